@@ -1,0 +1,1 @@
+"""The command line: one small file per command, and the only place that exits."""

@@ -1,0 +1,47 @@
+"""Array types, and the few operations that numpy does slowly or unevenly on short, wide arrays."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
+
+_MOST_TERMS_BY_HAND = 64
+
+
+def total(terms: Floats) -> Floats:
+    """Sum over the first axis, in an order that does not depend on the number of rows."""
+    result: Floats = terms[0].copy()
+    for term in terms[1:]:
+        result += term
+    return result
+
+
+def mix(weights: Floats, table: Floats) -> Floats:
+    """`Σ_y weights[y, row] × table[y, a]`, as (a, row)."""
+    if len(table) > _MOST_TERMS_BY_HAND:
+        return table.T @ weights
+    # BLAS picks its kernel by shape, so its last bit would depend on the block size.
+    result: Floats = table[0, :, None] * weights[0]
+    for line, weight in zip(table[1:], weights[1:], strict=True):
+        result += line[:, None] * weight
+    return result
+
+
+def first_true(mask: Mask) -> Indices:
+    """`argmax` over the first axis, several times faster; the last index where none is true."""
+    index = np.zeros(mask.shape[1], np.int8 if len(mask) < 128 else np.int32)
+    searching = np.ones(mask.shape[1], np.bool_)
+    for line in mask[:-1]:
+        searching &= ~line
+        index += searching
+    return index.astype(np.intp)
+
+
+def pick(values: NDArray[Any], index: Indices) -> NDArray[Any]:
+    """`values[index[row], row]` for every row."""
+    rows = values.shape[1]
+    return np.ascontiguousarray(values).ravel().take(index * np.intp(rows) + np.arange(rows))

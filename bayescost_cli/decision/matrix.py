@@ -1,0 +1,70 @@
+"""The costs `λ[y][a]` of a block of rows."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from bayescost_cli.decision.arrays import Floats, Indices, Mask, mix, pick
+
+
+@dataclass(frozen=True)
+class CostMatrix:
+    """A (class, action) matrix in which only the cells that differ from row to row take a vector."""
+
+    fixed: Floats  # 0 where the cell is in `varying`
+    varying: Mapping[tuple[int, int], Floats] = field(default_factory=dict)
+    allowed: Mask | None = None  # (action, row); None where every action is open to every row
+
+    @property
+    def is_constant(self) -> bool:
+        return not self.varying and self.allowed is None
+
+    @cached_property
+    def has_gains(self) -> bool:
+        return any((cells < 0).any() for cells in (self.fixed, *self.varying.values()))
+
+    def map(self, function: Callable[[Floats], Floats]) -> "CostMatrix":
+        """Apply a function that keeps 0 at 0 to every cell."""
+        varying = {cell: function(values) for cell, values in self.varying.items()}
+        return CostMatrix(function(self.fixed), varying, self.allowed)
+
+    def select(self, rows: Mask) -> "CostMatrix":
+        varying = {cell: values[rows] for cell, values in self.varying.items()}
+        return CostMatrix(self.fixed, varying, None if self.allowed is None else self.allowed[:, rows])
+
+    def bar(self, values: Floats) -> Floats:
+        """Make (action, row) values infinite where the action is barred."""
+        return values if self.allowed is None else np.where(self.allowed, values, np.inf)
+
+    def average(self, posteriors: Floats) -> Floats:
+        """`Σ_y p[y, row] λ[y][a]` as (action, row)."""
+        result = mix(posteriors, self.fixed)
+        for (truth, action), values in self.varying.items():
+            result[action] += posteriors[truth] * values
+        return result
+
+    def given(self, classes: Indices) -> Floats:
+        """What each action costs if each row is of the given class, as (action, row)."""
+        result = self.fixed.T.take(classes, axis=1)
+        for (truth, action), values in self.varying.items():
+            result[action] += values * (classes == truth)
+        return result
+
+    def taking(self, actions: Indices) -> Floats:
+        """What each row's action costs under each class, as (class, row)."""
+        result = self.fixed.take(actions, axis=1)
+        for (truth, action), values in self.varying.items():
+            result[truth] += values * (actions == action)
+        return result
+
+    def realized(self, classes: Indices, actions: Indices) -> Floats:
+        return pick(self.given(classes), actions)
+
+    def least(self, rows: int) -> Floats:
+        """The cost of the best open action under each class, as (class, row) or (class, 1)."""
+        if self.is_constant:
+            return self.fixed.min(axis=1, keepdims=True)
+        classes = range(len(self.fixed))
+        return np.stack([self.bar(self.given(np.full(rows, truth))).min(axis=0) for truth in classes])

@@ -1,0 +1,1 @@
+"""Estimators of posteriors, and the model file."""

@@ -1,0 +1,44 @@
+"""Matching the names of classes, actions and columns."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from decimal import Decimal
+from unicodedata import normalize
+
+_NUMBER = re.compile(r"[+-]?(?:[0-9]+[.,]?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]{1,4})?")
+_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
+
+
+def fold(name: str) -> str:
+    """A name without its case and outer spaces."""
+    return normalize("NFC", name).strip().lower()
+
+
+def loose_key(name: str) -> str | Decimal:
+    """Equal for names that differ only in case, outer spaces or how a number is written."""
+    folded = fold(name)
+    if _NUMBER.fullmatch(folded) and not _THOUSANDS.fullmatch(folded):
+        return Decimal(folded.replace(",", "."))
+    return folded
+
+
+class Names:
+    """Finds a name exactly, else ignoring case and outer spaces, else as an equal number."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self._levels = [(key, defaultdict[object, list[int]](list)) for key in (str, fold, loose_key)]
+        for key, positions in self._levels:
+            for position, name in enumerate(names):
+                positions[key(name)].append(position)
+
+    def matches(self, name: str) -> list[int]:
+        """The positions that fit best; more than one means that the name is ambiguous."""
+        for key, positions in self._levels:
+            if found := positions.get(key(name)):
+                return found
+        return []
+
+    def find(self, name: str) -> int | None:
+        found = self.matches(name)
+        return found[0] if len(found) == 1 else None

@@ -1,0 +1,1 @@
+"""The risk report: tally, then summary, then one renderer per format."""

@@ -1,0 +1,1 @@
+"""The cost file as a query."""

@@ -1,0 +1,1 @@
+"""Tables in and out, block by block, with one file per format."""
