@@ -1,0 +1,168 @@
+"""The model file: plain JSON that is checked in full on load. docs/models.md describes it.
+
+Every later release must read format 1, so a key's meaning never changes.
+"""
+
+import json
+import sys
+from enum import StrEnum
+from typing import Any
+
+import numpy as np
+
+from bayescost_cli.decision.arrays import Floats
+from bayescost_cli.decision.posteriors import ScoreKind
+from bayescost_cli.errors import BayescostError, Place
+from bayescost_cli.models.calibration import Calibration
+from bayescost_cli.models.estimator import Estimator
+from bayescost_cli.models.fields import Field
+from bayescost_cli.models.model import Calibrator, Feature, FeatureModel, Method, Model
+from bayescost_cli.models.scaling import Scaling
+from bayescost_cli.models.term_format import TermReader, dump_term
+
+FORMAT = 1
+
+_WHAT_A_MODEL_IS = "--model takes the JSON file that bayescost fit or bayescost calibrate writes"
+
+
+class _Kind(StrEnum):
+    FEATURES = "features"
+    CALIBRATOR = "calibrator"
+
+
+def dump_model(model: Model) -> bytes:
+    """One top-level key a line, the bulky ones last, so that `head` shows what the model is."""
+    is_calibrator = isinstance(model, Calibrator)
+    document = {
+        "format": FORMAT,
+        "model": _Kind.CALIBRATOR if is_calibrator else _Kind.FEATURES,
+        "classes": model.classes,
+        "priors": model.priors,
+        "calibration": {"scales": model.calibration.scales, "bias": model.calibration.bias},
+        **(_dump_calibrator(model) if isinstance(model, Calibrator) else _dump_features(model)),
+    }
+    encoder = json.JSONEncoder(
+        ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=np.ndarray.tolist
+    )
+    lines = ",\n".join(f'"{key}": {encoder.encode(value)}' for key, value in document.items())
+    return f"{{\n{lines}\n}}\n".encode()
+
+
+def parse_model(data: bytes, source: str) -> Model:
+    root = Field(_parse_document(data, source), source)
+    classes = root["classes"].names(least=2)
+    priors = root["priors"].numbers(len(classes), least=0)
+    root["priors"].require(priors.min() > 0 and abs(priors.sum() - 1) < 1e-6, "positive shares that sum to 1")
+    read = _read_calibrator if root["model"].choice(_Kind) is _Kind.CALIBRATOR else _read_features
+    return read(root, classes, priors)
+
+
+def _parse_document(data: bytes, source: str) -> dict[str, Any]:
+    place = Place(source)
+    if not data.strip():
+        raise BayescostError(
+            "the model file is empty", place, "did the command that should have made it fail?"
+        )
+    try:
+        document = json.loads(data)
+    except (ValueError, RecursionError) as error:
+        if isinstance(error, json.JSONDecodeError) and data.lstrip().startswith(b"{"):
+            message = "the model file is cut short or damaged: it is not valid JSON"
+            raise BayescostError(message, Place(source, error.lineno), _WHAT_A_MODEL_IS) from None
+        raise BayescostError("this is not a model file: it is not JSON", place, _WHAT_A_MODEL_IS) from None
+    version = document.get("format") if isinstance(document, dict) else None
+    if type(version) is int and version > FORMAT:
+        message = f"the model file has format {version}, and this release reads only format {FORMAT}"
+        raise BayescostError(message, place, "a newer bayescost wrote it: upgrade, or make the model again")
+    if type(version) is not int or version != FORMAT or "model" not in document:
+        raise BayescostError("this is not a bayescost model file", place, _WHAT_A_MODEL_IS)
+    return dict(document)
+
+
+def _read_calibration(field: Field, estimators: int, classes: int) -> Calibration:
+    return Calibration(field["scales"].numbers(estimators, least=0), field["bias"].numbers(classes))
+
+
+def _dump_calibrator(model: Calibrator) -> dict[str, Any]:
+    return {
+        "floor": model.floor,
+        "scores": model.kind,
+        "normalize": model.normalize,
+        "columns": dict(model.columns),
+        "vector": model.vector,
+    }
+
+
+def _read_calibrator(root: Field, classes: tuple[str, ...], priors: Floats) -> Calibrator:
+    vector = None if root["vector"].value is None else root["vector"].text()
+    field = root["columns"]
+    field.require(
+        isinstance(field.value, dict) and set(field.value) <= set(classes), "an object keyed by class"
+    )
+    columns = {name: field[name].text() for name in field.value}
+    if vector is None:
+        is_lone = len(classes) == 2 and len(columns) == 1
+        field.require(is_lone or len(set(columns.values())) == len(classes), "a column for each class")
+    else:
+        field.require(not columns, "empty where there is a vector")
+    return Calibrator(
+        classes,
+        priors,
+        columns,
+        vector,
+        root["scores"].choice(ScoreKind),
+        root["normalize"].flag(),
+        _read_calibration(root["calibration"], 1, len(classes)),
+        root["floor"].number(most=0),
+    )
+
+
+def _dump_features(model: FeatureModel) -> dict[str, Any]:
+    features = [
+        {"name": feature.name, "centre": centre, "spread": spread}
+        if feature.categories is None
+        else {"name": feature.name, "categories": feature.categories}
+        for feature, centre, spread in zip(
+            model.features, model.scaling.centres, model.scaling.spreads, strict=True
+        )
+    ]
+    estimators = [
+        {"intercepts": estimator.intercepts, "terms": [dump_term(term) for term in estimator.terms]}
+        for estimator in model.estimators
+    ]
+    return {"method": model.method, "features": features, "estimators": estimators}
+
+
+def _read_features(root: Field, classes: tuple[str, ...], priors: Floats) -> FeatureModel:
+    described = [_read_feature(field) for field in root["features"].items()]
+    root["features"].require(described, "a list of one or more")
+    features, centres, spreads = zip(*described, strict=True)
+    root["features"].require(len({feature.name for feature in features}) == len(features), "all different")
+    reader = TermReader(len(classes), features)
+    estimators = tuple(
+        Estimator(field["intercepts"].numbers(len(classes)), tuple(map(reader.read, field["terms"].items())))
+        for field in root["estimators"].items()
+    )
+    root["estimators"].require(estimators, "a list of one or more")
+    return FeatureModel(
+        classes,
+        priors,
+        features,
+        root["method"].choice(Method),
+        Scaling(np.array(centres), np.array(spreads)),
+        estimators,
+        _read_calibration(root["calibration"], len(estimators), len(classes)),
+    )
+
+
+def _read_feature(field: Field) -> tuple[Feature, float, float]:
+    """A feature, its centre and its spread."""
+    name = field["name"].text()
+    if "categories" in field.value:
+        return Feature(name, field["categories"].names(least=1)), 0.0, 1.0
+    largest = sys.float_info.max
+    return (
+        Feature(name),
+        field["centre"].number(-largest, largest),
+        field["spread"].number(sys.float_info.min, largest),
+    )

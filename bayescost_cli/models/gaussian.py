@@ -1,0 +1,80 @@
+"""The log density of several features that are jointly normal, as in LDA and QDA."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from bayescost_cli.decision.arrays import Floats, Indices, Mask, mix, total
+
+_CELLS_AT_ONCE = 1 << 20
+_TERMS_AT_ONCE = 64  # `mix` gives a row the same bits in any block only up to this many
+
+
+@dataclass(frozen=True, eq=False)
+class Gaussian:
+    features: tuple[int, ...]
+    means: Floats  # (class, feature)
+    covariances: Floats  # (class, feature, feature), or (1, feature, feature) for one shared by all
+
+    def scores(self, columns: Floats) -> Floats:
+        x = columns[list(self.features)]
+        is_gap = np.isnan(x)
+        gaps = list(_group_gaps(is_gap))
+        result = np.empty((len(self.means), x.shape[1]))
+        for position, mean in enumerate(self.means):
+            spread, precision, log_determinant = self._shapes[position % len(self._shapes)]
+            residuals = np.where(is_gap, 0, (x - mean[:, None]) / spread[:, None])
+            pulls = _multiply(precision, residuals)
+            deviance = total(residuals * pulls) + log_determinant
+            for rows, absent in gaps:
+                deviance[rows] += _marginalise(spread, precision, absent, pulls[absent, rows[:, None]])
+            result[position] = -0.5 * deviance
+        result[:, is_gap.all(axis=0)] = 0
+        result -= result.max(axis=0)
+        return result
+
+    @cached_property
+    def _shapes(self) -> list[tuple[Floats, Floats, float]]:
+        """Of each covariance: the standard deviations, the inverse correlations and the log determinant."""
+        return [
+            (spread, np.linalg.inv(correlation), np.linalg.slogdet(correlation)[1] + 2 * np.log(spread).sum())
+            for spread, correlation in map(split_covariance, self.covariances)
+        ]
+
+
+def split_covariance(covariance: Floats) -> tuple[Floats, Floats]:
+    """The standard deviations and the correlations."""
+    spread = np.sqrt(covariance.diagonal())
+    return spread, covariance / np.outer(spread, spread)
+
+
+def _multiply(symmetric: Floats, vectors: Floats) -> Floats:
+    parts = [slice(start, start + _TERMS_AT_ONCE) for start in range(0, len(vectors), _TERMS_AT_ONCE)]
+    return sum(
+        (mix(vectors[part], symmetric[part]) for part in parts[1:]),
+        mix(vectors[parts[0]], symmetric[parts[0]]),
+    )
+
+
+def _group_gaps(is_gap: Mask) -> Iterator[tuple[Indices, Indices]]:
+    """Batches of rows that lack equally many features, and those features as (row, gap)."""
+    counts = is_gap.sum(axis=0)
+    for count in np.unique(counts[counts > 0]):
+        alike = np.flatnonzero(counts == count)
+        step = max(1, _CELLS_AT_ONCE // int(count) ** 2)
+        for start in range(0, len(alike), step):
+            rows = alike[start : start + step]
+            yield rows, np.nonzero(is_gap[:, rows].T)[1].reshape(len(rows), count)
+
+
+def _marginalise(spread: Floats, precision: Floats, absent: Indices, pulls: Floats) -> Floats:
+    """What integrating out the absent features adds to the deviance, by the Schur complement.
+
+    This needs only their corner of the precision matrix, so no pattern of gaps has its own inverse.
+    """
+    corners = precision[absent[:, :, None], absent[:, None, :]]
+    explained = pulls * np.linalg.solve(corners, pulls[:, :, None])[:, :, 0]
+    change: Floats = np.linalg.slogdet(corners)[1] - total((explained + 2 * np.log(spread)[absent]).T)
+    return change

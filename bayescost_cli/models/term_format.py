@@ -1,0 +1,142 @@
+"""The terms of an estimator in the model file."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+import numpy as np
+
+from bayescost_cli.models.estimator import Term
+from bayescost_cli.models.fields import LARGEST, Field, is_number, is_position
+from bayescost_cli.models.gaussian import Gaussian, split_covariance
+from bayescost_cli.models.model import Feature
+from bayescost_cli.models.terms import Bell, Curve, Line, Table
+from bayescost_cli.models.trees import Split, Tree, Trees
+
+_DEEPEST_TREE = 32
+_LARGEST_IN_TREE = 1e20  # trees work in 32-bit floats
+_LEAST_EIGENVALUE = 1e-12
+
+
+class Kind(StrEnum):
+    TABLE = "table"
+    LINE = "line"
+    CURVE = "curve"
+    BELL = "bell"
+    GAUSSIAN = "gaussian"
+    TREES = "trees"
+
+
+def dump_term(term: Term) -> dict[str, Any]:
+    match term:
+        case Table(feature, values, missing):
+            return {"kind": Kind.TABLE, "feature": feature, "values": values, "missing": missing}
+        case Line(feature, slopes, missing):
+            return {"kind": Kind.LINE, "feature": feature, "slopes": slopes, "missing": missing}
+        case Curve(feature, knots, values, missing):
+            return {
+                "kind": Kind.CURVE,
+                "feature": feature,
+                "knots": knots,
+                "values": values,
+                "missing": missing,
+            }
+        case Bell(feature, means, variances):
+            return {"kind": Kind.BELL, "feature": feature, "means": means, "variances": variances}
+        case Gaussian(features, means, covariances):
+            return {"kind": Kind.GAUSSIAN, "features": features, "means": means, "covariances": covariances}
+        case Trees(by_class):
+            return {"kind": Kind.TREES, "trees": by_class}
+
+
+@dataclass(frozen=True)
+class TermReader:
+    classes: int
+    features: tuple[Feature, ...]
+
+    def read(self, field: Field) -> Term:
+        match field["kind"].choice(Kind):
+            case Kind.TABLE:
+                return self._table(field)
+            case Kind.LINE:
+                slopes, missing = (field[key].numbers(self.classes) for key in ("slopes", "missing"))
+                return Line(self._numeric(field["feature"]), slopes, missing)
+            case Kind.CURVE:
+                return self._curve(field)
+            case Kind.BELL:
+                variances = field["variances"].numbers(self.classes, least=1 / LARGEST)
+                return Bell(self._numeric(field["feature"]), field["means"].numbers(self.classes), variances)
+            case Kind.GAUSSIAN:
+                return self._gaussian(field)
+            case Kind.TREES:
+                forests = field["trees"].items(self.classes)
+                by_class = tuple(
+                    tuple(self._tree(tree, tree.value) for tree in trees.items()) for trees in forests
+                )
+                return Trees(by_class, tuple(feature.categories is not None for feature in self.features))
+
+    def _feature(self, field: Field) -> Feature:
+        field.require(is_position(field.value, len(self.features)), "the position of a feature")
+        return self.features[int(field.value)]
+
+    def _numeric(self, field: Field) -> int:
+        field.require(self._feature(field).categories is None, "a numeric feature")
+        return int(field.value)
+
+    def _table(self, field: Field) -> Table:
+        categories = self._feature(field["feature"]).categories or ()
+        field["feature"].require(categories, "a categorical feature")
+        values = field["values"].numbers(self.classes, len(categories))
+        return Table(field["feature"].value, values, field["missing"].numbers(self.classes))
+
+    def _curve(self, field: Field) -> Curve:
+        knots = field["knots"].numbers(len(field["knots"].items()))
+        field["knots"].require(len(knots) and (np.diff(knots) >= 1 / LARGEST).all(), "rising numbers")
+        values = field["values"].numbers(self.classes, len(knots))
+        return Curve(self._numeric(field["feature"]), knots, values, field["missing"].numbers(self.classes))
+
+    def _gaussian(self, field: Field) -> Gaussian:
+        features = tuple(map(self._numeric, field["features"].items()))
+        width = len(features)
+        field["features"].require(len(set(features)) == width > 0, "one or more features, all different")
+        matrices = field["covariances"]
+        covariances = matrices.numbers(1 if len(matrices.items()) == 1 else self.classes, width, width)
+        for matrix, covariance in zip(matrices.items(), covariances, strict=True):
+            matrix.require(
+                (covariance == covariance.T).all()
+                and covariance.diagonal().min() >= 1 / LARGEST
+                and np.linalg.eigvalsh(split_covariance(covariance)[1])[0] > _LEAST_EIGENVALUE,
+                "symmetric and positive definite",
+            )
+        return Gaussian(features, field["means"].numbers(self.classes, width), covariances)
+
+    def _tree(self, root: Field, node: Any, depth: int = 0) -> Tree:
+        """XGBoost trusts its input, so every index is checked here."""
+        if is_number(node, -_LARGEST_IN_TREE, _LARGEST_IN_TREE):
+            return float(node)
+        if depth == _DEEPEST_TREE:
+            raise root.damaged(f"is more than {_DEEPEST_TREE} splits deep")
+        if not (isinstance(node, list) and len(node) == len(Split._fields) and isinstance(node[2], bool)):
+            raise root.damaged("has a node that is neither a score nor a split")
+        feature, test, missing_goes_left, left, right = node
+        if not is_position(feature, len(self.features)):
+            raise root.damaged("splits on a feature that does not exist")
+        categories = self.features[feature].categories
+        if categories is None and is_number(test, -_LARGEST_IN_TREE, _LARGEST_IN_TREE):
+            test = float(test)
+        elif (
+            categories
+            and isinstance(test, list)
+            and test
+            and all(is_position(at, len(categories)) for at in test)
+        ):
+            test = tuple(test)
+        else:
+            raise root.damaged("has a split that does not suit its feature")
+        return Split(
+            feature,
+            test,
+            missing_goes_left,
+            self._tree(root, left, depth + 1),
+            self._tree(root, right, depth + 1),
+        )
