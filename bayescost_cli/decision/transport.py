@@ -1,0 +1,181 @@
+"""The transportation problem with very many rows and a few nodes, by cancelling negative cycles.
+
+Rows are not part of the residual graph. Its edge a→b weighs the cheapest move of any row from node a to
+node b, and one more node, the spare, stands for unused capacity: a→spare takes up a slot at a, and
+spare→a frees one. A placement is optimal when this small graph has no negative cycle.
+"""
+
+from math import isqrt
+
+import numpy as np
+
+from bayescost_cli.decision.arrays import Floats, Indices, Mask, first_true
+from bayescost_cli.decision.graphs import Edge, negative_cycle, shortest_paths
+
+# Each move is charged this share of its size: more than our own rounding, so that every cycle cancelled
+# is a true gain and the search ends, and far less than the tolerance for ties.
+_FRICTION = 1e-14
+_SAMPLE_STRIDE = 16
+_FEWEST_ROWS_TO_SAMPLE = 2000
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
+
+
+class Placement:
+    """Rows placed at nodes, and the residual graph of that."""
+
+    def __init__(self, costs: Floats, capacity: Indices, must_fill: Mask, nodes: Indices) -> None:
+        self.costs = costs  # (node, row); infinite where the row may not go
+        self.capacity = capacity
+        self.must_fill = must_fill
+        self.spare = len(costs)
+        self.members: list[Indices] = [np.flatnonzero(nodes == node) for node in range(len(costs))]
+        self.cheapest_moves = np.full((len(costs), len(costs)), np.inf)
+        for node in range(len(costs)):
+            self._weigh_edges_from(node)
+
+    @property
+    def room(self) -> Indices:
+        """Each node's unused slots; negative where it is overfull."""
+        return self.capacity - np.array([len(rows) for rows in self.members])
+
+    def nodes(self) -> Indices:
+        nodes = np.empty(self.costs.shape[1], np.min_scalar_type(self.spare))
+        for node, rows in enumerate(self.members):
+            nodes[rows] = node
+        return nodes
+
+    def price_differences(self) -> Floats:
+        """The optimal dual prices, as `price[b] − price[a]` at (a, b). The spare's price is 0."""
+        return shortest_paths(self._graph(penalty=0)).differences()
+
+    def optimize(self) -> None:
+        """Meet the capacities as far as they can be met, at the least cost."""
+        rows = self.costs.shape[1]
+        depth = 16 * isqrt(rows) // self.spare + 1
+        worth_a_shortlist = rows > max(_FEWEST_ROWS_TO_SAMPLE, 2 * depth * self.spare * (self.spare - 1))
+        while cycle := negative_cycle(self._graph(self._penalty())):
+            if self._cancel(cycle) < depth and worth_a_shortlist:
+                self._optimize_shortlist(depth)
+
+    def _penalty(self) -> float:
+        """More than any path of moves can cost."""
+        moves = self.cheapest_moves
+        return 2 * len(moves) * float(np.abs(moves[moves < np.inf]).max(initial=0)) or 1
+
+    def _graph(self, penalty: float) -> Floats:
+        """The residual graph, in which mending a broken capacity earns the penalty."""
+        spare, room = self.spare, self.room
+        weights = np.full((spare + 1, spare + 1), np.inf)
+        weights[:spare, :spare] = _with_friction(self.cheapest_moves)
+        weights[:spare, spare] = np.where(room > 0, np.where(self.must_fill, -penalty, 0), np.inf)
+        weights[spare, :spare] = np.where(room < 0, -penalty, np.where(self.must_fill, np.inf, 0))
+        return weights
+
+    def _cancel(self, cycle: list[Edge]) -> int:
+        """Send as many rows round the cycle as gain by it, or as mend a capacity. Returns how many."""
+        room = self.room
+        edges = [edge for edge in cycle if self.spare not in edge]
+        filled = [a for a, b in cycle if b == self.spare]
+        relieved = [b for a, b in cycle if a == self.spare and room[b] < 0]
+        moves = [self._moves(a, b) for a, b in edges]
+        if relieved or self.must_fill[filled].any():
+            count = min(int(np.count_nonzero(extra < np.inf)) for extra in moves)
+        else:
+            count = _profitable_rounds(moves, [self.cheapest_moves[edge] for edge in edges])
+        count = min([count, *np.abs(room[filled + relieved]).tolist()])
+
+        leaving = [_least(extra, count) for extra in moves]
+        movers = [self.members[a][chosen] for (a, _), chosen in zip(edges, leaving, strict=True)]
+        for (a, _), chosen in zip(edges, leaving, strict=True):
+            self.members[a] = self.members[a][~chosen]
+        for (_, b), rows in zip(edges, movers, strict=True):
+            self.members[b] = np.concatenate([self.members[b], rows])
+        for node in {node for edge in edges for node in edge}:
+            self._weigh_edges_from(node)
+        return count
+
+    def _optimize_shortlist(self, depth: int) -> None:
+        """Take the many small steps near the optimum among only the cheapest rows of each edge."""
+        listed = np.zeros(self.costs.shape[1], np.bool_)
+        for a, b in np.argwhere(self.cheapest_moves < np.inf).tolist():
+            listed[self.members[a][_least(self._moves(a, b), depth)]] = True
+        rows = np.flatnonzero(listed)
+        nodes = self.nodes()[rows]
+        capacity = self.room + np.bincount(nodes, minlength=self.spare)
+        shortlist = Placement(self.costs.take(rows, axis=1), capacity, self.must_fill, nodes)
+        shortlist.optimize()
+        for node, members in enumerate(self.members):
+            self.members[node] = np.concatenate([members[~listed[members]], rows[shortlist.members[node]]])
+            self._weigh_edges_from(node)
+
+    def _moves(self, a: int, b: int) -> Floats:
+        """How much more each row at a would cost at b."""
+        extra: Floats = self.costs[b].take(self.members[a])
+        extra -= self.costs[a].take(self.members[a])
+        return extra
+
+    def _weigh_edges_from(self, node: int) -> None:
+        least = np.full(self.spare, np.inf)
+        for rows in batches(self.members[node]):
+            costs = self.costs.take(rows, axis=1)
+            np.minimum(least, (costs - costs[node]).min(axis=1), out=least)
+        least[node] = np.inf
+        self.cheapest_moves[node] = least
+
+
+def place(costs: Floats, capacity: Indices, must_fill: Mask) -> Placement:
+    """The cheapest placement. If the capacities cannot be met, it leaves some node's `room` negative."""
+    prices = _estimate_prices(costs, capacity, must_fill)
+    nodes = np.empty(costs.shape[1], np.min_scalar_type(len(costs)))
+    for start in range(0, len(nodes), _BATCH):
+        priced = costs[:, start : start + _BATCH] + prices[:, None]
+        nodes[start : start + _BATCH] = first_true(priced == priced.min(axis=0))
+    placement = Placement(costs, capacity, must_fill, nodes)
+    placement.optimize()
+    return placement
+
+
+_BATCH = 8192
+
+
+def batches(rows: Indices) -> list[Indices]:
+    """Pieces small enough for their temporaries to stay in the cache."""
+    return [rows[start : start + _BATCH] for start in range(0, len(rows), _BATCH)]
+
+
+def _estimate_prices(costs: Floats, capacity: Indices, must_fill: Mask) -> Floats:
+    """The prices of the same problem on a sample, under which most rows go straight to their node."""
+    rows = costs.shape[1]
+    if rows < _FEWEST_ROWS_TO_SAMPLE:
+        return np.zeros(len(costs))
+    strata = np.arange(rows // _SAMPLE_STRIDE)
+    # One row per stratum suits sorted input, and an irregular offset suits periodic input.
+    sample = ((strata + strata * _GOLDEN_RATIO % 1) * _SAMPLE_STRIDE).astype(np.intp)
+    share = np.ceil(capacity * (len(sample) / rows)).astype(np.intp)
+    placement = place(costs.take(sample, axis=1), share, must_fill)
+    prices: Floats = placement.price_differences()[-1, :-1]
+    return prices
+
+
+def _with_friction(moves: Floats) -> Floats:
+    return moves + _FRICTION * np.abs(moves)
+
+
+def _profitable_rounds(moves: list[Floats], cheapest: list[float]) -> int:
+    """How often a negative cycle gains, if each round uses up the cheapest remaining move of every edge."""
+    gain = -sum(cheapest)
+    queues = [np.sort(extra[extra <= least + gain]) for extra, least in zip(moves, cheapest, strict=True)]
+    rounds = min(map(len, queues))
+    totals = sum(_with_friction(queue[:rounds]) for queue in queues)
+    return max(1, int(np.count_nonzero(totals < 0)))  # the first round is known to gain, exactly
+
+
+def _least(values: Floats, count: int) -> Mask:
+    """Marks the `count` least values; of equal ones, the last."""
+    if count >= len(values):
+        return np.ones(len(values), np.bool_)
+    threshold = np.partition(values, count - 1)[count - 1]
+    chosen: Mask = values <= threshold
+    if surplus := np.count_nonzero(chosen) - count:
+        chosen[np.flatnonzero(values == threshold)[:surplus]] = False
+    return chosen
