@@ -15,8 +15,9 @@ from bayescost_cli.decision.graphs import Edge, negative_cycle, shortest_paths
 # Each move is charged this share of its size: more than our own rounding, so that every cycle cancelled
 # is a true gain and the search ends, and far less than the tolerance for ties.
 _FRICTION = 1e-14
+_BATCH = 8192
+_FEW_ROWS = 2000  # too few for a sample or a shortlist to pay
 _SAMPLE_STRIDE = 16
-_FEWEST_ROWS_TO_SAMPLE = 2000
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
@@ -26,12 +27,10 @@ class Placement:
     def __init__(self, costs: Floats, capacity: Indices, must_fill: Mask, nodes: Indices) -> None:
         self.costs = costs  # (node, row); infinite where the row may not go
         self.capacity = capacity
-        self.must_fill = must_fill
+        self.must_fill = must_fill  # nodes that may leave no slot unused
         self.spare = len(costs)
         self.members: list[Indices] = [np.flatnonzero(nodes == node) for node in range(len(costs))]
-        self.cheapest_moves = np.full((len(costs), len(costs)), np.inf)
-        for node in range(len(costs)):
-            self._weigh_edges_from(node)
+        self.cheapest_moves = np.array([self._least_moves(*at) for at in enumerate(self.members)])
 
     @property
     def room(self) -> Indices:
@@ -50,12 +49,16 @@ class Placement:
 
     def optimize(self) -> None:
         """Meet the capacities as far as they can be met, at the least cost."""
-        rows = self.costs.shape[1]
-        depth = 16 * isqrt(rows) // self.spare + 1
-        worth_a_shortlist = rows > max(_FEWEST_ROWS_TO_SAMPLE, 2 * depth * self.spare * (self.spare - 1))
+        rows, size = self.costs.shape[1], len(self.costs)
+        depth = 16 * isqrt(rows) // size + 1  # a sample's prices misplace some multiple of √rows
+        shortlist_pays = rows > max(_FEW_ROWS, 2 * depth * size * (size - 1))
+        step = -int(self.room.min())
         while cycle := negative_cycle(self._graph(self._penalty())):
-            if self._cancel(cycle) < depth and worth_a_shortlist:
+            if shortlist_pays and step < depth:
                 self._optimize_shortlist(depth)
+                step = depth  # the shortlist may lack the rows that this cycle needs
+            else:
+                step = self._cancel(cycle)
 
     def _penalty(self) -> float:
         """More than any path of moves can cost."""
@@ -84,14 +87,9 @@ class Placement:
             count = _profitable_rounds(moves, [self.cheapest_moves[edge] for edge in edges])
         count = min([count, *np.abs(room[filled + relieved]).tolist()])
 
-        leaving = [_least(extra, count) for extra in moves]
-        movers = [self.members[a][chosen] for (a, _), chosen in zip(edges, leaving, strict=True)]
-        for (a, _), chosen in zip(edges, leaving, strict=True):
-            self.members[a] = self.members[a][~chosen]
+        movers = [self._remove(a, _least(extra, count)) for (a, _), extra in zip(edges, moves, strict=True)]
         for (_, b), rows in zip(edges, movers, strict=True):
-            self.members[b] = np.concatenate([self.members[b], rows])
-        for node in {node for edge in edges for node in edge}:
-            self._weigh_edges_from(node)
+            self._add(b, rows)
         return count
 
     def _optimize_shortlist(self, depth: int) -> None:
@@ -104,9 +102,24 @@ class Placement:
         capacity = self.room + np.bincount(nodes, minlength=self.spare)
         shortlist = Placement(self.costs.take(rows, axis=1), capacity, self.must_fill, nodes)
         shortlist.optimize()
-        for node, members in enumerate(self.members):
-            self.members[node] = np.concatenate([members[~listed[members]], rows[shortlist.members[node]]])
-            self._weigh_edges_from(node)
+        moved = shortlist.nodes() != nodes
+        leaving = np.zeros_like(listed)
+        leaving[rows[moved]] = True
+        for node, members in enumerate(shortlist.members):
+            self._remove(node, leaving[self.members[node]])
+            self._add(node, rows[members[moved[members]]])
+
+    def _add(self, node: int, rows: Indices) -> None:
+        self.members[node] = np.concatenate([self.members[node], rows])
+        self.cheapest_moves[node] = np.minimum(self.cheapest_moves[node], self._least_moves(node, rows))
+
+    def _remove(self, node: int, leaving: Mask) -> Indices:
+        rows = self.members[node][leaving]
+        self.members[node] = self.members[node][~leaving]
+        theirs = self._least_moves(node, rows)
+        for other in np.flatnonzero((theirs == self.cheapest_moves[node]) & (theirs < np.inf)).tolist():
+            self.cheapest_moves[node, other] = self._moves(node, other).min(initial=np.inf)
+        return rows
 
     def _moves(self, a: int, b: int) -> Floats:
         """How much more each row at a would cost at b."""
@@ -114,39 +127,37 @@ class Placement:
         extra -= self.costs[a].take(self.members[a])
         return extra
 
-    def _weigh_edges_from(self, node: int) -> None:
-        least = np.full(self.spare, np.inf)
-        for rows in batches(self.members[node]):
-            costs = self.costs.take(rows, axis=1)
+    def _least_moves(self, node: int, rows: Indices) -> Floats:
+        """The cheapest move of any of these rows from the node to each other one."""
+        least = np.full(len(self.costs), np.inf)
+        for batch in batches(len(rows)):
+            costs = self.costs.take(rows[batch], axis=1)
             np.minimum(least, (costs - costs[node]).min(axis=1), out=least)
         least[node] = np.inf
-        self.cheapest_moves[node] = least
+        return least
 
 
 def place(costs: Floats, capacity: Indices, must_fill: Mask) -> Placement:
     """The cheapest placement. If the capacities cannot be met, it leaves some node's `room` negative."""
     prices = _estimate_prices(costs, capacity, must_fill)
     nodes = np.empty(costs.shape[1], np.min_scalar_type(len(costs)))
-    for start in range(0, len(nodes), _BATCH):
-        priced = costs[:, start : start + _BATCH] + prices[:, None]
-        nodes[start : start + _BATCH] = first_true(priced == priced.min(axis=0))
+    for rows in batches(len(nodes)):
+        priced = costs[:, rows] + prices[:, None]
+        nodes[rows] = first_true(priced == priced.min(axis=0))
     placement = Placement(costs, capacity, must_fill, nodes)
     placement.optimize()
     return placement
 
 
-_BATCH = 8192
-
-
-def batches(rows: Indices) -> list[Indices]:
+def batches(rows: int) -> list[slice]:
     """Pieces small enough for their temporaries to stay in the cache."""
-    return [rows[start : start + _BATCH] for start in range(0, len(rows), _BATCH)]
+    return [slice(start, min(start + _BATCH, rows)) for start in range(0, rows, _BATCH)]
 
 
 def _estimate_prices(costs: Floats, capacity: Indices, must_fill: Mask) -> Floats:
     """The prices of the same problem on a sample, under which most rows go straight to their node."""
     rows = costs.shape[1]
-    if rows < _FEWEST_ROWS_TO_SAMPLE:
+    if rows < _FEW_ROWS:
         return np.zeros(len(costs))
     strata = np.arange(rows // _SAMPLE_STRIDE)
     # One row per stratum suits sorted input, and an irregular offset suits periodic input.
@@ -171,7 +182,7 @@ def _profitable_rounds(moves: list[Floats], cheapest: list[float]) -> int:
 
 
 def _least(values: Floats, count: int) -> Mask:
-    """Marks the `count` least values; of equal ones, the last."""
+    """Marks the `count` least values; of equal ones, the last, so that earlier rows tend to stay."""
     if count >= len(values):
         return np.ones(len(values), np.bool_)
     threshold = np.partition(values, count - 1)[count - 1]

@@ -103,3 +103,123 @@ def check_ties(costs, capacity, actions):
 def test_totals_prices_ties_and_refusals_agree_with_scipy(unit):
     for seed in range(150):
         check_against_scipy(seed, unit)
+
+
+def test_slots_go_to_the_largest_savings_and_the_next_sets_the_price():
+    result = solve([[9, 200, 50, 49], [5, 5, 5, 5]], {1: 2})
+    assert result.actions.tolist() == [0, 1, 1, 0]
+    assert result.prices == {1: 44}
+
+
+def test_limits_that_do_not_bind_change_nothing():
+    result = solve([[1, 2, 0.3 * 7], [2, 1, 0.7 * 3]], {0: 2, 1: 10**30})
+    assert result.actions.tolist() == [0, 1, 0]
+    assert result.prices == {0: 0, 1: 0}
+
+
+def test_no_rows():
+    result = solve(np.empty((2, 0)), {0: 0})
+    assert (result.actions.tolist(), result.prices) == ([], {0: 0})
+
+
+def test_a_refusal_names_only_the_actions_that_are_short():
+    with pytest.raises(InfeasibleLimitsError) as caught:
+        solve([[BARRED, BARRED, BARRED, 1], [1, 1, BARRED, 0], [BARRED, 2, 2, 0]], {0: 3, 1: 1, 2: 1})
+    assert (caught.value.actions, caught.value.rows, caught.value.slots) == ([1, 2], 3, 2)
+
+
+def test_many_actions_with_few_limits():
+    costs = np.random.default_rng(0).integers(5, 5000, (1000, 8)).astype(float)
+    capacity = {3: 2, 500: 0, 999: 1}
+    costs[list(capacity)] %= 5
+    actions = solve(costs, capacity).actions
+    assert_within(capacity, actions)
+    assert total(costs, actions) == optimum(costs, capacity)
+
+
+@pytest.mark.parametrize("huge", [1e15, 1.7e308, -1e15, -1.7e308])
+def test_a_huge_action_does_not_blur_the_others(huge):
+    """Some rows take it, forced or eager, and the rest must be placed as well as without them."""
+    for seed in range(40):
+        small = np.random.default_rng(seed).integers(0, 20, (3, 12)).astype(float)
+        capacity = {0: 3, 1: 3, 2: 3}
+        actions = solve([*small, np.full(12, huge)], capacity | {3: 3}).actions
+        rest = actions < 3
+        assert rest.sum() == 9
+        assert total(small[:, rest], actions[rest]) == optimum(small[:, rest], capacity)
+
+
+def test_a_huge_row_does_not_blur_the_others_or_win_a_slot_by_rounding():
+    result = solve([[1e15 + 64, 1e15, 1.001, 1.003, 1.002], [1e15, 0, 1, 1, 1]], {1: 2})
+    assert result.actions.tolist() == [0, 1, 0, 1, 0]
+    assert result.prices == {1: pytest.approx(0.002)}
+
+
+def test_the_largest_gains_and_costs_do_not_overflow():
+    costs = np.array([[1.6e308, 1.7e308], [-1.7e308, -1.7e308]])
+    assert assign(costs, -costs[1], np.ones(2, np.intp), {1: 1}).actions.tolist() == [0, 1]
+
+
+def test_costs_and_gains_that_cancel_widen_a_tie():
+    costs = np.array([[1, 1], [1 + 1e-9, 1 + 2e-9]])
+    result = assign(costs, np.full(2, 1e6), np.zeros(2, np.intp), {0: 1})
+    assert (result.actions.tolist(), result.prices) == ([0, 1], {0: 0})
+
+
+def test_equal_rows_are_served_in_order():
+    costs = np.tile([[30.0], [5], [16], [5]], 20_000)
+    result = solve(costs, {1: 3000, 2: 7000, 3: 1})
+    assert (result.actions == np.repeat([1, 3, 2, 0], [3000, 1, 7000, 9999])).all()
+    assert result.prices == {1: 25, 2: 14, 3: 25}
+
+
+def large_case(kind, rows, seed):
+    random = np.random.default_rng(seed)
+    fraud, amount = random.beta(0.5, 2, rows), random.lognormal(4, 1.2, rows)
+    if kind in ("rounded", "repeated"):
+        fraud = fraud.round(1)
+    if kind == "repeated":
+        amount = random.choice([5, 50, 500], rows)
+    if kind == "sorted":
+        fraud, amount = np.sort(fraud), np.sort(amount)
+    loss = fraud * amount
+    costs = np.stack([loss, 2 + loss / 10, 1 + loss / 2, 9 * (1 - fraud)])
+    capacity = {action: int(random.integers(rows // 10)) for action in (1, 2, 3)}
+    if kind == "barred":
+        costs[1:][random.random((3, rows)) < 0.5] = BARRED
+    if kind == "no slot to spare":
+        capacity[0] = rows - sum(capacity.values())
+    if kind == "many limits":
+        costs = random.normal(size=(12, rows)).round(1)
+        capacity = {action: int(random.integers(rows // 10)) for action in range(1, 12)}
+    return costs, capacity
+
+
+def check_certificate(costs, capacity):
+    result = solve(costs, capacity)
+    assert_within(capacity, result.actions)
+    prices = np.array([result.prices.get(action, 0) for action in range(len(costs))])
+    bound = (costs + prices[:, None]).min(axis=0).sum() - sum(prices[a] * n for a, n in capacity.items())
+    assert total(costs, result.actions) == pytest.approx(bound, rel=1e-12)
+
+    order = np.lexsort(costs)  # stable, so equal rows stay in their order
+    repeats = (costs[:, order[1:]] == costs[:, order[:-1]]).all(axis=0)
+    paid = costs[result.actions[order], order]
+    assert (np.diff(paid)[repeats] > -1e-9).all()
+
+
+LARGE_KINDS = ["smooth", "rounded", "repeated", "sorted", "barred", "no slot to spare", "many limits"]
+
+
+@pytest.mark.parametrize("kind", LARGE_KINDS)
+def test_large_cases_have_no_duality_gap(kind):
+    check_certificate(*large_case(kind, 50_000, seed=0))
+
+
+def test_a_large_case_that_is_one_slot_short():
+    costs, _ = large_case("smooth", 50_000, seed=0)
+    costs[:2, ::16] = BARRED
+    assert_within({2: 3000, 3: 125}, solve(costs, {2: 3000, 3: 125}).actions)
+    with pytest.raises(InfeasibleLimitsError) as caught:
+        solve(costs, {2: 3000, 3: 124})
+    assert (caught.value.actions, caught.value.rows, caught.value.slots) == ([2, 3], 3125, 3124)
