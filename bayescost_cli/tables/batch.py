@@ -1,0 +1,103 @@
+"""What every reader gives: a layout, and the rows in batches."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import pyarrow as pa
+
+from bayescost_cli.decision.arrays import Floats
+from bayescost_cli.errors import Place
+from bayescost_cli.tables.json_text import json_cells
+from bayescost_cli.tables.numbers import NumberStyle
+
+HeaderCheck = Callable[[list[str]], object]
+"""Raises BayescostError unless these column names hold what the job needs."""
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """What the user settles where the file does not."""
+
+    input_format: str | None = None
+    delimiter: str | None = None
+    decimal: str | None = None
+    header: tuple[str, ...] | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+
+    @property
+    def declared_style(self) -> NumberStyle | None:
+        return NumberStyle(self.decimal, declared=True) if self.decimal else None
+
+
+@dataclass(frozen=True)
+class Layout:
+    file: str
+    columns: list[str]
+    style: NumberStyle = field(default_factory=NumberStyle)
+    delimiter: str | None = None  # of a CSV input
+    schema: pa.Schema | None = None  # where the format has column types
+
+
+@dataclass(frozen=True)
+class Flaw:
+    """Why a record could not be split into its cells."""
+
+    message: str
+    hint: str | None = None
+
+
+class Batch(ABC):
+    """Some consecutive rows. A column is named by its position in the layout."""
+
+    def __init__(self, layout: Layout, size: int) -> None:
+        self.layout = layout
+        self.size = size
+        self.style = layout.style
+        self.flaws: Mapping[int, Flaw] = {}  # by row
+        self.late_columns: Mapping[str, int] = {}  # keys that the layout lacks, with their first row
+        self.share_read: float | None = None  # of the whole input, after this batch
+
+    @abstractmethod
+    def text(self, column: int) -> pa.Array:
+        """The cells as text, with "" for a missing one."""
+
+    @abstractmethod
+    def line(self, row: int) -> int: ...
+
+    def place(self, row: int, column: str | None = None) -> Place:
+        return Place(self.layout.file, self.line(row), column)
+
+    def numbers(self, column: int) -> Floats:
+        """NaN where a cell is no number. Treat the result as read-only."""
+        return self.style.read(self.text(column))
+
+    def values(self, column: int) -> pa.Array:
+        """The cells in the column's own type, which is text unless the format has types."""
+        return self.text(column)
+
+    def json(self, column: int) -> pa.Array:
+        return json_cells(self.values(column))
+
+    def csv_lines(self, delimiter: str) -> pa.Array | None:
+        """The records as they stand, without line ends, where that is already how we would write them."""
+        return None
+
+    def json_objects(self) -> pa.Array | None:
+        """The records as they stand, without their closing brace, where they are JSON."""
+        return None
+
+
+Block = Callable[[], Batch]
+"""A batch that is yet to be parsed, so that a worker thread can do it."""
+
+
+class Reader(Protocol):
+    """One input whose header has been found."""
+
+    layout: Layout
+
+    def blocks(self, most_rows: int, needed: Collection[int] | None) -> Iterator[Block]:
+        """From the first row, at each call. Columns that are not `needed` may be left unread."""

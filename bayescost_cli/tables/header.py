@@ -1,0 +1,87 @@
+"""Finding the header among a table's first lines, and columns in the header."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from bayescost_cli.errors import BayescostError, Place, choices, listed, quoted
+from bayescost_cli.names import Names
+from bayescost_cli.tables.batch import HeaderCheck
+
+MOST_COLUMNS = 100_000
+_LINES_SEARCHED = 20
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """One way to split one line."""
+
+    cells: list[str]
+    place: Place
+    delimiter: str = ""
+
+    @property
+    def filled(self) -> int:
+        return sum(bool(cell.strip()) for cell in self.cells)
+
+
+def find_header(lines: Iterable[Sequence[Candidate]], check: HeaderCheck, file: str) -> Candidate:
+    """The first line that passes the check and is at least twice as full as those above it.
+
+    Without the second condition, a data row could be taken for the header.
+    """
+    fullest_above: dict[str, int] = {}
+    widest, complaint = 0, BayescostError("the input is empty", Place(file))
+    for splits in islice(lines, _LINES_SEARCHED):
+        for candidate in sorted(splits, key=lambda split: -len(split.cells)):
+            filled, above = candidate.filled, fullest_above.get(candidate.delimiter, 0)
+            fullest_above[candidate.delimiter] = max(filled, above)
+            if not filled:
+                continue
+            try:
+                check(candidate.cells)
+            except BayescostError as error:
+                if filled > widest:
+                    widest, complaint = filled, at_header(error, candidate.place)
+                continue
+            if 2 * above <= filled:
+                return candidate
+            if filled >= widest and filled > 1:
+                message = "this line holds the needed columns, but a line above it is too full for a title"
+                hint = "remove the lines above the header"
+                widest, complaint = filled, BayescostError(message, candidate.place, hint)
+    raise complaint
+
+
+def at_header(error: BayescostError, place: Place) -> BayescostError:
+    return error if error.place else type(error)(error.message, place, error.hint)
+
+
+def check_columns(columns: list[str], check: HeaderCheck, file: str) -> None:
+    """For a format that has no header to search for."""
+    try:
+        check(columns)
+    except BayescostError as error:
+        raise at_header(error, Place(file)) from None
+
+
+class Header:
+    """Looks columns up by name."""
+
+    def __init__(self, columns: Sequence[str]) -> None:
+        self.columns = list(columns)
+        self._names = Names(columns)
+
+    def matches(self, name: str) -> list[int]:
+        return self._names.matches(name)
+
+    def find(self, name: str, wanted_by: str) -> int:
+        found = self.matches(name)
+        if not found:
+            message = f"there is no column {quoted(name)} for {wanted_by}"
+            raise BayescostError(message, hint=choices(name, self.columns, "columns"))
+        if len(found) > 1:
+            twins = listed(self.columns[position] for position in found)
+            message = f"{quoted(name)}, for {wanted_by}, could be any of the columns {twins}"
+            raise BayescostError(message, hint="rename all but one of them")
+        return found[0]

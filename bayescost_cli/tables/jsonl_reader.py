@@ -1,0 +1,114 @@
+"""Reading JSON Lines."""
+
+import json
+from collections.abc import Collection, Iterator
+from functools import partial
+
+import pyarrow as pa
+
+from bayescost_cli.errors import BayescostError, Place, quoted
+from bayescost_cli.tables import arrow
+from bayescost_cli.tables.batch import Block, Flaw, HeaderCheck, Layout, ReadOptions
+from bayescost_cli.tables.cell_batch import CellBatch
+from bayescost_cli.tables.header import check_columns
+from bayescost_cli.tables.json_text import RawNumber, to_json
+from bayescost_cli.tables.numbers import NumberStyle
+from bayescost_cli.tables.records import Records, cut
+from bayescost_cli.tables.source import Source
+
+RECORDS_SEARCHED = 1000
+
+_FORMAT_HINT = "JSON Lines has one {…} on each line; jq -c '.[]' makes it from a JSON array"
+
+
+def _without_twins(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    record = dict(pairs)
+    if len(record) < len(pairs):
+        keys = [key for key, _ in pairs]
+        raise ValueError(f"the key {quoted(max(record, key=keys.count))} is repeated")
+    return record
+
+
+_DECODER = json.JSONDecoder(
+    parse_float=RawNumber, parse_int=RawNumber, parse_constant=RawNumber, object_pairs_hook=_without_twins
+)
+
+
+def _parse(text: str) -> dict[str, object] | Flaw:
+    try:
+        record = _DECODER.decode(text)
+    except (ValueError, RecursionError) as error:
+        return Flaw(f"the line is not valid JSON: {getattr(error, 'msg', error)}", _FORMAT_HINT)
+    return record if isinstance(record, dict) else Flaw("the line is not a JSON object", _FORMAT_HINT)
+
+
+def _lines(records: Records) -> Iterator[tuple[int, str]]:
+    records.check_text()
+    for number, line in enumerate(records.data.splitlines(), records.first_line):
+        if text := line.strip().decode():
+            yield number, text
+
+
+class JsonBatch(CellBatch):
+    """A line that is no JSON object is kept whole in the first column."""
+
+    def __init__(self, records: Records, layout: Layout) -> None:
+        rows, numbers, self._texts = [], [], []
+        flaws: dict[int, Flaw] = {}
+        late: dict[str, int] = {}
+        known = set(layout.columns)
+        for row, (number, text) in enumerate(_lines(records)):
+            record = _parse(text)
+            if isinstance(record, Flaw):
+                flaws[row], record = record, {layout.columns[0]: text}
+                text = to_json(record)
+            if not known.issuperset(record):
+                late = dict.fromkeys(record.keys() - known, row) | late
+            rows.append(list(map(record.get, layout.columns)))
+            numbers.append(number)
+            self._texts.append(text if record else to_json({layout.columns[0]: None}))
+        super().__init__(layout, rows, numbers)
+        self.flaws, self.late_columns = flaws, late
+
+    def json_objects(self) -> pa.Array:
+        return arrow.from_texts(text[:-1] for text in self._texts)
+
+
+class JsonLinesReader:
+    """The columns are the keys of the first records, since some writers leave a null out."""
+
+    def __init__(self, source: Source, options: ReadOptions, check: HeaderCheck) -> None:
+        self._source = source
+        self.layout = Layout(source.name, self._find_columns(check), options.declared_style or NumberStyle())
+
+    def blocks(self, most_rows: int, needed: Collection[int] | None) -> Iterator[Block]:
+        return (partial(JsonBatch, records, self.layout) for records in self._cut(min(most_rows, 8192)))
+
+    def _cut(self, most_rows: int) -> Iterator[Records]:
+        return cut(self._source.chunks(), self._source.name, None, most_rows)
+
+    def _find_columns(self, check: HeaderCheck) -> list[str]:
+        keys: dict[str, object] = {}
+        complaint = None
+        for records in self._cut(RECORDS_SEARCHED):
+            for number, text in _lines(records):
+                if isinstance(record := _parse(text), dict):
+                    keys |= record
+                elif not keys and not complaint:
+                    complaint = BayescostError(record.message, Place(records.file, number), record.hint)
+            if records.first_line + records.line_count > RECORDS_SEARCHED:
+                break
+            if not self._source.is_file and _passes(check, list(keys)):
+                break  # more may be slow to come
+        if not keys:
+            raise complaint or BayescostError("the input is empty", Place(self._source.name))
+        check_columns(list(keys), check, self._source.name)
+        return list(keys)
+
+
+def _passes(check: HeaderCheck, columns: list[str]) -> bool:
+    try:
+        check(columns)
+    except BayescostError:
+        return False
+    return bool(columns)

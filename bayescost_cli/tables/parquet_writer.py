@@ -1,0 +1,81 @@
+"""Writing Parquet. Input columns keep their types; those of a text format are text."""
+
+from collections.abc import Sequence
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from bayescost_cli.decision.arrays import Mask
+from bayescost_cli.errors import BayescostError, Place, quoted
+from bayescost_cli.tables import arrow
+from bayescost_cli.tables.batch import Batch, Layout
+from bayescost_cli.tables.sink import Sink
+from bayescost_cli.tables.table import column_order
+from bayescost_cli.tables.writer import Shape, Writer
+
+_ROW_GROUP_BYTES = 16 << 20
+
+
+class ParquetWriter(Writer):
+    def __init__(self, sink: Sink, shape: Shape) -> None:
+        super().__init__(sink, shape)
+        self.refuse_repeated_names()
+        fields = [_field(shape.layout, column) for column in shape.columns]
+        for layout in shape.layouts[1:]:
+            order = column_order(shape.layout, layout)
+            others = [_field(layout, order[column]) for column in shape.columns]
+            fields = [_common(first, other, layout) for first, other in zip(fields, others, strict=True)]
+        self._schema = pa.schema([*fields, *shape.added], _pandas_metadata(shape))
+        plain = [field.name for field in self._schema if not pa.types.is_floating(field.type)]
+        self._file = pq.ParquetWriter(sink.stream, self._schema, use_dictionary=plain)
+        self._waiting: list[pa.RecordBatch] = []
+        self._waiting_bytes = 0
+
+    def encode(self, batch: Batch, added: Sequence[pa.Array], rows: Mask | None = None) -> pa.RecordBatch:
+        self.refuse_late_columns(batch)
+        arrays = [*map(batch.values, self.shape.columns), *added]
+        arrays = [array.cast(kind) for array, kind in zip(arrays, self._schema.types, strict=True)]
+        records = pa.RecordBatch.from_arrays(arrays, schema=self._schema)
+        return records if rows is None else records.filter(arrow.from_numpy(rows))
+
+    def write(self, encoded: pa.RecordBatch) -> None:
+        self._waiting.append(encoded)
+        self._waiting_bytes += encoded.get_total_buffer_size()
+        if self._waiting_bytes >= _ROW_GROUP_BYTES:
+            self._flush()
+
+    def finish(self) -> None:
+        self._flush()
+        self._file.close()
+
+    def _flush(self) -> None:
+        if self._waiting:
+            self._file.write_table(pa.Table.from_batches(self._waiting))
+        self._waiting, self._waiting_bytes = [], 0
+
+
+def _field(layout: Layout, column: int) -> pa.Field:
+    return (
+        pa.field(layout.columns[column], pa.string())
+        if layout.schema is None
+        else layout.schema.field(column)
+    )
+
+
+def _common(first: pa.Field, other: pa.Field, layout: Layout) -> pa.Field:
+    kinds = {first.type, other.type} - {pa.null()}
+    if kinds == {pa.string(), pa.large_string()}:
+        kinds = {pa.large_string()}
+    if len(kinds) > 1:
+        message = f"the column {quoted(other.name)} is {other.type} here, but {first.type} in the first input"
+        raise BayescostError(message, Place(layout.file), "one Parquet file cannot hold both; write CSV")
+    return first.with_type(kinds.pop() if kinds else pa.null()).with_nullable(
+        first.nullable or other.nullable
+    )
+
+
+def _pandas_metadata(shape: Shape) -> dict[bytes, bytes] | None:
+    """It restores a frame's index. Spark's own metadata must go: it would hide the added columns."""
+    schema = shape.layout.schema
+    metadata = schema.metadata or {} if schema is not None and shape.kept is None else {}
+    return {b"pandas": metadata[b"pandas"]} if b"pandas" in metadata else None

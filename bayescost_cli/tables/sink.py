@@ -1,0 +1,191 @@
+"""Outputs that appear whole or not at all."""
+
+import io
+import os
+import re
+import select
+import stat
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from types import TracebackType
+from typing import Any, Self
+
+import pyarrow as pa
+
+from bayescost_cli.errors import BayescostError, Place, UsageError
+from bayescost_cli.tables.formats import split_suffixes
+
+STDOUT = "-"
+
+_OPEN_DESCRIPTOR = re.compile(r"/dev/(stdout|stderr|fd/\d+)|/proc/\w+/fd/\d+")
+
+
+class ReaderGoneError(Exception):
+    """The other end of an output pipe was closed."""
+
+
+class Sink:
+    """A regular file is written beside its target and renamed over it; anything else is written directly."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.name = "stdout" if path == STDOUT else path
+        self._temporary: Path | None = None
+        self._target = Path(os.path.realpath(path))
+        self._raw = _Descriptor(self)
+        self.stream: Any = self._raw
+
+    def write(self, data: bytes | pa.Buffer) -> None:
+        self.stream.write(data)
+
+    def is_terminal(self) -> bool:
+        return self._raw.number is not None and os.isatty(self._raw.number)
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        try:
+            yield
+        except BrokenPipeError:
+            raise ReaderGoneError from None
+        except OSError as error:
+            raise BayescostError(f"cannot write: {error.strerror or error}", Place(self.name)) from None
+
+    def open(self, codec: str | None) -> None:
+        with self.writing():
+            self._raw.number = self._open_descriptor()
+        if codec == "gzip":
+            import gzip  # Arrow's gzip has only its slowest level
+
+            self.stream = gzip.GzipFile("", "wb", 6, self._raw, mtime=0)
+        elif codec:
+            self.stream = pa.CompressedOutputStream(pa.PythonFile(self._raw, "w"), codec)
+
+    def finish(self) -> None:
+        self.stream.close()
+        with self.writing():
+            self._raw.release()
+
+    def publish(self) -> None:
+        if self._temporary:
+            with self.writing():
+                self._temporary.replace(self._target)
+            self._temporary = None
+
+    def discard(self) -> None:
+        with suppress(OSError):
+            if self._temporary:
+                self._temporary.unlink()
+        with suppress(OSError):
+            self._raw.release()
+
+    def _open_descriptor(self) -> int:
+        if self.path == STDOUT:
+            return os.dup(1)
+        if not replaces_a_file(self.path):
+            return os.open(self.path, os.O_WRONLY | os.O_APPEND)
+        old = None
+        with suppress(FileNotFoundError):
+            old = self._target.stat()
+            os.close(os.open(self._target, os.O_WRONLY))  # a rename would ignore its write protection
+        self._temporary = self._target.with_name(f".{self._target.name[:50]}.{os.urandom(4).hex()}.tmp")
+        number = os.open(self._temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if old else 0o666)
+        if old:
+            for owner in (-1, old.st_uid):  # the group can often be kept where the owner cannot
+                with suppress(OSError):
+                    os.fchown(number, owner, old.st_gid)
+            os.fchmod(number, stat.S_IMODE(old.st_mode))
+        return number
+
+
+class _Descriptor(io.RawIOBase):
+    """Once released it swallows writes, so that no library can add a footer to a failed output."""
+
+    def __init__(self, sink: Sink) -> None:
+        self.number: int | None = None
+        self._sink = sink
+        self._position = 0
+
+    def writable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self._position
+
+    def write(self, data: Any) -> int:
+        rest = memoryview(data)
+        size = rest.nbytes
+        with self._sink.writing():
+            while rest and self.number is not None:
+                try:
+                    rest = rest[os.write(self.number, rest) :]
+                except BlockingIOError:
+                    select.select([], [self.number], [])
+        self._position += size
+        return size
+
+    def close(self) -> None:
+        """Left to `release`."""
+
+    def release(self) -> None:
+        number, self.number = self.number, None
+        if number is not None:
+            os.close(number)
+
+
+def replaces_a_file(path: str) -> bool:
+    if path == STDOUT or _OPEN_DESCRIPTOR.fullmatch(path) or path.endswith("/"):
+        return False
+    return Path(path).is_file() or not Path(path).exists()
+
+
+class Outputs:
+    """All the outputs of a run: published together when the block ends well, else discarded."""
+
+    def __init__(self, inputs: Iterable[str | None] = ()) -> None:
+        self._inputs = [path for path in inputs if path is not None]
+        self._sinks: list[Sink] = []
+
+    def open(self, path: str | None, codec: str | None = None, may_replace: Iterable[str] = ()) -> Sink:
+        """`None` is stdout. The codec defaults to the suffix's. Only `may_replace` inputs can be overwritten."""
+        sink = Sink(STDOUT if path is None else path)
+        with sink.writing():
+            self._refuse_clashes(sink, list(may_replace) if replaces_a_file(sink.path) else [])
+        self._sinks.append(sink)
+        sink.open(codec or split_suffixes(Path(sink.path).name)[1])
+        return sink
+
+    def _refuse_clashes(self, sink: Sink, may_replace: list[str]) -> None:
+        identity = _identity(sink.path, 1)
+        for other in self._sinks:
+            if sink.path == other.path == STDOUT or (identity and identity == _identity(other.path, 1)):
+                raise UsageError(f"two outputs would both go to {sink.name}", hint="give each its own file")
+        for path in self._inputs:
+            if identity and identity == _identity(path, 0) and path not in may_replace:
+                message = (
+                    f"writing to {sink.name} would destroy the input {'on stdin' if path == '-' else path}"
+                )
+                raise UsageError(message, hint="choose another file")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+        try:
+            if error is None:
+                for sink in self._sinks:
+                    sink.finish()
+                for sink in self._sinks:
+                    sink.publish()
+        finally:
+            for sink in self._sinks:
+                sink.discard()
+
+
+def _identity(path: str, standard_stream: int) -> object:
+    """Equal for two paths to one regular file, present or to be; None for a device or a pipe."""
+    try:
+        status = os.fstat(standard_stream) if path == "-" else Path(path).stat()
+    except OSError:
+        return None if path == "-" else os.path.realpath(path)
+    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None

@@ -1,0 +1,150 @@
+"""Several inputs, in any formats, read as one table."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from functools import partial
+from typing import Protocol
+
+import pyarrow as pa
+
+from bayescost_cli.decision.arrays import Floats
+from bayescost_cli.errors import BayescostError, Place, listed
+from bayescost_cli.names import Names
+from bayescost_cli.tables.batch import Batch, Block, HeaderCheck, Layout, Reader, ReadOptions
+from bayescost_cli.tables.csv_reader import CsvReader
+from bayescost_cli.tables.formats import table_format
+from bayescost_cli.tables.source import STDIN, Source
+
+MOST_BATCH_ROWS = 1 << 15
+_MOST_BATCH_CELLS = 1 << 21
+
+
+class Table(Protocol):
+    @property
+    def layouts(self) -> Sequence[Layout]:
+        """One for each input; the first gives the table its columns."""
+
+    def blocks(
+        self, most_rows: int = MOST_BATCH_ROWS, needed: Collection[int] | None = None, again: bool = False
+    ) -> Iterator[Block]:
+        """Only `needed` columns may be asked for. `again` promises another pass, so a pipe is spooled."""
+
+
+class TableSource(Protocol):
+    """Files or a data frame: whatever a job can be pointed at."""
+
+    @property
+    def names(self) -> Sequence[str]: ...
+
+    def open(self, check: HeaderCheck) -> AbstractContextManager[Table]: ...
+
+
+class Files:
+    def __init__(self, paths: Sequence[str], options: ReadOptions) -> None:
+        self.names = list(paths) or [STDIN]
+        self.options = options
+
+    @contextmanager
+    def open(self, check: HeaderCheck) -> Iterator[Table]:
+        """Finds every input's header first, so that a stray file fails before any output."""
+        with ExitStack() as stack:
+            parts = []
+            for path in self.names:
+                format = table_format(path, self.options.input_format, "--input-format")
+                source = stack.enter_context(closing(Source(path, format.codec, self.options.encoding)))
+                parts.append((source, _reader(format.kind, source, self.options, check)))
+            yield _Concatenation(parts)
+
+
+def _reader(kind: str, source: Source, options: ReadOptions, check: HeaderCheck) -> Reader:
+    if kind == "jsonl":
+        from bayescost_cli.tables.jsonl_reader import JsonLinesReader
+
+        return JsonLinesReader(source, options, check)
+    if kind == "parquet":
+        from bayescost_cli.tables.parquet_reader import ParquetReader
+
+        return ParquetReader(source, options, check)
+    if kind == "xlsx":
+        from bayescost_cli.tables.xlsx_reader import XlsxReader
+
+        return XlsxReader(source, options, check)
+    return CsvReader(source, options, check, is_tsv=kind == "tsv")
+
+
+class _Concatenation:
+    def __init__(self, parts: Sequence[tuple[Source, Reader]]) -> None:
+        self._parts = parts
+        self.layouts = [reader.layout for _, reader in parts]
+        self._orders = [column_order(self.layouts[0], layout) for layout in self.layouts]
+        self._rereading = False
+
+    def blocks(
+        self, most_rows: int = MOST_BATCH_ROWS, needed: Collection[int] | None = None, again: bool = False
+    ) -> Iterator[Block]:
+        most_rows = max(1, min(most_rows, _MOST_BATCH_CELLS // len(self.layouts[0].columns)))
+        self._rereading |= again
+        for number, ((source, reader), order) in enumerate(zip(self._parts, self._orders, strict=True)):
+            if not again:
+                source.stop_recording()
+            for block in reader.blocks(most_rows, None if needed is None else [order[c] for c in needed]):
+                yield partial(self._parse, block, number)
+            if self._rereading:
+                source.check_unchanged()
+
+    def _parse(self, block: Block, number: int) -> Batch:
+        batch, order = block(), self._orders[number]
+        if batch.share_read is not None:
+            batch.share_read = (number + batch.share_read) / len(self._parts)
+        return batch if order == self._orders[0] else _Reordered(batch, order)
+
+
+def column_order(first: Layout, other: Layout) -> list[int]:
+    """Where each of the first input's columns stands in another input."""
+    if other.columns == first.columns:
+        return list(range(len(first.columns)))
+    names, seen, order = Names(other.columns), Counter[int](), []
+    for column in first.columns:
+        found = names.matches(column) or [-1]
+        order.append(found[min(seen[found[0]], len(found) - 1)])
+        seen[found[0]] += 1
+    if sorted(order) == list(range(len(other.columns))):
+        return order
+    differences = {
+        "lacks": [column for column, position in zip(first.columns, order, strict=True) if position < 0],
+        "adds": [column for position, column in enumerate(other.columns) if position not in set(order)],
+    }
+    how = " and ".join(f"{verb} {listed(columns)}" for verb, columns in differences.items() if columns)
+    message = f"the columns differ from those of {first.file}" + (how and f": this input {how}")
+    raise BayescostError(
+        message, Place(other.file), "run each kind of file by itself; merge adds up the reports"
+    )
+
+
+class _Reordered(Batch):
+    """A batch seen with its columns in the first input's order."""
+
+    def __init__(self, batch: Batch, order: Sequence[int]) -> None:
+        super().__init__(batch.layout, batch.size)
+        self.flaws, self.late_columns, self.share_read = batch.flaws, batch.late_columns, batch.share_read
+        self._batch = batch
+        self._order = order
+
+    def text(self, column: int) -> pa.Array:
+        return self._batch.text(self._order[column])
+
+    def numbers(self, column: int) -> Floats:
+        return self._batch.numbers(self._order[column])
+
+    def values(self, column: int) -> pa.Array:
+        return self._batch.values(self._order[column])
+
+    def json(self, column: int) -> pa.Array:
+        return self._batch.json(self._order[column])
+
+    def line(self, row: int) -> int:
+        return self._batch.line(row)
+
+    def place(self, row: int, column: str | None = None) -> Place:
+        return self._batch.place(row, column)
