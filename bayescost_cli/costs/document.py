@@ -1,0 +1,158 @@
+"""YAML as text with line numbers. `yaml.safe_load` would turn the names `no`, `01` and `null` into values."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import yaml
+
+from bayescost_cli.costs.formula import MOST_NESTING
+from bayescost_cli.errors import BayescostError, Place, quoted
+
+MOST_BYTES = 16 << 20
+
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_PLAIN_TAGS = {None, *(f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "map", "seq"))}
+_COMMA_HINT = (
+    'inside {…} or […] a comma ends the value, so quote a formula, as in "min(amount, 6)", '
+    "and write numbers like 1000 or 0.5"
+)
+
+
+@dataclass(slots=True)
+class Entry:
+    """A scalar, a list or a mapping, and where it stands."""
+
+    value: "str | list[Entry] | dict[str, Entry]"
+    source: str
+    line: int
+
+    @property
+    def place(self) -> Place:
+        return Place(self.source, self.line)
+
+    def error(self, message: str, hint: str | None = None) -> BayescostError:
+        return BayescostError(message, self.place, hint)
+
+    def as_text(self, what: str) -> str:
+        if not isinstance(self.value, str):
+            raise self.error(f"{what} must be a single value, not a list or mapping")
+        if not self.value.strip():
+            raise self.error(f"{what} is empty")
+        return self.value
+
+    def as_list(self, what: str) -> "list[Entry]":
+        if not isinstance(self.value, list):
+            raise self.error(f"{what} must be a list, as in [a, b]")
+        return self.value
+
+    def as_mapping(self, what: str) -> "dict[str, Entry]":
+        if not isinstance(self.value, dict):
+            raise self.error(f"{what} must be a mapping, as in {{name: value}}")
+        return self.value
+
+
+def read_document(data: bytes, source: str) -> Entry:
+    if len(data) > MOST_BYTES:
+        raise _too_large(Place(source))
+    try:
+        return _Composer(yaml.parse(data, _LOADER), source).document()
+    except yaml.reader.ReaderError as error:
+        place = Place(source, data.count(b"\n", 0, error.position) + 1)
+        raise BayescostError("the cost file is not UTF-8 text", place, "save it as UTF-8") from None
+    except yaml.MarkedYAMLError as error:
+        line = min(error.problem_mark.line if error.problem_mark else 0, len(data.splitlines()) - 1)
+        has_tab = b"\t" in data.splitlines()[line]
+        hint = "indent with spaces, not tabs" if has_tab else "check the indentation, brackets and quotes"
+        raise BayescostError(
+            f"this is not valid YAML: {error.problem}", Place(source, line + 1), hint
+        ) from None
+
+
+def _too_large(place: Place, when: str = "") -> BayescostError:
+    return BayescostError(f"the cost file is larger than the limit of {MOST_BYTES >> 20} MiB{when}", place)
+
+
+class _Composer:
+    """Builds entries from parser events, so that the limits hold before anything is expanded."""
+
+    def __init__(self, events: Iterator[Any], source: str) -> None:
+        self._events = events
+        self._source = source
+        self._anchors: dict[str, tuple[Entry, int]] = {}
+        self._size = 0
+
+    def document(self) -> Entry:
+        roots = [
+            self._entry(next(self._events), 0)
+            for event in self._events
+            if isinstance(event, yaml.DocumentStartEvent)
+        ]
+        roots = [root for root in roots if root.value != ""]
+        if not roots:
+            raise BayescostError(
+                "the cost file is empty", Place(self._source), "bayescost init writes a starter"
+            )
+        if len(roots) > 1:
+            raise roots[1].error("a second YAML document starts here", "remove the --- line above it")
+        return roots[0]
+
+    def _entry(self, event: Any, depth: int) -> Entry:
+        entry = Entry("", self._source, event.start_mark.line + 1)
+        if isinstance(event, yaml.AliasEvent):
+            return self._alias(event.anchor, entry)
+        if event.tag not in _PLAIN_TAGS:
+            raise entry.error(f"the YAML tag {quoted(event.tag)} has no meaning here", 'write "not" for "!"')
+        size_before = self._size
+        self._size += 1
+        if isinstance(event, yaml.ScalarEvent):
+            entry.value = event.value
+            self._size += len(event.value)
+        elif depth >= MOST_NESTING:
+            raise entry.error(f"the YAML is nested deeper than the limit of {MOST_NESTING}")
+        else:
+            children = self._children(depth + 1, event.flow_style)
+            is_list = isinstance(event, yaml.SequenceStartEvent)
+            entry.value = children if is_list else self._mapping(children, event.flow_style)
+        if event.anchor:
+            self._anchors[event.anchor] = entry, self._size - size_before
+        return entry
+
+    def _alias(self, anchor: str, use: Entry) -> Entry:
+        if anchor not in self._anchors:
+            raise use.error(f"*{anchor} refers to no finished &{anchor} above it")
+        entry, size = self._anchors[anchor]
+        self._size += size
+        if self._size > MOST_BYTES:
+            raise _too_large(use.place, " once its aliases are expanded")
+        return Entry(entry.value, self._source, use.line)
+
+    def _children(self, depth: int, in_brackets: bool) -> list[Entry]:
+        children = []
+        while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
+            child = self._entry(event, depth)
+            text = child.value
+            is_bare = in_brackets and isinstance(text, str) and not getattr(event, "style", True)
+            if is_bare and "(" in text and str(text).count("(") > str(text).count(")"):
+                raise child.error(f"{quoted(str(text))} is cut short", _COMMA_HINT)
+            children.append(child)
+        return children
+
+    def _mapping(self, children: list[Entry], in_brackets: bool) -> dict[str, Entry]:
+        own: dict[str, Entry] = {}
+        merged: dict[str, Entry] = {}
+        for key, value in zip(children[::2], children[1::2], strict=True):
+            name = key.as_text("a key")
+            if name == "<<":
+                for parent in value.value if isinstance(value.value, list) else [value]:
+                    merged |= {
+                        k: v for k, v in parent.as_mapping("what << merges").items() if k not in merged
+                    }
+            elif in_brackets and value.value == "":
+                hint = "put a space after the colon" if ":" in name else _COMMA_HINT
+                raise key.error(f"{quoted(name)} has no value", hint)
+            elif name in own:
+                raise key.error(f"the key {quoted(name)} is repeated", f"it is also on line {own[name].line}")
+            else:
+                own[name] = Entry(value.value, self._source, key.line)
+        return merged | own

@@ -1,0 +1,207 @@
+"""The formula language. Parsing lets through only what is listed here; nothing is ever `eval`ed."""
+
+import ast
+import math
+import re
+import warnings
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+
+from bayescost_cli.errors import BayescostError, Place, choices, quoted
+
+MOST_NESTING = 100
+MOST_CHARACTERS = 100_000
+
+
+@dataclass(frozen=True)
+class Number:
+    value: float
+
+
+@dataclass(frozen=True)
+class Param:
+    name: str
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column read as a number."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class HasText:
+    """1 where a column holds this text, ignoring case and outer spaces, else 0."""
+
+    name: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Apply:
+    """An operator or a function. `+`, `min`, `max`, `and` and `or` take any number of arguments.
+
+    Comparisons give 1 or 0, and any number but 0 is true. `if` takes (condition, then, otherwise).
+    A step that is not finite is undefined, and so is all that depends on it; as in Python, `if`,
+    `and` and `or` do not depend on an argument that they skip.
+    """
+
+    operator: str
+    arguments: tuple["Node", ...]
+
+
+Node = Number | Param | Column | HasText | Apply
+
+
+@dataclass(frozen=True)
+class Formula:
+    text: str
+    tree: Node
+    place: Place
+
+    def leaves(self) -> Iterator[Number | Param | Column | HasText]:
+        pending = [self.tree]
+        while pending:
+            node = pending.pop()
+            if isinstance(node, Apply):
+                pending.extend(reversed(node.arguments))
+            else:
+                yield node
+
+
+_OPERATORS: dict[type[ast.AST], str] = {
+    ast.Mult: "*", ast.Div: "/", ast.Pow: "**", ast.And: "and", ast.Or: "or", ast.USub: "neg", ast.Not: "not",
+    ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!=",
+}  # fmt: skip
+_FUNCTIONS = ("min", "max", "abs", "log", "exp", "sqrt", "col")
+_QUOTED_TEXT = re.compile(r'"[^"]*"|\'[^\']*\'')
+_GRAMMAR = (
+    "a formula has numbers, names, + - * / **, comparisons, and, or, not, A if COND else B, "
+    'min max abs log exp sqrt, col("any name") and name == "text"'
+)
+
+
+class Parser:
+    """Turns one formula into a tree. A name is a param if it is listed, else a column."""
+
+    def __init__(self, text: str, place: Place, params: Collection[str] = ()) -> None:
+        self.text = text.strip()
+        self.place = place
+        self.params = params
+
+    def parse(self) -> Formula:
+        if len(self.text) > MOST_CHARACTERS:
+            raise self.error(f"is longer than the limit of {MOST_CHARACTERS:,} characters", None)
+        code = _QUOTED_TEXT.sub("", self.text)
+        if max(accumulate((c == "(") - (c == ")") for c in code), default=0) > MOST_NESTING:
+            raise self._too_deep()
+        if "#" in code:
+            raise self.error('holds a "#"', "put a space before a comment, and keep it out of the formula")
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                source = ast.parse(self.text.replace("\n", " "), mode="eval")
+        except (SyntaxError, ValueError):
+            raise self.error("is neither a number nor a formula") from None
+        except (RecursionError, MemoryError):
+            raise self._too_deep() from None
+        return Formula(self.text, self.convert(source.body, 0), self.place)
+
+    def error(self, problem: str, hint: str | None = _GRAMMAR) -> BayescostError:
+        return BayescostError(f"{quoted(self.text)} {problem}", self.place, hint)
+
+    def name_of(self, node: ast.expr) -> str | None:
+        """The column that this node names, if it names one."""
+        match node:
+            case ast.Name(id=name) if name not in self.params:
+                return name
+            case ast.Call(func=ast.Name(id="col"), args=[ast.Constant(value=str(name))], keywords=[]):
+                return name
+        return None
+
+    def convert(self, node: ast.expr, depth: int) -> Node:
+        if depth > MOST_NESTING:
+            raise self._too_deep()
+        if (name := self.name_of(node)) is not None:
+            return Column(name)
+        match node:
+            case ast.Name(id=name):
+                return Param(name)
+            case ast.Constant(value=value):
+                return self._constant(value)
+            case ast.UnaryOp(op=ast.UAdd(), operand=operand):
+                return self.convert(operand, depth + 1)
+            case ast.BinOp(op=ast.Add() | ast.Sub()):
+                return self._sum(node, depth)
+            case ast.Compare(left=left, ops=operators, comparators=rest):
+                steps = zip(operators, pairwise([left, *rest]), strict=True)
+                tests = tuple(self._compare(operator, *pair, depth) for operator, pair in steps)
+                return tests[0] if len(tests) == 1 else Apply("and", tests)
+        operator, arguments = self._operation(node)
+        return Apply(operator, tuple(self.convert(argument, depth + 1) for argument in arguments))
+
+    def _operation(self, node: ast.expr) -> tuple[str, list[ast.expr]]:
+        match node:
+            case ast.BinOp(op=operator, left=left, right=right):
+                return self._symbol(operator), [left, right]
+            case ast.UnaryOp(op=operator, operand=operand):
+                return self._symbol(operator), [operand]
+            case ast.BoolOp(op=operator, values=values):
+                return self._symbol(operator), values
+            case ast.IfExp(test=condition, body=then, orelse=otherwise):
+                return "if", [condition, then, otherwise]
+            case ast.Call(func=ast.Name(id=function), args=arguments, keywords=[]):
+                self._check_call(function, len(arguments))
+                return function, arguments
+            case ast.Tuple():
+                raise self.error("has a stray comma", "write numbers like 1000 or 0.5")
+        raise self.error("uses something that a formula cannot")
+
+    def _symbol(self, operator: ast.AST) -> str:
+        if type(operator) not in _OPERATORS:
+            hint = "write a power as **" if isinstance(operator, ast.BitXor) else _GRAMMAR
+            raise self.error("uses an operator that a formula cannot", hint)
+        return _OPERATORS[type(operator)]
+
+    def _check_call(self, function: str, count: int) -> None:
+        if function not in _FUNCTIONS:
+            raise self.error("calls an unknown function", choices(function, _FUNCTIONS, "functions"))
+        if function == "col":
+            raise self.error("must give col one quoted name", 'as in col("Credit amount")')
+        takes_many = function in ("min", "max")
+        if count < 2 if takes_many else count != 1:
+            raise self.error(
+                f"must give {function} {'two values or more' if takes_many else 'one value'}", None
+            )
+
+    def _constant(self, value: object) -> Number:
+        if isinstance(value, bool) or not isinstance(value, int | float):
+            raise self.error("uses text as a number", 'compare text with a column, as in tier == "gold"')
+        if not (abs(value) < 1e308 and math.isfinite(value)):
+            raise self.error("holds a number that is not finite", None)
+        return Number(float(value))
+
+    def _sum(self, node: ast.expr, depth: int) -> Apply:
+        """A long sum is flat, so that it does not count as nesting."""
+        terms: list[Node] = []
+        while isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub):
+            term = self.convert(node.right, depth + 1)
+            terms.append(term if isinstance(node.op, ast.Add) else Apply("neg", (term,)))
+            node = node.left
+        return Apply("+", (self.convert(node, depth + 1), *reversed(terms)))
+
+    def _compare(self, operator: ast.cmpop, left: ast.expr, right: ast.expr, depth: int) -> Node:
+        symbol = self._symbol(operator)
+        for column, other in ((left, right), (right, left)):
+            name = self.name_of(column)
+            is_text = isinstance(other, ast.Constant) and isinstance(other.value, str)
+            if is_text and name is not None and symbol in ("==", "!="):
+                test = HasText(name, ast.literal_eval(other))
+                return test if symbol == "==" else Apply("not", (test,))
+        return Apply(symbol, (self.convert(left, depth + 1), self.convert(right, depth + 1)))
+
+    def _too_deep(self) -> BayescostError:
+        return self.error(
+            f"is nested deeper than the limit of {MOST_NESTING}", "move parts of it into params"
+        )

@@ -1,0 +1,149 @@
+"""Every way to write the matrix, read into one form."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from bayescost_cli.costs.document import Entry
+from bayescost_cli.costs.formula import Formula, Number
+from bayescost_cli.costs.values import Axis, plain_number, read_formula, read_names
+from bayescost_cli.decision.arrays import Floats
+from bayescost_cli.errors import choices, counted, quoted
+
+MOST_CELLS = 10_000_000
+
+_SHORTHANDS: dict[str, Callable[[Floats], Floats]] = {
+    "zero-one": lambda distance: np.minimum(distance, 1),
+    "linear": lambda distance: distance,
+    "quadratic": np.square,
+}
+
+
+@dataclass
+class Grid:
+    classes: Axis
+    actions: Axis
+    numbers: Floats  # (class, action); 0 where the cell is a formula
+    formulas: dict[tuple[int, int], Formula] = field(default_factory=dict)
+
+    def fill(self, cells: list[tuple[int, int]], entry: Entry, params: Collection[str]) -> None:
+        text = entry.as_text("a cost")
+        if (value := plain_number(text)) is None:
+            formula = read_formula(text, entry.place, params)
+            if not isinstance(formula.tree, Number):
+                self.formulas |= dict.fromkeys(cells, formula)
+                return
+            value = formula.tree.value
+        for cell in cells:
+            self.numbers[cell] = value
+
+
+def read_grid(root: Entry, params: Collection[str]) -> Grid:
+    keys = root.as_mapping("the cost file")
+    if "costs" in keys and "miss_cost" in keys:
+        raise keys["miss_cost"].error("miss_cost stands in place of costs", "remove one of the two")
+    if "miss_cost" in keys:
+        grid = _from_miss_costs(keys, params)
+    elif "costs" not in keys:
+        raise root.error("the cost file has neither costs nor miss_cost", "bayescost init writes a starter")
+    elif isinstance(keys["costs"].value, str):
+        grid = _from_shorthand(keys)
+    else:
+        grid = _from_cells(keys, params)
+    return _with_abstain(grid, keys["abstain"], params) if "abstain" in keys else grid
+
+
+def _empty_grid(classes: list[str], actions: list[str], entry: Entry) -> Grid:
+    if len(classes) < 2 or not actions:
+        raise entry.error("a cost matrix needs at least two classes and an action")
+    if len(classes) * len(actions) > MOST_CELLS:
+        raise entry.error(f"the matrix has more cells than the limit of {MOST_CELLS:,}")
+    axes = Axis(classes, "class", "classes"), Axis(actions, "action", "actions")
+    return Grid(*axes, np.zeros((len(classes), len(actions))))
+
+
+def _declared(keys: Mapping[str, Entry], key: str, default: list[str]) -> list[str]:
+    return read_names(keys[key], key) if key in keys else default
+
+
+def _required_classes(keys: Mapping[str, Entry]) -> list[str]:
+    if "classes" not in keys:
+        raise keys["costs"].error("costs in this form need classes", "add a line like classes: [ok, fraud]")
+    return read_names(keys["classes"], "classes")
+
+
+def _rows_are_actions(keys: Mapping[str, Entry]) -> bool:
+    direction = keys["rows"].as_text("rows").lower() if "rows" in keys else "truth"
+    if direction not in ("truth", "action"):
+        raise keys["rows"].error(f"rows must be truth or action, not {quoted(direction)}")
+    return direction == "action"
+
+
+def _square_grid(keys: Mapping[str, Entry], classes: list[str], entry: Entry) -> tuple[Grid, list[int]]:
+    """A grid whose actions are the classes, perhaps reordered, and the class of each action."""
+    grid = _empty_grid(classes, _declared(keys, "actions", classes), entry)
+    named = [grid.classes.index(action, keys.get("actions", entry).place) for action in grid.actions.names]
+    if sorted(named) != list(range(len(classes))):
+        raise keys["actions"].error("here actions can only reorder the classes", "write costs cell by cell")
+    return grid, named
+
+
+def _from_shorthand(keys: Mapping[str, Entry]) -> Grid:
+    entry = keys["costs"]
+    name = entry.as_text("costs").lower()
+    if name not in _SHORTHANDS:
+        raise entry.error(
+            f"{quoted(name)} is not a cost matrix", choices(name, _SHORTHANDS, "named matrices")
+        )
+    _rows_are_actions(keys)  # checked, though these matrices are symmetric
+    grid, named = _square_grid(keys, _required_classes(keys), entry)
+    grid.numbers = _SHORTHANDS[name](np.abs(np.arange(len(named), dtype=float)[:, None] - named))
+    return grid
+
+
+def _from_miss_costs(keys: Mapping[str, Entry], params: Collection[str]) -> Grid:
+    entry = keys["miss_cost"]
+    if _rows_are_actions(keys):
+        raise keys["rows"].error("miss_cost is always by true class", "remove rows")
+    grid, named = _square_grid(keys, _declared(keys, "classes", list(entry.as_mapping("miss_cost"))), entry)
+    for truth, cost in enumerate(grid.classes.each(entry, "miss_cost")):
+        grid.fill([(truth, action) for action, said in enumerate(named) if said != truth], cost, params)
+    return grid
+
+
+def _from_cells(keys: Mapping[str, Entry], params: Collection[str]) -> Grid:
+    entry, by_action = keys["costs"], _rows_are_actions(keys)
+    if isinstance(entry.value, dict):
+        first = next(iter(entry.value.values()), entry)
+        outer, inner = list(entry.value), list(first.as_mapping("a row of costs"))
+        classes = _declared(keys, "classes", inner if by_action else outer)
+        actions = _declared(keys, "actions", outer if by_action else inner)
+    else:
+        classes = _required_classes(keys)
+        actions = _declared(keys, "actions", classes)
+    grid = _empty_grid(classes, actions, entry)
+    down, across = (grid.actions, grid.classes) if by_action else (grid.classes, grid.actions)
+    read = Axis.each if isinstance(entry.value, dict) else _in_order
+    for i, row in enumerate(read(down, entry, "costs")):
+        for j, cell in enumerate(read(across, row, f"the row {quoted(down.names[i])}")):
+            grid.fill([(j, i) if by_action else (i, j)], cell, params)
+    return grid
+
+
+def _in_order(axis: Axis, entry: Entry, what: str) -> list[Entry]:
+    items = entry.as_list(what)
+    if len(items) != len(axis.names):
+        has, needs = counted(len(items), "item"), counted(len(axis.names), axis.noun, axis.plural)
+        hint = "a row is a true class, unless rows: action; list your own actions under actions"
+        raise entry.error(f"{what} has {has} for {needs}", hint)
+    return items
+
+
+def _with_abstain(grid: Grid, entry: Entry, params: Collection[str]) -> Grid:
+    if "abstain" in grid.actions.names:
+        raise entry.error("there is already an action named abstain")
+    actions = Axis([*grid.actions.names, "abstain"], "action", "actions")
+    wider = Grid(grid.classes, actions, np.pad(grid.numbers, [(0, 0), (0, 1)]), grid.formulas)
+    wider.fill([(truth, len(grid.actions.names)) for truth in range(len(grid.numbers))], entry, params)
+    return wider
