@@ -1,5 +1,6 @@
 """YAML as text with line numbers. `yaml.safe_load` would turn the names `no`, `01` and `null` into values."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -7,12 +8,15 @@ from typing import Any
 import yaml
 
 from bayescost_cli.costs.formula import MOST_NESTING
+from bayescost_cli.costs.saved_text import CURLY_QUOTES, CURLY_QUOTES_HINT, decode
 from bayescost_cli.errors import BayescostError, Place, quoted
 
 MOST_BYTES = 16 << 20
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _PLAIN_TAGS = {None, *(f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "map", "seq"))}
+_STARTS_WITH_QUOTED_TEXT = re.compile(r""": +("[^"]*"|'[^']*') *[=!]=""")
+_TOO_DEEP = f"the YAML is nested deeper than the limit of {MOST_NESTING}"
 _COMMA_HINT = (
     'inside {…} or […] a comma ends the value, so quote a formula, as in "min(amount, 6)", '
     "and write numbers like 1000 or 0.5"
@@ -55,18 +59,25 @@ class Entry:
 def read_document(data: bytes, source: str) -> Entry:
     if len(data) > MOST_BYTES:
         raise _too_large(Place(source))
+    text = decode(data, source)
     try:
-        return _Composer(yaml.parse(data, _LOADER), source).document()
-    except yaml.reader.ReaderError as error:
-        place = Place(source, data.count(b"\n", 0, error.position) + 1)
-        raise BayescostError("the cost file is not UTF-8 text", place, "save it as UTF-8") from None
+        return _Composer(yaml.parse(text, _LOADER), source).document()
     except yaml.MarkedYAMLError as error:
-        line = min(error.problem_mark.line if error.problem_mark else 0, len(data.splitlines()) - 1)
-        has_tab = b"\t" in data.splitlines()[line]
-        hint = "indent with spaces, not tabs" if has_tab else "check the indentation, brackets and quotes"
-        raise BayescostError(
-            f"this is not valid YAML: {error.problem}", Place(source, line + 1), hint
-        ) from None
+        lines = text.rstrip("\n").split("\n")
+        line = min(error.problem_mark.line if error.problem_mark else 0, len(lines) - 1)
+        place = Place(source, line + 1)
+        if "nesting depth" in str(error.problem):  # the parser reads ahead, and has a limit of its own
+            raise BayescostError(_TOO_DEEP, place) from None
+        message = f"this is not valid YAML: {error.problem}"
+        raise BayescostError(message, place, _syntax_hint(lines[line])) from None
+
+
+def _syntax_hint(line: str) -> str:
+    if "\t" in line:
+        return "indent with spaces, not tabs"
+    if _STARTS_WITH_QUOTED_TEXT.search(line):
+        return """quote the whole formula, as in '"gold" == tier', or start it with the column"""
+    return "check the indentation, brackets and quotes"
 
 
 def _too_large(place: Place, when: str = "") -> BayescostError:
@@ -100,7 +111,7 @@ class _Composer:
     def _entry(self, event: Any, depth: int) -> Entry:
         entry = Entry("", self._source, event.start_mark.line + 1)
         if isinstance(event, yaml.AliasEvent):
-            return self._alias(event.anchor, entry)
+            return self._alias(str(event.anchor), entry)
         if event.tag not in _PLAIN_TAGS:
             raise entry.error(f"the YAML tag {quoted(event.tag)} has no meaning here", 'write "not" for "!"')
         size_before = self._size
@@ -108,8 +119,10 @@ class _Composer:
         if isinstance(event, yaml.ScalarEvent):
             entry.value = event.value
             self._size += len(event.value)
+            if not event.style and event.value.startswith(tuple(CURLY_QUOTES)):
+                raise entry.error(f"{quoted(event.value)} starts with a curly quote", CURLY_QUOTES_HINT)
         elif depth >= MOST_NESTING:
-            raise entry.error(f"the YAML is nested deeper than the limit of {MOST_NESTING}")
+            raise entry.error(_TOO_DEEP)
         else:
             children = self._children(depth + 1, event.flow_style)
             is_list = isinstance(event, yaml.SequenceStartEvent)
@@ -131,10 +144,9 @@ class _Composer:
         children = []
         while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
             child = self._entry(event, depth)
-            text = child.value
-            is_bare = in_brackets and isinstance(text, str) and not getattr(event, "style", True)
-            if is_bare and "(" in text and str(text).count("(") > str(text).count(")"):
-                raise child.error(f"{quoted(str(text))} is cut short", _COMMA_HINT)
+            is_bare = in_brackets and isinstance(event, yaml.ScalarEvent) and not event.style
+            if is_bare and event.value.count("(") > event.value.count(")"):
+                raise child.error(f"{quoted(event.value)} is cut short", _COMMA_HINT)
             children.append(child)
         return children
 

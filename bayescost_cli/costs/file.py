@@ -53,7 +53,10 @@ class CostFile:
             raise UsageError(message, hint=choices(unknown[0], self.params, "params"))
         texts = {name: (formula.text, formula.place) for name, formula in self.params.items()}
         texts |= {name: (text, Place(f"{flag} {name}")) for name, text in values.items()}
-        return replace(self, params=_parse_params(texts))
+        try:
+            return replace(self, params=_parse_params(texts))
+        except BayescostError as error:
+            raise UsageError(*error.args) from None
 
     def with_limits(self, values: Mapping[str, str]) -> "CostFile":
         place = Place("--limit")
@@ -101,16 +104,15 @@ def parse_cost_file(data: bytes, source: str) -> CostFile:
     for key, entry in keys.items():
         if key not in _KEYS:
             raise entry.error(f"{quoted(key)} is not a key of a cost file", choices(key, _KEYS, "keys"))
-    nothing = Entry({}, source, root.line)
-    params = _read_params(keys.get("params", nothing))
+    params = _read_params(_section(root, "params"))
     grid = read_grid(root, params)
-    limits = grid.actions.some(keys.get("limits", nothing), "limits")
-    allow = grid.actions.some(keys.get("allow", nothing), "allow")
+    limits = grid.actions.some(_section(root, "limits"), "limits")
+    allow = grid.actions.some(_section(root, "allow"), "allow")
     return CostFile(
         source,
         grid,
         params,
-        priors=_read_priors(keys.get("priors", nothing), grid.classes),
+        priors=_read_priors(_section(root, "priors"), grid.classes),
         limits={
             action: read_limit(entry.as_text("a limit"), entry.place)
             for action, entry in sorted(limits.items())
@@ -119,6 +121,12 @@ def parse_cost_file(data: bytes, source: str) -> CostFile:
         observed=_read_observed(keys["observed"], grid.actions) if "observed" in keys else None,
         currency=keys["currency"].as_text("currency") if "currency" in keys else None,
     )
+
+
+def _section(root: Entry, key: str) -> Entry:
+    """An optional mapping. With all its lines commented out, it is as good as absent."""
+    entry = root.as_mapping("the cost file").get(key)
+    return entry if entry and entry.value else Entry({}, root.source, root.line)
 
 
 def _read_params(entry: Entry) -> dict[str, Formula]:

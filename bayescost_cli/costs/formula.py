@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
+from bayescost_cli.costs.saved_text import CURLY_QUOTES, CURLY_QUOTES_HINT
 from bayescost_cli.errors import BayescostError, Place, choices, quoted
 
 MOST_NESTING = 100
@@ -82,6 +83,16 @@ _GRAMMAR = (
     'min max abs log exp sqrt, col("any name") and name == "text"'
 )
 
+_CURES = {
+    f"[{CURLY_QUOTES}]": CURLY_QUOTES_HINT,
+    "[$€£¥]": "write the bare number, and name the unit under currency",
+    r"\d *% *($|[-+*/),])": "inside a formula, write 5% as 0.05",
+    "(?<![=!<>:])=(?!=)": "compare with ==",
+    r"\^": "write a power as **",
+    "[&|]": "join conditions with and, or",
+    r"\bin\b": 'list the cases with or, as in tier == "a" or tier == "b"',
+}
+
 
 class Parser:
     """Turns one formula into a tree. A name is a param if it is listed, else a column."""
@@ -90,6 +101,8 @@ class Parser:
         self.text = text.strip()
         self.place = place
         self.params = params
+        self._source = re.sub("[\r\n]", " ", self.text).encode(errors="replace")
+        self._steps = 0
 
     def parse(self) -> Formula:
         if len(self.text) > MOST_CHARACTERS:
@@ -101,9 +114,9 @@ class Parser:
             raise self.error('holds a "#"', "put a space before a comment, and keep it out of the formula")
         try:
             with warnings.catch_warnings(action="ignore"):
-                source = ast.parse(self.text.replace("\n", " "), mode="eval")
+                source = ast.parse(self._source.decode(), mode="eval")
         except (SyntaxError, ValueError):
-            raise self.error("is neither a number nor a formula") from None
+            raise self.error("is neither a number nor a formula", self._cure()) from None
         except (RecursionError, MemoryError):
             raise self._too_deep() from None
         return Formula(self.text, self.convert(source.body, 0), self.place)
@@ -114,20 +127,21 @@ class Parser:
     def name_of(self, node: ast.expr) -> str | None:
         """The column that this node names, if it names one."""
         match node:
-            case ast.Name(id=name) if name not in self.params:
+            case ast.Name() if (name := self._as_typed(node)) not in self.params:
                 return name
             case ast.Call(func=ast.Name(id="col"), args=[ast.Constant(value=str(name))], keywords=[]):
                 return name
         return None
 
     def convert(self, node: ast.expr, depth: int) -> Node:
-        if depth > MOST_NESTING:
+        self._steps += 1  # a < b < c holds b twice, so nested chains grow exponentially
+        if depth > MOST_NESTING or self._steps > MOST_CHARACTERS:
             raise self._too_deep()
         if (name := self.name_of(node)) is not None:
             return Column(name)
         match node:
-            case ast.Name(id=name):
-                return Param(name)
+            case ast.Name():
+                return Param(self._as_typed(node))
             case ast.Constant(value=value):
                 return self._constant(value)
             case ast.UnaryOp(op=ast.UAdd(), operand=operand):
@@ -140,6 +154,14 @@ class Parser:
                 return tests[0] if len(tests) == 1 else Apply("and", tests)
         operator, arguments = self._operation(node)
         return Apply(operator, tuple(self.convert(argument, depth + 1) for argument in arguments))
+
+    def _as_typed(self, node: ast.Name) -> str:
+        """Python normalizes names, which would turn the micro sign of a column into a Greek letter."""
+        return self._source[node.col_offset : node.end_col_offset].decode()
+
+    def _cure(self) -> str:
+        code = _QUOTED_TEXT.sub("", self.text)
+        return next((cure for slip, cure in _CURES.items() if re.search(slip, code)), _GRAMMAR)
 
     def _operation(self, node: ast.expr) -> tuple[str, list[ast.expr]]:
         match node:
@@ -160,8 +182,7 @@ class Parser:
 
     def _symbol(self, operator: ast.AST) -> str:
         if type(operator) not in _OPERATORS:
-            hint = "write a power as **" if isinstance(operator, ast.BitXor) else _GRAMMAR
-            raise self.error("uses an operator that a formula cannot", hint)
+            raise self.error("uses an operator that a formula cannot", self._cure())
         return _OPERATORS[type(operator)]
 
     def _check_call(self, function: str, count: int) -> None:
@@ -176,8 +197,14 @@ class Parser:
             )
 
     def _constant(self, value: object) -> Number:
-        if isinstance(value, bool) or not isinstance(value, int | float):
+        if isinstance(value, str):
             raise self.error("uses text as a number", 'compare text with a column, as in tier == "gold"')
+        if isinstance(value, bool):
+            raise self.error(
+                f"uses {value}", 'compare with the cell as it stands: flag == "true", or flag == 1'
+            )
+        if not isinstance(value, int | float):
+            raise self.error("uses something that a formula cannot")
         if not (abs(value) < 1e308 and math.isfinite(value)):
             raise self.error("holds a number that is not finite", None)
         return Number(float(value))

@@ -95,7 +95,7 @@ def read_shares(entry: Entry, classes: Axis, what: str) -> Floats:
         if entry.value.lower() != "uniform":
             raise entry.error(f"{what} must give each class's share, or be uniform")
         return np.full(len(classes.names), 1 / len(classes.names))
-    shares = np.array([_read_share(item) for item in classes.each(entry, what)])
+    shares: Floats = np.array([_read_share(item) for item in classes.each(entry, what)])
     if abs(shares.sum() - 1) > _SHARES_TOLERANCE:
         raise entry.error(f"the shares in {what} sum to {shares.sum():.6g}, not 1")
     return shares / float(shares.sum())

@@ -1,0 +1,108 @@
+"""The formula language, against Python's own arithmetic."""
+
+import json
+import math
+
+import numpy as np
+import pytest
+
+from bayescost_cli.costs.file import parse_cost_file
+from bayescost_cli.costs.pricing import Pricing
+from bayescost_cli.errors import BayescostError
+
+NAN = math.nan
+
+
+class Columns(dict):
+    def numbers(self, name):
+        return np.array(self[name], float)
+
+    def has_text(self, name, text):
+        return np.array([cell == text for cell in self[name]])
+
+
+def pricing(formula, **more):
+    document = {"miss_cost": {"a": formula, "b": 1}, **more}
+    return Pricing(parse_cost_file(json.dumps(document, ensure_ascii=False).encode(), "c.yaml"))
+
+
+def values(formula, columns, **more):
+    rows = len(next(iter(columns.values())))
+    matrix, _ = pricing(formula, **more).evaluate(Columns(columns), rows)
+    return matrix.varying[0, 1].tolist()
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "x + y * 2 - 3", "x - (y - 1) - x / 4", "-x ** 2", "2 ** -x", "+x / y / 2", "7 / 2 * x",
+        "min(x, y, 1) + max(x, y)", "abs(x) + sqrt(y) + log(y) + exp(x)", "(x > 0) + (x >= y) * 2",
+        "0 <= x < y", "x == 2 or x != y", "x and y", "x or y", "not x", "x and y and 5", "0 or x or 7",
+        "1 / x if x else -1", "x > 0 and log(x)", "x <= 0 or sqrt(x)", "1 if x < 0 else 2 if x < y else 3",
+    ],
+)  # fmt: skip
+def test_a_formula_means_what_it_does_in_python(formula):
+    columns = {"x": [-1.5, 0, 2, 3], "y": [1, 2, 2, 0.5]}
+    rows = zip(*columns.values(), strict=True)
+    expected = [float(eval(formula, vars(math) | {"x": x, "y": y})) for x, y in rows]
+    assert values(formula, columns) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    "formula",
+    ["1 / x", "x / x", "log(x)", "sqrt(x - 1)", "(x - 1) ** 0.5", "x ** -1", "exp(1000 + x)", "1 / (1 / x)",
+     "min(1 / x, 5)", "1 / x > 0", "(1 / x) ** 0", "0 * log(x)", "not log(x)", "1 if log(x) else 2",
+     "log(x) or 1", "log(x) and 0"],
+)  # fmt: skip
+def test_an_undefined_step_is_never_hidden(formula):
+    assert math.isnan(values(formula, {"x": [0]})[0])
+
+
+def test_an_unreadable_cell_spoils_the_branch_not_taken_too():
+    found = values("1 if x else extra", {"x": [1, 1, 1], "y": [2, NAN, math.inf]}, params={"extra": "y"})
+    assert found == pytest.approx([1, NAN, NAN], nan_ok=True)
+
+
+def test_text_and_awkward_names():
+    columns = {"tier": ["gold", "tin"], "Credit (#)": [10, 20], "µg": [1, 2]}
+    assert values('col("Credit (#)") * (tier == "gold") + ("gold" != tier) * µg', columns) == [10, 2]
+    assert values("µ * µg", columns, params={"µ": 3}) == [3, 6]
+
+
+def test_only_the_params_in_use_read_columns():
+    found = pricing("near", params={"rate": 0.5, "far": "x * rate", "near": "far + 1", "idle": "y"})
+    assert [read.name for read in found.reads] == ["x"]
+    assert found.param_values() == {"rate": 0.5, "far": "x * rate", "near": "far + 1", "idle": "y"}
+    assert found.evaluate(Columns(x=[4]), 1)[0].varying[0, 1].tolist() == [3]
+
+
+def test_allow_is_open_where_the_condition_holds():
+    matrix, conditions = pricing(1, allow={"a": "true", "b": "x > 1"}).evaluate(Columns(x=[0, 2, NAN]), 3)
+    assert matrix.allowed[:, :2].tolist() == [[True, True], [False, True]]
+    assert math.isnan(conditions[1][2])
+
+
+def test_a_long_sum_is_not_nesting():
+    assert values(" + ".join(["x"] * 500), {"x": [2]}) == [1000]
+
+
+def test_a_long_chain_of_params_is_not_nesting():
+    params = {"p0": "x"} | {f"p{n}": f"p{n - 1} + p{n - 1} * 0 + 1" for n in range(1, 2000)}
+    assert values("p1999", {"x": [1]}, params=params) == [2000]
+
+
+@pytest.mark.parametrize(
+    ("formula", "words"),
+    [
+        ("x ^ 2", "**"), ("x % 2", "operator"), ("x // 2", "operator"), ("x > 1 & y > 1", "join"),
+        ("ln(x)", "functions are"), ("log(x, 2)", "one value"), ("min(x)", "two values"),
+        ("col(x)", "quoted name"), ("x + 'a'", "text as a number"), ("x < 'a'", "text as a number"),
+        ("x == True", '"true"'), ("x.real", "cannot"), ("x[0]", "cannot"), ("(lambda: 1)()", "cannot"),
+        ("open('f')", "unknown function"), ("(x := 1)", "cannot"), ("2 x", "neither"), ("x * 0,5", "comma"),
+        ("x# note", "comment"), ("x * 1e999", "finite"), ("x * 2j", "cannot"), ("x * 5%", "0.05"),
+    ],
+)  # fmt: skip
+def test_anything_else_is_refused(formula, words):
+    with pytest.raises(BayescostError) as raised:
+        pricing(formula)
+    assert words in str(raised.value)
