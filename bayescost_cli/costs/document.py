@@ -30,6 +30,7 @@ class Entry:
     value: "str | list[Entry] | dict[str, Entry]"
     source: str
     line: int
+    is_quoted: bool = False
 
     @property
     def place(self) -> Place:
@@ -117,9 +118,9 @@ class _Composer:
         size_before = self._size
         self._size += 1
         if isinstance(event, yaml.ScalarEvent):
-            entry.value = event.value
+            entry.value, entry.is_quoted = event.value, bool(event.style)
             self._size += len(event.value)
-            if not event.style and event.value.startswith(tuple(CURLY_QUOTES)):
+            if not entry.is_quoted and event.value.startswith(tuple(CURLY_QUOTES)):
                 raise entry.error(f"{quoted(event.value)} starts with a curly quote", CURLY_QUOTES_HINT)
         elif depth >= MOST_NESTING:
             raise entry.error(_TOO_DEEP)
@@ -144,7 +145,7 @@ class _Composer:
         children = []
         while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
             child = self._entry(event, depth)
-            is_bare = in_brackets and isinstance(event, yaml.ScalarEvent) and not event.style
+            is_bare = in_brackets and isinstance(event, yaml.ScalarEvent) and not child.is_quoted
             if is_bare and event.value.count("(") > event.value.count(")"):
                 raise child.error(f"{quoted(event.value)} is cut short", _COMMA_HINT)
             children.append(child)
@@ -155,7 +156,7 @@ class _Composer:
         merged: dict[str, Entry] = {}
         for key, value in zip(children[::2], children[1::2], strict=True):
             name = key.as_text("a key")
-            if name == "<<":
+            if name == "<<" and not key.is_quoted:
                 for parent in value.value if isinstance(value.value, list) else [value]:
                     merged |= {
                         k: v for k, v in parent.as_mapping("what << merges").items() if k not in merged

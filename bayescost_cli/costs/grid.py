@@ -1,7 +1,7 @@
 """Every way to write the matrix, read into one form."""
 
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -26,6 +26,7 @@ class Grid:
     actions: Axis
     numbers: Floats  # (class, action); 0 where the cell is a formula
     formulas: dict[tuple[int, int], Formula] = field(default_factory=dict)
+    rows: str | None = None  # "truth" or "action", where the matrix was written cell by cell
 
     def fill(self, cells: list[tuple[int, int]], entry: Entry, params: Collection[str]) -> None:
         text = entry.as_text("a cost")
@@ -123,6 +124,7 @@ def _from_cells(keys: Mapping[str, Entry], params: Collection[str]) -> Grid:
         classes = _required_classes(keys)
         actions = _declared(keys, "actions", classes)
     grid = _empty_grid(classes, actions, entry)
+    grid.rows = "action" if by_action else "truth"
     down, across = (grid.actions, grid.classes) if by_action else (grid.classes, grid.actions)
     read = Axis.each if isinstance(entry.value, dict) else _in_order
     for i, row in enumerate(read(down, entry, "costs")):
@@ -144,6 +146,6 @@ def _with_abstain(grid: Grid, entry: Entry, params: Collection[str]) -> Grid:
     if "abstain" in grid.actions.names:
         raise entry.error("there is already an action named abstain")
     actions = Axis([*grid.actions.names, "abstain"], "action", "actions")
-    wider = Grid(grid.classes, actions, np.pad(grid.numbers, [(0, 0), (0, 1)]), grid.formulas)
+    wider = replace(grid, actions=actions, numbers=np.pad(grid.numbers, [(0, 0), (0, 1)]))
     wider.fill([(truth, len(grid.actions.names)) for truth in range(len(grid.numbers))], entry, params)
     return wider

@@ -1,0 +1,34 @@
+"""The whole rule as one SELECT."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from sqlglot import ErrorLevel
+
+from bayescost_cli.costs.pricing import Pricing
+from bayescost_cli.sql.arithmetic import Arithmetic
+from bayescost_cli.sql.engines import engine_for
+from bayescost_cli.sql.formulas import Formulas
+from bayescost_cli.sql.posteriors import Scores, posteriors
+from bayescost_cli.sql.rule import Rule
+from bayescost_cli.sql.stages import Stages
+
+
+@dataclass(frozen=True)
+class Query:
+    pricing: Pricing
+    table: str
+    columns: Sequence[str]
+    scores: Scores
+    formula_columns: Mapping[str, str]  # the table's name for each column that a formula reads
+    added: Sequence[str]  # the names of the decision and of its expected cost
+
+    def sql(self, dialect: str) -> str:
+        stages = Stages(self.table, self.columns, engine_for(dialect))
+        math = Arithmetic(stages)
+        formulas = Formulas(self.pricing, self.formula_columns, math)
+        results = Rule(posteriors(self.scores, math), self.pricing, formulas, math).decide()
+        select = stages.select(dict(zip(self.added, results, strict=True)))
+        return select.sql(
+            stages.engine.dialect, pretty=True, max_text_width=110, unsupported_level=ErrorLevel.RAISE
+        )
