@@ -1,0 +1,103 @@
+"""What a cost file means: the one result that the words and the JSON both show."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from bayescost_cli.costs.file import CostFile
+from bayescost_cli.explain.example import Example, example_row
+from bayescost_cli.explain.regions import Region, always_as_good, never_chosen, regions
+from bayescost_cli.explain.transposed import transposed_warning
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """What the example row lacks the columns for is None, as is what does not apply."""
+
+    example: Example
+    warnings: list[str]
+    never_chosen: dict[int, int | None] | None = None  # each with an action that is always as good, if any
+    regions: list[Region] | None = None
+    score_regions: list[Region] | None = None
+    ratio_regions: list[Region] | None = None
+
+    @property
+    def file(self) -> CostFile:
+        return self.example.pricing.file
+
+    def cell(self, truth: int, action: int) -> float | str:
+        """A cost, or its formula if the example row does not settle it."""
+        cost = float(self.example.costs[truth, action])
+        return self.file.grid.formulas[truth, action].text if math.isnan(cost) else cost
+
+    def as_json(self) -> dict[str, Any]:
+        file, example = self.file, self.example
+        never = None if self.never_chosen is None else sorted([*self.never_chosen, *example.barred])
+        resolved = file.resolved()
+        return {
+            "format": 1,
+            "classes": list(file.classes),
+            "actions": list(file.actions),
+            "costs": {
+                name: {action: self.cell(truth, index) for index, action in enumerate(file.actions)}
+                for truth, name in enumerate(file.classes)
+            },
+            "params": example.pricing.param_values(),
+            "columns": {read.name: example.cells.get(read.name) for read in example.pricing.reads},
+            "regions": self._regions_json(self.regions),
+            "score_regions": self._regions_json(self.score_regions),
+            "likelihood_ratio_regions": self._regions_json(self.ratio_regions),
+            "never_chosen": None if never is None else [file.actions[action] for action in never],
+            "barred": [file.actions[action] for action in example.barred],
+            **{key: resolved.get(key) for key in ("priors", "limits", "allow", "observed", "currency")},
+            "warnings": self.warnings,
+        }
+
+    def _regions_json(self, found: list[Region] | None) -> list[dict[str, Any]] | None:
+        if found is None:
+            return None
+        return [
+            {
+                "action": self.file.actions[region.action],
+                "from": _finite(region.start),
+                "to": _finite(region.end),
+            }
+            for region in found
+        ]
+
+
+def explain(file: CostFile, settings: Mapping[str, str]) -> Explanation:
+    example = example_row(file, settings)
+    warning = transposed_warning(file, example.costs)
+    result = Explanation(example, [warning] if warning else [])
+    if example.lacking:
+        return result
+    actions = example.open_actions
+    costs = example.costs[:, actions]
+    rivals = {actions[action]: always_as_good(costs, action) for action in never_chosen(costs)}
+    result = replace(result, never_chosen={a: None if r is None else actions[r] for a, r in rivals.items()})
+    if len(file.classes) > 2:
+        return result
+    found = [replace(region, action=actions[region.action]) for region in regions(costs)]
+    train, deploy = file.priors.train, file.priors.deploy
+    if deploy is None or not deploy.all():
+        return replace(result, regions=found)
+    # Bayes' formula in odds: the posterior's are the likelihood ratio times the prior's.
+    ratios = [_in_odds(region, float(deploy[0] / deploy[1])) for region in found]
+    scores = None if train is None else [_in_shares(ratio, float(train[1] / train[0])) for ratio in ratios]
+    return replace(result, regions=found, score_regions=scores, ratio_regions=ratios)
+
+
+def _in_odds(region: Region, factor: float) -> Region:
+    start, end = (factor * p / (1 - p) if p < 1 else math.inf for p in (region.start, region.end))
+    return Region(region.action, start, end)
+
+
+def _in_shares(region: Region, factor: float) -> Region:
+    odds = (factor * region.start, factor * region.end)
+    return Region(region.action, *(value / (1 + value) if value < math.inf else 1.0 for value in odds))
+
+
+def _finite(value: float) -> float | None:
+    return value if math.isfinite(value) else None

@@ -1,0 +1,86 @@
+"""A first cost file, which explains itself in comments."""
+
+import re
+from collections.abc import Sequence
+
+import yaml
+
+_MOST_CLASSES_IN_FULL = 20
+_LONGEST_KEY = 200  # YAML allows a key 1,024 characters
+_LINE_WIDTH = 100
+_PLAIN_NAME = re.compile(r"[^\W\d][\w.-]*")
+_OTHER_TOOLS_VALUES = {"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
+
+
+def starter(classes: Sequence[str], next_steps: Sequence[str]) -> str:
+    """`next_steps` are lines for the opening comment. Every commented key works once its `# ` is removed."""
+    names = [_yaml_text(name) for name in classes]
+    first, last = names[0], names[-1]
+    in_full = len(names) <= _MOST_CLASSES_IN_FULL and max(map(len, names)) <= _LONGEST_KEY
+    lines = [
+        "# What each decision costs. For now every mistake costs 1: put in your own figures.",
+        *(f"# {line}".rstrip() for line in next_steps),
+        "",
+        *(_matrix(names) if in_full else _named_matrix(names)),
+        "",
+        "# The unit that reports show:",
+        "# currency: EUR",
+        "",
+        "# Named numbers. A cost may be a formula over them and the input's columns, as in",
+        "# fee + 0.1 * amount. To try another value, pass --set fee=3.",
+        "# params: {fee: 2}",
+        "",
+        "# One more action, for cases too close to call, and its cost:",
+        "# abstain: 0.2",
+        "",
+        "# If the classes' shares now differ from those that the scores were fitted on. Each is",
+        "# uniform, or gives every class a share; deploy may also be estimate.",
+        "# priors: {train: uniform, deploy: estimate}",
+        "",
+        "# The most rows that may get an action, as a count or a share:",
+        f"# limits: {{{last}: 10%}}",
+        "",
+        "# An action that only some rows may get:",
+        f'# allow: {{{last}: consent == "yes"}}',
+        "",
+        "# The actions after which the truth becomes known:",
+        f"# observed: [{first}]",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _matrix(names: Sequence[str]) -> list[str]:
+    rows = {truth: [f"{action}: {int(action != truth)}" for action in names] for truth in names}
+    indent = max(map(len, names)) + 1
+    lines = [f"  {truth + ':':{indent}} {{{', '.join(cells)}}}" for truth, cells in rows.items()]
+    if len(lines[0]) > _LINE_WIDTH:
+        lines = [
+            line for truth, cells in rows.items() for line in (f"  {truth}:", *(f"    {c}" for c in cells))
+        ]
+    return [
+        "# The outer name is the true class and the inner name is the action, so the first row",
+        f"# ends with the cost of deciding {names[-1]} when the truth is {names[0]}.",
+        "# A gain is a negative cost. Actions need not be the classes: rename them, or add others.",
+        "costs:",
+        *lines,
+    ]
+
+
+def _named_matrix(names: Sequence[str]) -> list[str]:
+    return [
+        "classes:",
+        *(f"  - {name}" for name in names),
+        "",
+        "# For classes in order, linear and quadratic charge by distance. To give each class its",
+        "# own cost of being missed, put miss_cost: {CLASS: COST, ...} in place of this line.",
+        "costs: zero-one",
+    ]
+
+
+def _yaml_text(name: str) -> str:
+    """One line, which any YAML reader takes for this very text."""
+    if _PLAIN_NAME.fullmatch(name) and name.lower() not in _OTHER_TOOLS_VALUES:
+        return name
+    return str(
+        yaml.dump(name, default_style='"', allow_unicode=name.isprintable(), width=float("inf"))
+    ).strip()
