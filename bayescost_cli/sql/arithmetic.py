@@ -39,6 +39,7 @@ BEYOND = 1e305
 _MOST_UNGUARDED = 1e304
 _LEAST_UNGUARDED = 1e-320
 _TINIEST = math.ulp(0)
+_ALL_WHOLE = 1e16  # from here on, no double has a fraction
 _LARGEST_EXPONENT = 690.0
 _MOST_TERMS = 200  # engines limit the depth of an expression
 
@@ -168,7 +169,8 @@ class Arithmetic:
     def power(self, base: Value, exponent: Value) -> Value:
         base, exponent = self.stored(base), self.stored(exponent)
         at_zero = case((binary(exp.GT, exponent.sql, 0), 0), (binary(exp.EQ, exponent.sql, 0), 1))
-        is_fraction = binary(exp.NEQ, exponent.sql, call(exp.Floor, exponent.sql))
+        size = extreme(exp.Least, absolute(exponent).sql, _ALL_WHOLE)  # Spark's FLOOR overflows a BIGINT
+        is_fraction = binary(exp.NEQ, size, call(exp.Floor, size))
         if base.constant is None:
             log_size = self.log(absolute(base))
         else:

@@ -17,7 +17,7 @@ _POSTGRES_LONGEST_NUMBER = 200
 
 
 def _try_cast(cell: Sql) -> Sql:
-    return exp.TryCast(this=cell, to=exp.DataType.build("double"))
+    return exp.TryCast(this=cell, to=exp.DataType.build("double"), safe=True)
 
 
 def _sqlite_number(cell: Sql) -> Sql:
@@ -43,21 +43,28 @@ def _no_fence(select: exp.Select) -> exp.Select:
     return select
 
 
+def _offset_fence(select: exp.Select) -> exp.Select:
+    return select.offset(0, copy=False)
+
+
+def _limit_fence(select: exp.Select) -> exp.Select:
+    return _offset_fence(select.limit(-1, copy=False))
+
+
 @dataclass(frozen=True)
 class Engine:
     dialect: str
     number: Callable[[Sql], Sql] = _try_cast  # a cell of any type as a double, or NULL
     fence: Callable[[exp.Select], exp.Select] = _no_fence  # keeps a stage from being pasted into the next
     raises_on_underflow: bool = False
+    character: str = "CHR"  # the function from a code to its character
 
 
 _ENGINES = (
     Engine("duckdb"),
-    Engine(
-        "postgres", _postgres_number, lambda select: select.offset(0, copy=False), raises_on_underflow=True
-    ),
+    Engine("postgres", _postgres_number, _offset_fence, raises_on_underflow=True),
     Engine("spark"),
-    Engine("sqlite", _sqlite_number, lambda select: select.limit(-1, copy=False).offset(0, copy=False)),
+    Engine("sqlite", _sqlite_number, _limit_fence, character="CHAR"),
     Engine("athena"),
     Engine("bigquery"),
     Engine("databricks"),

@@ -72,7 +72,9 @@ class Formulas:
         )
         spaces: Sql = exp.Literal.string(" ")
         for space in _OTHER_SPACES:
-            spaces = exp.DPipe(this=spaces, expression=exp.Chr(expressions=[exp.Literal.number(ord(space))]))
+            code = exp.Literal.number(ord(space))
+            character = exp.Anonymous(this=self._stages.engine.character, expressions=[code])
+            spaces = exp.DPipe(this=spaces, expression=character)
         folded = self._stages.store(call(exp.Lower, exp.Trim(this=cell, expression=spaces)), "text")
         # LOWER knows only ASCII in SQLite, and in some Postgres locales.
         letters = sorted({letter for letter in text if not letter.isascii() and _has_capital(letter)})
