@@ -6,12 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayescost_cli.decision.arrays import Floats
+from bayescost_cli.decision.posteriors import bayes
 
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
     scales: Floats  # one per estimator, so calibrating several also blends them
     bias: Floats  # one per class
+    floor: float | None = None  # the least log posterior that is believed: a raw 0 is rarely a true 0
 
     @staticmethod
     def none(estimators: int, classes: int) -> "Calibration":
@@ -21,5 +23,10 @@ class Calibration:
     def apply(self, scores: Sequence[Floats]) -> Floats:
         result = self.bias[:, None]
         for scale, score in zip(self.scales, scores, strict=True):
-            result = result + scale * score
+            result = result + scale * (score if self.floor is None else floored(score, self.floor))
         return result
+
+
+def floored(scores: Floats, floor: float) -> Floats:
+    """The log posteriors of (class, row) scores, none below the floor."""
+    return np.maximum(scores - bayes(scores)[1], floor)

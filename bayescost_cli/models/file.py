@@ -5,6 +5,7 @@ Every later release must read format 1, so a key's meaning never changes.
 
 import json
 import sys
+from dataclasses import asdict
 from enum import StrEnum
 from typing import Any
 
@@ -38,7 +39,7 @@ def dump_model(model: Model) -> bytes:
         "model": _Kind.CALIBRATOR if is_calibrator else _Kind.FEATURES,
         "classes": model.classes,
         "priors": model.priors,
-        "calibration": {"scales": model.calibration.scales, "bias": model.calibration.bias},
+        "calibration": asdict(model.calibration),
         **(_dump_calibrator(model) if isinstance(model, Calibrator) else _dump_features(model)),
     }
     encoder = json.JSONEncoder(
@@ -80,12 +81,12 @@ def _parse_document(data: bytes, source: str) -> dict[str, Any]:
 
 
 def _read_calibration(field: Field, estimators: int, classes: int) -> Calibration:
-    return Calibration(field["scales"].numbers(estimators, least=0), field["bias"].numbers(classes))
+    floor = None if field["floor"].value is None else field["floor"].number(most=0)
+    return Calibration(field["scales"].numbers(estimators, least=0), field["bias"].numbers(classes), floor)
 
 
 def _dump_calibrator(model: Calibrator) -> dict[str, Any]:
     return {
-        "floor": model.floor,
         "scores": model.kind,
         "normalize": model.normalize,
         "columns": dict(model.columns),
@@ -113,7 +114,6 @@ def _read_calibrator(root: Field, classes: tuple[str, ...], priors: Floats) -> C
         root["scores"].choice(ScoreKind),
         root["normalize"].flag(),
         _read_calibration(root["calibration"], 1, len(classes)),
-        root["floor"].number(most=0),
     )
 
 

@@ -38,10 +38,11 @@ class Gaussian:
     @cached_property
     def _shapes(self) -> list[tuple[Floats, Floats, float]]:
         """Of each covariance: the standard deviations, the inverse correlations and the log determinant."""
-        return [
-            (spread, np.linalg.inv(correlation), np.linalg.slogdet(correlation)[1] + 2 * np.log(spread).sum())
-            for spread, correlation in map(split_covariance, self.covariances)
-        ]
+        shapes = []
+        for spread, correlation in map(split_covariance, self.covariances):
+            precision: Floats = np.linalg.inv(correlation).astype(np.float64)
+            shapes.append((spread, precision, np.linalg.slogdet(correlation)[1] + 2 * np.log(spread).sum()))
+        return shapes
 
 
 def split_covariance(covariance: Floats) -> tuple[Floats, Floats]:
@@ -51,11 +52,11 @@ def split_covariance(covariance: Floats) -> tuple[Floats, Floats]:
 
 
 def _multiply(symmetric: Floats, vectors: Floats) -> Floats:
-    parts = [slice(start, start + _TERMS_AT_ONCE) for start in range(0, len(vectors), _TERMS_AT_ONCE)]
-    return sum(
-        (mix(vectors[part], symmetric[part]) for part in parts[1:]),
-        mix(vectors[parts[0]], symmetric[parts[0]]),
-    )
+    product = np.zeros_like(vectors)
+    for start in range(0, len(vectors), _TERMS_AT_ONCE):
+        part = slice(start, start + _TERMS_AT_ONCE)
+        product += mix(vectors[part], symmetric[part])
+    return product
 
 
 def _group_gaps(is_gap: Mask) -> Iterator[tuple[Indices, Indices]]:

@@ -63,11 +63,10 @@ class Calibrator:
     kind: ScoreKind
     normalize: bool
     calibration: Calibration
-    floor: float  # the least log posterior that is believed: a raw 0 is rarely a true 0
 
     def log_posteriors(self, posteriors: Floats) -> Floats:
         """Correct normalised log posteriors, (class, row). The result is up to a constant per row."""
-        return self.calibration.apply([np.maximum(posteriors, self.floor)])
+        return self.calibration.apply([posteriors])
 
 
 Model = FeatureModel | Calibrator

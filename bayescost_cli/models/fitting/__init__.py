@@ -1,0 +1,1 @@
+"""Fitting the models. Only this package imports scikit-learn and scipy."""
