@@ -50,6 +50,10 @@ class UsageError(BayescostError):
     """Options that are wrong whatever the data holds."""
 
 
+class ReaderGoneError(Exception):
+    """The other end of an output pipe was closed."""
+
+
 def printable(text: str) -> str:
     """Spell out control characters, so that a name cannot move the cursor or break a line."""
     return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)

@@ -33,12 +33,17 @@ def mix(weights: Floats, table: Floats) -> Floats:
 
 def first_true(mask: Mask) -> Indices:
     """`argmax` over the first axis, several times faster; the last index where none is true."""
-    index = np.zeros(mask.shape[1], np.int8 if len(mask) < 128 else np.int32)
+    index: Indices = np.zeros(mask.shape[1], np.int8 if len(mask) < 128 else np.int32)
     searching = np.ones(mask.shape[1], np.bool_)
     for line in mask[:-1]:
         searching &= ~line
         index += searching
     return index.astype(np.intp)
+
+
+def any_of(masks: Mask) -> Mask:
+    """Over the first axis."""
+    return np.asarray(masks.any(axis=0))
 
 
 def pick(values: NDArray[Any], index: Indices) -> NDArray[Any]:

@@ -65,6 +65,6 @@ class CostMatrix:
     def least(self, rows: int) -> Floats:
         """The cost of the best open action under each class, as (class, row) or (class, 1)."""
         if self.is_constant:
-            return self.fixed.min(axis=1, keepdims=True)
+            return np.asarray(self.fixed.min(axis=1, keepdims=True))
         classes = range(len(self.fixed))
         return np.stack([self.bar(self.given(np.full(rows, truth))).min(axis=0) for truth in classes])

@@ -6,7 +6,7 @@ import numpy as np
 
 from bayescost_cli.decision.arrays import Floats, total
 
-SUM_TOLERANCE = 0.02
+SUM_TOLERANCE = 0.02 + 1e-12  # in floats, 0.49 + 0.49 misses 1 by a hair more than 0.02
 """Probabilities that were rounded for print may miss a sum of 1 by this much."""
 
 

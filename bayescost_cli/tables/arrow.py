@@ -90,6 +90,19 @@ def join(*parts: pa.Array | str, separator: str = "") -> pa.Array:
     return pc.binary_join_element_wise(*arguments)
 
 
+def trim(texts: pa.Array) -> pa.Array:
+    return pc.utf8_trim_whitespace(texts)
+
+
+def select(values: pa.Array, rows: Mask) -> pa.Array:
+    return pc.filter(values, from_numpy(rows))
+
+
+def spread(values: pa.Array, rows: Mask) -> pa.Array:
+    """The reverse of `select`, with null in the other rows."""
+    return pc.take(values, from_numpy(np.cumsum(rows) - 1, rows))
+
+
 def distinct(texts: pa.Array) -> tuple[list[str], Indices]:
     """The different texts in order of appearance, and each row's position among them."""
     encoded = pc.dictionary_encode(texts)

@@ -8,7 +8,8 @@ from typing import Protocol
 import pyarrow as pa
 
 from bayescost_cli.decision.arrays import Floats
-from bayescost_cli.errors import Place
+from bayescost_cli.errors import Place, UsageError, quoted
+from bayescost_cli.tables import arrow
 from bayescost_cli.tables.json_text import json_cells
 from bayescost_cli.tables.numbers import NumberStyle
 
@@ -26,6 +27,19 @@ class ReadOptions:
     header: tuple[str, ...] | None = None
     encoding: str | None = None
     sheet: str | None = None
+
+    def __post_init__(self) -> None:
+        delimiter = self.delimiter
+        if delimiter is not None and (len(delimiter) != 1 or not delimiter.isascii() or delimiter in '"\r\n'):
+            hint = "give one ASCII character other than a quote, or tab"
+            raise UsageError(f"--delimiter {quoted(delimiter)} cannot separate cells", hint=hint)
+        if self.decimal not in (None, ".", ","):
+            raise UsageError("--decimal must be . or ,")
+        try:
+            "".encode(self.encoding or "utf-8")
+        except (LookupError, UnicodeError):
+            hint = "usual ones are utf-8, cp1252, latin-1 and utf-16"
+            raise UsageError(f"--encoding {quoted(str(self.encoding))} is not known", hint=hint) from None
 
     @property
     def declared_style(self) -> NumberStyle | None:
@@ -88,6 +102,19 @@ class Batch(ABC):
     def json_objects(self) -> pa.Array | None:
         """The records as they stand, without their closing brace, where they are JSON."""
         return None
+
+
+class BlankBatch(Batch):
+    """No rows at all."""
+
+    def __init__(self, layout: Layout) -> None:
+        super().__init__(layout, 0)
+
+    def text(self, column: int) -> pa.Array:
+        return arrow.from_texts([])
+
+    def line(self, row: int) -> int:
+        raise IndexError(row)
 
 
 Block = Callable[[], Batch]

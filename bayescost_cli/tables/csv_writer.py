@@ -29,7 +29,7 @@ class CsvWriter(Writer):
         cells += [self._quote(self._text(values)) for values in added]
         cells[-1] = arrow.join(cells[-1], "\n")
         records = arrow.join(*cells, separator=self._delimiter)
-        return arrow.to_bytes(records if rows is None else pc.filter(records, arrow.from_numpy(rows)))
+        return arrow.to_bytes(records if rows is None else arrow.select(records, rows))
 
     def write(self, encoded: pa.Buffer) -> None:
         self.finish()

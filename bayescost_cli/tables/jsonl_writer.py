@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from bayescost_cli.decision.arrays import Mask
 from bayescost_cli.errors import BayescostError, quoted
@@ -36,7 +35,7 @@ class JsonLinesWriter(Writer):
         for key, cell in zip(self._keys[-len(cells) :], cells, strict=True):
             parts += [key, cell]
         records = arrow.join(*parts, "}\n")
-        return arrow.to_bytes(records if rows is None else pc.filter(records, arrow.from_numpy(rows)))
+        return arrow.to_bytes(records if rows is None else arrow.select(records, rows))
 
     def write(self, encoded: pa.Buffer) -> None:
         self.sink.write(encoded)

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -45,13 +46,14 @@ class NumberStyle:
             with suppress(pa.ArrowInvalid):
                 return _cast(plain)
             with suppress(pa.ArrowInvalid):
-                is_missing = pc.is_in(plain, arrow.from_texts(MISSING_WORDS))
-                return _cast(pc.if_else(is_missing, arrow.scalar("nan"), pc.ascii_trim_whitespace(plain)))
+                is_gap = pc.is_in(plain, arrow.from_texts(MISSING_WORDS))
+                return _cast(pc.if_else(is_gap, arrow.scalar("nan"), pc.ascii_trim_whitespace(plain)))
         return self._read_any_spelling(_tidy(texts))
 
     def read_one(self, text: str) -> float:
         return float(self.read(arrow.from_texts([text]))[0])
 
+    @lru_cache(maxsize=1024)  # noqa: B019 (there are only four styles)
     def is_ambiguous(self, text: str) -> bool:
         return bool(np.isnan(self.read_one(text)) and self._fits(_tidy(arrow.from_texts([text])))[0][0])
 
@@ -81,11 +83,16 @@ class NumberStyle:
         values = np.full(len(texts), np.nan)
         for rows, mark, thousands in ((own, self.mark, self.other_mark), (other, self.other_mark, self.mark)):
             if rows.any():
-                plain = pc.filter(texts, arrow.from_numpy(rows))
+                plain = arrow.select(texts, rows)
                 plain = pc.replace_substring_regex(plain, rf"[{thousands}{_SPACERS}\pZ]", "")
                 # As an exponent, so that 70% is the very same float as 0.7.
                 values[rows] = _cast(pc.replace_substring(pc.replace_substring(plain, mark, "."), "%", "e-2"))
         return values
+
+
+def is_missing(texts: pa.Array) -> Mask:
+    words = arrow.from_texts(word.lower() for word in MISSING_WORDS)
+    return arrow.to_mask(pc.is_in(pc.utf8_lower(pc.utf8_trim_whitespace(texts)), words))
 
 
 def style_of_row(cells: list[str]) -> NumberStyle:

@@ -13,16 +13,12 @@ from typing import Any, Self
 
 import pyarrow as pa
 
-from bayescost_cli.errors import BayescostError, Place, UsageError
+from bayescost_cli.errors import BayescostError, Place, ReaderGoneError, UsageError
 from bayescost_cli.tables.formats import split_suffixes
 
 STDOUT = "-"
 
 _OPEN_DESCRIPTOR = re.compile(r"/dev/(stdout|stderr|fd/\d+)|/proc/\w+/fd/\d+")
-
-
-class ReaderGoneError(Exception):
-    """The other end of an output pipe was closed."""
 
 
 class Sink:
@@ -39,8 +35,15 @@ class Sink:
     def write(self, data: bytes | pa.Buffer) -> None:
         self.stream.write(data)
 
+    def write_text(self, text: str) -> None:
+        self.write(text.encode(errors="backslashreplace"))
+
+    @property
+    def descriptor(self) -> int | None:
+        return self._raw.number
+
     def is_terminal(self) -> bool:
-        return self._raw.number is not None and os.isatty(self._raw.number)
+        return self.descriptor is not None and os.isatty(self.descriptor)
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -147,7 +150,7 @@ class Outputs:
         self._sinks: list[Sink] = []
 
     def open(self, path: str | None, codec: str | None = None, may_replace: Iterable[str] = ()) -> Sink:
-        """`None` is stdout. The codec defaults to the suffix's. Only `may_replace` inputs can be overwritten."""
+        """`None` is stdout. The codec defaults to the suffix's. Inputs not in `may_replace` are safe."""
         sink = Sink(STDOUT if path is None else path)
         with sink.writing():
             self._refuse_clashes(sink, list(may_replace) if replaces_a_file(sink.path) else [])

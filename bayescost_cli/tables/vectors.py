@@ -16,7 +16,7 @@ def read_vectors(batch: Batch, column: int, length: int) -> Floats:
     if lists is None:
         lists = _split(batch.text(column))
     fits = arrow.to_indices(pc.cast(pc.list_value_length(lists), pa.int32())) == length
-    items = pc.list_flatten(pc.filter(lists, arrow.from_numpy(fits)))
+    items = pc.list_flatten(arrow.select(lists, fits))
     is_text = pa.types.is_string(items.type)
     numbers = (
         NumberStyle().read(items) if is_text else arrow.to_floats(pc.cast(items, pa.float64(), safe=False))
