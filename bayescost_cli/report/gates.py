@@ -1,0 +1,171 @@
+"""`--fail-if`: formulas over the JSON report's paths."""
+
+import ast
+import json
+import math
+import types
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints, is_typeddict
+
+import numpy as np
+
+from bayescost_cli.costs.evaluate import evaluate
+from bayescost_cli.costs.formula import Column, HasText, Parser
+from bayescost_cli.decision.arrays import Floats, Mask
+from bayescost_cli.errors import BayescostError, Place, UsageError, choices, printable, quoted
+from bayescost_cli.names import Names, fold
+from bayescost_cli.report.schema import ActionName, ClassName, Summary
+
+Path = tuple[str | int, ...]
+
+
+class Gate:
+    def __init__(self, text: str, classes: Sequence[str], actions: Sequence[str]) -> None:
+        """Raises UsageError for a path that no report on these classes and actions can have."""
+        parser = _PathParser(text, Place("--fail-if"))
+        self._names: dict[object, Sequence[str]] = {ClassName: classes, ActionName: actions}
+        try:
+            self._formula = parser.parse()
+            self._paths = parser.paths
+            reads = [leaf for leaf in self._formula.leaves() if isinstance(leaf, Column | HasText)]
+            for read in reads:
+                self._check_use(read, self._kind_of(read.name))
+            if not reads:
+                raise parser.error("names no figure", "as in --fail-if 'realized.mean > 0.4'")
+        except BayescostError as error:
+            raise UsageError(error.message, Place("--fail-if"), error.hint) from None
+
+    def alarm(self, summary: Summary) -> str | None:
+        """One line that gives the figures, if the gate fires."""
+        values = {name: _look_up(summary, path) for name, path in self._paths.items()}
+        opening = f"--fail-if {printable(self._formula.text)} fired: "
+        for name, value in values.items():
+            if value is None:
+                return opening + printable(f"{name} {_why_null(summary, self._paths[name])}")
+        result = np.ravel(evaluate(self._formula.tree, {}, _Figures(values)))[0]
+        if result == 0:
+            return None
+        figures = ", ".join(f"{name} is {_show(value)}" for name, value in values.items())
+        return opening + printable(figures + (", which leaves it undefined" if math.isnan(result) else ""))
+
+    def _kind_of(self, name: str) -> Any:
+        kind: Any = Summary
+        for depth, step in enumerate(self._paths[name]):
+            above = _spell(self._paths[name][:depth]) or "the report"
+            kind = _without_none(self._step(kind, step, above))
+        return kind
+
+    def _step(self, kind: Any, step: str | int, above: str) -> Any:
+        origin, arguments = get_origin(kind), get_args(kind)
+        known: Sequence[str] = ()
+        if kind is Any:
+            return Any
+        if is_typeddict(kind):
+            fields = get_type_hints(kind, include_extras=True)
+            if step in fields:
+                return fields[str(step)]
+            known = list(fields)
+        elif origin is dict:
+            known = self._names.get(arguments[0], [str(step)])
+            if Names(known).find(str(step)) is not None:
+                return arguments[1]
+        elif isinstance(step, int) and (origin is list or (origin is tuple and step < len(arguments))):
+            return arguments[0]
+        hint = choices(str(step), known, "keys there") if known else None
+        raise BayescostError(f"{above} has no {quoted(str(step))}", hint=hint)
+
+    def _check_use(self, read: Column | HasText, kind: Any) -> None:
+        words = get_args(kind) if get_origin(kind) is Literal else self._names.get(kind)
+        if kind is Any:
+            return
+        if isinstance(read, Column):
+            if kind not in (int, float, bool):
+                inner = choices("", get_type_hints(kind), "keys there") if is_typeddict(kind) else None
+                hint = f'compare it with text, as in {read.name} != "{words[0]}"' if words else inner
+                raise BayescostError(f"{read.name} is not a number", hint=hint)
+        elif not words and kind is not str:
+            raise BayescostError(f"{read.name} is not text")
+        elif words and fold(read.text) not in map(fold, words):
+            message = f"{read.name} is never {quoted(read.text)}"
+            raise BayescostError(message, hint=choices(read.text, words, "possible values"))
+
+
+class _PathParser(Parser):
+    """Reads `a.b["c"][0]` where a cost formula would have a column."""
+
+    def __init__(self, text: str, place: Place) -> None:
+        super().__init__(text, place)
+        self.paths: dict[str, Path] = {}
+
+    def name_of(self, node: ast.expr) -> str | None:
+        steps: list[str | int] = []
+        while not isinstance(node, ast.Name):
+            match node:
+                case ast.Attribute(attr=step) | ast.Subscript(slice=ast.Constant(value=str(step))):
+                    steps.append(step)
+                case ast.Subscript(slice=ast.Constant(value=int(index))):
+                    steps.append(index)
+                case _:
+                    return None
+            node = node.value
+        path = (node.id, *reversed(steps))
+        self.paths[_spell(path)] = path
+        return _spell(path)
+
+    def error(self, problem: str, hint: str | None = None) -> BayescostError:
+        example = """write it like 'realized.mean > 0.4' or 'decisions["pass"] > 100'"""
+        return super().error(problem, hint or example)
+
+
+class _Figures:
+    def __init__(self, values: Mapping[str, Any]) -> None:
+        self._values = values
+
+    def numbers(self, name: str) -> Floats:
+        value = self._values[name]
+        return np.array([value if isinstance(value, int | float) else np.nan], np.float64)
+
+    def has_text(self, name: str, text: str) -> Mask:
+        return np.array([fold(str(self._values[name])) == fold(text)])
+
+
+def _without_none(kind: Any) -> Any:
+    is_optional = get_origin(kind) in (Union, types.UnionType)
+    return next(option for option in get_args(kind) if option is not type(None)) if is_optional else kind
+
+
+def _spell(path: Path) -> str:
+    is_bare = (isinstance(step, str) and step.isidentifier() for step in path)
+    parts = (
+        f".{s}" if bare else f"[{json.dumps(s, ensure_ascii=False)}]"
+        for s, bare in zip(path, is_bare, strict=True)
+    )
+    return "".join(parts).removeprefix(".")
+
+
+def _look_up(value: Any, path: Path) -> Any:
+    for step in path:
+        if isinstance(value, dict):
+            position = Names(list(value)).find(str(step))
+            value = None if position is None else list(value.values())[position]
+        else:
+            is_there = isinstance(value, list | tuple) and isinstance(step, int) and step < len(value)
+            value = value[step] if is_there else None
+    return value
+
+
+def _why_null(summary: Summary, path: Path) -> str:
+    figures: Any = summary
+    if path[0] == "groups" and len(path) > 1:
+        figures, path = _look_up(summary, path[:2]), path[2:]
+    reasons = figures["undefined"] if figures else {}
+    if path == ("calibration", "ratio") and figures and figures["calibration"]:
+        reasons = {"calibration": figures["calibration"]["reason"] or "the scores expect no cost"}
+    for length in range(len(path), 0, -1):
+        if reason := reasons.get(_spell(path[:length])):
+            return f"is null: {reason}"
+    return "is null or absent in this report"
+
+
+def _show(value: object) -> str:
+    return f"{value:.10g}" if isinstance(value, float) else json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,38 @@
+"""95% intervals for a weighted mean, from sums of powers."""
+
+import math
+
+from bayescost_cli.decision.arrays import Floats
+
+Z = 1.959963984540054
+
+MOMENTS = ((1, 1), (2, 1), (2, 2), (3, 1), (3, 2), (3, 3))
+"""The (i, j) of each `Σ wⁱ xʲ` that is kept of a series x."""
+
+_RESOLUTION = 1e-9  # a variance this small beside the squared mean is left over from rounding
+
+
+def normal_interval(total: float, variance: float, weight: float) -> tuple[float, float]:
+    reach = Z * math.sqrt(max(variance, 0))
+    return (total - reach) / weight, (total + reach) / weight
+
+
+def skewed_interval(moments: Floats, weight_powers: Floats) -> tuple[float, float]:
+    """Hall's (1992) interval. Costs are mostly small and rarely huge, so a normal one sits too low."""
+    wx, w2x, w2x2, w3x, w3x2, w3x3 = moments
+    w, w2, w3 = weight_powers
+    mean = wx / w
+    squares = w2x2 - 2 * mean * w2x + mean**2 * w2  # Σ (w (x − mean))²
+    cubes = w3x3 - 3 * mean * w3x2 + 3 * mean**2 * w3x - mean**3 * w3
+    if squares <= 1e-6 * _RESOLUTION * w2x2:
+        return mean, mean
+    skew = cubes / squares**1.5 if squares > _RESOLUTION * w2x2 else 0.0
+    error = math.sqrt(squares) / w
+    return mean - error * _hall_quantile(Z, skew), mean - error * _hall_quantile(-Z, skew)
+
+
+def _hall_quantile(z: float, skew: float) -> float:
+    """Solves `t + skew t²/3 + skew² t³/27 + skew/6 = z`."""
+    if abs(skew) < 1e-6:
+        return z
+    return 3 * (math.cbrt(1 + skew * (z - skew / 6)) - 1) / skew
