@@ -1,0 +1,3 @@
+from bayescost_cli.cli import main
+
+main()

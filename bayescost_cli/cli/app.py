@@ -1,0 +1,65 @@
+"""The table of commands."""
+
+import importlib
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from bayescost_cli import __version__
+from bayescost_cli.cli.groups import expand_groups
+
+# Each is the function of that name in the module of that name.
+COMMANDS = (
+    "decide",
+    "report",
+    "explain",
+    "init",
+    "sql",
+    "merge",
+)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"bayescost {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit."),
+    ] = False,
+) -> None:
+    """Give each row of a table the action with the least expected cost, and report the risk.
+
+    \b
+    Example:
+      bayescost init --classes ok,fraud > costs.yaml
+      bayescost decide scores.csv -c costs.yaml > decisions.csv
+    """
+
+
+def build_app(commands: Sequence[str] = COMMANDS) -> typer.Typer:
+    app = typer.Typer(
+        name="bayescost",
+        callback=_root,
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    for name in commands:
+        app.command(name)(expand_groups(getattr(importlib.import_module(f"bayescost_cli.cli.{name}"), name)))
+    return app
+
+
+def run_app(arguments: list[str]) -> int:
+    """Loads only the command that is asked for, as start-up time counts in a pipe."""
+    commands = [name for name in arguments[:1] if name in COMMANDS] or COMMANDS
+    try:
+        typer.main.get_command(build_app(commands))(arguments, prog_name="bayescost")
+    except SystemExit as exit:
+        return int(exit.code or 0)
+    return 0

@@ -1,0 +1,76 @@
+"""What the user sees on stderr while a command runs. Colour and progress are only for a terminal."""
+
+import os
+import sys
+import time
+from types import TracebackType
+from typing import TYPE_CHECKING, Self
+
+from bayescost_cli.cli.exits import say
+from bayescost_cli.pipeline.listener import Listener
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+_PLAIN_WIDTH = 80
+_WIDEST = 120
+_QUIET_SECONDS = 1.0  # a shorter run needs no progress bar
+
+
+def appearance(descriptor: int | None) -> tuple[int, bool]:
+    """The width and whether to use colour, for text that goes to this file descriptor."""
+    if descriptor is None or not os.isatty(descriptor):
+        return _PLAIN_WIDTH, False
+    width = min(os.get_terminal_size(descriptor).columns or _PLAIN_WIDTH, _WIDEST)
+    return width, not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+class Console(Listener):
+    def __init__(self, show_progress: bool = True) -> None:
+        super().__init__()
+        self._shows_progress = show_progress and os.isatty(2)
+        self._started = time.monotonic()
+        self._bar: Progress | None = None
+
+    def warn(self, message: str) -> None:
+        super().warn(message)
+        self._clear()
+        say(f"warning: {message}")
+
+    def progress(self, task: str, share: float | None = None, rows: int | None = None) -> None:
+        if not self._shows_progress or time.monotonic() - self._started < _QUIET_SECONDS:
+            return
+        if self._bar and self._bar.tasks[0].description != task:
+            self._clear()
+        self._bar = self._bar or _start_bar(task, share)
+        count = "" if rows is None else f"{rows:,} rows"
+        self._bar.update(self._bar.task_ids[0], completed=share, count=count)
+
+    def _clear(self) -> None:
+        if self._bar:
+            self._bar.stop()
+            self._bar = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+        self._clear()
+
+
+def _start_bar(task: str, share: float | None) -> "Progress":
+    from rich import console, progress
+
+    columns = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        progress.TextColumn("{task.fields[count]}", markup=False),
+    )
+    screen = console.Console(file=sys.stderr)
+    bar = progress.Progress(
+        *columns, console=screen, transient=True, redirect_stdout=False, redirect_stderr=False
+    )
+    bar.add_task(task, total=None if share is None else 1, count="")
+    bar.start()
+    return bar

@@ -1,0 +1,76 @@
+"""From whatever ends a command to one clear line and an exit status."""
+
+import os
+import signal
+import sys
+from contextlib import suppress
+from types import FrameType
+from typing import NoReturn
+
+from bayescost_cli.errors import BayescostError, ReaderGoneError, UsageError, printable
+
+FAILED, MISUSED, GATE_FIRED = 1, 2, 3
+
+
+class GatesFired(BaseException):
+    """Raised once the outputs are complete, with one line for each gate."""
+
+
+class _Signalled(BaseException):
+    """Unwinds the stack, so that temporary files are removed."""
+
+
+def say(message: str, hint: str | None = None) -> None:
+    lines = [f"bayescost: {message}", *([f"hint: {hint}"] if hint else [])]
+    with suppress(OSError, AttributeError):  # stderr may be closed or full
+        sys.stderr.write("".join(printable(line) + "\n" for line in lines))
+        sys.stderr.flush()
+
+
+def run_and_exit() -> NoReturn:
+    status = _status_of_run()
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError, AttributeError):
+            stream.flush()
+    os._exit(status)  # a thread may still be waiting on an open pipe
+
+
+def _on_signal(number: int, frame: FrameType | None) -> None:
+    for each in _stop_signals():
+        signal.signal(each, signal.SIG_IGN)  # a second one must not cut the clean-up short
+    raise _Signalled(number)
+
+
+def _stop_signals() -> list[signal.Signals]:
+    return [signal.SIGINT, signal.SIGTERM, signal.SIGHUP]
+
+
+def _status_of_run() -> int:
+    try:
+        for number in _stop_signals():
+            if signal.getsignal(number) is not signal.SIG_IGN:  # as under nohup
+                signal.signal(number, _on_signal)
+        from bayescost_cli.cli.app import run_app
+
+        return run_app(sys.argv[1:])
+    except GatesFired as fired:
+        for line in fired.args:
+            say(line)
+        return GATE_FIRED
+    except BayescostError as error:
+        say(error.headline, error.hint)
+        return MISUSED if isinstance(error, UsageError) else FAILED
+    except (ReaderGoneError, BrokenPipeError):
+        return 128 + signal.SIGPIPE
+    except _Signalled as signalled:
+        say("interrupted" if signalled.args[0] == signal.SIGINT else "terminated")
+        return 128 + int(signalled.args[0])
+    except MemoryError:
+        say(
+            "out of memory",
+            "limits, estimated priors, --labels and fitting hold every row; try fewer at once",
+        )
+        return FAILED
+    except OSError as error:
+        say(str(error))
+        return FAILED

@@ -1,0 +1,38 @@
+"""Delivering a report, and checking it against `--fail-if`."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from typer import Option
+
+from bayescost_cli.cli.console import appearance
+from bayescost_cli.cli.exits import GatesFired
+from bayescost_cli.report.formats import ReportFormat, render
+from bayescost_cli.report.summary import Report
+from bayescost_cli.tables.sink import Sink
+
+Format = Annotated[
+    ReportFormat | None,
+    Option(metavar="table|json|csv|md|html", help="By default -o's suffix decides, or else a table."),
+]
+
+
+def write_report(report: Report, format: ReportFormat, sink: Sink) -> None:
+    sink.write_text(render(report, format, *appearance(sink.descriptor)))
+
+
+class Gates:
+    """Checks the formulas at once, so that a typo fails before any row."""
+
+    def __init__(
+        self, formulas: Sequence[str] | None, classes: Sequence[str], actions: Sequence[str]
+    ) -> None:
+        self._gates = []
+        if formulas:
+            from bayescost_cli.report.gates import Gate
+
+            self._gates = [Gate(text, classes, actions) for text in formulas]
+
+    def check(self, report: Report) -> None:
+        if alarms := [alarm for gate in self._gates if (alarm := gate.alarm(report.summary))]:
+            raise GatesFired(*alarms)

@@ -1,0 +1,175 @@
+"""One path for every input: scores or features, posteriors, expected costs, decision, tally."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from bayescost_cli.decision.arrays import Indices
+from bayescost_cli.decision.rule import decide
+from bayescost_cli.errors import UsageError
+from bayescost_cli.pipeline.added_columns import AddedColumns, kept_columns, output_shape
+from bayescost_cli.pipeline.advice import advise_on_likelihoods, advise_on_looking_back
+from bayescost_cli.pipeline.bad_rows import BadRows, Screening
+from bayescost_cli.pipeline.job import Binding, Job, Reading
+from bayescost_cli.pipeline.listener import Listener
+from bayescost_cli.pipeline.options import ColumnOptions, Extra, OnBad
+from bayescost_cli.pipeline.setting import describe
+from bayescost_cli.pipeline.settling import Plan, settle_limits, settle_priors
+from bayescost_cli.pipeline.stream import Progress, in_order
+from bayescost_cli.report.counting import count, count_regret
+from bayescost_cli.report.summary import Report, summarize
+from bayescost_cli.report.tally import Tally
+from bayescost_cli.tables.batch import Batch, BlankBatch, Block
+from bayescost_cli.tables.table import MOST_BATCH_ROWS, Table, TableSource
+from bayescost_cli.tables.writers import Destination
+
+_MOST_WORKING_CELLS = 1 << 20
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """Where the decided rows go."""
+
+    destination: Destination
+    columns: ColumnOptions
+
+
+@dataclass(frozen=True)
+class Products:
+    """What is wanted of a run besides the report."""
+
+    decisions: Decisions | None = None
+    rejects: Destination | None = None
+    bins: bool = False  # the sums behind the plots
+
+
+def run(job: Job, source: TableSource, products: Products, listener: Listener) -> Report:
+    columns = products.decisions.columns if products.decisions else ColumnOptions()
+    if Extra.REALIZED in columns.add and job.truth.label is None:
+        raise UsageError("--add realized needs --label")
+    truth = job.read_truth()
+
+    def check(names: list[str]) -> None:
+        kept_columns(Binding(job, truth, names, warn=lambda message: None).header, columns)
+
+    with source.open(check) as table, np.errstate(all="ignore"):
+        binding = Binding(job, truth, table.layouts[0].columns, listener.warn)
+        if not products.decisions:
+            advise_on_looking_back(binding, listener.warn)
+        passes = _Passes(binding, table, products, listener)
+        plan = passes.settle()
+        tally = passes.decide(plan)
+    sums = tally.whole()
+    tally.drop("formula_cells", "sweep", "likelihoods")  # these mean nothing beside another run's
+    advise_on_likelihoods(binding, sums, listener.warn)
+    if job.truth.label is not None:
+        truth.warn_of_gaps(listener.warn, sums["labelled_by_class"].tolist(), int(sums["decisions"].sum()))
+    return summarize(tally, describe(binding, truth, plan, sums, source.names, listener.warnings))
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    batch: Batch
+    tally: Tally
+    encoded: Any
+    screening: Screening | None
+
+
+class _Passes:
+    def __init__(self, binding: Binding, table: Table, products: Products, listener: Listener) -> None:
+        self._binding = binding
+        self._job = job = binding.job
+        self._table = table
+        self._listener = listener
+        self._with_bins = products.bins
+        self._bad_rows = BadRows(job.on_bad, table, products.rejects)
+        self._needed: set[int] | None = None if products.rejects else binding.needed
+        self._writer = None
+        if decisions := products.decisions:
+            self._added = AddedColumns(job.costs, decisions.columns.add)
+            shape = output_shape(table.layouts, self._added.schema, decisions.columns)
+            self._writer = decisions.destination(shape)
+            self._needed = (
+                None if self._needed is None or shape.kept is None else {*self._needed, *shape.kept}
+            )
+        width = (len(job.costs.classes) + len(job.costs.actions)) * (1 + len(binding.sweep))
+        self._most_rows = max(1, min(MOST_BATCH_ROWS, _MOST_WORKING_CELLS // width))
+
+    def settle(self) -> Plan | None:
+        """The passes that must see every row before the first is decided."""
+        costs, posteriors = self._job.costs, self._binding.posteriors
+        if costs.priors.estimate:
+            readings = self._preview("Estimating priors")
+            posteriors.adopt(settle_priors(readings, posteriors.priors, costs.classes, self._listener.warn))
+        if costs.limits and self._job.truth.decided is None:
+            return settle_limits(self._preview("Sharing out the limits"), costs, len(self._binding.sweep))
+        return None
+
+    def decide(self, plan: Plan | None) -> Tally:
+        blocks = self._table.blocks(self._most_rows, self._needed)
+        if plan is None:
+            outcomes = in_order(lambda block: self._finish(self._read(block)), blocks)
+        else:
+            outcomes = in_order(lambda dealt: self._finish(*dealt), plan.deal(in_order(self._read, blocks)))
+        progress, tally = Progress(self._listener, "Deciding"), self._empty_tally()
+        for outcome in outcomes:
+            tally.add(outcome.tally)
+            self._bad_rows.record(outcome.screening)
+            if self._writer:
+                self._writer.write(outcome.encoded)
+            progress.advance(outcome.batch)
+        if self._writer:
+            self._writer.finish()
+        is_blanked = self._writer and self._job.on_bad is OnBad.BLANK
+        self._bad_rows.finish(self._listener.warn, "left without a decision" if is_blanked else "left out")
+        return tally
+
+    def _read(self, block: Block) -> Reading:
+        reading = self._binding.read(block())
+        self._bad_rows.check(reading.rows)
+        return reading
+
+    def _preview(self, task: str) -> Iterator[Reading]:
+        progress = Progress(self._listener, task)
+        for reading in in_order(
+            self._read, self._table.blocks(self._most_rows, self._binding.needed, again=True)
+        ):
+            progress.advance(reading.rows.batch)
+            yield reading
+
+    def _finish(self, reading: Reading, planned: list[Indices] | None = None) -> _Outcome:
+        rows, cases = reading.rows, reading.cases
+        if reading.decided is not None:
+            planned = [reading.decided]
+        actions = planned or [decide(expected) for expected in (cases.expected, *reading.swept)]
+        tally = self._count(reading, actions)
+        if planned and reading.decided is None:
+            tally.overall["limits"] = count_regret(cases, cases.expected, actions[0], decide(cases.expected))
+        encoded = None
+        if self._writer:
+            good = rows.good
+            written = None if self._job.on_bad is OnBad.BLANK else good
+            encoded = self._writer.encode(rows.batch, self._added.of(cases, actions[0], good), written)
+        return _Outcome(rows.batch, tally, encoded, self._bad_rows.screen(rows))
+
+    def _count(self, reading: Reading, actions: list[Indices]) -> Tally:
+        rows, cases = reading.rows, reading.cases
+        tally = count(cases, actions[0], self._with_bins)
+        for name, mask in (("bad_rows", rows.bad), ("undecided_rows", rows.left_out)):
+            tally.overall[name] = np.array(0.0 if mask is None else np.count_nonzero(mask), np.float64)
+        tally.overall["formula_cells"] = np.array([values.sum() for values in cases.costs.varying.values()])
+        if reading.swept:
+            steps = zip(reading.swept, actions[1:], strict=True)
+            tally.overall["sweep"] = np.array(
+                [count_regret(cases, costs, actions[0], best) for costs, best in steps]
+            )
+        if reading.log_likelihoods is not None:
+            tally.overall["likelihoods"] = np.exp(reading.log_likelihoods).sum(axis=1)
+        return tally
+
+    def _empty_tally(self) -> Tally:
+        """Of no rows, so that an input without any still has every sum."""
+        reading = self._binding.read(BlankBatch(self._table.layouts[0]))
+        return self._count(reading, [np.empty(0, np.intp)] * (1 + len(reading.swept)))
