@@ -1,0 +1,44 @@
+PYTHON ?= python3
+BIN := .venv/bin
+RUN := PATH="$(CURDIR)/$(BIN):$$PATH"
+
+.PHONY: demo test test-engines lint docs bench
+
+demo: .venv/with-base
+	$(RUN) bayescost decide sample_data/payments.csv -c configs/payments.yaml --label outcome -o .venv/decisions.csv
+	head -5 .venv/decisions.csv
+	$(RUN) bayescost fit sample_data/breast_cancer_features.csv --label diagnosis -o .venv/model.json
+	$(RUN) bayescost decide sample_data/breast_cancer_features.csv -c configs/breast_cancer.yaml \
+		--model .venv/model.json --keep patient -o .venv/patients.csv
+	head -5 .venv/patients.csv
+
+test: .venv/with-dev
+	$(BIN)/pytest -n auto --ignore tests/engines
+
+# Needs PostgreSQL's server programs and Java 17.
+test-engines: .venv/with-dev .venv/with-engines
+	$(BIN)/pytest tests/engines
+
+lint: .venv/with-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Rewrites the command reference, and the output that the docs show below each command.
+docs: .venv/with-dev
+	$(BIN)/python tests/docs/refresh.py
+
+bench: .venv/with-bench
+	$(BIN)/python benchmarks/speed.py
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/with-base: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/with-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[$*]'
+	touch $@
