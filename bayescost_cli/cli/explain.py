@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Option
 
-from bayescost_cli.cli.console import appearance
+from bayescost_cli.cli.console import Console, appearance
 from bayescost_cli.cli.options import CostsPath, Output
 from bayescost_cli.cli.values import split_pairs
 from bayescost_cli.costs.file import load_cost_file
@@ -34,9 +34,11 @@ def explain(
       bayescost explain -c costs.yaml --set amount=250
     """
     explained = explanation_of(load_cost_file(costs), split_pairs(set_, "--set", "NAME=VALUE"))
-    with Outputs([costs]) as outputs:
+    with Outputs([costs]) as outputs, Console() as console:
         sink = outputs.open(output)
         if format == "json" or (format is None and sink.path.lower().endswith(".json")):
+            for warning in explained.warnings:
+                console.warn(warning)
             sink.write_text(json.dumps(explained.as_json(), indent=2, ensure_ascii=False) + "\n")
         else:
             width, colour = appearance(sink.descriptor)

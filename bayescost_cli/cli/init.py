@@ -17,7 +17,7 @@ from bayescost_cli.explain.starter import starter
 from bayescost_cli.pipeline.options import ScoreOptions
 from bayescost_cli.pipeline.survey import Survey, survey
 from bayescost_cli.tables.batch import ReadOptions
-from bayescost_cli.tables.sink import Outputs, replaces_a_file
+from bayescost_cli.tables.sink import STDOUT, Outputs, replaces_a_file
 from bayescost_cli.tables.source import STDIN
 
 
@@ -62,7 +62,7 @@ def _next_steps(found: Survey, inputs: list[str], flags: Mapping[str, Any]) -> I
     data = [*inputs]
     for name in (field.name.replace("_", "-") for field in fields(ReadOptions)):
         data += [f"--{name}", flags[name]] if name in flags else []
-    costs = ["-c", flags.get("output", "costs.yaml")]
+    costs = ["-c", flags["output"] if replaces_a_file(flags.get("output", STDOUT)) else "costs.yaml"]
     label = ["--label", flags["label"]] if "label" in flags else []
 
     def decide(*more: str) -> str:

@@ -67,7 +67,7 @@ class Explanation:
         ]
 
 
-def explain(file: CostFile, settings: Mapping[str, str]) -> Explanation:
+def explanation_of(file: CostFile, settings: Mapping[str, str]) -> Explanation:
     example = example_row(file, settings)
     warning = transposed_warning(file, example.costs)
     result = Explanation(example, [warning] if warning else [])

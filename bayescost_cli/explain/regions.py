@@ -56,6 +56,15 @@ def always_as_good(costs: Floats, action: int) -> int | None:
     return int(better[0]) if len(better) else None
 
 
+def sure_choice(costs: Floats, truth: int) -> tuple[int, float]:
+    """The action for a certain class, and the posterior above which no other class can change it."""
+    action = _chosen(costs, np.eye(len(costs))[:, [truth]])[0]
+    excess = _excess(costs, action)
+    lead, worst_deficit = excess[:, truth], -excess.min(axis=1)
+    rivals = worst_deficit > 0
+    return action, float((worst_deficit[rivals] / (lead + worst_deficit)[rivals]).max(initial=0))
+
+
 def _chosen(costs: Floats, posteriors: Floats) -> list[int]:
     actions: list[int] = decide(expected_costs(posteriors, CostMatrix(costs))).tolist()
     return actions

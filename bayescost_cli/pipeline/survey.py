@@ -23,6 +23,7 @@ from bayescost_cli.tables.table import Table, TableSource
 
 MOST_CLASSES = 3000  # whose matrix is within the limit on cells
 
+_FEW_CLASSES = 20  # with more, and most of them seen once, the column is probably an id or an amount
 _SAMPLE_ROWS = 1000
 _NAME_THE_CLASSES = "pass --label COLUMN for the column of true classes, or --classes a,b"
 
@@ -86,6 +87,12 @@ def _labels(table: Table, column: int, classes: Sequence[str]) -> list[str]:
             if len(counts) > MOST_CLASSES:
                 message = f"there are more different labels than the limit of {MOST_CLASSES:,}"
                 raise BayescostError(message, place, "--label names the column of true classes")
+    if len(counts) > max(_FEW_CLASSES, counts.total() / 2) and not classes:
+        message = f"there are {len(counts):,} different labels in {counts.total():,} rows"
+        hint = "--label names the column of true classes; if this is it, list them with --classes"
+        raise BayescostError(
+            message, Place(table.layouts[0].file, column=table.layouts[0].columns[column]), hint
+        )
     spellings: dict[str | Decimal, str] = {}
     for text, _ in counts.most_common():
         spellings.setdefault(loose_key(text), text)

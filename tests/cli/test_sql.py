@@ -1,0 +1,67 @@
+"""The `sql` command's flags and refusals. Its queries are run in tests/sql and tests/engines."""
+
+import sqlite3
+from contextlib import closing
+
+import pytest
+import sqlglot
+
+from support import SICK_COSTS
+
+TABLE = "--table visits --columns id,well,sick"
+
+
+@pytest.mark.parametrize("dialect", ["athena", "bigquery", "databricks", "redshift", "snowflake", "trino"])
+def test_an_untested_dialect_gives_one_select(work, dialect):
+    work.write("costs.yaml", SICK_COSTS + "abstain: min(id ** 2, 3) / 2\nallow: {wait: id != 'ü'}")
+    [query] = sqlglot.parse(work.run(f"sql -c costs.yaml {TABLE} --dialect {dialect}").out, dialect)
+    assert query.named_selects == ["id", "well", "sick", "decision", "expected_cost"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "quoted"),
+    [
+        ("my visits", '"my visits"'),
+        ('main."a.b"', '"a.b"'),
+        ("x; DROP TABLE y", '"x; DROP TABLE y"'),
+        ('5"', '"5"""'),
+    ],
+)
+def test_a_table_s_name_stays_a_name(work, typed, quoted):
+    work.write("costs.yaml", SICK_COSTS)
+    query = work.run(
+        f"sql -c costs.yaml --table '{typed}' --columns well --columns sick --dialect sqlite"
+    ).out
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.execute(f"CREATE TABLE {quoted} AS SELECT 1 AS well, 0 AS sick")
+        assert database.execute(query).fetchall() == [(1, 0, "wait", 0)]
+
+
+@pytest.mark.parametrize(
+    ("more_costs", "flags", "status", "words"),
+    [
+        ("limits: {treat: 5}", TABLE, 1, "limits"),
+        ("priors: {train: uniform, deploy: estimate}", TABLE, 1, "estimate"),
+        ("priors: {deploy: uniform}", TABLE, 1, "priors.train"),
+        ("abstain: age", TABLE, 1, '"age"'),
+        ("abstain: 1e307", TABLE, 1, "too large"),
+        ("params: {id: 1}", TABLE, 1, "both a param and a column"),
+        ("", f"{TABLE},Decision", 1, "--prefix"),
+        ("", "--table visits --columns id,score", 1, "--prob"),
+        ("", f"{TABLE} --model model.json", 2, "--model"),
+        ("", f"{TABLE} --prob-vector id", 2, "--prob-vector"),
+        ("", f"{TABLE} --limit treat=5", 2, "--limit"),
+        ("", f"{TABLE},id", 2, "twice"),
+        ("", f"{TABLE} --dialect postgre", 2, 'did you mean "postgres"'),
+        ("", "--table a..b --columns well,sick", 2, "schema.table"),
+    ],
+)
+def test_what_a_query_cannot_do_is_refused_by_name(work, more_costs, flags, status, words):
+    work.write("costs.yaml", SICK_COSTS + more_costs)
+    assert words in work.fail(f"sql -c costs.yaml {flags}", status)
+
+
+def test_a_thousand_classes_are_refused(work):
+    names = ",".join(f"c{n}" for n in range(1000))
+    work.write("costs.yaml", f"classes: [{names}]\ncosts: zero-one")
+    assert "limit of 1,600" in work.fail(f"sql -c costs.yaml --table t --columns {names}")

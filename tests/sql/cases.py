@@ -1,0 +1,238 @@
+"""Cost files and tables on which a query must agree with `decide`."""
+
+import json
+import random
+from dataclasses import dataclass
+from itertools import product
+from math import inf, nan
+
+import pyarrow as pa
+
+
+@dataclass(frozen=True)
+class Case:
+    costs: str
+    rows: pa.Table
+    flags: tuple[str, ...] = ()
+
+
+def crossed(**columns):
+    """Every combination of the values. Names joined by __ are columns whose values go together."""
+    names = [name for key in columns for name in key.split("__")]
+    rows = [
+        [cell for part in parts for cell in (part if isinstance(part, tuple) else [part])]
+        for parts in product(*columns.values())
+    ]
+    return pa.table(dict(zip(names, map(list, zip(*rows, strict=True)), strict=True)))
+
+
+def one_formula_a_row(formulas, params=None, **columns):
+    """The column `which` bars all actions but one, whose expected cost is then its formula's value."""
+    costs = {
+        "params": params or {},
+        "classes": ["a", "b"],
+        "actions": [f"f{n}" for n in range(len(formulas))],
+        "costs": [formulas, [0] * len(formulas)],
+        "allow": {f"f{n}": f"which == {n}" for n in range(len(formulas))},
+    }
+    rows = crossed(which=range(len(formulas)), a__b=[(1.0, 0.0)], **columns)
+    return Case(json.dumps(costs, ensure_ascii=False), rows)
+
+
+def random_formula(draw, depth):
+    if depth == 0 or draw.random() < 0.1:
+        return draw.choice(
+            ["x", "x", "y", "n", "half", "twice", "0", "1", "2", "0.1", "-3", "(tier == 'gold')"]
+        )
+    shape = draw.choice(
+        ["{} + {}", "{} - {} + {}", "{} * {}", "{} / {}", "{} ** {}", "-{}", "abs({})", "log({})", "sqrt({})",
+         "exp({} / 4)", "min({}, {})", "max({}, {}, {})", "{} < {}", "{} >= {}", "{} == {}", "{} != {}",
+         "{} <= {} < {}", "{} and {}", "{} or {}", "{} or {} or {}", "not {}", "{} if {} else {}"]
+    )  # fmt: skip
+    return "(" + shape.format(*(random_formula(draw, depth - 1) for _ in range(3))) + ")"
+
+
+def random_formulas(seed):
+    draw = random.Random(seed)
+    formulas = [f"{random_formula(draw, draw.randint(1, 3))} + 0 * n" for _ in range(12)]
+    return one_formula_a_row(
+        formulas,
+        {"half": 0.5, "twice": "2 * y if y else x"},
+        x=[-2.0, -0.25, 0.0, 1.0, 3.5, None],
+        y=[-1.0, 0.0, 2.0],
+        n__tier=[(0, "gold"), (3, None)],
+    )
+
+
+def many_classes(count):
+    draw = random.Random(count)
+    weights = {f"c{n}": [float(draw.randint(0, 3)) for _ in range(40)] for n in range(count)}
+    return Case(f"classes: [{', '.join(weights)}]\ncosts: linear", pa.table(weights), ("--normalize",))
+
+
+HUNDREDTHS = [(n / 100, (100 - n) / 100) for n in range(101)]
+ODD_PAIRS = [
+    (0.49, 0.49), (0.51, 0.51), (0.48, 0.49), (0.52, 0.51), (1.01, 0.0), (-0.01, 1.0), (0.0, 0.0), (2.0, 6.0),
+    (None, 1.0), (0.5, None), (nan, 0.5), (inf, 0.0), (0.5, -inf), (1.0, 1e-320), (5e-324, 1.0),
+    (1e-310, 3e-310), (1e-299, 1e-301), (1e250, 1e-250), (1e200, 3e200),
+]  # fmt: skip
+LOG_PAIRS = [
+    (0.0, 0.0), (-1.2, 0.3), (2.0, -3.0), (800.0, 799.0), (-9000.0, -9002.0), (0.0, -740.0), (-800.0, 5.0),
+    (1e200, 1e200), (-inf, 0.0), (-3.0, -inf), (-inf, -inf), (inf, 0.0), (nan, 0.0), (1.0, None),
+    (-1.7e308, 2.0),
+]  # fmt: skip
+TEXTS = [
+    "12", " 7.5 ", "-3", "+4", ".5", "5.", "1e2", "2.5E-3", "1e-120", "007", "", " ", "abc", "12abc", "NA",
+    "NaN", "Infinity", "-inf", "1e999", "9" * 400, "1 2", "--1", "1e", None,
+]  # fmt: skip
+EXTREME_NUMBERS = [0.0, 5e-324, -1e-299, 1e-160, 0.5, -1.0, -745.0, 709.0, 1e160, 1e300, -1.7e308]
+
+SEVEN_TO_THREE = "costs:\n  ok: {pass: 0, stop: 3}\n  bad: {pass: 7, stop: 0}\n"
+SMALL_COSTS = "costs:\n  ok: {pass: 0, stop: 3e-30}\n  bad: {pass: 7e-30, stop: 0}\n"
+SHIFTED = "priors: {train: {ok: 0.6, bad: 0.4}, deploy: {ok: 0.9, bad: 0.1}}"
+DEPLOYED = "priors: {deploy: {ok: 0.7, bad: 0.3}}"
+PAYMENTS = """
+params: {fee: 2, lost_sale: 0.1, margin: lost_sale * amount}
+costs:
+  ok:  {approve: 0,      review: fee, block: 5 + margin}
+  bad: {approve: amount, review: fee, block: 0}
+"""
+AWKWARD = {
+    "costs": {
+        "it's": {"a'b": 0, 'c"d': 1, "e\\": 0.4, "ü; --": 0.1},
+        "x": {"a'b": "col('se`l\"ect; --')", 'c"d': 0, "e\\": 0.4, "ü; --": 0.9},
+    },
+    "allow": {"e\\": "col('order') != \"o'k\\\\\" and bc_p1 + BC1_cost1 > 0"},
+}
+
+CASES = {
+    "ties": Case(SEVEN_TO_THREE, crossed(ok__bad=HUNDREDTHS)),
+    "ties the other way": Case("actions: [stop, pass]\n" + SEVEN_TO_THREE, crossed(ok__bad=HUNDREDTHS)),
+    "ties with gains": Case(
+        "costs:\n  ok: {bet: -3, wait: 0, sell: 7e6}\n  bad: {bet: 7, wait: 0, sell: -3e6}",
+        crossed(ok__bad=HUNDREDTHS),
+    ),
+    "near ties": Case(
+        "costs:\n  ok: {x: 1, y: 0.999999999999999, z: 1}\n  bad: {x: 1, y: 1, z: 0.99999999999}",
+        crossed(ok__bad=HUNDREDTHS),
+    ),
+    "free actions": Case("classes: [ok, bad]\ncosts: [[0, 0], [0, 0]]", crossed(ok__bad=ODD_PAIRS)),
+    "one action": Case("costs: {ok: {go: 1}, bad: {go: 2}}", crossed(ok__bad=ODD_PAIRS)),
+    "odd probabilities": Case(SEVEN_TO_THREE, crossed(ok__bad=ODD_PAIRS)),
+    "small costs": Case(SMALL_COSTS, crossed(ok__bad=[*ODD_PAIRS, (1.0, 1e-299)])),
+    "normalize": Case(SEVEN_TO_THREE, crossed(ok__bad=ODD_PAIRS), ("--normalize",)),
+    "priors": Case(SEVEN_TO_THREE + SHIFTED, crossed(ok__bad=HUNDREDTHS + ODD_PAIRS)),
+    "a class that has died out": Case(
+        SEVEN_TO_THREE + "priors: {train: uniform, deploy: {ok: 0, bad: 1}}", crossed(ok__bad=HUNDREDTHS)
+    ),
+    "lone probability": Case(
+        SEVEN_TO_THREE, crossed(p=[0.0, 0.3, 0.31, 1.0, 1.001, -0.1, nan, None]), ("--prob", "bad=p")
+    ),
+    "lone first class with priors": Case(
+        SEVEN_TO_THREE + SHIFTED, crossed(p=[0.0, 0.2, 0.7, 1.0, 2.0]), ("--prob", "ok=p", "--normalize")
+    ),
+    "logits": Case(SEVEN_TO_THREE, crossed(ok__bad=LOG_PAIRS), ("--scores", "logit")),
+    "logits as text": Case(SEVEN_TO_THREE, crossed(ok=TEXTS, bad=["0"]), ("--scores", "logit")),
+    "logits of a class that has died out": Case(
+        SEVEN_TO_THREE + "priors: {train: uniform, deploy: {ok: 0, bad: 1}}",
+        crossed(ok__bad=LOG_PAIRS),
+        ("--scores", "logit"),
+    ),
+    "lone log-odds": Case(
+        SEVEN_TO_THREE + SHIFTED,
+        crossed(z=[-inf, -800.0, -1.0, 0.0, 2.0, 800.0, inf, nan, None]),
+        ("--scores", "logit", "--prob", "bad=z"),
+    ),
+    "likelihoods": Case(
+        SEVEN_TO_THREE + DEPLOYED, crossed(ok__bad=HUNDREDTHS + ODD_PAIRS), ("--scores", "likelihood")
+    ),
+    "log-likelihoods": Case(
+        SEVEN_TO_THREE + DEPLOYED, crossed(ok__bad=LOG_PAIRS), ("--scores", "log-likelihood")
+    ),
+    "amounts": Case(
+        PAYMENTS,
+        crossed(ok__bad=HUNDREDTHS[::10], amount=[0.0, 20.0, 99.99, -50.0, 1e-200, 1e299, inf, nan, None]),
+        ("--set", "fee=4"),
+    ),
+    "amounts as text": Case(PAYMENTS, crossed(p_ok__p_bad=[("0.9", "0.1"), ("1", "x")], Amount=TEXTS)),
+    "integers": one_formula_a_row(
+        [
+            "x / y",
+            "1 / 2 + x",
+            "x * y * y * y",
+            "(x > 0) / (1 + (y > 0))",
+            "min(x, 3) / 2",
+            "y ** -1",
+            "- -x - -1",
+        ],
+        x=[0, 7, -2_000_000_000],
+        y=[0, 2, 9_000_000_000_000_000_001],
+    ),
+    "allow": Case(
+        PAYMENTS + "allow: {approve: amount < 100, review: tier != ' Gold',"
+        " block: tier == 'ZÜRICH' or '' == tier}",
+        crossed(
+            ok__bad=[(1.0, 0.0), (0.8, 0.2), (0.0, 1.0)],
+            amount=[50.0, 500.0, None],
+            tier=["gold", " GOLD\t", "\u00a0gold\r\n", "golden", "Zürich", "ZÜRICH ", "Zurich", "", None],
+        ),
+    ),
+    "text tests on other types": one_formula_a_row(
+        ["n == '7'", "flag == 'TRUE'"], n=[7, 8, None], flag=[True, False]
+    ),
+    "a long word in capitals": one_formula_a_row(["t == 'екатеринбург'"], t=["ЕКАТЕРИНБУРГ", "Пермь"]),
+    "barred cells go unchecked": Case(
+        "costs:\n  ok: {pass: 1, call: 1 / phones}\n  bad: {pass: 9, call: log(value)}\nallow: {call: phones}",
+        crossed(ok__bad=[(1.0, 0.0), (0.5, 0.5)], phones=[0, 2, None], value=[2.0, -1.0, None]),
+    ),
+    "constant conditions": Case(
+        "params: {open: 0}\n" + SEVEN_TO_THREE + "abstain: 1\nallow: {stop: open, pass: true}",
+        crossed(ok__bad=HUNDREDTHS[::10]),
+    ),
+    "undefined steps": one_formula_a_row(
+        [
+            "1 / (1 / x)",
+            "min(1 / x, 5)",
+            "log(x) > 0",
+            "sqrt(x) ** 0",
+            "x ** 0.5",
+            "x ** y",
+            "exp(1000 * x)",
+            "0 ** x",
+            "(-8) ** x",
+            "1 if 1 else x",
+            "y or log(x)",
+            "log(x) or 1",
+            "y and 1 / 0",
+            "x if y else 1 / 0",
+        ],
+        x=[-1.0, 0.0, 0.5, 2.0, None],
+        y=[-1.0, 0.0, 1.0],
+    ),
+    "long formulas": one_formula_a_row(
+        [
+            "1 + 0.5 * (" * 40 + "x" + ")" * 40,
+            " + ".join(["x"] * 250),
+            f"max({', '.join(f'x + {n}' for n in range(16))})",
+        ],
+        x=[-1.0, 3.0, None],
+    ),
+    "params that double up": one_formula_a_row(
+        ["p24"], {"p0": "x"} | {f"p{n}": f"p{n - 1} + abs(p{n - 1})" for n in range(1, 25)}, x=[1.0, -1.0]
+    ),
+    "awkward names": Case(
+        json.dumps(AWKWARD, ensure_ascii=False),
+        crossed(p__q=HUNDREDTHS[::10], w=[5], o=["O'K\\", "no"], b=[1], c=[2], d=["x"]).rename_columns(
+            ["p.it's", "p.x", 'se`l"ect; --', "order", "bc_p1", "BC1_cost1", "bc2_in"]
+        ),
+    ),
+    "thirty classes": many_classes(30),
+    **{f"random formulas {seed}": random_formulas(seed) for seed in range(4)},
+}
+
+EXTREMES = one_formula_a_row(
+    ["x + y", "x * y", "x / y", "x ** y", "exp(x) * exp(y)", "sqrt(x) / 1e200", "x * 1e-200 * y",
+     "log(x) * y", "(x - y) * 0.001", "x * 1e100", "2 ** x"],
+    x=EXTREME_NUMBERS,
+    y=EXTREME_NUMBERS,
+)  # fmt: skip
