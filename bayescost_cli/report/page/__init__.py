@@ -1,0 +1,42 @@
+"""The report as one HTML page that needs no script and no other file."""
+
+from collections.abc import Sequence
+from importlib.resources import files
+
+from jinja2 import Environment, StrictUndefined
+from markupsafe import Markup
+
+from bayescost_cli.errors import printable
+from bayescost_cli.report.document import Command, Section, Table
+from bayescost_cli.report.page.baselines import baselines_plot
+from bayescost_cli.report.page.canvas import to_svg
+from bayescost_cli.report.summary import Report
+
+_PLOTS = {"costs": baselines_plot}
+
+
+def render_page(title: str, sections: Sequence[Section], report: Report) -> str:
+    plots = {key: plot for key, make in _PLOTS.items() if report.summary["rows"] and (plot := make(report))}
+    environment = Environment(
+        autoescape=True,
+        finalize=_as_text,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.tests["table"] = lambda block: isinstance(block, Table)
+    environment.tests["command"] = lambda block: isinstance(block, Command)
+    folder = files(__name__)
+    return environment.from_string((folder / "page.html").read_text("utf-8")).render(
+        title=title,
+        inputs=report.summary["run"]["inputs"],
+        style=Markup((folder / "page.css").read_text("utf-8")),
+        sections=sections,
+        plots=plots,
+        to_svg=to_svg,
+    )
+
+
+def _as_text(value: object) -> object:
+    return value if isinstance(value, Markup) else printable(str(value))

@@ -1,0 +1,69 @@
+"""The cost of these decisions beside that of the other ways to decide."""
+
+from functools import partial
+
+from bayescost_cli.report.digits import number
+from bayescost_cli.report.page.bars import Bar, Groups, bars_height, draw_bars
+from bayescost_cli.report.page.canvas import BLUE, GREY, PALE_BLUE, PALE_GREY, Plot
+from bayescost_cli.report.sections import baseline_names
+from bayescost_cli.report.summary import Report
+
+
+def baselines_plot(report: Report) -> Plot | None:
+    groups = baseline_bars(report)
+    values = [bar.value for _, bars in groups for bar in bars]
+    if not any(values):
+        return None
+    caption = (
+        "A gain is a negative cost, so further left is better" if min(values) < 0 else "Shorter is cheaper"
+    )
+    if not _has_realized(report):
+        caption += "; these are the costs that the scores predict."
+    elif _is_by_row(report):
+        caption += "; expected is the mean over all rows, and realized over those with a label."
+    else:
+        caption += "; expected is what the scores predicted, and realized is what the labels show."
+    currency = report.summary["currency"]
+    title = "Cost a row" if _is_by_row(report) else "Total cost"
+    description = "; ".join(
+        f"{name}: {', '.join(f'{number(bar.value)} {bar.remark}' for bar in bars)}" for name, bars in groups
+    )
+    return Plot(
+        f"{title} against the baselines" + (f", in {currency}" if currency else ""),
+        caption,
+        f"Bar chart. {description}.",
+        bars_height(groups),
+        partial(draw_bars, groups=groups),
+    )
+
+
+def baseline_bars(report: Report) -> Groups:
+    summary, sums = report.summary, report.tally.whole()
+    realized = summary["realized"]["total"] if summary["realized"] and _has_realized(report) else None
+    totals = [("These decisions", summary["expected"]["total"], realized)]
+    totals += [(name, each["expected"], each["realized"]) for name, each in baseline_names(summary)]
+    weights = (sums["weight"], sums["labelled_weight_powers"][0]) if _is_by_row(report) else (1, 1)
+    groups = []
+    for position, (name, *pair) in enumerate(totals):
+        pale, full = (PALE_GREY, GREY) if position else (PALE_BLUE, BLUE)
+        colours = (full if realized is None else pale, full)
+        bars = [
+            Bar(float(total / weight), colour, kind)
+            for total, weight, colour, kind in zip(
+                pair, weights, colours, ("expected", "realized"), strict=True
+            )
+            if total is not None
+        ]
+        groups.append((name, bars))
+    return groups
+
+
+def _has_realized(report: Report) -> bool:
+    """Where the labelled rows are a biased sample, there is nothing to hold their cost against."""
+    return report.summary["baselines"]["perfect"]["realized"] is not None
+
+
+def _is_by_row(report: Report) -> bool:
+    """Totals over different rows cannot stand side by side."""
+    realized = report.summary["realized"]
+    return realized is not None and _has_realized(report) and realized["rows"] < report.summary["rows"]
