@@ -13,6 +13,8 @@ from bayescost_cli.cli.groups import expand_groups
 COMMANDS = (
     "decide",
     "report",
+    "fit",
+    "calibrate",
     "explain",
     "init",
     "sql",

@@ -41,7 +41,7 @@ def fit_boosting(sample: Sample) -> Estimator:
     return _mean_of([grower], _ROUNDS_WITHOUT_FOLDS, sample)
 
 
-def validate_boosting(sample: Sample, folds: Folds, seed: int, progress: Callable[[int], None]) -> Validated:
+def validate_boosting(sample: Sample, folds: Folds, seed: int, progress: Callable[[], None]) -> Validated:
     """The estimator is the mean of the folds' boosters."""
     outcomes = sample.outcomes.with_mean_weight_one()
     bins = choose_bins(sample)
@@ -56,7 +56,7 @@ def validate_boosting(sample: Sample, folds: Folds, seed: int, progress: Callabl
     with ThreadPoolExecutor(min(FOLDS, os.cpu_count() or 1)) as pool:
         for rounds in range(_ROUNDS_PER_STEP, _MOST_ROUNDS + 1, _ROUNDS_PER_STEP):
             scores = folds.gather(pool.map(step, growers))
-            progress(rounds)
+            progress()
             if (loss := outcomes.log_loss(scores)) < least * (1 - _LEAST_PROGRESS):
                 least, best, held_out = loss, rounds, scores
             elif rounds - best >= _PATIENCE:

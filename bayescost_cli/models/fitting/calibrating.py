@@ -1,7 +1,6 @@
 """Fitting a calibration: the scales and biases under which the labels are most likely."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import minimize
@@ -20,18 +19,14 @@ _PLAUSIBLE_SPREAD = 5.0  # of calibrated scores
 _ROUNDING = 1e-9
 
 
-@dataclass(frozen=True, eq=False)
-class Calibrated:
-    calibration: Calibration
-    held_out: Floats  # (class, row) scores, each under a calibration that did not see the row
+def validate_calibration(scores: Sequence[Floats], outcomes: Outcomes, floor: float, folds: Folds) -> Floats:
+    """Each row's scores under a calibration that did not see it."""
 
-
-def calibrate(scores: Sequence[Floats], outcomes: Outcomes, floor: float, folds: Folds) -> Calibrated:
     def score(held: Mask) -> Floats:
         calibration = fit_calibration([each[:, ~held] for each in scores], outcomes.select(~held), floor)
         return calibration.apply([each[:, held] for each in scores])
 
-    return Calibrated(fit_calibration(scores, outcomes, floor), folds.cross(score))
+    return folds.cross(score)
 
 
 def choose_floor(scores: Floats, outcomes: Outcomes) -> float:

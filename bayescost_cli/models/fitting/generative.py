@@ -138,12 +138,15 @@ def _correlation(residuals: Floats, weights: Floats) -> Floats:
     np.fill_diagonal(correlation, 1)
     # Pairs from different rows can contradict each other. Shrink until twice that error is covered.
     excess = 2 * max(0, -np.linalg.eigvalsh(correlation)[0])
-    return (correlation + excess * np.eye(len(correlation))) / float(1 + excess)
+    correlation += excess * np.eye(len(correlation))
+    correlation /= 1 + excess
+    return correlation
 
 
 def _covariance(correlation: Floats, variances: Floats) -> Floats:
     spread = np.sqrt(variances)
-    return correlation * np.outer(spread, spread)
+    covariance: Floats = correlation * np.outer(spread, spread)
+    return covariance
 
 
 def _ridge(sample: Sample, moments: _Moments) -> float:

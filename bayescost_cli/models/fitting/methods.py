@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import compress
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -13,10 +14,11 @@ from bayescost_cli.models.calibration import Calibration
 from bayescost_cli.models.estimator import Estimator
 from bayescost_cli.models.fitting.blend import blend_floor, choose_members
 from bayescost_cli.models.fitting.boosting import fit_boosting, validate_boosting
-from bayescost_cli.models.fitting.calibrating import calibrate, choose_floor
+from bayescost_cli.models.fitting.calibrating import choose_floor, fit_calibration, validate_calibration
 from bayescost_cli.models.fitting.folds import TOO_FEW, Folds, Validated, can_cross_validate
 from bayescost_cli.models.fitting.generative import fit_lda, fit_naive_bayes, fit_qda
 from bayescost_cli.models.fitting.logistic import fit_logistic, validate_logistic
+from bayescost_cli.models.fitting.recipe import Recipe
 from bayescost_cli.models.fitting.sample import Outcomes, Sample, fit_scaling
 from bayescost_cli.models.model import Feature, FeatureModel, Method
 
@@ -32,13 +34,6 @@ _WITHOUT_FOLDS: Mapping[Method, Callable[[Sample], Estimator]] = {
     Method.LOGISTIC: fit_logistic,
     Method.BOOSTING: fit_boosting,
 }
-
-
-@dataclass(frozen=True)
-class Recipe:
-    method: Method = Method.AUTO
-    calibrate: bool | None = None  # None: only `auto` is
-    seed: int = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,13 +95,15 @@ def _fit_on_folds(
         return estimators, average, average.apply(scores)
     progress("Calibrating")
     floor = blend_floor(outcomes) if is_auto else choose_floor(scores[0], outcomes)
-    calibrated = calibrate(scores, outcomes, floor, folds)
+    calibration = fit_calibration(scores, outcomes, floor)
     # A member without weight would only slow every later run down.
-    is_used = calibrated.calibration.scales > 0
+    is_used = calibration.scales > 0
     is_used[0] |= not is_used.any()
-    estimators = {name: each for (name, each), used in zip(estimators.items(), is_used, strict=True) if used}
-    calibration = replace(calibrated.calibration, scales=calibrated.calibration.scales[is_used])
-    return estimators, calibration, calibrated.held_out
+    return (
+        dict(compress(estimators.items(), is_used)),
+        replace(calibration, scales=calibration.scales[is_used]),
+        validate_calibration(scores, outcomes, floor, folds),
+    )
 
 
 def _candidates(sample: Sample) -> list[Method]:
@@ -122,7 +119,7 @@ def _validate(method: Method, sample: Sample, folds: Folds, seed: int, progress:
     if method is Method.LOGISTIC:
         return validate_logistic(sample, folds)
     if method is Method.BOOSTING:
-        return validate_boosting(sample, folds, seed, lambda rounds: progress(f"Boosting, round {rounds}"))
+        return validate_boosting(sample, folds, seed, lambda: progress("Fitting boosting"))
     fit = _WITHOUT_FOLDS[method]
     return Validated(
         fit(sample), folds.cross(lambda held: fit(sample.select(~held)).scores(sample.columns[:, held]))

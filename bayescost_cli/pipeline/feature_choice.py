@@ -1,0 +1,91 @@
+"""Which columns `fit` reads as features, as far as the header can tell."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from bayescost_cli.errors import BayescostError, UsageError, listed, quoted
+from bayescost_cli.names import fold
+from bayescost_cli.tables.header import Header
+
+_OWN_COLUMNS = ("decision", "expected_cost", "runner_up", "most_probable", "realized_cost")
+_OWN_FAMILIES = ("expected_cost_", "posterior_")
+_ROLES = {"weight": "the weights", "id": "the id", "decided": "the actions taken"}
+
+
+@dataclass(frozen=True)
+class FeatureOptions:
+    features: Sequence[str] = ()  # none: every column that is fit to be one
+    exclude: Sequence[str] = ()
+    categorical: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class FeatureChoice:
+    columns: list[int]
+    categorical: set[int]
+    insisted: set[int]  # named by the user, so never left out
+    left_out: dict[int, str]  # with the reason
+
+
+def choose_features(
+    header: Header, options: FeatureOptions, roles: Mapping[str, int], label: str
+) -> FeatureChoice:
+    """`roles` are the columns that the job reads as the label, the weights and so on."""
+    named, excluded, categorical = (
+        {header.find(name, f"--{flag}") for name in names}
+        for flag, names in (
+            ("features", options.features),
+            ("exclude", options.exclude),
+            ("categorical", options.categorical),
+        )
+    )
+    if roles.get("label") in named:
+        raise UsageError(f"--features names the label {quoted(label)}, which a model must not see")
+    if both := sorted(named & excluded):
+        raise UsageError(f"--features and --exclude both name {listed(header.columns[c] for c in both)}")
+    if named:
+        if strays := sorted(categorical - named - {roles.get("label")}):
+            names = listed(header.columns[column] for column in strays)
+            raise UsageError(f"--categorical names {names}, which --features does not")
+        return FeatureChoice(sorted(named), categorical, named, {})
+    others = [c for c in range(len(header.columns)) if c not in excluded and c != roles.get("label")]
+    reasons = _reasons_to_leave_out(header, roles, label)
+    left_out = {column: reasons[column] for column in others if column in reasons}
+    columns = [column for column in others if column not in left_out]
+    if not columns:
+        raise no_features(header, left_out)
+    return FeatureChoice(columns, categorical, categorical, left_out)
+
+
+def no_features(header: Header, left_out: Mapping[int, str]) -> BayescostError:
+    if not left_out:
+        return BayescostError("there is no column to use as a feature")
+    reasons = ", ".join(f"{quoted(header.columns[c])} ({why})" for c, why in list(left_out.items())[:5])
+    return BayescostError(
+        f"no feature remains without {reasons}", hint="--features names columns to use anyway"
+    )
+
+
+def _reasons_to_leave_out(header: Header, roles: Mapping[str, int], label: str) -> dict[int, str]:
+    reasons = dict.fromkeys(_own_output(header), "written by bayescost")
+    reasons |= dict.fromkeys(header.matches(label), "named like the label")
+    counts = Counter(header.columns)
+    for column, name in enumerate(header.columns):
+        if not name.strip():
+            reasons[column] = "has no name"
+        elif counts[name] > 1:
+            reasons[column] = "its name is repeated"
+    return reasons | {roles[role]: reason for role, reason in _ROLES.items() if role in roles}
+
+
+def _own_output(header: Header) -> list[int]:
+    """Also under a `--prefix`, which shows in the pair of columns that `decide` always writes."""
+    names = [fold(name) for name in header.columns]
+    prefixes = {name.removesuffix("expected_cost") for name in names if name.endswith("expected_cost")}
+    prefixes = {"", *(prefix for prefix in prefixes if prefix + "decision" in names)}
+    whole = {prefix + name for prefix in prefixes for name in _OWN_COLUMNS}
+    # By itself, a margin is more likely a profit.
+    whole |= {prefix + "margin" for prefix in prefixes if prefix + "runner_up" in names}
+    starts = tuple(prefix + family for prefix in prefixes for family in _OWN_FAMILIES)
+    return [column for column, name in enumerate(names) if name in whole or name.startswith(starts)]
