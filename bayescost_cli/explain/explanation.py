@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from bayescost_cli.costs.file import CostFile
+from bayescost_cli.decision.regions import Region, always_as_good, never_chosen, regions
 from bayescost_cli.explain.example import Example, example_row
-from bayescost_cli.explain.regions import Region, always_as_good, never_chosen, regions
 from bayescost_cli.explain.transposed import transposed_warning
 
 

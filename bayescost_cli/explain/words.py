@@ -8,9 +8,9 @@ import numpy as np
 
 from bayescost_cli.costs.formula import Column
 from bayescost_cli.decision.arrays import Indices
+from bayescost_cli.decision.regions import Region, sure_choice
 from bayescost_cli.errors import counted
 from bayescost_cli.explain.explanation import Explanation
-from bayescost_cli.explain.regions import Region, sure_choice
 from bayescost_cli.report.digits import money, number, percent
 from bayescost_cli.report.document import Block, Command, Paragraph, Section, Table
 

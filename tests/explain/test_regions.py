@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from bayescost_cli.decision.matrix import CostMatrix
+from bayescost_cli.decision.regions import Region, never_chosen, regions
 from bayescost_cli.decision.rule import decide, expected_costs
-from bayescost_cli.explain.regions import Region, never_chosen, regions
 
 
 def decisions(costs, posteriors):
