@@ -52,7 +52,7 @@ def count(cases: Cases, actions: Indices, with_bins: bool) -> Tally:
 
     _count_expected(tally, block, add)
     if with_bins and len(block.posteriors) == 2:
-        tally.overall["bins_expected"] = add.overall().by(_bins(block), BINS, block.expected)[0]
+        tally.overall["bins_expected"] = add.overall().by(_bins(block), BINS, block.always(block.expected))[0]
         tally.overall["bins_weight"] = add.overall().by(_bins(block), BINS, None)[0]
     if cases.hidden is not None:
         tally.by_group["hidden_rows"] = add.unweighted().total(cases.hidden.astype(np.float64))
