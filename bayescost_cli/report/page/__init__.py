@@ -1,8 +1,9 @@
 """The report as one HTML page that needs no script and no other file."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Iterator, Sequence
 from importlib.resources import files
 
+import numpy as np
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
@@ -10,13 +11,30 @@ from bayescost_cli.errors import printable
 from bayescost_cli.report.document import Command, Section, Table
 from bayescost_cli.report.page.baselines import baselines_plot
 from bayescost_cli.report.page.canvas import to_svg
+from bayescost_cli.report.page.cells import cells_plot
+from bayescost_cli.report.page.reliability import reliability_plot
+from bayescost_cli.report.page.threshold import threshold_plot
 from bayescost_cli.report.summary import Report
 
-_PLOTS = {"costs": baselines_plot}
+_PLOTS = {
+    "costs": baselines_plot,
+    "reliability": reliability_plot,
+    "threshold": threshold_plot,
+    "cells": cells_plot,
+}
+"""By the key of the section that each stands in."""
+
+_PLOT_SECTIONS = (
+    Section("Can the scores be trusted", [], "reliability"),
+    Section("Would another threshold do better", [], "threshold"),
+)
 
 
 def render_page(title: str, sections: Sequence[Section], report: Report) -> str:
-    plots = {key: plot for key, make in _PLOTS.items() if report.summary["rows"] and (plot := make(report))}
+    with np.errstate(all="ignore"):
+        plots = {
+            key: plot for key, make in _PLOTS.items() if report.summary["rows"] and (plot := make(report))
+        }
     environment = Environment(
         autoescape=True,
         finalize=_as_text,
@@ -32,10 +50,17 @@ def render_page(title: str, sections: Sequence[Section], report: Report) -> str:
         title=title,
         inputs=report.summary["run"]["inputs"],
         style=Markup((folder / "page.css").read_text("utf-8")),
-        sections=sections,
+        sections=list(_with_plot_sections(sections, plots)),
         plots=plots,
         to_svg=to_svg,
     )
+
+
+def _with_plot_sections(sections: Sequence[Section], plots: Container[str]) -> Iterator[Section]:
+    for section in sections:
+        yield section
+        if section.key == "costs":
+            yield from (added for added in _PLOT_SECTIONS if added.key in plots)
 
 
 def _as_text(value: object) -> object:

@@ -1,0 +1,117 @@
+"""What the scores claimed against how often it came true."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bayescost_cli.decision.arrays import Floats
+from bayescost_cli.report.intervals import Z
+from bayescost_cli.report.page.canvas import BLUE, GREY, PALE_BLUE, Plot, shortened
+from bayescost_cli.report.page.probability_axis import ProbabilityAxis, chance
+from bayescost_cli.report.summary import Report
+from bayescost_cli.report.tally import Sums
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_POOLS = 12
+_FEWEST_ROWS = 20
+_RARE = 0.03
+
+
+@dataclass(frozen=True)
+class Pools:
+    """Runs of neighbouring bins. `low` and `high` are the 95% interval of `observed`."""
+
+    rows: Floats
+    claimed: Floats
+    observed: Floats
+    low: Floats
+    high: Floats
+
+
+def reliability_plot(report: Report) -> Plot | None:
+    summary = report.summary
+    if (pools := pool(report.tally.whole())) is None:
+        return None
+    if len(summary["classes"]) == 2:
+        name = summary["classes"][1]
+        labels = f"Probability of {shortened(name, 16)}", f"Share that were {shortened(name, 14)}"
+        title, miss = (
+            f"Predicted and observed share of {name}",
+            "above it the class was commoner than claimed",
+        )
+    else:
+        labels = "Probability of the likeliest class", "Share that were right"
+        title, miss = "How often the likeliest class was right", "below it the scores were too sure"
+    caption = (
+        "Each dot pools rows of similar score, with its 95% interval;"
+        f" on the diagonal the scores were right, and {miss}."
+    )
+    if summary["calibration"] and (reason := summary["calibration"]["reason"]):
+        caption += f" Read it with care ({reason})."
+    pairs = zip(pools.claimed.tolist(), pools.observed.tolist(), strict=True)
+    description = "; ".join(f"claimed {chance(claimed)}, observed {chance(seen)}" for claimed, seen in pairs)
+    return Plot(title, caption, f"Reliability plot: {description}.", 3.5, partial(_draw, pools, *labels))
+
+
+def pool(sums: Sums) -> Pools | None:
+    if "bins_labelled_weight" not in sums:
+        return None
+    bins = np.array(
+        [sums[f"bins_{key}"] for key in ("labelled_rows", "labelled_weight", "claimed", "came_true")]
+    )
+    bins = bins[:, bins[1] > 0]
+    if not bins.size or not np.isfinite(bins).all():
+        return None
+    rows, weight, claimed, came_true = np.add.reduceat(bins, _pool_starts(bins[0], bins[2] / bins[1]), axis=1)
+    # Uneven weights make a sample worth fewer rows. Only the whole input's unevenness is on record.
+    total, squares, _ = sums["labelled_weight_powers"]
+    worth = np.fmin(total**2 / squares / rows.sum(), 1)
+    observed = np.minimum(came_true / weight, 1)
+    return Pools(rows, np.minimum(claimed / weight, 1), observed, *_wilson(observed, rows * worth))
+
+
+def _pool_starts(rows: Floats, claims: Floats) -> list[int]:
+    """Equal rows would put a rare class's cases all in one pool, so half the say goes to the variance."""
+    variances = rows * np.abs(claims * (1 - claims))
+    sizes = (rows / rows.sum() + variances / (variances.sum() or 1)) / 2
+    starts = [0]
+    for start in range(1, len(rows)):
+        is_full = sizes[starts[-1] : start].sum() >= 1 / _MOST_POOLS
+        if is_full and min(rows[starts[-1] : start].sum(), rows[start:].sum()) >= _FEWEST_ROWS:
+            starts.append(start)
+    return starts
+
+
+def _wilson(share: Floats, rows: Floats) -> tuple[Floats, Floats]:
+    middle = (rows * share + Z**2 / 2) / (rows + Z**2)
+    reach = Z * np.sqrt(rows * share * (1 - share) + Z**2 / 4) / (rows + Z**2)
+    return np.maximum(middle - reach, 0), np.minimum(middle + reach, 1)
+
+
+def _scale(pools: Pools) -> ProbabilityAxis:
+    """In log-odds if several pools would crowd into a corner."""
+    if np.count_nonzero(np.minimum(pools.claimed, 1 - pools.claimed) < _RARE) < 3:
+        return ProbabilityAxis(0, 1, in_log_odds=False)
+    shares = np.concatenate([pools.claimed, pools.observed, pools.low, pools.high])
+    shares = shares[(shares > 1e-12) & (shares < 1 - 1e-12)]
+    return ProbabilityAxis(shares.min(), shares.max(), in_log_odds=True)
+
+
+def _draw(pools: Pools, x_label: str, y_label: str, axes: "Axes") -> None:
+    scale = _scale(pools)
+    # A share of 0 or 1 has no log-odds, so it sits on the edge.
+    claimed, observed, low, high, ends = (
+        scale.place(np.clip(shares, scale.low, scale.high))
+        for shares in (pools.claimed, pools.observed, pools.low, pools.high, np.array([0, 1]))
+    )
+    axes.plot(ends, ends, color=GREY, linewidth=1, linestyle=(0, (4, 3)))
+    axes.vlines(claimed, low, high, PALE_BLUE, linewidth=2.5)
+    axes.plot(claimed, observed, "o", color=BLUE, markersize=5)
+    axes.grid()
+    scale.label(axes.xaxis, x_label)
+    scale.label(axes.yaxis, y_label)
+    axes.set_ylabel(y_label)

@@ -1,0 +1,110 @@
+"""The picture of cost against threshold."""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import cycle
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bayescost_cli.report.digits import column, money
+from bayescost_cli.report.page.canvas import BLUE, GREEN, INK, RUST, Plot, shortened
+from bayescost_cli.report.page.probability_axis import ProbabilityAxis, chance
+from bayescost_cli.report.page.threshold_curves import EDGES, Curves, threshold_curves
+from bayescost_cli.report.schema import Summary
+from bayescost_cli.report.summary import Report
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_NAMED_CURVES = 3
+_RARE = 0.08
+
+
+def threshold_plot(report: Report) -> Plot | None:
+    summary = report.summary
+    found = threshold_curves(report)
+    if found is None or not any(np.ptp(curve.totals) for curve in found.curves):
+        return None
+    currency, realized = summary["currency"], summary["realized"]
+    title = f"{'Realized' if found.is_realized else 'Expected'} cost against threshold"
+    if realized and found.is_realized and realized["rows"] < summary["rows"]:
+        title += " for the labelled rows"
+    title += f", in {currency}" if currency else ""
+    names = [shortened(action, 14) for action in summary["actions"]]
+    steps = [
+        f"{names[each.below]} → {names[each.above]} at {chance(each.threshold)}" for each in found.curves
+    ]
+    description = f"Line chart. The cost is {money(found.marked, currency)} with {', '.join(steps)}."
+    x_label = f"Threshold for {shortened(summary['classes'][1], 16)}"
+    draw = partial(_draw, found, steps, x_label)
+    return Plot(title, _caption(found, summary), description, 3.5, draw)
+
+
+def _caption(found: Curves, summary: Summary) -> str:
+    is_single, currency = len(found.curves) == 1, summary["currency"]
+    moving = (
+        "The curve is the cost of each fixed threshold"
+        if is_single
+        else "Each curve moves one threshold and holds the rest"
+    )
+    if not found.why_no_threshold:
+        marks = "the dot is the rule’s own, which" if is_single else "the dots are the rule’s own, which"
+        return f"{moving}; {marks} should lie near the bottom."
+    best = "the best fixed threshold" if is_single else "the best fixed thresholds"
+    caveats = [
+        *(["in hindsight"] if found.is_realized else []),
+        *(["with no limits"] if summary["limits"] else []),
+    ]
+    return (
+        f"These decisions follow no single threshold, as {found.why_no_threshold}, so the dashed level shows"
+        f" their cost, {money(found.actual, currency)}, against {money(found.marked, currency)} at {best}"
+        f"{' ' if caveats else ''}{' and '.join(caveats)}. {moving}."
+    )
+
+
+def _scale(found: Curves) -> ProbabilityAxis:
+    marks = [curve.threshold for curve in found.curves if 0 < curve.threshold < 1]
+    if all(_RARE <= mark <= 1 - _RARE for mark in marks) and found.span[1] - found.span[0] > 2 * _RARE:
+        return ProbabilityAxis(0, 1, in_log_odds=False)
+    low, high = np.clip([min(found.span[0], *marks, 1), max(found.span[1], *marks, 0)], EDGES[1], EDGES[-2])
+    return ProbabilityAxis(low, high, in_log_odds=True)
+
+
+def _cost_range(found: Curves) -> tuple[float, float]:
+    """A threshold far out can cost a hundred times more, which would flatten the valley that matters."""
+    totals = np.concatenate([[found.actual], *(curve.totals for curve in found.curves)])
+    low = totals.min()
+    rim = max(found.actual, *(min(curve.totals[0], curve.totals[-1]) for curve in found.curves))
+    high = min(totals.max(), low + max(2 * (rim - low), abs(low) / 2) if rim > low else np.inf)
+    return low - 0.08 * (high - low), high + 0.04 * (high - low)
+
+
+def _draw(found: Curves, steps: Sequence[str], x_label: str, axes: "Axes") -> None:
+    scale, (low, high) = _scale(found), _cost_range(found)
+    lines = []
+    for curve, colour, marker in zip(found.curves, cycle([BLUE, RUST, GREEN]), cycle("osD")):
+        mark = scale.place(np.clip(curve.threshold, scale.low, scale.high))
+        axes.plot(scale.place(curve.thresholds), curve.totals, color=colour, linewidth=1.8)
+        axes.vlines(mark, low, found.marked, colour, linewidth=1, linestyles="dotted")
+        lines += axes.plot(
+            mark, found.marked, marker=marker, color=colour, markeredgecolor="white", markersize=8, zorder=3
+        )
+    names = list(steps) if len(steps) <= _MOST_NAMED_CURVES else []
+    lines = lines[: len(names)]
+    if found.why_no_threshold:
+        lines.append(axes.axhline(found.actual, color=INK, linewidth=1, linestyle=(0, (4, 3))))
+        names.append("These decisions")
+    if names:
+        legend = axes.legend(
+            lines, ["-"] * len(names), loc="lower left", bbox_to_anchor=(0, 1.02), labelspacing=0.3
+        )
+        # Set afterwards, since some versions of matplotlib drop a label that starts with `_`.
+        for text, name in zip(legend.get_texts(), names, strict=True):
+            text.set_text(name)
+    axes.grid(axis="y")
+    axes.set_ylim(low, high)
+    axes.locator_params(axis="y", nbins=5, steps=[1, 2, 5])
+    ticks = [float(tick) for tick in axes.get_yticks() if low <= tick <= high]
+    axes.set_yticks(ticks, column(ticks))
+    scale.label(axes.xaxis, x_label)

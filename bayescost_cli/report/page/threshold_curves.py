@@ -1,0 +1,144 @@
+"""For two classes: the total cost, were a threshold on the second class's posterior put elsewhere."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from bayescost_cli.costs.file import parse_cost_file
+from bayescost_cli.costs.pricing import Pricing
+from bayescost_cli.decision.arrays import Floats
+from bayescost_cli.decision.regions import Region, regions
+from bayescost_cli.errors import BayescostError
+from bayescost_cli.report.calibration import is_plainly_resampled
+from bayescost_cli.report.counting import BIN_WIDTH, BINS
+from bayescost_cli.report.schema import Summary
+from bayescost_cli.report.summary import Report
+
+EDGES = np.r_[0, 1 / (1 + np.exp(-BIN_WIDTH * (np.arange(1, BINS) - BINS // 2))), 1]
+"""Bin i holds the posteriors from edge i to edge i + 1."""
+
+
+@dataclass(frozen=True)
+class Curve:
+    """One boundary moves between its neighbours, which stay where they are."""
+
+    below: int  # the action under the threshold
+    above: int
+    threshold: float
+    thresholds: Floats
+    totals: Floats
+
+
+@dataclass(frozen=True)
+class Curves:
+    curves: Sequence[Curve]
+    is_realized: bool
+    actual: float  # what the decisions cost
+    marked: float  # the cost at the curves' own thresholds
+    why_no_threshold: str | None  # if so, those are the best fixed thresholds and not the rule's
+    span: tuple[float, float]  # of the posteriors
+
+
+def threshold_curves(report: Report) -> Curves | None:
+    summary, sums = report.summary, report.tally.overall
+    if "bins_expected" not in sums:
+        return None
+    is_realized = _has_fair_labels(report)
+    amount = summary["realized"] if is_realized else summary["expected"]
+    costs, weights = sums["bins_realized" if is_realized else "bins_expected"], sums["bins_weight"]
+    filled = np.flatnonzero(weights)
+    if not amount or amount["total"] is None or len(filled) < 2 or not np.isfinite(costs).all():
+        return None
+    below = np.c_[np.zeros(len(costs)), costs.cumsum(axis=1)]  # (action, edge)
+    rule = _rule(summary)
+    if isinstance(rule, str):
+        ladder, edges = _best_edges(below, _ladder(sums["bins_expected"], weights, summary))
+        thresholds = EDGES[edges].tolist()
+    else:
+        ladder, thresholds = [region.action for region in rule], [region.start for region in rule[1:]]
+        edges = sorted(_edge_at(*pair, sums["bins_expected"]) for pair in pairwise(rule))
+    if not edges:
+        return None
+    stops = [0, *edges, BINS]
+    total = float((below[ladder, stops[1:]] - below[ladder, stops[:-1]]).sum())
+    curves = []
+    for index, (lower, upper) in enumerate(pairwise(ladder)):
+        extra, reach = below[lower] - below[upper], slice(stops[index], stops[index + 2] + 1)
+        totals = total + (extra[reach] - extra[edges[index]])
+        curves.append(Curve(lower, upper, thresholds[index], EDGES[reach], totals))
+    why = rule if isinstance(rule, str) else None
+    span = EDGES[filled[0]], EDGES[filled[-1] + 1]
+    return Curves(curves, is_realized, amount["total"], total if why else amount["total"], why, span)
+
+
+def _has_fair_labels(report: Report) -> bool:
+    """A biased or resampled set of labels has its lowest cost at another threshold than the input."""
+    summary = report.summary
+    if summary["baselines"]["perfect"]["realized"] is None:
+        return False
+    if not (priors := summary["priors"]) or priors["estimated"]:
+        return True
+    deploy = np.array([priors["deploy"][name] for name in summary["classes"]])
+    return not is_plainly_resampled(report.tally.whole(), deploy)
+
+
+def _rule(summary: Summary) -> list[Region] | str:
+    """The ranges of the posterior that gave each action, or why there are none."""
+    file = summary["run"]["costs"]
+    if "decided" in summary["columns"]:
+        return "the decisions were read from a column"
+    if file is None:
+        return "the merged runs had different costs"
+    if summary["limits_cost"] and summary["limits_cost"]["changed"]:
+        return "limits move some rows"
+    if "allow" in file:
+        return "not every action is open to every row"
+    # Positions stand in for the names, which may hold characters that JSON allows and YAML does not.
+    grid = {"classes": [0, 1], "actions": list(range(len(summary["actions"]))), "costs": file["costs"]}
+    text = json.dumps(grid | {"params": file.get("params", {})}, ensure_ascii=False)
+    try:
+        pricing = Pricing(parse_cost_file(text.encode(), "run.costs"))
+    except BayescostError:
+        return "the cost file on record cannot be read"
+    if pricing.row_cells:
+        return "costs differ from row to row"
+    return [region for region in regions(pricing.fixed) if region.start < region.end]
+
+
+def _edge_at(lower: Region, upper: Region, expected: Floats) -> int:
+    """The bin that a threshold cuts through goes to the action that suits its rows better."""
+    cut = min(int(np.searchsorted(EDGES, upper.start, side="right")) - 1, BINS - 1)
+    first, second = sorted((lower.action, upper.action))
+    winner = second if expected[second, cut] < expected[first, cut] else first
+    return cut + (winner == lower.action)
+
+
+def _ladder(expected: Floats, weights: Floats, summary: Summary) -> list[int]:
+    """The actions in play, from the one that suits a low posterior to the one that suits a high one."""
+    filled = weights > 0
+    taken = np.flatnonzero(list(summary["decisions"].values()))
+    in_play = np.union1d(taken, expected[:, filled].argmin(axis=0))
+    middles = (EDGES[:-1] + EDGES[1:]) / 2
+    slopes = expected[in_play] @ (middles - np.average(middles, weights=weights))
+    ladder: list[int] = in_play[np.argsort(-slopes, kind="stable")].tolist()
+    return ladder
+
+
+def _best_edges(below: Floats, ladder: list[int]) -> tuple[list[int], list[int]]:
+    """The cheapest rising edges, by dynamic programming, and the ladder less the rungs that they skip."""
+    least, starts = below[ladder[0]], []  # least[edge]: of the bins below it, by the actions so far
+    for action in ladder[1:]:
+        starts.append(least - below[action])
+        least = np.minimum.accumulate(starts[-1]) + below[action]
+    edges = [BINS]
+    for costs in reversed(starts):
+        ties = np.flatnonzero(costs[: edges[0] + 1] == costs[: edges[0] + 1].min())
+        edges.insert(0, int(ties[len(ties) // 2]))
+    stops = [0, *edges]
+    kept = [rung for rung in range(len(ladder)) if stops[rung] < stops[rung + 1]]
+    if len(kept) == 1:  # one action is best throughout, and the curve is there to show it
+        kept = sorted({0, *kept, len(ladder) - 1})
+    return [ladder[rung] for rung in kept], [stops[rung] for rung in kept[1:]]
