@@ -68,16 +68,33 @@ def _named_alike(columns: Sequence[str]) -> list[tuple[str, ...]]:
 
 def _summing_runs(sample: Mapping[str, Floats]) -> Iterator[list[str]]:
     """Neighbours that sum to 1, for scores that are named after their classes and nothing else."""
-    columns, means = list(sample), [float(np.mean(np.nan_to_num(v).clip(-1, 2))) for v in sample.values()]
+    columns = [column for column, values in sample.items() if are_shares(values)]
+    means = [float(np.nan_to_num(sample[column]).clip(0, 1).mean()) for column in columns]
     reached = 0  # a run inside another is of no interest
     for start in range(len(columns)):
-        sums = np.cumsum(np.abs(means[start:]))
-        for end in start + 1 + np.flatnonzero(np.abs(sums - 1) < 2 * _MOST_ODD_ROWS)[::-1]:
-            if end > max(start + 1, reached) and _are_posteriors(
-                [sample[column] for column in columns[start:end]]
-            ):
-                yield columns[start:end]
+        fitting = np.abs(np.cumsum(means[start:]) - 1) < 2 * _MOST_ODD_ROWS
+        for end in start + 1 + np.flatnonzero(fitting)[::-1]:
+            if end > max(start + 1, reached) and _are_posteriors([sample[c] for c in columns[start:end]]):
+                yield _trimmed(columns[start:end], sample)
                 reached = end
+
+
+def are_shares(values: Floats) -> bool:
+    return sum_to_one([values, 1 - values])
+
+
+def _trimmed(run: list[str], sample: Mapping[str, Floats]) -> list[str]:
+    """A rare flag or a small rate beside the scores hardly spoils their sum, but it is no class."""
+
+    def error(columns: list[str]) -> float:
+        return float(np.nanmean(np.abs(np.sum([sample[column] for column in columns], axis=0) - 1)))
+
+    while len(run) > 2:
+        shorter = min(run[1:], run[:-1], key=error)
+        if error(shorter) > error(run):
+            break
+        run = shorter
+    return run
 
 
 def _score_set(columns: Sequence[str]) -> ScoreSet | None:

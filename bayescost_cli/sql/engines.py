@@ -57,17 +57,18 @@ class Engine:
     number: Callable[[Sql], Sql] = _try_cast  # a cell of any type as a double, or NULL
     fence: Callable[[exp.Select], exp.Select] = _no_fence  # keeps a stage from being pasted into the next
     raises_on_underflow: bool = False
+    expands_variables: bool = False  # ${name}, even between quotes
     character: str = "CHR"  # the function from a code to its character
 
 
 _ENGINES = (
     Engine("duckdb"),
     Engine("postgres", _postgres_number, _offset_fence, raises_on_underflow=True),
-    Engine("spark"),
+    Engine("spark", expands_variables=True),
     Engine("sqlite", _sqlite_number, _limit_fence, character="CHAR"),
     Engine("athena"),
     Engine("bigquery"),
-    Engine("databricks"),
+    Engine("databricks", expands_variables=True),
     Engine("redshift", raises_on_underflow=True),
     Engine("snowflake"),
     Engine("trino"),

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from sqlglot import ErrorLevel
 
 from bayescost_cli.costs.pricing import Pricing
+from bayescost_cli.errors import BayescostError
 from bayescost_cli.sql.arithmetic import Arithmetic
 from bayescost_cli.sql.engines import engine_for
 from bayescost_cli.sql.formulas import Formulas
@@ -24,11 +25,14 @@ class Query:
     added: Sequence[str]  # the names of the decision and of its expected cost
 
     def sql(self, dialect: str) -> str:
-        stages = Stages(self.table, self.columns, engine_for(dialect))
+        engine = engine_for(dialect)
+        stages = Stages(self.table, self.columns, engine)
         math = Arithmetic(stages)
         formulas = Formulas(self.pricing, self.formula_columns, math)
         results = Rule(posteriors(self.scores, math), self.pricing, formulas, math).decide()
         select = stages.select(dict(zip(self.added, results, strict=True)))
-        return select.sql(
-            stages.engine.dialect, pretty=True, max_text_width=110, unsupported_level=ErrorLevel.RAISE
-        )
+        text = select.sql(engine.dialect, pretty=True, max_text_width=110, unsupported_level=ErrorLevel.RAISE)
+        if engine.expands_variables and "${" in text:
+            message = f'a name or text holds "${{", which {engine.dialect} would replace with a variable'
+            raise BayescostError(message, hint="rename it")
+        return text

@@ -53,6 +53,7 @@ def test_every_commented_key_works_once_uncommented():
     [
         (PATIENTS, "", "well sick", "well well sick"),
         (PATIENTS, "--classes sick,well", "sick well", "well well sick"),
+        ("fee,ok,bad,flag\n" + "0.01,0.9,0.1,0\n" * 4 + "0.01,0.2,0.8,1\n", "", "ok bad", "ok ok ok ok bad"),
         ("p_cat,age,p_car\n0.2,30,0.8\n", "", "cat car", "car"),
         ("P (y=no);P (y=yes)\n0,25;0,75\n", "", "no yes", "yes"),
         ("p10,p11,y\n0.7,0.3,11.0\n0.1,0.9,10.0\n", "--label y", "10 11", "10 11"),

@@ -48,6 +48,7 @@ def test_a_table_s_name_stays_a_name(work, typed, quoted):
         ("params: {id: 1}", TABLE, 1, "both a param and a column"),
         ("", f"{TABLE},Decision", 1, "--prefix"),
         ("", "--table visits --columns id,score", 1, "--prob"),
+        ("", f"{TABLE},'${{x}}' --dialect spark", 1, "variable"),
         ("", f"{TABLE} --model model.json", 2, "--model"),
         ("", f"{TABLE} --prob-vector id", 2, "--prob-vector"),
         ("", f"{TABLE} --limit treat=5", 2, "--limit"),

@@ -182,7 +182,7 @@ CASES = {
     ),
     "a long word in capitals": one_formula_a_row(["t == 'екатеринбург'"], t=["ЕКАТЕРИНБУРГ", "Пермь"]),
     "barred cells go unchecked": Case(
-        "costs:\n  ok: {pass: 1, call: 1 / phones}\n  bad: {pass: 9, call: log(value)}\nallow: {call: phones}",
+        "costs:\n  ok: {pass: 1, call: 1/phones}\n  bad: {pass: 9, call: log(value)}\nallow: {call: phones}",
         crossed(ok__bad=[(1.0, 0.0), (0.5, 0.5)], phones=[0, 2, None], value=[2.0, -1.0, None]),
     ),
     "constant conditions": Case(
