@@ -28,7 +28,7 @@ PALE_GREY = "#c8cfd8"
 RUST = "#b4531a"
 GREEN = "#1d7260"
 
-_WIDTH = 4.8  # inches; narrow enough to stay legible when a phone scales it down
+_WIDTH = 4.6  # inches; narrow enough to stay legible when a phone scales it down
 
 _STYLE: dict[str, Any] = {
     "svg.fonttype": "none",  # the browser sets the text, in any script that it has a font for
@@ -87,12 +87,18 @@ def to_svg(plot: Plot, key: str) -> Markup:
 def shortened(name: str, most: int) -> str:
     """At most this many letters wide. The middle goes, as long names tend to differ at their ends."""
     name = printable(name)
-    widths = [2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in name]
-    if sum(widths) <= most:
-        return name
-    head = sum(width <= most // 2 for width in accumulate(widths))
-    tail = sum(width <= (most - 1) // 2 for width in accumulate(reversed(widths)))
-    return f"{name[:head]}…{name[len(name) - tail :]}"
+    widths = [letters_wide(letter) for letter in name]
+    if sum(widths) > most:
+        head = sum(width <= most // 2 for width in accumulate(widths))
+        tail = sum(width <= (most - 1) // 2 for width in accumulate(reversed(widths)))
+        name = f"{name[:head]}…{name[len(name) - tail :]}"
+    # Unmarked, two right-to-left names would swap places around an arrow.
+    is_right_to_left = any(unicodedata.bidirectional(letter) in ("R", "AL") for letter in name)
+    return name + "\N{LEFT-TO-RIGHT MARK}" * is_right_to_left
+
+
+def letters_wide(text: str) -> int:
+    return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in text)
 
 
 @contextmanager

@@ -9,7 +9,7 @@ import numpy as np
 from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.report.digits import column_style, number, percent
 from bayescost_cli.report.page.bars import Bar, bars_height, draw_bars
-from bayescost_cli.report.page.canvas import BLUE, GREEN, INK, MUTED, Plot, shortened
+from bayescost_cli.report.page.canvas import BLUE, GREEN, INK, MUTED, Plot, letters_wide, shortened
 from bayescost_cli.report.summary import Report
 
 if TYPE_CHECKING:
@@ -17,9 +17,9 @@ if TYPE_CHECKING:
 
 _MOST_CLASSES = 12
 _MOST_BARS = 10
-_LETTERS_ACROSS = 42
+_LETTERS_ACROSS = 50
 _LONGEST_CLASS = 14
-_NARROWEST_COLUMN = 6  # letters
+_NARROWEST_COLUMN = 5  # letters
 _EMPTY = "#f2f6fa"
 
 
@@ -37,12 +37,12 @@ def cells_plot(report: Report) -> Plot | None:
         for truth, action in largest
     )
     gains = ", and green is a gain." if (costs < 0).any() else "."
-    if figures := _heat_map_figures(costs):
+    room = (_LETTERS_ACROSS - min(max(map(letters_wide, classes)), _LONGEST_CLASS)) // len(actions) - 1
+    if figures := _heat_map_figures(costs, room):
         caption = f"Each cell adds up the rows of one true class that got one action; darker is larger{gains}"
         height = 0.6 + len(classes) * (0.6 if len(classes) <= 4 else 0.34)
-        return Plot(
-            title, caption, description, height, partial(_draw_heat_map, costs, figures, classes, actions)
-        )
+        names = [shortened(name, _LONGEST_CLASS) for name in classes], [shortened(a, room) for a in actions]
+        return Plot(title, caption, description, height, partial(_draw_heat_map, costs, figures, *names))
     groups = [
         (
             f"{shortened(classes[truth], 21)} → {shortened(actions[action], 21)}",
@@ -50,11 +50,11 @@ def cells_plot(report: Report) -> Plot | None:
         )
         for truth, action in largest
     ]
-    share = percent(np.abs(costs.flat[order]).sum() / np.abs(costs).sum())
-    caption = (
-        "Each bar is a true class → the action that it got;"
-        f" these largest cells make up {share} of the whole{gains}"
-    )
+    caption = "Each bar is a true class → the action that it got"
+    if len(largest) < np.count_nonzero(costs):
+        share = np.abs(costs.flat[order]).sum() / np.abs(costs).sum()
+        caption += f"; these largest cells make up {percent(share)} of the whole"
+    caption += gains
     return Plot(title, caption, description, bars_height(groups), partial(draw_bars, groups=groups))
 
 
@@ -66,11 +66,9 @@ def cell_costs(report: Report) -> tuple[str, Floats | None]:
     return "Expected", sums.get("cells_expected_cost")
 
 
-def _heat_map_figures(costs: Floats) -> list[str] | None:
-    """Row by row, or None if they would not fit."""
-    classes, actions = costs.shape
-    room = _LETTERS_ACROSS // actions
-    if classes > _MOST_CLASSES or room < _NARROWEST_COLUMN:
+def _heat_map_figures(costs: Floats, room: int) -> list[str] | None:
+    """Row by row, or None if they would not fit in columns of this many letters."""
+    if len(costs) > _MOST_CLASSES or room < _NARROWEST_COLUMN:
         return None
     values = costs.ravel().tolist()
     style = column_style(values)
@@ -93,9 +91,8 @@ def _draw_heat_map(
     for (cell, cost), figure in zip(np.ndenumerate(costs), figures, strict=True):
         colour = "white" if is_dark[cell] else INK if cost else MUTED
         axes.text(cell[1] + 0.5, cell[0] + 0.5, figure, ha="center", va="center", color=colour)
-    room = _LETTERS_ACROSS // len(actions) - 1
-    axes.set_xticks(np.arange(len(actions)) + 0.5, [shortened(name, room) for name in actions])
-    axes.set_yticks(np.arange(len(classes)) + 0.5, [shortened(name, _LONGEST_CLASS) for name in classes])
+    axes.set_xticks(np.arange(len(actions)) + 0.5, actions)
+    axes.set_yticks(np.arange(len(classes)) + 0.5, classes)
     axes.set(xlabel="Action", ylabel="Truth", ylim=(len(classes), 0))
     axes.xaxis.set(ticks_position="top", label_position="top")
     axes.tick_params(labelcolor=INK)

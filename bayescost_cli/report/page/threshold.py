@@ -64,11 +64,14 @@ def _caption(found: Curves, summary: Summary) -> str:
 
 
 def _scale(found: Curves) -> ProbabilityAxis:
+    """In log-odds if a threshold, or most rows, would be squeezed against an end."""
     marks = [curve.threshold for curve in found.curves if 0 < curve.threshold < 1]
-    if all(_RARE <= mark <= 1 - _RARE for mark in marks) and found.span[1] - found.span[0] > 2 * _RARE:
+    in_middle = found.weights[(EDGES[:-1] >= _RARE) & (EDGES[1:] <= 1 - _RARE)].sum() / found.weights.sum()
+    if in_middle >= 0.25 and all(_RARE <= mark <= 1 - _RARE for mark in marks):
         return ProbabilityAxis(0, 1, in_log_odds=False)
-    low, high = np.clip([min(found.span[0], *marks, 1), max(found.span[1], *marks, 0)], EDGES[1], EDGES[-2])
-    return ProbabilityAxis(low, high, in_log_odds=True)
+    filled = np.flatnonzero(found.weights)
+    shown = np.clip([EDGES[filled[0]], EDGES[filled[-1] + 1], *marks], EDGES[1], EDGES[-2])
+    return ProbabilityAxis(shown.min(), shown.max(), in_log_odds=True)
 
 
 def _cost_range(found: Curves) -> tuple[float, float]:
@@ -88,7 +91,7 @@ def _draw(found: Curves, steps: Sequence[str], x_label: str, axes: "Axes") -> No
         axes.plot(scale.place(curve.thresholds), curve.totals, color=colour, linewidth=1.8)
         axes.vlines(mark, low, found.marked, colour, linewidth=1, linestyles="dotted")
         lines += axes.plot(
-            mark, found.marked, marker=marker, color=colour, markeredgecolor="white", markersize=8, zorder=3
+            mark, found.marked, marker, color=colour, markeredgecolor="white", markersize=8, zorder=3
         )
     names = list(steps) if len(steps) <= _MOST_NAMED_CURVES else []
     lines = lines[: len(names)]
@@ -104,7 +107,7 @@ def _draw(found: Curves, steps: Sequence[str], x_label: str, axes: "Axes") -> No
             text.set_text(name)
     axes.grid(axis="y")
     axes.set_ylim(low, high)
-    axes.locator_params(axis="y", nbins=5, steps=[1, 2, 5])
+    axes.locator_params(axis="y", nbins=6, steps=[1, 2, 5, 10])
     ticks = [float(tick) for tick in axes.get_yticks() if low <= tick <= high]
     axes.set_yticks(ticks, column(ticks))
     scale.label(axes.xaxis, x_label)

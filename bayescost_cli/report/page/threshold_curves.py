@@ -39,7 +39,7 @@ class Curves:
     actual: float  # what the decisions cost
     marked: float  # the cost at the curves' own thresholds
     why_no_threshold: str | None  # if so, those are the best fixed thresholds and not the rule's
-    span: tuple[float, float]  # of the posteriors
+    weights: Floats  # by bin
 
 
 def threshold_curves(report: Report) -> Curves | None:
@@ -49,8 +49,7 @@ def threshold_curves(report: Report) -> Curves | None:
     is_realized = _has_fair_labels(report)
     amount = summary["realized"] if is_realized else summary["expected"]
     costs, weights = sums["bins_realized" if is_realized else "bins_expected"], sums["bins_weight"]
-    filled = np.flatnonzero(weights)
-    if not amount or amount["total"] is None or len(filled) < 2 or not np.isfinite(costs).all():
+    if not amount or amount["total"] is None or np.count_nonzero(weights) < 2 or not np.isfinite(costs).all():
         return None
     below = np.c_[np.zeros(len(costs)), costs.cumsum(axis=1)]  # (action, edge)
     rule = _rule(summary)
@@ -70,8 +69,7 @@ def threshold_curves(report: Report) -> Curves | None:
         totals = total + (extra[reach] - extra[edges[index]])
         curves.append(Curve(lower, upper, thresholds[index], EDGES[reach], totals))
     why = rule if isinstance(rule, str) else None
-    span = EDGES[filled[0]], EDGES[filled[-1] + 1]
-    return Curves(curves, is_realized, amount["total"], total if why else amount["total"], why, span)
+    return Curves(curves, is_realized, amount["total"], total if why else amount["total"], why, weights)
 
 
 def _has_fair_labels(report: Report) -> bool:
