@@ -80,7 +80,8 @@ def _only_pattern(header: Header, classes: Sequence[str], taken: Collection[int]
         is_own_output = pattern.endswith("expected_cost_{}")
         if not is_own_output and all(header.matches(pattern.replace("{}", name)) for name in classes):
             columns = tuple(header.matches(pattern.replace("{}", name))[0] for name in classes)
-            if len(set(columns)) == len(classes) and not set(columns) <= set(taken):
+            serves_otherwise = pattern != "{}" and set(columns) <= set(taken)  # as cost_ok and cost_fraud
+            if len(set(columns)) == len(classes) and not serves_otherwise:
                 fitting.setdefault(columns, pattern)
     patterns = list(fitting.values())
     if not patterns:
