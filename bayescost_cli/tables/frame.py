@@ -1,0 +1,99 @@
+"""A pandas frame as an input, and as an output."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from bayescost_cli.decision.arrays import Mask
+from bayescost_cli.errors import Place
+from bayescost_cli.tables.batch import Batch, Block, HeaderCheck, Layout
+from bayescost_cli.tables.header import check_columns
+from bayescost_cli.tables.json_text import to_text
+from bayescost_cli.tables.table import MOST_BATCH_ROWS, Table
+from bayescost_cli.tables.typed_batch import TypedBatch
+from bayescost_cli.tables.writer import Shape, Writer
+
+
+class Frame:
+    def __init__(self, frame: pd.DataFrame, name: str = "the frame") -> None:
+        if not isinstance(frame, pd.DataFrame):
+            raise TypeError(f"{name} must be a pandas DataFrame, not {type(frame).__name__}")
+        self._frame = frame
+        self.names = [name]
+        self.layouts = [Layout(name, [str(column) for column in frame.columns])]
+
+    @contextmanager
+    def open(self, check: HeaderCheck) -> Iterator[Table]:
+        check_columns(self.layouts[0].columns, check, self.names[0])
+        yield self
+
+    def blocks(
+        self, most_rows: int = MOST_BATCH_ROWS, needed: Collection[int] | None = None, again: bool = False
+    ) -> Iterator[Block]:
+        columns = range(self._frame.shape[1]) if needed is None else needed
+        arrays = {column: _to_arrow(self._frame.iloc[:, column]) for column in columns}
+        for start in range(0, len(self._frame), most_rows):
+            part = {column: array.slice(start, most_rows) for column, array in arrays.items()}
+            yield partial(
+                _FrameBatch, self.layouts[0], part, self._frame.index[start : start + most_rows], start
+            )
+
+
+class _FrameBatch(TypedBatch):
+    def __init__(
+        self, layout: Layout, arrays: dict[int, pa.Array], index: pd.Index, rows_before: int
+    ) -> None:
+        super().__init__(layout, arrays, len(index), rows_before + 1)
+        self._index = index
+
+    def place(self, row: int, column: str | None = None) -> Place:
+        return Place(f"{self.layout.file}, index {self._index[row]}", column=column)
+
+
+def _to_arrow(column: pd.Series) -> pa.Array:
+    try:
+        array = pa.array(column, from_pandas=True)
+    except (
+        pa.ArrowException,
+        OverflowError,
+        TypeError,
+    ):  # mixed types, which are read as a CSV's text would be
+        array = pa.array(
+            ["" if gap else to_text(cell) for cell, gap in zip(column, column.isna(), strict=True)]
+        )
+    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+
+
+class FrameWriter(Writer):
+    """Gathers the added columns, to put them beside the frame's own, which keep their types."""
+
+    def __init__(self) -> None:
+        self._schema = pa.schema([])
+        self._added: list[pa.RecordBatch] = []
+        self._written: list[Mask] = [np.empty(0, np.bool_)]
+
+    def open(self, shape: Shape) -> "FrameWriter":
+        self._schema = shape.added
+        return self
+
+    def encode(
+        self, batch: Batch, added: Sequence[pa.Array], rows: Mask | None = None
+    ) -> tuple[pa.RecordBatch, Mask]:
+        written = np.ones(batch.size, np.bool_) if rows is None else rows
+        return pa.RecordBatch.from_arrays(added, schema=self._schema).filter(written), written
+
+    def write(self, encoded: tuple[pa.RecordBatch, Mask]) -> None:
+        self._added.append(encoded[0])
+        self._written.append(encoded[1])
+
+    def finish(self) -> None:
+        """Nothing waits."""
+
+    def beside(self, frame: pd.DataFrame) -> pd.DataFrame:
+        kept = frame.loc[np.concatenate(self._written)]
+        added = pa.Table.from_batches(self._added, self._schema).to_pandas().set_axis(kept.index)
+        return pd.concat([kept, added], axis=1)
