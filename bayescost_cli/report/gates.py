@@ -2,6 +2,7 @@
 
 import ast
 import json
+import keyword
 import math
 import types
 from collections.abc import Mapping, Sequence
@@ -31,7 +32,7 @@ class Gate:
             for read in reads:
                 self._check_use(read, self._kind_of(read.name))
             if not reads:
-                raise parser.error("names no figure", "as in --fail-if 'realized.mean > 0.4'")
+                raise parser.error("names no figure")
         except BayescostError as error:
             raise UsageError(error.message, Place("--fail-if"), error.hint) from None
 
@@ -113,8 +114,8 @@ class _PathParser(Parser):
         return _spell(path)
 
     def error(self, problem: str, hint: str | None = None) -> BayescostError:
-        example = """write it like 'realized.mean > 0.4' or 'decisions["pass"] > 100'"""
-        return super().error(problem, hint or example)
+        """The hints for cost formulas would mislead here."""
+        return super().error(problem, """write it like 'realized.mean > 0.4' or 'decisions["pass"] > 100'""")
 
 
 class _Figures:
@@ -135,12 +136,11 @@ def _without_none(kind: Any) -> Any:
 
 
 def _spell(path: Path) -> str:
-    is_bare = (isinstance(step, str) and step.isidentifier() for step in path)
-    parts = (
-        f".{s}" if bare else f"[{json.dumps(s, ensure_ascii=False)}]"
-        for s, bare in zip(path, is_bare, strict=True)
-    )
-    return "".join(parts).removeprefix(".")
+    def spell(step: str | int) -> str:
+        is_bare = isinstance(step, str) and step.isidentifier() and not keyword.iskeyword(step)
+        return f".{step}" if is_bare else f"[{json.dumps(step, ensure_ascii=False)}]"
+
+    return "".join(map(spell, path)).removeprefix(".")
 
 
 def _look_up(value: Any, path: Path) -> Any:

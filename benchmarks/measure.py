@@ -1,0 +1,58 @@
+"""Timing whole commands, in turn, so that the machine's mood weighs on all alike."""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+BAYESCOST = str(Path(sys.executable).with_name("bayescost"))
+
+Command = Sequence[str | Path]
+
+# A child starts with its parent's peak memory, so a bare interpreter stands between us and it.
+_TIMER = """
+import json, resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(json.dumps([time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss]))
+"""
+
+
+@dataclass(frozen=True)
+class Usage:
+    seconds: float
+    megabytes: float
+
+
+def measure(command: Command) -> Usage:
+    os.sync()  # or this run would pay for writing the last one's output
+    done = subprocess.run([sys.executable, "-S", "-c", _TIMER, *command], capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(f"{' '.join(map(str, command))} failed:\n{done.stderr}")
+    seconds, peak = json.loads(done.stdout)
+    return Usage(seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e6)
+
+
+def race(commands: Mapping[str, Command], rounds: int, output: Path | None = None) -> dict[str, Usage]:
+    """The median time and the highest peak of each. The folder `output` is emptied before every round."""
+    runs: dict[str, list[Usage]] = {name: [] for name in commands}
+    for _ in range(rounds):
+        for stale in output.iterdir() if output else ():
+            stale.unlink()
+        for name, command in commands.items():
+            runs[name].append(measure(command))
+    return {
+        name: Usage(statistics.median(u.seconds for u in usages), max(u.megabytes for u in usages))
+        for name, usages in runs.items()
+    }
+
+
+def print_table(title: str, usages: Mapping[str, Usage], peer: str) -> None:
+    print(f"\n| {title} | Seconds | Against {peer} | Peak MB |\n|---|--:|--:|--:|")
+    for name, usage in usages.items():
+        ratio = usage.seconds / usages[peer].seconds
+        print(f"| {name} | {usage.seconds:.2f} | {ratio:.2f}× | {usage.megabytes:,.0f} |", flush=True)

@@ -1,0 +1,19 @@
+"""Rewrites the command reference, and the outputs in the manual that are no longer true."""
+
+import tempfile
+from pathlib import Path
+
+from docs import reference
+from docs.pages import PAGES, run_examples, scratch_copy
+
+for page in PAGES:
+    with tempfile.TemporaryDirectory() as folder:
+        work = scratch_copy(Path(folder))
+        if page == reference.PATH:
+            page.write_text(reference.reference(work))
+        text = page.read_text()
+        for example in reversed([example for example in run_examples(page, work) if not example.is_true]):
+            if "...\n" in example.shown:
+                print(f"{page.name}: shorten the new output of: {example.command}")
+            text = text[: example.span[0]] + example.printed + text[example.span[1] :]
+        page.write_text(text)

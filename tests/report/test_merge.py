@@ -1,0 +1,125 @@
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from bayescost_cli import api
+from bayescost_cli.errors import BayescostError
+from bayescost_cli.report.formats import ReportFormat, render, to_json
+from bayescost_cli.report.merge import merge_reports
+from bayescost_cli.report.stored import load_report
+
+from support import ROOT, parse_json
+
+pytestmark = pytest.mark.filterwarnings("ignore::bayescost_cli.api.BayescostWarning")
+
+COSTS = ROOT / "configs/payments.yaml"
+PAYMENTS = pd.read_csv(ROOT / "sample_data/payments.csv").assign(
+    old="approve", w=lambda frame: frame["id"] % 3
+)
+EARLY, LATE = PAYMENTS[:1000], PAYMENTS[1000:]
+FIGURES = ("rows", "decisions", "expected", "realized", "baselines", "calibration", "groups", "sweep")
+
+
+@pytest.fixture
+def merge(tmp_path):
+    def merge(*reports):
+        paths = [tmp_path / f"r{number}.json" for number in range(len(reports))]
+        for path, report in zip(paths, reports, strict=True):
+            path.write_text(json.dumps(report))
+        return json.loads(to_json(merge_reports((load_report(str(path)) for path in paths), print)))
+
+    return merge
+
+
+def leaves(value, path=()):
+    if isinstance(value, dict | list):
+        items = value.items() if isinstance(value, dict) else enumerate(value)
+        return {key: leaf for name, item in items for key, leaf in leaves(item, (*path, name)).items()}
+    return {path: value}
+
+
+def assert_same_figures(found, expected):
+    found, expected = (leaves({key: report[key] for key in FIGURES}) for report in (found, expected))
+    for path, value in expected.items():
+        assert found[path] == (pytest.approx(value, rel=1e-9) if isinstance(value, float) else value), path
+
+
+def test_shards_add_up_to_the_whole_in_any_grouping(merge):
+    options = {"label": "outcome", "by": "channel", "compare": "old", "weight": "w", "sweep": {"fee": [1, 9]}}
+    shards = [rows for _, rows in PAYMENTS.groupby(["channel", "outcome"])] + [PAYMENTS[:0]]
+    reports, whole = (
+        [api.report(rows, COSTS, **options) for rows in shards],
+        api.report(PAYMENTS, COSTS, **options),
+    )
+    assert_same_figures(merge(*reports), whole)
+    assert_same_figures(merge(merge(*reports[4:]), merge(*reports[:4])), whole)
+    assert merge(*reports)["merged"]["notes"] == []
+
+
+def test_a_day_without_labels_counts_as_unlabelled_rows(merge):
+    merged = merge(api.report(EARLY, COSTS), api.report(LATE, COSTS, label="outcome"))
+    whole = pd.concat([EARLY.assign(outcome=None), LATE])
+    assert_same_figures(merged, api.report(whole, COSTS, label="outcome"))
+
+
+def test_what_only_some_runs_have_is_left_out_and_said(merge):
+    merged = merge(
+        api.report(EARLY, COSTS, by="tier", compare="old", sweep={"fee": [1]}), api.report(LATE, COSTS)
+    )
+    assert_same_figures(merged, api.report(PAYMENTS, COSTS))
+    assert sum("left out" in note for note in merged["merged"]["notes"]) == 3
+
+
+def test_differences_are_listed(merge):
+    merged = merge(api.report(EARLY, COSTS, params={"fee": 7}), api.report(LATE, COSTS))
+    [note] = merged["merged"]["notes"]
+    assert all(word in note for word in ('"fee"', "7.0", "r0.json", "4.0", "r1.json"))
+    assert merged["run"]["params"] is None
+
+
+def test_limits_are_added_up_without_a_price(merge):
+    merged = merge(*(api.report(rows, COSTS, limits={"review": "1%"}) for rows in (EARLY, LATE)))
+    assert merged["limits"] == {"review": {"limit": 50, "used": 50, "price": None}}
+    assert "alone" in merged["merged"]["notes"][0]
+
+
+def test_a_report_given_twice_is_warned_of(merge):
+    report = api.report(EARLY, COSTS)
+    assert "counted twice" in merge(report, report)["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (lambda report: report | {"currency": "USD"}, '"USD", but "EUR"'),
+        (lambda report: api.report(EARLY, {"miss_cost": {"ok": 1, "fraud": 2}}), "its actions are"),
+        (lambda report: report | {"classes": ["fraud", "ok"]}, "edited"),
+        (lambda report: report | {"format": 2}, "newer"),
+        (lambda report: report | {"tally": report["tally"] | {"overall": {}}}, "damaged"),
+        (lambda report: report | {"run": 5}, "damaged"),
+        (lambda report: report | {"tally": None}, "not a risk report"),
+        (lambda report: [report], "not a risk report"),
+    ],
+)
+def test_reports_that_cannot_be_added_up_are_refused(merge, change, words):
+    report = api.report(EARLY, COSTS)
+    with pytest.raises(BayescostError, match=words):
+        merge(report, change(report))
+
+
+@pytest.mark.parametrize(
+    "path", sorted(Path(__file__).with_name("format_1").iterdir()), ids=lambda path: path.name
+)
+def test_a_stored_format_1_report_still_gives_its_figures_in_every_format(path):
+    stored, report = json.loads(path.read_text()), merge_reports([load_report(str(path))], print)
+    assert_same_figures(json.loads(to_json(report)), stored)
+    assert all(str(stored["rows"]) in render(report, format).replace(",", "") for format in ReportFormat)
+
+
+def test_the_command_merges_and_gates(work):
+    for name, rows in (("early", EARLY), ("late", LATE)):
+        work.write(f"{name}.json", json.dumps(api.report(rows, COSTS)))
+    assert work.shell("bayescost merge early.json late.json -o all.json --fail-if 'rows > 4999'").status == 3
+    assert parse_json(work.read("all.json"))["rows"] == 5000
