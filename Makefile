@@ -27,7 +27,7 @@ lint: .venv/with-dev
 
 # Rewrites the command reference, and the output that the docs show below each command.
 docs: .venv/with-dev
-	$(BIN)/python tests/docs/refresh.py
+	cd tests && ../$(BIN)/python -m docs.refresh
 
 bench: .venv/with-bench
 	$(BIN)/python benchmarks/speed.py
