@@ -3,7 +3,8 @@
 import os
 import signal
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from types import FrameType
 from typing import NoReturn
 
@@ -29,30 +30,43 @@ def say(message: str, hint: str | None = None) -> None:
 
 def run_and_exit() -> NoReturn:
     status = _status_of_run()
-    for stream in (sys.stdout, sys.stderr):
-        with suppress(OSError, AttributeError):
-            stream.flush()
+    with suppress(OSError, AttributeError):
+        sys.stderr.flush()
     os._exit(status)  # a thread may still be waiting on an open pipe
 
 
-def _on_signal(number: int, frame: FrameType | None) -> None:
-    for each in _stop_signals():
-        signal.signal(each, signal.SIG_IGN)  # a second one must not cut the clean-up short
-    raise _Signalled(number)
+@contextmanager
+def _unwinding_on_signals() -> Iterator[None]:
+    received: list[int] = []
 
+    def unwind(number: int, frame: FrameType | None) -> None:
+        received.append(number)
+        if not isinstance(sys.exception(), _Signalled):  # a second one must not cut the clean-up short
+            raise _Signalled(number)
 
-def _stop_signals() -> list[signal.Signals]:
-    return [signal.SIGINT, signal.SIGTERM, signal.SIGHUP]
+    stops = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+    heeded = [number for number in stops if signal.getsignal(number) is not signal.SIG_IGN]  # see nohup
+    for number in heeded:
+        signal.signal(number, unwind)
+    try:
+        yield
+    except Exception:
+        if received:  # a library that was being imported has made an error of its own out of it
+            raise _Signalled(received[0]) from None
+        raise
+    finally:
+        for number in heeded:
+            signal.signal(number, signal.SIG_DFL)  # nothing is left to clean up
 
 
 def _status_of_run() -> int:
     try:
-        for number in _stop_signals():
-            if signal.getsignal(number) is not signal.SIG_IGN:  # as under nohup
-                signal.signal(number, _on_signal)
-        from bayescost_cli.cli.app import run_app
+        with _unwinding_on_signals():
+            from bayescost_cli.cli.app import run_app
 
-        return run_app(sys.argv[1:])
+            status = run_app(sys.argv[1:])
+            sys.stdout.flush()
+        return status
     except GatesFired as fired:
         for line in fired.args:
             say(line)

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from bayescost_cli.errors import BayescostError
 from bayescost_cli.pipeline.listener import Listener
 from bayescost_cli.tables.batch import Batch
 
@@ -34,12 +35,17 @@ def in_order(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[
         except BaseException as error:  # also how the thread ends once the pool is shut down
             pending.put(error)
 
-    threading.Thread(target=feed, daemon=True).start()
     try:
+        threading.Thread(target=feed, daemon=True).start()
         while (result := pending.get()) is not None:
             if isinstance(result, BaseException):
                 raise result
             yield result.result()
+    except RuntimeError as error:
+        if "can't start new thread" not in str(error):
+            raise
+        hint = "raise the limit on memory or on processes (ulimit -v, ulimit -u)"
+        raise BayescostError("the system refused to start a thread", hint=hint) from None
     finally:
         pool.shutdown(cancel_futures=True)
         while not pending.empty():

@@ -4,7 +4,7 @@ pyarrow's own converters (`array`, `scalar`, `to_numpy`, a Python value given to
 import pandas, which would double the start-up time. These go through buffers instead.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Any
 
@@ -34,6 +34,14 @@ def from_offsets(data: bytes | pa.Buffer, offsets: Indices, valid: Mask | None =
     """The texts between successive offsets, without a copy."""
     buffers = [_bits(valid), pa.py_buffer(offsets.astype(np.int32, copy=False)), pa.py_buffer(data)]
     return pa.Array.from_buffers(pa.string(), len(offsets) - 1, buffers)
+
+
+def slices(data: bytes, starts: Indices, stops: Indices) -> pa.Array:
+    """Arrow's texts must touch, so view the gaps as texts too and take every other one."""
+    offsets = np.zeros(2 * len(starts) + 1, np.int32)
+    offsets[1::2], offsets[2::2] = starts, stops
+    wanted = from_numpy(np.arange(1, len(offsets) - 1, 2, dtype=np.int32))
+    return pc.take(from_offsets(data, offsets), wanted, boundscheck=False)
 
 
 def from_texts(texts: Iterable[str]) -> pa.Array:
@@ -88,6 +96,11 @@ def join(*parts: pa.Array | str, separator: str = "") -> pa.Array:
     """Concatenate row by row."""
     arguments = [scalar(part) if isinstance(part, str) else part for part in (*parts, separator)]
     return pc.binary_join_element_wise(*arguments)
+
+
+def rewrite(texts: pa.Array, rows: pa.Array, change: Callable[[str], str]) -> pa.Array:
+    """For the few rows that need Python."""
+    return pc.replace_with_mask(texts, rows, from_texts(map(change, pc.filter(texts, rows).to_pylist())))
 
 
 def trim(texts: pa.Array) -> pa.Array:

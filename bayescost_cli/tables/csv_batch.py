@@ -12,12 +12,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bayescost_cli.decision.arrays import Indices, Mask
-from bayescost_cli.errors import counted
+from bayescost_cli.errors import BayescostError, counted
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Batch, Flaw, Layout
+from bayescost_cli.tables.header import MOST_COLUMNS
 from bayescost_cli.tables.records import CR, LF, QUOTE, Records, unclosed_quote
 
 _QUOTED_CELL = re.compile(r'"((?:[^"]+|"")*+)"?(.*)', re.DOTALL)
+_BACKSLASH = ord("\\")
+_ESCAPED_QUOTE = Flaw(
+    'a quote inside a quoted cell is written as \\"',
+    'write it as "" (in Spark, set the option escape to "; in R, use write.csv)',
+)
 
 
 def unquote(cell: str) -> str:
@@ -29,7 +35,10 @@ def split_record(record: Records, delimiter: str) -> list[str]:
     """The cells of a single record, however many there are."""
     record.check_text()
     _check_quotes_end_their_cells(record, delimiter)
-    stops = record.unquoted(np.flatnonzero(record.bytes == ord(delimiter))).tolist()
+    separators = record.unquoted(np.flatnonzero(record.bytes == ord(delimiter)))
+    if len(separators) >= MOST_COLUMNS:
+        raise BayescostError(f"there are more columns than the limit of {MOST_COLUMNS:,}", record.place(0))
+    stops = separators.tolist()
     data = record.data.removesuffix(b"\n").removesuffix(b"\r")
     spans = zip([-1, *stops], [*stops, len(data)], strict=True)
     return [unquote(data[start + 1 : stop].decode()) for start, stop in spans]
@@ -68,6 +77,8 @@ class CsvBatch(Batch):
             self.flaws = {
                 row: _wrong_width(widths[row], width) for row in np.flatnonzero(widths != width).tolist()
             }
+        if self._has_quotes and _BACKSLASH in records.data:
+            self.flaws = {**self.flaws, **dict.fromkeys(self._find_escaped_quotes(), _ESCAPED_QUOTE)}
 
     def text(self, column: int) -> pa.Array:
         stops = np.minimum(self._stops[:, column], self._ends)
@@ -90,11 +101,7 @@ class CsvBatch(Batch):
         return self._records.first_line + np.searchsorted(line_ends, self._starts)
 
     def _slices(self, starts: Indices, stops: Indices) -> pa.Array:
-        """Arrow's texts must touch, so view the gaps as texts too and take every other one."""
-        offsets = np.zeros(2 * len(starts) + 1, np.int32)
-        offsets[1::2], offsets[2::2] = starts, stops
-        wanted = arrow.from_numpy(np.arange(1, len(offsets) - 1, 2, dtype=np.int32))
-        return pc.take(arrow.from_offsets(self._records.data, offsets), wanted, boundscheck=False)
+        return arrow.slices(self._records.data, starts, stops)
 
     def _unquoted(self, starts: Indices, stops: Indices, is_quoted: Mask) -> pa.Array:
         is_closed = is_quoted & (self._records.bytes[stops - 1] == QUOTE)
@@ -108,6 +115,12 @@ class CsvBatch(Batch):
             mended = map(unquote, self._slices(starts[is_odd], stops[is_odd]).to_pylist())
             cells = pc.replace_with_mask(cells, arrow.from_numpy(is_odd), arrow.from_texts(mended))
         return cells
+
+    def _find_escaped_quotes(self) -> list[int]:
+        """Read by the usual rules, such a cell would come out garbled."""
+        closes = _stray_closes(self._records, self._delimiter)
+        escaped = closes[self._records.bytes[closes - 1] == _BACKSLASH]
+        return list(np.searchsorted(self._ends, escaped).tolist())
 
     def _find_empty_rows(self) -> Mask:
         text = self._records.bytes
@@ -131,15 +144,22 @@ def _ragged_stops(separators: Indices, is_line_end: Mask, width: int) -> tuple[I
     return separators[chosen], widths
 
 
+def _stray_closes(records: Records, delimiter: str) -> Indices:
+    """The closing quotes that do not end their cell."""
+    closes = records.quotes[1::2]
+    after = records.bytes[closes + 1]
+    is_stray: Mask = (after != ord(delimiter)) & (after != LF) & (after != CR)
+    return closes[is_stray]
+
+
 def _check_quotes_end_their_cells(records: Records, delimiter: str) -> None:
     """A quote left open is closed by the next cell's opening one, and would swallow the rows between."""
-    opens, closes = records.quotes[::2], records.quotes[1::2]
-    after = records.bytes[closes + 1]
-    is_stray = (after != ord(delimiter)) & (after != LF) & (after != CR)
-    if is_stray.any():
+    closes = _stray_closes(records, delimiter)
+    if len(closes):
+        opens = records.quotes[np.searchsorted(records.quotes, closes) - 1]
         line_ends = np.flatnonzero(records.is_line_end())
-        is_stray &= np.searchsorted(line_ends, opens) != np.searchsorted(line_ends, closes)
-        for stretch in np.flatnonzero(is_stray):
+        spans_lines = np.searchsorted(line_ends, opens) != np.searchsorted(line_ends, closes)
+        for stretch in np.flatnonzero(spans_lines):
             how = f"is not closed before the next one, on line {records.place(closes[stretch]).line}"
             raise unclosed_quote(records.place(opens[stretch]), how)
 
@@ -149,5 +169,8 @@ def _wrong_width(found: int, width: int) -> Flaw:
     if found < width:
         return Flaw(message)
     if width == 1:
-        return Flaw(message, "if the commas are decimal marks, pass --delimiter ';'")
-    return Flaw(message, "put quotes around a cell that holds the separator")
+        return Flaw(message, "if the commas are decimal marks, pass --decimal ','")
+    hint = "put quotes around a cell that holds the separator"
+    if found == width + 1:
+        hint += ", add a name to the header if every row is so (as with R's row names)"
+    return Flaw(message, hint)

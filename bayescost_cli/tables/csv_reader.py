@@ -1,20 +1,24 @@
 """Reading CSV and TSV."""
 
+import codecs
+import re
 from collections.abc import Collection, Iterable, Iterator
 from functools import partial
-from itertools import tee
+from itertools import islice, tee
 
 import numpy as np
 
 from bayescost_cli.errors import BayescostError
 from bayescost_cli.tables.batch import Batch, Block, HeaderCheck, Layout, ReadOptions
 from bayescost_cli.tables.csv_batch import CsvBatch, split_record
-from bayescost_cli.tables.header import MOST_COLUMNS, Candidate, check_columns, find_header
+from bayescost_cli.tables.header import Candidate, check_columns, find_header
 from bayescost_cli.tables.numbers import NumberStyle, style_of_row
 from bayescost_cli.tables.records import Records, cut, not_text
 from bayescost_cli.tables.source import Source
 
 _DELIMITERS = (",", ";", "\t", "|")
+_ANNOUNCEMENT = re.compile(rb'"?sep=([\t !#-~])"?[\r\n]', re.IGNORECASE)
+_LONGEST_ANNOUNCEMENT = 12  # in bytes, with a BOM and quotes
 
 
 class CsvReader:
@@ -22,21 +26,21 @@ class CsvReader:
         self, source: Source, options: ReadOptions, check: HeaderCheck, is_tsv: bool = False
     ) -> None:
         self._source = source
-        delimiters = [options.delimiter] if options.delimiter else ["\t"] if is_tsv else _DELIMITERS
-        lines = _first_lines(source, delimiters)
+        announced = _announced_delimiter(source)
+        delimiters = _delimiters_to_try(options.delimiter or announced, options.decimal, is_tsv)
+        skipped = int(announced is not None)
+        lines = islice(_first_lines(source, delimiters), skipped, None)
         if options.header is None:
             header = find_header(lines, check, source.name)
-            columns, self._delimiter, self._header_line = (
-                header.cells,
-                header.delimiter,
-                header.place.line or 0,
-            )
+            columns, self._delimiter = header.cells, header.delimiter
+            self._header_line = header.place.line or 0
         else:
-            columns, self._header_line = list(options.header), 0
+            columns, self._header_line = list(options.header), skipped
             check_columns(columns, check, source.name)
             self._delimiter = _delimiter_for(len(columns), lines) or delimiters[0]
         style = options.declared_style or self._style_of_first_row()
-        self.layout = Layout(source.name, columns, style, None if is_tsv else self._delimiter)
+        is_csv = not (is_tsv and self._delimiter == "\t")
+        self.layout = Layout(source.name, columns, style, self._delimiter if is_csv else None)
 
     def blocks(self, most_rows: int, needed: Collection[int] | None) -> Iterator[Block]:
         blocks = self._below_header(most_rows)
@@ -66,6 +70,25 @@ class CsvReader:
         return style_of_row(next((cells for cells in rows if "".join(cells).strip()), []))
 
 
+def _announced_delimiter(source: Source) -> str | None:
+    """Excel takes a first line such as `sep=;` for an instruction."""
+    start = b""
+    for chunk in source.chunks():
+        start += chunk[:_LONGEST_ANNOUNCEMENT]
+        if len(start) >= _LONGEST_ANNOUNCEMENT or b"\n" in start:
+            break
+    found = _ANNOUNCEMENT.match(start.removeprefix(codecs.BOM_UTF8))
+    return found[1].decode() if found else None
+
+
+def _delimiters_to_try(known: str | None, decimal: str | None, is_tsv: bool) -> list[str]:
+    """Where several split a header alike, as all do with one column, the first is taken."""
+    if known:
+        return [known]
+    likeliest = "\t" if is_tsv else ";" if decimal == "," else ","
+    return list(dict.fromkeys([likeliest, *_DELIMITERS]))
+
+
 def _first_lines(source: Source, delimiters: Collection[str]) -> Iterator[list[Candidate]]:
     """Each line split in every way. A delimiter drops out once it makes nonsense of the quotes."""
     copies = tee(source.chunks(), len(delimiters))
@@ -90,8 +113,6 @@ def _first_lines(source: Source, delimiters: Collection[str]) -> Iterator[list[C
 def _candidate(record: Records, delimiter: str) -> Candidate:
     if b"\0" in record.data:
         raise not_text(record.place(0))
-    if record.data.count(delimiter.encode()) >= MOST_COLUMNS:
-        raise BayescostError(f"there are more columns than the limit of {MOST_COLUMNS:,}", record.place(0))
     return Candidate(split_record(record, delimiter), record.place(0), delimiter)
 
 

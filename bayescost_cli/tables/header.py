@@ -1,5 +1,6 @@
 """Finding the header among a table's first lines, and columns in the header."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -10,6 +11,7 @@ from bayescost_cli.tables.batch import HeaderCheck
 
 MOST_COLUMNS = 100_000
 _LINES_SEARCHED = 20
+_FRACTION = re.compile(r"-?\d*[.,]\d+([eE][+-]?\d+)?")
 
 
 @dataclass(frozen=True)
@@ -42,15 +44,28 @@ def find_header(lines: Iterable[Sequence[Candidate]], check: HeaderCheck, file: 
                 check(candidate.cells)
             except BayescostError as error:
                 if filled > widest:
-                    widest, complaint = filled, at_header(error, candidate.place)
+                    widest, complaint = filled, _with_advice(at_header(error, candidate.place), candidate)
                 continue
             if 2 * above <= filled:
                 return candidate
-            if filled >= widest and filled > 1:
+            if filled >= widest:
                 message = "this line holds the needed columns, but a line above it is too full for a title"
                 hint = "remove the lines above the header"
                 widest, complaint = filled, BayescostError(message, candidate.place, hint)
     raise complaint
+
+
+def _with_advice(error: BayescostError, line: Candidate) -> BayescostError:
+    """Where the line does not look like a header at all, that is the likelier cause."""
+    if line.cells[0].startswith('{"'):
+        advice = "for JSON Lines, pass --input-format jsonl"
+    elif any(_FRACTION.fullmatch(cell.strip()) for cell in line.cells):
+        advice = "if the input has no header, name its columns with --header a,b,c"
+    elif len(line.cells) == 1 and line.delimiter:
+        advice = "if the separator is none of , ; | and tab, name it with --delimiter"
+    else:
+        return error
+    return type(error)(error.message, error.place, f"{error.hint}; {advice}" if error.hint else advice)
 
 
 def at_header(error: BayescostError, place: Place) -> BayescostError:

@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Callable
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -29,7 +30,7 @@ def to_json(value: object) -> str:
         case list() | tuple():
             return "[" + ",".join(map(to_json, value)) + "]"
         case bytes():
-            return to_json(value.hex())
+            return to_json(to_text(value))
     return json.dumps(value, ensure_ascii=False, default=str)
 
 
@@ -38,41 +39,79 @@ def to_text(value: object) -> str:
     if value is None or isinstance(value, str):
         return value or ""
     if isinstance(value, bytes):
-        return value.hex()
+        try:
+            return value.decode()
+        except UnicodeDecodeError:
+            return value.hex()
     return to_json(value) if isinstance(value, bool | list | tuple | dict) else str(value)
 
 
 def text_cells(values: pa.Array) -> pa.Array:
     """Any array as text, with "" for null."""
-    if pa.types.is_nested(values.type) or pa.types.is_duration(values.type):
+    values = _plain(values)
+    kind = values.type
+    if pa.types.is_nested(kind):
+        return _unless_null(values, json_cells(values), "")
+    if pa.types.is_duration(kind):
+        return _unless_null(values, arrow.join(text_cells(values.view(pa.int64())), kind.unit), "")
+    if isinstance(kind, pa.UuidType):
         return _one_by_one(to_text, values)
     try:
-        texts = pc.cast(values, pa.string())
+        return _unless_null(values, pc.cast(values, pa.string()), "")
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):  # such as bytes that are not text
         return _one_by_one(to_text, values)
-    return pc.coalesce(texts, arrow.scalar("")) if texts.null_count else texts
 
 
 def json_cells(values: pa.Array) -> pa.Array:
-    kind, null = values.type, arrow.scalar("null")
-    if pa.types.is_dictionary(kind):
-        return json_cells(values.dictionary_decode())
-    if pa.types.is_nested(kind):
-        return _one_by_one(to_json, values)
-    texts = text_cells(values)
-    if pa.types.is_floating(kind):
-        texts = pc.if_else(pc.is_finite(pc.cast(values, pa.float64())), texts, null)
-    elif not (pa.types.is_integer(kind) or pa.types.is_boolean(kind) or pa.types.is_decimal(kind)):
-        texts = _json_strings(texts)
-    return pc.if_else(pc.is_valid(values), texts, null) if values.null_count else texts
+    values = _plain(values)
+    kind = values.type
+    if pa.types.is_struct(kind):
+        texts = _json_objects(values)
+    elif pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind):
+        texts = _json_lists(values)
+    elif pa.types.is_nested(kind):
+        texts = _one_by_one(to_json, values)
+    elif pa.types.is_floating(kind):
+        is_finite = pc.is_finite(pc.cast(values, pa.float64()))
+        texts = pc.if_else(is_finite, text_cells(values), arrow.scalar("null"))
+    elif pa.types.is_integer(kind) or pa.types.is_boolean(kind) or pa.types.is_decimal(kind):
+        texts = text_cells(values)
+    else:
+        texts = _json_strings(text_cells(values))
+    return _unless_null(values, texts, "null")
+
+
+def _plain(values: pa.Array) -> pa.Array:
+    if pa.types.is_dictionary(values.type):
+        return values.dictionary_decode()
+    is_wrapped = isinstance(values, pa.ExtensionArray) and not isinstance(values.type, pa.UuidType)
+    return values.storage if is_wrapped else values
+
+
+def _unless_null(values: pa.Array, texts: pa.Array, null: str) -> pa.Array:
+    return pc.if_else(pc.is_valid(values), texts, arrow.scalar(null)) if values.null_count else texts
+
+
+def _json_objects(values: pa.Array) -> pa.Array:
+    fields = zip(values.type, values.flatten(), strict=True)
+    members = [arrow.join(to_json(field.name) + ":", json_cells(cells)) for field, cells in fields]
+    if not members:
+        return pa.repeat(arrow.scalar("{}"), len(values))
+    return arrow.join("{", arrow.join(*members, separator=","), "}")
+
+
+def _json_lists(values: pa.Array) -> pa.Array:
+    lengths = arrow.to_indices(pc.cast(pc.list_value_length(values), pa.int32()))
+    offsets = np.concatenate([[0], np.cumsum(np.maximum(lengths, 0))]).astype(np.int32)
+    items = pa.ListArray.from_arrays(arrow.from_numpy(offsets), json_cells(pc.list_flatten(values)))
+    return arrow.join("[", pc.binary_join(items, arrow.scalar(",")), "]")
 
 
 def _json_strings(texts: pa.Array) -> pa.Array:
-    if not arrow.holds_any(texts, _NEEDS_ESCAPE):
-        return arrow.join('"', texts, '"')
-    awkward = pc.match_substring_regex(texts, r'["\\\x00-\x1f]')
-    escaped = _one_by_one(to_json, pc.filter(texts, awkward))
-    return pc.replace_with_mask(arrow.join('"', texts, '"'), awkward, escaped)
+    if arrow.holds_any(texts, _NEEDS_ESCAPE):
+        is_awkward = pc.match_substring_regex(texts, r'["\\\x00-\x1f]')
+        texts = arrow.rewrite(texts, is_awkward, lambda text: to_json(text)[1:-1])
+    return arrow.join('"', texts, '"')
 
 
 def _one_by_one(write: Callable[[object], str], values: pa.Array) -> pa.Array:

@@ -8,17 +8,20 @@ import pyarrow as pa
 
 from bayescost_cli.errors import BayescostError, Place, quoted
 from bayescost_cli.tables import arrow
-from bayescost_cli.tables.batch import Block, Flaw, HeaderCheck, Layout, ReadOptions
+from bayescost_cli.tables.batch import Batch, Block, Flaw, HeaderCheck, Layout, ReadOptions
 from bayescost_cli.tables.cell_batch import CellBatch
 from bayescost_cli.tables.header import check_columns
 from bayescost_cli.tables.json_text import RawNumber, to_json
 from bayescost_cli.tables.numbers import NumberStyle
 from bayescost_cli.tables.records import Records, cut
 from bayescost_cli.tables.source import Source
+from bayescost_cli.tables.uniform_json_batch import UniformJsonBatch, is_uniform
 
 RECORDS_SEARCHED = 1000
 
 _FORMAT_HINT = "JSON Lines has one {…} on each line; jq -c '.[]' makes it from a JSON array"
+_MOST_NESTING = 100
+_TOO_DEEP = Flaw(f"the line is nested deeper than the limit of {_MOST_NESTING}")
 
 
 def _without_twins(pairs: list[tuple[str, object]]) -> dict[str, object]:
@@ -37,9 +40,20 @@ _DECODER = json.JSONDecoder(
 def _parse(text: str) -> dict[str, object] | Flaw:
     try:
         record = _DECODER.decode(text)
-    except (ValueError, RecursionError) as error:
+    except RecursionError:
+        return _TOO_DEEP
+    except ValueError as error:
         return Flaw(f"the line is not valid JSON: {getattr(error, 'msg', error)}", _FORMAT_HINT)
+    if text.count("[") + text.count("{") > _MOST_NESTING and _nests_deeper(record, _MOST_NESTING):
+        return _TOO_DEEP
     return record if isinstance(record, dict) else Flaw("the line is not a JSON object", _FORMAT_HINT)
+
+
+def _nests_deeper(value: object, levels: int) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    items = value.values() if isinstance(value, dict) else value
+    return levels == 0 or any(_nests_deeper(item, levels - 1) for item in items)
 
 
 def _lines(records: Records) -> Iterator[tuple[int, str]]:
@@ -82,7 +96,14 @@ class JsonLinesReader:
         self.layout = Layout(source.name, self._find_columns(check), options.declared_style or NumberStyle())
 
     def blocks(self, most_rows: int, needed: Collection[int] | None) -> Iterator[Block]:
-        return (partial(JsonBatch, records, self.layout) for records in self._cut(min(most_rows, 8192)))
+        return (partial(self._batch, records) for records in self._cut(most_rows))
+
+    def _batch(self, records: Records) -> Batch:
+        # With a decimal comma, a number typed as text is not read like one of JSON's own.
+        is_simple = self.layout.style.mark == "." and is_uniform(records, self.layout.columns)
+        batch = UniformJsonBatch(records, self.layout) if is_simple else JsonBatch(records, self.layout)
+        batch.share_read = records.end_offset / self._source.size if self._source.size else None
+        return batch
 
     def _cut(self, most_rows: int) -> Iterator[Records]:
         return cut(self._source.chunks(), self._source.name, None, most_rows)
@@ -92,6 +113,8 @@ class JsonLinesReader:
         complaint = None
         for records in self._cut(RECORDS_SEARCHED):
             for number, text in _lines(records):
+                if text.startswith("[") and not keys:  # skipping bad lines would keep only its last item
+                    raise BayescostError("this is a JSON array", Place(records.file, number), _FORMAT_HINT)
                 if isinstance(record := _parse(text), dict):
                     keys |= record
                 elif not keys and not complaint:

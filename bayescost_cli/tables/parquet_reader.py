@@ -1,8 +1,10 @@
 """Reading Parquet."""
 
+import os
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -53,10 +55,21 @@ class ParquetReader:
     @contextmanager
     def _open(self) -> Iterator[pq.ParquetFile]:
         location = self._source.random_access()
+        with self._source.reading():
+            if isinstance(location, str):
+                Path(location).open("rb").close()  # so that a forbidden file is not called a damaged one
         try:
             # A bare path would be tried as a URL too. The small buffer keeps a huge row group out of memory.
-            file = pa.OSFile(location) if isinstance(location, str) else location
-            yield pq.ParquetFile(file, buffer_size=1 << 16, pre_buffer=False, page_checksum_verification=True)
+            file = pa.OSFile(os.fsencode(location)) if isinstance(location, str) else location
+            yield pq.ParquetFile(
+                file,
+                buffer_size=1 << 16,
+                pre_buffer=False,
+                page_checksum_verification=True,
+                coerce_int96_timestamp_unit="us",  # Spark's own unit; in nanoseconds the year 9999 overflows
+            )
+        except MemoryError:
+            raise
         except (pa.ArrowException, OSError) as error:
             message = f"this is not a whole Parquet file ({str(error).strip()})"
             raise BayescostError(message, Place(self._source.name)) from None

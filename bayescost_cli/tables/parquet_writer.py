@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -36,7 +37,7 @@ class ParquetWriter(Writer):
         arrays = [*map(batch.values, self.shape.columns), *added]
         arrays = [array.cast(kind) for array, kind in zip(arrays, self._schema.types, strict=True)]
         records = pa.RecordBatch.from_arrays(arrays, schema=self._schema)
-        return records if rows is None else records.filter(arrow.from_numpy(rows))
+        return records if rows is None else _select(records, rows)
 
     def write(self, encoded: pa.RecordBatch) -> None:
         self._waiting.append(encoded)
@@ -52,6 +53,14 @@ class ParquetWriter(Writer):
         if self._waiting:
             self._file.write_table(pa.Table.from_batches(self._waiting))
         self._waiting, self._waiting_bytes = [], 0
+
+
+def _select(records: pa.RecordBatch, rows: Mask) -> pa.RecordBatch:
+    try:
+        return records.filter(arrow.from_numpy(rows))
+    except pa.ArrowNotImplementedError:  # for string views, which can only be sliced
+        runs = np.flatnonzero(np.diff(rows, prepend=False, append=False)).reshape(-1, 2).tolist()
+        return pa.concat_batches([records.slice(0, 0), *(records[start:stop] for start, stop in runs)])
 
 
 def _field(layout: Layout, column: int) -> pa.Field:

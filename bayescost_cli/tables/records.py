@@ -4,7 +4,6 @@ import codecs
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,13 +40,14 @@ class Records:
             ends |= returns
         return ends
 
-    def unquoted(self, positions: NDArray[Any]) -> Indices:
+    def unquoted(self, positions: Indices) -> Indices:
         """Those of the sorted positions that lie outside quotes."""
         bounds = np.searchsorted(positions, self.quotes)
         if len(bounds) % 2 == 0 and (bounds[::2] == bounds[1::2]).all():
             return positions
         lengths = np.diff(bounds, prepend=0, append=len(positions))
-        return positions[np.repeat(np.arange(len(lengths)) % 2 == 0, lengths)]
+        is_outside: Mask = np.repeat(np.arange(len(lengths)) % 2 == 0, lengths)
+        return positions[is_outside]
 
     def record_ends(self) -> Indices:
         """The position after each record's line end."""
@@ -112,8 +112,9 @@ def find_quotes(data: bytes, delimiter: str | None) -> Indices:
         edges[1::2] = stops[1::2] - 1
         return edges
     count = np.cumsum(flips, dtype=np.int32)
-    inside = (count - np.maximum.accumulate(np.where(flips, 0, count))) & 1 == 1
-    return np.where(inside, starts, stops - 1)[np.diff(inside, prepend=False)]
+    inside: Mask = (count - np.maximum.accumulate(np.where(flips, 0, count))) & 1 == 1
+    changes: Mask = np.diff(inside, prepend=False)
+    return np.where(inside, starts, stops - 1)[changes]
 
 
 def cut(chunks: Iterable[bytes], file: str, delimiter: str | None, most_rows: int) -> Iterator[Records]:
@@ -126,6 +127,14 @@ def cut(chunks: Iterable[bytes], file: str, delimiter: str | None, most_rows: in
             data = data.removeprefix(codecs.BOM_UTF8)
         if is_last and not rest:
             return
+        if (
+            LF not in chunk
+            and CR not in chunk
+            and not rest.endswith(b"\r")
+            and len(data) <= MOST_RECORD_BYTES
+        ):
+            rest = data  # no record can have ended, so a huge one is not searched again for each chunk
+            continue
         pending = Records(data, find_quotes(data, delimiter), file, line, end_offset=offset)
         end = _last_record_end(pending)
         _check_length(pending, end)
@@ -150,13 +159,12 @@ def _with_final_line_end(chunks: Iterable[bytes]) -> Iterator[tuple[bytes, bool]
 def _last_record_end(records: Records) -> int:
     """0 if no record is complete. A final CR is not an end yet, as its LF may still come."""
     data, stop = records.data, len(records.data) - records.data.endswith(b"\r")
-    while True:
-        line_feed = data.rfind(b"\n", 0, stop)
-        position = max(line_feed, data.rfind(b"\r", line_feed + 1, stop))
-        edges_before = int(np.searchsorted(records.quotes, position))
-        if position < 0 or edges_before % 2 == 0:
-            return position + 1
-        stop = records.quotes[edges_before - 1]
+    line_feed = data.rfind(b"\n", 0, stop)
+    position = max(line_feed, data.rfind(b"\r", line_feed + 1, stop))
+    if position < 0 or np.searchsorted(records.quotes, position) % 2 == 0:
+        return position + 1
+    ends = records.record_ends()
+    return int(ends[ends <= stop].max(initial=0))
 
 
 def _check_length(records: Records, last_end: int) -> None:

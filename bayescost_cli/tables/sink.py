@@ -18,7 +18,8 @@ from bayescost_cli.tables.formats import split_suffixes
 
 STDOUT = "-"
 
-_OPEN_DESCRIPTOR = re.compile(r"/dev/(stdout|stderr|fd/\d+)|/proc/\w+/fd/\d+")
+_STANDARD_STREAMS = {STDOUT: 1, "/dev/stdout": 1, "/dev/stderr": 2}
+_OWN_DESCRIPTOR = re.compile(r"/(?:dev|proc/self)/fd/(\d{1,9})")
 
 
 class Sink:
@@ -83,8 +84,8 @@ class Sink:
             self._raw.release()
 
     def _open_descriptor(self) -> int:
-        if self.path == STDOUT:
-            return os.dup(1)
+        if (inherited := _inherited_descriptor(self.path)) is not None:
+            return os.dup(inherited)  # opening it anew would lose its position, and fail on a socket
         if not replaces_a_file(self.path):
             return os.open(self.path, os.O_WRONLY | os.O_APPEND)
         old = None
@@ -92,12 +93,18 @@ class Sink:
             old = self._target.stat()
             os.close(os.open(self._target, os.O_WRONLY))  # a rename would ignore its write protection
         self._temporary = self._target.with_name(f".{self._target.name[:50]}.{os.urandom(4).hex()}.tmp")
-        number = os.open(self._temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if old else 0o666)
+        try:
+            number = os.open(self._temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if old else 0o666)
+        except PermissionError as error:
+            message = f"cannot write in its folder: {error.strerror}"
+            hint = "an output is written beside its place and then renamed; the shell's > writes directly"
+            raise BayescostError(message, Place(self.name), hint if old else None) from None
         if old:
             for owner in (-1, old.st_uid):  # the group can often be kept where the owner cannot
                 with suppress(OSError):
                     os.fchown(number, owner, old.st_gid)
-            os.fchmod(number, stat.S_IMODE(old.st_mode))
+            with suppress(PermissionError):  # on a file system without modes
+                os.fchmod(number, stat.S_IMODE(old.st_mode))
         return number
 
 
@@ -136,8 +143,13 @@ class _Descriptor(io.RawIOBase):
             os.close(number)
 
 
+def _inherited_descriptor(path: str) -> int | None:
+    found = _OWN_DESCRIPTOR.fullmatch(path)
+    return int(found[1]) if found else _STANDARD_STREAMS.get(path)
+
+
 def replaces_a_file(path: str) -> bool:
-    if path == STDOUT or _OPEN_DESCRIPTOR.fullmatch(path) or path.endswith("/"):
+    if _inherited_descriptor(path) is not None or path.endswith("/"):
         return False
     return Path(path).is_file() or not Path(path).exists()
 
@@ -151,6 +163,8 @@ class Outputs:
 
     def open(self, path: str | None, codec: str | None = None, may_replace: Iterable[str] = ()) -> Sink:
         """`None` is stdout. The codec defaults to the suffix's. Inputs not in `may_replace` are safe."""
+        if path == "":
+            raise UsageError("an output's file name is empty", hint="is a shell variable unset?")
         sink = Sink(STDOUT if path is None else path)
         with sink.writing():
             self._refuse_clashes(sink, list(may_replace) if replaces_a_file(sink.path) else [])
@@ -161,7 +175,9 @@ class Outputs:
     def _refuse_clashes(self, sink: Sink, may_replace: list[str]) -> None:
         identity = _identity(sink.path, 1)
         for other in self._sinks:
-            if sink.path == other.path == STDOUT or (identity and identity == _identity(other.path, 1)):
+            is_same_file = identity and identity == _identity(other.path, 1)
+            would_replace = replaces_a_file(sink.path) or replaces_a_file(other.path)
+            if sink.path == other.path == STDOUT or (is_same_file and would_replace):
                 raise UsageError(f"two outputs would both go to {sink.name}", hint="give each its own file")
         for path in self._inputs:
             if identity and identity == _identity(path, 0) and path not in may_replace:

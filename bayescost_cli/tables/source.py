@@ -7,14 +7,14 @@ import select
 import stat
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
 import pyarrow as pa
 
-from bayescost_cli.errors import BayescostError, Place
+from bayescost_cli.errors import BayescostError, Place, UsageError
 
 STDIN = "-"
 CHUNK_BYTES = 1 << 20
@@ -32,7 +32,10 @@ class Source:
         self._encoding = encoding
         self._resources = ExitStack()
         self._pipe: _Pipe | None = None
+        self._is_recording = True
         self._copy: IO[bytes] | None = None
+        if not path:
+            raise UsageError("an input's file name is empty", hint="is a shell variable unset?")
         with self.reading():
             self._status = os.fstat(0) if path == STDIN else Path(path).stat()
         if stat.S_ISDIR(self._status.st_mode):
@@ -60,14 +63,15 @@ class Source:
             return self.path
         if self._copy is None:
             self.stop_recording()
-            with self.reading():
-                self._copy = self._resources.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+            with _spooling():
+                self._copy = tempfile.TemporaryFile()  # noqa: SIM115
+                self._resources.enter_context(self._copy)
                 self._copy.writelines(self._unpacked())
+                self._copy.flush()
         return self._copy
 
     def stop_recording(self) -> None:
-        if self._pipe:
-            self._pipe.recording = False
+        self._is_recording = False
 
     def check_unchanged(self) -> None:
         with self.reading():
@@ -75,7 +79,8 @@ class Source:
                 raise BayescostError("the file changed while it was read", Place(self.name))
 
     def close(self) -> None:
-        self._resources.close()
+        with suppress(OSError):  # a copy that met a full disk tries to flush once more
+            self._resources.close()
 
     @contextmanager
     def reading(self) -> Iterator[None]:
@@ -94,7 +99,8 @@ class Source:
             raw = io.FileIO(0, closefd=False) if self.path == STDIN else io.FileIO(self.path)
             record = tempfile.SpooledTemporaryFile(4 * CHUNK_BYTES)  # noqa: SIM115
             self._pipe = _Pipe(self._resources.enter_context(raw), self._resources.enter_context(record))
-        return _Replay(self._pipe)
+        pipe = self._pipe
+        return _Replay(lambda position, size: pipe.read_at(position, size, self._is_recording))
 
     def _unpacked(self) -> Iterator[bytes]:
         with self.reading(), self._open() as raw:
@@ -103,12 +109,16 @@ class Source:
                 yield chunk
 
     def _recoded(self, encoding: str) -> Iterator[bytes]:
+        line = 1
         try:
             for text in codecs.iterdecode(self._unpacked(), encoding):
                 yield text.encode()
+                line += text.count("\n")
         except UnicodeError as error:
-            hint = "name the right one with --encoding"
-            raise BayescostError(f"this is not {encoding} text ({error})", Place(self.name), hint) from None
+            if isinstance(error, UnicodeDecodeError):
+                line += error.object[: error.start].decode(encoding, "replace").count("\n")
+            message = f"this is not {encoding} text ({getattr(error, 'reason', error)})"
+            raise BayescostError(message, Place(self.name, line), "name the right --encoding") from None
 
 
 def read_whole(path: str, most_bytes: int | None = None) -> tuple[bytes, str]:
@@ -126,26 +136,36 @@ def read_whole(path: str, most_bytes: int | None = None) -> tuple[bytes, str]:
     return bytes(content), source.name
 
 
+@contextmanager
+def _spooling() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        message = f"cannot keep a temporary copy of the input: {error.strerror or error}"
+        raise BayescostError(message, hint="set TMPDIR to a folder with room, or name a plain file") from None
+
+
 def _version(status: os.stat_result) -> tuple[int, int, int]:
     return status.st_ino, status.st_size, status.st_mtime_ns
 
 
 class _Pipe:
     def __init__(self, raw: io.FileIO, record: IO[bytes]) -> None:
-        self.recording = True
         self._raw = raw
         self._record = record
         self._recorded = 0
         self._ended = False
 
-    def read_at(self, position: int, size: int) -> bytes:
+    def read_at(self, position: int, size: int, is_recording: bool) -> bytes:
         if position < self._recorded:
             self._record.seek(position)
             return self._record.read(size)
         data = self._gather(size)
-        if self.recording:
-            self._record.seek(self._recorded)
-            self._recorded += self._record.write(data)
+        if is_recording:
+            with _spooling():
+                self._record.seek(self._recorded)
+                self._recorded += self._record.write(data)
+                self._record.flush()
         return data
 
     def _gather(self, size: int) -> bytes:
@@ -168,14 +188,14 @@ class _Pipe:
 class _Replay(io.RawIOBase):
     """One reading of a pipe from its start."""
 
-    def __init__(self, pipe: _Pipe) -> None:
-        self._pipe = pipe
+    def __init__(self, read_at: Callable[[int, int], bytes]) -> None:
+        self._read_at = read_at
         self._position = 0
 
     def readable(self) -> bool:
         return True
 
     def read(self, size: Any = CHUNK_BYTES) -> bytes:
-        data = self._pipe.read_at(self._position, size)
+        data = self._read_at(self._position, size)
         self._position += len(data)
         return data

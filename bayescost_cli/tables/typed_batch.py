@@ -28,9 +28,7 @@ class TypedBatch(Batch):
         values = self._arrays[column]
         if pa.types.is_dictionary(values.type):
             values = values.dictionary_decode()
-        if pa.types.is_floating(values.type) or pa.types.is_integer(values.type):
-            return arrow.to_floats(pc.cast(values, pa.float64(), safe=False))
-        return super().numbers(column) if not pa.types.is_decimal(values.type) else _decimals(values)
+        return typed_numbers(values) if is_number(values.type) else super().numbers(column)
 
     def line(self, row: int) -> int:
         return self._first_row + row
@@ -39,6 +37,15 @@ class TypedBatch(Batch):
         return Place(self.layout.file, self.line(row), column, unit="row")
 
 
-def _decimals(values: pa.Array) -> Floats:
-    """Through text, which gives the very float that a CSV of the same table would."""
-    return arrow.to_floats(pc.cast(pc.cast(values, pa.string()), pa.float64()))
+def is_number(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_floating(kind) or pa.types.is_integer(kind) or pa.types.is_decimal(kind))
+
+
+def typed_numbers(values: pa.Array) -> Floats:
+    """The very floats that a CSV of the same table would give.
+
+    Widened bit by bit, a float32's 0.1 would be 0.10000000149, and a tie or a threshold would tip.
+    """
+    if pa.types.is_decimal(values.type) or pa.types.is_float32(values.type):
+        values = pc.cast(values, pa.string())
+    return arrow.to_floats(pc.cast(values, pa.float64(), safe=False))

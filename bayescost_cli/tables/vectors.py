@@ -8,6 +8,10 @@ from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Batch
 from bayescost_cli.tables.numbers import NumberStyle
+from bayescost_cli.tables.typed_batch import is_number, typed_numbers
+
+_SPARK_JSON = r'^\{\s*"type":\s*1,[^\[]*"values":\s*(\[[^\]]*\])\s*\}$'  # type 1 is dense
+_CONSTRUCTOR = r"\b(c|array|tensor|DenseVector|np\.float(32|64))\(|\)"  # as R and Python print them
 
 
 def read_vectors(batch: Batch, column: int, length: int) -> Floats:
@@ -17,10 +21,7 @@ def read_vectors(batch: Batch, column: int, length: int) -> Floats:
         lists = _split(batch.text(column))
     fits = arrow.to_indices(pc.cast(pc.list_value_length(lists), pa.int32())) == length
     items = pc.list_flatten(arrow.select(lists, fits))
-    is_text = pa.types.is_string(items.type)
-    numbers = (
-        NumberStyle().read(items) if is_text else arrow.to_floats(pc.cast(items, pa.float64(), safe=False))
-    )
+    numbers = typed_numbers(items) if is_number(items.type) else NumberStyle().read(items)
     vectors = np.full((length, batch.size), np.nan)
     vectors[:, fits] = numbers.reshape(-1, length).T
     return vectors
@@ -31,13 +32,19 @@ def _lists(values: pa.Array) -> pa.Array | None:
     if pa.types.is_struct(kind) and kind.get_field_index("values") >= 0:  # Spark ML's vector
         return _lists(pc.struct_field(values, "values"))
     is_list = pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind)
-    is_numeric = is_list and (pa.types.is_floating(kind.value_type) or pa.types.is_integer(kind.value_type))
-    return values if is_numeric else None
+    return values if is_list and is_number(kind.value_type) else None
 
 
 def _split(texts: pa.Array) -> pa.Array:
+    if arrow.holds_any(texts, "{"):
+        texts = pc.replace_substring_regex(texts, _SPARK_JSON, r"\1")
+    if arrow.holds_any(texts, "("):
+        texts = pc.replace_substring_regex(texts, _CONSTRUCTOR, "")
     inner = pc.ascii_trim(texts, "[](){} \t\r\n")
-    by_spaces = pc.ascii_split_whitespace(inner)
-    if not arrow.holds_any(inner, ","):
-        return by_spaces
-    return pc.if_else(pc.match_substring(inner, ","), pc.split_pattern(inner, ","), by_spaces)
+    items = pc.ascii_split_whitespace(inner)
+    for separator in ",;":  # the last that a cell holds is its own
+        if arrow.holds_any(inner, separator):
+            items = pc.if_else(
+                pc.match_substring(inner, separator), pc.split_pattern(inner, separator), items
+            )
+    return items
