@@ -42,13 +42,15 @@ def baseline_bars(report: Report) -> Groups:
     realized = summary["realized"]["total"] if summary["realized"] and _has_realized(report) else None
     totals = [("These decisions", summary["expected"]["total"], realized)]
     totals += [(name, each["expected"], each["realized"]) for name, each in baseline_names(summary)]
-    weights = (sums["weight"], sums["labelled_weight_powers"][0]) if _is_by_row(report) else (1, 1)
+    weights = [1.0, 1.0]
+    if _is_by_row(report):
+        weights = [float(sums["weight"]), float(sums["labelled_weight_powers"][0])]
     groups = []
     for position, (name, *pair) in enumerate(totals):
         pale, full = (PALE_GREY, GREY) if position else (PALE_BLUE, BLUE)
         colours = (full if realized is None else pale, full)
         bars = [
-            Bar(float(total / weight), colour, kind)
+            Bar(total / weight, colour, kind)
             for total, weight, colour, kind in zip(
                 pair, weights, colours, ("expected", "realized"), strict=True
             )
