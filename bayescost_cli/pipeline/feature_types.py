@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+import pyarrow as pa
 
+from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.errors import BayescostError, printable
 from bayescost_cli.pipeline.listener import Listener
 from bayescost_cli.pipeline.options import OnBad
@@ -15,6 +17,7 @@ from bayescost_cli.tables.batch import Batch
 from bayescost_cli.tables.numbers import is_missing
 from bayescost_cli.tables.table import Table
 
+_PROBED_CELLS = 16
 _MOST_STRAY_SHARE = 0.2
 _MOST_PLACEHOLDERS = 3  # words such as n/a, however often they stand among...
 _MANY_NUMBERS = 20  # ...this many different numbers
@@ -31,7 +34,7 @@ class _Census:
     first_word: BayescostError | None = None
 
     def add(self, batch: Batch, column: int) -> None:
-        values = batch.numbers(column)
+        values = _numbers(batch, column)
         is_word = np.isnan(values)
         is_number = ~is_word
         is_word[list(batch.flaws)] = is_number[list(batch.flaws)] = False
@@ -66,6 +69,15 @@ class _Census:
             flag = f"--categorical {printable(shlex.quote(self.name))}"
             cure = f"fix or empty the cell, pass {flag} if the values are names, or pass --on-bad skip"
         return BayescostError(message, batch.place(row, self.name), cure)
+
+
+def _numbers(batch: Batch, column: int) -> Floats:
+    """Trying a word in every spelling of a number is slow, so a column of names tries each only once."""
+    cells = batch.values(column)
+    if pa.types.is_string(cells.type) and np.isnan(batch.style.read(cells[:_PROBED_CELLS])).all():
+        texts, positions = arrow.distinct(batch.text(column))
+        return batch.style.read(arrow.from_texts(texts))[positions]
+    return batch.numbers(column)
 
 
 def numeric_columns(table: Table, columns: Sequence[int], on_bad: OnBad, listener: Listener) -> list[int]:

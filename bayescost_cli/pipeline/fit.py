@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.errors import BayescostError, UsageError, Warn, choices, listed, quoted
-from bayescost_cli.models.fitting.leaks import gives_label_away
+from bayescost_cli.models.fitting.leaks import count_copies, gives_label_away
 from bayescost_cli.models.fitting.recipe import Recipe
 from bayescost_cli.models.fitting.sample import Outcomes
+from bayescost_cli.models.model import Feature
 from bayescost_cli.pipeline.added_columns import kept_columns
 from bayescost_cli.pipeline.examples import Examples, Learnt, SideOutputs, read_examples
 from bayescost_cli.pipeline.feature_choice import FeatureChoice, FeatureOptions, choose_features
@@ -18,7 +20,7 @@ from bayescost_cli.pipeline.held_out import HeldOutWriter
 from bayescost_cli.pipeline.listener import Listener
 from bayescost_cli.pipeline.open_vocabulary import OpenVocabulary
 from bayescost_cli.pipeline.options import OnBad, TruthOptions
-from bayescost_cli.pipeline.training_table import TrainingReader, TrainingTable
+from bayescost_cli.pipeline.training_table import TrainingReader
 from bayescost_cli.pipeline.truth import Truth, TruthReader
 from bayescost_cli.tables.header import Header
 from bayescost_cli.tables.table import TableSource
@@ -64,11 +66,11 @@ def fit(job: FitJob, source: TableSource, side: SideOutputs, listener: Listener)
         classes, outcomes = _settle_classes(labels, examples, job.truth.label or "", listener.warn)
         training = reader.assemble(parts, examples.teaches, listener.warn)
         writer = side.held_out and HeldOutWriter(table, side.held_out, side.columns, classes, outcomes)
-        _warn_of_leaks(training, examples, outcomes, listener.warn)
+        matrix = training.matrix if examples.teaches.all() else training.matrix[examples.teaches]
+        _warn_of_leaks(training.features, matrix, outcomes, listener.warn)
 
         from bayescost_cli.models.fitting.methods import fit_model  # loads scikit-learn
 
-        matrix = training.matrix if examples.teaches.all() else training.matrix[examples.teaches]
         result = fit_model(
             classes, training.features, matrix, outcomes, job.recipe, listener.warn, listener.progress
         )
@@ -111,12 +113,16 @@ def _settle_classes(
     return classes, Outcomes(positions[codes], examples.weights[examples.teaches], len(classes))
 
 
-def _warn_of_leaks(training: TrainingTable, examples: Examples, outcomes: Outcomes, warn: Warn) -> None:
-    teaches = examples.teaches
+def _warn_of_leaks(features: Sequence[Feature], matrix: Floats, outcomes: Outcomes, warn: Warn) -> None:
+    if copies := count_copies(matrix, outcomes.labels):
+        warn(
+            f"{copies:,} of {len(matrix):,} rows repeat another exactly; if they are copies, they flatter the "
+            "held-out figures and make the model too sure: keep one of each, with a --weight"
+        )
     leaks = [
         feature.name
-        for feature, column in zip(training.features, training.matrix.T, strict=True)
-        if gives_label_away(column[teaches], outcomes.labels, is_categorical=feature.categories is not None)
+        for feature, column in zip(features, matrix.T, strict=True)
+        if gives_label_away(column, outcomes.labels, is_categorical=feature.categories is not None)
     ]
     if leaks:
         subject = listed(leaks) if len(leaks) == 1 else f"each of {listed(leaks)}"

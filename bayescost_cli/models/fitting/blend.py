@@ -10,7 +10,7 @@ from bayescost_cli.models.fitting.folds import Validated
 from bayescost_cli.models.fitting.sample import Outcomes
 
 _FLOOR_BELOW_RAREST_CLASS = 10.0
-_STANDARD_ERRORS_TO_JOIN = 2.0
+_STANDARD_ERRORS_TO_JOIN = 2.5  # more than 2, as the candidate's weight is fitted on the same rows
 _LEAST_GAIN_TO_JOIN = 2.0  # of total log loss
 
 

@@ -11,12 +11,12 @@ import numpy as np
 from bayescost_cli.decision.arrays import Floats, Mask
 from bayescost_cli.models.estimator import Estimator
 from bayescost_cli.models.fitting.bins import MOST_BINS, Bins, CategoryBins, Singles, choose_bins, encode
-from bayescost_cli.models.fitting.folds import FOLDS, Folds, Validated
+from bayescost_cli.models.fitting.folds import MOST_FOLDS, Folds, Validated
 from bayescost_cli.models.fitting.sample import Outcomes, Sample
 from bayescost_cli.models.trees import Tree, Trees, import_xgboost
 
 _ROUNDS_PER_STEP = 10
-_MOST_ROUNDS = 600
+_LONGEST_PATH = 60.0  # rounds times the learning rate
 _PATIENCE = 20  # rounds
 _LEAST_PROGRESS = 5e-4  # as a share of the loss
 _ROUNDS_WITHOUT_FOLDS = 30
@@ -46,15 +46,18 @@ def validate_boosting(sample: Sample, folds: Folds, seed: int, progress: Callabl
     outcomes = sample.outcomes.with_mean_weight_one()
     bins = choose_bins(sample)
     codes = encode(bins, sample.columns)
-    growers = [_Grower(bins, codes, outcomes, held, seed * FOLDS + fold) for fold, held in enumerate(folds)]
+    growers = [
+        _Grower(bins, codes, outcomes, held, seed * MOST_FOLDS + fold) for fold, held in enumerate(folds)
+    ]
 
     def step(grower: _Grower) -> Floats:
         grower.grow(_ROUNDS_PER_STEP)
         return grower.held_out()
 
+    most_rounds = round(_LONGEST_PATH / _learning_rate(len(sample)))
     least, best, held_out = np.inf, 0, np.empty(0)
-    with ThreadPoolExecutor(min(FOLDS, os.cpu_count() or 1)) as pool:
-        for rounds in range(_ROUNDS_PER_STEP, _MOST_ROUNDS + 1, _ROUNDS_PER_STEP):
+    with ThreadPoolExecutor(min(len(growers), os.cpu_count() or 1)) as pool:
+        for rounds in range(_ROUNDS_PER_STEP, most_rounds + 1, _ROUNDS_PER_STEP):
             scores = folds.gather(pool.map(step, growers))
             progress()
             if (loss := outcomes.log_loss(scores)) < least * (1 - _LEAST_PROGRESS):

@@ -9,7 +9,9 @@ from bayescost_cli.decision.arrays import Floats, Indices, Mask
 from bayescost_cli.models.estimator import Estimator
 from bayescost_cli.models.fitting.sample import Outcomes
 
-FOLDS = 5
+MOST_FOLDS = 5
+_FOLDS_FOR_MANY_ROWS = 3  # half the work, and there are rows to spare
+_MANY_ROWS = 100_000
 _FEWEST_ROWS = 20
 _FEWEST_IN_CLASS = 3
 _NEVER_HELD_OUT = -1
@@ -33,7 +35,9 @@ class Folds:
         order = shuffled[np.argsort(labels[shuffled], kind="stable")]
         order = order[np.bincount(labels)[labels[order]] > 1]
         of_row = np.full(len(labels), _NEVER_HELD_OUT)
-        of_row[order] = np.arange(len(order)) % FOLDS
+        of_row[order] = np.arange(len(order)) % (
+            _FOLDS_FOR_MANY_ROWS if len(labels) > _MANY_ROWS else MOST_FOLDS
+        )
         return Folds(of_row, np.log(outcomes.priors))
 
     def __iter__(self) -> Iterator[Mask]:
