@@ -8,7 +8,8 @@ from itertools import islice, tee
 
 import numpy as np
 
-from bayescost_cli.errors import BayescostError
+from bayescost_cli.errors import BayescostError, listed
+from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Batch, Block, HeaderCheck, Layout, ReadOptions
 from bayescost_cli.tables.csv_batch import CsvBatch, split_record
 from bayescost_cli.tables.header import Candidate, check_columns, find_header
@@ -117,9 +118,18 @@ def _candidate(record: Records, delimiter: str) -> Candidate:
 
 
 def _delimiter_for(width: int, lines: Iterable[list[Candidate]]) -> str | None:
-    """For a file without a header: what splits its first row into that many cells."""
+    """For a file without a header: what splits its first row into that many cells.
+
+    Both `,` and `;` make three of `a;0,9;0,1`, but only one of them makes numbers.
+    """
     first = next((splits for splits in lines if any(split.filled for split in splits)), [])
-    return next((split.delimiter for split in first if len(split.cells) == width), None)
+    fitting = [split for split in first if len(split.cells) == width > 1]
+    numbers = [np.isfinite(NumberStyle().read(arrow.from_texts(split.cells))).sum() for split in fitting]
+    best = [split for split, count in zip(fitting, numbers, strict=True) if count == max(numbers)]
+    if len(best) > 1:
+        message = f"the separator could be any of {listed(split.delimiter for split in best)}"
+        raise BayescostError(message, best[0].place, "name it with --delimiter")
+    return best[0].delimiter if best else None
 
 
 def _without_final_blanks(blocks: Iterable[Records]) -> Iterator[Records]:

@@ -4,7 +4,6 @@ import os
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -55,9 +54,6 @@ class ParquetReader:
     @contextmanager
     def _open(self) -> Iterator[pq.ParquetFile]:
         location = self._source.random_access()
-        with self._source.reading():
-            if isinstance(location, str):
-                Path(location).open("rb").close()  # so that a forbidden file is not called a damaged one
         try:
             # A bare path would be tried as a URL too. The small buffer keeps a huge row group out of memory.
             file = pa.OSFile(os.fsencode(location)) if isinstance(location, str) else location

@@ -60,6 +60,7 @@ class Source:
     def random_access(self) -> str | IO[bytes]:
         """The path, or else a temporary copy, for formats that are read from the end."""
         if self.size is not None:
+            self._refuse_empty(any(self._unpacked()))  # also, a forbidden file is then not called damaged
             return self.path
         if self._copy is None:
             self.stop_recording()
@@ -68,6 +69,7 @@ class Source:
                 self._resources.enter_context(self._copy)
                 self._copy.writelines(self._unpacked())
                 self._copy.flush()
+            self._refuse_empty(self._copy.tell() > 0)
         return self._copy
 
     def stop_recording(self) -> None:
@@ -91,6 +93,10 @@ class Source:
                 message = f"the {self._codec} archive is damaged or truncated ({error})"
                 raise BayescostError(message, Place(self.name)) from None
             raise BayescostError(f"cannot read: {error.strerror or error}", Place(self.name)) from None
+
+    def _refuse_empty(self, has_content: bool) -> None:
+        if not has_content:
+            raise BayescostError("the input is empty", Place(self.name))
 
     def _open(self) -> io.RawIOBase:
         if self.is_file:

@@ -32,7 +32,7 @@ def _lists(values: pa.Array) -> pa.Array | None:
     if pa.types.is_struct(kind) and kind.get_field_index("values") >= 0:  # Spark ML's vector
         return _lists(pc.struct_field(values, "values"))
     is_list = pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind)
-    return values if is_list and is_number(kind.value_type) else None
+    return values if is_list and (is_number(kind.value_type) or kind.value_type == pa.string()) else None
 
 
 def _split(texts: pa.Array) -> pa.Array:

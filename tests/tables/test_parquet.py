@@ -1,0 +1,116 @@
+import datetime
+import json
+from decimal import Decimal
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from in_process import decided, output, refusal, run
+
+from bayescost_cli.errors import BayescostError
+
+from support import parse_csv
+
+DAY = datetime.date(2024, 2, 29)
+# Each with a value, and that value's text.
+TYPES = {
+    "small": (pa.int8(), -3, "-3"),
+    "huge": (pa.uint64(), 2**64 - 1, "18446744073709551615"),
+    "single": (pa.float32(), 0.1, "0.1"),
+    "money": (pa.decimal128(9, 2), Decimal("1.50"), "1.50"),
+    "flag": (pa.bool_(), True, "true"),
+    "category": (pa.dictionary(pa.int32(), pa.string()), "007", "007"),
+    "long": (pa.large_string(), 'a,"b"', 'a,"b"'),
+    "view": (pa.string_view(), "x", "x"),
+    "bytes": (pa.binary(), b"\xff\x00", "ff00"),
+    "uuid": (pa.uuid(), bytes(16), "00000000-0000-0000-0000-000000000000"),
+    "day": (pa.date32(), DAY, "2024-02-29"),
+    "moment": (pa.timestamp("ms", "UTC"), 1500, "1970-01-01 00:00:01.500Z"),
+    "span": (pa.duration("ms"), 5, "5ms"),
+    "list": (pa.list_(pa.float32()), [0.1, None], "[0.1,null]"),
+    "map": (pa.map_(pa.string(), pa.int8()), [("a", 1)], '[["a",1]]'),
+    "struct": (pa.struct({"on": pa.list_(pa.date32())}), {"on": [DAY]}, '{"on":["2024-02-29"]}'),
+    "nothing": (pa.null(), None, ""),
+}
+TYPED = pa.table(
+    {"well": [0.9, None, 0.2], "sick": [0.1, None, 0.8]}
+    | {name: pa.array([value, value, None], kind) for name, (kind, value, _) in TYPES.items()}
+)
+
+
+def parquet(table, **options):
+    sink = pa.BufferOutputStream()
+    pq.write_table(pa.table(table), sink, **options)
+    return sink.getvalue().to_pybytes()
+
+
+def test_types_are_kept_through_to_parquet(work):
+    original = pq.read_table(work.write("in.parquet", parquet(TYPED)))
+    run(work, "decide in.parquet -q -o out.parquet --on-bad skip --rejects bad.parquet")
+    for name, rows in {"out.parquet": [0, 2], "bad.parquet": [1]}.items():
+        written = pq.read_table(work.folder / name).select(original.column_names)
+        assert written.schema == original.schema
+        assert written.to_pylist() == [original.to_pylist()[row] for row in rows]
+
+
+def test_every_type_has_a_text(work):
+    first, last = parse_csv(output(work, parquet(TYPED), "--on-bad skip", "in.parquet"))
+    assert {name: first[name] for name in TYPES} == {name: text for name, (_, _, text) in TYPES.items()}
+    assert {last[name] for name in TYPES} == {""}
+
+
+def test_every_type_has_a_json_value(work):
+    written = output(work, parquet(TYPED), "--on-bad skip --output-format jsonl", "in.parquet")
+    first, last = map(json.loads, written.splitlines())
+    assert [first[name] for name in ("money", "flag", "category", "long")] == [1.5, True, "007", 'a,"b"']
+    assert (first["list"], first["struct"]) == ([0.1, None], {"on": ["2024-02-29"]})
+    assert {last[name] for name in TYPES} == {None}
+
+
+@pytest.mark.parametrize("kind", [pa.float32(), pa.float64(), pa.decimal128(5, 3), pa.string()])
+def test_a_tie_falls_as_in_the_csv(work, kind):
+    costs = "miss_cost: {well: 1, sick: 9}"
+    scores = pa.array(["0.9", "0.1"]).cast(kind)
+    columns, vector = (
+        {"well": scores[:1], "sick": scores[1:]},
+        {"p": pa.ListArray.from_arrays([0, 2], scores)},
+    )
+    assert decided(work, parquet(columns), "", "in.parquet", costs) == [("well", 0.9)]
+    assert decided(work, parquet(vector), "--prob-vector p", "in.parquet", costs) == [("well", 0.9)]
+
+
+def test_spark_vectors(work):
+    dense = {"type": 1, "size": None, "indices": None, "values": [0.6, 0.4]}
+    sparse = {"type": 0, "size": 2, "indices": [1], "values": [1.0]}
+    assert "row 2" in refusal(work, parquet({"p": [dense, sparse]}), "--prob-vector p", "in.parquet")
+    assert decided(work, parquet({"p": [dense]}), "--prob-vector p", "in.parquet") == [("treat", 1.6)]
+
+
+def test_sparks_end_of_time_does_not_overflow(work):
+    table = {"until": [datetime.datetime(9999, 12, 31)], "well": [1], "sick": [0]}
+    content = parquet(table, use_deprecated_int96_timestamps=True)
+    assert "\n9999-12-31 00:00:00" in output(work, content, name="in.parquet")
+
+
+def test_a_frames_index_comes_back(work):
+    frame = pd.DataFrame({"well": [0.9], "sick": [0.1]}, pd.Index(["ann"], name="patient"))
+    frame.to_parquet(work.folder / "in.parquet")
+    run(work, "decide in.parquet -q -o out.parquet")
+    assert pd.read_parquet(work.folder / "out.parquet").loc["ann", "decision"] == "wait"
+
+
+def test_rows_are_counted_across_row_groups(work):
+    content = parquet({"well": [1.0] * 99 + [None], "sick": [0.0] * 100}, row_group_size=7)
+    assert refusal(work, content, name="in.parquet").startswith('in.parquet, row 100, column "well"')
+
+
+def test_inputs_whose_types_differ_cannot_share_a_parquet_file(work):
+    work.write("a.parquet", parquet({"id": [1], "well": [1], "sick": [0]}))
+    work.write("b.parquet", parquet({"id": ["x"], "well": [1], "sick": [0]}))
+    with pytest.raises(BayescostError, match=r'b\.parquet: the column "id" is string here, but int64'):
+        run(work, "decide a.parquet b.parquet -o out.parquet")
+
+
+def test_a_truncated_file(work):
+    assert "not a whole Parquet file" in refusal(work, parquet(TYPED)[:-20], name="in.parquet")
