@@ -37,8 +37,10 @@ $(BIN)/python:
 
 .venv/with-base: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable .
+	$(BIN)/python -m compileall -q bayescost_cli
 	touch $@
 
 .venv/with-%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[$*]'
+	$(BIN)/python -m compileall -q bayescost_cli
 	touch $@

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats, Indices, Mask, mix, pick
+from bayescost_cli.decision.arrays import Floats, Indices, Mask, any_of, mix, pick
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,16 @@ class CostMatrix:
 
     def least(self, rows: int) -> Floats:
         """The cost of the best open action under each class, as (class, row) or (class, 1)."""
-        if self.is_constant:
-            return np.asarray(self.fixed.min(axis=1, keepdims=True))
-        classes = range(len(self.fixed))
-        return np.stack([self.bar(self.given(np.full(rows, truth))).min(axis=0) for truth in classes])
+        is_plain = (
+            np.ones(self.fixed.shape[1], np.bool_) if self.allowed is None else ~any_of(~self.allowed.T)
+        )
+        is_plain[[action for _, action in self.varying]] = False
+        least: Floats = self.fixed.min(axis=1, keepdims=True, where=is_plain, initial=np.inf)
+        for action in np.flatnonzero(~is_plain).tolist():
+            cells = np.repeat(self.fixed[:, action, None], rows, axis=1)
+            for truth in (truth for truth, other in self.varying if other == action):
+                cells[truth] = self.varying[truth, action]
+            least = np.minimum(
+                least, cells if self.allowed is None else np.where(self.allowed[action], cells, np.inf)
+            )
+        return least

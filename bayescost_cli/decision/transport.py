@@ -35,7 +35,7 @@ class Placement:
     @property
     def room(self) -> Indices:
         """Each node's unused slots; negative where it is overfull."""
-        return self.capacity - np.array([len(rows) for rows in self.members])
+        return np.asarray(self.capacity - np.array([len(rows) for rows in self.members]))
 
     def nodes(self) -> Indices:
         nodes = np.empty(self.costs.shape[1], np.min_scalar_type(self.spare))

@@ -85,5 +85,5 @@ class LabelFile:
 def _read_ids(rows: Rows, column: int) -> pa.Array:
     ids = arrow.trim(rows.text(column))
     is_empty = arrow.to_indices(pc.binary_length(ids)) == 0
-    rows.refuse(is_empty, lambda row: Fault("the id is empty, so no label can be joined", column=column))
+    rows.refuse(is_empty, lambda _, row: Fault("the id is empty, so no label can be joined", column=column))
     return ids

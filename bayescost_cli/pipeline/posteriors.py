@@ -9,9 +9,7 @@ from bayescost_cli.costs.file import CostFile
 from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.decision.estimation import Estimate
 from bayescost_cli.decision.posteriors import ScoreKind, bayes
-from bayescost_cli.errors import UsageError, Warn
-from bayescost_cli.models.model import Calibrator, FeatureModel
-from bayescost_cli.pipeline.features import FeatureReader
+from bayescost_cli.errors import Warn
 from bayescost_cli.pipeline.options import ScoreOptions
 from bayescost_cli.pipeline.priors import log_factors, priors_in_force
 from bayescost_cli.pipeline.rows import Fault, Rows
@@ -47,20 +45,12 @@ class PosteriorReader:
             self.positions, self._log_scores = scores.columns.positions, scores.log_scores
             self._ready = scores if scores.kind is ScoreKind.PROBABILITY else None
             self.priors = priors_in_force(costs, options.kind, warn)
-            return
-        model, order = stored.model, stored.class_order(costs)
-        if isinstance(model, FeatureModel):
-            if options != ScoreOptions():
-                message = f"{stored.source} is a model of features, so the flags for scores do not apply"
-                raise UsageError(message, hint="drop --scores, --normalize and the --prob flags")
-            features = FeatureReader(header, model.features)
-            self.role, self.positions = "features", features.positions
-            self._log_scores = lambda rows: model.log_posteriors(features.matrix(rows))[order]
         else:
-            raw = ScoreReader(header, model.classes, _as_calibrated(options, model), taken, warn)
-            self.positions = raw.columns.positions
-            self._log_scores = lambda rows: model.log_posteriors(raw.log_posteriors(rows))[order]
-        self.priors = priors_in_force(costs, options.kind, warn, model.priors[order])
+            from bayescost_cli.pipeline.model_scores import ModelScores
+
+            model = ModelScores(header, costs, options, stored, taken, warn)
+            self.role, self.positions, self._log_scores = model.role, model.positions, model.log_scores
+            self.priors = priors_in_force(costs, options.kind, warn, model.priors)
 
     def adopt(self, estimate: Estimate) -> None:
         self.priors = replace(self.priors, deploy=estimate.shares)
@@ -73,16 +63,6 @@ class PosteriorReader:
         log_scores = self._log_scores(rows)
         posteriors, log_evidence = bayes(log_scores, factors)
         rows.refuse(
-            np.isnan(posteriors[0]), lambda row: Fault("the row and the priors leave no class possible")
+            np.isnan(posteriors[0]), lambda _, row: Fault("the row and the priors leave no class possible")
         )
         return Beliefs(posteriors, log_scores, log_evidence) if self.has_likelihoods else Beliefs(posteriors)
-
-
-def _as_calibrated(options: ScoreOptions, calibrator: Calibrator) -> ScoreOptions:
-    """The columns may have been renamed since, but the kind of score is part of the calibration."""
-    if options.scores not in (None, calibrator.kind):
-        message = f"the model corrects scores of the kind {calibrator.kind}, not {options.scores}"
-        raise UsageError(message, hint="drop --scores, or calibrate again")
-    if not options.names_columns:
-        options = replace(options, prob=calibrator.columns, prob_vector=calibrator.vector)
-    return replace(options, scores=calibrator.kind, normalize=options.normalize or calibrator.normalize)

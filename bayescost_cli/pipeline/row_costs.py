@@ -42,19 +42,19 @@ class CostReader:
         """A barred action's cells go unchecked, except in rows where it was `taken` all the same."""
         costs, conditions = self.pricing.evaluate(_Cells(rows, self.columns), rows.size)
         for action, condition in conditions.items():
-            rows.refuse(np.isnan(condition), partial(self._why, rows, self.pricing.file.allow[action]))
+            rows.refuse(np.isnan(condition), partial(self._why, self.pricing.file.allow[action]))
         if costs.allowed is not None:
-            rows.refuse(~any_of(costs.allowed), lambda row: Fault("allow leaves this row no action"))
+            rows.refuse(~any_of(costs.allowed), lambda _, row: Fault("allow leaves this row no action"))
         varying = dict(costs.varying)
         for (truth, action), values in costs.varying.items():
             if (undefined := np.isnan(values)).any():
                 varying[truth, action] = np.where(undefined, 0, values)
                 if costs.allowed is not None:
                     undefined &= np.logical_or.reduce([costs.allowed[action], *(t == action for t in taken)])
-                rows.refuse(undefined, partial(self._why, rows, self.pricing.row_cells[truth, action]))
+                rows.refuse(undefined, partial(self._why, self.pricing.row_cells[truth, action]))
         return CostMatrix(costs.fixed, varying, costs.allowed)
 
-    def _why(self, rows: Rows, formula: Formula, row: int) -> Fault:
+    def _why(self, formula: Formula, rows: Rows, row: int) -> Fault:
         reads = [self.columns[r.name] for r in self.pricing.reads_of([formula]) if isinstance(r, Column)]
         for column in reads:
             if not np.isfinite(rows.numbers(column)[row]):

@@ -17,8 +17,11 @@ class Fault(NamedTuple):
     column: int | None = None
 
 
-Why = Callable[[int], Fault]
-"""What is wrong with a row. It is called only for the rows that the user will hear about."""
+Why = Callable[["Rows", int], Fault]
+"""What is wrong with a row, asked only where the user will hear of it.
+
+It is handed the rows, since capturing them would make a cycle that keeps spent blocks in memory.
+"""
 
 
 class Rows:
@@ -34,7 +37,7 @@ class Rows:
         if batch.flaws:
             flawed = np.zeros(self.size, np.bool_)
             flawed[list(batch.flaws)] = True
-            self.refuse(flawed, lambda row: Fault(batch.flaws[row].message, batch.flaws[row].hint))
+            self.refuse(flawed, lambda _, row: Fault(batch.flaws[row].message, batch.flaws[row].hint))
 
     def text(self, column: int) -> pa.Array:
         if column not in self._texts:
@@ -60,7 +63,7 @@ class Rows:
     def require(self, valid: Mask, column: int, wanted: str) -> None:
         """Refuse the rows whose cell is not the kind of number that is `wanted`."""
         if not valid.all():
-            self.refuse(~valid, lambda row: self.unreadable(column, row, wanted))
+            self.refuse(~valid, lambda rows, row: rows.unreadable(column, row, wanted))
 
     def unreadable(self, column: int, row: int, wanted: str) -> Fault:
         return Fault(*self.batch.style.complaint(self.cell(column, row), wanted), column)
@@ -80,6 +83,6 @@ class Rows:
     def errors(self) -> Iterator[BayescostError]:
         """One for each bad row, in order."""
         for row in np.flatnonzero(self.bad).tolist() if self.bad is not None else ():
-            fault = next(why for rows, why in self._faults if rows[row])(row)
+            fault = next(why for refused, why in self._faults if refused[row])(self, row)
             column = None if fault.column is None else self.names[fault.column]
             yield BayescostError(fault.message, self.batch.place(row, column), fault.hint)

@@ -38,10 +38,10 @@ class ScoreReader:
         scores = self._read(rows)
         sums = total(scores)
         if self._must_sum_to_one:
-            rows.refuse(np.abs(sums - 1) > SUM_TOLERANCE, lambda row: self._wrong_sum(sums[row]))
+            rows.refuse(np.abs(sums - 1) > SUM_TOLERANCE, lambda _, row: self._wrong_sum(sums[row]))
         else:
-            rows.refuse(sums == 0, lambda row: _IMPOSSIBLE)
-            rows.refuse(sums == np.inf, lambda row: Fault("the scores are too large to add up"))
+            rows.refuse(sums == 0, lambda _, row: _IMPOSSIBLE)
+            rows.refuse(sums == np.inf, lambda _, row: Fault("the scores are too large to add up"))
         scores /= sums
         return scores
 
@@ -50,7 +50,7 @@ class ScoreReader:
         if self.kind is ScoreKind.PROBABILITY:
             return log(self.probabilities(rows))
         scores = self._read(rows) if self.kind.is_log else log(self._read(rows))
-        rows.refuse(scores.max(axis=0) == -np.inf, lambda row: _IMPOSSIBLE)
+        rows.refuse(scores.max(axis=0) == -np.inf, lambda _, row: _IMPOSSIBLE)
         return scores
 
     def log_posteriors(self, rows: Rows) -> Floats:
@@ -64,7 +64,7 @@ class ScoreReader:
             problem = f"is not a list with a {self.kind} for each of the {self._classes} classes"
             rows.refuse(
                 any_of(~self._valid(scores)),
-                lambda row: Fault(f"{quoted(rows.cell(vector, row))} {problem}", column=vector),
+                lambda rows, row: Fault(f"{quoted(rows.cell(vector, row))} {problem}", column=vector),
             )
             return scores
         scores = np.empty((self._classes, rows.size))
@@ -81,7 +81,7 @@ class ScoreReader:
         return scores < np.inf if self.kind.is_log else (scores >= 0) & (scores < np.inf)
 
     def _refuse_cells(self, rows: Rows, invalid: Mask, column: int) -> None:
-        def why(row: int) -> Fault:
+        def why(rows: Rows, row: int) -> Fault:
             fault = rows.unreadable(column, row, f"a {self.kind}")
             if not np.isfinite(rows.numbers(column)[row]):
                 return fault

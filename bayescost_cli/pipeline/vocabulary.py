@@ -44,7 +44,7 @@ class Vocabulary:
         codes = self.codes(rows.text(column))
         rows.refuse(
             codes == UNKNOWN if may_be_missing else codes < 0,
-            lambda row: Fault(*self.complaint(rows.cell(column, row)), column),
+            lambda rows, row: Fault(*self.complaint(rows.cell(column, row)), column),
         )
         return codes
 

@@ -1,17 +1,15 @@
 """From a block of decided rows to its tally. `w` is a row's weight, and 1 without weights."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bayescost_cli.decision.arrays import Floats, Indices, Mask, first_true, pick
 from bayescost_cli.decision.matrix import CostMatrix
 from bayescost_cli.decision.posteriors import log
 from bayescost_cli.decision.rule import ExpectedCosts, decide_as_if, most_probable
-from bayescost_cli.report.intervals import MOMENTS
+from bayescost_cli.report.adder import Adder
 from bayescost_cli.report.tally import Sums, Tally
 
 MOST_EXPECTED_CELLS = 10_000
@@ -41,7 +39,7 @@ class Cases:
 
 def count(cases: Cases, actions: Indices, with_bins: bool) -> Tally:
     tally = Tally({name: position for position, name in enumerate(cases.group_names)})
-    add = _Adder(len(cases), cases.weights, cases.groups, len(cases.group_names))
+    add = Adder(len(cases), cases.weights, cases.groups, len(cases.group_names))
     costs = cases.costs
     likeliest = most_probable(cases.posteriors)
     rivals = {"most_probable": decide_as_if(likeliest, costs)}
@@ -52,8 +50,9 @@ def count(cases: Cases, actions: Indices, with_bins: bool) -> Tally:
 
     _count_expected(tally, block, add)
     if with_bins and len(block.posteriors) == 2:
-        tally.overall["bins_expected"] = add.overall().by(_bins(block), BINS, block.always(block.expected))[0]
-        tally.overall["bins_weight"] = add.overall().by(_bins(block), BINS, None)[0]
+        bins = _bins(block)
+        tally.overall["bins_expected"] = add.overall().by(bins, BINS, block.always(block.expected))[0]
+        tally.overall["bins_weight"] = add.overall().by(bins, BINS)[0]
     if cases.hidden is not None:
         tally.by_group["hidden_rows"] = add.unweighted().total(cases.hidden.astype(np.float64))
     if (labels := cases.labels) is not None:
@@ -87,13 +86,13 @@ class _Block:
 
     def select(self, rows: Mask) -> "_Block":
         return _Block(
-            self.posteriors[:, rows],
+            self.posteriors.compress(rows, axis=1),
             self.costs.select(rows),
             self.actions[rows],
             self.likeliest[rows],
             {name: actions[rows] for name, actions in self.rivals.items()},
-            self.expected[:, rows],
-            self.least if self.costs.is_constant else self.least[:, rows],
+            self.expected.compress(rows, axis=1),
+            np.broadcast_to(self.least, self.posteriors.shape).compress(rows, axis=1),
         )
 
     def always(self, values: Floats) -> Floats:
@@ -109,13 +108,13 @@ class _Block:
         return result
 
 
-def _count_expected(tally: Tally, block: _Block, add: "_Adder") -> None:
+def _count_expected(tally: Tally, block: _Block, add: Adder) -> None:
     classes, actions = block.costs.fixed.shape
     outcomes = block.costs.taking(block.actions)
     chosen = pick(block.expected, block.actions)
     tally.by_group |= {
-        "decisions": add.unweighted().by(block.actions, actions, None),
-        "weight": add.total(None),
+        "decisions": add.unweighted().by(block.actions, actions),
+        "weight": add.total(),
         "expected": add.total(chosen),
         "expected_variance": add.total(block.mean(np.square(outcomes - chosen)), power=2),
         "expected_constant": add.total(block.always(block.expected)),
@@ -126,22 +125,28 @@ def _count_expected(tally: Tally, block: _Block, add: "_Adder") -> None:
     }
     tally.overall["gains"] = np.array(float(block.costs.has_gains))
     if classes * actions <= MOST_EXPECTED_CELLS:
-        add = add.overall()
-        tally.overall["cells_expected_weight"] = add.by(block.actions, actions, block.posteriors)[0]
-        tally.overall["cells_expected_cost"] = add.by(block.actions, actions, block.posteriors * outcomes)[0]
+        tally.overall |= _expected_cells(block, add.overall())
 
 
-def _count_realized(tally: Tally, block: _Block, labels: Indices, add: "_Adder") -> None:
+def _expected_cells(block: _Block, add: Adder) -> Sums:
+    weights = add.by(block.actions, len(block.expected), block.posteriors)[0]
+    costs = weights * block.costs.fixed
+    for (truth, action), values in block.costs.varying.items():
+        costs[truth, action] = add.total(block.posteriors[truth] * values * (block.actions == action))[0]
+    return {"cells_expected_weight": weights, "cells_expected_cost": costs}
+
+
+def _count_realized(tally: Tally, block: _Block, labels: Indices, add: Adder) -> None:
     classes, actions = block.costs.fixed.shape
     cells = block.costs.given(labels)
     cost = pick(cells, block.actions)
     baselines = {name: pick(cells, rival) for name, rival in block.rivals.items()}
     baselines |= {"constant": block.always(cells), "perfect": block.costs.bar(cells).min(axis=0)}
     tally.by_group |= {
-        "labelled_by_action": add.unweighted().by(block.actions, actions, None),
-        "labelled_by_class": add.unweighted().by(labels, classes, None),
+        "labelled_by_action": add.unweighted().by(block.actions, actions),
+        "labelled_by_class": add.unweighted().by(labels, classes),
         "labelled_weight_powers": np.stack([add.total(None, power) for power in (1, 2, 3)], axis=-1),
-        "class_weight": add.by(labels, classes, None),
+        "class_weight": add.by(labels, classes),
         "class_cost": add.by(labels, classes, cost),
         "realized": add.moments(cost),
         **{f"realized_{name}": add.total(values) for name, values in baselines.items()},
@@ -152,7 +157,7 @@ def _count_realized(tally: Tally, block: _Block, labels: Indices, add: "_Adder")
         tally.overall[f"cells_{name}"] = adder.by(cell, classes * actions, values).reshape(classes, actions)
 
 
-def _excess(block: _Block, labels: Indices, add: "_Adder") -> Floats:
+def _excess(block: _Block, labels: Indices, add: Adder) -> Floats:
     """The cost beyond perfect foresight: what it came to, and its mean and variance by the posteriors."""
     excess = block.costs.taking(block.actions) - block.least
     mean = block.mean(excess)
@@ -171,69 +176,15 @@ def _bins(block: _Block) -> Indices:
     return np.clip(log(claim / (1 - claim)) / BIN_WIDTH + BINS // 2, 0, BINS - 1).astype(np.intp)
 
 
-def _labelled_bins(block: _Block, labels: Indices, add: "_Adder") -> Sums:
+def _labelled_bins(block: _Block, labels: Indices, add: Adder) -> Sums:
     bins, is_binary = _bins(block), len(block.posteriors) == 2
     came_true = (labels == (1 if is_binary else block.likeliest)).astype(np.float64)
     sums = {
-        "bins_labelled_rows": add.unweighted().by(bins, BINS, None)[0],
-        "bins_labelled_weight": add.by(bins, BINS, None)[0],
+        "bins_labelled_rows": add.unweighted().by(bins, BINS)[0],
+        "bins_labelled_weight": add.by(bins, BINS)[0],
         "bins_claimed": add.by(bins, BINS, _claim(block))[0],
         "bins_came_true": add.by(bins, BINS, came_true)[0],
     }
     if is_binary:
         sums["bins_realized"] = add.by(bins, BINS, block.always(block.costs.given(labels)))[0]
     return sums
-
-
-@dataclass(frozen=True)
-class _Adder:
-    """Weighted sums over the last axis, which is the row. The result's first axis is the group."""
-
-    rows: int
-    weights: Floats | None
-    groups: Indices | None
-    group_count: int
-
-    def unweighted(self) -> "_Adder":
-        return replace(self, weights=None)
-
-    def overall(self) -> "_Adder":
-        return replace(self, groups=None, group_count=1)
-
-    def select(self, rows: Mask) -> "_Adder":
-        weights, groups = (None if values is None else values[rows] for values in (self.weights, self.groups))
-        return _Adder(int(np.count_nonzero(rows)), weights, groups, self.group_count)  # type: ignore[arg-type]
-
-    def total(self, values: Floats | None, power: int = 1) -> Floats:
-        """`Σ w^power × values`; None stands for ones."""
-        values = self._weigh(values, power)
-        if self.groups is not None:
-            return _bincount(self.groups, self.group_count, values).T
-        return np.array([self.rows if values is None else values.sum(axis=-1)], np.float64)
-
-    def by(self, index: Indices, size: int, values: Floats | None) -> Floats:
-        """`Σ w × values` for each value of the index, which becomes the last axis."""
-        if self.groups is not None:
-            index = self.groups * size + index
-        sums = _bincount(index, self.group_count * size, self._weigh(values, 1))
-        return np.moveaxis(sums.reshape(*sums.shape[:-1], self.group_count, size), -2, 0)
-
-    def moments(self, values: Floats) -> Floats:
-        squares = values * values
-        powers = {1: values, 2: squares, 3: squares * values}
-        if self.weights is None:
-            sums = {j: self.total(series) for j, series in powers.items()}
-            return np.stack([sums[j] for _, j in MOMENTS], axis=-1)
-        return np.stack([self.total(powers[j], i) for i, j in MOMENTS], axis=-1)
-
-    def _weigh(self, values: Floats | None, power: int) -> Floats | None:
-        if self.weights is None:
-            return values
-        weights = self.weights if power == 1 else self.weights**power
-        return weights if values is None else values * weights
-
-
-def _bincount(index: Indices, size: int, values: Floats | None) -> NDArray[Any]:
-    if values is None or values.ndim == 1:
-        return np.bincount(index, values, size).astype(np.float64, copy=False)
-    return np.array([np.bincount(index, line, size) for line in values], np.float64)

@@ -10,8 +10,8 @@ from bayescost_cli.tables.formats import split_suffixes
 
 TITLE = "Risk report"
 
-_ROWS_ON_A_TERMINAL = 20
-_ROWS_ON_A_PAGE = 200
+_ROWS_ON_A_TERMINAL = 30
+_ROWS_ON_A_PAGE = 500
 
 
 class ReportFormat(StrEnum):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from bayescost_cli.errors import counted
-from bayescost_cli.report.digits import money, number
+from bayescost_cli.report.digits import money
 from bayescost_cli.report.document import Block, Command, Paragraph
 from bayescost_cli.report.schema import Calibration, Run, Summary
 
@@ -75,11 +75,7 @@ def _verdict(calibration: Calibration, run: Run) -> Iterator[Block]:
     if verdict == "unknown":
         yield Paragraph(f"Calibration is unknown ({calibration['reason']}).")
         return
-    gap = (
-        "they claimed no risk"
-        if ratio is None
-        else f"mistakes cost {number(round(ratio, 2))} times what they claim"
-    )
+    gap = "they claimed no risk" if ratio is None else f"mistakes cost {ratio:,.2f} times what they claim"
     if verdict == "consistent":
         yield Paragraph(f"The scores are consistent with the labels: {gap}, which is within chance.")
     elif run["model"]:

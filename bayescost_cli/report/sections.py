@@ -13,6 +13,7 @@ from bayescost_cli.report.schema import Amount, Baseline, Figures, Interval, Sum
 Item = TypeVar("Item")
 
 _WIDEST_CONFUSION = 8
+_LONGEST_UNSORTED = 20
 _FIGURE_NAMES = {
     "expected.mean": "mean",
     "expected.interval": "expected interval",
@@ -33,8 +34,9 @@ def sections_of(summary: Summary, most_rows: int, is_stored: bool = False) -> li
         sections += [
             Section("Cost", list(_costs(summary)), "costs"),
             Section("Decisions", list(_decisions(summary, most_rows)), "decisions"),
+            Section("Decisions by true class", list(_confusion(summary)), "confusion"),
             Section("Limits", list(_limits(summary)), "limits"),
-            Section("Where the cost comes from", list(_cells(summary, most_rows // 2)), "cells"),
+            Section("Where the cost comes from", list(_cells(summary, most_rows // 3)), "cells"),
             Section("What if a cost is wrong", list(_sweep(summary)), "sweep"),
             Section("Priors", list(_priors(summary, most_rows)), "priors"),
             Section(f"By {by}", list(_groups(summary, by, most_rows)), "groups"),
@@ -72,18 +74,23 @@ def _rest(count: int, noun: str, plural: str | None = None) -> Iterator[Block]:
 def _costs(summary: Summary) -> Iterator[Block]:
     realized = summary["realized"]
     names, baselines = zip(*baseline_names(summary), strict=True)
-    savings = [None, *(baseline["saving"] for baseline in baselines)]
+    savings = [None, *(baseline["saving"] for baseline in baselines[:-1]), None]  # nothing beats foresight
+    is_partial = realized is not None and 0 < realized["rows"] < summary["rows"]
     means = [saving and saving["mean"] for saving in savings]
     figures: dict[str, Sequence[str]] = {
         "Expected": column([summary["expected"]["total"], *(b["expected"] for b in baselines)]),
-        "Realized": column([realized and realized["total"], *(b["realized"] for b in baselines)]),
-        "Saved a row": column(means),
+        "Realized*" if is_partial else "Realized": column(
+            [realized and realized["total"], *(b["realized"] for b in baselines)]
+        ),
+        "Saving per row": column(means),
         "95% interval": _intervals([saving and saving["interval"] for saving in savings], means),
     }
     yield _table({summary["currency"] or "": ["These decisions", *names]}, figures)
+    if realized and is_partial:
+        yield Paragraph(f"* Of the {counted(realized['rows'], 'labelled row')} only.", "note")
     for kind, amount in (("Expected", summary["expected"]), ("Realized", realized)):
         if amount and amount["mean"] is not None:
-            yield Paragraph(f"{kind} cost a row: {_mean(amount, summary['currency'])}.")
+            yield Paragraph(f"{kind} cost per row: {_mean(amount, summary['currency'])}.")
     if realized and realized["deploy_mean"] is not None:
         yield Paragraph(
             f"Realized at the deploy priors: {money(realized['deploy_mean'], summary['currency'])}."
@@ -92,10 +99,6 @@ def _costs(summary: Summary) -> Iterator[Block]:
         normalized = f"{realized['normalized']:z.3f}"
         yield Paragraph(
             f"Normalized cost: {normalized} (0 is perfect, 1 is no better than one action for all)."
-        )
-    if realized and 0 < realized["rows"] < summary["rows"]:
-        yield Paragraph(
-            f"Realized figures cover only the {counted(realized['rows'], 'labelled row')}.", "note"
         )
     missing = defaultdict[str, list[str]](list)
     for path, name in _FIGURE_NAMES.items():
@@ -106,9 +109,11 @@ def _costs(summary: Summary) -> Iterator[Block]:
 
 
 def _mean(amount: Amount, currency: str | None) -> str:
-    interval = amount["interval"]
-    suffix = f" (95% interval {_intervals([interval])[0]})" if interval else ""
-    return money(amount["mean"], currency) + suffix
+    mean, interval = amount["mean"], amount["interval"]
+    words = [column_style([mean, *(interval or ())])(mean), currency]
+    if interval:
+        words.append(f"(95% interval {_intervals([interval], [mean])[0]})")
+    return " ".join(filter(None, words))
 
 
 def _decisions(summary: Summary, most_rows: int) -> Iterator[Block]:
@@ -122,21 +127,23 @@ def _decisions(summary: Summary, most_rows: int) -> Iterator[Block]:
         figures["Labelled"] = column(realized["rows_by_action"][action] for action in actions)
     yield _table({"Action": actions}, figures)
     yield from _rest(len(decisions) - len(actions), "rarer action")
-    if (
-        realized
-        and realized["rows"]
-        and len(decisions) <= _WIDEST_CONFUSION
-        and len(summary["classes"]) <= most_rows
-    ):
+
+
+def _confusion(summary: Summary) -> Iterator[Block]:
+    realized = summary["realized"]
+    is_small = len(summary["actions"]) <= _WIDEST_CONFUSION and len(summary["classes"]) <= _LONGEST_UNSORTED
+    if realized and realized["rows"] and is_small:
         confusion = realized["confusion"]
         style = column_style(weight for row in confusion.values() for weight in row.values())
         rows = [[truth, *map(style, row.values())] for truth, row in confusion.items()]
-        yield Table(["Truth ↓ action →", *decisions], rows)
+        yield Table(["Truth", *summary["actions"]], rows)
 
 
 def _largest(items: Sequence[Item], sizes: Sequence[float], most: int) -> list[Item]:
-    """All in their own order if they fit, else the largest first."""
-    order = range(len(items)) if len(items) <= most else sorted(range(len(items)), key=lambda i: -sizes[i])
+    """A short list stays in its own order; a long one has the largest first."""
+    order = list(range(len(items)))
+    if len(items) > min(most, _LONGEST_UNSORTED):
+        order.sort(key=lambda index: -sizes[index])
     return [items[index] for index in order[:most]]
 
 
@@ -179,12 +186,14 @@ def _cells(summary: Summary, most_rows: int) -> Iterator[Block]:
 
 def _sweep(summary: Summary) -> Iterator[Block]:
     if steps := summary["sweep"]:
-        names = {"Were it": [f"{step['param']} = {step['value']:,.10g}" for step in steps]}
-        figures: dict[str, Sequence[str]] = {
-            "Decisions that would differ": column(step["changed"] for step in steps),
-            "Today's would lose": column(step["regret"] for step in steps),
+        names: dict[str, Sequence[str]] = {
+            "If really": [f"{step['param']} = {step['value']:,.10g}" for step in steps]
         }
-        yield _table(dict(names), figures)
+        figures: dict[str, Sequence[str]] = {
+            "Decisions to change": column(step["changed"] for step in steps),
+            "Loss if they are not": column(step["regret"] for step in steps),
+        }
+        yield _table(names, figures)
         if any(step["regret"] is None for step in steps):
             yield Paragraph(
                 "The loss is undefined where the value would bar one of today's decisions.", "note"
@@ -213,7 +222,7 @@ def _groups(summary: Summary, by: str, most_rows: int) -> Iterator[Block]:
         return group["realized"] or {"total": None, "mean": None, "interval": None}
 
     totals = [realized(group)["total"] or group["expected"]["total"] or 0 for group in groups.values()]
-    names = _largest(list(groups), [abs(total) for total in totals], 2 * most_rows)
+    names = _largest(list(groups), [abs(total) for total in totals], most_rows)
     shown = [groups[name] for name in names]
     means = [(realized(group) if summary["realized"] else group["expected"])["mean"] for group in shown]
     verdicts = [group["calibration"]["verdict"] if group["calibration"] else "unknown" for group in shown]
@@ -222,7 +231,7 @@ def _groups(summary: Summary, by: str, most_rows: int) -> Iterator[Block]:
         "Rows": column(group["rows"] for group in shown),
         "Expected": column(group["expected"]["total"] for group in shown),
         "Realized": column(realized(group)["total"] for group in shown),
-        "A row": column(means),
+        "Per row": column(means),
         "Normalized": [DASH if value is None else f"{value:z.3f}" for value in normalized],
         "Calibration": [verdict.replace("unknown", DASH) for verdict in verdicts],
     }
@@ -238,7 +247,9 @@ def _sources(summary: Summary, is_stored: bool) -> Iterator[Block]:
     yield Paragraph(f"Columns: {'; '.join(read)}.")
     cost = money(worst["cost"], summary["currency"])
     if worst["formula"]:
-        cost = worst["formula"] + ("" if worst["cost"] is None else f" ({cost} on average)")
+        cost = (
+            worst["formula"] if worst["cost"] is None else f"{cost} on average (formula: {worst['formula']})"
+        )
     yield Paragraph(
         f"Worst cell: deciding {worst['action']} when the truth is {worst['truth']} costs {cost}."
     )

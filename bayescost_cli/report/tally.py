@@ -27,10 +27,12 @@ class Tally:
 
     def add(self, other: "Tally") -> None:
         """A sum that only one side has counts as 0 on the other."""
-        positions = [self.groups.setdefault(name, len(self.groups)) for name in other.groups]
+        positions = np.array(
+            [self.groups.setdefault(name, len(self.groups)) for name in other.groups], np.intp
+        )
         check_group_count(len(self.groups))
-        for name, values in other.by_group.items():
-            self.by_group.setdefault(name, np.zeros((0, *values.shape[1:])))
+        for name in (name for name in other.by_group if name not in self.by_group):
+            self.by_group[name] = np.zeros((0, *other.by_group[name].shape[1:]))
         for name, sums in self.by_group.items():
             if missing := len(self.groups) - len(sums):
                 sums = self.by_group[name] = np.concatenate([sums, np.zeros((missing, *sums.shape[1:]))])

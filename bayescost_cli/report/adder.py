@@ -1,0 +1,63 @@
+"""Weighted sums over a block's rows, for each group at once."""
+
+import numpy as np
+
+from bayescost_cli.decision.arrays import Floats, Indices, Mask
+from bayescost_cli.report.intervals import MOMENTS
+
+
+class Adder:
+    """The last axis of the values is the row, and the first axis of a result is the group."""
+
+    def __init__(
+        self, rows: int, weights: Floats | None, groups: Indices | None = None, group_count: int = 1
+    ) -> None:
+        self._rows = rows
+        self._weights = weights
+        self._groups = groups
+        self._group_count = group_count
+
+    def unweighted(self) -> "Adder":
+        return Adder(self._rows, None, self._groups, self._group_count)
+
+    def overall(self) -> "Adder":
+        return Adder(self._rows, self._weights)
+
+    def select(self, rows: Mask) -> "Adder":
+        weights = None if self._weights is None else self._weights[rows]
+        groups = None if self._groups is None else self._groups[rows]
+        return Adder(int(np.count_nonzero(rows)), weights, groups, self._group_count)
+
+    def total(self, values: Floats | None = None, power: int = 1) -> Floats:
+        """`Σ w^power × values`, where no values stand for ones."""
+        values = self._weigh(values, power)
+        if self._groups is not None:
+            return _bincount(self._groups, self._group_count, values).T
+        return np.array([self._rows if values is None else values.sum(axis=-1)], np.float64)
+
+    def by(self, index: Indices, size: int, values: Floats | None = None) -> Floats:
+        """`Σ w × values` for each value of the index, which becomes the last axis."""
+        if self._groups is not None:
+            index = self._groups * size + index
+        sums = _bincount(index, self._group_count * size, self._weigh(values, 1))
+        return sums.reshape(*sums.shape[:-1], self._group_count, size).swapaxes(-2, 0)
+
+    def moments(self, values: Floats) -> Floats:
+        squares = values * values
+        powers = {1: values, 2: squares, 3: squares * values}
+        if self._weights is None:
+            sums = {j: self.total(series) for j, series in powers.items()}
+            return np.stack([sums[j] for _, j in MOMENTS], axis=-1)
+        return np.stack([self.total(powers[j], i) for i, j in MOMENTS], axis=-1)
+
+    def _weigh(self, values: Floats | None, power: int) -> Floats | None:
+        if self._weights is None:
+            return values
+        weights = self._weights if power == 1 else self._weights**power
+        return weights if values is None else values * weights
+
+
+def _bincount(index: Indices, size: int, values: Floats | None) -> Floats:
+    if values is None or values.ndim == 1:
+        return np.bincount(index, values, size).astype(np.float64, copy=False)
+    return np.array([np.bincount(index, line, size) for line in values], np.float64)
