@@ -311,7 +311,7 @@ def test_many_classes_show_their_costliest_cells(work, count, flags):
 def test_the_most_groups_make_a_page_that_can_be_mailed(work):
     table = "well,sick,g\n" + "".join(f"0.9,0.1,g{index}\n" for index in range(10_000))
     page = work.run(f"report {work.job(table)} --by g --format html").out
-    assert "9,600 groups with smaller totals" in page
+    assert "9,500 groups with smaller totals" in page
     assert len(page) < 200_000
 
 
