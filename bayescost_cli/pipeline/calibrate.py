@@ -11,6 +11,7 @@ from bayescost_cli.errors import BayescostError, Place, UsageError, Warn, listed
 from bayescost_cli.models.calibration import Calibration
 from bayescost_cli.models.fitting.folds import TOO_FEW, Folds, can_cross_validate
 from bayescost_cli.models.fitting.recipe import check_seed
+from bayescost_cli.models.fitting.repeats import Pieces
 from bayescost_cli.models.fitting.sample import Outcomes
 from bayescost_cli.models.model import Calibrator
 from bayescost_cli.pipeline.added_columns import kept_columns
@@ -103,6 +104,8 @@ def _fit(raw: Floats, outcomes: Outcomes, seed: int, warn: Warn) -> tuple[Calibr
     """The calibration, and the held-out scores where there are enough rows for them."""
     from bayescost_cli.models.fitting.calibrating import choose_floor, fit_calibration, validate_calibration
 
+    pieces = Pieces.of(raw, outcomes)
+    raw, outcomes = raw[:, pieces.rows], pieces.outcomes
     floor = choose_floor(raw, outcomes)
     calibration = fit_calibration([raw], outcomes, floor)
     if not calibration.scales.any():
@@ -113,7 +116,8 @@ def _fit(raw: Floats, outcomes: Outcomes, seed: int, warn: Warn) -> tuple[Calibr
     if not can_cross_validate(outcomes):
         warn(f"{TOO_FEW}, so nothing shows whether this calibration helps")
         return calibration, None
-    return calibration, validate_calibration([raw], outcomes, floor, Folds.deal(outcomes, seed))
+    held_out = validate_calibration([raw], outcomes, floor, Folds.deal(outcomes, seed))
+    return calibration, held_out[:, pieces.firsts]
 
 
 def _end_to_end(parts: list[CostMatrix]) -> CostMatrix:

@@ -88,19 +88,29 @@ def read_examples(
     labels[~is_good] = MISSING
     _warn_of_hidden_outcomes(header, truth, decided[is_good], labels[is_good], listener.warn)
     labels[weights == 0] = MISSING
-    sizes = np.bincount(labels[labels != MISSING], minlength=len(truth.classes.names))
-    truth.warn_of_gaps(listener.warn, sizes.tolist(), int(is_good.sum()))
-    if np.count_nonzero(sizes) < 2:
-        found = (
-            f"every label is {quoted(truth.classes.names[sizes.argmax()])}"
-            if sizes.any()
-            else "there are none"
-        )
-        weighted = " with a weight above 0" if (weights == 0).any() else ""
-        raise BayescostError(
-            f"a model needs labelled rows{weighted} of two classes or more, but {found}", place
-        )
-    return Examples(labels, weights, is_good, is_bad), parts
+    if truth.file:
+        truth.file.warn_of_unmatched(listener.warn)
+    examples = Examples(labels, weights, is_good, is_bad)
+    _require_two_classes(examples, truth, place)
+    return examples, parts
+
+
+def _require_two_classes(examples: Examples, truth: Truth, place: Place) -> None:
+    present = np.unique(examples.labels[examples.teaches])
+    if len(present) >= 2:
+        return
+    found = (
+        f"every label is {quoted(truth.classes.names[present[0]])}" if len(present) else "no row has a label"
+    )
+    if (examples.weights == 0).any():
+        found += " once those with a weight of 0 are set aside"
+    may_be_partial = len(present) and truth.default == MISSING and not examples.teaches.all()
+    hint = (
+        "if only such cases are listed, give the others a class with --label-default"
+        if may_be_partial
+        else None
+    )
+    raise BayescostError(f"a model needs two classes or more, but {found}", place, hint)
 
 
 def _warn_of_hidden_outcomes(

@@ -7,8 +7,9 @@ import numpy as np
 
 from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.errors import BayescostError, UsageError, Warn, choices, listed, quoted
-from bayescost_cli.models.fitting.leaks import count_copies, gives_label_away
+from bayescost_cli.models.fitting.leaks import gives_label_away
 from bayescost_cli.models.fitting.recipe import Recipe
+from bayescost_cli.models.fitting.repeats import count_copies
 from bayescost_cli.models.fitting.sample import Outcomes
 from bayescost_cli.models.model import Feature
 from bayescost_cli.pipeline.added_columns import kept_columns
@@ -116,8 +117,8 @@ def _settle_classes(
 def _warn_of_leaks(features: Sequence[Feature], matrix: Floats, outcomes: Outcomes, warn: Warn) -> None:
     if copies := count_copies(matrix, outcomes.labels):
         warn(
-            f"{copies:,} of {len(matrix):,} rows repeat another exactly; if they are copies, they flatter the "
-            "held-out figures and make the model too sure: keep one of each, with a --weight"
+            f"{copies:,} of {len(matrix):,} rows repeat another exactly; if they are copies, they "
+            "flatter the held-out figures and make the model too sure: keep one of each, with a --weight"
         )
     leaks = [
         feature.name

@@ -25,7 +25,7 @@ def summarize_fit(
     calibrated = "" if model.calibration.floor is None else ", calibrated,"
     lead = f"Fitted {method}{calibrated} on {counted(len(outcomes), 'row')}."
     if unused_rows:
-        lead += f" Not used: {counted(unused_rows, 'row')} without a label or a weight."
+        lead += f" Not used: {counted(unused_rows, 'row')} with no label or no weight."
     lists = {
         "Classes": [
             f"{name} ({percent(share)})" for name, share in zip(model.classes, model.priors, strict=True)

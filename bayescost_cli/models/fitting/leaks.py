@@ -1,6 +1,4 @@
-"""Noticing what would flatter a model: a feature that gives the label away, or copied rows."""
-
-from collections.abc import Iterable
+"""Noticing a feature that gives the label away, as a column filled in after the outcome does."""
 
 import numpy as np
 
@@ -8,8 +6,6 @@ from bayescost_cli.decision.arrays import Floats, Indices
 
 _FEWEST_CHANCE_DISAGREEMENTS = 10
 _SHARE_OF_CHANCE = 0.02
-_LEAST_SHARE_OF_COPIES = 0.1
-_COPIES_PER_COINCIDENCE = 10
 
 
 def gives_label_away(column: Floats, labels: Indices, *, is_categorical: bool) -> bool:
@@ -23,25 +19,6 @@ def gives_label_away(column: Floats, labels: Indices, *, is_categorical: bool) -
     ordered = labels[np.argsort(column, kind="stable")]
     boundaries = np.count_nonzero(np.bincount(labels)) - 1
     return _far_below_chance(np.count_nonzero(ordered[1:] != ordered[:-1]) - boundaries, ordered)
-
-
-def count_copies(matrix: Floats, labels: Indices) -> int:
-    """How many rows repeat another, label and all; 0 if they are few, or may be alike by coincidence."""
-    random = np.random.default_rng(0)
-    columns = [*matrix.T, labels.astype(np.float64)]
-    copies = _count_repeats(columns)
-    if copies < _LEAST_SHARE_OF_COPIES * len(labels):
-        return 0
-    coincidences = _count_repeats(map(random.permutation, columns))
-    return copies if copies > _COPIES_PER_COINCIDENCE * (coincidences + 1) else 0
-
-
-def _count_repeats(columns: Iterable[Floats]) -> int:
-    hashes = np.zeros(1, np.uint64)
-    for column in columns:
-        hashes = hashes ^ column.view(np.uint64)
-        hashes = (hashes ^ hashes >> np.uint64(32)) * np.uint64(0x9E3779B97F4A7C15)
-    return len(hashes) - len(np.unique(hashes))
 
 
 def _equals_agree(column: Floats, labels: Indices) -> bool:

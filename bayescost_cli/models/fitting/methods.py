@@ -19,6 +19,7 @@ from bayescost_cli.models.fitting.folds import TOO_FEW, Folds, Validated, can_cr
 from bayescost_cli.models.fitting.generative import fit_lda, fit_naive_bayes, fit_qda
 from bayescost_cli.models.fitting.logistic import fit_logistic, validate_logistic
 from bayescost_cli.models.fitting.recipe import Recipe
+from bayescost_cli.models.fitting.repeats import Pieces
 from bayescost_cli.models.fitting.sample import Outcomes, Sample, fit_scaling
 from bayescost_cli.models.model import Feature, FeatureModel, Method
 
@@ -53,13 +54,15 @@ def fit_model(
     progress: Progress = lambda task: None,
 ) -> Fit:
     """`matrix` is (row, feature), as for `FeatureModel.log_posteriors`. Every class needs a row."""
-    scaling = fit_scaling(features, matrix)
-    sample = Sample(features, scaling.apply(matrix), outcomes.counting_rows())
+    pieces = Pieces.of(matrix.T, outcomes)
+    scaling = fit_scaling(features, matrix[pieces.rows])
+    sample = Sample(features, scaling.apply(matrix[pieces.rows]), pieces.outcomes)
     method, held_out = recipe.method, None
     # With one thread, sums keep their order, and so the model its bits, on any number of cores.
     with threadpool_limits(1):
-        if can_cross_validate(outcomes):
-            members, calibration, held_out = _fit_on_folds(sample, recipe, progress)
+        if can_cross_validate(sample.outcomes):
+            members, calibration, scores = _fit_on_folds(sample, recipe, progress)
+            held_out = scores[:, pieces.firsts]
         else:
             method = Method.NAIVE_BAYES if method is Method.AUTO else method
             if recipe.calibrate or recipe.method in (Method.AUTO, Method.LOGISTIC, Method.BOOSTING):

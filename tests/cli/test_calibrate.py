@@ -1,0 +1,115 @@
+import json
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+
+from support import parse_csv, parse_json
+
+COSTS = "costs:\n  ok: {pass: 0, check: 1}\n  fraud: {pass: amount, check: 1}\n"
+BOLD = "--scores logit --prob fraud=bold"
+
+
+@pytest.fixture
+def scores(work):
+    """`p_fraud` is the true posterior, and `bold` an overconfident, shifted log-odds."""
+    random = np.random.default_rng(0)
+    z = random.normal(-1.5, 1.5, 4000)
+    table = pd.DataFrame(
+        {
+            "id": range(4000),
+            "amount": random.integers(2, 20, 4000),
+            "p_ok": expit(-z),
+            "p_fraud": expit(z),
+            "bold": 3 * z - 2,
+            "outcome": np.where(random.random(4000) < expit(z), "fraud", "ok"),
+        }
+    )
+    work.job(table.to_csv(index=False), COSTS)
+    return table
+
+
+def calibrate(work, flags=""):
+    return " ".join(
+        work.run(f"calibrate table.csv -c costs.yaml --label outcome -o m.json {flags}").err.split()
+    )
+
+
+def realized(work, arguments):
+    return parse_json(work.run(f"report {arguments} -c costs.yaml --label outcome --format json").out)[
+        "realized"
+    ]
+
+
+def stated_costs(summary):
+    return [float(cost) for cost in re.search(r"before (\S+) \S+ after (\S+)", summary).groups()]
+
+
+def test_the_model_remembers_its_columns_and_restores_the_true_posteriors(work, scores):
+    assert calibrate(work, f"{BOLD} -q") == ""
+    rows = parse_csv(work.run("decide table.csv -c costs.yaml --model m.json --add posteriors -q").out)
+    assert [float(row["posterior_fraud"]) for row in rows] == pytest.approx(scores["p_fraud"], abs=0.04)
+
+
+def test_the_costs_before_and_after_are_those_that_report_finds(work, scores):
+    summary = calibrate(work, f"{BOLD} --held-out held.csv")
+    assert summary.startswith("Calibration lowers the mean cost")
+    expected = [realized(work, f"table.csv {BOLD}"), realized(work, "held.csv --prob-pattern 'posterior_{}'")]
+    assert stated_costs(summary) == pytest.approx([each["mean"] for each in expected], rel=1e-3)
+
+
+def test_the_costs_follow_the_deploy_priors(work, scores):
+    work.write(
+        "costs.yaml", COSTS + "priors: {train: {ok: 0.5, fraud: 0.5}, deploy: {ok: 0.9, fraud: 0.1}}\n"
+    )
+    costs = stated_costs(calibrate(work, BOLD))
+    expected = [realized(work, f"table.csv {flags}")["deploy_mean"] for flags in (BOLD, "--model m.json")]
+    assert costs == [pytest.approx(expected[0], rel=1e-3), pytest.approx(expected[1], rel=0.03)]
+
+
+def test_it_says_when_the_scores_need_no_calibration(work, scores):
+    assert "warning: calibration does not help" in calibrate(work)
+
+
+def test_it_says_when_the_scores_are_the_wrong_way_round(work, scores):
+    assert "wrong way round" in calibrate(work, "--prob ok=p_fraud")
+
+
+def test_a_pipe_of_vectors_gives_the_same_calibration(work, scores):
+    calibrate(work, "--seed 3 --held-out a.csv --keep id")
+    vectors = scores.assign(
+        both=[f"[{ok}, {fraud}]" for ok, fraud in scores[["p_ok", "p_fraud"]].to_numpy().tolist()]
+    )
+    work.write("vectors.csv", vectors.to_csv(index=False))
+    flags = "-c costs.yaml --label outcome --prob-vector both --seed 3 --held-out b.csv --keep id"
+    model = json.loads(work.shell(f"cat vectors.csv | bayescost calibrate {flags}").out)
+    assert (model["vector"], model["calibration"]) == ("both", json.loads(work.read("m.json"))["calibration"])
+    assert work.read("a.csv") == work.read("b.csv")
+
+
+def test_rows_whose_outcome_was_hidden_are_left_out(work, scores):
+    is_passed = scores["p_fraud"] < 0.5
+    past = scores.assign(decision=np.where(is_passed, "pass", "check")).drop(columns="outcome")
+    work.job(past.to_csv(index=False), COSTS + "observed: [pass]\n")
+    work.write("late.csv", scores[is_passed & (scores["outcome"] == "fraud")].to_csv(index=False))
+    flags = "--labels late.csv --id id --label-default ok"
+    assert "pass --decided decision" in calibrate(work, flags)
+    assert 'no outcome is known after "check"' in calibrate(work, f"{flags} --decided decision")
+    model = json.loads(work.read("m.json"))
+    assert model["calibration"]["scales"] == pytest.approx([1], abs=0.15)
+    assert model["priors"][1] == pytest.approx((scores["outcome"][is_passed] == "fraud").mean())
+
+
+def test_a_few_rows_are_fitted_with_a_warning(work, scores):
+    work.job(scores[:15].to_csv(index=False), COSTS)
+    assert "nothing shows whether this calibration helps" in calibrate(work)
+
+
+def test_what_cannot_be_learnt_is_refused(work):
+    job = work.job("a,b,c,y\n0.5,0.3,0.2,a\n0.1,0.8,0.1,b\n", "classes: [a, b, c]\ncosts: zero-one\n")
+    assert 'no row has the label "c"' in work.fail(f"calibrate {job} --label y")
+    assert "needs --label" in work.fail(f"calibrate {job}", status=2)
+    work.write("table.csv", "a,b,c,y\n0.5,0.3,0.2,a\n0.1,0.8,0.1,d\n")
+    assert 'line 3, column "y"' in work.fail(f"calibrate {job} --label y")

@@ -1,0 +1,42 @@
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+from scipy.special import softmax
+
+from bayescost_cli.models.file import dump_model, parse_model
+from bayescost_cli.models.fitting.methods import fit_model
+from bayescost_cli.models.fitting.recipe import Recipe
+from bayescost_cli.models.fitting.sample import Outcomes
+from bayescost_cli.models.model import Feature, Method
+
+
+class Trained(NamedTuple):
+    file: bytes
+    members: tuple[str, ...]
+    held_out: np.ndarray | None  # (row, class)
+    warnings: list[str]
+
+    def posteriors(self, matrix):
+        """As (row, class), from the file, so that every test also checks that it loses nothing."""
+        return softmax(parse_model(self.file, "model").log_posteriors(np.array(matrix, float)), axis=0).T
+
+
+def _train(matrix, labels, method, weights=None, categorical=(), **recipe):
+    matrix, labels, warnings = np.array(matrix, float), np.array(labels, int), []
+    features = tuple(
+        Feature(f"x{at}", tuple(map(str, range(int(np.nanmax(column)) + 1))) if at in categorical else None)
+        for at, column in enumerate(matrix.T)
+    )
+    classes = tuple(map(str, range(labels.max() + 1)))
+    outcomes = Outcomes(
+        labels, np.ones(len(labels)) if weights is None else np.array(weights, float), len(classes)
+    )
+    fit = fit_model(classes, features, matrix, outcomes, Recipe(Method(method), **recipe), warnings.append)
+    held_out = None if fit.held_out is None else softmax(fit.held_out, axis=0).T
+    return Trained(dump_model(fit.model), fit.members, held_out, warnings)
+
+
+@pytest.fixture
+def train():
+    return _train
