@@ -36,7 +36,7 @@ def from_offsets(data: bytes | pa.Buffer, offsets: Indices, valid: Mask | None =
     return pa.Array.from_buffers(pa.string(), len(offsets) - 1, buffers)
 
 
-def slices(data: bytes, starts: Indices, stops: Indices) -> pa.Array:
+def slices(data: bytes | pa.Buffer, starts: Indices, stops: Indices) -> pa.Array:
     """Arrow's texts must touch, so view the gaps as texts too and take every other one."""
     offsets = np.zeros(2 * len(starts) + 1, np.int32)
     offsets[1::2], offsets[2::2] = starts, stops

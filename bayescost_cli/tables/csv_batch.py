@@ -91,9 +91,18 @@ class CsvBatch(Batch):
         return int(self._lines[row])
 
     def csv_lines(self, delimiter: str) -> pa.Array | None:
-        if self._has_quotes or self.flaws or delimiter != self._delimiter:
+        if self.flaws or delimiter != self._delimiter:
             return None
-        return self._slices(self._starts, self._ends)
+        needless = _needless_quotes(self._records, delimiter) if self._has_quotes else ()
+        if needless is None:
+            return None
+        if not len(needless):
+            return self._slices(self._starts, self._ends)
+        starts, ends = (edges - np.searchsorted(needless, edges) for edges in (self._starts, self._ends))
+        between = arrow.slices(
+            self._records.data, np.append(0, needless + 1), np.append(needless, len(self._records.data))
+        )
+        return arrow.slices(arrow.to_bytes(between), starts, ends)
 
     @cached_property
     def _lines(self) -> Indices:
@@ -142,6 +151,22 @@ def _ragged_stops(separators: Indices, is_line_end: Mask, width: int) -> tuple[I
     chosen = np.minimum((last - widths + 1)[:, None] + np.arange(width), last[:, None])
     chosen[:, -1] = last
     return separators[chosen], widths
+
+
+def _needless_quotes(records: Records, delimiter: str) -> Indices | None:
+    """Those around cells that hold nothing special. None if a quote stands bare, as in `5" disk`."""
+    text = records.bytes
+    is_quote = text == QUOTE
+    is_special = is_quote | (text == ord(delimiter)) | (text == LF) | (text == CR)
+    specials = np.flatnonzero(is_special)
+    ranks = np.flatnonzero(is_quote.take(specials))
+    quotes = specials.take(ranks)
+    # Before the block's first byte, the index wraps round to its last, which is a line end.
+    before, after = quotes[::2] - 1, quotes[1::2] + 1
+    if len(quotes) % 2 or not (is_special.take(before).all() and is_special.take(after).all()):
+        return None
+    is_needless = (ranks[1::2] - ranks[::2] == 1) & ~is_quote.take(before) & ~is_quote.take(after)
+    return quotes.compress(np.repeat(is_needless, 2))
 
 
 def _stray_closes(records: Records, delimiter: str) -> Indices:

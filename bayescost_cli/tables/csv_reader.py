@@ -67,7 +67,8 @@ class CsvReader:
     def _style_of_first_row(self) -> NumberStyle:
         if self._delimiter != ";":
             return NumberStyle(".")
-        rows = (split_record(record, ";") for record in self._below_header(1))
+        filled = (records for records in self._below_header(256) if records.data.strip(b' ;"\r\n'))
+        rows = (split_record(row, ";") for records in filled for row in records.split(records.record_ends()))
         return style_of_row(next((cells for cells in rows if "".join(cells).strip()), []))
 
 

@@ -34,7 +34,9 @@ def find_header(lines: Iterable[Sequence[Candidate]], check: HeaderCheck, file: 
     """
     fullest_above: dict[str, int] = {}
     widest, complaint = 0, BayescostError("the input is empty", Place(file))
-    for splits in islice(lines, _LINES_SEARCHED):
+    for number, splits in enumerate(islice(lines, _LINES_SEARCHED), 1):
+        if number == _LINES_SEARCHED and not widest:
+            complaint = BayescostError(f"there is no header in the first {number} lines", Place(file))
         for candidate in sorted(splits, key=lambda split: -len(split.cells)):
             filled, above = candidate.filled, fullest_above.get(candidate.delimiter, 0)
             fullest_above[candidate.delimiter] = max(filled, above)

@@ -56,10 +56,10 @@ class Records:
     def place(self, position: int) -> Place:
         return Place(self.file, self.first_line + int(np.count_nonzero(self.is_line_end()[:position])))
 
-    def split(self, ends: Iterable[int]) -> Iterator["Records"]:
+    def split(self, ends: Iterable[int] | Indices) -> Iterator["Records"]:
         """The pieces up to each of these record ends."""
         line, base = self.first_line, self.end_offset - len(self.data)
-        for start, stop in pairwise([0, *ends]):
+        for start, stop in pairwise([0, *map(int, ends)]):
             first, last = np.searchsorted(self.quotes, [start, stop])
             piece = Records(self.data[start:stop], self.quotes[first:last] - start, self.file, line)
             piece = replace(

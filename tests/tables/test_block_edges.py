@@ -74,7 +74,7 @@ def test_an_unclosed_quote_is_placed_on_its_own_line(work, monkeypatch, seed):
     assert caught.value.place.line == line
 
 
-@pytest.mark.parametrize("seed", range(15))
+@pytest.mark.parametrize("seed", range(40))
 def test_text_passes_through_with_quotes_only_where_needed(work, monkeypatch, seed):
     rng = random.Random(seed)
     notes = [random_cell(rng) for _ in range(30)]
@@ -84,7 +84,7 @@ def test_text_passes_through_with_quotes_only_where_needed(work, monkeypatch, se
         line = io.StringIO(newline="")
         csv.writer(line).writerow([note, 1, 0, "wait", 0])
         expected += line.getvalue().removesuffix("\r\n") + "\n"
-    monkeypatch.setattr(source, "CHUNK_BYTES", rng.choice([5, 40, 9999]))
+    monkeypatch.setattr(source, "CHUNK_BYTES", rng.choice([5, 40, 100, 9999]))
     assert output(work, table) == expected
 
 

@@ -47,6 +47,7 @@ REFUSED = {
     "only blank lines": ("\ufeff\n \n", "", ["empty"]),
     "no header": (ROWS, "", ["line 1", "--header"]),
     "two separators": ("a;b,c\n", "--header id,p --prob sick=p", ["line 1", "--delimiter"]),
+    "header too far down": ("\n" * 20 + PATIENTS, "", ["first 20 lines"]),
     "other separator": (PATIENTS.replace(",", ":"), "", ["--delimiter"]),
     "json lines": ('{"well":0.9,"sick":0.1}\n', "", ["--input-format jsonl"]),
     "compressed": (gzip.compress(PATIENTS.encode(), mtime=0), "", ["not UTF-8", "--input-format"]),
