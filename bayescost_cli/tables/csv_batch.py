@@ -93,11 +93,10 @@ class CsvBatch(Batch):
     def csv_lines(self, delimiter: str) -> pa.Array | None:
         if self.flaws or delimiter != self._delimiter:
             return None
-        needless = _needless_quotes(self._records, delimiter) if self._has_quotes else ()
-        if needless is None:
-            return None
-        if not len(needless):
+        if not self._has_quotes:
             return self._slices(self._starts, self._ends)
+        if (needless := _needless_quotes(self._records, delimiter)) is None:
+            return None
         starts, ends = (edges - np.searchsorted(needless, edges) for edges in (self._starts, self._ends))
         between = arrow.slices(
             self._records.data, np.append(0, needless + 1), np.append(needless, len(self._records.data))
