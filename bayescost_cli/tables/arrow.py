@@ -37,7 +37,9 @@ def from_offsets(data: bytes | pa.Buffer, offsets: Indices, valid: Mask | None =
 
 
 def slices(data: bytes | pa.Buffer, starts: Indices, stops: Indices) -> pa.Array:
-    """Arrow's texts must touch, so view the gaps as texts too and take every other one."""
+    if len(starts) and (starts[1:] == stops[:-1]).all():
+        return from_offsets(data, np.append(starts, stops[-1]))
+    # Arrow's texts must touch, so view the gaps as texts too and take every other one.
     offsets = np.zeros(2 * len(starts) + 1, np.int32)
     offsets[1::2], offsets[2::2] = starts, stops
     wanted = from_numpy(np.arange(1, len(offsets) - 1, 2, dtype=np.int32))

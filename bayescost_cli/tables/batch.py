@@ -96,7 +96,7 @@ class Batch(ABC):
         return json_cells(self.values(column))
 
     def csv_lines(self, delimiter: str) -> pa.Array | None:
-        """The records as we would write them, without line ends, where no cell need be taken apart."""
+        """The records as we would write them, each led by LF, where no cell need be taken apart."""
         return None
 
     def json_objects(self) -> pa.Array | None:

@@ -93,15 +93,18 @@ class CsvBatch(Batch):
     def csv_lines(self, delimiter: str) -> pa.Array | None:
         if self.flaws or delimiter != self._delimiter:
             return None
-        if not self._has_quotes:
-            return self._slices(self._starts, self._ends)
-        if (needless := _needless_quotes(self._records, delimiter)) is None:
+        data, starts, ends = self._records.data, self._starts, self._ends
+        if self._has_quotes:
+            if (needless := _needless_quotes(self._records, delimiter)) is None:
+                return None
+            starts, ends = (edges - np.searchsorted(needless, edges) for edges in (starts, ends))
+            data = arrow.to_bytes(
+                arrow.slices(data, np.append(0, needless + 1), np.append(needless, len(data)))
+            )
+        data = b"".join([b"\n", data])  # so that `starts` now point at the line end before each record
+        if (np.frombuffer(data, np.uint8)[starts] != LF).any():
             return None
-        starts, ends = (edges - np.searchsorted(needless, edges) for edges in (self._starts, self._ends))
-        between = arrow.slices(
-            self._records.data, np.append(0, needless + 1), np.append(needless, len(self._records.data))
-        )
-        return arrow.slices(arrow.to_bytes(between), starts, ends)
+        return arrow.slices(data, starts, ends + 1)
 
     @cached_property
     def _lines(self) -> Indices:

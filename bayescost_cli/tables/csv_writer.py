@@ -25,15 +25,19 @@ class CsvWriter(Writer):
     def encode(self, batch: Batch, added: Sequence[pa.Array], rows: Mask | None = None) -> pa.Buffer:
         self.refuse_late_columns(batch)
         lines = batch.csv_lines(self._delimiter) if self.shape.kept is None else None
-        cells = [self._quote(batch.text(c)) for c in self.shape.columns] if lines is None else [lines]
-        cells += [self._quote(self._text(values)) for values in added]
-        cells[-1] = arrow.join(cells[-1], "\n")
-        records = arrow.join(*cells, separator=self._delimiter)
+        cells = [self._quote(self._text(values)) for values in added]
+        # A record is led by its LF, not ended by it, so that the input's own lines can be used as they lie.
+        if lines is None:
+            first, *rest = [self._quote(batch.text(column)) for column in self.shape.columns] + cells
+            lines, cells = arrow.join("\n", first), rest
+        records = arrow.join(lines, *cells, separator=self._delimiter)
         return arrow.to_bytes(records if rows is None else arrow.select(records, rows))
 
     def write(self, encoded: pa.Buffer) -> None:
         self.finish()
-        self.sink.write(encoded)
+        if encoded.size:
+            self.sink.write(encoded.slice(1))
+            self.sink.write(b"\n")
 
     def finish(self) -> None:
         header, self._header = self._header, b""
