@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from bayescost_cli.decision.arrays import Floats, Mask
+from bayescost_cli.errors import quoted
 from bayescost_cli.models.model import Feature
 from bayescost_cli.pipeline.rows import Rows
-from bayescost_cli.pipeline.vocabulary import Vocabulary
+from bayescost_cli.pipeline.vocabulary import UNKNOWN, Vocabulary
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.header import Header
 from bayescost_cli.tables.numbers import is_missing
@@ -33,6 +34,10 @@ class FeatureReader:
             else:
                 codes = categories.codes(rows.text(column))
                 values[:] = np.where(codes < 0, np.nan, codes)
+                unseen = (
+                    f"{quoted(rows.names[column])} holds a category that the model never saw, and so ignores"
+                )
+                rows.oddities[unseen] = codes == UNKNOWN
         return matrix.T
 
 

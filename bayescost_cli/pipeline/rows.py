@@ -31,6 +31,7 @@ class Rows:
         self.names = names
         self.bad: Mask | None = None
         self.left_out: Mask | None = None
+        self.oddities: dict[str, Mask] = {}  # what is fine in a few rows, but suspicious in most
         self._faults: list[tuple[Mask, Why]] = []
         self._texts: dict[int, pa.Array] = {}
         self._numbers: dict[int, Floats] = {}

@@ -10,18 +10,19 @@ from bayescost_cli.decision.arrays import Indices
 from bayescost_cli.decision.rule import decide
 from bayescost_cli.errors import UsageError
 from bayescost_cli.pipeline.added_columns import AddedColumns, kept_columns, output_shape
-from bayescost_cli.pipeline.advice import advise_on_likelihoods, advise_on_looking_back
+from bayescost_cli.pipeline.advice import Oddities, advise_on_likelihoods, advise_on_looking_back
 from bayescost_cli.pipeline.bad_rows import BadRows, Screening
 from bayescost_cli.pipeline.job import Binding, Job, Reading
 from bayescost_cli.pipeline.listener import Listener
 from bayescost_cli.pipeline.options import ColumnOptions, Extra, OnBad
+from bayescost_cli.pipeline.rows import Rows
 from bayescost_cli.pipeline.setting import describe
 from bayescost_cli.pipeline.settling import Plan, settle_limits, settle_priors
 from bayescost_cli.pipeline.stream import Progress, in_order
 from bayescost_cli.report.counting import count, count_regret
 from bayescost_cli.report.summary import Report, summarize
 from bayescost_cli.report.tally import Tally
-from bayescost_cli.tables.batch import Batch, BlankBatch, Block
+from bayescost_cli.tables.batch import BlankBatch, Block
 from bayescost_cli.tables.table import MOST_BATCH_ROWS, Table, TableSource
 from bayescost_cli.tables.writers import Destination
 
@@ -71,7 +72,7 @@ def run(job: Job, source: TableSource, products: Products, listener: Listener) -
 
 @dataclass(frozen=True)
 class _Outcome:
-    batch: Batch
+    rows: Rows
     tally: Tally
     encoded: Any
     screening: Screening | None
@@ -113,17 +114,19 @@ class _Passes:
             outcomes = in_order(lambda block: self._finish(self._read(block)), blocks)
         else:
             outcomes = in_order(lambda dealt: self._finish(*dealt), plan.deal(in_order(self._read, blocks)))
-        progress, tally = Progress(self._listener, "Deciding"), self._empty_tally()
+        progress, tally, oddities = Progress(self._listener, "Deciding"), self._empty_tally(), Oddities()
         for outcome in outcomes:
             tally.add(outcome.tally)
             self._bad_rows.record(outcome.screening)
             if self._writer:
                 self._writer.write(outcome.encoded)
-            progress.advance(outcome.batch)
+            oddities.add(outcome.rows)
+            progress.advance(outcome.rows.batch)
         if self._writer:
             self._writer.finish()
         is_blanked = self._writer and self._job.on_bad is OnBad.BLANK
         self._bad_rows.finish(self._listener.warn, "left without a decision" if is_blanked else "left out")
+        oddities.advise(self._listener.warn)
         return tally
 
     def _read(self, block: Block) -> Reading:
@@ -152,7 +155,7 @@ class _Passes:
             good = rows.good
             written = None if self._job.on_bad is OnBad.BLANK else good
             encoded = self._writer.encode(rows.batch, self._added.of(cases, actions[0], good), written)
-        return _Outcome(rows.batch, tally, encoded, self._bad_rows.screen(rows))
+        return _Outcome(rows, tally, encoded, self._bad_rows.screen(rows))
 
     def _count(self, reading: Reading, actions: list[Indices]) -> Tally:
         rows, cases = reading.rows, reading.cases

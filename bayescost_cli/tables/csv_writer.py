@@ -10,10 +10,10 @@ from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Batch
 from bayescost_cli.tables.json_text import text_cells
 from bayescost_cli.tables.sink import Sink
-from bayescost_cli.tables.writer import Shape, Writer
+from bayescost_cli.tables.writer import FileWriter, Shape
 
 
-class CsvWriter(Writer):
+class CsvWriter(FileWriter):
     def __init__(self, sink: Sink, shape: Shape, delimiter: str) -> None:
         super().__init__(sink, shape)
         self._delimiter = delimiter

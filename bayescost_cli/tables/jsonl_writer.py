@@ -11,10 +11,10 @@ from bayescost_cli.tables.batch import Batch
 from bayescost_cli.tables.json_text import json_cells, to_json
 from bayescost_cli.tables.numbers import rounded
 from bayescost_cli.tables.sink import Sink
-from bayescost_cli.tables.writer import Shape, Writer
+from bayescost_cli.tables.writer import FileWriter, Shape
 
 
-class JsonLinesWriter(Writer):
+class JsonLinesWriter(FileWriter):
     def __init__(self, sink: Sink, shape: Shape) -> None:
         super().__init__(sink, shape)
         self.refuse_repeated_names()

@@ -12,12 +12,12 @@ from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Batch, Layout
 from bayescost_cli.tables.sink import Sink
 from bayescost_cli.tables.table import column_order
-from bayescost_cli.tables.writer import Shape, Writer
+from bayescost_cli.tables.writer import FileWriter, Shape
 
 _ROW_GROUP_BYTES = 16 << 20
 
 
-class ParquetWriter(Writer):
+class ParquetWriter(FileWriter):
     def __init__(self, sink: Sink, shape: Shape) -> None:
         super().__init__(sink, shape)
         self.refuse_repeated_names()

@@ -41,10 +41,6 @@ class Shape:
 class Writer(ABC):
     """`encode` may run in worker threads; `write` takes the results in order."""
 
-    def __init__(self, sink: Sink, shape: Shape) -> None:
-        self.sink = sink
-        self.shape = shape
-
     @abstractmethod
     def encode(self, batch: Batch, added: Sequence[pa.Array], rows: Mask | None = None) -> Any:
         """`added` has a value for every row of the batch; `rows` says which are written."""
@@ -54,6 +50,12 @@ class Writer(ABC):
 
     @abstractmethod
     def finish(self) -> None: ...
+
+
+class FileWriter(Writer):
+    def __init__(self, sink: Sink, shape: Shape) -> None:
+        self.sink = sink
+        self.shape = shape
 
     def refuse_repeated_names(self) -> None:
         for name, count in Counter(self.shape.names).items():

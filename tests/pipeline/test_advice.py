@@ -1,0 +1,43 @@
+import pandas as pd
+import pytest
+
+from bayescost_cli import api
+
+pytestmark = pytest.mark.filterwarnings("ignore::bayescost_cli.api.BayescostWarning")
+
+COSTS = {"miss_cost": {"no": 1, "yes": 3}}
+
+
+def warnings_of(columns, costs=COSTS, **options):
+    return api.report(pd.DataFrame(columns), costs, **options)["warnings"]
+
+
+def test_probabilities_passed_as_logits():
+    [warning] = warnings_of({"no": [0.8] * 20, "yes": 0.2}, scores="logit")
+    assert "in 20 of 20 rows" in warning
+    assert warnings_of({"no": [1.8] * 20, "yes": -0.8}, scores="logit") == []
+
+
+def test_a_feature_that_was_recoded_since_the_fit():
+    history = pd.DataFrame({"plan": ["basic", "basic", "plus", "plus"] * 9, "y": ["no", "yes", "no"] * 12})
+    model = api.fit(history, "y", method="naive-bayes")
+    [warning] = warnings_of({"plan": ["B", "P"] * 10}, model=model)
+    assert '"plan" holds a category that the model never saw' in warning
+    assert warnings_of({"plan": ["Basic", None, "new"] * 20}, model=model) == []
+
+
+def test_a_score_column_for_no_known_class():
+    [warning] = warnings_of({"z_no": [1], "z_yes": [2], "z_maybe": [3]}, scores="logit")
+    assert '"z_maybe"' in warning
+
+
+def test_priors_that_have_no_effect():
+    [warning] = warnings_of({"no": [1], "yes": [0]}, COSTS | {"priors": {"train": "uniform"}})
+    assert "no effect" in warning
+
+
+def test_priors_that_would_be_applied_twice():
+    costs = COSTS | {"priors": {"train": "uniform", "deploy": {"no": 0.9, "yes": 0.1}}}
+    decided = api.decide(pd.DataFrame({"s": [0.5]}), costs, prob={"yes": "s"}, add="posteriors")
+    [warning] = warnings_of(decided, costs, decided="decision")
+    assert "twice" in warning
