@@ -238,4 +238,5 @@ def test_leaks_are_told_from_strong_features():
 def test_copies_are_told_from_rows_that_are_alike_by_chance():
     x, y = blobs(300)
     assert count_copies(np.vstack([x, x[:100]]), np.concatenate([y, y[:100]])) == 100
+    assert count_copies(np.vstack([x, x[:100]]), np.concatenate([y, y[100:200]])) == 0
     assert count_copies(x, y) == count_copies(np.sign(x), y) == 0

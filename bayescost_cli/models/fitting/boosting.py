@@ -16,7 +16,7 @@ from bayescost_cli.models.fitting.sample import Outcomes, Sample
 from bayescost_cli.models.trees import Tree, Trees, import_xgboost
 
 _ROUNDS_PER_STEP = 10
-_LONGEST_PATH = 60.0  # rounds times the learning rate
+_MOST_ROWS_FOR_SHORT_STEPS = 30_000
 _PATIENCE = 20  # rounds
 _LEAST_PROGRESS = 5e-4  # as a share of the loss
 _ROUNDS_WITHOUT_FOLDS = 30
@@ -54,7 +54,7 @@ def validate_boosting(sample: Sample, folds: Folds, seed: int, progress: Callabl
         grower.grow(_ROUNDS_PER_STEP)
         return grower.held_out()
 
-    most_rounds = round(_LONGEST_PATH / _learning_rate(len(sample)))
+    most_rounds = _most_rounds(len(sample))
     least, best, held_out = np.inf, 0, np.empty(0)
     with ThreadPoolExecutor(min(len(growers), os.cpu_count() or 1)) as pool:
         for rounds in range(_ROUNDS_PER_STEP, most_rounds + 1, _ROUNDS_PER_STEP):
@@ -78,7 +78,11 @@ def _mean_of(growers: Sequence["_Grower"], rounds: int, sample: Sample) -> Estim
 
 def _learning_rate(rows: int) -> float:
     """More rows bear longer steps, which keeps the number of rounds, and so the time per row, level."""
-    return float(np.clip(0.1 * (rows / 30_000) ** 0.35, 0.1, 0.3))
+    return float(np.clip(0.1 * (rows / _MOST_ROWS_FOR_SHORT_STEPS) ** 0.35, 0.1, 0.3))
+
+
+def _most_rounds(rows: int) -> int:
+    return int(np.clip(600 * (_MOST_ROWS_FOR_SHORT_STEPS / rows) ** 0.5, 150, 600))
 
 
 class _Grower:

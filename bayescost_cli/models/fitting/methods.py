@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import compress
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
 from bayescost_cli.decision.arrays import Floats
@@ -111,10 +110,9 @@ def _fit_on_folds(
 
 def _candidates(sample: Sample) -> list[Method]:
     """They differ from the regular members only in how they read numbers."""
-    numeric = np.count_nonzero([feature.categories is None for feature in sample.features])
-    return [Method.LOGISTIC] * bool(numeric) + [Method.QDA] * bool(
-        1 < numeric <= _MOST_FEATURES_FOR_BLENDED_QDA
-    )
+    numeric = sum(feature.categories is None for feature in sample.features)
+    suits = {Method.LOGISTIC: numeric > 0, Method.QDA: 1 < numeric <= _MOST_FEATURES_FOR_BLENDED_QDA}
+    return [method for method, is_suited in suits.items() if is_suited]
 
 
 def _validate(method: Method, sample: Sample, folds: Folds, seed: int, progress: Progress) -> Validated:

@@ -9,6 +9,7 @@ from bayescost_cli.decision.arrays import Floats, Indices
 from bayescost_cli.models.fitting.sample import Outcomes
 
 _LEAST_SHARE_OF_COPIES = 0.1
+_MOST_SHARE_OF_CONFLICTS = 0.01
 _COPIES_PER_COINCIDENCE = 10
 _LEAST_SHARE_OF_SHARED_CELLS = 0.2
 _MOST_PIECES = 50_000
@@ -44,6 +45,8 @@ def count_copies(matrix: Floats, labels: Indices) -> int:
     columns = [*matrix.T, labels.astype(np.float64)]
     copies = _count_repeats(columns)
     if copies < _LEAST_SHARE_OF_COPIES * len(labels):
+        return 0
+    if _count_repeats(matrix.T) - copies > _MOST_SHARE_OF_CONFLICTS * copies:  # copies never disagree
         return 0
     coincidences = _count_repeats(map(np.random.default_rng(0).permutation, columns))
     return copies if copies > _COPIES_PER_COINCIDENCE * (coincidences + 1) else 0
