@@ -6,14 +6,15 @@ The names in `__all__` are public. Everything else in this package is private, a
 import json
 import os
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, Literal, TypedDict, Unpack
 
 import pandas as pd
 
 from bayescost_cli.costs.file import CostFile, load_cost_file, parse_cost_file
 from bayescost_cli.decision.posteriors import ScoreKind
-from bayescost_cli.errors import BayescostError
+from bayescost_cli.errors import BayescostError, Place
 from bayescost_cli.models.file import dump_model
 from bayescost_cli.models.fitting.recipe import Recipe
 from bayescost_cli.models.model import Method
@@ -116,8 +117,11 @@ class _RuleOptions(TypedDict, total=False):
 def load_costs(source: str | os.PathLike[str] | Mapping[str, Any]) -> Costs:
     """From a cost file's path, or from a mapping with the same keys."""
     if isinstance(source, Mapping):
-        text = json.dumps(_as_text(source), ensure_ascii=False, indent=1)  # JSON is YAML
-        return Costs(parse_cost_file(text.encode(), "the costs"))
+        text = json.dumps(_as_text(source), ensure_ascii=False)  # JSON is YAML
+        try:
+            return Costs(parse_cost_file(text.encode(), "the costs"))
+        except BayescostError as error:
+            raise BayescostError(error.message, Place("the costs"), error.hint) from None  # there is no line
     return Costs(load_cost_file(os.fspath(source)))
 
 
@@ -138,7 +142,8 @@ def decide(
     """A new frame with the same index, and `decision` and `expected_cost` appended."""
     columns = ColumnOptions(add=[member(Extra, name, "add") for name in _texts(add)], prefix=prefix)
     job, writer = _job(costs, options, TruthOptions(_text(label)), ReportOptions()), FrameWriter()
-    run(job, Frame(frame), Products(Decisions(writer.open, columns)), _Warner())
+    with _warning_the_caller() as listener:
+        run(job, Frame(frame), Products(Decisions(writer.open, columns)), listener)
     return writer.beside(frame)
 
 
@@ -157,8 +162,10 @@ def report(
 ) -> dict[str, Any]:
     """The JSON report. Saved with `json.dump`, it can be given to `bayescost merge`."""
     truth = TruthOptions(_text(label), _text(weight), _text(decided))
-    reporting = ReportOptions(_text(by), _text(compare), weight_by_evidence, _as_text(sweep or {}))
-    result = run(_job(costs, options, truth, reporting), Frame(frame), Products(bins=True), _Warner())
+    values = {param: _texts(value) for param, value in _named(sweep, "sweep").items()}
+    reporting = ReportOptions(_text(by), _text(compare), weight_by_evidence, values)
+    with _warning_the_caller() as listener:
+        result = run(_job(costs, options, truth, reporting), Frame(frame), Products(bins=True), listener)
     parsed: dict[str, Any] = json.loads(to_json(result))
     return parsed
 
@@ -181,26 +188,29 @@ def fit(
         FeatureOptions(_texts(features), _texts(exclude), _texts(categorical)),
         Recipe(member(Method, method, "method"), calibrate, seed),
     )
-    learnt = fitting.fit(job, Frame(frame), SideOutputs(), _Warner())
+    with _warning_the_caller() as listener:
+        learnt = fitting.fit(job, Frame(frame), SideOutputs(), listener)
     return Model(dump_model(learnt.model), "the fitted model")
 
 
-class _Warner(Listener):
-    def warn(self, message: str) -> None:
-        super().warn(message)
-        warnings.warn(message, BayescostWarning, stacklevel=2)
+@contextmanager
+def _warning_the_caller() -> Iterator[Listener]:
+    listener = Listener()
+    yield listener
+    for message in listener.warnings:
+        warnings.warn(message, BayescostWarning, stacklevel=4)
 
 
 def _job(costs: CostSource, options: _RuleOptions, truth: TruthOptions, reporting: ReportOptions) -> Job:
     if unknown := options.keys() - _RuleOptions.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     file = (costs if isinstance(costs, Costs) else load_costs(costs))._file
-    file = file.with_params(_as_text(options.get("params") or {})).with_limits(
-        _as_text(options.get("limits") or {})
+    file = file.with_params(_named(options.get("params"), "params")).with_limits(
+        _named(options.get("limits"), "limits")
     )
     kind, model = options.get("scores"), options.get("model")
     scores = ScoreOptions(
-        _as_text(options.get("prob") or {}),
+        _named(options.get("prob"), "prob"),
         options.get("prob_pattern"),
         options.get("prob_vector"),
         None if kind is None else member(ScoreKind, kind, "scores"),
@@ -210,7 +220,13 @@ def _job(costs: CostSource, options: _RuleOptions, truth: TruthOptions, reportin
     given = vars(scores) | vars(truth) | vars(reporting) | {"on_bad": options.get("on_bad")}
     flags = {name.replace("_", "-"): value for name, value in given.items() if value}
     return Job(
-        file, scores, stored, truth, reporting, member(OnBad, options.get("on_bad", "stop"), "on_bad"), flags
+        file,
+        scores,
+        stored,
+        truth,
+        reporting,
+        member(OnBad, options.get("on_bad") or "stop", "on_bad"),
+        flags,
     )
 
 
@@ -219,13 +235,22 @@ def _text(name: object) -> str | None:
     return None if name is None else str(name)
 
 
-def _texts(names: Sequence[object]) -> list[str]:
-    """One name is taken for a list of one, not of its letters."""
-    return [names] if isinstance(names, str) else [str(name) for name in names]
+def _texts(items: Any) -> list[str]:
+    """One item is taken for a list of one, not of its letters."""
+    return [str(item) for item in items] if pd.api.types.is_list_like(items) else [str(items)]
+
+
+def _named(values: object, keyword: str) -> dict[str, Any]:
+    named = {} if values is None else _as_text(values)
+    if not isinstance(named, dict):
+        raise TypeError(f"{keyword} must be a mapping, not {type(values).__name__}")
+    return named
 
 
 def _as_text(value: Any) -> Any:
     """Python's values as a cost file or a flag would spell them."""
-    if isinstance(value, Mapping):
+    if isinstance(value, pd.DataFrame):
+        value = value.to_dict("index")
+    if isinstance(value, Mapping | pd.Series):  # by its labels, never by position
         return {str(key): _as_text(item) for key, item in value.items() if item is not None}
     return [_as_text(item) for item in value] if pd.api.types.is_list_like(value) else str(value)

@@ -110,3 +110,17 @@ def test_importing_the_package_loads_no_library(work):
         "import sys, bayescost_cli; print(sorted({'numpy', 'pandas', 'pyarrow', 'typer'} & set(sys.modules)))"
     )
     assert work.shell(f'{sys.executable} -c "{code}"').out == "[]\n"
+
+
+def test_series_and_frames_in_costs_are_read_by_their_labels():
+    matrix = pd.DataFrame({"b": [0, 1], "a": [5, 0]}, index=["b", "a"])
+    priors = {"train": "uniform", "deploy": pd.Series({"a": 0.9, "b": 0.1})}
+    decided = api.decide(pd.DataFrame({"a": [0.5], "b": 0.5}), {"costs": matrix, "priors": priors})
+    assert (decided["decision"][0], decided["expected_cost"][0]) == ("a", pytest.approx(0.5))
+
+
+def test_one_swept_value_is_not_taken_apart_and_warnings_point_at_the_caller():
+    costs = {"params": {"fee": 1}, "miss_cost": {"a": 1, "b": "fee"}, "priors": {"train": "uniform"}}
+    with pytest.warns(api.BayescostWarning) as caught:
+        report = api.report(pd.DataFrame({"a": [1], "b": 0}), costs, sweep={"fee": 25})
+    assert ([step["value"] for step in report["sweep"]], caught[0].filename) == ([25], __file__)

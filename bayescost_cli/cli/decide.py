@@ -58,7 +58,7 @@ def decide(
     Example:
       bayescost decide scores.csv -c costs.yaml --label outcome > decisions.csv
     """
-    gates = Gates(fail_if, job.costs.classes, job.costs.actions)
+    gates = Gates(fail_if, job.costs.classes, job.costs.actions, list(job.costs.params))
     format = format_of(report)
     rows_share_the_screen = output is None and sys.stdout is not None and sys.stdout.isatty()
     with Outputs(files_read(files.names, job.flags)) as outputs:

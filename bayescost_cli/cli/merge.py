@@ -29,6 +29,7 @@ def merge(
     with Outputs(reports) as outputs, Console() as console:
         sink = outputs.open(output, may_replace=reports)
         result = merge_reports(map(load_report, reports), console.warn)
-        gates = Gates(fail_if, result.summary["classes"], result.summary["actions"])
+        summary = result.summary
+        gates = Gates(fail_if, summary["classes"], summary["actions"], list(summary["run"]["params"] or ()))
         write_report(result, format, sink)
     gates.check(result)

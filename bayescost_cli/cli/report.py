@@ -28,7 +28,7 @@ def report(
     Example:
       bayescost report scores.csv -c costs.yaml --label outcome -o risk.html
     """
-    gates = Gates(fail_if, job.costs.classes, job.costs.actions)
+    gates = Gates(fail_if, job.costs.classes, job.costs.actions, list(job.costs.params))
     format = format or format_of(output)
     with Outputs(files_read(files.names, job.flags)) as outputs:
         sink = outputs.open(output)

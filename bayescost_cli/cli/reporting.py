@@ -24,14 +24,13 @@ def write_report(report: Report, format: ReportFormat, sink: Sink) -> None:
 class Gates:
     """Checks the formulas at once, so that a typo fails before any row."""
 
-    def __init__(
-        self, formulas: Sequence[str] | None, classes: Sequence[str], actions: Sequence[str]
-    ) -> None:
+    def __init__(self, formulas: Sequence[str] | None, *names: Sequence[str]) -> None:
+        """`names` are the classes, the actions and the params."""
         self._gates = []
         if formulas:
             from bayescost_cli.report.gates import Gate
 
-            self._gates = [Gate(text, classes, actions) for text in formulas]
+            self._gates = [Gate(text, *names) for text in formulas]
 
     def check(self, report: Report) -> None:
         if alarms := [alarm for gate in self._gates if (alarm := gate.alarm(report.summary))]:

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from bayescost_cli.decision.posteriors import SUM_TOLERANCE
-from bayescost_cli.errors import Warn, quoted
+from bayescost_cli.errors import Warn, counted, quoted
 from bayescost_cli.pipeline.job import Binding
 from bayescost_cli.pipeline.rows import Rows
 from bayescost_cli.report.tally import Sums
@@ -48,11 +48,28 @@ class Oddities:
                 warn(f"in {count:,} of {self._rows:,} rows, {text}")
 
 
+def advise_on_broken_bars(sums: Sums, warn: Warn) -> None:
+    for flag in ("decided", "compare"):
+        if rows := int(sums.get(f"barred_{flag}", 0)):
+            warn(
+                f"in {counted(rows, 'row')}, --{flag} gives an action that allow bars; it is priced all the "
+                "same, and may beat even perfect foresight, which obeys allow"
+            )
+
+
 def advise_on_likelihoods(binding: Binding, sums: Sums, warn: Warn) -> None:
-    job = binding.job
-    is_unweighted = not job.report.weight_by_evidence and job.truth.weight is None
-    if is_unweighted and np.abs(sums.get("likelihoods", np.zeros(1)) - 1).max() <= SUM_TOLERANCE:
+    totals, job = sums.get("likelihoods"), binding.job
+    if totals is None or not sums["decisions"].any():
+        return
+    if not job.report.weight_by_evidence:
+        if job.truth.weight is None and np.abs(totals - 1).max() <= SUM_TOLERANCE:
+            warn(
+                "each likelihood column sums to 1; if the rows are all the possible outcomes, "
+                "pass --weight-by-evidence to get the Bayes risk"
+            )
+    # Densities on an even grid all have the same sum, which need not be 1.
+    elif not 0 < totals.max() < np.inf or totals.min() < totals.max() * (1 - 2 * SUM_TOLERANCE):
         warn(
-            "each likelihood column sums to 1; if the rows are all the possible outcomes, "
-            "pass --weight-by-evidence to get the Bayes risk"
+            f"the likelihood columns sum to between {totals.min():.3g} and {totals.max():.3g}, not to 1: the "
+            "rows are not all the possible outcomes, and the mean is not the Bayes risk"
         )

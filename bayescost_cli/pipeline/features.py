@@ -34,9 +34,7 @@ class FeatureReader:
             else:
                 codes = categories.codes(rows.text(column))
                 values[:] = np.where(codes < 0, np.nan, codes)
-                unseen = (
-                    f"{quoted(rows.names[column])} holds a category that the model never saw, and so ignores"
-                )
+                unseen = f"{quoted(rows.names[column])} holds a category that the model never saw"
                 rows.oddities[unseen] = codes == UNKNOWN
         return matrix.T
 

@@ -16,7 +16,7 @@ from bayescost_cli.pipeline.posteriors import PosteriorReader
 from bayescost_cli.pipeline.row_costs import CostReader
 from bayescost_cli.pipeline.rows import Rows
 from bayescost_cli.pipeline.stored_model import StoredModel
-from bayescost_cli.pipeline.sweep import SweepValue, sweep_values
+from bayescost_cli.pipeline.sweep import SweepValue
 from bayescost_cli.pipeline.truth import Truth, TruthReader
 from bayescost_cli.pipeline.vocabulary import Vocabulary
 from bayescost_cli.report.counting import Cases
@@ -62,7 +62,7 @@ class Reading:
     rows: Rows
     cases: Cases
     decided: Indices | None
-    swept: list[ExpectedCosts]  # under each value of the sweep
+    swept: list[ExpectedCosts | None]  # under each value of the sweep
     log_likelihoods: Floats | None
 
 
@@ -71,7 +71,11 @@ class Binding:
         self.job = job
         self.header = header = Header(columns)
         self.costs = CostReader(header, job.costs)
-        self.sweep: list[SweepValue] = sweep_values(header, job.costs, job.report.sweep)
+        self.sweep = [
+            SweepValue(header, job.costs, param, text)
+            for param, texts in job.report.sweep.items()
+            for text in texts
+        ]
         self._actions = truth.actions
         self._truth = TruthReader(header, truth)
         wanted = {"by": job.report.by, "compare": job.report.compare}
@@ -102,14 +106,13 @@ class Binding:
         if "compare" in self._own:
             current = self._actions.read(rows, self._own["compare"], may_be_missing=False)
         costs = self.costs.read(rows, [taken for taken in (known.decided, current) if taken is not None])
-        swept = [value.costs.read(rows) for value in self.sweep]
         weights = known.weights
         if self.job.report.weight_by_evidence and beliefs.log_evidence is not None:
             weights = np.exp(beliefs.log_evidence)
 
         good = rows.good
         if good is not None:
-            costs, swept = costs.select(good), [matrix.select(good) for matrix in swept]
+            costs = costs.select(good)
         posteriors = _keep(beliefs.posteriors, good)
         cases = Cases(
             posteriors,
@@ -121,10 +124,8 @@ class Binding:
             _keep(current, good),
             *self._groups(rows, good),
         )
-        alternatives = [expected_costs(posteriors, matrix) for matrix in swept]
-        return Reading(
-            rows, cases, _keep(known.decided, good), alternatives, _keep(beliefs.log_likelihoods, good)
-        )
+        swept = [value.expected(rows, posteriors) for value in self.sweep]
+        return Reading(rows, cases, _keep(known.decided, good), swept, _keep(beliefs.log_likelihoods, good))
 
     def _groups(self, rows: Rows, good: Mask | None) -> tuple[Indices | None, list[str]]:
         if "by" not in self._own:

@@ -29,6 +29,8 @@ def formula_columns(header: Header, pricing: Pricing) -> dict[str, int]:
                 f"{quoted(formula.text)} uses {quoted(read.name)}, which is neither a param nor a column"
             )
             hint = choices(read.name, [*pricing.file.params, *header.columns], "params and columns")
+            if "==" in formula.text or "!=" in formula.text:
+                hint += f"; if it is meant as text, write {quoted(read.name)} with the quotes"
             raise BayescostError(message, formula.place, hint)
     return {read.name: header.find(read.name, "the cost file") for read in pricing.reads}
 

@@ -40,6 +40,12 @@ class Rows:
             flawed[list(batch.flaws)] = True
             self.refuse(flawed, lambda _, row: Fault(batch.flaws[row].message, batch.flaws[row].hint))
 
+    def trial(self) -> "Rows":
+        """The same cells, with marks of their own."""
+        rows = Rows(self.batch, self.names)
+        rows._texts, rows._numbers = self._texts, self._numbers
+        return rows
+
     def text(self, column: int) -> pa.Array:
         if column not in self._texts:
             self._texts[column] = self.batch.text(column)

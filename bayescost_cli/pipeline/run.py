@@ -6,20 +6,25 @@ from typing import Any
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Indices
 from bayescost_cli.decision.rule import decide
 from bayescost_cli.errors import UsageError
 from bayescost_cli.pipeline.added_columns import AddedColumns, kept_columns, output_shape
-from bayescost_cli.pipeline.advice import Oddities, advise_on_likelihoods, advise_on_looking_back
+from bayescost_cli.pipeline.advice import (
+    Oddities,
+    advise_on_broken_bars,
+    advise_on_likelihoods,
+    advise_on_looking_back,
+)
 from bayescost_cli.pipeline.bad_rows import BadRows, Screening
 from bayescost_cli.pipeline.job import Binding, Job, Reading
 from bayescost_cli.pipeline.listener import Listener
 from bayescost_cli.pipeline.options import ColumnOptions, Extra, OnBad
 from bayescost_cli.pipeline.rows import Rows
 from bayescost_cli.pipeline.setting import describe
-from bayescost_cli.pipeline.settling import Plan, settle_limits, settle_priors
+from bayescost_cli.pipeline.settling import Choices, Plan, settle_limits, settle_priors
 from bayescost_cli.pipeline.stream import Progress, in_order
-from bayescost_cli.report.counting import count, count_regret
+from bayescost_cli.pipeline.tallying import FOR_THIS_RUN_ONLY, tally_of
+from bayescost_cli.report.counting import count_regret
 from bayescost_cli.report.summary import Report, summarize
 from bayescost_cli.report.tally import Tally
 from bayescost_cli.tables.batch import BlankBatch, Block
@@ -63,7 +68,8 @@ def run(job: Job, source: TableSource, products: Products, listener: Listener) -
         plan = passes.settle()
         tally = passes.decide(plan)
     sums = tally.whole()
-    tally.drop("formula_cells", "sweep", "likelihoods")  # these mean nothing beside another run's
+    tally.drop(*FOR_THIS_RUN_ONLY)
+    advise_on_broken_bars(sums, listener.warn)
     advise_on_likelihoods(binding, sums, listener.warn)
     if job.truth.label is not None:
         truth.warn_of_gaps(listener.warn, sums["labelled_by_class"].tolist(), int(sums["decisions"].sum()))
@@ -142,37 +148,27 @@ class _Passes:
             progress.advance(reading.rows.batch)
             yield reading
 
-    def _finish(self, reading: Reading, planned: list[Indices] | None = None) -> _Outcome:
+    def _finish(self, reading: Reading, planned: Choices | None = None) -> _Outcome:
         rows, cases = reading.rows, reading.cases
-        if reading.decided is not None:
-            planned = [reading.decided]
-        actions = planned or [decide(expected) for expected in (cases.expected, *reading.swept)]
-        tally = self._count(reading, actions)
-        if planned and reading.decided is None:
-            tally.overall["limits"] = count_regret(cases, cases.expected, actions[0], decide(cases.expected))
+        choices = planned or _choose(reading)
+        tally = tally_of(reading, choices, self._with_bins)
+        if planned:
+            tally.overall["limits"] = count_regret(
+                cases, cases.expected, choices.actions, decide(cases.expected)
+            )
         encoded = None
         if self._writer:
             good = rows.good
             written = None if self._job.on_bad is OnBad.BLANK else good
-            encoded = self._writer.encode(rows.batch, self._added.of(cases, actions[0], good), written)
+            encoded = self._writer.encode(rows.batch, self._added.of(cases, choices.actions, good), written)
         return _Outcome(rows, tally, encoded, self._bad_rows.screen(rows))
-
-    def _count(self, reading: Reading, actions: list[Indices]) -> Tally:
-        rows, cases = reading.rows, reading.cases
-        tally = count(cases, actions[0], self._with_bins)
-        for name, mask in (("bad_rows", rows.bad), ("undecided_rows", rows.left_out)):
-            tally.overall[name] = np.array(0.0 if mask is None else np.count_nonzero(mask), np.float64)
-        tally.overall["formula_cells"] = np.array([values.sum() for values in cases.costs.varying.values()])
-        if reading.swept:
-            steps = zip(reading.swept, actions[1:], strict=True)
-            tally.overall["sweep"] = np.array(
-                [count_regret(cases, costs, actions[0], best) for costs, best in steps]
-            )
-        if reading.log_likelihoods is not None:
-            tally.overall["likelihoods"] = np.exp(reading.log_likelihoods).sum(axis=1)
-        return tally
 
     def _empty_tally(self) -> Tally:
         """Of no rows, so that an input without any still has every sum."""
         reading = self._binding.read(BlankBatch(self._table.layouts[0]))
-        return self._count(reading, [np.empty(0, np.intp)] * (1 + len(reading.swept)))
+        return tally_of(reading, _choose(reading), self._with_bins)
+
+
+def _choose(reading: Reading) -> Choices:
+    actions = decide(reading.cases.expected) if reading.decided is None else reading.decided
+    return Choices(actions, [None if expected is None else decide(expected) for expected in reading.swept])

@@ -53,9 +53,7 @@ class ScoreReader:
         rows.refuse(scores.max(axis=0) == -np.inf, lambda _, row: _IMPOSSIBLE)
         if self.kind.is_log and not self._is_lone:
             are_shares = (np.abs(total(scores) - 1) <= SUM_TOLERANCE) & ~any_of(scores < 0)
-            rows.oddities[f"the scores are read as {self.kind}s, but sum to 1 as probabilities do"] = (
-                are_shares
-            )
+            rows.oddities[f"the {self.kind}s sum to 1, as if they were probabilities"] = are_shares
         return scores
 
     def log_posteriors(self, rows: Rows) -> Floats:

@@ -11,7 +11,7 @@ from bayescost_cli.pipeline.job import Binding
 from bayescost_cli.pipeline.settling import Plan
 from bayescost_cli.pipeline.truth import Truth
 from bayescost_cli.report import schema
-from bayescost_cli.report.digits import figure
+from bayescost_cli.report.digits import figure, whole_number
 from bayescost_cli.report.tally import Sums
 
 
@@ -26,8 +26,8 @@ def describe(
         labels = {"matched": matched, "unmatched": unmatched}
         columns["label"] = [str(job.truth.label)]
     sweep: list[schema.SweepStep] = [
-        {"param": step.param, "value": step.value, "changed": int(changed), "regret": figure(regret)}
-        for step, (changed, regret) in zip(binding.sweep, sums.get("sweep", ()), strict=True)
+        {"param": step.param, "value": step.value, "changed": whole_number(changed), "regret": figure(regret)}
+        for step, (changed, regret) in zip(binding.sweep, sums["sweep"], strict=True)
     ]
     return {
         "classes": list(job.costs.classes),

@@ -42,37 +42,49 @@ def settle_priors(
 
 
 @dataclass(frozen=True)
+class Choices:
+    actions: Indices
+    swept: list[Indices | None]  # under each value of the sweep, where it allows any
+
+    def of(self, rows: slice) -> "Choices":
+        return Choices(
+            self.actions[rows], [None if actions is None else actions[rows] for actions in self.swept]
+        )
+
+
+@dataclass(frozen=True)
 class Plan:
     """The decisions under the limits."""
 
     slots: dict[int, int]  # by action
     prices: dict[int, float]
-    actions: list[Indices]  # by today's costs, then by each value of the sweep
+    choices: Choices
 
-    def deal(self, readings: Iterable[Reading]) -> Iterator[tuple[Reading, list[Indices]]]:
+    def deal(self, readings: Iterable[Reading]) -> Iterator[tuple[Reading, Choices]]:
         """Hand each batch its share. A pipe is cut into other batches the second time."""
         start = 0
         for reading in readings:
             stop = start + len(reading.cases)
-            if stop > len(self.actions[0]):
+            if stop > len(self.choices.actions):
                 raise BayescostError("the input changed while it was read")
-            yield reading, [actions[start:stop].astype(np.intp) for actions in self.actions]
+            yield reading, self.choices.of(slice(start, stop))
             start = stop
 
 
 def settle_limits(readings: Iterable[Reading], costs: CostFile, sweep_size: int) -> Plan:
-    problems = [_Problem(len(costs.actions)) for _ in range(1 + sweep_size)]
+    today, *swept = (_Problem(len(costs.actions)) for _ in range(1 + sweep_size))
     rows = 0
     for reading in readings:
         rows += len(reading.cases)
-        for problem, expected in zip(problems, [reading.cases.expected, *reading.swept], strict=True):
+        today.extend(reading.cases.expected)
+        for problem, expected in zip(swept, reading.swept, strict=True):
             problem.extend(expected)
     slots = {action: limit.slots(rows) for action, limit in costs.limits.items()}
     try:
-        assignments = [problem.solve(slots) for problem in problems]
+        best = today.solve(slots)
     except InfeasibleLimitsError as error:
         raise _infeasible(error, costs, slots) from None
-    return Plan(slots, assignments[0].prices, [assignment.actions for assignment in assignments])
+    return Plan(slots, best.prices, Choices(best.actions, [problem.try_to_solve(slots) for problem in swept]))
 
 
 class _Problem:
@@ -80,14 +92,24 @@ class _Problem:
         self._costs: list[Floats] = [np.empty((actions, 0))]
         self._scales: list[Floats] = [np.empty(0)]
         self._plain: list[Indices] = [np.empty(0, np.intp)]
+        self._is_defined = True
 
-    def extend(self, expected: ExpectedCosts) -> None:
+    def extend(self, expected: ExpectedCosts | None) -> None:
+        if expected is None:
+            self._is_defined = False
+            return
         self._costs.append(expected.values)
         self._plain.append(decide(expected))
         self._scales.append(pick(expected.scale, self._plain[-1]))
 
     def solve(self, slots: dict[int, int]) -> Assignment:
         return assign(_join(self._costs), _join(self._scales), _join(self._plain), slots)
+
+    def try_to_solve(self, slots: dict[int, int]) -> Indices | None:
+        try:
+            return self.solve(slots).actions if self._is_defined else None
+        except InfeasibleLimitsError:
+            return None
 
 
 def _join(parts: list[np.ndarray]) -> np.ndarray:

@@ -15,6 +15,10 @@ def figure(value: float | Floats) -> float | None:
     return float(f"{value:.{_STORED_DIGITS}g}") + 0.0 if math.isfinite(value) else None
 
 
+def whole_number(value: float) -> int | None:
+    return int(value) if math.isfinite(value) else None
+
+
 def column_style(values: Iterable[float | None]) -> Callable[[float | None], str]:
     """One number of decimals for all these values, so that their points line up."""
     present = [value for value in values if value]

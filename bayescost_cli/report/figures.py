@@ -24,6 +24,7 @@ class Context:
     deploy: Floats | None
     unlabelled_actions: Mask  # those whose outcomes are missing by design, not by chance
     is_resampled: bool
+    possible_classes: Mask
     has_gains: bool
     rows_are_outcomes: bool  # with --weight-by-evidence
 
@@ -83,7 +84,7 @@ class Reckoning:
         amount = self._amount(moments, "realized", self._context.has_gains)
         if (bounds := amount["interval"]) and bounds[0] == bounds[1] and self._sums["excess"][2] > 0:
             amount["interval"] = None
-            self._null("every labelled row cost the same, so the spread is unknown", "realized.interval")
+            self._null("the labelled rows' costs vary too little to show their spread", "realized.interval")
         return {
             "rows": int(self._sums["labelled_by_class"].sum()),
             **amount,
@@ -161,13 +162,14 @@ class Reckoning:
         taken = np.flatnonzero(self._context.unlabelled_actions & (self._sums["decisions"] > 0)).tolist()
         if taken:
             names = listed((self._context.actions[action] for action in taken), 3)
-            return f"no row that got {names} has a label, so the labelled rows are a biased sample"
+            how_many = "hardly any" if self._sums["labelled_by_action"][taken].any() else "no"
+            return f"{how_many} row that got {names} has a label, so the labelled rows are a biased sample"
         if self._sums.get("hidden_rows"):
             return "some actions hid their rows' outcomes, so the labelled rows are a biased sample"
         return None
 
     def _why_too_few(self) -> str | None:
-        counts = self._sums["labelled_by_class"]
+        counts = np.where(self._context.possible_classes, self._sums["labelled_by_class"], np.inf)
         rarest = int(counts.argmin())
         # Many small classes make up for each other: no one of them carries the cost.
         if counts[rarest] >= FEWEST_CASES or counts[counts < FEWEST_CASES].sum() >= 10 * FEWEST_CASES:

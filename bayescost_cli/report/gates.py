@@ -15,16 +15,22 @@ from bayescost_cli.costs.formula import Column, HasText, Parser
 from bayescost_cli.decision.arrays import Floats, Mask
 from bayescost_cli.errors import BayescostError, Place, UsageError, choices, printable, quoted
 from bayescost_cli.names import Names, fold
-from bayescost_cli.report.schema import ActionName, ClassName, Summary
+from bayescost_cli.report.schema import ActionName, ClassName, ParamName, Summary
 
 Path = tuple[str | int, ...]
 
 
 class Gate:
-    def __init__(self, text: str, classes: Sequence[str], actions: Sequence[str]) -> None:
-        """Raises UsageError for a path that no report on these classes and actions can have."""
+    def __init__(
+        self, text: str, classes: Sequence[str], actions: Sequence[str], params: Sequence[str]
+    ) -> None:
+        """Raises UsageError for a path that no report with these names can have."""
         parser = _PathParser(text, Place("--fail-if"))
-        self._names: dict[object, Sequence[str]] = {ClassName: classes, ActionName: actions}
+        self._names: dict[object, Sequence[str]] = {
+            ClassName: classes,
+            ActionName: actions,
+            ParamName: params,
+        }
         try:
             self._formula = parser.parse()
             self._paths = parser.paths

@@ -5,9 +5,12 @@ from collections.abc import Iterator
 from typing import Literal
 
 from bayescost_cli.errors import counted
-from bayescost_cli.report.digits import money
+from bayescost_cli.report.digits import money, percent
 from bayescost_cli.report.document import Block, Command, Paragraph
 from bayescost_cli.report.schema import Calibration, Run, Summary
+
+_MANY_ROWS = 100
+_UNEVEN_SHARES = 0.3  # with that many rows, over four standard errors
 
 _CALIBRATE_FLAGS = (
     "costs", "set", "prob", "prob-pattern", "prob-vector", "scores", "normalize",
@@ -21,6 +24,7 @@ def headline(summary: Summary) -> Iterator[Block]:
         yield Paragraph("There are no rows to decide.", "lead")
     else:
         yield from _answer(summary)
+        yield from _doubts_of_the_sample(summary)
     if summary["bad_rows"]:
         yield Paragraph(f"Not counted: {counted(summary['bad_rows'], 'bad row')}.", "warning")
     if summary["undecided_rows"]:
@@ -46,6 +50,26 @@ def _answer(summary: Summary) -> Iterator[Block]:
     else:
         yield Paragraph(f"The {counted(realized['rows'], 'decision')} with a label {outcome}.", "lead")
         yield Paragraph(f"All {rows:,} are expected to {_cost_or_gain(expected, currency)}.")
+
+
+def _doubts_of_the_sample(summary: Summary) -> Iterator[Block]:
+    realized, decisions = summary["realized"], summary["decisions"]
+    if not realized:
+        return
+    if realized["resampled"]:
+        text = "That holds for this test set only, whose class shares are far from the deploy priors."
+        if realized["deploy_mean"] is not None:
+            text += f" At those priors, a row costs {money(realized['deploy_mean'], summary['currency'])}."
+        yield Paragraph(text, "warning")
+    shares = {a: realized["rows_by_action"][a] / rows for a, rows in decisions.items() if rows >= _MANY_ROWS}
+    if shares and summary["baselines"]["perfect"]["realized"] is not None:
+        fewest, most = min(shares, key=shares.__getitem__), max(shares, key=shares.__getitem__)
+        if shares[most] - shares[fewest] > _UNEVEN_SHARES:
+            text = (
+                f"The realized figures may be biased: {percent(shares[most])} of the rows that got {most} "
+                f"have a label, but {percent(shares[fewest])} of those that got {fewest}."
+            )
+            yield Paragraph(text, "warning")
 
 
 def _cost_or_gain(total: float | None, currency: str | None, past: bool = False) -> str:

@@ -1,7 +1,7 @@
 """One report from the reports of shards or days."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from bayescost_cli.errors import BayescostError, Place, Warn, listed, quoted
-from bayescost_cli.report.digits import figure
-from bayescost_cli.report.schema import LabelCounts, Limit, Priors, Run, Setting, SweepStep
+from bayescost_cli.report.digits import figure, whole_number
+from bayescost_cli.report.schema import LabelCounts, Limit, Priors, Run, Setting, SweepStep, WorstCell
 from bayescost_cli.report.stored import StoredReport
 from bayescost_cli.report.summary import Report, summarize
 from bayescost_cli.report.tally import Tally
@@ -26,6 +26,7 @@ _INCIDENTAL_FLAGS = (
 class _Part:
     name: str
     setting: Setting
+    rows: float
     weight: float
 
 
@@ -34,7 +35,10 @@ def merge_reports(reports: Iterable[StoredReport], warn: Warn) -> Report:
     parts: list[_Part] = []
     total, seen, warnings = Tally(), dict[str, str](), list[str]()
     for report in reports:
-        parts.append(_Part(report.name, report.setting, float(report.tally.whole()["weight"])))
+        sums = report.tally.whole()
+        parts.append(
+            _Part(report.name, report.setting, float(sums["decisions"].sum()), float(sums["weight"]))
+        )
         _require_addable(parts[0], parts[-1])
         if report.checksum in seen and parts[-1].weight:
             warnings.append(
@@ -86,19 +90,28 @@ def _merged_setting(parts: Sequence[_Part], notes: list[str]) -> Setting:
     merged: Setting = {
         **settings[0],
         "columns": dict(columns),
-        "worst_cell": max(
-            (setting["worst_cell"] for setting in settings), key=lambda cell: cell["cost"] or 0
-        ),
+        "worst_cell": _worst_cell(parts),
         "priors": _priors(parts, notes),
         "limits": _limits(settings, notes),
         "sweep": _sweep(settings, notes),
-        "labels": _labels(settings, notes),
+        "labels": _labels(settings),
         "warnings": [f"{part.name}: {text}" for part in parts for text in part.setting["warnings"]],
         "run": _run([setting["run"] for setting in settings]),
     }
     notes = [*(note for before in earlier for note in before["notes"]), *notes]
     merged["merged"] = {"reports": names, "notes": list(dict.fromkeys(notes))}
     return merged
+
+
+def _worst_cell(parts: Sequence[_Part]) -> WorstCell:
+    """A formula's cost is its mean over the runs that name the same cell."""
+    filled = [part for part in parts if part.rows] or parts
+    worst = max((part.setting["worst_cell"] for part in filled), key=lambda cell: cell["cost"] or 0)
+    alike = [part for part in filled if {**part.setting["worst_cell"], "cost": worst["cost"]} == worst]
+    if not worst["formula"] or worst["cost"] is None:
+        return worst
+    total = sum((part.setting["worst_cell"]["cost"] or 0) * part.rows for part in alike)
+    return {**worst, "cost": figure(total / sum(part.rows for part in alike))}
 
 
 def _priors(parts: Sequence[_Part], notes: list[str]) -> Priors | None:
@@ -123,15 +136,18 @@ def _priors(parts: Sequence[_Part], notes: list[str]) -> Priors | None:
 def _limits(settings: Sequence[Setting], notes: list[str]) -> dict[str, Limit] | None:
     if len(settings) == 1:
         return settings[0]["limits"]
-    limits: dict[str, Limit] = {}
-    for action, limit in (item for setting in settings for item in (setting["limits"] or {}).items()):
-        sums = limits.setdefault(action, {"limit": 0, "used": 0, "price": None})
-        sums["limit"] += limit["limit"]
-        sums["used"] += limit["used"]
-    if limits:
-        notes.append(
-            "Each run met its limits alone, so they are added up and have no price; one run might do better"
-        )
+    each = [setting["limits"] or {} for setting in settings]
+    if any(each):
+        notes.append("Each run met its limits alone: those that all had are added up, and have no price")
+    limits: dict[str, Limit] = {
+        action: {
+            "limit": sum(limits[action]["limit"] for limits in each),
+            "used": sum(limits[action]["used"] for limits in each),
+            "price": None,
+        }
+        for action in each[0]
+        if all(action in limits for limits in each)
+    }
     return limits or None
 
 
@@ -143,19 +159,22 @@ def _sweep(settings: Sequence[Setting], notes: list[str]) -> list[SweepStep] | N
     merged: list[SweepStep] = []
     for position, first in enumerate(sweeps[0]):
         steps = [sweep[position] for sweep in sweeps]
-        regret = sum(np.nan if step["regret"] is None else step["regret"] for step in steps)
-        merged.append({**first, "changed": sum(step["changed"] for step in steps), "regret": figure(regret)})
+        changed, regret = np.array([(step["changed"], step["regret"]) for step in steps], np.float64).sum(
+            axis=0
+        )
+        merged.append({**first, "changed": whole_number(changed), "regret": figure(regret)})
     return merged or None
 
 
-def _labels(settings: Sequence[Setting], notes: list[str]) -> LabelCounts | None:
-    counts = [labels for setting in settings if (labels := setting["labels"])]
-    if len(counts) > 1:
-        notes.append(
-            "Each run joined its labels alone, so a label that another run matched counts as unmatched too"
-        )
-    matched, unmatched = sum(each["matched"] for each in counts), sum(each["unmatched"] for each in counts)
-    return {"matched": matched, "unmatched": unmatched} if counts else None
+def _labels(settings: Sequence[Setting]) -> LabelCounts | None:
+    """Runs that joined one file leave unmatched only what none of them matched."""
+    matched = Counter[tuple[str, int]]()
+    for setting in settings:
+        if labels := setting["labels"]:
+            name = str((setting["run"]["flags"] or {}).get("labels"))
+            matched[name, labels["matched"] + labels["unmatched"]] += labels["matched"]
+    found = sum(min(count, size) for (_, size), count in matched.items())
+    return {"matched": found, "unmatched": sum(size for _, size in matched) - found} if matched else None
 
 
 def _run(runs: Sequence[Run]) -> Run:

@@ -7,6 +7,7 @@ FORMAT = 1
 ClassName = Annotated[str, "class"]
 ActionName = Annotated[str, "action"]
 GroupName = Annotated[str, "group"]
+ParamName = Annotated[str, "param"]
 Interval = tuple[float, float]
 Verdict = Literal["consistent", "understated", "overstated", "unknown"]
 
@@ -72,6 +73,7 @@ class WholeExpected(Amount):
 
 
 class WholeRealized(Realized):
+    resampled: bool  # whether the labels' class shares are plainly unlike the deploy priors
     confusion: dict[ClassName, dict[ActionName, float]]
     cells: list[Cell]
 
@@ -104,7 +106,7 @@ class LimitsCost(TypedDict):
 class SweepStep(TypedDict):
     param: str
     value: float
-    changed: int
+    changed: int | None
     regret: float | None
 
 
@@ -123,7 +125,7 @@ class Run(TypedDict):
     inputs: list[str]
     flags: dict[str, Any] | None
     costs: dict[str, Any] | None
-    params: dict[str, Any] | None
+    params: dict[ParamName, Any] | None
     model: ModelStamp | None
 
 

@@ -164,6 +164,8 @@ def _limits(summary: Summary) -> Iterator[Block]:
     else:
         yield Paragraph("The limits change no decision.")
     yield Paragraph("The baselines ignore the limits.", "note")
+    if summary["columns"].keys() & {"weight", "evidence"}:
+        yield Paragraph("Slots are shared out and priced without the weights, which the totals use.", "note")
 
 
 def _cells(summary: Summary, most_rows: int) -> Iterator[Block]:
@@ -193,10 +195,10 @@ def _sweep(summary: Summary) -> Iterator[Block]:
             "Decisions to change": column(step["changed"] for step in steps),
             "Loss if they are not": column(step["regret"] for step in steps),
         }
-        yield _table(names, figures)
+        yield Table([*names, *figures], list(zip(*names.values(), *figures.values(), strict=True)))
         if any(step["regret"] is None for step in steps):
             yield Paragraph(
-                "The loss is undefined where the value would bar one of today's decisions.", "note"
+                "A dash: that value leaves a cost undefined, or rules today's decisions out.", "note"
             )
 
 

@@ -14,7 +14,8 @@ from bayescost_cli.report.schema import FORMAT, Cell, Figures, Setting, Summary,
 from bayescost_cli.report.tally import Sums, Tally
 
 _MOST_CELLS_LISTED = 1000
-_IMPLAUSIBLE = 0.001
+_FEWEST_DUE = 7  # chance gives none of this many labels less than once in a thousand times
+_NEGLIGIBLE_ROWS = 0.01
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ def summarize(tally: Tally, setting: Setting) -> Report:
         "currency": setting["currency"],
         "decisions": figures["decisions"],
         "expected": {**figures["expected"], "cells": expected_cells},
-        "realized": _whole_realized(figures, whole, setting),
+        "realized": _whole_realized(figures, whole, setting, context),
         "baselines": figures["baselines"],
         "calibration": figures["calibration"],
         "priors": setting["priors"],
@@ -79,6 +80,7 @@ def _context(whole: Sums, setting: Setting) -> Context:
         deploy,
         unlabelled,
         is_resampled=bool(should_match and deploy is not None and is_plainly_resampled(whole, deploy)),
+        possible_classes=_possible_classes(whole, len(setting["classes"])),
         has_gains=bool(whole["gains"]),
         rows_are_outcomes="evidence" in setting["columns"],
     )
@@ -87,13 +89,25 @@ def _context(whole: Sums, setting: Setting) -> Context:
 def _unlabelled_actions(whole: Sums, were_taken: bool) -> Mask:
     decisions = whole["decisions"]
     labelled = whole.get("labelled_by_action", decisions)
+    due = labelled.sum() / decisions.sum() * decisions
+    is_starved = (labelled < due / 10) & (due >= _FEWEST_DUE)
     # Decisions that are only proposed can hide nothing, so there the gap must be more than chance.
-    by_chance = (1 - labelled.sum() / decisions.sum()) ** decisions
-    unlabelled: Mask = (decisions > 0) & (labelled == 0) & (were_taken | (by_chance < _IMPLAUSIBLE))
+    unlabelled: Mask = is_starved | (were_taken & (decisions > 0) & (labelled == 0))
     return unlabelled
 
 
-def _whole_realized(figures: Figures, whole: Sums, setting: Setting) -> WholeRealized | None:
+def _possible_classes(whole: Sums, classes: int) -> Mask:
+    """Not those that neither the labels nor the posteriors leave room for."""
+    if "cells_expected_weight" not in whole or "realized" not in whole or not whole["weight"]:
+        return np.ones(classes, np.bool_)
+    due = whole["cells_expected_weight"].sum(axis=1) / whole["weight"] * whole["decisions"].sum()
+    possible: Mask = (due > _NEGLIGIBLE_ROWS) | (whole["labelled_by_class"] > 0)
+    return possible
+
+
+def _whole_realized(
+    figures: Figures, whole: Sums, setting: Setting, context: Context
+) -> WholeRealized | None:
     if figures["realized"] is None:
         return None
     confusion = {
@@ -101,7 +115,7 @@ def _whole_realized(figures: Figures, whole: Sums, setting: Setting) -> WholeRea
         for truth, weights in zip(setting["classes"], whole["cells_weight"].tolist(), strict=True)
     }
     cells = _cells(whole["cells_rows"], whole["cells_cost"], setting)
-    return {**figures["realized"], "confusion": confusion, "cells": cells}
+    return {**figures["realized"], "resampled": context.is_resampled, "confusion": confusion, "cells": cells}
 
 
 def _cells(rows: Floats, costs: Floats, setting: Setting) -> list[Cell]:

@@ -4,7 +4,8 @@ import io
 from collections.abc import Iterable
 
 from rich import box
-from rich.console import Console
+from rich.cells import cell_len
+from rich.console import Console, JustifyMethod
 from rich.table import Table as RichTable
 from rich.text import Text
 
@@ -15,7 +16,8 @@ PLAIN_WIDTH = 80
 
 _STYLES = {"lead": "bold", "plain": "", "warning": "yellow", "note": "dim"}
 _RULE_BELOW_HEADER = box.Box("    \n    \n ── \n    \n    \n    \n    \n    \n")
-_NARROWEST_NAME = 8
+_NARROWEST_NAME = 17
+_GAP = 2
 
 
 def render_terminal(sections: Iterable[Section], width: int = PLAIN_WIDTH, colour: bool = False) -> str:
@@ -39,9 +41,9 @@ def render_terminal(sections: Iterable[Section], width: int = PLAIN_WIDTH, colou
             elif isinstance(block, Command):
                 console.print(_text("  " + block.text, "green"), soft_wrap=True)
             else:
-                table = _table(block, width)
-                console.width = max(width, _least_width(block))
-                console.print(table)
+                widths = _column_widths(block, width)
+                console.width = sum(widths) + _GAP * len(widths)
+                console.print(_table(block, widths))
                 console.width = width
             previous = block
         console.print()
@@ -53,21 +55,27 @@ def _text(text: str, style: str = "") -> Text:
     return Text(printable(text), style)
 
 
-def _least_width(table: Table) -> int:
-    """Names may fold, but a figure is never cut: rather than that, the table overflows."""
-    columns = list(zip(table.header, *table.rows, strict=True))[table.name_columns :]
-    widths = [max(map(len, [*header.split(), *cells]), default=0) for header, *cells in columns]
-    return sum(widths) + (_NARROWEST_NAME + 2) * table.name_columns + 2 * len(widths)
+def _column_widths(table: Table, width: int) -> list[int]:
+    """Names fold, and then headers. A figure is never cut: rather than that, the table overflows."""
+    columns = [[printable(cell) for cell in column] for column in zip(table.header, *table.rows, strict=True)]
+    widths = [max(1, *map(cell_len, column)) for column in columns]
+    least = [min(natural, _NARROWEST_NAME) for natural in widths[: table.name_columns]]
+    least += [
+        max(1, *map(cell_len, [*header.split(), *cells])) for header, *cells in columns[table.name_columns :]
+    ]
+    excess = sum(widths) + _GAP * (len(widths) - 1) - width
+    for position in sorted(range(len(widths)), key=lambda position: least[position] - widths[position]):
+        cut = max(0, min(excess, widths[position] - least[position]))
+        widths[position] -= cut
+        excess -= cut
+    return widths
 
 
-def _table(table: Table, width: int) -> RichTable:
-    result = RichTable(box=_RULE_BELOW_HEADER, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
-    for position, name in enumerate(table.header):
-        if position < table.name_columns:
-            result.add_column(_text(name), overflow="fold")
-        else:
-            widest = max((len(row[position]) for row in table.rows), default=0)
-            result.add_column(_text(name), justify="right", overflow="fold", min_width=widest)
+def _table(table: Table, widths: list[int]) -> RichTable:
+    result = RichTable(box=_RULE_BELOW_HEADER, show_edge=False, pad_edge=False, padding=(0, 0, 0, _GAP - 1))
+    for position, (name, width) in enumerate(zip(table.header, widths, strict=True)):
+        justify: JustifyMethod = "left" if position < table.name_columns else "right"
+        result.add_column(_text(name), justify=justify, overflow="fold", width=width)
     for row in table.rows:
         result.add_row(*map(_text, row))
     return result

@@ -21,7 +21,7 @@ from bayescost_cli.tables.writer import Shape, Writer
 class Frame:
     def __init__(self, frame: pd.DataFrame, name: str = "the frame") -> None:
         if not isinstance(frame, pd.DataFrame):
-            raise TypeError(f"{name} must be a pandas DataFrame, not {type(frame).__name__}")
+            raise TypeError(f"{name} must be a pandas DataFrame, not {type(frame)}")
         self._frame = frame
         self.names = [name]
         self.layouts = [Layout(name, [str(column) for column in frame.columns])]
@@ -51,7 +51,7 @@ class _FrameBatch(TypedBatch):
         self._index = index
 
     def place(self, row: int, column: str | None = None) -> Place:
-        return Place(f"{self.layout.file}, index {self._index[row]}", column=column)
+        return Place(f"{self.layout.file}, index {self._index[row : row + 1].tolist()[0]}", column=column)
 
 
 def _to_arrow(column: pd.Series) -> pa.Array:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from bayescost_cli.errors import BayescostError, Place, choices, listed, quoted
+from bayescost_cli.errors import BayescostError, Place, UsageError, choices, listed, quoted
 from bayescost_cli.names import Names
 from bayescost_cli.tables.batch import HeaderCheck
 
@@ -71,7 +71,11 @@ def _with_advice(error: BayescostError, line: Candidate) -> BayescostError:
 
 
 def at_header(error: BayescostError, place: Place) -> BayescostError:
-    return error if error.place else type(error)(error.message, place, error.hint)
+    return (
+        error
+        if error.place or isinstance(error, UsageError)
+        else type(error)(error.message, place, error.hint)
+    )
 
 
 def check_columns(columns: list[str], check: HeaderCheck, file: str) -> None:

@@ -86,3 +86,17 @@ def test_a_sweep_under_limits_agrees_with_an_assignment_solver(seed, monkeypatch
         fee = step["value"]
         assert step["changed"] == (optimum(fee) != optimum(2)).sum()
         assert step["regret"] == pytest.approx(total(fee, optimum(2)) - total(fee, optimum(fee)), abs=1e-9)
+
+
+@pytest.mark.filterwarnings("ignore::bayescost_cli.api.BayescostWarning")
+@pytest.mark.parametrize("limits", [None, {"mail": 1}])
+def test_a_swept_value_that_cannot_work_costs_no_row_its_decision(limits):
+    costs = {
+        "params": {"k": 5},
+        "costs": {"no": {"leave": 0, "mail": "1 / (size - k)"}, "yes": {"leave": 3, "mail": 0}},
+    }
+    frame = pd.DataFrame({"p": 0.5, "size": [1, 2]})
+    options = {"prob": {"yes": "p"}, "sweep": {"k": [2, 0, 6]}, "limits": limits}
+    report = api.report(frame, costs | {"allow": {"leave": "size < k"}}, **options)
+    assert (report["rows"], report["bad_rows"]) == (2, 0)
+    assert [step["changed"] for step in report["sweep"]] == [None, None if limits else 0, 0]

@@ -41,3 +41,19 @@ def test_priors_that_would_be_applied_twice():
     decided = api.decide(pd.DataFrame({"s": [0.5]}), costs, prob={"yes": "s"}, add="posteriors")
     [warning] = warnings_of(decided, costs, decided="decision")
     assert "twice" in warning
+
+
+def test_past_decisions_that_broke_a_bar():
+    columns = {"no": [0.5], "yes": 0.5, "consent": 0, "taken": "yes"}
+    [warning] = warnings_of(columns, COSTS | {"allow": {"yes": "consent"}}, decided="taken")
+    assert "in 1 row, --decided gives an action that allow bars" in warning
+
+
+def test_outcomes_that_are_not_all_there():
+    costs, options = (
+        COSTS | {"priors": {"deploy": "uniform"}},
+        {"scores": "likelihood", "weight_by_evidence": True},
+    )
+    [warning] = warnings_of({"no": [0.1, 0.9], "yes": [0.5, 0.2]}, costs, **options)
+    assert "not the Bayes risk" in warning
+    assert warnings_of({"no": [1, 9], "yes": [8, 2]}, costs, **options) == []

@@ -140,7 +140,7 @@ def binary(probabilities, labels, costs=BINARY, **options):
         ([0.1, 0.9], [None, None], "realized.total", "no row has a label"),
         ([0.1, 0.9], ["no", "no"], "realized.normalized", "best action for every"),
         ([0.1, 0.9] * 29, ["no", "yes"] * 29, "realized.interval", "too few cases"),
-        ([0.1, 0.9] * 30, ["no", "yes"] * 30, "realized.interval", "cost the same"),
+        ([0.1, 0.9] * 30, ["no", "yes"] * 30, "realized.interval", "vary too little"),
         ([0.1, 0.9] * 40, ["no", None] * 39 + ["yes", None], "baselines.perfect.realized", "biased"),
     ],
 )
@@ -184,3 +184,14 @@ def test_costs_too_large_to_square_give_nulls_and_no_verdict():
     report = binary([0.4, 0.6] * 60, ["no", "no", "yes", "yes"] * 30, costs)
     assert report["realized"]["total"] == pytest.approx(6e201)
     assert (report["realized"]["interval"], report["calibration"]["verdict"]) == (None, "unknown")
+
+
+def test_a_few_stray_labels_do_not_hide_a_biased_sample():
+    report = binary([0.1] * 100 + [0.9] * 200, ["no", "yes"] * 51 + [None] * 198)
+    assert report["realized"]["normalized"] is None
+    assert 'hardly any row that got "stop"' in report["undefined"]["realized.normalized"]
+
+
+def test_a_class_that_cannot_occur_is_not_too_rare_for_an_interval():
+    frame = pd.DataFrame({"a": [0.7, 0.3] * 60, "b": [0.3, 0.7] * 60, "c": 0, "y": ["a", "b", "b"] * 40})
+    assert api.report(frame, {"classes": CLASSES, "costs": "zero-one"}, label="y")["realized"]["interval"]

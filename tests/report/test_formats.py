@@ -114,3 +114,30 @@ def test_progress_is_only_for_a_terminal(work):
     command = f"{slow} | bayescost decide -c costs.yaml -o out.csv --report r.json"
     assert "Deciding" in on_a_terminal(work, command)
     assert work.shell(command).err == ""
+
+
+def test_a_figure_is_never_cut(work):
+    job = work.job(
+        "s,y\n" + "0.1,well\n0.3,sick\n0.9,well\n0.1,sick\n" * 30, "miss_cost: {well: 1e12, sick: 4e12}"
+    )
+    text = work.run(f"report {job} --prob sick=s --label y").out
+    saving = parse_json(work.run(f"report {job} --prob sick=s --label y --format json").out)["baselines"][
+        "most_probable"
+    ]["saving"]
+    assert "{:,.0f} to {:,.0f}".format(*saving["interval"])[:-2] in text
+
+
+@pytest.mark.parametrize(
+    ("labels", "priors", "words"),
+    [
+        (
+            "0.01,well\n0.99,sick\n",
+            "priors: {train: uniform, deploy: {well: 0.9, sick: 0.1}}",
+            "At those priors, a row costs 0.1.",
+        ),
+        ("0.01,well\n0.01,\n0.99,sick\n", "", "100.0% of the rows that got treat have a label, but 50.0%"),
+    ],
+)
+def test_the_headline_doubts_an_unrepresentative_sample(work, labels, priors, words):
+    job = work.job("s,y\n" + labels * 100, SICK_COSTS + priors)
+    assert words in " ".join(work.run(f"report {job} --prob sick=s --label y").out.split())

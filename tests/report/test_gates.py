@@ -17,7 +17,7 @@ def summary():
 
 
 def gate(text):
-    return Gate(text, ["0", "1"], ["pass", "look"])
+    return Gate(text, ["0", "1"], ["pass", "look"], ["fee"])
 
 
 @pytest.mark.parametrize(
@@ -65,6 +65,7 @@ def test_a_false_gate_is_silent(summary, text):
         ("calibration.verdict > 1", "compare it with text"),
         ('calibration.verdict == "understate"', 'did you mean "understated"'),
         ('rows == "3"', "is not text"),
+        ("run.params.fea > 1", 'did you mean "fee"'),
         ("1 > 0", "names no figure"),
         ("decisions.pass > 1", 'decisions["pass"]'),
     ],

@@ -19,7 +19,17 @@ PAYMENTS = pd.read_csv(ROOT / "sample_data/payments.csv").assign(
     old="approve", w=lambda frame: frame["id"] % 3
 )
 EARLY, LATE = PAYMENTS[:1000], PAYMENTS[1000:]
-FIGURES = ("rows", "decisions", "expected", "realized", "baselines", "calibration", "groups", "sweep")
+FIGURES = (
+    "rows",
+    "decisions",
+    "expected",
+    "realized",
+    "baselines",
+    "calibration",
+    "groups",
+    "sweep",
+    "worst_cell",
+)
 
 
 @pytest.fixture
@@ -123,3 +133,13 @@ def test_the_command_merges_and_gates(work):
         work.write(f"{name}.json", json.dumps(api.report(rows, COSTS)))
     assert work.shell("bayescost merge early.json late.json -o all.json --fail-if 'rows > 4999'").status == 3
     assert parse_json(work.read("all.json"))["rows"] == 5000
+
+
+def test_shards_that_joined_one_labels_file_count_it_once(work):
+    join = f"-c {COSTS} --labels {ROOT}/sample_data/chargebacks.csv --id id --label outcome"
+    lines = (ROOT / "sample_data/payments.csv").read_text().splitlines(keepends=True)
+    for name, rows in (("a", lines[1:900]), ("b", lines[900:3000]), ("whole", lines[1:3000])):
+        work.write("in.csv", "".join([lines[0], *rows]))
+        work.run(f"report in.csv {join} -o {name}.json")
+    merged = parse_json(work.run("merge a.json b.json --format json").out)
+    assert merged["labels"] == parse_json(work.read("whole.json"))["labels"]
