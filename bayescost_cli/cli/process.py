@@ -1,6 +1,8 @@
 """Making the process fit for a run, whatever state its parent left it in."""
 
+import ctypes
 import errno
+import gc
 import io
 import os
 import resource
@@ -10,7 +12,7 @@ from typing import Any
 
 from bayescost_cli.errors import BayescostError, Place, ReaderGoneError
 
-_M_ARENA_MAX = -8  # from glibc's malloc.h
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # from glibc's malloc.h
 
 
 def prepare() -> None:
@@ -25,8 +27,10 @@ def prepare() -> None:
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     # A notebook's shell names a backend that may not be installed here, and matplotlib would not load.
     os.environ.pop("MPLBACKEND", None)
-    if resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY:
-        _share_one_heap()
+    # Start-up makes many objects and no garbage, and the blocks are freed without the collector.
+    gc.set_threshold(50_000)
+    with suppress(AttributeError):  # another C library
+        _tune_glibc_heap()
 
 
 def _reserve_standard_descriptors() -> None:
@@ -38,12 +42,13 @@ def _reserve_standard_descriptors() -> None:
             os.open(os.devnull, wrong_way)  # so that using it still fails
 
 
-def _share_one_heap() -> None:
-    """glibc reserves 64 MiB of address space for each thread's heap, which `ulimit -v` counts."""
-    import ctypes
-
-    with suppress(AttributeError):  # another C library
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+def _tune_glibc_heap() -> None:
+    mallopt = ctypes.CDLL(None).mallopt
+    # Else each block's memory goes back to the system, and the next one pays for its page faults.
+    mallopt(_M_MMAP_THRESHOLD, 8 << 20)
+    mallopt(_M_TRIM_THRESHOLD, 32 << 20)
+    if resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY:
+        mallopt(_M_ARENA_MAX, 1)  # each thread's own heap reserves 64 MiB, which `ulimit -v` counts
 
 
 class _Stdout(io.FileIO):

@@ -1,13 +1,14 @@
 """Warnings about a run that is valid, but probably not what the user meant."""
 
 from collections import Counter
+from collections.abc import Mapping
 
 import numpy as np
 
+from bayescost_cli.decision.arrays import Mask
 from bayescost_cli.decision.posteriors import SUM_TOLERANCE
 from bayescost_cli.errors import Warn, counted, quoted
 from bayescost_cli.pipeline.job import Binding
-from bayescost_cli.pipeline.rows import Rows
 from bayescost_cli.report.tally import Sums
 
 _FEWEST_ODD_ROWS = 10
@@ -38,9 +39,9 @@ class Oddities:
         self._rows = 0
         self._counts = Counter[str]()
 
-    def add(self, rows: Rows) -> None:
-        self._rows += rows.size
-        self._counts.update({text: int(np.count_nonzero(mask)) for text, mask in rows.oddities.items()})
+    def add(self, rows: int, oddities: Mapping[str, Mask]) -> None:
+        self._rows += rows
+        self._counts.update({text: int(np.count_nonzero(mask)) for text, mask in oddities.items()})
 
     def advise(self, warn: Warn) -> None:
         for text, count in self._counts.items():

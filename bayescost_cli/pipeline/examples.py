@@ -79,7 +79,7 @@ def read_examples(
         facts.append(
             [np.full(rows.size, d) if g is None else g for g, d in zip(given, defaults, strict=True)]
         )
-        progress.advance(rows.batch)
+        progress.advance(rows.size, rows.batch.share_read)
     bad_rows.finish(listener.warn)
     place = Place(table.layouts[0].file)
     if not facts:

@@ -88,7 +88,7 @@ def numeric_columns(table: Table, columns: Sequence[int], on_bad: OnBad, listene
         batch = block()
         for column, census in censuses.items():
             census.add(batch, column)
-        progress.advance(batch)
+        progress.advance(batch.size, batch.share_read)
     numeric = {column: census for column, census in censuses.items() if census.is_numeric}
     for census in numeric.values():
         if census.first_word and on_bad is OnBad.STOP:

@@ -58,5 +58,5 @@ class HeldOutWriter:
             added = [arrow.from_numpy(values, examples.is_good[rows]) for values in posteriors[:, rows]]
             written = None if on_bad is OnBad.BLANK else ~examples.is_bad[rows]
             self._writer.write(self._writer.encode(batch, added, written))
-            progress.advance(batch)
+            progress.advance(batch.size, batch.share_read)
         self._writer.finish()

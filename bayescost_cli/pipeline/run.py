@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from bayescost_cli.decision.arrays import Mask
 from bayescost_cli.decision.rule import decide
 from bayescost_cli.errors import UsageError
 from bayescost_cli.pipeline.added_columns import AddedColumns, kept_columns, output_shape
@@ -19,7 +20,6 @@ from bayescost_cli.pipeline.bad_rows import BadRows, Screening
 from bayescost_cli.pipeline.job import Binding, Job, Reading
 from bayescost_cli.pipeline.listener import Listener
 from bayescost_cli.pipeline.options import ColumnOptions, Extra, OnBad
-from bayescost_cli.pipeline.rows import Rows
 from bayescost_cli.pipeline.setting import describe
 from bayescost_cli.pipeline.settling import Choices, Plan, settle_limits, settle_priors
 from bayescost_cli.pipeline.stream import Progress, in_order
@@ -78,7 +78,11 @@ def run(job: Job, source: TableSource, products: Products, listener: Listener) -
 
 @dataclass(frozen=True)
 class _Outcome:
-    rows: Rows
+    """All that is kept of a block while it waits for its turn."""
+
+    size: int
+    share_read: float | None
+    oddities: dict[str, Mask]
     tally: Tally
     encoded: Any
     screening: Screening | None
@@ -126,8 +130,8 @@ class _Passes:
             self._bad_rows.record(outcome.screening)
             if self._writer:
                 self._writer.write(outcome.encoded)
-            oddities.add(outcome.rows)
-            progress.advance(outcome.rows.batch)
+            oddities.add(outcome.size, outcome.oddities)
+            progress.advance(outcome.size, outcome.share_read)
         if self._writer:
             self._writer.finish()
         is_blanked = self._writer and self._job.on_bad is OnBad.BLANK
@@ -145,7 +149,7 @@ class _Passes:
         for reading in in_order(
             self._read, self._table.blocks(self._most_rows, self._binding.needed, again=True)
         ):
-            progress.advance(reading.rows.batch)
+            progress.advance(reading.rows.size, reading.rows.batch.share_read)
             yield reading
 
     def _finish(self, reading: Reading, planned: Choices | None = None) -> _Outcome:
@@ -161,7 +165,9 @@ class _Passes:
             good = rows.good
             written = None if self._job.on_bad is OnBad.BLANK else good
             encoded = self._writer.encode(rows.batch, self._added.of(cases, choices.actions, good), written)
-        return _Outcome(rows, tally, encoded, self._bad_rows.screen(rows))
+        return _Outcome(
+            rows.size, rows.batch.share_read, rows.oddities, tally, encoded, self._bad_rows.screen(rows)
+        )
 
     def _empty_tally(self) -> Tally:
         """Of no rows, so that an input without any still has every sum."""

@@ -11,7 +11,6 @@ import numpy as np
 
 from bayescost_cli.errors import BayescostError
 from bayescost_cli.pipeline.listener import Listener
-from bayescost_cli.tables.batch import Batch
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -60,6 +59,6 @@ class Progress:
         self._task = task
         self._rows = 0
 
-    def advance(self, batch: Batch) -> None:
-        self._rows += batch.size
-        self._listener.progress(self._task, batch.share_read, self._rows)
+    def advance(self, rows: int, share_read: float | None) -> None:
+        self._rows += rows
+        self._listener.progress(self._task, share_read, self._rows)
