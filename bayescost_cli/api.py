@@ -18,10 +18,10 @@ from bayescost_cli.errors import BayescostError, Place
 from bayescost_cli.models.file import dump_model
 from bayescost_cli.models.fitting.recipe import Recipe
 from bayescost_cli.models.model import Method
-from bayescost_cli.pipeline import fit as fitting
-from bayescost_cli.pipeline.examples import SideOutputs
-from bayescost_cli.pipeline.feature_choice import FeatureOptions
 from bayescost_cli.pipeline.job import Job
+from bayescost_cli.pipeline.learning import fit as fitting
+from bayescost_cli.pipeline.learning.examples import SideOutputs
+from bayescost_cli.pipeline.learning.feature_choice import FeatureOptions
 from bayescost_cli.pipeline.listener import Listener
 from bayescost_cli.pipeline.options import (
     ColumnOptions,
@@ -190,6 +190,8 @@ def fit(
     )
     with _warning_the_caller() as listener:
         learnt = fitting.fit(job, Frame(frame), SideOutputs(), listener)
+        if left_out := [f"{name} ({why})" for name, why in learnt.left_out if name != job.truth.weight]:
+            listener.warn(f"left out of the features: {', '.join(left_out)}")
     return Model(dump_model(learnt.model), "the fitted model")
 
 

@@ -124,3 +124,8 @@ def test_one_swept_value_is_not_taken_apart_and_warnings_point_at_the_caller():
     with pytest.warns(api.BayescostWarning) as caught:
         report = api.report(pd.DataFrame({"a": [1], "b": 0}), costs, sweep={"fee": 25})
     assert ([step["value"] for step in report["sweep"]], caught[0].filename) == ([25], __file__)
+
+
+def test_fit_says_what_it_left_out():
+    with pytest.warns(api.BayescostWarning, match=r"left out of the features: patient \(looks like an id\)"):
+        api.fit(pd.read_csv(TUMOURS), "diagnosis", method="lda")

@@ -14,7 +14,7 @@ from bayescost_cli.cli.options import Inputs, Output, Prefix, Rejects
 from bayescost_cli.cli.values import files_read, split_lists
 from bayescost_cli.errors import UsageError
 from bayescost_cli.models.file import dump_model
-from bayescost_cli.pipeline.examples import Learnt, SideOutputs
+from bayescost_cli.pipeline.learning.examples import Learnt, SideOutputs
 from bayescost_cli.pipeline.listener import Listener
 from bayescost_cli.pipeline.options import ColumnOptions
 from bayescost_cli.report.terminal import render_terminal

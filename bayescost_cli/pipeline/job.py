@@ -12,13 +12,13 @@ from bayescost_cli.decision.arrays import Floats, Indices, Mask
 from bayescost_cli.decision.rule import ExpectedCosts, expected_costs
 from bayescost_cli.errors import UsageError, Warn
 from bayescost_cli.pipeline.options import OnBad, ReportOptions, ScoreOptions, TruthOptions
-from bayescost_cli.pipeline.posteriors import PosteriorReader
-from bayescost_cli.pipeline.row_costs import CostReader
-from bayescost_cli.pipeline.rows import Rows
+from bayescost_cli.pipeline.reading.posteriors import PosteriorReader
+from bayescost_cli.pipeline.reading.row_costs import CostReader
+from bayescost_cli.pipeline.reading.rows import Rows
+from bayescost_cli.pipeline.reading.sweep import SweepValue
+from bayescost_cli.pipeline.reading.truth import Truth, TruthReader
+from bayescost_cli.pipeline.reading.vocabulary import Vocabulary
 from bayescost_cli.pipeline.stored_model import StoredModel
-from bayescost_cli.pipeline.sweep import SweepValue
-from bayescost_cli.pipeline.truth import Truth, TruthReader
-from bayescost_cli.pipeline.vocabulary import Vocabulary
 from bayescost_cli.report.counting import Cases
 from bayescost_cli.report.tally import check_group_count
 from bayescost_cli.tables import arrow

@@ -7,9 +7,9 @@ from bayescost_cli.costs.file import CostFile
 from bayescost_cli.costs.pricing import Pricing
 from bayescost_cli.errors import BayescostError, Place, UsageError, Warn, listed, quoted
 from bayescost_cli.pipeline.options import ScoreOptions
-from bayescost_cli.pipeline.priors import log_factors, priors_in_force
-from bayescost_cli.pipeline.row_costs import formula_columns
-from bayescost_cli.pipeline.scores import ScoreReader
+from bayescost_cli.pipeline.reading.priors import log_factors, priors_in_force
+from bayescost_cli.pipeline.reading.row_costs import formula_columns
+from bayescost_cli.pipeline.reading.scores import ScoreReader
 from bayescost_cli.sql.posteriors import Scores
 from bayescost_cli.sql.query import Query
 from bayescost_cli.tables.header import Header

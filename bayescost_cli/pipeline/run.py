@@ -16,14 +16,14 @@ from bayescost_cli.pipeline.advice import (
     advise_on_likelihoods,
     advise_on_looking_back,
 )
-from bayescost_cli.pipeline.bad_rows import BadRows, Screening
+from bayescost_cli.pipeline.describing import describe
 from bayescost_cli.pipeline.job import Binding, Job, Reading
 from bayescost_cli.pipeline.listener import Listener
 from bayescost_cli.pipeline.options import ColumnOptions, Extra, OnBad
-from bayescost_cli.pipeline.setting import describe
-from bayescost_cli.pipeline.settling import Choices, Plan, settle_limits, settle_priors
+from bayescost_cli.pipeline.reading.bad_rows import BadRows, Screening
 from bayescost_cli.pipeline.stream import Progress, in_order
 from bayescost_cli.pipeline.tallying import FOR_THIS_RUN_ONLY, tally_of
+from bayescost_cli.pipeline.whole_input import Choices, Plan, settle_limits, settle_priors
 from bayescost_cli.report.counting import count_regret
 from bayescost_cli.report.summary import Report, summarize
 from bayescost_cli.report.tally import Tally

@@ -5,7 +5,7 @@ import numpy as np
 from bayescost_cli.decision.arrays import Floats, Indices, Mask, pick
 from bayescost_cli.decision.rule import ExpectedCosts
 from bayescost_cli.pipeline.job import Reading
-from bayescost_cli.pipeline.settling import Choices
+from bayescost_cli.pipeline.whole_input import Choices
 from bayescost_cli.report.counting import Cases, count, count_regret
 from bayescost_cli.report.tally import Tally
 

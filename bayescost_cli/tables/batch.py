@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import pyarrow as pa
 
@@ -55,12 +55,12 @@ class Layout:
     schema: pa.Schema | None = None  # where the format has column types
 
 
-@dataclass(frozen=True)
-class Flaw:
-    """Why a record could not be split into its cells."""
+class Fault(NamedTuple):
+    """What makes a row bad."""
 
     message: str
     hint: str | None = None
+    column: int | None = None
 
 
 class Batch(ABC):
@@ -70,7 +70,7 @@ class Batch(ABC):
         self.layout = layout
         self.size = size
         self.style = layout.style
-        self.flaws: Mapping[int, Flaw] = {}  # by row
+        self.faults: Mapping[int, Fault] = {}  # of the rows that could not be split into their cells
         self.late_columns: Mapping[str, int] = {}  # keys that the layout lacks, with their first row
         self.share_read: float | None = None  # of the whole input, after this batch
 

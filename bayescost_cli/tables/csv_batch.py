@@ -14,13 +14,13 @@ import pyarrow.compute as pc
 from bayescost_cli.decision.arrays import Indices, Mask
 from bayescost_cli.errors import BayescostError, counted
 from bayescost_cli.tables import arrow
-from bayescost_cli.tables.batch import Batch, Flaw, Layout
+from bayescost_cli.tables.batch import Batch, Fault, Layout
 from bayescost_cli.tables.header import MOST_COLUMNS
 from bayescost_cli.tables.records import CR, LF, QUOTE, Records, unclosed_quote
 
 _QUOTED_CELL = re.compile(r'"((?:[^"]+|"")*+)"?(.*)', re.DOTALL)
 _BACKSLASH = ord("\\")
-_ESCAPED_QUOTE = Flaw(
+_ESCAPED_QUOTE = Fault(
     'a quote inside a quoted cell is written as \\"',
     'write it as "" (in Spark, set the option escape to "; in R, use write.csv)',
 )
@@ -74,11 +74,11 @@ class CsvBatch(Batch):
             widths = None if widths is None else widths[kept]
         super().__init__(layout, len(self._starts))
         if widths is not None:
-            self.flaws = {
+            self.faults = {
                 row: _wrong_width(widths[row], width) for row in np.flatnonzero(widths != width).tolist()
             }
         if self._has_quotes and _BACKSLASH in records.data:
-            self.flaws = {**self.flaws, **dict.fromkeys(self._find_escaped_quotes(), _ESCAPED_QUOTE)}
+            self.faults = {**self.faults, **dict.fromkeys(self._find_escaped_quotes(), _ESCAPED_QUOTE)}
 
     def text(self, column: int) -> pa.Array:
         stops = np.minimum(self._stops[:, column], self._ends)
@@ -91,7 +91,7 @@ class CsvBatch(Batch):
         return int(self._lines[row])
 
     def csv_lines(self, delimiter: str) -> pa.Array | None:
-        if self.flaws or delimiter != self._delimiter:
+        if self.faults or delimiter != self._delimiter:
             return None
         data, starts, ends = self._records.data, self._starts, self._ends
         if self._has_quotes:
@@ -191,13 +191,13 @@ def _check_quotes_end_their_cells(records: Records, delimiter: str) -> None:
             raise unclosed_quote(records.place(opens[stretch]), how)
 
 
-def _wrong_width(found: int, width: int) -> Flaw:
+def _wrong_width(found: int, width: int) -> Fault:
     message = f"the row has {counted(int(found), 'cell')}, but the header has {width:,}"
     if found < width:
-        return Flaw(message)
+        return Fault(message)
     if width == 1:
-        return Flaw(message, "if the commas are decimal marks, pass --decimal ','")
+        return Fault(message, "if the commas are decimal marks, pass --decimal ','")
     hint = "put quotes around a cell that holds the separator"
     if found == width + 1:
         hint += ", add a name to the header if every row is so (as with R's row names)"
-    return Flaw(message, hint)
+    return Fault(message, hint)

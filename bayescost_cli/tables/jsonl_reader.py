@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from bayescost_cli.errors import BayescostError, Place, quoted
 from bayescost_cli.tables import arrow
-from bayescost_cli.tables.batch import Batch, Block, Flaw, HeaderCheck, Layout, ReadOptions
+from bayescost_cli.tables.batch import Batch, Block, Fault, HeaderCheck, Layout, ReadOptions
 from bayescost_cli.tables.cell_batch import CellBatch
 from bayescost_cli.tables.header import check_columns
 from bayescost_cli.tables.json_text import RawNumber, to_json
@@ -21,7 +21,7 @@ RECORDS_SEARCHED = 1000
 
 _FORMAT_HINT = "JSON Lines has one {…} on each line; jq -c '.[]' makes it from a JSON array"
 _MOST_NESTING = 100
-_TOO_DEEP = Flaw(f"the line is nested deeper than the limit of {_MOST_NESTING}")
+_TOO_DEEP = Fault(f"the line is nested deeper than the limit of {_MOST_NESTING}")
 
 
 def _without_twins(pairs: list[tuple[str, object]]) -> dict[str, object]:
@@ -37,16 +37,16 @@ _DECODER = json.JSONDecoder(
 )
 
 
-def _parse(text: str) -> dict[str, object] | Flaw:
+def _parse(text: str) -> dict[str, object] | Fault:
     try:
         record = _DECODER.decode(text)
     except RecursionError:
         return _TOO_DEEP
     except ValueError as error:
-        return Flaw(f"the line is not valid JSON: {getattr(error, 'msg', error)}", _FORMAT_HINT)
+        return Fault(f"the line is not valid JSON: {getattr(error, 'msg', error)}", _FORMAT_HINT)
     if text.count("[") + text.count("{") > _MOST_NESTING and _nests_deeper(record, _MOST_NESTING):
         return _TOO_DEEP
-    return record if isinstance(record, dict) else Flaw("the line is not a JSON object", _FORMAT_HINT)
+    return record if isinstance(record, dict) else Fault("the line is not a JSON object", _FORMAT_HINT)
 
 
 def _nests_deeper(value: object, levels: int) -> bool:
@@ -68,13 +68,13 @@ class JsonBatch(CellBatch):
 
     def __init__(self, records: Records, layout: Layout) -> None:
         rows, numbers, self._texts = [], [], []
-        flaws: dict[int, Flaw] = {}
+        faults: dict[int, Fault] = {}
         late: dict[str, int] = {}
         known = set(layout.columns)
         for row, (number, text) in enumerate(_lines(records)):
             record = _parse(text)
-            if isinstance(record, Flaw):
-                flaws[row], record = record, {layout.columns[0]: text}
+            if isinstance(record, Fault):
+                faults[row], record = record, {layout.columns[0]: text}
                 text = to_json(record)
             if not known.issuperset(record):
                 late = dict.fromkeys(record.keys() - known, row) | late
@@ -82,7 +82,7 @@ class JsonBatch(CellBatch):
             numbers.append(number)
             self._texts.append(text if record else to_json({layout.columns[0]: None}))
         super().__init__(layout, rows, numbers)
-        self.flaws, self.late_columns = flaws, late
+        self.faults, self.late_columns = faults, late
 
     def json_objects(self) -> pa.Array:
         return arrow.from_texts(text[:-1] for text in self._texts)

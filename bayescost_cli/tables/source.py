@@ -19,6 +19,7 @@ from bayescost_cli.errors import BayescostError, Place, UsageError
 STDIN = "-"
 CHUNK_BYTES = 3 << 19  # smaller blocks spend longer in Python, and larger ones only take more memory
 
+_MOST_SPOOLED_IN_MEMORY = 4 << 20
 _PIPE_PATIENCE = 0.05  # seconds that a row waits for others to fill its block
 
 
@@ -103,7 +104,7 @@ class Source:
             return io.FileIO(self.path)
         if self._pipe is None:
             raw = io.FileIO(0, closefd=False) if self.path == STDIN else io.FileIO(self.path)
-            record = tempfile.SpooledTemporaryFile(4 * CHUNK_BYTES)  # noqa: SIM115
+            record = tempfile.SpooledTemporaryFile(_MOST_SPOOLED_IN_MEMORY)  # noqa: SIM115
             self._pipe = _Pipe(self._resources.enter_context(raw), self._resources.enter_context(record))
         pipe = self._pipe
         return _Replay(lambda position, size: pipe.read_at(position, size, self._is_recording))

@@ -127,7 +127,7 @@ class _Reordered(Batch):
 
     def __init__(self, batch: Batch, order: Sequence[int]) -> None:
         super().__init__(batch.layout, batch.size)
-        self.flaws, self.late_columns, self.share_read = batch.flaws, batch.late_columns, batch.share_read
+        self.faults, self.late_columns, self.share_read = batch.faults, batch.late_columns, batch.share_read
         self._batch = batch
         self._order = order
 

@@ -13,7 +13,7 @@ import openpyxl
 
 from bayescost_cli.errors import BayescostError, Place, choices, listed, quoted
 from bayescost_cli.names import Names
-from bayescost_cli.tables.batch import Batch, Block, Flaw, HeaderCheck, Layout, ReadOptions
+from bayescost_cli.tables.batch import Batch, Block, Fault, HeaderCheck, Layout, ReadOptions
 from bayescost_cli.tables.cell_batch import CellBatch
 from bayescost_cli.tables.header import Candidate, check_columns, find_header
 from bayescost_cli.tables.json_text import RawNumber, to_text
@@ -62,14 +62,14 @@ class XlsxReader:
 
     def _batch(self, rows: list[Row]) -> Batch:
         width = len(self.layout.columns)
-        flaws, table = {}, []
+        faults, table = {}, []
         for index, (_, cells) in enumerate(rows):
             if len(cells) > width:
-                flaws[index] = Flaw("the row has a cell to the right of the table")
+                faults[index] = Fault("the row has a cell to the right of the table")
                 cells = [*cells[: width - 1], ",".join(map(to_text, cells[width - 1 :]))]
             table.append(cells + [None] * (width - len(cells)))
         batch = CellBatch(self.layout, table, [line for line, _ in rows])
-        batch.flaws = flaws
+        batch.faults = faults
         return batch
 
     def _sheets_to_search(self, book: Any, wanted: str | None) -> list[str]:

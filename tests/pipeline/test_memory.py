@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from bayescost_cli import api
-from bayescost_cli.pipeline.rows import Rows
+from bayescost_cli.pipeline.reading.rows import Rows
 
 
 def test_a_block_with_bad_rows_is_freed_without_waiting_for_the_collector():

@@ -45,16 +45,16 @@ def oracle(text, delimiter):
 
 
 @pytest.mark.parametrize("seed", range(120))
-def test_cells_lines_and_flaws(work, monkeypatch, seed):
+def test_cells_lines_and_faults(work, monkeypatch, seed):
     rng = random.Random(seed)
     delimiter = rng.choice(",;\t")
     text = random_table(rng, delimiter, [3] if seed % 2 else [1, 2, 3, 3, 3, 4, 6])
     path = work.write("in.csv", rng.choice(["", "\ufeff"]) + text)
-    expected = [(line, row if len(row) == 3 else "flawed") for line, row in oracle(text, delimiter)]
+    expected = [(line, row if len(row) == 3 else "faulty") for line, row in oracle(text, delimiter)]
     for size, most_rows in [(1, 99), (rng.randint(2, 9), 99), (rng.randint(10, 80), 2), (9999, 99)]:
         monkeypatch.setattr(source, "CHUNK_BYTES", size)
         found = [
-            (batch.line(index), "flawed" if index in batch.flaws else row)
+            (batch.line(index), "faulty" if index in batch.faults else row)
             for batch in batches(path, most_rows)
             for index, row in enumerate(cells(batch))
         ]

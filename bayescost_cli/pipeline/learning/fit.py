@@ -13,16 +13,16 @@ from bayescost_cli.models.fitting.repeats import count_copies
 from bayescost_cli.models.fitting.sample import Outcomes
 from bayescost_cli.models.model import Feature
 from bayescost_cli.pipeline.added_columns import kept_columns
-from bayescost_cli.pipeline.examples import Examples, Learnt, SideOutputs, read_examples
-from bayescost_cli.pipeline.feature_choice import FeatureChoice, FeatureOptions, choose_features
-from bayescost_cli.pipeline.feature_types import numeric_columns
-from bayescost_cli.pipeline.fit_summary import summarize_fit
-from bayescost_cli.pipeline.held_out import HeldOutWriter
+from bayescost_cli.pipeline.learning.examples import Examples, Learnt, SideOutputs, read_examples
+from bayescost_cli.pipeline.learning.feature_choice import FeatureChoice, FeatureOptions, choose_features
+from bayescost_cli.pipeline.learning.feature_types import numeric_columns
+from bayescost_cli.pipeline.learning.fit_summary import summarize_fit
+from bayescost_cli.pipeline.learning.held_out import HeldOutWriter
+from bayescost_cli.pipeline.learning.training_table import TrainingReader
 from bayescost_cli.pipeline.listener import Listener
-from bayescost_cli.pipeline.open_vocabulary import OpenVocabulary
 from bayescost_cli.pipeline.options import OnBad, TruthOptions
-from bayescost_cli.pipeline.training_table import TrainingReader
-from bayescost_cli.pipeline.truth import Truth, TruthReader
+from bayescost_cli.pipeline.reading.open_vocabulary import OpenVocabulary
+from bayescost_cli.pipeline.reading.truth import Truth, TruthReader
 from bayescost_cli.tables.header import Header
 from bayescost_cli.tables.table import TableSource
 
@@ -84,7 +84,8 @@ def fit(job: FitJob, source: TableSource, side: SideOutputs, listener: Listener)
                 listener,
             )
     unused = int(np.count_nonzero(examples.is_good & ~examples.teaches))
-    return Learnt(result.model, summarize_fit(result, outcomes, unused, training.left_out, listener.warn))
+    summary = summarize_fit(result, outcomes, unused, training.left_out, listener.warn)
+    return Learnt(result.model, summary, training.left_out)
 
 
 def _check_observed(observed: Sequence[str], actions: OpenVocabulary, warn: Warn) -> None:

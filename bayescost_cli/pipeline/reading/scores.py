@@ -8,8 +8,9 @@ from bayescost_cli.decision.arrays import Floats, Mask, any_of, total
 from bayescost_cli.decision.posteriors import SUM_TOLERANCE, ScoreKind, bayes, log
 from bayescost_cli.errors import Warn, listed, quoted
 from bayescost_cli.pipeline.options import ScoreOptions
-from bayescost_cli.pipeline.rows import Fault, Rows
-from bayescost_cli.pipeline.score_columns import find_score_columns
+from bayescost_cli.pipeline.reading.rows import Rows
+from bayescost_cli.pipeline.reading.score_columns import find_score_columns
+from bayescost_cli.tables.batch import Fault
 from bayescost_cli.tables.header import Header
 from bayescost_cli.tables.vectors import read_vectors
 

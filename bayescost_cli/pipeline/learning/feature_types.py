@@ -37,7 +37,7 @@ class _Census:
         values = _numbers(batch, column)
         is_word = np.isnan(values)
         is_number = ~is_word
-        is_word[list(batch.flaws)] = is_number[list(batch.flaws)] = False
+        is_word[list(batch.faults)] = is_number[list(batch.faults)] = False
         self.numbers += int(is_number.sum())
         if len(self.some_numbers) < _MANY_NUMBERS:
             self.some_numbers.update(np.unique(values[is_number])[:_MANY_NUMBERS].tolist())

@@ -12,8 +12,9 @@ from bayescost_cli.decision.arrays import Floats, Indices, Mask, any_of
 from bayescost_cli.decision.matrix import CostMatrix
 from bayescost_cli.errors import BayescostError, choices, quoted
 from bayescost_cli.names import fold
-from bayescost_cli.pipeline.rows import Fault, Rows
+from bayescost_cli.pipeline.reading.rows import Rows
 from bayescost_cli.tables import arrow
+from bayescost_cli.tables.batch import Fault
 from bayescost_cli.tables.header import Header
 
 

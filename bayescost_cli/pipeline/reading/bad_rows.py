@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from bayescost_cli.errors import BayescostError, UsageError, Warn, counted, quoted
 from bayescost_cli.pipeline.options import OnBad
-from bayescost_cli.pipeline.rows import Rows
+from bayescost_cli.pipeline.reading.rows import Rows
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.header import Header
 from bayescost_cli.tables.table import Table

@@ -11,10 +11,11 @@ from bayescost_cli.decision.estimation import Estimate
 from bayescost_cli.decision.posteriors import ScoreKind, bayes
 from bayescost_cli.errors import Warn
 from bayescost_cli.pipeline.options import ScoreOptions
-from bayescost_cli.pipeline.priors import log_factors, priors_in_force
-from bayescost_cli.pipeline.rows import Fault, Rows
-from bayescost_cli.pipeline.scores import ScoreReader
+from bayescost_cli.pipeline.reading.priors import log_factors, priors_in_force
+from bayescost_cli.pipeline.reading.rows import Rows
+from bayescost_cli.pipeline.reading.scores import ScoreReader
 from bayescost_cli.pipeline.stored_model import StoredModel
+from bayescost_cli.tables.batch import Fault
 from bayescost_cli.tables.header import Header
 
 
@@ -46,7 +47,7 @@ class PosteriorReader:
             self._ready = scores if scores.kind is ScoreKind.PROBABILITY else None
             self.priors = priors_in_force(costs, options.kind, warn)
         else:
-            from bayescost_cli.pipeline.model_scores import ModelScores
+            from bayescost_cli.pipeline.reading.model_scores import ModelScores
 
             model = ModelScores(header, costs, options, stored, taken, warn)
             self.role, self.positions, self._log_scores = model.role, model.positions, model.log_scores

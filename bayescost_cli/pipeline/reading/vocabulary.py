@@ -9,8 +9,9 @@ import pyarrow.compute as pc
 from bayescost_cli.decision.arrays import Indices
 from bayescost_cli.errors import choices, quoted
 from bayescost_cli.names import Names, fold
-from bayescost_cli.pipeline.rows import Fault, Rows
+from bayescost_cli.pipeline.reading.rows import Rows
 from bayescost_cli.tables import arrow
+from bayescost_cli.tables.batch import Fault
 
 MISSING = -1
 UNKNOWN = -2

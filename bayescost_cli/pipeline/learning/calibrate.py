@@ -15,16 +15,16 @@ from bayescost_cli.models.fitting.repeats import Pieces
 from bayescost_cli.models.fitting.sample import Outcomes
 from bayescost_cli.models.model import Calibrator
 from bayescost_cli.pipeline.added_columns import kept_columns
-from bayescost_cli.pipeline.calibration_summary import Comparison, summarize_calibration
-from bayescost_cli.pipeline.examples import Learnt, SideOutputs, read_examples
-from bayescost_cli.pipeline.held_out import HeldOutWriter
+from bayescost_cli.pipeline.learning.calibration_summary import Comparison, summarize_calibration
+from bayescost_cli.pipeline.learning.examples import Learnt, SideOutputs, read_examples
+from bayescost_cli.pipeline.learning.held_out import HeldOutWriter
 from bayescost_cli.pipeline.listener import Listener
 from bayescost_cli.pipeline.options import OnBad, ScoreOptions, TruthOptions
-from bayescost_cli.pipeline.row_costs import CostReader
-from bayescost_cli.pipeline.rows import Rows
-from bayescost_cli.pipeline.scores import ScoreReader
-from bayescost_cli.pipeline.truth import Truth, TruthReader
-from bayescost_cli.pipeline.vocabulary import Vocabulary
+from bayescost_cli.pipeline.reading.row_costs import CostReader
+from bayescost_cli.pipeline.reading.rows import Rows
+from bayescost_cli.pipeline.reading.scores import ScoreReader
+from bayescost_cli.pipeline.reading.truth import Truth, TruthReader
+from bayescost_cli.pipeline.reading.vocabulary import Vocabulary
 from bayescost_cli.tables.header import Header
 from bayescost_cli.tables.table import TableSource
 

@@ -8,10 +8,10 @@ from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.errors import BayescostError, Place, UsageError, Warn, listed
 from bayescost_cli.models.model import Calibrator, FeatureModel
 from bayescost_cli.names import Names
-from bayescost_cli.pipeline.features import FeatureReader
 from bayescost_cli.pipeline.options import ScoreOptions
-from bayescost_cli.pipeline.rows import Rows
-from bayescost_cli.pipeline.scores import ScoreReader
+from bayescost_cli.pipeline.reading.features import FeatureReader
+from bayescost_cli.pipeline.reading.rows import Rows
+from bayescost_cli.pipeline.reading.scores import ScoreReader
 from bayescost_cli.pipeline.stored_model import StoredModel
 from bayescost_cli.tables.header import Header
 

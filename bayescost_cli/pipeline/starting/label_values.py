@@ -8,7 +8,7 @@ import numpy as np
 
 from bayescost_cli.errors import BayescostError, Place, quoted
 from bayescost_cli.names import loose_key
-from bayescost_cli.pipeline.vocabulary import MISSING, UNKNOWN, Vocabulary
+from bayescost_cli.pipeline.reading.vocabulary import MISSING, UNKNOWN, Vocabulary
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Batch
 from bayescost_cli.tables.table import Table
@@ -50,6 +50,6 @@ def label_values(table: Table, column: int, classes: Sequence[str]) -> list[str]
 def _distinct(batch: Batch, column: int) -> Iterator[tuple[str, int, int]]:
     """Each text of the sound rows, with its count and its first row."""
     texts, positions = arrow.distinct(batch.text(column))
-    rows = np.delete(np.arange(batch.size), list(batch.flaws))
+    rows = np.delete(np.arange(batch.size), list(batch.faults))
     present, first, counts = np.unique(positions[rows], return_index=True, return_counts=True)
     return zip((texts[position] for position in present), counts.tolist(), rows[first].tolist(), strict=True)

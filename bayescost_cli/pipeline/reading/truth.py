@@ -7,10 +7,10 @@ import numpy as np
 
 from bayescost_cli.decision.arrays import Floats, Indices, Mask
 from bayescost_cli.errors import UsageError, Warn, choices, quoted
-from bayescost_cli.pipeline.label_file import LabelFile
 from bayescost_cli.pipeline.options import TruthOptions
-from bayescost_cli.pipeline.rows import Rows
-from bayescost_cli.pipeline.vocabulary import MISSING, Vocabulary
+from bayescost_cli.pipeline.reading.label_file import LabelFile
+from bayescost_cli.pipeline.reading.rows import Rows
+from bayescost_cli.pipeline.reading.vocabulary import MISSING, Vocabulary
 from bayescost_cli.tables.header import Header
 
 

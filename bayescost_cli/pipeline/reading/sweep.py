@@ -6,8 +6,8 @@ from bayescost_cli.costs.file import CostFile
 from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.decision.rule import ExpectedCosts, expected_costs
 from bayescost_cli.errors import BayescostError, UsageError, quoted
-from bayescost_cli.pipeline.row_costs import CostReader
-from bayescost_cli.pipeline.rows import Rows
+from bayescost_cli.pipeline.reading.row_costs import CostReader
+from bayescost_cli.pipeline.reading.rows import Rows
 from bayescost_cli.tables.header import Header
 from bayescost_cli.tables.numbers import NumberStyle
 

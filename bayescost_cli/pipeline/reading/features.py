@@ -7,8 +7,8 @@ import numpy as np
 from bayescost_cli.decision.arrays import Floats, Mask
 from bayescost_cli.errors import quoted
 from bayescost_cli.models.model import Feature
-from bayescost_cli.pipeline.rows import Rows
-from bayescost_cli.pipeline.vocabulary import UNKNOWN, Vocabulary
+from bayescost_cli.pipeline.reading.rows import Rows
+from bayescost_cli.pipeline.reading.vocabulary import UNKNOWN, Vocabulary
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.header import Header
 from bayescost_cli.tables.numbers import is_missing

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from bayescost_cli.decision.arrays import Indices
 from bayescost_cli.names import fold, loose_key
-from bayescost_cli.pipeline.vocabulary import MISSING, Vocabulary
+from bayescost_cli.pipeline.reading.vocabulary import MISSING, Vocabulary
 from bayescost_cli.tables import arrow
 
 

@@ -1,21 +1,13 @@
 """A batch as a job reads it: each column converted once, and the bad rows marked with their reason."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from bayescost_cli.decision.arrays import Floats, Mask
 from bayescost_cli.errors import BayescostError
-from bayescost_cli.tables.batch import Batch
-
-
-class Fault(NamedTuple):
-    message: str
-    hint: str | None = None
-    column: int | None = None
-
+from bayescost_cli.tables.batch import Batch, Fault
 
 Why = Callable[["Rows", int], Fault]
 """What is wrong with a row, asked only where the user will hear of it.
@@ -32,13 +24,13 @@ class Rows:
         self.bad: Mask | None = None
         self.left_out: Mask | None = None
         self.oddities: dict[str, Mask] = {}  # what is fine in a few rows, but suspicious in most
-        self._faults: list[tuple[Mask, Why]] = []
+        self._refusals: list[tuple[Mask, Why]] = []
         self._texts: dict[int, pa.Array] = {}
         self._numbers: dict[int, Floats] = {}
-        if batch.flaws:
-            flawed = np.zeros(self.size, np.bool_)
-            flawed[list(batch.flaws)] = True
-            self.refuse(flawed, lambda _, row: Fault(batch.flaws[row].message, batch.flaws[row].hint))
+        if batch.faults:
+            faulty = np.zeros(self.size, np.bool_)
+            faulty[list(batch.faults)] = True
+            self.refuse(faulty, lambda _, row: batch.faults[row])
 
     def trial(self) -> "Rows":
         """The same cells, with marks of their own."""
@@ -64,7 +56,7 @@ class Rows:
         if self.left_out is not None:
             rows = rows & ~self.left_out
         if rows.any():
-            self._faults.append((rows, why))
+            self._refusals.append((rows, why))
             self.bad = rows if self.bad is None else self.bad | rows
 
     def require(self, valid: Mask, column: int, wanted: str) -> None:
@@ -90,6 +82,6 @@ class Rows:
     def errors(self) -> Iterator[BayescostError]:
         """One for each bad row, in order."""
         for row in np.flatnonzero(self.bad).tolist() if self.bad is not None else ():
-            fault = next(why for refused, why in self._faults if refused[row])(self, row)
+            fault = next(why for refused, why in self._refusals if refused[row])(self, row)
             column = None if fault.column is None else self.names[fault.column]
             yield BayescostError(fault.message, self.batch.place(row, column), fault.hint)

@@ -11,7 +11,7 @@ from bayescost_cli.errors import BayescostError
 from bayescost_cli.models.fitting.folds import TOO_FEW, can_cross_validate
 from bayescost_cli.models.fitting.sample import Outcomes
 from bayescost_cli.pipeline.added_columns import output_shape
-from bayescost_cli.pipeline.examples import Examples
+from bayescost_cli.pipeline.learning.examples import Examples
 from bayescost_cli.pipeline.listener import Listener
 from bayescost_cli.pipeline.options import ColumnOptions, OnBad
 from bayescost_cli.pipeline.stream import Progress

@@ -8,9 +8,10 @@ import pyarrow.compute as pc
 
 from bayescost_cli.decision.arrays import Indices
 from bayescost_cli.errors import BayescostError, Warn, counted, listed, quoted
-from bayescost_cli.pipeline.rows import Fault, Rows
-from bayescost_cli.pipeline.vocabulary import MISSING, Vocabulary
+from bayescost_cli.pipeline.reading.rows import Rows
+from bayescost_cli.pipeline.reading.vocabulary import MISSING, Vocabulary
 from bayescost_cli.tables import arrow
+from bayescost_cli.tables.batch import Fault
 from bayescost_cli.tables.header import Header
 from bayescost_cli.tables.id_index import IdIndex
 from bayescost_cli.tables.table import Table, TableSource

@@ -1,6 +1,6 @@
 """Reading a whole table to learn from it: the part that `fit` and `calibrate` share."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -9,13 +9,13 @@ import numpy as np
 from bayescost_cli.decision.arrays import Floats, Indices, Mask
 from bayescost_cli.errors import BayescostError, Place, Warn, counted, listed, quoted
 from bayescost_cli.models.model import Model
-from bayescost_cli.pipeline.bad_rows import BadRows
 from bayescost_cli.pipeline.listener import Listener
 from bayescost_cli.pipeline.options import ColumnOptions, OnBad
-from bayescost_cli.pipeline.rows import Rows
+from bayescost_cli.pipeline.reading.bad_rows import BadRows
+from bayescost_cli.pipeline.reading.rows import Rows
+from bayescost_cli.pipeline.reading.truth import Truth, TruthReader
+from bayescost_cli.pipeline.reading.vocabulary import MISSING
 from bayescost_cli.pipeline.stream import Progress
-from bayescost_cli.pipeline.truth import Truth, TruthReader
-from bayescost_cli.pipeline.vocabulary import MISSING
 from bayescost_cli.report.document import Section
 from bayescost_cli.tables.header import Header
 from bayescost_cli.tables.table import Table
@@ -37,6 +37,7 @@ class SideOutputs:
 class Learnt:
     model: Model
     summary: list[Section]
+    left_out: Sequence[tuple[str, str]] = ()  # the columns that were not used as features, and why
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,10 +9,10 @@ from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.decision.posteriors import ScoreKind
 from bayescost_cli.errors import BayescostError, Place, listed, quoted
 from bayescost_cli.names import Names, loose_key
-from bayescost_cli.pipeline.label_values import label_values
 from bayescost_cli.pipeline.options import ScoreOptions
-from bayescost_cli.pipeline.score_columns import find_score_columns
-from bayescost_cli.pipeline.score_sets import (
+from bayescost_cli.pipeline.reading.score_columns import find_score_columns
+from bayescost_cli.pipeline.starting.label_values import label_values
+from bayescost_cli.pipeline.starting.score_sets import (
     ScoreSet,
     are_shares,
     is_named_as_score_of,

@@ -9,10 +9,10 @@ import numpy as np
 from bayescost_cli.decision.arrays import Floats, Mask
 from bayescost_cli.errors import Warn, quoted
 from bayescost_cli.models.model import Feature
-from bayescost_cli.pipeline.feature_choice import FeatureChoice, no_features
-from bayescost_cli.pipeline.features import FeatureReader
-from bayescost_cli.pipeline.open_vocabulary import OpenVocabulary
-from bayescost_cli.pipeline.rows import Rows
+from bayescost_cli.pipeline.learning.feature_choice import FeatureChoice, no_features
+from bayescost_cli.pipeline.reading.features import FeatureReader
+from bayescost_cli.pipeline.reading.open_vocabulary import OpenVocabulary
+from bayescost_cli.pipeline.reading.rows import Rows
 from bayescost_cli.tables.header import Header
 from bayescost_cli.tables.numbers import MISSING_WORDS
 

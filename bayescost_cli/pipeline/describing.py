@@ -8,8 +8,8 @@ from bayescost_cli import __version__
 from bayescost_cli.costs.pricing import Pricing
 from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.pipeline.job import Binding
-from bayescost_cli.pipeline.settling import Plan
-from bayescost_cli.pipeline.truth import Truth
+from bayescost_cli.pipeline.reading.truth import Truth
+from bayescost_cli.pipeline.whole_input import Plan
 from bayescost_cli.report import schema
 from bayescost_cli.report.digits import figure, whole_number
 from bayescost_cli.report.tally import Sums

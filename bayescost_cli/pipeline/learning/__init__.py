@@ -1,0 +1,1 @@
+"""`fit` and `calibrate`: from a labelled table to a model."""

@@ -1,0 +1,1 @@
+"""From a batch's cells to arrays: one reader for each thing that a job wants of a row."""
