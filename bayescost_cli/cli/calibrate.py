@@ -16,7 +16,7 @@ def calibrate(
     seed: Seed = 0,
     on_bad: WhenBad = OnBad.STOP,
 ) -> None:
-    """Learn to correct a model's scores from their labels, and write a model file for --model.
+    """Learn to correct scores from labels, as a file for --model.
 
     \b
     Example:

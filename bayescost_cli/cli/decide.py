@@ -52,7 +52,7 @@ def decide(
     fail_if: FailIf = None,
     quiet: Annotated[bool, Option("--quiet", "-q", help="No report or progress on stderr.")] = False,
 ) -> None:
-    """Append each row's minimum-cost decision, and report the risk on stderr.
+    """Append each row's minimum-cost decision, and report the risk.
 
     \b
     Example:

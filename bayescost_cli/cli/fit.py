@@ -55,7 +55,7 @@ def fit(
     ] = None,
     on_bad: WhenBad = OnBad.STOP,
 ) -> None:
-    """Learn posteriors from labelled features, and write a model file for --model.
+    """Learn posteriors from labelled features, as a file for --model.
 
     \b
     Example:

@@ -22,7 +22,7 @@ def report(
     format: Format = None,
     fail_if: FailIf = None,
 ) -> None:
-    """Report the risk of the rule's decisions, or of those that were taken.
+    """Report the risk of the rule's decisions, or of those taken.
 
     \b
     Example:

@@ -35,7 +35,7 @@ def sql(
     model: Annotated[str | None, Option(hidden=True)] = None,
     limit: Annotated[list[str] | None, Option(hidden=True)] = None,
 ) -> None:
-    """Write the rule as one SELECT, to decide where the scores are stored.
+    """Write the rule as one SELECT, to decide inside a database.
 
     \b
     Example:
