@@ -76,6 +76,8 @@ def read_document(data: bytes, source: str) -> Entry:
 def _syntax_hint(line: str) -> str:
     if "\t" in line:
         return "indent with spaces, not tabs"
+    if line.lstrip().startswith("```"):
+        return "remove the ``` lines, which are Markdown and not part of the file"
     if _STARTS_WITH_QUOTED_TEXT.search(line):
         return """quote the whole formula, as in '"gold" == tier', or start it with the column"""
     return "check the indentation, brackets and quotes"

@@ -94,6 +94,12 @@ _CURES = {
 }
 
 
+def _with_plain_spaces(text: str) -> str:
+    """Python takes neither a line break nor a pasted no-break space between words."""
+    one_line = re.sub("[\r\n]", " ", text)
+    return re.sub(rf"({_QUOTED_TEXT.pattern})|\s", lambda found: found[1] or " ", one_line)
+
+
 class Parser:
     """Turns one formula into a tree. A name is a param if it is listed, else a column."""
 
@@ -101,7 +107,7 @@ class Parser:
         self.text = text.strip()
         self.place = place
         self.params = params
-        self._source = re.sub("[\r\n]", " ", self.text).encode(errors="replace")
+        self._source = _with_plain_spaces(self.text).encode(errors="replace")
         self._steps = 0
 
     def parse(self) -> Formula:

@@ -1,6 +1,5 @@
 """A cost file's bytes as text, and the marks that editors and web pages slip into it."""
 
-import codecs
 import re
 
 from bayescost_cli.errors import BayescostError, Place, quoted
@@ -8,22 +7,16 @@ from bayescost_cli.errors import BayescostError, Place, quoted
 CURLY_QUOTES = "\u201c\u201d\u201e\u2018\u2019"
 CURLY_QUOTES_HINT = "use straight quotes (\"), not a word processor's curly ones"
 
-_MARKED_ENCODINGS = {
-    "utf-32": (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE),  # first, as one starts like UTF-16's
-    "utf-16": (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
-}
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
 _FALSE_SPACE = re.compile(r"^ *\u00a0|^[^#\n\"']*:\u00a0", re.MULTILINE)
 
 
 def decode(data: bytes, source: str) -> str:
     """With LF line ends."""
-    encoding = next((name for name, marks in _MARKED_ENCODINGS.items() if data.startswith(marks)), "utf-8")
     try:
-        text = _with_plain_line_ends(data.decode(encoding)).removeprefix("\ufeff")
+        text = data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError as error:
-        before = _with_plain_line_ends(data[: error.start].decode(encoding, "replace"))
-        place = Place(source, before.count("\n") + 1)
+        place = Place(source, len(error.object[: error.end].splitlines()))
         raise BayescostError("the cost file is not UTF-8 text", place, "save it as UTF-8") from None
     if found := _CONTROL.search(text):
         message = f"the cost file holds the control character {quoted(found[0])}"
@@ -32,10 +25,6 @@ def decode(data: bytes, source: str) -> str:
         message = "a no-break space stands where YAML needs a plain one"
         raise BayescostError(message, _place_of(found, source), "type the spaces of this line again")
     return text
-
-
-def _with_plain_line_ends(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _place_of(found: re.Match[str], source: str) -> Place:

@@ -109,11 +109,10 @@ def test_an_empty_file_points_to_init(text):
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_encodings_and_line_ends(encoding, line_end):
     def saved(text):
-        mark = "\ufeff" if encoding.endswith("-be") else ""
-        return (mark + text).replace("\n", line_end).encode(encoding)
+        return text.replace("\n", line_end).encode(encoding)
 
     assert load(saved("# März\nmiss_cost:\n  gültig: 1\n  不正: 9\n")).classes == ("gültig", "不正")
     error = refusal(saved("# März\nmiss_cost:\n\ta: 1\n"))
@@ -124,6 +123,10 @@ def test_encodings_and_line_ends(encoding, line_end):
     ("content", "line", "words"),
     [
         ("miss_cost:\n  gültig: 1\n  b: 9".encode("cp1252"), 2, "UTF-8"),
+        ("miss_cost:\r  a: 1\r  b: 9\r".encode("utf-8-sig") + b"\xe9", 4, "UTF-8"),
+        (MATRIX.encode("utf-16"), 1, "UTF-8"),
+        (MATRIX.encode("utf-16-le"), 1, "UTF-8"),
+        (f"```yaml\n{MATRIX}```\n", 1, "Markdown"),
         ("# ééééééééééééééé\nmiss_cost:\n  a: \x01\n  b: 9\n\n\n", 3, "control character"),
         ("classes: [“a”, “b”]\ncosts: linear", 1, "straight quotes"),
         (MATRIX + "allow:\n  check: tier == “gold”", 5, "straight quotes"),

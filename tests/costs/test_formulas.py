@@ -48,6 +48,12 @@ def test_a_formula_means_what_it_does_in_python(formula):
     assert values(formula, columns) == pytest.approx(expected)
 
 
+@pytest.mark.parametrize("space", ["\u00a0", "\u202f", "\u3000"])
+def test_any_space_parts_words_but_quoted_text_is_kept(space):
+    formula = 'x + 1 if tier == "a b" else 0'.replace(" ", space)
+    assert values(formula, {"x": [2, 2], "tier": [f"a{space}b", "ab"]}) == [3, 0]
+
+
 @pytest.mark.parametrize(
     "formula",
     ["1 / x", "x / x", "log(x)", "sqrt(x - 1)", "(x - 1) ** 0.5", "x ** -1", "exp(1000 + x)", "1 / (1 / x)",
