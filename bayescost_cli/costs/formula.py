@@ -78,6 +78,7 @@ _OPERATORS: dict[type[ast.AST], str] = {
 }  # fmt: skip
 _FUNCTIONS = ("min", "max", "abs", "log", "exp", "sqrt", "col")
 _QUOTED_TEXT = re.compile(r'"[^"]*"|\'[^\']*\'')
+_QUOTED_TEXT_OR_ODD_SPACE = re.compile(rf"({_QUOTED_TEXT.pattern})|[^\S ]")
 _GRAMMAR = (
     "a formula has numbers, names, + - * / **, comparisons, and, or, not, A if COND else B, "
     'min max abs log exp sqrt, col("any name") and name == "text"'
@@ -97,7 +98,7 @@ _CURES = {
 def _with_plain_spaces(text: str) -> str:
     """Python takes neither a line break nor a pasted no-break space between words."""
     one_line = re.sub("[\r\n]", " ", text)
-    return re.sub(rf"({_QUOTED_TEXT.pattern})|\s", lambda found: found[1] or " ", one_line)
+    return _QUOTED_TEXT_OR_ODD_SPACE.sub(lambda found: found[1] or " ", one_line)
 
 
 class Parser:
