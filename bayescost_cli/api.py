@@ -13,17 +13,12 @@ from typing import Any, Literal, TypedDict, Unpack
 import pandas as pd
 
 from bayescost_cli.costs.file import CostFile, load_cost_file, parse_cost_file
+from bayescost_cli.deciding.binding import Job
+from bayescost_cli.deciding.run import Decisions, Products, run
 from bayescost_cli.decision.posteriors import ScoreKind
 from bayescost_cli.errors import BayescostError, Place
-from bayescost_cli.models.file import dump_model
-from bayescost_cli.models.fitting.recipe import Recipe
-from bayescost_cli.models.model import Method
-from bayescost_cli.pipeline.job import Job
-from bayescost_cli.pipeline.learning import fit as fitting
-from bayescost_cli.pipeline.learning.examples import SideOutputs
-from bayescost_cli.pipeline.learning.feature_choice import FeatureOptions
-from bayescost_cli.pipeline.listener import Listener
-from bayescost_cli.pipeline.options import (
+from bayescost_cli.job.listener import Listener
+from bayescost_cli.job.options import (
     ColumnOptions,
     Extra,
     OnBad,
@@ -32,8 +27,13 @@ from bayescost_cli.pipeline.options import (
     TruthOptions,
     member,
 )
-from bayescost_cli.pipeline.run import Decisions, Products, run
-from bayescost_cli.pipeline.stored_model import StoredModel
+from bayescost_cli.learning import fit as fitting
+from bayescost_cli.learning.examples import SideOutputs
+from bayescost_cli.learning.feature_choice import FeatureOptions
+from bayescost_cli.models.file import dump_model
+from bayescost_cli.models.fitting.recipe import Recipe
+from bayescost_cli.models.model import Method
+from bayescost_cli.reading.stored_model import StoredModel
 from bayescost_cli.report.formats import to_json
 from bayescost_cli.tables.frame import Frame, FrameWriter
 from bayescost_cli.tables.sink import Outputs

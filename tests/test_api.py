@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from bayescost_cli import api
-from bayescost_cli.pipeline import run
+from bayescost_cli.deciding import run
 
 from support import ROOT, parse_json
 

@@ -4,8 +4,8 @@ from functools import partial
 
 from bayescost_cli.cli.learning import LessonOptions, Seed
 from bayescost_cli.cli.options import Costs, PastTruth, Scores, WhenBad
-from bayescost_cli.pipeline.learning import calibrate as pipeline
-from bayescost_cli.pipeline.options import OnBad
+from bayescost_cli.job.options import OnBad
+from bayescost_cli.learning import calibrate as pipeline
 
 
 def calibrate(

@@ -8,17 +8,17 @@ from typing import Annotated
 from typer import Option
 
 from bayescost_cli.cli.console import Console, appearance
+from bayescost_cli.cli.delivery import Gates, write_report
 from bayescost_cli.cli.groups import Group
 from bayescost_cli.cli.job import JobOptions
 from bayescost_cli.cli.options import FailIf, Inputs, Output, Prefix, Rejects, Truth
-from bayescost_cli.cli.reporting import Gates, write_report
 from bayescost_cli.cli.values import files_read, split_lists
-from bayescost_cli.pipeline.options import ColumnOptions, Extra, member
-from bayescost_cli.pipeline.run import Decisions, Products, run
+from bayescost_cli.deciding.run import Decisions, Products, run
+from bayescost_cli.job.options import ColumnOptions, Extra, member
 from bayescost_cli.report.formats import ReportFormat, format_of, render
+from bayescost_cli.tables.destination import open_table
 from bayescost_cli.tables.sink import Outputs
 from bayescost_cli.tables.writer import DEFAULT_DIGITS
-from bayescost_cli.tables.writers import open_table
 
 
 def _columns(

@@ -9,11 +9,11 @@ from bayescost_cli.cli.groups import Group
 from bayescost_cli.cli.learning import LessonOptions, Seed
 from bayescost_cli.cli.options import PastTruth, WhenBad
 from bayescost_cli.cli.values import split_lists
+from bayescost_cli.job.options import OnBad
+from bayescost_cli.learning import fit as pipeline
+from bayescost_cli.learning.feature_choice import FeatureOptions
 from bayescost_cli.models.fitting.recipe import Recipe
 from bayescost_cli.models.model import Method
-from bayescost_cli.pipeline.learning import fit as pipeline
-from bayescost_cli.pipeline.learning.feature_choice import FeatureOptions
-from bayescost_cli.pipeline.options import OnBad
 
 
 def _features(

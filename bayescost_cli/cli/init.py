@@ -13,9 +13,9 @@ from bayescost_cli.cli.groups import GivenFlags
 from bayescost_cli.cli.options import Inputs, Label, Output
 from bayescost_cli.cli.values import split_lists
 from bayescost_cli.errors import UsageError, printable, quoted
-from bayescost_cli.explain.starter import starter
-from bayescost_cli.pipeline.options import ScoreOptions
-from bayescost_cli.pipeline.starting.survey import Survey, survey
+from bayescost_cli.job.options import ScoreOptions
+from bayescost_cli.starting.starter import starter
+from bayescost_cli.starting.survey import Survey, survey
 from bayescost_cli.tables.batch import ReadOptions
 from bayescost_cli.tables.sink import STDOUT, Outputs, replaces_a_file
 from bayescost_cli.tables.source import STDIN

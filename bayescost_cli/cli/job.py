@@ -5,9 +5,9 @@ from typing import Annotated
 from bayescost_cli.cli.groups import GivenFlags, Group
 from bayescost_cli.cli.options import Costs, Limits, Model, Reporting, Scores, WhenBad
 from bayescost_cli.cli.values import split_pairs
-from bayescost_cli.pipeline.job import Job
-from bayescost_cli.pipeline.options import OnBad
-from bayescost_cli.pipeline.stored_model import StoredModel
+from bayescost_cli.deciding.binding import Job
+from bayescost_cli.job.options import OnBad
+from bayescost_cli.reading.stored_model import StoredModel
 
 
 def _job(

@@ -13,14 +13,14 @@ from bayescost_cli.cli.groups import GivenFlags, Group
 from bayescost_cli.cli.options import Inputs, Output, Prefix, Rejects
 from bayescost_cli.cli.values import files_read, split_lists
 from bayescost_cli.errors import UsageError
+from bayescost_cli.job.listener import Listener
+from bayescost_cli.job.options import ColumnOptions
+from bayescost_cli.learning.examples import Learnt, SideOutputs
 from bayescost_cli.models.file import dump_model
-from bayescost_cli.pipeline.learning.examples import Learnt, SideOutputs
-from bayescost_cli.pipeline.listener import Listener
-from bayescost_cli.pipeline.options import ColumnOptions
 from bayescost_cli.report.terminal import render_terminal
+from bayescost_cli.tables.destination import open_table
 from bayescost_cli.tables.sink import Outputs
 from bayescost_cli.tables.table import Files, TableSource
-from bayescost_cli.tables.writers import open_table
 
 Seed = Annotated[int, Option(metavar="N", help="The same input and seed give the same model file.")]
 

@@ -5,8 +5,8 @@ from typing import Annotated
 from typer import Argument
 
 from bayescost_cli.cli.console import Console
+from bayescost_cli.cli.delivery import Format, Gates, write_report
 from bayescost_cli.cli.options import FailIf, Output
-from bayescost_cli.cli.reporting import Format, Gates, write_report
 from bayescost_cli.report.formats import format_of
 from bayescost_cli.report.merge import merge_reports
 from bayescost_cli.report.stored import load_report

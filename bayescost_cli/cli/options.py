@@ -9,7 +9,7 @@ from bayescost_cli.cli.values import files_read, split_list, split_pairs
 from bayescost_cli.costs.file import CostFile, load_cost_file
 from bayescost_cli.decision.posteriors import ScoreKind
 from bayescost_cli.errors import UsageError
-from bayescost_cli.pipeline.options import OnBad, ReportOptions, ScoreOptions, TruthOptions
+from bayescost_cli.job.options import OnBad, ReportOptions, ScoreOptions, TruthOptions
 from bayescost_cli.tables.batch import ReadOptions
 from bayescost_cli.tables.source import STDIN
 from bayescost_cli.tables.table import Files

@@ -3,14 +3,14 @@
 from dataclasses import replace
 
 from bayescost_cli.cli.console import Console
+from bayescost_cli.cli.delivery import Format, Gates, write_report
 from bayescost_cli.cli.job import JobOptions
 from bayescost_cli.cli.options import FailIf, Inputs, Output, PastTruth, Rejects
-from bayescost_cli.cli.reporting import Format, Gates, write_report
 from bayescost_cli.cli.values import files_read
-from bayescost_cli.pipeline.run import Products, run
+from bayescost_cli.deciding.run import Products, run
 from bayescost_cli.report.formats import format_of
+from bayescost_cli.tables.destination import open_table
 from bayescost_cli.tables.sink import Outputs
-from bayescost_cli.tables.writers import open_table
 
 
 def report(

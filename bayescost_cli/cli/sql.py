@@ -47,7 +47,7 @@ def sql(
         raise UsageError(
             "sql decides each row by itself, so it cannot keep a --limit", hint="run decide on an export"
         )
-    from bayescost_cli.pipeline.query import bind_query  # sqlglot is slow to import
+    from bayescost_cli.deciding.query import bind_query  # sqlglot is slow to import
 
     with Outputs(files_read([], flags)) as outputs, Console() as console:
         query = bind_query(cost_file, score_options, table, split_lists(columns), prefix, console.warn)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bayescost_cli.costs.compiled import CompiledCosts
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.costs.formula import Column, Formula
-from bayescost_cli.costs.pricing import Pricing
 from bayescost_cli.decision.arrays import Floats, Mask
 from bayescost_cli.errors import BayescostError, UsageError, choices, quoted
 from bayescost_cli.names import Names, fold
@@ -16,7 +16,7 @@ from bayescost_cli.tables.numbers import NumberStyle
 
 @dataclass(frozen=True)
 class Example:
-    pricing: Pricing
+    compiled: CompiledCosts
     cells: Mapping[str, str]  # the row
     costs: Floats  # (class, action); NaN where the row lacks a column
     barred: list[int]
@@ -29,12 +29,12 @@ class Example:
 
 def example_row(file: CostFile, settings: Mapping[str, str]) -> Example:
     """`settings` are params and columns alike. An action is open unless they show that it is barred."""
-    pricing = Pricing(file.with_params({k: v for k, v in settings.items() if k in file.params}))
-    row = _Row(_cells(pricing, {k: v for k, v in settings.items() if k not in file.params}))
-    matrix, conditions = pricing.evaluate(row, 1)
+    compiled = CompiledCosts(file.with_params({k: v for k, v in settings.items() if k in file.params}))
+    row = _Row(_cells(compiled, {k: v for k, v in settings.items() if k not in file.params}))
+    matrix, conditions = compiled.evaluate(row, 1)
 
     def lacks(formula: Formula) -> list[str]:
-        return [read.name for read in pricing.reads_of([formula]) if read.name not in row.cells]
+        return [read.name for read in compiled.reads_of([formula]) if read.name not in row.cells]
 
     def known(formula: Formula, value: Floats) -> float:
         if np.isnan(value[0]) and not lacks(formula):
@@ -46,23 +46,23 @@ def example_row(file: CostFile, settings: Mapping[str, str]) -> Example:
     if len(barred) == len(file.actions):
         raise BayescostError("allow leaves no action", file.allow[0].place, "such a row would be a bad row")
     costs, lacking = matrix.fixed.copy(), list[str]()
-    for (truth, action), formula in pricing.row_cells.items():
+    for (truth, action), formula in compiled.row_cells.items():
         value = matrix.varying[truth, action]
         if action in barred:
             costs[truth, action] = np.nan if lacks(formula) else value[0]
         else:
             costs[truth, action] = known(formula, value)
             lacking += lacks(formula)
-    return Example(pricing, row.cells, costs, barred, list(dict.fromkeys(lacking)))
+    return Example(compiled, row.cells, costs, barred, list(dict.fromkeys(lacking)))
 
 
-def _cells(pricing: Pricing, settings: Mapping[str, str]) -> dict[str, str]:
-    reads = [*pricing.reads, *pricing.reads_of(pricing.file.params.values())]
+def _cells(compiled: CompiledCosts, settings: Mapping[str, str]) -> dict[str, str]:
+    reads = [*compiled.reads, *compiled.reads_of(compiled.file.params.values())]
     given, texts = Names(list(settings)), list(settings.values())
     found = {read: position for read in reads if (position := given.find(read.name)) is not None}
     for position, name in enumerate(settings):
         if position not in found.values():
-            known = dict.fromkeys([*pricing.file.params, *(read.name for read in reads)])
+            known = dict.fromkeys([*compiled.file.params, *(read.name for read in reads)])
             message = f"--set names {quoted(name)}, which is neither a param nor a column that a formula uses"
             raise UsageError(message, hint=choices(name, known, "params and columns"))
     for read, position in found.items():

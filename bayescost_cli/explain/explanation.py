@@ -24,7 +24,7 @@ class Explanation:
 
     @property
     def file(self) -> CostFile:
-        return self.example.pricing.file
+        return self.example.compiled.file
 
     def cell(self, truth: int, action: int) -> float | str:
         """A cost, or its formula if the example row does not settle it."""
@@ -43,8 +43,8 @@ class Explanation:
                 name: {action: self.cell(truth, index) for index, action in enumerate(file.actions)}
                 for truth, name in enumerate(file.classes)
             },
-            "params": example.pricing.param_values(),
-            "columns": {read.name: example.cells.get(read.name) for read in example.pricing.reads},
+            "params": example.compiled.param_values(),
+            "columns": {read.name: example.cells.get(read.name) for read in example.compiled.reads},
             "regions": self._regions_json(self.regions),
             "score_regions": self._regions_json(self.score_regions),
             "likelihood_ratio_regions": self._regions_json(self.ratio_regions),

@@ -12,7 +12,7 @@ from bayescost_cli.decision.regions import Region, sure_choice
 from bayescost_cli.errors import counted
 from bayescost_cli.explain.explanation import Explanation
 from bayescost_cli.report.digits import money, number, percent
-from bayescost_cli.report.document import Block, Command, Paragraph, Section, Table
+from bayescost_cli.report.document import Block, Command, Paragraph, Section, TextTable
 
 _MOST_ROWS = 20
 _COSTLIEST_CELLS = 10
@@ -78,7 +78,7 @@ def _costs(explained: Explanation, width: int) -> Iterator[Block]:
     if max(example.costs.shape) <= _MOST_ROWS:
         actions = range(len(file.actions))
         rows = [[name, *(shown(truth, a) for a in actions)] for truth, name in enumerate(file.classes)]
-        table = Table(["Truth", *file.actions], rows)
+        table = TextTable(["Truth", *file.actions], rows)
     if table and _width_of(table) <= width:
         yield Paragraph(f"Each row is a true class, and each column an action.{unit}")
         yield table
@@ -94,8 +94,8 @@ def _costs(explained: Explanation, width: int) -> Iterator[Block]:
         yield Paragraph(f"There are {size}.{unit}{some}")
         rows = [[file.classes[truth], file.actions[action], shown(truth, action)] for truth, action in cells]
         has_formulas = np.isnan(example.costs).any()
-        yield Table(["Truth", "Action", "Cost"], rows, name_columns=3 if has_formulas else 2)
-    if params := example.pricing.param_values():
+        yield TextTable(["Truth", "Action", "Cost"], rows, name_columns=3 if has_formulas else 2)
+    if params := example.compiled.param_values():
         values = (
             f"{name} = {value if isinstance(value, str) else number(value)}" for name, value in params.items()
         )
@@ -106,14 +106,14 @@ def _costs(explained: Explanation, width: int) -> Iterator[Block]:
         )
 
 
-def _width_of(table: Table) -> int:
+def _width_of(table: TextTable) -> int:
     return sum(max(map(len, column)) + _COLUMN_GAP for column in zip(table.header, *table.rows, strict=True))
 
 
 def _decisions(explained: Explanation) -> Iterator[Block]:
     file, example = explained.file, explained.example
     if explained.never_chosen is None:
-        numbers = {read.name for read in example.pricing.reads if isinstance(read, Column)}
+        numbers = {read.name for read in example.compiled.reads if isinstance(read, Column)}
         flags = (shlex.quote(f"{name}={100 if name in numbers else 'TEXT'}") for name in example.lacking)
         yield Paragraph(f"The thresholds depend on {_joined(example.lacking)}. To see them for one row, add:")
         yield Command(" ".join(f"--set {flag}" for flag in flags))
@@ -150,7 +150,9 @@ def _thresholds(explained: Explanation, regions: list[Region]) -> Iterator[Block
         columns["Likelihood ratio"] = [_span(region, number) for region in explained.ratio_regions]
         text += f" The likelihood ratio is p(x|{second}) / p(x|{first})."
     yield Paragraph(f"{text} On a threshold, the action that the cost file lists first wins.")
-    yield Table(["Action", *columns], list(zip(actions, *columns.values(), strict=True)), 1 + len(columns))
+    yield TextTable(
+        ["Action", *columns], list(zip(actions, *columns.values(), strict=True)), 1 + len(columns)
+    )
 
 
 def _span(region: Region, style: Callable[[float], str]) -> str:
@@ -179,7 +181,7 @@ def _sure_choices(explained: Explanation) -> Iterator[Block]:
         "A high enough posterior of one class settles the action, however the rest is shared. "
         f"Below it, the other classes' posteriors count too.{some}"
     )
-    yield Table(["Class", "Posterior", "Action"], rows, name_columns=3)
+    yield TextTable(["Class", "Posterior", "Action"], rows, name_columns=3)
 
 
 def _priors(explained: Explanation) -> Iterator[Block]:
@@ -199,7 +201,7 @@ def _priors(explained: Explanation) -> Iterator[Block]:
             "Without train shares, this suits likelihoods or --model, but not probabilities or logits."
         )
     if shares:
-        yield Table(["Class", *shares], list(zip(classes, *shares.values(), strict=True))[:_MOST_ROWS])
+        yield TextTable(["Class", *shares], list(zip(classes, *shares.values(), strict=True))[:_MOST_ROWS])
         if len(classes) > _MOST_ROWS:
             yield Paragraph(
                 f"And {counted(len(classes) - _MOST_ROWS, 'more class', 'more classes')}.", "note"

@@ -9,10 +9,10 @@ import numpy as np
 
 from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.models.gaussian import Gaussian
-from bayescost_cli.models.terms import Bell, Curve, Line, Table
+from bayescost_cli.models.terms import Bell, CategoryScores, Curve, Line
 from bayescost_cli.models.trees import Trees
 
-Term = Table | Line | Curve | Bell | Gaussian | Trees
+Term = CategoryScores | Line | Curve | Bell | Gaussian | Trees
 
 
 @dataclass(frozen=True, eq=False)

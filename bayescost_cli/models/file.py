@@ -17,7 +17,7 @@ from bayescost_cli.errors import BayescostError, Place
 from bayescost_cli.models.calibration import Calibration
 from bayescost_cli.models.estimator import Estimator
 from bayescost_cli.models.fields import Field
-from bayescost_cli.models.model import Calibrator, Feature, FeatureModel, Method, Model
+from bayescost_cli.models.model import Calibrator, Feature, FeatureModel, Method, Predictor
 from bayescost_cli.models.scaling import Scaling
 from bayescost_cli.models.term_format import TermReader, dump_term
 
@@ -31,7 +31,7 @@ class _Kind(StrEnum):
     CALIBRATOR = "calibrator"
 
 
-def dump_model(model: Model) -> bytes:
+def dump_model(model: Predictor) -> bytes:
     """One top-level key a line, the bulky ones last, so that `head` shows what the model is."""
     is_calibrator = isinstance(model, Calibrator)
     document = {
@@ -49,7 +49,7 @@ def dump_model(model: Model) -> bytes:
     return f"{{\n{lines}\n}}\n".encode()
 
 
-def parse_model(data: bytes, source: str) -> Model:
+def parse_model(data: bytes, source: str) -> Predictor:
     root = Field(_parse_document(data, source), source)
     classes = root["classes"].names(least=2)
     priors = root["priors"].numbers(len(classes), least=0)

@@ -69,4 +69,4 @@ class Calibrator:
         return self.calibration.apply([posteriors])
 
 
-Model = FeatureModel | Calibrator
+Predictor = FeatureModel | Calibrator

@@ -10,7 +10,7 @@ from bayescost_cli.models.estimator import Term
 from bayescost_cli.models.fields import LARGEST, Field, is_number, is_position
 from bayescost_cli.models.gaussian import Gaussian, split_covariance
 from bayescost_cli.models.model import Feature
-from bayescost_cli.models.terms import Bell, Curve, Line, Table
+from bayescost_cli.models.terms import Bell, CategoryScores, Curve, Line
 from bayescost_cli.models.trees import Split, Tree, Trees
 
 _DEEPEST_TREE = 32
@@ -29,7 +29,7 @@ class Kind(StrEnum):
 
 def dump_term(term: Term) -> dict[str, Any]:
     match term:
-        case Table(feature, values, missing):
+        case CategoryScores(feature, values, missing):
             return {"kind": Kind.TABLE, "feature": feature, "values": values, "missing": missing}
         case Line(feature, slopes, missing):
             return {"kind": Kind.LINE, "feature": feature, "slopes": slopes, "missing": missing}
@@ -83,11 +83,11 @@ class TermReader:
         field.require(self._feature(field).categories is None, "a numeric feature")
         return int(field.value)
 
-    def _table(self, field: Field) -> Table:
+    def _table(self, field: Field) -> CategoryScores:
         categories = self._feature(field["feature"]).categories or ()
         field["feature"].require(categories, "a categorical feature")
         values = field["values"].numbers(self.classes, len(categories))
-        return Table(field["feature"].value, values, field["missing"].numbers(self.classes))
+        return CategoryScores(field["feature"].value, values, field["missing"].numbers(self.classes))
 
     def _curve(self, field: Field) -> Curve:
         knots = field["knots"].numbers(len(field["knots"].items()))

@@ -8,7 +8,7 @@ from bayescost_cli.decision.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class CategoryScores:
     """A score for each category."""
 
     feature: int

@@ -19,13 +19,13 @@ class Command:
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     name_columns: int = 1  # the first columns hold names, the others figures
 
 
-Block = Paragraph | Command | Table
+Block = Paragraph | Command | TextTable
 
 
 @dataclass(frozen=True)

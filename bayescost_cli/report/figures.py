@@ -29,7 +29,7 @@ class Context:
     rows_are_outcomes: bool  # with --weight-by-evidence
 
 
-class Reckoning:
+class FigureCalculator:
     """Works the figures out, and notes why any of them is undefined."""
 
     def __init__(self, sums: Sums, context: Context) -> None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from bayescost_cli.errors import printable
-from bayescost_cli.report.document import Block, Command, Section, Table
+from bayescost_cli.report.document import Block, Command, Section, TextTable
 
 # What could start emphasis, a link, HTML, an entity, maths, an emoji, a mention or a table cell.
 _ACTIVE = re.compile(
@@ -28,14 +28,14 @@ def _escape(text: str) -> str:
 
 
 def _block(block: Block) -> str:
-    if isinstance(block, Table):
+    if isinstance(block, TextTable):
         return "\n".join(_table_lines(block))
     if isinstance(block, Command):
         return "    " + printable(block.text)
     return f"**{_escape(block.text)}**" if block.tone == "lead" else _escape(block.text)
 
 
-def _table_lines(table: Table) -> Iterator[str]:
+def _table_lines(table: TextTable) -> Iterator[str]:
     names = table.name_columns
 
     def line(cells: Sequence[str]) -> str:

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from bayescost_cli.errors import counted, listed
 from bayescost_cli.report.digits import DASH, column, column_style, money, number, percent
-from bayescost_cli.report.document import Block, Paragraph, Section, Table
+from bayescost_cli.report.document import Block, Paragraph, Section, TextTable
 from bayescost_cli.report.headline import headline
 from bayescost_cli.report.schema import Amount, Baseline, Figures, Interval, Summary
 
@@ -54,11 +54,11 @@ def baseline_names(summary: Summary) -> Iterator[tuple[str, Baseline]]:
     yield "Perfect foresight", baselines["perfect"]
 
 
-def _table(name_columns: dict[str, Sequence[str]], figures: dict[str, Sequence[str]]) -> Table:
+def _table(name_columns: dict[str, Sequence[str]], figures: dict[str, Sequence[str]]) -> TextTable:
     """A column of dashes says nothing, so it goes."""
     columns = [*name_columns.items(), *((h, cells) for h, cells in figures.items() if set(cells) - {DASH})]
     rows = list(zip(*(cells for _, cells in columns), strict=True))
-    return Table([header for header, _ in columns], rows, len(name_columns))
+    return TextTable([header for header, _ in columns], rows, len(name_columns))
 
 
 def _intervals(intervals: Sequence[Interval | None], means: Sequence[float | None] = ()) -> list[str]:
@@ -136,7 +136,7 @@ def _confusion(summary: Summary) -> Iterator[Block]:
         confusion = realized["confusion"]
         style = column_style(weight for row in confusion.values() for weight in row.values())
         rows = [[truth, *map(style, row.values())] for truth, row in confusion.items()]
-        yield Table(["Truth", *summary["actions"]], rows)
+        yield TextTable(["Truth", *summary["actions"]], rows)
 
 
 def _largest(items: Sequence[Item], sizes: Sequence[float], most: int) -> list[Item]:
@@ -195,7 +195,7 @@ def _sweep(summary: Summary) -> Iterator[Block]:
             "Decisions to change": column(step["changed"] for step in steps),
             "Loss if they are not": column(step["regret"] for step in steps),
         }
-        yield Table([*names, *figures], list(zip(*names.values(), *figures.values(), strict=True)))
+        yield TextTable([*names, *figures], list(zip(*names.values(), *figures.values(), strict=True)))
         if any(step["regret"] is None for step in steps):
             yield Paragraph(
                 "A dash: that value leaves a cost undefined, or rules today's decisions out.", "note"

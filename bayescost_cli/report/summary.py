@@ -9,7 +9,7 @@ from bayescost_cli.decision.arrays import Floats, Mask
 from bayescost_cli.report.calibration import is_plainly_resampled
 from bayescost_cli.report.counting import MOST_EXPECTED_CELLS
 from bayescost_cli.report.digits import figure
-from bayescost_cli.report.figures import Context, Reckoning
+from bayescost_cli.report.figures import Context, FigureCalculator
 from bayescost_cli.report.schema import FORMAT, Cell, Figures, Setting, Summary, WholeRealized
 from bayescost_cli.report.tally import Sums, Tally
 
@@ -28,11 +28,11 @@ def summarize(tally: Tally, setting: Setting) -> Report:
     with np.errstate(all="ignore"):
         whole = tally.whole()
         context = _context(whole, setting)
-        figures = Reckoning(whole, context).figures()
+        figures = FigureCalculator(whole, context).figures()
         groups = None
         if "by" in setting["columns"]:
             names = sorted((n for n in tally.groups if tally.group(n)["decisions"].any()), key=_natural_order)
-            groups = {name: Reckoning(tally.group(name), context).figures() for name in names}
+            groups = {name: FigureCalculator(tally.group(name), context).figures() for name in names}
     expected_cells = None
     if "cells_expected_cost" in whole:
         expected_cells = _cells(whole["cells_expected_weight"], whole["cells_expected_cost"], setting)

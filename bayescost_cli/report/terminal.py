@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from rich import box
 from rich.cells import cell_len
 from rich.console import Console, JustifyMethod
-from rich.table import Table as RichTable
+from rich.table import TextTable as RichTable
 from rich.text import Text
 
 from bayescost_cli.errors import printable
-from bayescost_cli.report.document import Command, Paragraph, Section, Table
+from bayescost_cli.report.document import Command, Paragraph, Section, TextTable
 
 PLAIN_WIDTH = 80
 
@@ -34,7 +34,7 @@ def render_terminal(sections: Iterable[Section], width: int = PLAIN_WIDTH, colou
         if section.title:
             console.print(_text(section.title, "bold cyan"))
         for block in section.blocks:
-            if previous and Table in (type(previous), type(block)):
+            if previous and TextTable in (type(previous), type(block)):
                 console.print()
             if isinstance(block, Paragraph):
                 console.print(_text(block.text, _STYLES[block.tone]))
@@ -55,7 +55,7 @@ def _text(text: str, style: str = "") -> Text:
     return Text(printable(text), style)
 
 
-def _column_widths(table: Table, width: int) -> list[int]:
+def _column_widths(table: TextTable, width: int) -> list[int]:
     """Names fold, and then headers. A figure is never cut: rather than that, the table overflows."""
     columns = [[printable(cell) for cell in column] for column in zip(table.header, *table.rows, strict=True)]
     widths = [max(1, *map(cell_len, column)) for column in columns]
@@ -71,7 +71,7 @@ def _column_widths(table: Table, width: int) -> list[int]:
     return widths
 
 
-def _table(table: Table, widths: list[int]) -> RichTable:
+def _table(table: TextTable, widths: list[int]) -> RichTable:
     result = RichTable(box=_RULE_BELOW_HEADER, show_edge=False, pad_edge=False, padding=(0, 0, 0, _GAP - 1))
     for position, (name, width) in enumerate(zip(table.header, widths, strict=True)):
         justify: JustifyMethod = "left" if position < table.name_columns else "right"

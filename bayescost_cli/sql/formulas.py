@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 
 from sqlglot import exp
 
+from bayescost_cli.costs.compiled import CompiledCosts
 from bayescost_cli.costs.evaluate import evaluate
 from bayescost_cli.costs.formula import Apply, Column, Formula, HasText, Node, Number, Param
-from bayescost_cli.costs.pricing import Pricing
 from bayescost_cli.names import fold
 from bayescost_cli.sql.arithmetic import Arithmetic, Value, absolute, double, literal, negative, one_if
 from bayescost_cli.sql.nodes import Sql, all_of, as_text, binary, call, case, is_known, opposite
@@ -22,21 +22,21 @@ _MOST_NESTING = 4  # of one expression; SQLite's parser has a small stack
 class Formulas:
     """`columns` maps the names in the formulas to the table's."""
 
-    def __init__(self, pricing: Pricing, columns: Mapping[str, str], arithmetic: Arithmetic) -> None:
-        self._pricing = pricing
+    def __init__(self, compiled: CompiledCosts, columns: Mapping[str, str], arithmetic: Arithmetic) -> None:
+        self._compiled = compiled
         self._columns = columns
         self._math = arithmetic
         self._stages = arithmetic.stages
         self._params: dict[str, Value] = {}
         self._skipping_params: set[str] = set()
-        for name, formula in pricing.row_params.items():
+        for name, formula in compiled.row_params.items():
             self._params[name] = arithmetic.stored(self._translate(formula.tree), "param")
             if self._may_skip(formula.tree):
                 self._skipping_params.add(name)
 
     def value(self, formula: Formula) -> Value:
         value = self._translate(formula.tree)
-        numbers = [read.name for read in self._pricing.reads_of([formula]) if isinstance(read, Column)]
+        numbers = [read.name for read in self._compiled.reads_of([formula]) if isinstance(read, Column)]
         if not (numbers and self._may_skip(formula.tree)):
             return value
         # An unreadable cell spoils the formula whichever branch is taken.
@@ -53,7 +53,7 @@ class Formulas:
             case Number(number):
                 return literal(number)
             case Param(name):
-                return self._params.get(name) or literal(float(self._pricing.constants[name]))
+                return self._params.get(name) or literal(float(self._compiled.constants[name]))
             case Column(name):
                 return self._number(name)
             case HasText(name, text):

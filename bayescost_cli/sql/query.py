@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sqlglot import ErrorLevel
 
-from bayescost_cli.costs.pricing import Pricing
+from bayescost_cli.costs.compiled import CompiledCosts
 from bayescost_cli.errors import BayescostError
 from bayescost_cli.sql.arithmetic import Arithmetic
 from bayescost_cli.sql.engines import engine_for
@@ -17,7 +17,7 @@ from bayescost_cli.sql.stages import Stages
 
 @dataclass(frozen=True)
 class Query:
-    pricing: Pricing
+    compiled: CompiledCosts
     table: str
     columns: Sequence[str]
     scores: Scores
@@ -28,8 +28,8 @@ class Query:
         engine = engine_for(dialect)
         stages = Stages(self.table, self.columns, engine)
         math = Arithmetic(stages)
-        formulas = Formulas(self.pricing, self.formula_columns, math)
-        results = Rule(posteriors(self.scores, math), self.pricing, formulas, math).decide()
+        formulas = Formulas(self.compiled, self.formula_columns, math)
+        results = Rule(posteriors(self.scores, math), self.compiled, formulas, math).decide()
         select = stages.select(dict(zip(self.added, results, strict=True)))
         text = select.sql(engine.dialect, pretty=True, max_text_width=110, unsupported_level=ErrorLevel.RAISE)
         if engine.expands_variables and "${" in text:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from sqlglot import exp
 
-from bayescost_cli.costs.pricing import Pricing
+from bayescost_cli.costs.compiled import CompiledCosts
 from bayescost_cli.decision.rule import TIE_TOLERANCE
 from bayescost_cli.sql.arithmetic import BEYOND, SMALLEST, Arithmetic, Value, absolute, double, literal
 from bayescost_cli.sql.formulas import Formulas
@@ -32,21 +32,21 @@ class ExpectedCost:
 
 class Rule:
     def __init__(
-        self, posteriors: Sequence[Value], pricing: Pricing, formulas: Formulas, math: Arithmetic
+        self, posteriors: Sequence[Value], compiled: CompiledCosts, formulas: Formulas, math: Arithmetic
     ) -> None:
         self._posteriors = posteriors
-        self._pricing = pricing
+        self._compiled = compiled
         self._formulas = formulas
         self._math = math
         self._store = math.stages.store
 
     def decide(self) -> tuple[Sql, Sql]:
         """The action's name and its expected cost; NULL for a bad row."""
-        actions = self._pricing.file.actions
+        actions = self._compiled.file.actions
         costs = [self._expected_cost(action) for action in range(len(actions))]
         needed = [self._posteriors[0].sql, *(cost.value for cost in costs if cost.may_be_undefined)]
         least = extreme(exp.Least, *(cost.value for cost in costs))
-        if self._pricing.file.allow:
+        if self._compiled.file.allow:
             least = null_if(least, BEYOND)
         least = self._store(case((all_of(*map(is_known, dict.fromkeys(needed))), least)), "least")
 
@@ -65,10 +65,10 @@ class Rule:
         return _nth(choice, names), _nth(choice, [cost.value for cost in costs])
 
     def _expected_cost(self, action: int) -> ExpectedCost:
-        fixed = self._pricing.fixed[:, action].tolist()
+        fixed = self._compiled.fixed[:, action].tolist()
         cells = {truth: literal(cost) for truth, cost in enumerate(fixed) if cost}
         formulas = {
-            truth: f for truth in range(len(fixed)) if (f := self._pricing.row_cells.get((truth, action)))
+            truth: f for truth in range(len(fixed)) if (f := self._compiled.row_cells.get((truth, action)))
         }
         cells |= {truth: self._math.stored(self._formulas.value(f), "cell") for truth, f in formulas.items()}
 
@@ -80,7 +80,7 @@ class Rule:
             )
             cancels = binary(exp.LTE, call(exp.Abs, value), self._rounding(scale))
             value = case((cancels, 0), otherwise=value)
-        if condition := self._pricing.file.allow.get(action):
+        if condition := self._compiled.file.allow.get(action):
             is_open = self._math.truth(self._formulas.value(condition))
             value = case((is_open, value), (opposite(is_open), BEYOND))
         value = self._store(value, "cost")

@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from bayescost_cli.costs.file import parse_cost_file
-from bayescost_cli.explain.starter import starter
+from bayescost_cli.starting.starter import starter
 
 from support import PATIENTS, parse_csv
 

@@ -4,7 +4,7 @@ import pytest
 from scipy.optimize import linear_sum_assignment
 
 from bayescost_cli import api
-from bayescost_cli.pipeline import run
+from bayescost_cli.deciding import run
 
 from support import SICK_COSTS, parse_csv
 

@@ -2,8 +2,8 @@
 
 import pytest
 
+from bayescost_cli.costs.compiled import CompiledCosts
 from bayescost_cli.costs.file import load_cost_file, parse_cost_file
-from bayescost_cli.costs.pricing import Pricing
 from bayescost_cli.errors import BayescostError, UsageError
 
 MATRIX = "costs:\n  ok: {pass: 0, check: 5}\n  bad: {pass: 90, check: 5}\n"
@@ -15,7 +15,7 @@ def load(content):
 
 def refusal(content):
     with pytest.raises(BayescostError) as raised:
-        Pricing(load(content))
+        CompiledCosts(load(content))
     return raised.value
 
 
@@ -34,7 +34,7 @@ def test_limits_count_rows_and_round_down(text, slots):
 
 def test_overrides():
     file = load("params: {fee: 2, both: 2 * fee}\nmiss_cost: {a: both, b: 1}\nlimits: {a: 1}")
-    assert Pricing(file.with_params({"fee": "5"})).fixed[0, 1] == 10
+    assert CompiledCosts(file.with_params({"fee": "5"})).fixed[0, 1] == 10
     limits = file.with_limits({"B": "3"}).limits
     assert [limits[action].slots(10) for action in (0, 1)] == [1, 3]
     with pytest.raises(UsageError, match='did you mean "fee"'):

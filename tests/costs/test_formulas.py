@@ -6,8 +6,8 @@ import math
 import numpy as np
 import pytest
 
+from bayescost_cli.costs.compiled import CompiledCosts
 from bayescost_cli.costs.file import parse_cost_file
-from bayescost_cli.costs.pricing import Pricing
 from bayescost_cli.errors import BayescostError
 
 NAN = math.nan
@@ -21,14 +21,14 @@ class Columns(dict):
         return np.array([cell == text for cell in self[name]])
 
 
-def pricing(formula, **more):
+def compiled(formula, **more):
     document = {"miss_cost": {"a": formula, "b": 1}, **more}
-    return Pricing(parse_cost_file(json.dumps(document, ensure_ascii=False).encode(), "c.yaml"))
+    return CompiledCosts(parse_cost_file(json.dumps(document, ensure_ascii=False).encode(), "c.yaml"))
 
 
 def values(formula, columns, **more):
     rows = len(next(iter(columns.values())))
-    matrix, _ = pricing(formula, **more).evaluate(Columns(columns), rows)
+    matrix, _ = compiled(formula, **more).evaluate(Columns(columns), rows)
     return matrix.varying[0, 1].tolist()
 
 
@@ -76,14 +76,14 @@ def test_text_and_awkward_names():
 
 
 def test_only_the_params_in_use_read_columns():
-    found = pricing("near", params={"rate": 0.5, "far": "x * rate", "near": "far + 1", "idle": "y"})
+    found = compiled("near", params={"rate": 0.5, "far": "x * rate", "near": "far + 1", "idle": "y"})
     assert [read.name for read in found.reads] == ["x"]
     assert found.param_values() == {"rate": 0.5, "far": "x * rate", "near": "far + 1", "idle": "y"}
     assert found.evaluate(Columns(x=[4]), 1)[0].varying[0, 1].tolist() == [3]
 
 
 def test_allow_is_open_where_the_condition_holds():
-    matrix, conditions = pricing(1, allow={"a": "true", "b": "x > 1"}).evaluate(Columns(x=[0, 2, NAN]), 3)
+    matrix, conditions = compiled(1, allow={"a": "true", "b": "x > 1"}).evaluate(Columns(x=[0, 2, NAN]), 3)
     assert matrix.allowed[:, :2].tolist() == [[True, True], [False, True]]
     assert math.isnan(conditions[1][2])
 
@@ -110,5 +110,5 @@ def test_a_long_chain_of_params_is_not_nesting():
 )  # fmt: skip
 def test_anything_else_is_refused(formula, words):
     with pytest.raises(BayescostError) as raised:
-        pricing(formula)
+        compiled(formula)
     assert words in str(raised.value)

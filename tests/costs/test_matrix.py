@@ -5,8 +5,8 @@ import json
 import numpy as np
 import pytest
 
+from bayescost_cli.costs.compiled import CompiledCosts
 from bayescost_cli.costs.file import parse_cost_file
-from bayescost_cli.costs.pricing import Pricing
 
 
 def load(text):
@@ -14,7 +14,7 @@ def load(text):
 
 
 def matrix(text):
-    return Pricing(load(text)).fixed.tolist()
+    return CompiledCosts(load(text)).fixed.tolist()
 
 
 @pytest.mark.parametrize(

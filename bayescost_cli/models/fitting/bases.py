@@ -10,7 +10,7 @@ from scipy.special import ndtri
 from bayescost_cli.decision.arrays import Floats, Mask
 from bayescost_cli.models.estimator import Term
 from bayescost_cli.models.fitting.sample import Sample
-from bayescost_cli.models.terms import Curve, Line, Table
+from bayescost_cli.models.terms import CategoryScores, Curve, Line
 
 Design = Any
 """A (row, column) matrix, dense or sparse."""
@@ -37,7 +37,9 @@ class Indicators:
         return sparse.csr_array(cells, shape=(len(codes), self.width))
 
     def term(self, coefficients: Floats) -> tuple[Term, Floats]:
-        return Table(self.feature, coefficients[:, :-1], coefficients[:, -1]), np.zeros(len(coefficients))
+        return CategoryScores(self.feature, coefficients[:, :-1], coefficients[:, -1]), np.zeros(
+            len(coefficients)
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,7 @@ from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.models.estimator import Estimator, Term
 from bayescost_cli.models.fitting.sample import Sample, varies
 from bayescost_cli.models.gaussian import Gaussian
-from bayescost_cli.models.terms import Bell, Table
+from bayescost_cli.models.terms import Bell, CategoryScores
 
 _ROUNDING = 1e-20  # a variance this far below the feature's own is rounding error
 _LEAST_RIDGE = 1e-7
@@ -66,7 +66,7 @@ def _times_prior(sample: Sample, numeric: list[Term]) -> Estimator:
     return Estimator(np.log(sample.outcomes.priors), (*numeric, *tables))
 
 
-def _count_categories(sample: Sample, feature: int, categories: int) -> Table:
+def _count_categories(sample: Sample, feature: int, categories: int) -> CategoryScores:
     """Add-one smoothing. A category that this sample lacks is unseen, and drops out."""
     present = ~np.isnan(sample.columns[feature])
     counts = np.zeros((sample.outcomes.classes, categories))
@@ -78,7 +78,7 @@ def _count_categories(sample: Sample, feature: int, categories: int) -> Table:
     seen = counts.any(axis=0)
     smoothed = counts[:, seen] + 1
     counts[:, seen] = np.log(smoothed / smoothed.sum(axis=1, keepdims=True))
-    return Table(feature, counts, np.zeros(sample.outcomes.classes))
+    return CategoryScores(feature, counts, np.zeros(sample.outcomes.classes))
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
 from bayescost_cli.errors import printable
-from bayescost_cli.report.document import Command, Section, Table
+from bayescost_cli.report.document import Command, Section, TextTable
 from bayescost_cli.report.page.baselines import baselines_plot
 from bayescost_cli.report.page.canvas import to_svg
 from bayescost_cli.report.page.cells import cells_plot
@@ -43,7 +43,7 @@ def render_page(title: str, sections: Sequence[Section], report: Report) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.tests["table"] = lambda block: isinstance(block, Table)
+    environment.tests["table"] = lambda block: isinstance(block, TextTable)
     environment.tests["command"] = lambda block: isinstance(block, Command)
     folder = files(__name__)
     return environment.from_string((folder / "page.html").read_text("utf-8")).render(

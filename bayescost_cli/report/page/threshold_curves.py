@@ -7,8 +7,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from bayescost_cli.costs.compiled import CompiledCosts
 from bayescost_cli.costs.file import parse_cost_file
-from bayescost_cli.costs.pricing import Pricing
 from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.decision.regions import Region, regions
 from bayescost_cli.errors import BayescostError
@@ -98,12 +98,12 @@ def _rule(summary: Summary) -> list[Region] | str:
     grid = {"classes": [0, 1], "actions": list(range(len(summary["actions"]))), "costs": file["costs"]}
     text = json.dumps(grid | {"params": file.get("params", {})}, ensure_ascii=False)
     try:
-        pricing = Pricing(parse_cost_file(text.encode(), "run.costs"))
+        compiled = CompiledCosts(parse_cost_file(text.encode(), "run.costs"))
     except BayescostError:
         return "the cost file on record cannot be read"
-    if pricing.row_cells:
+    if compiled.row_cells:
         return "costs differ from row to row"
-    return [region for region in regions(pricing.fixed) if region.start < region.end]
+    return [region for region in regions(compiled.fixed) if region.start < region.end]
 
 
 def _edge_at(lower: Region, upper: Region, expected: Floats) -> int:

@@ -1,0 +1,91 @@
+"""What a finished run tells the report besides its tally."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from bayescost_cli import __version__
+from bayescost_cli.costs.compiled import CompiledCosts
+from bayescost_cli.deciding.binding import Binding
+from bayescost_cli.deciding.whole_input import Plan
+from bayescost_cli.decision.arrays import Floats
+from bayescost_cli.reading.truth import Truth
+from bayescost_cli.report import schema
+from bayescost_cli.report.digits import figure, whole_number
+from bayescost_cli.report.tally import Sums
+
+
+def describe(
+    binding: Binding, truth: Truth, plan: Plan | None, sums: Sums, inputs: Sequence[str], warnings: list[str]
+) -> schema.Setting:
+    job, compiled = binding.job, binding.costs.compiled
+    columns = binding.column_names()
+    labels: schema.LabelCounts | None = None
+    if truth.file:
+        matched, unmatched = truth.file.counts()
+        labels = {"matched": matched, "unmatched": unmatched}
+        columns["label"] = [str(job.truth.label)]
+    sweep: list[schema.SweepStep] = [
+        {"param": step.param, "value": step.value, "changed": whole_number(changed), "regret": figure(regret)}
+        for step, (changed, regret) in zip(binding.sweep, sums["sweep"], strict=True)
+    ]
+    return {
+        "classes": list(job.costs.classes),
+        "actions": list(job.costs.actions),
+        "currency": job.costs.currency,
+        "columns": columns,
+        "worst_cell": _worst_cell(compiled, sums),
+        "priors": _priors(binding),
+        "limits": _limits(plan, job.costs.actions, sums["decisions"]) if plan else None,
+        "sweep": sweep or None,
+        "labels": labels,
+        "merged": None,
+        "warnings": warnings,
+        "run": {
+            "version": __version__,
+            "inputs": list(inputs),
+            "flags": dict(job.flags),
+            "costs": job.costs.resolved(),
+            "params": compiled.param_values(),
+            "model": {"file": job.model.source, "sha256": job.model.sha256} if job.model else None,
+        },
+    }
+
+
+def _worst_cell(compiled: CompiledCosts, sums: Sums) -> schema.WorstCell:
+    means, rows = compiled.fixed.copy(), sums["decisions"].sum()
+    for cell, total in zip(compiled.row_cells, sums["formula_cells"], strict=True):
+        means[cell] = total / rows if rows else np.inf
+    truth, action = map(int, np.unravel_index(means.argmax(), means.shape))
+    formula = compiled.row_cells.get((truth, action))
+    return {
+        "truth": compiled.file.classes[truth],
+        "action": compiled.file.actions[action],
+        "cost": figure(means[truth, action]),
+        "formula": formula.text if formula else None,
+    }
+
+
+def _priors(binding: Binding) -> schema.Priors | None:
+    priors = binding.posteriors.priors
+    if priors.deploy is None:
+        return None
+
+    def named(shares: Floats) -> dict[str, float]:
+        return {
+            name: figure(share) or 0.0 for name, share in zip(binding.job.costs.classes, shares, strict=True)
+        }
+
+    return {
+        "train": None if priors.train is None else named(priors.train),
+        "deploy": named(priors.deploy),
+        "estimated": priors.estimate,
+        "converged": binding.posteriors.converged,
+    }
+
+
+def _limits(plan: Plan, actions: Sequence[str], used: Floats) -> dict[str, schema.Limit]:
+    return {
+        actions[action]: {"limit": slots, "used": int(used[action]), "price": figure(plan.prices[action])}
+        for action, slots in plan.slots.items()
+    }

@@ -1,0 +1,1 @@
+"""What a command is told, and how it tells of its progress."""

@@ -1,0 +1,140 @@
+"""Reading a whole table to learn from it: the part that `fit` and `calibrate` share."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+import numpy as np
+
+from bayescost_cli.decision.arrays import Floats, Indices, Mask
+from bayescost_cli.errors import BayescostError, Place, Warn, counted, listed, quoted
+from bayescost_cli.job.listener import Listener
+from bayescost_cli.job.options import ColumnOptions, OnBad
+from bayescost_cli.job.stream import Progress
+from bayescost_cli.models.model import Predictor
+from bayescost_cli.reading.bad_rows import BadRows
+from bayescost_cli.reading.rows import Rows
+from bayescost_cli.reading.truth import Truth, TruthReader
+from bayescost_cli.reading.vocabulary import MISSING
+from bayescost_cli.report.document import Section
+from bayescost_cli.tables.destination import Destination
+from bayescost_cli.tables.header import Header
+from bayescost_cli.tables.table import Table
+
+Part = TypeVar("Part")
+
+
+@dataclass(frozen=True)
+class SideOutputs:
+    """What is wanted besides the model."""
+
+    held_out: Destination | None = None
+    columns: ColumnOptions = field(default_factory=ColumnOptions)  # of `held_out`
+    rejects: Destination | None = None
+
+
+@dataclass(frozen=True)
+class Learnt:
+    model: Predictor
+    summary: list[Section]
+    left_out: Sequence[tuple[str, str]] = ()  # the columns that were not used as features, and why
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """Each array has an entry for every row of the input."""
+
+    labels: Indices  # MISSING where there is nothing to learn from the row
+    weights: Floats
+    is_good: Mask
+    is_bad: Mask  # a row that was never decided is neither
+
+    @property
+    def teaches(self) -> Mask:
+        mask: Mask = self.labels != MISSING
+        return mask
+
+
+def read_examples(
+    table: Table,
+    truth: Truth,
+    read: Callable[[Rows], Part],
+    needed: Collection[int],
+    on_bad: OnBad,
+    side: SideOutputs,
+    listener: Listener,
+) -> tuple[Examples, list[Part]]:
+    """`read` gives what else the job wants of each batch, from the `needed` columns."""
+    header = Header(table.layouts[0].columns)
+    reader, bad_rows = TruthReader(header, truth), BadRows(on_bad, table, side.rejects)
+    wanted = None if side.rejects else {*needed, *reader.columns.values()}
+    progress, parts, facts = Progress(listener, "Reading"), [], []
+    for block in table.blocks(needed=wanted, again=side.held_out is not None):
+        rows = Rows(block(), header.columns)
+        with np.errstate(all="ignore"):  # a bad row is NaN until it has been screened out
+            known = reader.read(rows)
+            parts.append(read(rows))
+        bad_rows.record(bad_rows.screen(rows))
+        given = known.labels, known.weights, known.decided, rows.good, rows.bad
+        defaults = MISSING, 1.0, MISSING, True, False
+        facts.append(
+            [np.full(rows.size, d) if g is None else g for g, d in zip(given, defaults, strict=True)]
+        )
+        progress.advance(rows.size, rows.batch.share_read)
+    bad_rows.finish(listener.warn)
+    place = Place(table.layouts[0].file)
+    if not facts:
+        raise BayescostError("there are no rows to learn from", place)
+    labels, weights, decided, is_good, is_bad = map(np.concatenate, zip(*facts, strict=True))
+    labels[~is_good] = MISSING
+    _warn_of_hidden_outcomes(header, truth, decided[is_good], labels[is_good], listener.warn)
+    labels[weights == 0] = MISSING
+    if truth.file:
+        truth.file.warn_of_unmatched(listener.warn)
+    examples = Examples(labels, weights, is_good, is_bad)
+    _require_two_classes(examples, truth, place)
+    return examples, parts
+
+
+def _require_two_classes(examples: Examples, truth: Truth, place: Place) -> None:
+    present = np.unique(examples.labels[examples.teaches])
+    if len(present) >= 2:
+        return
+    found = (
+        f"every label is {quoted(truth.classes.names[present[0]])}" if len(present) else "no row has a label"
+    )
+    if (examples.weights == 0).any():
+        found += " once those with a weight of 0 are set aside"
+    may_be_partial = len(present) and truth.default == MISSING and not examples.teaches.all()
+    hint = (
+        "if only such cases are listed, give the others a class with --label-default"
+        if may_be_partial
+        else None
+    )
+    raise BayescostError(f"a model needs two classes or more, but {found}", place, hint)
+
+
+def _warn_of_hidden_outcomes(
+    header: Header, truth: Truth, decided: Indices, labels: Indices, warn: Warn
+) -> None:
+    has_default = truth.default != MISSING
+    if truth.options.decided is None:
+        if (has_default or truth.observed is not None) and (found := header.matches("decision")):
+            name = header.columns[found[0]]
+            warn(
+                f"the input has a column {quoted(name)}, but every label is believed, also where the action "
+                f"hid the outcome; to leave those rows out, pass --decided {name.strip()}"
+            )
+        return
+    if truth.observed is None and has_default:
+        warn(
+            "--label-default also labels the rows whose action hid the outcome, if there are any; "
+            "name the other actions with --observed for fit, or observed in the cost file for calibrate"
+        )
+    if (blind := np.setdiff1d(decided, decided[labels != MISSING])).size:
+        actions = listed(truth.actions.names[action] for action in blind)
+        warn(
+            f"the labelled rows are a biased sample: no outcome is known after {actions} "
+            f"({counted(int(np.isin(decided, blind).sum()), 'row')}). The model can only extrapolate to such "
+            "rows, and its priors are those of the others"
+        )

@@ -1,0 +1,62 @@
+"""`--held-out`: the input again, with posteriors from fits that did not see the row."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from bayescost_cli.deciding.added_columns import output_shape
+from bayescost_cli.decision.arrays import Floats, Mask
+from bayescost_cli.decision.posteriors import bayes
+from bayescost_cli.errors import BayescostError
+from bayescost_cli.job.listener import Listener
+from bayescost_cli.job.options import ColumnOptions, OnBad
+from bayescost_cli.job.stream import Progress
+from bayescost_cli.learning.examples import Examples
+from bayescost_cli.models.fitting.folds import TOO_FEW, can_cross_validate
+from bayescost_cli.models.fitting.sample import Outcomes
+from bayescost_cli.tables import arrow
+from bayescost_cli.tables.destination import Destination
+from bayescost_cli.tables.table import Table
+
+
+class HeldOutWriter:
+    """Made before the fit, so that a refusal costs no wait."""
+
+    def __init__(
+        self,
+        table: Table,
+        destination: Destination,
+        columns: ColumnOptions,
+        classes: Sequence[str],
+        outcomes: Outcomes,
+    ) -> None:
+        if not can_cross_validate(outcomes):
+            raise BayescostError(f"--held-out cannot be written: {TOO_FEW}", hint="drop it, or add rows")
+        added = pa.schema([(f"posterior_{name}", pa.float64()) for name in classes])
+        self._table = table
+        self._writer = destination(output_shape(table.layouts, added, columns))
+
+    def write(
+        self,
+        examples: Examples,
+        held_out: Floats,
+        score: Callable[[Mask], Floats],
+        on_bad: OnBad,
+        listener: Listener,
+    ) -> None:
+        """`held_out` is for the rows that taught the model. It never saw the others, so may `score` them."""
+        scores = np.zeros((len(held_out), len(examples.labels)))
+        scores[:, examples.teaches] = held_out
+        if (others := examples.is_good & ~examples.teaches).any():
+            scores[:, others] = score(others)
+        posteriors = bayes(scores)[0]
+        progress, start = Progress(listener, "Writing held-out posteriors"), 0
+        for block in self._table.blocks():
+            batch = block()
+            rows, start = slice(start, start + batch.size), start + batch.size
+            added = [arrow.from_numpy(values, examples.is_good[rows]) for values in posteriors[:, rows]]
+            written = None if on_bad is OnBad.BLANK else ~examples.is_bad[rows]
+            self._writer.write(self._writer.encode(batch, added, written))
+            progress.advance(batch.size, batch.share_read)
+        self._writer.finish()

@@ -1,0 +1,67 @@
+"""The scores that a model file gives: from features, or by correcting somebody else's."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from bayescost_cli.costs.file import CostFile
+from bayescost_cli.decision.arrays import Floats
+from bayescost_cli.errors import BayescostError, Place, UsageError, Warn, listed
+from bayescost_cli.job.options import ScoreOptions
+from bayescost_cli.models.model import Calibrator, FeatureModel
+from bayescost_cli.names import Names
+from bayescost_cli.reading.features import FeatureReader
+from bayescost_cli.reading.rows import Rows
+from bayescost_cli.reading.scores import ScoreReader
+from bayescost_cli.reading.stored_model import StoredModel
+from bayescost_cli.tables.header import Header
+
+
+class ModelScores:
+    """All is in the cost file's order of classes."""
+
+    def __init__(
+        self,
+        header: Header,
+        costs: CostFile,
+        options: ScoreOptions,
+        stored: StoredModel,
+        taken: Collection[int],
+        warn: Warn,
+    ) -> None:
+        self._model = model = stored.model
+        self._order = _class_order(stored, costs)
+        self.priors = model.priors[self._order]
+        if isinstance(model, FeatureModel):
+            if options != ScoreOptions():
+                message = f"{stored.source} is a model of features, so the flags for scores do not apply"
+                raise UsageError(message, hint="drop --scores, --normalize and the --prob flags")
+            features = FeatureReader(header, model.features)
+            self.role, self.positions, self._inputs = "features", features.positions, features.matrix
+        else:
+            raw = ScoreReader(header, model.classes, _as_calibrated(options, model), taken, warn)
+            self.role, self.positions, self._inputs = "scores", raw.columns.positions, raw.log_posteriors
+
+    def log_scores(self, rows: Rows) -> Floats:
+        return self._model.log_posteriors(self._inputs(rows))[self._order]
+
+
+def _class_order(stored: StoredModel, costs: CostFile) -> list[int]:
+    """Where each of the cost file's classes stands in the model."""
+    classes = stored.model.classes
+    names = Names(classes)
+    order = [index for name in costs.classes if (index := names.find(name)) is not None]
+    if len(order) != len(costs.classes) or sorted(order) != list(range(len(classes))):
+        theirs, ours = listed(classes), listed(costs.classes)
+        message = f"the model's classes are {theirs}, but those of {costs.source} are {ours}"
+        raise BayescostError(message, Place(stored.source), "use the same classes in both")
+    return order
+
+
+def _as_calibrated(options: ScoreOptions, calibrator: Calibrator) -> ScoreOptions:
+    """The columns may have been renamed since, but the kind of score is part of the calibration."""
+    if options.scores not in (None, calibrator.kind):
+        message = f"the model corrects scores of the kind {calibrator.kind}, not {options.scores}"
+        raise UsageError(message, hint="drop --scores, or calibrate again")
+    if not options.names_columns:
+        options = replace(options, prob=calibrator.columns, prob_vector=calibrator.vector)
+    return replace(options, scores=calibrator.kind, normalize=options.normalize or calibrator.normalize)

@@ -1,0 +1,87 @@
+"""A batch as a job reads it: each column converted once, and the bad rows marked with their reason."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+import pyarrow as pa
+
+from bayescost_cli.decision.arrays import Floats, Mask
+from bayescost_cli.errors import BayescostError
+from bayescost_cli.tables.batch import Batch, Fault
+
+Why = Callable[["Rows", int], Fault]
+"""What is wrong with a row, asked only where the user will hear of it.
+
+It is handed the rows, since capturing them would make a cycle that keeps spent blocks in memory.
+"""
+
+
+class Rows:
+    def __init__(self, batch: Batch, names: list[str]) -> None:
+        self.batch = batch
+        self.size = batch.size
+        self.names = names
+        self.bad: Mask | None = None
+        self.left_out: Mask | None = None
+        self.suspicions: dict[str, Mask] = {}  # what is fine in a few rows, but suspicious in most
+        self._refusals: list[tuple[Mask, Why]] = []
+        self._texts: dict[int, pa.Array] = {}
+        self._numbers: dict[int, Floats] = {}
+        if batch.faults:
+            faulty = np.zeros(self.size, np.bool_)
+            faulty[list(batch.faults)] = True
+            self.refuse(faulty, lambda _, row: batch.faults[row])
+
+    def trial(self) -> "Rows":
+        """The same cells, with marks of their own."""
+        rows = Rows(self.batch, self.names)
+        rows._texts, rows._numbers = self._texts, self._numbers
+        return rows
+
+    def text(self, column: int) -> pa.Array:
+        if column not in self._texts:
+            self._texts[column] = self.batch.text(column)
+        return self._texts[column]
+
+    def numbers(self, column: int) -> Floats:
+        if column not in self._numbers:
+            self._numbers[column] = self.batch.numbers(column)
+        return self._numbers[column]
+
+    def cell(self, column: int, row: int) -> str:
+        return str(self.text(column)[row].as_py())
+
+    def refuse(self, rows: Mask, why: Why) -> None:
+        """A row keeps the first reason that it is given."""
+        if self.left_out is not None:
+            rows = rows & ~self.left_out
+        if rows.any():
+            self._refusals.append((rows, why))
+            self.bad = rows if self.bad is None else self.bad | rows
+
+    def require(self, valid: Mask, column: int, wanted: str) -> None:
+        """Refuse the rows whose cell is not the kind of number that is `wanted`."""
+        if not valid.all():
+            self.refuse(~valid, lambda rows, row: rows.unreadable(column, row, wanted))
+
+    def unreadable(self, column: int, row: int, wanted: str) -> Fault:
+        return Fault(*self.batch.style.complaint(self.cell(column, row), wanted), column)
+
+    def leave_out(self, rows: Mask) -> None:
+        """These rows are no part of the job, so nothing found in them from now on makes them bad."""
+        if self.bad is not None:
+            rows = rows & ~self.bad
+        self.left_out = rows if rows.any() else None
+
+    @property
+    def good(self) -> Mask | None:
+        """None where every row is good."""
+        unusable = [rows for rows in (self.bad, self.left_out) if rows is not None]
+        return ~np.logical_or.reduce(unusable) if unusable else None
+
+    def errors(self) -> Iterator[BayescostError]:
+        """One for each bad row, in order."""
+        for row in np.flatnonzero(self.bad).tolist() if self.bad is not None else ():
+            fault = next(why for refused, why in self._refusals if refused[row])(self, row)
+            column = None if fault.column is None else self.names[fault.column]
+            yield BayescostError(fault.message, self.batch.place(row, column), fault.hint)
