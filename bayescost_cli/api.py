@@ -12,27 +12,16 @@ from typing import Any, Literal, TypedDict, Unpack
 
 import pandas as pd
 
+from bayescost_cli import flags
 from bayescost_cli.costs.file import CostFile, load_cost_file, parse_cost_file
-from bayescost_cli.deciding.binding import Job
-from bayescost_cli.deciding.run import Decisions, Products, run
-from bayescost_cli.decision.posteriors import ScoreKind
+from bayescost_cli.deciding.job import DecidingJob, LoadedJob
+from bayescost_cli.deciding.run import Wanted, run
 from bayescost_cli.errors import BayescostError, Place
+from bayescost_cli.flags.forms import Data, Form, Listed, Pairs, Repeated, Switch
 from bayescost_cli.job.listener import Listener
-from bayescost_cli.job.options import (
-    ColumnOptions,
-    Extra,
-    OnBad,
-    ReportOptions,
-    ScoreOptions,
-    TruthOptions,
-    member,
-)
 from bayescost_cli.learning import fit as fitting
 from bayescost_cli.learning.examples import SideOutputs
-from bayescost_cli.learning.feature_choice import FeatureOptions
 from bayescost_cli.models.file import dump_model
-from bayescost_cli.models.fitting.recipe import Recipe
-from bayescost_cli.models.model import Method
 from bayescost_cli.reading.stored_model import StoredModel
 from bayescost_cli.report.formats import to_json
 from bayescost_cli.tables.frame import Frame, FrameWriter
@@ -50,6 +39,8 @@ __all__ = [
     "load_model",
     "report",
 ]
+
+_FLAG_OF_KEYWORD = {"params": "set", "limits": "limit"}
 
 
 class BayescostWarning(UserWarning):
@@ -111,6 +102,7 @@ class _RuleOptions(TypedDict, total=False):
     prob_vector: str | None
     scores: Literal["probability", "logit", "likelihood", "log-likelihood"] | None
     normalize: bool
+    dates: Literal["dmy", "mdy"] | None
     on_bad: Literal["stop", "skip", "blank"]
 
 
@@ -140,10 +132,9 @@ def decide(
     **options: Unpack[_RuleOptions],
 ) -> pd.DataFrame:
     """A new frame with the same index, and `decision` and `expected_cost` appended."""
-    columns = ColumnOptions(add=[member(Extra, name, "add") for name in _texts(add)], prefix=prefix)
-    job, writer = _job(costs, options, TruthOptions(_text(label)), ReportOptions()), FrameWriter()
+    job, writer = _deciding_job(costs, options, label=label, add=add, prefix=prefix), FrameWriter()
     with _warning_the_caller() as listener:
-        run(job, Frame(frame), Products(Decisions(writer.open, columns)), listener)
+        run(job, Frame(frame, job.options.reading), Wanted(writer.open), listener)
     return writer.beside(frame)
 
 
@@ -154,18 +145,26 @@ def report(
     label: str | None = None,
     weight: str | None = None,
     decided: str | None = None,
-    by: str | None = None,
+    by: str | Sequence[str] | None = None,
     compare: str | None = None,
     weight_by_evidence: bool = False,
     sweep: Mapping[str, Sequence[float]] | None = None,
     **options: Unpack[_RuleOptions],
 ) -> dict[str, Any]:
     """The JSON report. Saved with `json.dump`, it can be given to `bayescost merge`."""
-    truth = TruthOptions(_text(label), _text(weight), _text(decided))
-    values = {param: _texts(value) for param, value in _named(sweep, "sweep").items()}
-    reporting = ReportOptions(_text(by), _text(compare), weight_by_evidence, values)
+    job = _deciding_job(
+        costs,
+        options,
+        label=label,
+        weight=weight,
+        decided=decided,
+        by=by,
+        compare=compare,
+        weight_by_evidence=weight_by_evidence,
+        sweep=sweep,
+    )
     with _warning_the_caller() as listener:
-        result = run(_job(costs, options, truth, reporting), Frame(frame), Products(bins=True), listener)
+        result = run(job, Frame(frame, job.options.reading), Wanted(bins=True), listener)
     parsed: dict[str, Any] = json.loads(to_json(result))
     return parsed
 
@@ -183,13 +182,19 @@ def fit(
     seed: int = 0,
 ) -> Model:
     """Learn posteriors from the frame's other columns."""
-    job = fitting.FitJob(
-        TruthOptions(str(label), _text(weight)),
-        FeatureOptions(_texts(features), _texts(exclude), _texts(categorical)),
-        Recipe(member(Method, method, "method"), calibrate, seed),
+    job = _job(
+        fitting.FitJob,
+        label=label,
+        method=method,
+        features=features,
+        exclude=exclude,
+        categorical=categorical,
+        weight=weight,
+        calibrate=calibrate,
+        seed=seed,
     )
     with _warning_the_caller() as listener:
-        learnt = fitting.fit(job, Frame(frame), SideOutputs(), listener)
+        learnt = fitting.fit(job, Frame(frame, job.reading), SideOutputs(), listener)
         if left_out := [f"{name} ({why})" for name, why in learnt.left_out if name != job.truth.weight]:
             listener.warn(f"left out of the features: {', '.join(left_out)}")
     return Model(dump_model(learnt.model), "the fitted model")
@@ -203,50 +208,43 @@ def _warning_the_caller() -> Iterator[Listener]:
         warnings.warn(message, BayescostWarning, stacklevel=4)
 
 
-def _job(costs: CostSource, options: _RuleOptions, truth: TruthOptions, reporting: ReportOptions) -> Job:
+def _deciding_job(costs: CostSource, options: _RuleOptions, **keywords: Any) -> LoadedJob:
     if unknown := options.keys() - _RuleOptions.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    model = options.get("model")
+    paths = {"costs": _path(costs), "model": _path(model)}
+    job = _job(DecidingJob, **keywords | dict(options) | paths)
     file = (costs if isinstance(costs, Costs) else load_costs(costs))._file
-    file = file.with_params(_named(options.get("params"), "params")).with_limits(
-        _named(options.get("limits"), "limits")
-    )
-    kind, model = options.get("scores"), options.get("model")
-    scores = ScoreOptions(
-        _named(options.get("prob"), "prob"),
-        options.get("prob_pattern"),
-        options.get("prob_vector"),
-        None if kind is None else member(ScoreKind, kind, "scores"),
-        options.get("normalize", False),
-    )
-    stored = None if model is None else (model if isinstance(model, Model) else load_model(model))._stored
-    given = vars(scores) | vars(truth) | vars(reporting) | {"on_bad": options.get("on_bad")}
-    flags = {name.replace("_", "-"): value for name, value in given.items() if value}
-    return Job(
-        file,
-        scores,
-        stored,
-        truth,
-        reporting,
-        member(OnBad, options.get("on_bad") or "stop", "on_bad"),
-        flags,
+    return job.load(
+        file, None if model is None else (model if isinstance(model, Model) else load_model(model))._stored
     )
 
 
-def _text(name: object) -> str | None:
-    """A frame's columns may be named by numbers."""
-    return None if name is None else str(name)
+def _path(source: object) -> str | None:
+    return os.fspath(source) if isinstance(source, str | os.PathLike) else None
 
 
-def _texts(items: Any) -> list[str]:
-    """One item is taken for a list of one, not of its letters."""
-    return [str(item) for item in items] if pd.api.types.is_list_like(items) else [str(items)]
+def _job(kind: type[flags.Options], **keywords: Any) -> flags.Options:
+    """The job that the same flags would make on the command line."""
+    declared, values = flags.flags_of(kind), {}
+    for keyword, value in keywords.items():
+        if value is not None:
+            flag = declared[_FLAG_OF_KEYWORD.get(keyword, keyword.replace("_", "-"))]
+            values[flag.name] = flag.take(_as_data(keyword, value, flag.form))
+    return flags.build(kind, values)
 
 
-def _named(values: object, keyword: str) -> dict[str, Any]:
-    named = {} if values is None else _as_text(values)
-    if not isinstance(named, dict):
-        raise TypeError(f"{keyword} must be a mapping, not {type(values).__name__}")
-    return named
+def _as_data(keyword: str, value: Any, form: Form) -> Data:
+    match form:
+        case Switch():
+            return str(bool(value))
+        case Pairs():
+            if not isinstance(named := _as_text(value), dict):
+                raise TypeError(f"{keyword} must be a mapping, not {type(value).__name__}")
+            return named
+        case Listed() | Repeated():  # one item is a list of one, not of its letters or its parts
+            return [str(item) for item in value] if pd.api.types.is_list_like(value) else [str(value)]
+    return str(value)  # a frame's columns may be named by numbers or tuples
 
 
 def _as_text(value: Any) -> Any:

@@ -26,8 +26,8 @@ from bayescost_cli.costs.file import load_cost_file
 from bayescost_cli.reading.row_costs import CostReader
 from bayescost_cli.reading.rows import Rows
 from bayescost_cli.reading.vocabulary import Vocabulary
-from bayescost_cli.tables.batch import ReadOptions
 from bayescost_cli.tables.header import Header
+from bayescost_cli.tables.options import ReadOptions
 from bayescost_cli.tables.table import Files
 
 FOLDS = 3

@@ -10,7 +10,7 @@ import pytest
 
 from bayescost_cli.cli.app import run_app
 from bayescost_cli.errors import BayescostError
-from bayescost_cli.tables.batch import ReadOptions
+from bayescost_cli.tables.options import ReadOptions
 from bayescost_cli.tables.table import MOST_BATCH_ROWS, Files
 
 from support import SICK_COSTS, decisions, parse_csv

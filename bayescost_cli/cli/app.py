@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 from bayescost_cli import __version__
-from bayescost_cli.cli.groups import expand_groups
+from bayescost_cli.cli.command import Command, GroupedHelp
 
-# Each is the function of that name in the module of that name.
+# Each is the command of that name in the module of that name.
 COMMANDS = (
     "decide",
     "report",
@@ -53,8 +53,17 @@ def build_app(commands: Sequence[str] = COMMANDS) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     for name in commands:
-        app.command(name)(expand_groups(getattr(importlib.import_module(f"bayescost_cli.cli.{name}"), name)))
+        app.command(name, cls=GroupedHelp)(_load(name).callback(_flags_of_any_command))
     return app
+
+
+def _load(name: str) -> Command:
+    command: Command = getattr(importlib.import_module(f"bayescost_cli.cli.{name}"), name)
+    return command
+
+
+def _flags_of_any_command() -> set[str]:
+    return {flag for name in COMMANDS for flag in _load(name).flags}
 
 
 def run_app(arguments: list[str]) -> int:

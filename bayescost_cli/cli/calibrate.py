@@ -2,20 +2,14 @@
 
 from functools import partial
 
-from bayescost_cli.cli.learning import LessonOptions, Seed
-from bayescost_cli.cli.options import Costs, PastTruth, Scores, WhenBad
-from bayescost_cli.job.options import OnBad
-from bayescost_cli.learning import calibrate as pipeline
+from bayescost_cli.cli.command import command
+from bayescost_cli.cli.learning import HELD_OUT_HELP, learn_and_write
+from bayescost_cli.learning import calibrate as calibrating
+from bayescost_cli.learning.job import NOT_FOR_HELD_OUT
 
 
-def calibrate(
-    cost_file: Costs,
-    truth: PastTruth,
-    score_options: Scores,
-    lesson: LessonOptions,
-    seed: Seed = 0,
-    on_bad: WhenBad = OnBad.STOP,
-) -> None:
+@command(calibrating.CalibrateJob, without=(*NOT_FOR_HELD_OUT, "limit"), help=HELD_OUT_HELP)
+def calibrate(job: calibrating.CalibrateJob) -> None:
     """Learn to correct scores from labels, as a file for --model.
 
     \b
@@ -23,5 +17,4 @@ def calibrate(
       bayescost calibrate validation.csv -c costs.yaml --label outcome -o calibrator.json
       bayescost decide scores.csv -c costs.yaml --model calibrator.json
     """
-    job = pipeline.CalibrateJob(cost_file, truth, score_options, seed, on_bad)
-    lesson.run(partial(pipeline.calibrate, job))
+    learn_and_write(job, partial(calibrating.calibrate, job, job.costs.apply()))

@@ -1,20 +1,12 @@
 """Delivering a report, and checking it against `--fail-if`."""
 
 from collections.abc import Sequence
-from typing import Annotated
-
-from typer import Option
 
 from bayescost_cli.cli.console import appearance
 from bayescost_cli.cli.exits import GatesFired
 from bayescost_cli.report.formats import ReportFormat, render
 from bayescost_cli.report.summary import Report
 from bayescost_cli.tables.sink import Sink
-
-Format = Annotated[
-    ReportFormat | None,
-    Option(metavar="table|json|csv|md|html", help="By default -o's suffix decides, or else a table."),
-]
 
 
 def write_report(report: Report, format: ReportFormat, sink: Sink) -> None:

@@ -1,35 +1,45 @@
 """`bayescost merge`."""
 
-from typing import Annotated
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from typer import Argument
-
+from bayescost_cli import flags
+from bayescost_cli.cli.command import command
 from bayescost_cli.cli.console import Console
-from bayescost_cli.cli.delivery import Format, Gates, write_report
-from bayescost_cli.cli.options import FailIf, Output
+from bayescost_cli.cli.delivery import Gates, write_report
+from bayescost_cli.errors import UsageError
+from bayescost_cli.job.options import Job
+from bayescost_cli.job.report_options import DeliveryOptions
 from bayescost_cli.report.formats import format_of
 from bayescost_cli.report.merge import merge_reports
 from bayescost_cli.report.stored import load_report
 from bayescost_cli.tables.sink import Outputs
 
 
-def merge(
-    reports: Annotated[list[str], Argument(metavar="REPORT.json", help="JSON reports; - is stdin.")],
-    output: Output = None,
-    format: Format = None,
-    fail_if: FailIf = None,
-) -> None:
+@dataclass(frozen=True, kw_only=True)
+class MergeJob(Job):
+    inputs: Sequence[str] = flags.repeated("REPORT.json", "JSON reports; - is stdin.", flags.File.READ)
+    delivery: DeliveryOptions = flags.group(DeliveryOptions)
+
+    def __post_init__(self) -> None:
+        if not self.inputs:
+            raise UsageError("there are no reports to merge", hint="name their JSON files")
+
+
+@command(MergeJob)
+def merge(job: MergeJob) -> None:
     """Add up the JSON reports of shards or days.
 
     \b
     Example:
       bayescost merge reports/2026-03-*.json -o march.html
     """
-    format = format or format_of(output)
-    with Outputs(reports) as outputs, Console() as console:
-        sink = outputs.open(output, may_replace=reports)
-        result = merge_reports(map(load_report, reports), console.warn)
+    format = job.delivery.format or format_of(job.output)
+    with Outputs(job.inputs) as outputs, Console() as console:
+        sink = outputs.open(job.output, may_replace=job.inputs)
+        result = merge_reports(map(load_report, job.inputs), console.warn)
         summary = result.summary
-        gates = Gates(fail_if, summary["classes"], summary["actions"], list(summary["run"]["params"] or ()))
+        params = list(summary["run"]["params"] or ())
+        gates = Gates(job.delivery.fail_if, summary["classes"], summary["actions"], params)
         write_report(result, format, sink)
     gates.check(result)

@@ -1,54 +1,60 @@
 """`bayescost sql`."""
 
-from typing import Annotated
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from typer import Option
-
+from bayescost_cli import flags
+from bayescost_cli.cli.command import command
 from bayescost_cli.cli.console import Console
-from bayescost_cli.cli.groups import GivenFlags
-from bayescost_cli.cli.options import Costs, Output, Prefix, Scores
-from bayescost_cli.cli.values import files_read, split_lists
 from bayescost_cli.errors import UsageError
+from bayescost_cli.job.options import CostOptions, Job
+from bayescost_cli.job.output_columns import ColumnOptions
+from bayescost_cli.job.score_options import ScoreOptions
 from bayescost_cli.tables.sink import Outputs
 
 
-def sql(
-    flags: GivenFlags,
-    cost_file: Costs,
-    table: Annotated[str, Option(metavar="NAME", help="The table or view, as name or schema.name.")],
-    columns: Annotated[
-        list[str],
-        Option(metavar="A,B,C", help="Its columns: the scores, those in formulas, and any to keep."),
-    ],
-    score_options: Scores,
-    dialect: Annotated[
-        str,
-        Option(
-            metavar="NAME",
-            help="duckdb, postgres, spark or sqlite; untested: athena, bigquery, databricks, redshift, "
-            "snowflake or trino.",
-        ),
-    ] = "duckdb",
-    prefix: Prefix = "",
-    output: Output = None,
-    # Taken only to say why they cannot work here.
-    model: Annotated[str | None, Option(hidden=True)] = None,
-    limit: Annotated[list[str] | None, Option(hidden=True)] = None,
-) -> None:
+@dataclass(frozen=True, kw_only=True)
+class SqlJob(Job):
+    HEADING = "The query"
+
+    table: str = flags.flag("NAME", "The table or view, as name or schema.name. Required.")
+    columns: Sequence[str] = flags.listed(
+        "A,B,C", "Its columns: the scores, those in formulas, and any to keep. Required."
+    )
+    dialect: str = flags.flag(
+        "NAME",
+        "duckdb, postgres, spark or sqlite; untested: athena, bigquery, databricks, redshift, snowflake or "
+        "trino.",
+        default="duckdb",
+    )
+    costs: CostOptions = flags.group(CostOptions)
+    scores: ScoreOptions = flags.group(ScoreOptions)
+    added: ColumnOptions = flags.group(ColumnOptions)
+    model: str | None = flags.flag("FILE", "Taken only to say why it cannot work here.")
+
+    def __post_init__(self) -> None:
+        if self.table is None or not self.columns:
+            hint = "as in --table scores --columns id,p_ok,p_fraud"
+            raise UsageError("sql needs --table and --columns", hint=hint)
+        if self.model is not None:
+            hint = "store its posteriors with decide --add posteriors"
+            raise UsageError("sql cannot run a --model", hint=hint)
+        if self.costs.limit:
+            message = "sql decides each row by itself, so it cannot keep a --limit"
+            raise UsageError(message, hint="run decide on an export")
+
+
+@command(SqlJob, without=("keep", "add", "precision"), hidden=("model", "limit"))
+def sql(job: SqlJob) -> None:
     """Write the rule as one SELECT, to decide inside a database.
 
     \b
     Example:
       bayescost sql -c costs.yaml --table scores --columns id,amount,p_ok,p_fraud --dialect postgres
     """
-    if model is not None:
-        raise UsageError("sql cannot run a --model", hint="store its posteriors with decide --add posteriors")
-    if limit:
-        raise UsageError(
-            "sql decides each row by itself, so it cannot keep a --limit", hint="run decide on an export"
-        )
+    costs = job.costs.apply()
     from bayescost_cli.deciding.query import bind_query  # sqlglot is slow to import
 
-    with Outputs(files_read([], flags)) as outputs, Console() as console:
-        query = bind_query(cost_file, score_options, table, split_lists(columns), prefix, console.warn)
-        outputs.open(output).write_text(query.sql(dialect) + "\n")
+    with Outputs(flags.files_read(job)) as outputs, Console() as console:
+        query = bind_query(costs, job.scores, job.table, job.columns, job.added.prefix, console.warn)
+        outputs.open(job.output).write_text(query.sql(job.dialect) + "\n")

@@ -57,12 +57,12 @@ class Entry:
         return self.value
 
 
-def read_document(data: bytes, source: str) -> Entry:
+def read_document(data: bytes, source: str, what: str = "the cost file") -> Entry:
     if len(data) > MOST_BYTES:
-        raise _too_large(Place(source))
+        raise _too_large(what, Place(source))
     text = decode(data, source)
     try:
-        return _Composer(yaml.parse(text, _LOADER), source).document()
+        return _Composer(yaml.parse(text, _LOADER), source, what).document()
     except yaml.MarkedYAMLError as error:
         lines = text.rstrip("\n").split("\n")
         line = min(error.problem_mark.line if error.problem_mark else 0, len(lines) - 1)
@@ -83,14 +83,15 @@ def _syntax_hint(line: str) -> str:
     return "check the indentation, brackets and quotes"
 
 
-def _too_large(place: Place, when: str = "") -> BayescostError:
-    return BayescostError(f"the cost file is larger than the limit of {MOST_BYTES >> 20} MiB{when}", place)
+def _too_large(what: str, place: Place, when: str = "") -> BayescostError:
+    return BayescostError(f"{what} is larger than the limit of {MOST_BYTES >> 20} MiB{when}", place)
 
 
 class _Composer:
     """Builds entries from parser events, so that the limits hold before anything is expanded."""
 
-    def __init__(self, events: Iterator[Any], source: str) -> None:
+    def __init__(self, events: Iterator[Any], source: str, what: str) -> None:
+        self._what = what
         self._events = events
         self._source = source
         self._anchors: dict[str, tuple[Entry, int]] = {}
@@ -104,9 +105,8 @@ class _Composer:
         ]
         roots = [root for root in roots if root.value != ""]
         if not roots:
-            raise BayescostError(
-                "the cost file is empty", Place(self._source), "bayescost init writes a starter"
-            )
+            hint = "bayescost init writes a starter" if "cost" in self._what else None
+            raise BayescostError(f"{self._what} is empty", Place(self._source), hint)
         if len(roots) > 1:
             raise roots[1].error("a second YAML document starts here", "remove the --- line above it")
         return roots[0]
@@ -140,7 +140,7 @@ class _Composer:
         entry, size = self._anchors[anchor]
         self._size += size
         if self._size > MOST_BYTES:
-            raise _too_large(use.place, " once its aliases are expanded")
+            raise _too_large(self._what, use.place, " once its aliases are expanded")
         return Entry(entry.value, self._source, use.line)
 
     def _children(self, depth: int, in_brackets: bool) -> list[Entry]:

@@ -8,31 +8,11 @@ import pyarrow.compute as pc
 
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.decision.arrays import Floats, Indices, Mask
+from bayescost_cli.decision.cases import Cases, Decided
 from bayescost_cli.decision.rule import most_probable, runner_up
-from bayescost_cli.errors import BayescostError, Place, listed
-from bayescost_cli.job.options import ColumnOptions, Extra
-from bayescost_cli.report.counting import Cases
+from bayescost_cli.job import output_columns as names
+from bayescost_cli.job.output_columns import Extra
 from bayescost_cli.tables import arrow
-from bayescost_cli.tables.batch import Layout
-from bayescost_cli.tables.header import Header
-from bayescost_cli.tables.writer import Shape
-
-
-def output_shape(layouts: Sequence[Layout], added: pa.Schema, options: ColumnOptions) -> Shape:
-    """Refuses an added column whose name the input already uses."""
-    columns, kept = layouts[0].columns, kept_columns(Header(layouts[0].columns), options)
-    added = pa.schema([field.with_name(options.prefix + field.name) for field in added])
-    header = Header(columns if kept is None else [columns[column] for column in kept])
-    if clashes := [header.columns[found[0]] for name in added.names if (found := header.matches(name))]:
-        hint = "pass --prefix new_ to rename the added columns, or choose the input's with --keep"
-        raise BayescostError(f"the input already has {listed(clashes, 5)}", Place(layouts[0].file), hint)
-    return Shape(layouts, added, kept, options.precision)
-
-
-def kept_columns(header: Header, options: ColumnOptions) -> list[int] | None:
-    if options.keep is None:
-        return None
-    return list(dict.fromkeys(header.find(name, "--keep") for name in options.keep))
 
 
 class AddedColumns:
@@ -41,17 +21,18 @@ class AddedColumns:
         self._classes, self._actions = arrow.from_texts(costs.classes), arrow.from_texts(costs.actions)
         text, number = pa.string(), pa.float64()
         columns = {
-            Extra.MARGIN: [("runner_up", text), ("margin", number)],
-            Extra.COSTS: [(f"expected_cost_{action}", number) for action in costs.actions],
-            Extra.POSTERIORS: [(f"posterior_{name}", number) for name in costs.classes],
-            Extra.MOST_PROBABLE: [("most_probable", text)],
-            Extra.REALIZED: [("realized_cost", number)],
+            Extra.MARGIN: [(names.RUNNER_UP, text), (names.MARGIN, number)],
+            Extra.COSTS: [(names.COST_OF + action, number) for action in costs.actions],
+            Extra.POSTERIORS: [(names.POSTERIOR_OF + name, number) for name in costs.classes],
+            Extra.MOST_PROBABLE: [(names.MOST_PROBABLE, text)],
+            Extra.REALIZED: [(names.REALIZED_COST, number)],
         }
         chosen = [column for extra in self._extras for column in columns[extra]]
-        self.schema = pa.schema([("decision", text), ("expected_cost", number), *chosen])
+        self.schema = pa.schema([(names.DECISION, text), (names.EXPECTED_COST, number), *chosen])
 
-    def of(self, cases: Cases, actions: Indices, good: Mask | None) -> list[pa.Array]:
+    def of(self, decided: Decided, good: Mask | None) -> list[pa.Array]:
         """A value for every row of the batch: null where it is not `good`."""
+        cases, actions = decided
         arrays = [_names(self._actions, actions), _numbers(cases.expected.of(actions))]
         arrays += [array for extra in self._extras for array in self._extra(extra, cases, actions)]
         return arrays if good is None else [arrow.spread(array, good) for array in arrays]
@@ -74,8 +55,8 @@ class AddedColumns:
                 yield _numbers(np.where(cases.labels < 0, np.nan, costs))
 
 
-def _names(names: pa.Array, indices: Indices, valid: Mask | None = None) -> pa.Array:
-    return pc.take(names, arrow.from_numpy(indices, valid), boundscheck=False)
+def _names(texts: pa.Array, indices: Indices, valid: Mask | None = None) -> pa.Array:
+    return pc.take(texts, arrow.from_numpy(indices, valid), boundscheck=False)
 
 
 def _numbers(values: Floats) -> pa.Array:

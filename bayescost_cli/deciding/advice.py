@@ -1,76 +1,67 @@
 """Warnings about a run that is valid, but probably not what the user meant."""
 
-from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection
+from dataclasses import dataclass
 
 import numpy as np
 
-from bayescost_cli.deciding.binding import Binding
-from bayescost_cli.decision.arrays import Mask
+from bayescost_cli.deciding.job import LoadedJob
+from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.decision.posteriors import SUM_TOLERANCE
 from bayescost_cli.errors import Warn, counted, quoted
-from bayescost_cli.report.tally import Sums
+from bayescost_cli.job.output_columns import POSTERIOR_OF, earlier_decisions
+from bayescost_cli.tables.header import Header
 
-_FEWEST_ODD_ROWS = 10
 
-
-def advise_on_looking_back(binding: Binding, warn: Warn) -> None:
-    """For a report alone, whose input may be an earlier run's output."""
-    job, header = binding.job, binding.header
-    decisions = [
-        column for column in header.matches("decision") if column not in binding.needed or job.report.by
-    ]
-    if job.truth.decided is None and decisions:
-        name = header.columns[decisions[0]]
+def advise_on_looking_back(
+    job: LoadedJob, header: Header, compared: Collection[str], scores: Collection[str], warn: Warn
+) -> None:
+    """For a report alone, whose input may be an earlier run's output. The collections hold column names."""
+    decided = job.options.truth.decided
+    unused = [name for c in earlier_decisions(header) if (name := header.columns[c]) not in compared]
+    if decided is None and unused:
         warn(
-            f"the input has a column {quoted(name)}, but this report is on what the rule would decide now; "
-            f"to judge the decisions that were taken, pass --decided {name.strip()}"
+            f"the input has a column {quoted(unused[0])}, but this report is on what the rule would decide "
+            f"now; to judge the decisions that were taken, pass --decided {unused[0].strip()}"
         )
-    scores = [header.columns[column] for column in binding.posteriors.positions]
     is_adjusted = job.model or job.costs.priors.deploy is not None or job.costs.priors.estimate
-    if job.truth.decided is not None and is_adjusted and all("posterior_" in name for name in scores):
+    if decided is not None and is_adjusted and scores and all(POSTERIOR_OF in name for name in scores):
         warn("if decide wrote the posterior columns, they hold the model and the priors already: now twice")
 
 
-class Suspicions:
-    """Counts what the readers found odd, and warns of what holds for most rows."""
+@dataclass(frozen=True)
+class BarredActions:
+    """Sees how many rows a column of decisions gives an action that `allow` bars."""
 
-    def __init__(self) -> None:
-        self._rows = 0
-        self._counts = Counter[str]()
+    flag: str
 
-    def add(self, rows: int, suspicions: Mapping[str, Mask]) -> None:
-        self._rows += rows
-        self._counts.update({text: int(np.count_nonzero(mask)) for text, mask in suspicions.items()})
-
-    def advise(self, warn: Warn) -> None:
-        for text, count in self._counts.items():
-            if count > max(self._rows / 2, _FEWEST_ODD_ROWS):
-                warn(f"in {count:,} of {self._rows:,} rows, {text}")
+    def warning(self, seen: int, rows: int) -> str | None:
+        if not seen:
+            return None
+        return (
+            f"in {counted(seen, 'row')}, --{self.flag} gives an action that allow bars; it is priced all the "
+            "same, and may beat even perfect foresight, which obeys allow"
+        )
 
 
-def advise_on_broken_bars(sums: Sums, warn: Warn) -> None:
-    for flag in ("decided", "compare"):
-        if rows := int(sums.get(f"barred_{flag}", 0)):
-            warn(
-                f"in {counted(rows, 'row')}, --{flag} gives an action that allow bars; it is priced all the "
-                "same, and may beat even perfect foresight, which obeys allow"
-            )
+@dataclass(frozen=True)
+class LikelihoodSums:
+    """Sees each class's sum of likelihoods."""
 
+    weighs_by_evidence: bool
 
-def advise_on_likelihoods(binding: Binding, sums: Sums, warn: Warn) -> None:
-    totals, job = sums.get("likelihoods"), binding.job
-    if totals is None or not sums["decisions"].any():
-        return
-    if not job.report.weight_by_evidence:
-        if job.truth.weight is None and np.abs(totals - 1).max() <= SUM_TOLERANCE:
-            warn(
+    def warning(self, seen: Floats, rows: int) -> str | None:
+        if not self.weighs_by_evidence:
+            if np.abs(seen - 1).max() > SUM_TOLERANCE:
+                return None
+            return (
                 "each likelihood column sums to 1; if the rows are all the possible outcomes, "
                 "pass --weight-by-evidence to get the Bayes risk"
             )
-    # Densities on an even grid all have the same sum, which need not be 1.
-    elif not 0 < totals.max() < np.inf or totals.min() < totals.max() * (1 - 2 * SUM_TOLERANCE):
-        warn(
-            f"the likelihood columns sum to between {totals.min():.3g} and {totals.max():.3g}, not to 1: the "
+        # Densities on an even grid all have the same sum, which need not be 1.
+        if 0 < seen.max() < np.inf and seen.min() >= seen.max() * (1 - 2 * SUM_TOLERANCE):
+            return None
+        return (
+            f"the likelihood columns sum to between {seen.min():.3g} and {seen.max():.3g}, not to 1: the "
             "rows are not all the possible outcomes, and the mean is not the Bayes risk"
         )

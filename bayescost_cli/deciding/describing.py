@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bayescost_cli import __version__
+from bayescost_cli import __version__, flags
 from bayescost_cli.costs.compiled import CompiledCosts
 from bayescost_cli.deciding.binding import Binding
-from bayescost_cli.deciding.whole_input import Plan
 from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.reading.truth import Truth
 from bayescost_cli.report import schema
@@ -16,7 +15,12 @@ from bayescost_cli.report.tally import Sums
 
 
 def describe(
-    binding: Binding, truth: Truth, plan: Plan | None, sums: Sums, inputs: Sequence[str], warnings: list[str]
+    binding: Binding,
+    truth: Truth,
+    sums: Sums,
+    formula_totals: Floats,
+    inputs: Sequence[str],
+    warnings: list[str],
 ) -> schema.Setting:
     job, compiled = binding.job, binding.costs.compiled
     columns = binding.column_names()
@@ -24,7 +28,7 @@ def describe(
     if truth.file:
         matched, unmatched = truth.file.counts()
         labels = {"matched": matched, "unmatched": unmatched}
-        columns["label"] = [str(job.truth.label)]
+        columns["label"] = [str(job.options.truth.label)]
     sweep: list[schema.SweepStep] = [
         {"param": step.param, "value": step.value, "changed": whole_number(changed), "regret": figure(regret)}
         for step, (changed, regret) in zip(binding.sweep, sums["sweep"], strict=True)
@@ -34,9 +38,9 @@ def describe(
         "actions": list(job.costs.actions),
         "currency": job.costs.currency,
         "columns": columns,
-        "worst_cell": _worst_cell(compiled, sums),
+        "worst_cell": _worst_cell(compiled, formula_totals, sums["decisions"].sum()),
         "priors": _priors(binding),
-        "limits": _limits(plan, job.costs.actions, sums["decisions"]) if plan else None,
+        "limits": None,
         "sweep": sweep or None,
         "labels": labels,
         "merged": None,
@@ -44,7 +48,7 @@ def describe(
         "run": {
             "version": __version__,
             "inputs": list(inputs),
-            "flags": dict(job.flags),
+            "flags": flags.recorded(job.options),
             "costs": job.costs.resolved(),
             "params": compiled.param_values(),
             "model": {"file": job.model.source, "sha256": job.model.sha256} if job.model else None,
@@ -52,9 +56,9 @@ def describe(
     }
 
 
-def _worst_cell(compiled: CompiledCosts, sums: Sums) -> schema.WorstCell:
-    means, rows = compiled.fixed.copy(), sums["decisions"].sum()
-    for cell, total in zip(compiled.row_cells, sums["formula_cells"], strict=True):
+def _worst_cell(compiled: CompiledCosts, totals: Floats, rows: float) -> schema.WorstCell:
+    means = compiled.fixed.copy()
+    for cell, total in zip(compiled.row_cells, totals, strict=True):
         means[cell] = total / rows if rows else np.inf
     truth, action = map(int, np.unravel_index(means.argmax(), means.shape))
     formula = compiled.row_cells.get((truth, action))
@@ -81,11 +85,4 @@ def _priors(binding: Binding) -> schema.Priors | None:
         "deploy": named(priors.deploy),
         "estimated": priors.estimate,
         "converged": binding.posteriors.converged,
-    }
-
-
-def _limits(plan: Plan, actions: Sequence[str], used: Floats) -> dict[str, schema.Limit]:
-    return {
-        actions[action]: {"limit": slots, "used": int(used[action]), "price": figure(plan.prices[action])}
-        for action, slots in plan.slots.items()
     }

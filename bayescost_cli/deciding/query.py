@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from bayescost_cli.costs.compiled import CompiledCosts
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.errors import BayescostError, Place, UsageError, Warn, listed, quoted
-from bayescost_cli.job.options import ScoreOptions
+from bayescost_cli.job.output_columns import DECISION, EXPECTED_COST
+from bayescost_cli.job.score_options import ScoreOptions
 from bayescost_cli.reading.priors import log_factors, priors_in_force
 from bayescost_cli.reading.row_costs import formula_columns
 from bayescost_cli.reading.scores import ScoreReader
@@ -24,7 +25,7 @@ def bind_query(
     if twice := [name for name, count in Counter(columns).items() if count > 1]:
         raise UsageError(f"--columns lists {quoted(twice[0])} twice")
     header, compiled = Header(columns), CompiledCosts(costs)
-    added = [f"{prefix}decision", f"{prefix}expected_cost"]
+    added = [prefix + DECISION, prefix + EXPECTED_COST]
     for name in added:
         if header.matches(name):
             hint = "pass --prefix new_ to rename the added columns, or leave it out of --columns"

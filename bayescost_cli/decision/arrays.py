@@ -50,3 +50,10 @@ def pick(values: NDArray[Any], index: Indices) -> NDArray[Any]:
     """`values[index[row], row]` for every row."""
     rows = values.shape[1]
     return np.ascontiguousarray(values).ravel().take(index * np.intp(rows) + np.arange(rows))
+
+
+def join(parts: list[NDArray[Any]]) -> NDArray[Any]:
+    """Blocks of rows, end to end. Empties the list, so that the rows are held only once."""
+    whole = np.concatenate(parts, axis=-1)
+    parts.clear()
+    return whole

@@ -1,59 +1,79 @@
-"""What a job is told. Each field is named after its flag, and combinations are checked here."""
+"""The flags that several commands share. What rules each other out is checked here."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import StrEnum
-from typing import TypeVar
 
-from bayescost_cli.decision.posteriors import ScoreKind
-from bayescost_cli.errors import UsageError, choices, quoted
-from bayescost_cli.tables.numbers import MOST_DIGITS
-from bayescost_cli.tables.table import TableSource
-from bayescost_cli.tables.writer import DEFAULT_DIGITS
+from bayescost_cli import flags
+from bayescost_cli.costs.file import CostFile, load_cost_file
+from bayescost_cli.errors import UsageError
+from bayescost_cli.flags import File
+from bayescost_cli.tables.options import ReadOptions
+from bayescost_cli.tables.source import STDIN
+from bayescost_cli.tables.table import Files
 
-Choice = TypeVar("Choice", bound=StrEnum)
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    """What every command has."""
+
+    HEADING = "Output"
+
+    output: str | None = flags.flag("FILE", "Write here, not to stdout.", short="-o", file=File.WRITTEN)
 
 
-def member(kind: type[Choice], name: str, flag: str) -> Choice:
-    try:
-        return kind(name)
-    except ValueError:
-        hint = choices(name, list(kind), "choices")
-        raise UsageError(f"{flag} does not know {quoted(name)}", hint=hint) from None
+@dataclass(frozen=True, kw_only=True)
+class TableJob(Job):
+    """What every command that reads a table has."""
+
+    inputs: Sequence[str] = flags.repeated(
+        "INPUT", "Tables with the same columns, read as one. None, or -, is stdin.", File.READ
+    )
+    job: str | None = flags.flag("FILE", "More flags, as YAML; those typed here win.", file=File.READ)
+    reading: ReadOptions = flags.group(ReadOptions)
+
+    @property
+    def table(self) -> Files:
+        return Files(self.inputs, self.reading)
+
+    def files_read(self, reads_table: bool = True) -> list[str]:
+        """No output may replace one of these by mistake."""
+        paths = flags.files_read(self) + ([STDIN] if reads_table and not self.inputs else [])
+        if paths.count(STDIN) > 1:
+            raise UsageError("only one input can come from stdin", hint="name a file for the others")
+        return paths
 
 
 @dataclass(frozen=True)
-class ScoreOptions:
-    prob: Mapping[str, str] = field(default_factory=dict)  # class -> column
-    prob_pattern: str | None = None
-    prob_vector: str | None = None
-    scores: ScoreKind | None = None
-    normalize: bool = False
+class CostOptions:
+    HEADING = "Costs"
 
-    def __post_init__(self) -> None:
-        if bool(self.prob) + (self.prob_pattern is not None) + (self.prob_vector is not None) > 1:
-            raise UsageError("--prob, --prob-pattern and --prob-vector rule each other out", hint="pass one")
-        if self.prob_pattern is not None and self.prob_pattern.count("{}") != 1:
-            message = f"--prob-pattern {quoted(self.prob_pattern)} must hold one {{}}, where the class goes"
-            raise UsageError(message, hint="as in --prob-pattern 'p_{}'")
+    costs: str | None = flags.flag("FILE", "The cost file, in YAML. Required.", short="-c", file=File.READ)
+    set: Mapping[str, str] = flags.pairs("PARAM=VALUE", "Override a param. Repeatable.")
+    limit: Mapping[str, str] = flags.pairs("ACTION=N", "At most N rows, or N%, for an action. Repeatable.")
 
-    @property
-    def kind(self) -> ScoreKind:
-        return self.scores or ScoreKind.PROBABILITY
+    def load(self) -> CostFile:
+        if self.costs is None:
+            raise UsageError("--costs is missing", hint="pass -c FILE; bayescost init writes a starter")
+        return load_cost_file(self.costs)
 
-    @property
-    def names_columns(self) -> bool:
-        return bool(self.prob) or self.prob_pattern is not None or self.prob_vector is not None
+    def apply(self, file: CostFile | None = None) -> CostFile:
+        """The overrides on a cost file, by default the one that is named."""
+        return (file or self.load()).with_params(self.set).with_limits(self.limit)
 
 
 @dataclass(frozen=True)
 class TruthOptions:
-    label: str | None = None
-    weight: str | None = None
-    decided: str | None = None
-    labels: TableSource | None = None
-    id: str | None = None
-    label_default: str | None = None
+    HEADING = "Outcomes"
+
+    label: str | None = flags.flag("COLUMN", "The true class; empty where it is not known.")
+    weight: str | None = flags.flag("COLUMN", "Row weights, for the report and for fitting.")
+    decided: str | None = flags.flag("COLUMN", "The actions that were taken.")
+    labels: str | None = flags.flag(
+        "FILE", "A table that holds the --label column, joined by --id.", file=File.READ
+    )
+    id: str | None = flags.flag("COLUMN", "The id in both tables.")
+    label_default: str | None = flags.flag("CLASS", "The label of the rows that have none.")
 
     def __post_init__(self) -> None:
         if (self.labels is None) != (self.id is None):
@@ -63,35 +83,23 @@ class TruthOptions:
             raise UsageError(f"{flag} needs --label", hint="name the column that holds the true class")
 
 
-@dataclass(frozen=True)
-class ReportOptions:
-    by: str | None = None
-    compare: str | None = None
-    weight_by_evidence: bool = False
-    sweep: Mapping[str, Sequence[str]] = field(default_factory=dict)  # param -> values
-
-
-class Extra(StrEnum):
-    MARGIN = "margin"
-    COSTS = "costs"
-    POSTERIORS = "posteriors"
-    MOST_PROBABLE = "most-probable"
-    REALIZED = "realized"
-
-
-@dataclass(frozen=True)
-class ColumnOptions:
-    keep: Sequence[str] | None = None
-    add: Sequence[Extra] = ()
-    prefix: str = ""
-    precision: int = DEFAULT_DIGITS
-
-    def __post_init__(self) -> None:
-        if not 1 <= self.precision <= MOST_DIGITS:
-            raise UsageError(f"--precision must be from 1 to {MOST_DIGITS} significant digits")
+LOOKING_BACK = ("decided", "labels", "id", "label-default")
+"""The flags about rows that were decided earlier."""
 
 
 class OnBad(StrEnum):
     STOP = "stop"
     SKIP = "skip"
     BLANK = "blank"
+
+
+@dataclass(frozen=True)
+class BadRowOptions:
+    HEADING = "Bad rows"
+
+    on_bad: OnBad = flags.choice(
+        "stop|skip|blank", "Stop at a bad row, leave it out, or keep it undecided.", OnBad, OnBad.STOP
+    )
+    rejects: str | None = flags.flag(
+        "FILE", "Write the bad rows here, each with its line and reason.", file=File.WRITTEN
+    )

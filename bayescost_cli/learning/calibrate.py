@@ -1,22 +1,25 @@
 """`calibrate`: from somebody else's scores and their labels to a model that corrects them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
+from bayescost_cli import flags
 from bayescost_cli.costs.file import CostFile
-from bayescost_cli.deciding.added_columns import kept_columns
 from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.decision.matrix import CostMatrix
 from bayescost_cli.errors import BayescostError, Place, UsageError, Warn, listed
 from bayescost_cli.job.listener import Listener
-from bayescost_cli.job.options import OnBad, ScoreOptions, TruthOptions
+from bayescost_cli.job.options import CostOptions
+from bayescost_cli.job.output_columns import kept_columns
+from bayescost_cli.job.score_options import ScoreOptions
 from bayescost_cli.learning.calibration_summary import Comparison, summarize_calibration
 from bayescost_cli.learning.examples import Learnt, SideOutputs, read_examples
 from bayescost_cli.learning.held_out import HeldOutWriter
+from bayescost_cli.learning.job import LearningJob
 from bayescost_cli.models.calibration import Calibration
 from bayescost_cli.models.fitting.folds import TOO_FEW, Folds, can_cross_validate
-from bayescost_cli.models.fitting.recipe import check_seed
+from bayescost_cli.models.fitting.recipe import SEED_HELP, check_seed
 from bayescost_cli.models.fitting.repeats import Pieces
 from bayescost_cli.models.fitting.sample import Outcomes
 from bayescost_cli.models.model import Calibrator
@@ -24,51 +27,47 @@ from bayescost_cli.reading.row_costs import CostReader
 from bayescost_cli.reading.rows import Rows
 from bayescost_cli.reading.scores import ScoreReader
 from bayescost_cli.reading.truth import Truth, TruthReader
-from bayescost_cli.reading.vocabulary import Vocabulary
 from bayescost_cli.tables.header import Header
 from bayescost_cli.tables.table import TableSource
 
 
-@dataclass(frozen=True)
-class CalibrateJob:
-    costs: CostFile
-    truth: TruthOptions
-    scores: ScoreOptions = field(default_factory=ScoreOptions)
-    seed: int = 0
-    on_bad: OnBad = OnBad.STOP
+@dataclass(frozen=True, kw_only=True)
+class CalibrateJob(LearningJob):
+    costs: CostOptions = flags.group(CostOptions)
+    scores: ScoreOptions = flags.group(ScoreOptions)
+    seed: int = flags.whole(SEED_HELP, 0)
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if self.truth.label is None:
             raise UsageError("calibrate needs --label", hint="name the column that holds the true class")
         check_seed(self.seed)
 
 
 class _Binding:
-    def __init__(self, job: CalibrateJob, truth: Truth, columns: list[str], warn: Warn) -> None:
+    def __init__(
+        self, job: CalibrateJob, costs: CostFile, truth: Truth, columns: list[str], warn: Warn
+    ) -> None:
         self.header = header = Header(columns)
-        self._costs = CostReader(header, job.costs)
+        self._costs = CostReader(header, costs)
         taken = {*self._costs.columns.values(), *TruthReader(header, truth).columns.values()}
-        self.scores = ScoreReader(header, job.costs.classes, job.scores, taken, warn)
+        self.scores = ScoreReader(header, costs.classes, job.scores, taken, warn)
         self.needed = {*taken, *self.scores.columns.positions}
 
     def read(self, rows: Rows) -> tuple[Floats, CostMatrix]:
         return self.scores.log_posteriors(rows), self._costs.read(rows)
 
 
-def calibrate(job: CalibrateJob, source: TableSource, side: SideOutputs, listener: Listener) -> Learnt:
-    classes = job.costs.classes
-    truth = Truth(
-        job.truth,
-        Vocabulary(classes, "classes"),
-        Vocabulary(job.costs.actions, "actions"),
-        job.costs.observed,
-    )
+def calibrate(
+    job: CalibrateJob, costs: CostFile, source: TableSource, side: SideOutputs, listener: Listener
+) -> Learnt:
+    classes, truth = costs.classes, Truth.of_cost_file(job.truth, costs, job.reading)
 
     def check(columns: list[str]) -> None:
-        kept_columns(_Binding(job, truth, columns, warn=lambda message: None).header, side.columns)
+        kept_columns(_Binding(job, costs, truth, columns, warn=lambda message: None).header, side.columns)
 
     with source.open(check) as table:
-        binding = _Binding(job, truth, table.layouts[0].columns, listener.warn)
+        binding = _Binding(job, costs, truth, table.layouts[0].columns, listener.warn)
         examples, parts = read_examples(
             table, truth, binding.read, binding.needed, job.on_bad, side, listener
         )
@@ -84,7 +83,7 @@ def calibrate(job: CalibrateJob, source: TableSource, side: SideOutputs, listene
         raw = every_score[:, teaches]
         listener.progress("Calibrating")
         calibration, held_out = _fit(raw, outcomes, job.seed, listener.warn)
-        model = _calibrator(job, binding, outcomes, calibration)
+        model = _calibrator(job, classes, binding, outcomes, calibration)
         if writer and held_out is not None:
             writer.write(
                 examples,
@@ -95,9 +94,9 @@ def calibrate(job: CalibrateJob, source: TableSource, side: SideOutputs, listene
             )
     comparison = None
     if held_out is not None:
-        costs = _end_to_end([costs for _, costs in parts]).select(teaches)
-        comparison = Comparison.of(raw, held_out, outcomes, costs, job.costs.priors, job.scores.kind)
-    return Learnt(model, summarize_calibration(model, len(outcomes), comparison, job.costs, listener.warn))
+        matrix = _end_to_end([matrix for _, matrix in parts]).select(teaches)
+        comparison = Comparison.of(raw, held_out, outcomes, matrix, costs.priors, job.scores.kind)
+    return Learnt(model, summarize_calibration(model, len(outcomes), comparison, costs, listener.warn))
 
 
 def _fit(raw: Floats, outcomes: Outcomes, seed: int, warn: Warn) -> tuple[Calibration, Floats | None]:
@@ -127,9 +126,13 @@ def _end_to_end(parts: list[CostMatrix]) -> CostMatrix:
 
 
 def _calibrator(
-    job: CalibrateJob, binding: _Binding, outcomes: Outcomes, calibration: Calibration
+    job: CalibrateJob,
+    classes: tuple[str, ...],
+    binding: _Binding,
+    outcomes: Outcomes,
+    calibration: Calibration,
 ) -> Calibrator:
-    classes, names, found = job.costs.classes, binding.header.columns, binding.scores.columns
+    names, found = binding.header.columns, binding.scores.columns
     return Calibrator(
         classes,
         outcomes.priors,

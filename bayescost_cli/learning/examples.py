@@ -9,7 +9,8 @@ import numpy as np
 from bayescost_cli.decision.arrays import Floats, Indices, Mask
 from bayescost_cli.errors import BayescostError, Place, Warn, counted, listed, quoted
 from bayescost_cli.job.listener import Listener
-from bayescost_cli.job.options import ColumnOptions, OnBad
+from bayescost_cli.job.options import OnBad
+from bayescost_cli.job.output_columns import ColumnOptions, earlier_decisions
 from bayescost_cli.job.stream import Progress
 from bayescost_cli.models.model import Predictor
 from bayescost_cli.reading.bad_rows import BadRows
@@ -75,7 +76,7 @@ def read_examples(
             known = reader.read(rows)
             parts.append(read(rows))
         bad_rows.record(bad_rows.screen(rows))
-        given = known.labels, known.weights, known.decided, rows.good, rows.bad
+        given = known.labels, known.weights, known.recorded.get("decided"), rows.good, rows.bad
         defaults = MISSING, 1.0, MISSING, True, False
         facts.append(
             [np.full(rows.size, d) if g is None else g for g, d in zip(given, defaults, strict=True)]
@@ -119,7 +120,7 @@ def _warn_of_hidden_outcomes(
 ) -> None:
     has_default = truth.default != MISSING
     if truth.options.decided is None:
-        if (has_default or truth.observed is not None) and (found := header.matches("decision")):
+        if (has_default or truth.observed is not None) and (found := earlier_decisions(header)):
             name = header.columns[found[0]]
             warn(
                 f"the input has a column {quoted(name)}, but every label is believed, also where the action "

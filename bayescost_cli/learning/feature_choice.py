@@ -4,20 +4,32 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from bayescost_cli import flags
 from bayescost_cli.errors import BayescostError, UsageError, listed, quoted
+from bayescost_cli.job import output_columns as added
 from bayescost_cli.names import fold
 from bayescost_cli.tables.header import Header
 
-_OWN_COLUMNS = ("decision", "expected_cost", "runner_up", "most_probable", "realized_cost")
-_OWN_FAMILIES = ("expected_cost_", "posterior_")
+_OWN_COLUMNS = (
+    added.DECISION,
+    added.EXPECTED_COST,
+    added.RUNNER_UP,
+    added.MOST_PROBABLE,
+    added.REALIZED_COST,
+)
+_OWN_FAMILIES = (added.COST_OF, added.POSTERIOR_OF)
 _ROLES = {"weight": "the weights", "id": "the id", "decided": "the actions taken"}
 
 
 @dataclass(frozen=True)
 class FeatureOptions:
-    features: Sequence[str] = ()  # none: every column that is fit to be one
-    exclude: Sequence[str] = ()
-    categorical: Sequence[str] = ()
+    HEADING = "Features"
+
+    features: Sequence[str] = flags.listed("A,B", "Use only these columns; by default all but the label.")
+    exclude: Sequence[str] = flags.listed("A,B", "Do not use these columns.")
+    categorical: Sequence[str] = flags.listed(
+        "A,B", "Read these columns as names, even if they hold numbers."
+    )
 
 
 @dataclass(frozen=True)
@@ -82,8 +94,7 @@ def _reasons_to_leave_out(header: Header, roles: Mapping[str, int], label: str) 
 def _own_output(header: Header) -> list[int]:
     """Also under a `--prefix`, which shows in the pair of columns that `decide` always writes."""
     names = [fold(name) for name in header.columns]
-    prefixes = {name.removesuffix("expected_cost") for name in names if name.endswith("expected_cost")}
-    prefixes = {"", *(prefix for prefix in prefixes if prefix + "decision" in names)}
+    prefixes = added.earlier_prefixes(names)
     whole = {prefix + name for prefix in prefixes for name in _OWN_COLUMNS}
     # By itself, a margin is more likely a profit.
     whole |= {prefix + "margin" for prefix in prefixes if prefix + "runner_up" in names}

@@ -1,20 +1,21 @@
 """`fit`: from a table of features and labels to a model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
-from bayescost_cli.deciding.added_columns import kept_columns
+from bayescost_cli import flags
 from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.errors import BayescostError, UsageError, Warn, choices, listed, quoted
 from bayescost_cli.job.listener import Listener
-from bayescost_cli.job.options import OnBad, TruthOptions
+from bayescost_cli.job.output_columns import kept_columns
 from bayescost_cli.learning.examples import Examples, Learnt, SideOutputs, read_examples
 from bayescost_cli.learning.feature_choice import FeatureChoice, FeatureOptions, choose_features
 from bayescost_cli.learning.feature_types import numeric_columns
 from bayescost_cli.learning.fit_summary import summarize_fit
 from bayescost_cli.learning.held_out import HeldOutWriter
+from bayescost_cli.learning.job import LearningJob
 from bayescost_cli.learning.training_table import TrainingReader
 from bayescost_cli.models.fitting.leaks import gives_label_away
 from bayescost_cli.models.fitting.recipe import Recipe
@@ -31,25 +32,24 @@ MOST_CLASSES = 1000
 _FEW_CLASSES = 20
 
 
-@dataclass(frozen=True)
-class FitJob:
-    truth: TruthOptions
-    features: FeatureOptions = field(default_factory=FeatureOptions)
-    recipe: Recipe = field(default_factory=Recipe)
-    observed: Sequence[str] | None = None  # the actions after which a label is the truth
-    on_bad: OnBad = OnBad.STOP
+@dataclass(frozen=True, kw_only=True)
+class FitJob(LearningJob):
+    features: FeatureOptions = flags.group(FeatureOptions)
+    recipe: Recipe = flags.group(Recipe)
+    observed: Sequence[str] = flags.listed("A,B", "The --decided actions after which a label is the truth.")
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if self.truth.label is None:
             raise UsageError("fit needs --label", hint="name the column that holds the true class")
-        if self.observed is not None and self.truth.decided is None:
+        if self.observed and self.truth.decided is None:
             raise UsageError("--observed needs --decided", hint="name the column of the actions taken")
 
 
 def fit(job: FitJob, source: TableSource, side: SideOutputs, listener: Listener) -> Learnt:
     labels, actions = OpenVocabulary("classes"), OpenVocabulary("actions")
-    observed = None if job.observed is None else [actions.code(name) for name in job.observed]
-    truth = Truth(job.truth, labels, actions, observed)
+    observed = [actions.code(name) for name in job.observed] or None
+    truth = Truth(job.truth, labels, actions, observed, job.reading)
 
     def choose(columns: list[str]) -> FeatureChoice:
         header = Header(columns)
@@ -63,7 +63,7 @@ def fit(job: FitJob, source: TableSource, side: SideOutputs, listener: Listener)
         undeclared = [column for column in choice.columns if column not in choice.categorical]
         reader = TrainingReader(header, choice, numeric_columns(table, undeclared, job.on_bad, listener))
         examples, parts = read_examples(table, truth, reader.read, choice.columns, job.on_bad, side, listener)
-        _check_observed(job.observed or (), actions, listener.warn)
+        _check_observed(job.observed, actions, listener.warn)
         classes, outcomes = _settle_classes(labels, examples, job.truth.label or "", listener.warn)
         training = reader.assemble(parts, examples.teaches, listener.warn)
         writer = side.held_out and HeldOutWriter(table, side.held_out, side.columns, classes, outcomes)

@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pyarrow as pa
 
-from bayescost_cli.deciding.added_columns import output_shape
 from bayescost_cli.decision.arrays import Floats, Mask
 from bayescost_cli.decision.posteriors import bayes
 from bayescost_cli.errors import BayescostError
 from bayescost_cli.job.listener import Listener
-from bayescost_cli.job.options import ColumnOptions, OnBad
+from bayescost_cli.job.options import OnBad
+from bayescost_cli.job.output_columns import POSTERIOR_OF, ColumnOptions, output_shape
 from bayescost_cli.job.stream import Progress
 from bayescost_cli.learning.examples import Examples
 from bayescost_cli.models.fitting.folds import TOO_FEW, can_cross_validate
@@ -33,7 +33,7 @@ class HeldOutWriter:
     ) -> None:
         if not can_cross_validate(outcomes):
             raise BayescostError(f"--held-out cannot be written: {TOO_FEW}", hint="drop it, or add rows")
-        added = pa.schema([(f"posterior_{name}", pa.float64()) for name in classes])
+        added = pa.schema([(POSTERIOR_OF + name, pa.float64()) for name in classes])
         self._table = table
         self._writer = destination(output_shape(table.layouts, added, columns))
 

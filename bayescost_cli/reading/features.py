@@ -9,6 +9,7 @@ from bayescost_cli.errors import quoted
 from bayescost_cli.models.model import Feature
 from bayescost_cli.reading.rows import Rows
 from bayescost_cli.reading.vocabulary import UNKNOWN, Vocabulary
+from bayescost_cli.reading.watches import InMostRows
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.header import Header
 from bayescost_cli.tables.numbers import is_missing
@@ -35,7 +36,7 @@ class FeatureReader:
                 codes = categories.codes(rows.text(column))
                 values[:] = np.where(codes < 0, np.nan, codes)
                 unseen = f"{quoted(rows.names[column])} holds a category that the model never saw"
-                rows.suspicions[unseen] = codes == UNKNOWN
+                rows.sightings[InMostRows(unseen)] = int(np.count_nonzero(codes == UNKNOWN))
         return matrix.T
 
 

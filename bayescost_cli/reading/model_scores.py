@@ -6,7 +6,7 @@ from dataclasses import replace
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.errors import BayescostError, Place, UsageError, Warn, listed
-from bayescost_cli.job.options import ScoreOptions
+from bayescost_cli.job.score_options import ScoreOptions
 from bayescost_cli.models.model import Calibrator, FeatureModel
 from bayescost_cli.names import Names
 from bayescost_cli.reading.features import FeatureReader

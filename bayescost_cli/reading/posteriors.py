@@ -10,7 +10,7 @@ from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.decision.estimation import Estimate
 from bayescost_cli.decision.posteriors import ScoreKind, bayes
 from bayescost_cli.errors import Warn
-from bayescost_cli.job.options import ScoreOptions
+from bayescost_cli.job.score_options import ScoreOptions
 from bayescost_cli.reading.priors import log_factors, priors_in_force
 from bayescost_cli.reading.rows import Rows
 from bayescost_cli.reading.scores import ScoreReader

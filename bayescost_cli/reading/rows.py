@@ -1,12 +1,15 @@
 """A batch as a job reads it: each column converted once, and the bad rows marked with their reason."""
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from bayescost_cli.decision.arrays import Floats, Mask
 from bayescost_cli.errors import BayescostError
+from bayescost_cli.reading.watches import Watch
+from bayescost_cli.tables import times
 from bayescost_cli.tables.batch import Batch, Fault
 
 Why = Callable[["Rows", int], Fault]
@@ -23,10 +26,11 @@ class Rows:
         self.names = names
         self.bad: Mask | None = None
         self.left_out: Mask | None = None
-        self.suspicions: dict[str, Mask] = {}  # what is fine in a few rows, but suspicious in most
+        self.sightings: dict[Watch, Any] = {}
         self._refusals: list[tuple[Mask, Why]] = []
         self._texts: dict[int, pa.Array] = {}
         self._numbers: dict[int, Floats] = {}
+        self._times: dict[int, Floats] = {}
         if batch.faults:
             faulty = np.zeros(self.size, np.bool_)
             faulty[list(batch.faults)] = True
@@ -35,7 +39,7 @@ class Rows:
     def trial(self) -> "Rows":
         """The same cells, with marks of their own."""
         rows = Rows(self.batch, self.names)
-        rows._texts, rows._numbers = self._texts, self._numbers
+        rows._texts, rows._numbers, rows._times = self._texts, self._numbers, self._times
         return rows
 
     def text(self, column: int) -> pa.Array:
@@ -47,6 +51,12 @@ class Rows:
         if column not in self._numbers:
             self._numbers[column] = self.batch.numbers(column)
         return self._numbers[column]
+
+    def times(self, column: int) -> Floats:
+        """Seconds since 1970, as written; NaN where a cell is no time."""
+        if column not in self._times:
+            self._times[column] = times.read_times(self.text(column), self.batch.dates)
+        return self._times[column]
 
     def cell(self, column: int, row: int) -> str:
         return str(self.text(column)[row].as_py())
@@ -64,6 +74,12 @@ class Rows:
         if not valid.all():
             self.refuse(~valid, lambda rows, row: rows.unreadable(column, row, wanted))
 
+    def require_times(self, column: int) -> None:
+        self.refuse(np.isnan(self.times(column)), lambda rows, row: rows.not_a_time(column, row))
+
+    def not_a_time(self, column: int, row: int) -> Fault:
+        return Fault(*times.complaint(self.cell(column, row), self.batch.dates), column)
+
     def unreadable(self, column: int, row: int, wanted: str) -> Fault:
         return Fault(*self.batch.style.complaint(self.cell(column, row), wanted), column)
 
@@ -78,6 +94,12 @@ class Rows:
         """None where every row is good."""
         unusable = [rows for rows in (self.bad, self.left_out) if rows is not None]
         return ~np.logical_or.reduce(unusable) if unusable else None
+
+    @property
+    def uncounted(self) -> dict[str, int]:
+        """How many rows are no part of the report's figures, by their key there."""
+        kinds = {"bad_rows": self.bad, "undecided_rows": self.left_out}
+        return {key: 0 if rows is None else int(np.count_nonzero(rows)) for key, rows in kinds.items()}
 
     def errors(self) -> Iterator[BayescostError]:
         """One for each bad row, in order."""

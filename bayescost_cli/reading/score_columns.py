@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from bayescost_cli.errors import BayescostError, UsageError, choices, listed, printable, quoted
-from bayescost_cli.job.options import ScoreOptions
+from bayescost_cli.job.output_columns import COST_OF
+from bayescost_cli.job.score_options import ScoreOptions
 from bayescost_cli.names import Names
 from bayescost_cli.tables.header import Header
 
@@ -77,7 +78,7 @@ def _patterns_around(name: str, column: str) -> Iterator[str]:
 def _only_pattern(header: Header, classes: Sequence[str], taken: Collection[int]) -> str:
     fitting: dict[tuple[int, ...], str] = {}
     for pattern in ["{}", *(p for column in header.columns for p in _patterns_around(classes[0], column))]:
-        is_own_output = pattern.endswith("expected_cost_{}")
+        is_own_output = pattern.endswith(COST_OF + "{}")
         if not is_own_output and all(header.matches(pattern.replace("{}", name)) for name in classes):
             columns = tuple(header.matches(pattern.replace("{}", name))[0] for name in classes)
             serves_otherwise = pattern != "{}" and set(columns) <= set(taken)  # as cost_ok and cost_fraud

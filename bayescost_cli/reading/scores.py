@@ -7,9 +7,10 @@ import numpy as np
 from bayescost_cli.decision.arrays import Floats, Mask, any_of, total
 from bayescost_cli.decision.posteriors import SUM_TOLERANCE, ScoreKind, bayes, log
 from bayescost_cli.errors import Warn, listed, quoted
-from bayescost_cli.job.options import ScoreOptions
+from bayescost_cli.job.score_options import ScoreOptions
 from bayescost_cli.reading.rows import Rows
 from bayescost_cli.reading.score_columns import find_score_columns
+from bayescost_cli.reading.watches import InMostRows
 from bayescost_cli.tables.batch import Fault
 from bayescost_cli.tables.header import Header
 from bayescost_cli.tables.vectors import read_vectors
@@ -54,7 +55,8 @@ class ScoreReader:
         rows.refuse(scores.max(axis=0) == -np.inf, lambda _, row: _IMPOSSIBLE)
         if self.kind.is_log and not self._is_lone:
             are_shares = (np.abs(total(scores) - 1) <= SUM_TOLERANCE) & ~any_of(scores < 0)
-            rows.suspicions[f"the {self.kind}s sum to 1, as if they were probabilities"] = are_shares
+            watch = InMostRows(f"the {self.kind}s sum to 1, as if they were probabilities")
+            rows.sightings[watch] = int(np.count_nonzero(are_shares))
         return scores
 
     def log_posteriors(self, rows: Rows) -> Floats:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bayescost_cli.costs.file import CostFile
 from bayescost_cli.decision.arrays import Floats, Indices, Mask
 from bayescost_cli.errors import UsageError, Warn, choices, quoted
 from bayescost_cli.job.options import TruthOptions
@@ -12,13 +13,15 @@ from bayescost_cli.reading.label_file import LabelFile
 from bayescost_cli.reading.rows import Rows
 from bayescost_cli.reading.vocabulary import MISSING, Vocabulary
 from bayescost_cli.tables.header import Header
+from bayescost_cli.tables.options import ReadOptions
+from bayescost_cli.tables.table import Files
 
 
 @dataclass(frozen=True)
 class RowFacts:
     labels: Indices | None  # MISSING for an unlabelled row
     weights: Floats | None
-    decided: Indices | None
+    recorded: dict[str, Indices]  # the actions in a column, by its flag
     hidden: Mask | None  # rows whose action hid the outcome
 
 
@@ -31,6 +34,7 @@ class Truth:
         classes: Vocabulary,
         actions: Vocabulary,
         observed: Collection[int] | None,
+        reading: ReadOptions,
     ) -> None:
         self.options = options
         self.classes = classes
@@ -44,7 +48,13 @@ class Truth:
                 raise UsageError(message, hint=choices(options.label_default, classes.names, "classes"))
         self.file: LabelFile | None = None
         if options.labels is not None and options.id is not None and options.label is not None:
-            self.file = LabelFile(options.labels, options.id, options.label, classes)
+            source = Files([options.labels], ReadOptions(encoding=reading.encoding))
+            self.file = LabelFile(source, options.id, options.label, classes)
+
+    @staticmethod
+    def of_cost_file(options: TruthOptions, costs: CostFile, reading: ReadOptions) -> "Truth":
+        classes, actions = Vocabulary(costs.classes, "classes"), Vocabulary(costs.actions, "actions")
+        return Truth(options, classes, actions, costs.observed, reading)
 
     def warn_of_gaps(self, warn: Warn, labelled: Sequence[float], rows: int) -> None:
         """`labelled` counts the rows of each class, out of all `rows`."""
@@ -60,7 +70,7 @@ class Truth:
 
 
 class TruthReader:
-    def __init__(self, header: Header, truth: Truth) -> None:
+    def __init__(self, header: Header, truth: Truth, compare: str | None = None) -> None:
         self._truth = truth
         options = truth.options
         wanted = {
@@ -68,6 +78,7 @@ class TruthReader:
             "id": options.id,
             "weight": options.weight,
             "decided": options.decided,
+            "compare": compare,
         }
         self.columns = {
             role: header.find(name, f"--{role}") for role, name in wanted.items() if name is not None
@@ -75,15 +86,18 @@ class TruthReader:
 
     def read(self, rows: Rows) -> RowFacts:
         """Call this first: it leaves out the rows that were never decided."""
-        truth, decided, hidden = self._truth, None, None
+        truth, recorded, hidden = self._truth, {}, None
         if "decided" in self.columns:
-            decided = truth.actions.read(rows, self.columns["decided"])
-            rows.leave_out(decided == MISSING)
+            recorded["decided"] = truth.actions.read(rows, self.columns["decided"])
+            rows.leave_out(recorded["decided"] == MISSING)
         labels = self._labels(rows)
-        if labels is not None and decided is not None and truth.observed is not None:
-            hidden = ~np.isin(decided, list(truth.observed))
+        if labels is not None and "decided" in recorded and truth.observed is not None:
+            hidden = ~np.isin(recorded["decided"], list(truth.observed))
             labels[hidden] = MISSING
-        return RowFacts(labels, self._weights(rows), decided, hidden)
+        weights = self._weights(rows)
+        if "compare" in self.columns:
+            recorded["compare"] = truth.actions.read(rows, self.columns["compare"], may_be_missing=False)
+        return RowFacts(labels, weights, recorded, hidden)
 
     def _labels(self, rows: Rows) -> Indices | None:
         truth = self._truth

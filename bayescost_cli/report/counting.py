@@ -1,14 +1,15 @@
 """From a block of decided rows to its tally. `w` is a row's weight, and 1 without weights."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from bayescost_cli.decision.arrays import Floats, Indices, Mask, first_true, pick
+from bayescost_cli.decision.cases import Cases, Decided, Decisions, Scenario, written
 from bayescost_cli.decision.matrix import CostMatrix
 from bayescost_cli.decision.posteriors import log
-from bayescost_cli.decision.rule import ExpectedCosts, decide_as_if, most_probable
+from bayescost_cli.decision.rule import decide_as_if, most_probable
 from bayescost_cli.report.adder import Adder
 from bayescost_cli.report.tally import Sums, Tally
 
@@ -19,32 +20,26 @@ BINS = 192
 """Bin i holds the log-odds from `(i − BINS/2) × BIN_WIDTH`; the outer two also hold all that lies beyond."""
 
 
-@dataclass(frozen=True)
-class Cases:
-    """The good rows of a block."""
-
-    posteriors: Floats  # (class, row)
-    costs: CostMatrix
-    expected: ExpectedCosts
-    weights: Floats | None = None
-    labels: Indices | None = None  # negative for an unlabelled row
-    hidden: Mask | None = None  # rows that are unlabelled because of their action
-    current: Indices | None = None  # the actions to compare with
-    groups: Indices | None = None
-    group_names: Sequence[str] = ("",)
-
-    def __len__(self) -> int:
-        return len(self.posteriors[0])
+def count(decisions: Decisions, uncounted: Mapping[str, int], with_bins: bool) -> Tally:
+    """`uncounted` says how many rows of the block are not among the decisions, by the reason."""
+    taken, compared = written(decisions), decisions.get(Scenario("compare"))
+    tally = _count_taken(*taken, compared.actions if compared else None, with_bins)
+    tally.overall |= {name: np.array(float(rows)) for name, rows in uncounted.items()}
+    steps = [decided for name, decided in decisions.items() if name.step is not None]
+    tally.overall["sweep"] = np.array([_regret(taken.actions, best) for best in steps])
+    if unconstrained := decisions.get(Scenario("unconstrained")):
+        tally.overall["limits"] = _regret(taken.actions, unconstrained)
+    return tally
 
 
-def count(cases: Cases, actions: Indices, with_bins: bool) -> Tally:
+def _count_taken(cases: Cases, actions: Indices, current: Indices | None, with_bins: bool) -> Tally:
     tally = Tally({name: position for position, name in enumerate(cases.group_names)})
     add = Adder(len(cases), cases.weights, cases.groups, len(cases.group_names))
     costs = cases.costs
     likeliest = most_probable(cases.posteriors)
     rivals = {"most_probable": decide_as_if(likeliest, costs)}
-    if cases.current is not None:
-        rivals["current"] = cases.current
+    if current is not None:
+        rivals["current"] = current
     expected = cases.expected.values if costs.allowed is None else costs.average(cases.posteriors)
     block = _Block(cases.posteriors, costs, actions, likeliest, rivals, expected, costs.least(len(cases)))
 
@@ -65,13 +60,17 @@ def count(cases: Cases, actions: Indices, with_bins: bool) -> Tally:
     return tally
 
 
-def count_regret(cases: Cases, expected: ExpectedCosts, taken: Indices, best: Indices) -> Floats:
-    """How many rows were not given their `best` action, and what that loses by these expected costs."""
-    differs = np.flatnonzero(taken != best)
-    losses = expected.values[taken[differs], differs] - expected.values[best[differs], differs]
-    return np.array(
-        [len(differs), losses.sum() if cases.weights is None else losses @ cases.weights[differs]]
+def _regret(taken: Indices, best: Decided | None) -> Floats:
+    """How many rows were not given their `best` action, and what that loses by its expected costs."""
+    if best is None:
+        return np.full(2, np.nan)
+    differs, values, weights = (
+        np.flatnonzero(taken != best.actions),
+        best.cases.expected.values,
+        best.cases.weights,
     )
+    losses = values[taken[differs], differs] - values[best.actions[differs], differs]
+    return np.array([len(differs), losses.sum() if weights is None else losses @ weights[differs]])
 
 
 @dataclass(frozen=True)

@@ -82,7 +82,9 @@ def _merged_setting(parts: Sequence[_Part], notes: list[str]) -> Setting:
         columns[role] = list(dict.fromkeys([*columns[role], *names]))
     for role, loss in (("by", "groups are"), ("compare", "current decisions are")):
         is_everywhere = all(role in setting["columns"] for setting in settings)
-        if role in columns and not (is_everywhere and (role == "compare" or len(columns[role]) == 1)):
+        if role in columns and not (
+            is_everywhere and (role == "compare" or _all_agree(s["columns"][role] for s in settings))
+        ):
             del columns[role]
             notes.append(f"The {loss} left out, as the runs differ in --{role}")
     earlier = [setting["merged"] for setting in settings if setting["merged"]]

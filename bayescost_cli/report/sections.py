@@ -9,6 +9,7 @@ from bayescost_cli.report.digits import DASH, column, column_style, money, numbe
 from bayescost_cli.report.document import Block, Paragraph, Section, TextTable
 from bayescost_cli.report.headline import headline
 from bayescost_cli.report.schema import Amount, Baseline, Figures, Interval, Summary
+from bayescost_cli.tables.periods import JOINT
 
 Item = TypeVar("Item")
 
@@ -30,7 +31,7 @@ def sections_of(summary: Summary, most_rows: int, is_stored: bool = False) -> li
     warnings = [Paragraph(f"Warning: {text}.", "warning") for text in summary["warnings"] if is_stored]
     sections = [Section(None, [*headline(summary), *warnings], "answer")]
     if summary["rows"]:
-        by = summary["columns"].get("by", [""])[0]
+        by = JOINT.join(summary["columns"].get("by", ()))
         sections += [
             Section("Cost", list(_costs(summary)), "costs"),
             Section("Decisions", list(_decisions(summary, most_rows)), "decisions"),

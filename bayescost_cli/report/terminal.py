@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from rich import box
 from rich.cells import cell_len
 from rich.console import Console, JustifyMethod
-from rich.table import TextTable as RichTable
+from rich.table import Table as RichTable
 from rich.text import Text
 
 from bayescost_cli.errors import printable

@@ -8,42 +8,14 @@ from typing import NamedTuple, Protocol
 import pyarrow as pa
 
 from bayescost_cli.decision.arrays import Floats
-from bayescost_cli.errors import Place, UsageError, quoted
+from bayescost_cli.errors import Place
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.json_text import json_cells
 from bayescost_cli.tables.numbers import NumberStyle
+from bayescost_cli.tables.times import DateOrder
 
 HeaderCheck = Callable[[list[str]], object]
 """Raises BayescostError unless these column names hold what the job needs."""
-
-
-@dataclass(frozen=True)
-class ReadOptions:
-    """What the user settles where the file does not."""
-
-    input_format: str | None = None
-    delimiter: str | None = None
-    decimal: str | None = None
-    header: tuple[str, ...] | None = None
-    encoding: str | None = None
-    sheet: str | None = None
-
-    def __post_init__(self) -> None:
-        delimiter = self.delimiter
-        if delimiter is not None and (len(delimiter) != 1 or not delimiter.isascii() or delimiter in '"\r\n'):
-            hint = "give one ASCII character other than a quote, or tab"
-            raise UsageError(f"--delimiter {quoted(delimiter)} cannot separate cells", hint=hint)
-        if self.decimal not in (None, ".", ","):
-            raise UsageError("--decimal must be . or ,")
-        try:
-            "".encode(self.encoding or "utf-8")
-        except (LookupError, UnicodeError):
-            hint = "usual ones are utf-8, cp1252, latin-1 and utf-16"
-            raise UsageError(f"--encoding {quoted(str(self.encoding))} is not known", hint=hint) from None
-
-    @property
-    def declared_style(self) -> NumberStyle | None:
-        return NumberStyle(self.decimal, declared=True) if self.decimal else None
 
 
 @dataclass(frozen=True)
@@ -70,6 +42,7 @@ class Batch(ABC):
         self.layout = layout
         self.size = size
         self.style = layout.style
+        self.dates: DateOrder | None = None
         self.faults: Mapping[int, Fault] = {}  # of the rows that could not be split into their cells
         self.late_columns: Mapping[str, int] = {}  # keys that the layout lacks, with their first row
         self.share_read: float | None = None  # of the whole input, after this batch

@@ -13,16 +13,18 @@ from bayescost_cli.errors import Place
 from bayescost_cli.tables.batch import Batch, Block, HeaderCheck, Layout
 from bayescost_cli.tables.header import check_columns
 from bayescost_cli.tables.json_text import to_text
+from bayescost_cli.tables.options import ReadOptions
 from bayescost_cli.tables.table import MOST_BATCH_ROWS, Table
 from bayescost_cli.tables.typed_batch import TypedBatch
 from bayescost_cli.tables.writer import Shape, Writer
 
 
 class Frame:
-    def __init__(self, frame: pd.DataFrame, name: str = "the frame") -> None:
+    def __init__(self, frame: pd.DataFrame, options: ReadOptions, name: str = "the frame") -> None:
         if not isinstance(frame, pd.DataFrame):
             raise TypeError(f"{name} must be a pandas DataFrame, not {type(frame)}")
         self._frame = frame
+        self._options = options
         self.names = [name]
         self.layouts = [Layout(name, [str(column) for column in frame.columns])]
 
@@ -38,9 +40,12 @@ class Frame:
         arrays = {column: _to_arrow(self._frame.iloc[:, column]) for column in columns}
         for start in range(0, len(self._frame), most_rows):
             part = {column: array.slice(start, most_rows) for column, array in arrays.items()}
-            yield partial(
-                _FrameBatch, self.layouts[0], part, self._frame.index[start : start + most_rows], start
-            )
+            yield partial(self._batch, part, self._frame.index[start : start + most_rows], start)
+
+    def _batch(self, arrays: dict[int, pa.Array], index: pd.Index, rows_before: int) -> Batch:
+        batch = _FrameBatch(self.layouts[0], arrays, index, rows_before)
+        batch.dates = self._options.dates
+        return batch
 
 
 class _FrameBatch(TypedBatch):

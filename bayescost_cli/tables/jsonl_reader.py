@@ -8,11 +8,12 @@ import pyarrow as pa
 
 from bayescost_cli.errors import BayescostError, Place, quoted
 from bayescost_cli.tables import arrow
-from bayescost_cli.tables.batch import Batch, Block, Fault, HeaderCheck, Layout, ReadOptions
+from bayescost_cli.tables.batch import Batch, Block, Fault, HeaderCheck, Layout
 from bayescost_cli.tables.cell_batch import CellBatch
 from bayescost_cli.tables.header import check_columns
 from bayescost_cli.tables.json_text import RawNumber, to_json
 from bayescost_cli.tables.numbers import NumberStyle
+from bayescost_cli.tables.options import ReadOptions
 from bayescost_cli.tables.records import Records, cut
 from bayescost_cli.tables.source import Source
 from bayescost_cli.tables.uniform_json_batch import UniformJsonBatch, is_uniform

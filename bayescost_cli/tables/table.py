@@ -11,9 +11,10 @@ import pyarrow as pa
 from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.errors import BayescostError, Place, listed
 from bayescost_cli.names import Names
-from bayescost_cli.tables.batch import Batch, Block, HeaderCheck, Layout, Reader, ReadOptions
+from bayescost_cli.tables.batch import Batch, Block, HeaderCheck, Layout, Reader
 from bayescost_cli.tables.csv_reader import CsvReader
 from bayescost_cli.tables.formats import table_format
+from bayescost_cli.tables.options import ReadOptions
 from bayescost_cli.tables.source import STDIN, Source
 
 MOST_BATCH_ROWS = 1 << 15
@@ -54,7 +55,7 @@ class Files:
                 format = table_format(path, self.options.input_format, "--input-format")
                 source = stack.enter_context(closing(Source(path, format.codec, self.options.encoding)))
                 parts.append((source, _reader(format.kind, source, self.options, check)))
-            yield _Concatenation(parts)
+            yield _Concatenation(parts, self.options)
 
 
 def _reader(kind: str, source: Source, options: ReadOptions, check: HeaderCheck) -> Reader:
@@ -74,7 +75,8 @@ def _reader(kind: str, source: Source, options: ReadOptions, check: HeaderCheck)
 
 
 class _Concatenation:
-    def __init__(self, parts: Sequence[tuple[Source, Reader]]) -> None:
+    def __init__(self, parts: Sequence[tuple[Source, Reader]], options: ReadOptions) -> None:
+        self._options = options
         self._parts = parts
         self.layouts = [reader.layout for _, reader in parts]
         self._orders = [column_order(self.layouts[0], layout) for layout in self.layouts]
@@ -97,7 +99,9 @@ class _Concatenation:
         batch, order = block(), self._orders[number]
         if batch.share_read is not None:
             batch.share_read = (number + batch.share_read) / len(self._parts)
-        return batch if order == self._orders[0] else _Reordered(batch, order)
+        batch = batch if order == self._orders[0] else _Reordered(batch, order)
+        batch.dates = self._options.dates
+        return batch
 
 
 def column_order(first: Layout, other: Layout) -> list[int]:

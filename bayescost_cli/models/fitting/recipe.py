@@ -2,17 +2,24 @@
 
 from dataclasses import dataclass
 
+from bayescost_cli import flags
 from bayescost_cli.errors import UsageError
 from bayescost_cli.models.model import Method
+
+SEED_HELP = "The same input and seed give the same model file."
 
 _SEEDS = 2**32
 
 
 @dataclass(frozen=True)
 class Recipe:
-    method: Method = Method.AUTO
-    calibrate: bool | None = None  # None: only `auto` is
-    seed: int = 0
+    HEADING = "Fitting"
+
+    method: Method = flags.choice("NAME", "One of " + ", ".join(Method) + ".", Method, Method.AUTO)
+    calibrate: bool | None = flags.switch(
+        "Calibrate on out-of-fold posteriors; by default only auto is.", default=None
+    )
+    seed: int = flags.whole(SEED_HELP, 0)
 
     def __post_init__(self) -> None:
         check_seed(self.seed)

@@ -1,0 +1,61 @@
+"""What a policy is, and the two that need nothing but the block at hand."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+from bayescost_cli.decision.arrays import Indices
+from bayescost_cli.decision.cases import Cases
+from bayescost_cli.decision.rule import decide
+from bayescost_cli.errors import BayescostError
+
+
+class InfeasibleError(BayescostError):
+    """No assignment keeps the limits and constraints."""
+
+
+class Policy(ABC):
+    needs_all_rows = False  # then every block goes to `gather`, and `settle` follows, before any `choose`
+    goes_in_order = False  # then `choose` gets the blocks in input order, in one thread
+
+    def gather(self, cases: Cases) -> None:
+        raise NotImplementedError
+
+    def settle(self) -> None:
+        """May raise InfeasibleError."""
+        raise NotImplementedError
+
+    @abstractmethod
+    def choose(self, cases: Cases) -> Indices: ...
+
+    def describe(self) -> dict[str, Any]:
+        """Its keys of the report's `Setting`, once every row is decided."""
+        return {}
+
+
+class BayesRule(Policy):
+    def choose(self, cases: Cases) -> Indices:
+        return decide(cases.expected)
+
+
+class Recorded(Policy):
+    """The decisions in the column that a flag names."""
+
+    def __init__(self, flag: str) -> None:
+        self._flag = flag
+
+    def choose(self, cases: Cases) -> Indices:
+        return cases.recorded[self._flag]
+
+
+class Planned(Policy):
+    """Settles every row's action at once, and then hands each block its share."""
+
+    needs_all_rows = goes_in_order = True
+    actions: Indices
+    _dealt = 0
+
+    def choose(self, cases: Cases) -> Indices:
+        start, self._dealt = self._dealt, self._dealt + len(cases)
+        if self._dealt > len(self.actions):
+            raise BayescostError("the input changed while it was read")
+        return self.actions[start : self._dealt]

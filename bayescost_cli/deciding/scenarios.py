@@ -1,0 +1,60 @@
+"""The scenarios of a run, each with its policy. The first is written, and all are tallied."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from bayescost_cli.deciding.binding import Binding, Reading
+from bayescost_cli.deciding.policies.base import BayesRule, InfeasibleError, Policy, Recorded
+from bayescost_cli.deciding.policies.rule import policy_of
+from bayescost_cli.decision.cases import Decided, Decisions, Scenario
+
+
+class Scenarios:
+    def __init__(self, binding: Binding) -> None:
+        options = binding.job.options
+        self._policies: dict[Scenario, Policy] = {}
+        if options.truth.decided is not None:
+            self._policies[Scenario("decided")] = Recorded("decided")
+        else:
+            for challenger, step in binding.variants:
+                self._policies[Scenario("rule", challenger, step)] = policy_of(binding.cost_file(step))
+            if not isinstance(self._policies[Scenario()], BayesRule):
+                self._policies[Scenario("unconstrained")] = BayesRule()
+        if options.analysis.compare is not None:
+            self._policies[Scenario("compare")] = Recorded("compare")
+        self._written = next(iter(self._policies))
+        self._undefined: set[Scenario] = set()  # what-ifs that cannot decide every row
+
+    @property
+    def need_all_rows(self) -> bool:
+        return any(policy.needs_all_rows for policy in self._policies.values())
+
+    @property
+    def go_in_order(self) -> bool:
+        return any(policy.goes_in_order for policy in self._policies.values())
+
+    def prepare(self, readings: Iterable[Reading]) -> None:
+        waiting = {name: policy for name, policy in self._policies.items() if policy.needs_all_rows}
+        for reading in readings:
+            for name, policy in waiting.items():
+                if (cases := reading.cases_of(name)) is None:
+                    self._undefined.add(name)
+                else:
+                    policy.gather(cases)
+        for name in (name for name in waiting if name not in self._undefined):
+            try:
+                waiting[name].settle()
+            except InfeasibleError:
+                if name == self._written:
+                    raise
+                self._undefined.add(name)
+
+    def choose(self, reading: Reading) -> Decisions:
+        decisions: dict[Scenario, Decided | None] = dict.fromkeys(self._policies)
+        for name, policy in self._policies.items():
+            if name not in self._undefined and (cases := reading.cases_of(name)) is not None:
+                decisions[name] = Decided(cases, policy.choose(cases))
+        return decisions
+
+    def describe(self) -> dict[str, Any]:
+        return self._policies[self._written].describe()

@@ -1,0 +1,19 @@
+"""How a finished report is delivered."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bayescost_cli import flags
+from bayescost_cli.report.formats import ReportFormat
+
+
+@dataclass(frozen=True)
+class DeliveryOptions:
+    HEADING = "Output"
+
+    format: ReportFormat | None = flags.choice(
+        "table|json|csv|md|html", "By default -o's suffix decides, or else a table.", ReportFormat
+    )
+    fail_if: Sequence[str] = flags.repeated(
+        "FORMULA", "Exit with 3 if this holds of the JSON report. Repeatable."
+    )

@@ -1,0 +1,38 @@
+"""Where the scores are, and what kind they are."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from bayescost_cli import flags
+from bayescost_cli.decision.posteriors import ScoreKind
+from bayescost_cli.errors import UsageError, quoted
+
+
+@dataclass(frozen=True)
+class ScoreOptions:
+    HEADING = "Scores"
+
+    prob: Mapping[str, str] = flags.pairs(
+        "CLASS=COLUMN", "A class's score column. Repeatable; with two classes one will do."
+    )
+    prob_pattern: str | None = flags.flag("PATTERN", "The score columns' names, with {} for the class.")
+    prob_vector: str | None = flags.flag("COLUMN", "A column that holds all the scores, in class order.")
+    scores: ScoreKind | None = flags.choice(
+        "KIND", "probability (the default), logit, likelihood or log-likelihood.", ScoreKind
+    )
+    normalize: bool = flags.switch("Rescale any non-negative row to sum to 1.")
+
+    def __post_init__(self) -> None:
+        if bool(self.prob) + (self.prob_pattern is not None) + (self.prob_vector is not None) > 1:
+            raise UsageError("--prob, --prob-pattern and --prob-vector rule each other out", hint="pass one")
+        if self.prob_pattern is not None and self.prob_pattern.count("{}") != 1:
+            message = f"--prob-pattern {quoted(self.prob_pattern)} must hold one {{}}, where the class goes"
+            raise UsageError(message, hint="as in --prob-pattern 'p_{}'")
+
+    @property
+    def kind(self) -> ScoreKind:
+        return self.scores or ScoreKind.PROBABILITY
+
+    @property
+    def names_columns(self) -> bool:
+        return bool(self.prob) or self.prob_pattern is not None or self.prob_vector is not None

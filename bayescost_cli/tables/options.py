@@ -1,0 +1,43 @@
+"""What the user settles about reading a table, where the file does not."""
+
+from dataclasses import dataclass
+
+from bayescost_cli import flags
+from bayescost_cli.errors import UsageError, quoted
+from bayescost_cli.flags.forms import Line, Spelled
+from bayescost_cli.tables.numbers import NumberStyle
+from bayescost_cli.tables.times import DateOrder
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    HEADING = "Reading the input"
+
+    input_format: str | None = flags.flag(
+        "FORMAT", "csv, tsv, jsonl, parquet or xlsx, with .gz, .bz2 or .zst if compressed."
+    )
+    delimiter: str | None = flags.flag(
+        "CHAR", "The input's separator, or tab.", Spelled({"tab": "\t", r"\t": "\t"})
+    )
+    decimal: str | None = flags.flag("MARK", "The input's decimal mark: . or ,")
+    header: tuple[str, ...] | None = flags.flag("A,B,C", "Column names for an input without them.", Line())
+    dates: DateOrder | None = flags.choice("dmy|mdy", "The order of a date such as 2/3/2026.", DateOrder)
+    encoding: str | None = flags.flag("NAME", "The input's encoding, if not UTF-8.")
+    sheet: str | None = flags.flag("NAME", "The workbook's sheet, if several fit.")
+
+    def __post_init__(self) -> None:
+        delimiter = self.delimiter
+        if delimiter is not None and (len(delimiter) != 1 or not delimiter.isascii() or delimiter in '"\r\n'):
+            hint = "give one ASCII character other than a quote, or tab"
+            raise UsageError(f"--delimiter {quoted(delimiter)} cannot separate cells", hint=hint)
+        if self.decimal not in (None, ".", ","):
+            raise UsageError("--decimal must be . or ,")
+        try:
+            "".encode(self.encoding or "utf-8")
+        except (LookupError, UnicodeError):
+            hint = "usual ones are utf-8, cp1252, latin-1 and utf-16"
+            raise UsageError(f"--encoding {quoted(str(self.encoding))} is not known", hint=hint) from None
+
+    @property
+    def declared_style(self) -> NumberStyle | None:
+        return NumberStyle(self.decimal, declared=True) if self.decimal else None
