@@ -6,13 +6,21 @@ from collections.abc import Sequence
 from decimal import Decimal
 from unicodedata import normalize
 
+WHOLE_WITH_POINT = r"(-?(?:0|[1-9][0-9]*))\.0"
+
 _NUMBER = re.compile(r"[+-]?(?:[0-9]+[.,]?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]{1,4})?")
+_WHOLE = re.compile(WHOLE_WITH_POINT)
 _THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
 
 
 def fold(name: str) -> str:
     """A name without its case and outer spaces."""
     return normalize("NFC", name).strip().lower()
+
+
+def without_point_zero(text: str) -> str:
+    """An id or a code as it is compared: `7.0` is what a column with gaps makes of `7`."""
+    return found[1] if (found := _WHOLE.fullmatch(text)) else text
 
 
 def loose_key(name: str) -> str | Decimal:

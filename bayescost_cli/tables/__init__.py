@@ -1,1 +1,1 @@
-"""Tables in and out, block by block, with one file per format."""
+"""Tables in and out, block by block, with a folder for each format."""

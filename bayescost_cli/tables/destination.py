@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable
 
 from bayescost_cli.errors import UsageError
-from bayescost_cli.tables.csv_writer import CsvWriter
+from bayescost_cli.tables.csv.writer import CsvWriter
 from bayescost_cli.tables.formats import table_format
-from bayescost_cli.tables.jsonl_writer import JsonLinesWriter
+from bayescost_cli.tables.jsonl.writer import JsonLinesWriter
 from bayescost_cli.tables.sink import Outputs
 from bayescost_cli.tables.writer import Shape, Writer
 
@@ -25,7 +25,7 @@ def open_table(
 
     def writer(shape: Shape) -> Writer:
         if format.kind == "parquet":
-            from bayescost_cli.tables.parquet_writer import ParquetWriter
+            from bayescost_cli.tables.parquet.writer import ParquetWriter
 
             return ParquetWriter(sink, shape)
         if format.kind == "jsonl":

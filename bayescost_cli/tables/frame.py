@@ -11,7 +11,7 @@ import pyarrow as pa
 from bayescost_cli.decision.arrays import Mask
 from bayescost_cli.errors import Place
 from bayescost_cli.tables.batch import Batch, Block, HeaderCheck, Layout
-from bayescost_cli.tables.header import check_columns
+from bayescost_cli.tables.header_search import check_columns
 from bayescost_cli.tables.json_text import to_text
 from bayescost_cli.tables.options import ReadOptions
 from bayescost_cli.tables.table import MOST_BATCH_ROWS, Table

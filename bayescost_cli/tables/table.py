@@ -12,7 +12,7 @@ from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.errors import BayescostError, Place, listed
 from bayescost_cli.names import Names
 from bayescost_cli.tables.batch import Batch, Block, HeaderCheck, Layout, Reader
-from bayescost_cli.tables.csv_reader import CsvReader
+from bayescost_cli.tables.csv.reader import CsvReader
 from bayescost_cli.tables.formats import table_format
 from bayescost_cli.tables.options import ReadOptions
 from bayescost_cli.tables.source import STDIN, Source
@@ -60,15 +60,15 @@ class Files:
 
 def _reader(kind: str, source: Source, options: ReadOptions, check: HeaderCheck) -> Reader:
     if kind == "jsonl":
-        from bayescost_cli.tables.jsonl_reader import JsonLinesReader
+        from bayescost_cli.tables.jsonl.reader import JsonLinesReader
 
         return JsonLinesReader(source, options, check)
     if kind == "parquet":
-        from bayescost_cli.tables.parquet_reader import ParquetReader
+        from bayescost_cli.tables.parquet.reader import ParquetReader
 
         return ParquetReader(source, options, check)
     if kind == "xlsx":
-        from bayescost_cli.tables.xlsx_reader import XlsxReader
+        from bayescost_cli.tables.xlsx.reader import XlsxReader
 
         return XlsxReader(source, options, check)
     return CsvReader(source, options, check, is_tsv=kind == "tsv")

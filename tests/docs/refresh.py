@@ -1,12 +1,16 @@
-"""Rewrites the command reference, and the outputs in the manual that are no longer true."""
+"""Rewrites the command reference, and the outputs in the manual that are no longer true.
 
+Pages may be named, as in `python -m docs.refresh report.md`.
+"""
+
+import sys
 import tempfile
 from pathlib import Path
 
 from docs import reference
 from docs.pages import PAGES, run_examples, scratch_copy
 
-for page in PAGES:
+for page in (page for page in PAGES if page.name in sys.argv[1:] or not sys.argv[1:]):
     with tempfile.TemporaryDirectory() as folder:
         work = scratch_copy(Path(folder))
         if page == reference.PATH:

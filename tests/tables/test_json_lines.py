@@ -4,8 +4,8 @@ import random
 import pytest
 from in_process import batches, cells, decided, output, refusal
 
-from bayescost_cli.tables import jsonl_reader
-from bayescost_cli.tables.uniform_json_batch import UniformJsonBatch
+from bayescost_cli.tables.jsonl import reader as jsonl_reader
+from bayescost_cli.tables.jsonl.uniform_batch import UniformJsonBatch
 
 ROW = '{"well":0.9,"sick":0.1}\n'
 TEXTS = ["", " ", "a", "null", ": ", ", ", "}", "[1, 2]", "é😀", "\\", "a/b\n", "n"]

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 
 from bayescost_cli.errors import BayescostError, Place
 from bayescost_cli.tables.batch import Batch, Block, HeaderCheck, Layout
-from bayescost_cli.tables.header import check_columns
+from bayescost_cli.tables.header_search import check_columns
 from bayescost_cli.tables.numbers import NumberStyle
 from bayescost_cli.tables.options import ReadOptions
 from bayescost_cli.tables.source import Source

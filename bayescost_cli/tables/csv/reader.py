@@ -11,8 +11,8 @@ import numpy as np
 from bayescost_cli.errors import BayescostError, listed
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Batch, Block, HeaderCheck, Layout
-from bayescost_cli.tables.csv_batch import CsvBatch, split_record
-from bayescost_cli.tables.header import Candidate, check_columns, find_header
+from bayescost_cli.tables.csv.batch import CsvBatch, split_record
+from bayescost_cli.tables.header_search import Candidate, check_columns, find_header
 from bayescost_cli.tables.numbers import NumberStyle, style_of_row
 from bayescost_cli.tables.options import ReadOptions
 from bayescost_cli.tables.records import Records, cut, not_text

@@ -10,13 +10,13 @@ from bayescost_cli.errors import BayescostError, Place, quoted
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Batch, Block, Fault, HeaderCheck, Layout
 from bayescost_cli.tables.cell_batch import CellBatch
-from bayescost_cli.tables.header import check_columns
+from bayescost_cli.tables.header_search import check_columns
 from bayescost_cli.tables.json_text import RawNumber, to_json
+from bayescost_cli.tables.jsonl.uniform_batch import UniformJsonBatch, is_uniform
 from bayescost_cli.tables.numbers import NumberStyle
 from bayescost_cli.tables.options import ReadOptions
 from bayescost_cli.tables.records import Records, cut
 from bayescost_cli.tables.source import Source
-from bayescost_cli.tables.uniform_json_batch import UniformJsonBatch, is_uniform
 
 RECORDS_SEARCHED = 1000
 

@@ -15,7 +15,7 @@ from bayescost_cli.errors import BayescostError, Place, choices, listed, quoted
 from bayescost_cli.names import Names
 from bayescost_cli.tables.batch import Batch, Block, Fault, HeaderCheck, Layout
 from bayescost_cli.tables.cell_batch import CellBatch
-from bayescost_cli.tables.header import Candidate, check_columns, find_header
+from bayescost_cli.tables.header_search import Candidate, check_columns, find_header
 from bayescost_cli.tables.json_text import RawNumber, to_text
 from bayescost_cli.tables.numbers import NumberStyle
 from bayescost_cli.tables.options import ReadOptions

@@ -15,7 +15,7 @@ from bayescost_cli.decision.arrays import Indices, Mask
 from bayescost_cli.errors import BayescostError, counted
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Batch, Fault, Layout
-from bayescost_cli.tables.header import MOST_COLUMNS
+from bayescost_cli.tables.header_search import MOST_COLUMNS
 from bayescost_cli.tables.records import CR, LF, QUOTE, Records, unclosed_quote
 
 _QUOTED_CELL = re.compile(r'"((?:[^"]+|"")*+)"?(.*)', re.DOTALL)
