@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
+import numpy as np
 import pyarrow as pa
 
 from bayescost_cli.decision.arrays import Floats
@@ -25,6 +26,7 @@ class Layout:
     style: NumberStyle = field(default_factory=NumberStyle)
     delimiter: str | None = None  # of a CSV input
     schema: pa.Schema | None = None  # where the format has column types
+    header_line: int | None = None  # where the names are a line of the input, which might have been data
 
 
 class Fault(NamedTuple):
@@ -46,6 +48,7 @@ class Batch(ABC):
         self.faults: Mapping[int, Fault] = {}  # of the rows that could not be split into their cells
         self.late_columns: Mapping[str, int] = {}  # keys that the layout lacks, with their first row
         self.share_read: float | None = None  # of the whole input, after this batch
+        self.empty_rows = 0  # rows without any value that were passed over
 
     @abstractmethod
     def text(self, column: int) -> pa.Array:
@@ -60,6 +63,18 @@ class Batch(ABC):
     def numbers(self, column: int) -> Floats:
         """NaN where a cell is no number. Treat the result as read-only."""
         return self.style.read(self.text(column))
+
+    def amounts(self, column: int) -> Floats:
+        """As `numbers`, but money is a number too."""
+        values = self.numbers(column)
+        if (unread := np.isnan(values)).any():
+            values = values.copy()
+            values[unread] = self.style.read_money(arrow.select(self.text(column), unread))
+        return values
+
+    def style_at(self, row: int) -> NumberStyle:
+        """The style as this row's own numbers leave it."""
+        return self.style
 
     def values(self, column: int) -> pa.Array:
         """The cells in the column's own type, which is text unless the format has types."""

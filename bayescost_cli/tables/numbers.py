@@ -1,8 +1,9 @@
 """Numbers as people write them, and as we write them."""
 
+import re
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -12,10 +13,12 @@ from bayescost_cli.decision.arrays import Floats, Mask
 from bayescost_cli.errors import quoted
 from bayescost_cli.tables import arrow
 
-MISSING_WORDS = ("", "NA", "NaN", "null", "NULL", "?")
+MISSING_WORDS = ("", "NA", "NaN", "null", "NULL", "?", "n/a", "N/A", "#N/A", r"\N", "<NA>")
 MOST_DIGITS = 17
 
+_MISSING_NUMBERS = ("None", ".", "-")  # among words, these may be values
 _SPACERS = " '’\u00a0\u202f"
+_CURRENCY = r"([A-Z]{0,3}\$|[^\P{Sc}¢￠])"  # 50¢ is not 50
 _EXACT_POWERS = 10.0 ** np.arange(23)
 
 
@@ -25,42 +28,83 @@ def _spelling(mark: str, thousands: str) -> str:
     return rf"^[+-]?({plain}|[1-9]\d{{0,2}}{groups}([{mark}]\d*)?(\pZ?%)?|(?i:inf|infinity))$"
 
 
+def _two_faced(marks: str) -> str:
+    """`2.500`, whose mark may be for decimals or for thousands, whatever signs stand around it."""
+    return rf"^[^\d.,]*[1-9]\d{{0,2}}[{marks}]\d{{3}}[^\d.,]*$"
+
+
 _SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", ".")}
+_AMBIGUOUS = re.compile(r"[-−+(]?[1-9][0-9]{0,2}([.,])[0-9]{3}(\s?%)?\)?")
 
 
 @dataclass(frozen=True)
 class NumberStyle:
-    """A file's decimal mark. The other mark is read too, wherever it can mean only one thing."""
+    """A file's decimal mark and its gaps. The other mark is read too, wherever it can mean only one thing."""
 
     mark: str = "."
     declared: bool = False  # by the user, which makes `1,234` or `1.234` in the other mark thousands
+    missing: tuple[str, ...] = ()  # the user's own words for a gap
+    disputed: bool = False  # by numbers in the other mark, so that `2.500` is ambiguous in either
 
     @property
     def other_mark(self) -> str:
         return "," if self.mark == "." else "."
 
     def read(self, texts: pa.Array) -> Floats:
-        """NaN for a text that is no number, or is ambiguous."""
-        if self.mark == "." or not arrow.holds_any(texts, "."):
-            plain = texts if self.mark == "." else pc.replace_substring(texts, ",", ".")
-            with suppress(pa.ArrowInvalid):
-                return _cast(plain)
-            with suppress(pa.ArrowInvalid):
-                is_gap = pc.is_in(plain, arrow.from_texts(MISSING_WORDS))
-                return _cast(pc.if_else(is_gap, arrow.scalar("nan"), pc.ascii_trim_whitespace(plain)))
-        return self._read_any_spelling(_tidy(texts))
+        """NaN for a text that is no number, is ambiguous, or is a gap."""
+        return self.without_gaps(self._read(texts))
 
     def read_one(self, text: str) -> float:
         return float(self.read(arrow.from_texts([text]))[0])
 
-    @lru_cache(maxsize=1024)  # noqa: B019 (there are only four styles)
+    def read_amounts(self, texts: pa.Array) -> Floats:
+        """As `read`, but money is a number too: `$1,200.00`, `27 710 €`, `(45.00)`."""
+        values = self.read(texts)
+        if (unread := np.isnan(values)).any():
+            values = values.copy()
+            values[unread] = self.read_money(arrow.select(texts, unread))
+        return values
+
+    def read_money(self, texts: pa.Array) -> Floats:
+        """NaN for a text with neither a currency sign nor an accountant's brackets."""
+        values = np.full(len(texts), np.nan)
+        is_money = _matches(texts, r"[\p{Sc}(]")
+        if is_money.any():
+            bare, has_sign = _without_money_signs(arrow.select(texts, is_money))
+            amounts = replace(self, declared=not self.disputed)._read(bare)
+            values[is_money] = amounts if has_sign.all() else np.where(has_sign, amounts, self._read(bare))
+        return self.without_gaps(values)
+
+    def is_gap(self, text: str, among_numbers: bool = False) -> bool:
+        word = text.strip().lower()
+        if word in self._gap_words or (among_numbers and word in map(str.lower, _MISSING_NUMBERS)):
+            return True
+        return bool(len(self._gap_numbers) and self.gaps(arrow.from_texts([text]))[0])
+
+    def gaps(self, texts: pa.Array, among_numbers: bool = False) -> Mask:
+        words = [*self._gap_words, *map(str.lower, _MISSING_NUMBERS if among_numbers else ())]
+        found = arrow.to_mask(pc.is_in(pc.utf8_lower(arrow.trim(texts)), arrow.from_texts(words)))
+        return found | np.isin(self._read(texts), self._gap_numbers) if len(self._gap_numbers) else found
+
+    def without_gaps(self, values: Floats) -> Floats:
+        """NaN for a number that the user has called a gap, such as -999, however the file spells it."""
+        if not len(self._gap_numbers):
+            return values
+        return np.where(np.isin(values, self._gap_numbers), np.nan, values)
+
+    def two_faced(self, texts: pa.Array) -> Mask:
+        """The texts whose worth hangs on which mark is the file's own."""
+        return _matches(texts, _two_faced(".,"))
+
     def is_ambiguous(self, text: str) -> bool:
-        return bool(np.isnan(self.read_one(text)) and self._fits(_tidy(arrow.from_texts([text])))[0][0])
+        found = _AMBIGUOUS.fullmatch(text.strip())
+        return bool(found and not self.declared and (self.disputed or found[1] == self.other_mark))
 
     def complaint(self, text: str, wanted: str = "a number") -> tuple[str, str | None]:
         """Why this cell is not what was wanted, and the cure if there is a particular one."""
-        if self.is_ambiguous(text):
-            message = f"{quoted(text)} is ambiguous: {quoted(self.other_mark)} may mark decimals or thousands"
+        if self.is_ambiguous(text) or (self.disputed and re.match(_two_faced(".,"), text)):
+            mark = "." if "." in text else ","
+            message = f"{quoted(text)} is ambiguous: {quoted(mark)} may mark decimals or thousands"
             return message, "name the file's decimal mark with --decimal . or --decimal ,"
         return f"{quoted(text) if text.strip() else 'an empty cell'} is not {wanted}", None
 
@@ -71,12 +115,34 @@ class NumberStyle:
             texts = pc.replace_substring(texts, ".", self.mark)
         return pc.coalesce(texts, arrow.scalar("")) if texts.null_count else texts
 
-    def _fits(self, texts: pa.Array) -> tuple[Mask, Mask]:
-        own, other = (pc.match_substring_regex(texts, _SPELLINGS[m]) for m in (self.mark, self.other_mark))
-        return arrow.to_mask(own), arrow.to_mask(other)
+    @cached_property
+    def _gap_words(self) -> frozenset[str]:
+        return frozenset(word.strip().lower() for word in (*MISSING_WORDS, *self.missing))
+
+    @cached_property
+    def _gap_numbers(self) -> Floats:
+        values = self._read(arrow.from_texts(self.missing))
+        return values[~np.isnan(values)]
+
+    def _read(self, texts: pa.Array) -> Floats:
+        values = self._read_plain(texts)
+        if values is None:
+            values = self._read_any_spelling(_tidy(texts))
+        return np.where(self.two_faced(texts), np.nan, values) if self.disputed else values
+
+    def _read_plain(self, texts: pa.Array) -> Floats | None:
+        """The quick way, where each text is a bare number or a usual gap."""
+        if self.mark == "." or not arrow.holds_any(texts, "."):
+            plain = texts if self.mark == "." else pc.replace_substring(texts, ",", ".")
+            with suppress(pa.ArrowInvalid):
+                return _cast(plain)
+            with suppress(pa.ArrowInvalid):
+                is_gap = pc.is_in(plain, arrow.from_texts([*MISSING_WORDS, *_MISSING_NUMBERS]))
+                return _cast(pc.if_else(is_gap, arrow.scalar("nan"), pc.ascii_trim_whitespace(plain)))
+        return None
 
     def _read_any_spelling(self, texts: pa.Array) -> Floats:
-        own, other = self._fits(texts)
+        own, other = (_matches(texts, _SPELLINGS[mark]) for mark in (self.mark, self.other_mark))
         both, other = own & other, other & ~own
         if not self.declared:
             own = own & ~(both & arrow.to_mask(pc.match_substring(texts, self.other_mark)))
@@ -91,8 +157,7 @@ class NumberStyle:
 
 
 def is_missing(texts: pa.Array) -> Mask:
-    words = arrow.from_texts(word.lower() for word in MISSING_WORDS)
-    return arrow.to_mask(pc.is_in(pc.utf8_lower(pc.utf8_trim_whitespace(texts)), words))
+    return NumberStyle().gaps(texts)
 
 
 def style_of_row(cells: list[str]) -> NumberStyle:
@@ -126,3 +191,19 @@ def _cast(texts: pa.Array) -> Floats:
 
 def _tidy(texts: pa.Array) -> pa.Array:
     return pc.replace_substring(pc.utf8_trim_whitespace(texts), "−", "-")
+
+
+def _matches(texts: pa.Array, pattern: str) -> Mask:
+    return arrow.to_mask(pc.match_substring_regex(texts, pattern))
+
+
+def _without_money_signs(texts: pa.Array) -> tuple[pa.Array, Mask]:
+    """Brackets become a minus. Also, which texts had a currency sign."""
+    texts, figure = _tidy(texts), rf"[-+(]?\pZ*[\d.,][\d.,{_SPACERS}]*\)?"
+    has_sign = _matches(texts, rf"^([-+(]?\pZ*{_CURRENCY}\pZ*{figure}|{figure}\pZ*{_CURRENCY}\)?)$")
+    bare = pc.replace_substring_regex(texts, rf"\pZ*{_CURRENCY}\pZ*", "")
+    if not has_sign.all():
+        bare = pc.if_else(arrow.from_numpy(has_sign), bare, texts)
+    if arrow.holds_any(bare, "("):
+        bare = pc.replace_substring_regex(bare, r"^\(\pZ*([\d.,].*?)\pZ*\)$", r"-\1")
+    return bare, has_sign

@@ -21,6 +21,9 @@ class ReadOptions:
     )
     decimal: str | None = flags.flag("MARK", "The input's decimal mark: . or ,")
     header: tuple[str, ...] | None = flags.flag("A,B,C", "Column names for an input without them.", Line())
+    skip: int = flags.whole("Lines to drop above the header.", 0)
+    skip_after: int = flags.whole("Lines to drop below the header, such as units.", 0)
+    missing: tuple[str, ...] = flags.repeated("WORD", "Another spelling of a gap, such as -999.")
     dates: DateOrder | None = flags.choice("dmy|mdy", "The order of a date such as 2/3/2026.", DateOrder)
     encoding: str | None = flags.flag("NAME", "The input's encoding, if not UTF-8.")
     sheet: str | None = flags.flag("NAME", "The workbook's sheet, if several fit.")
@@ -32,6 +35,9 @@ class ReadOptions:
             raise UsageError(f"--delimiter {quoted(delimiter)} cannot separate cells", hint=hint)
         if self.decimal not in (None, ".", ","):
             raise UsageError("--decimal must be . or ,")
+        for flag, lines in (("--skip", self.skip), ("--skip-after", self.skip_after)):
+            if lines < 0:
+                raise UsageError(f"{flag} must be 0 or more")
         try:
             "".encode(self.encoding or "utf-8")
         except (LookupError, UnicodeError):
@@ -39,5 +45,16 @@ class ReadOptions:
             raise UsageError(f"--encoding {quoted(str(self.encoding))} is not known", hint=hint) from None
 
     @property
+    def style(self) -> NumberStyle:
+        return NumberStyle(self.decimal or ".", declared=self.decimal is not None, missing=self.missing)
+
+    def refuse_skipping(self, file: str, format: str) -> None:
+        """For a format whose header is not a line among others."""
+        if self.skip or self.skip_after:
+            flag = "--skip" if self.skip else "--skip-after"
+            hint = "it is for CSV, TSV and workbooks"
+            raise UsageError(f"{flag} cannot apply to {file}: {format} has no header line", hint=hint)
+
+    @property
     def declared_style(self) -> NumberStyle | None:
-        return NumberStyle(self.decimal, declared=True) if self.decimal else None
+        return self.style if self.decimal else None

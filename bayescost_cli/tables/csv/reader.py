@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import islice, tee
 
@@ -40,9 +41,12 @@ class CsvReader:
             columns, self._header_line = list(options.header), skipped
             check_columns(columns, check, source.name)
             self._delimiter = _delimiter_for(len(columns), lines) or delimiters[0]
-        style = options.declared_style or self._style_of_first_row()
+        style = options.declared_style or replace(self._style_of_first_row(), missing=options.missing)
         is_csv = not (is_tsv and self._delimiter == "\t")
-        self.layout = Layout(source.name, columns, style, self._delimiter if is_csv else None)
+        header_line = self._header_line if options.header is None else None
+        self.layout = Layout(
+            source.name, columns, style, self._delimiter if is_csv else None, header_line=header_line
+        )
 
     def blocks(self, most_rows: int, needed: Collection[int] | None) -> Iterator[Block]:
         blocks = self._below_header(most_rows)
