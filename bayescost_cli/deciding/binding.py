@@ -1,6 +1,6 @@
 """A job bound to a table's header: all that can fail before the first row has, and batches can be read."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
@@ -12,13 +12,14 @@ from bayescost_cli.deciding.advice import BarredActions, LikelihoodSums
 from bayescost_cli.deciding.job import LoadedJob
 from bayescost_cli.decision.arrays import Indices, Mask, pick
 from bayescost_cli.decision.cases import Cases, Scenario
+from bayescost_cli.decision.matrix import CostMatrix
 from bayescost_cli.decision.rule import expected_costs
 from bayescost_cli.errors import Warn
-from bayescost_cli.reading.keys import KeyReader, group_name
+from bayescost_cli.reading.keys import KeyReader
 from bayescost_cli.reading.posteriors import Beliefs, PosteriorReader
 from bayescost_cli.reading.row_costs import CostReader
 from bayescost_cli.reading.rows import Rows
-from bayescost_cli.reading.sweep import SweepStep
+from bayescost_cli.reading.sweep import sweep_steps
 from bayescost_cli.reading.truth import Truth, TruthReader
 from bayescost_cli.report.tally import check_group_count
 from bayescost_cli.tables.batch import Batch
@@ -55,11 +56,7 @@ class Binding:
         self.header = header = Header(columns)
         analysis = job.options.analysis
         self.costs = CostReader(header, job.costs)
-        self.sweep = [
-            SweepStep(header, job.costs, param, text)
-            for param, texts in analysis.sweep.items()
-            for text in texts
-        ]
+        self.sweep = sweep_steps(header, job.costs, analysis.sweep)
         self._truth = TruthReader(header, truth, analysis.compare)
         roles = {"costs": list(dict.fromkeys(self.costs.columns.values()))}
         roles |= {role: [column] for role, column in self._truth.columns.items()}
@@ -74,7 +71,7 @@ class Binding:
         self.variants: list[Variant] = [(None, step) for step in (None, *range(len(self.sweep)))]
 
     def cost_file(self, step: int | None) -> CostFile:
-        return self.job.costs if step is None else self.sweep[step].file
+        return self.job.costs if step is None else self.sweep[step].costs.compiled.file
 
     def column_names(self) -> dict[str, list[str]]:
         names = {role: [self.header.columns[c] for c in columns] for role, columns in self._roles.items()}
@@ -109,7 +106,7 @@ class Binding:
         self._watch(rows, beliefs, cases)
         variants: dict[Variant, Cases | None] = {OWN: cases}
         for number, step in enumerate(self.sweep):
-            swept = step.costs(rows)
+            swept = _what_if(step.costs, rows)
             variants[None, number] = (
                 None
                 if swept is None
@@ -117,12 +114,12 @@ class Binding:
             )
         return Reading(rows, variants)
 
-    def _groups(self, rows: Rows, good: Mask | None) -> tuple[Indices | None, list[str]]:
+    def _groups(self, rows: Rows, good: Mask | None) -> tuple[Indices | None, Sequence[str]]:
         if self._by is None:
             return None, [""]
-        groups, parts = self._by.groups(rows, good)
-        check_group_count(len(parts))
-        return groups, [group_name(values) for values in parts]
+        groups = self._by.groups(rows, good)
+        check_group_count(len(groups.names))
+        return groups.positions, groups.names
 
     def _watch(self, rows: Rows, beliefs: Beliefs, cases: Cases) -> None:
         if (allowed := cases.costs.allowed) is not None:
@@ -131,6 +128,15 @@ class Binding:
         if beliefs.log_likelihoods is not None and len(cases) and self.job.options.truth.weight is None:
             watch = LikelihoodSums(self.job.options.analysis.weight_by_evidence)
             rows.sightings[watch] = np.exp(_keep(beliefs.log_likelihoods, rows.good)).sum(axis=1)
+
+
+def _what_if(reader: CostReader, rows: Rows) -> CostMatrix | None:
+    """Of the good rows. None if these costs would make one of them bad: a what-if drops no row."""
+    trial, good = rows.trial(), rows.good
+    costs = reader.read(trial)
+    if trial.bad is not None and (good is None or (trial.bad & good).any()):
+        return None
+    return costs if good is None else costs.select(good)
 
 
 def _keep(values: Column, rows: Mask | None) -> Column:

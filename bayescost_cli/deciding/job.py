@@ -27,7 +27,9 @@ class AnalysisOptions:
     )
     compare: str | None = flags.flag("COLUMN", "Decisions made some other way, to price as a baseline.")
     sweep: Mapping[str, Sequence[str]] = flags.pairs(
-        "PARAM=A,B,C", "What other values of a param would change. Repeatable.", Line()
+        "PARAM=A,B,C",
+        "What other values of a param would change; a range is FROM:TO:STEP. Repeatable.",
+        Line(),
     )
     weight_by_evidence: bool = flags.switch("Weigh each row by p(x), for one row per possible outcome.")
 

@@ -53,7 +53,8 @@ class Scenarios:
         decisions: dict[Scenario, Decided | None] = dict.fromkeys(self._policies)
         for name, policy in self._policies.items():
             if name not in self._undefined and (cases := reading.cases_of(name)) is not None:
-                decisions[name] = Decided(cases, policy.choose(cases))
+                cases, actions = policy.choose(cases)
+                decisions[name] = Decided(cases.under(actions), actions)
         return decisions
 
     def describe(self) -> dict[str, Any]:

@@ -1,19 +1,22 @@
 """Rows that are ready to be decided, and the ways in which one run decides them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
+
+import numpy as np
 
 from bayescost_cli.decision.arrays import Floats, Indices, Mask
 from bayescost_cli.decision.matrix import CostMatrix
 from bayescost_cli.decision.rule import ExpectedCosts
+from bayescost_cli.decision.usage import Use
 
 
 @dataclass(frozen=True)
 class Cases:
     """The good rows of a block, under one set of scores and one of costs."""
 
-    posteriors: Floats  # (class, row)
+    posteriors: Floats  # (class, row); until `under` picks one, (action, class, row) where they differ
     costs: CostMatrix
     expected: ExpectedCosts
     weights: Floats | None = None
@@ -22,15 +25,32 @@ class Cases:
     recorded: Mapping[str, Indices] = field(default_factory=dict)  # the actions in a column, by its flag
     groups: Indices | None = None
     group_names: Sequence[str] = ("",)
+    propensities: Floats | None = None  # each row's chance of the action that it got
+    uses: Mapping[str, Use] = field(default_factory=dict)  # of each constraint
+    by_action: Floats | None = None  # the (action, class, row) posteriors, after `under`
 
     def __len__(self) -> int:
         return len(self.expected.values[0])
+
+    def under(self, actions: Indices) -> "Cases":
+        """With the posteriors of the outcome after these actions."""
+        if self.posteriors.ndim == 2:
+            return self
+        chosen = np.take_along_axis(self.posteriors, actions[None, None], axis=0)[0]
+        return replace(self, posteriors=chosen, by_action=self.posteriors)
+
+    @property
+    def unbarred(self) -> Floats:
+        """The expected costs, finite also where barred: a past decision may have broken the bar."""
+        if self.costs.allowed is None:
+            return self.expected.values
+        return self.costs.average(self.posteriors if self.by_action is None else self.by_action)
 
 
 class Scenario(NamedTuple):
     """Names one way to decide the rows: a policy, on some scores, under some costs."""
 
-    policy: Literal["rule", "unconstrained", "decided", "compare"] = "rule"
+    policy: Literal["rule", "unconstrained", "explored", "decided", "compare"] = "rule"
     challenger: str | None = None  # whose scores, if not the job's own
     step: int | None = None  # which value of the sweep, if not the cost file's own
 

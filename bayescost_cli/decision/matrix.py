@@ -39,10 +39,16 @@ class CostMatrix:
         return values if self.allowed is None else np.where(self.allowed, values, np.inf)
 
     def average(self, posteriors: Floats) -> Floats:
-        """`Σ_y p[y, row] λ[y][a]` as (action, row)."""
-        result = mix(posteriors, self.fixed)
+        """`Σ_y p(y | row, a) λ[y][a]` as (action, row).
+
+        `posteriors` is (class, row), or (action, class, row) where the action changes the outcome.
+        """
+        if posteriors.ndim == 2:
+            result = mix(posteriors, self.fixed)
+        else:
+            result = np.concatenate([mix(p, self.fixed[:, [a]]) for a, p in enumerate(posteriors)])
         for (truth, action), values in self.varying.items():
-            result[action] += posteriors[truth] * values
+            result[action] += (posteriors if posteriors.ndim == 2 else posteriors[action])[truth] * values
         return result
 
     def given(self, classes: Indices) -> Floats:

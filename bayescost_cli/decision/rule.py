@@ -20,7 +20,7 @@ class ExpectedCosts:
 
 
 def expected_costs(posteriors: Floats, costs: CostMatrix) -> ExpectedCosts:
-    """`posteriors` is (class, row)."""
+    """`posteriors` is (class, row), or (action, class, row) for `p(y|x,a)`."""
     values = scale = costs.average(posteriors)
     if costs.has_gains:
         scale = costs.map(np.abs).average(posteriors)

@@ -1,9 +1,15 @@
 """What each row would use of a constraint, under each action."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from bayescost_cli.decision.arrays import Floats, Mask
+import numpy as np
+
+from bayescost_cli.decision.arrays import Floats, Indices, Mask
 from bayescost_cli.decision.matrix import CostMatrix
+
+ByAction = Mapping[int, Floats]
+"""A value for each row under some actions; under the others it is 0."""
 
 
 @dataclass(frozen=True)
@@ -17,3 +23,55 @@ class Terms:
     def select(self, rows: Mask) -> "Terms":
         among = None if self.among is None else self.among.select(rows)
         return Terms(self.value.select(rows), among, self.bound[rows] if self.bound.ndim else self.bound)
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """Which group each row of a block is in."""
+
+    positions: Indices
+    names: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Use:
+    """The terms in expectation under the posteriors, without the rows' weights."""
+
+    terms: Terms
+    value: ByAction
+    among: ByAction | None
+    groups: Grouping | None
+    prices: Floats | None = None  # where it is priced: (row,), or of no dimension
+
+    @staticmethod
+    def of(terms: Terms, posteriors: Floats, groups: Grouping | None, prices: Floats | None) -> "Use":
+        among = None if terms.among is None else _expected(terms.among, posteriors)
+        return Use(terms, _expected(terms.value, posteriors), among, groups, prices)
+
+    def beyond(self, level: Floats | float | None = None) -> ByAction:
+        """The linear form: a sum's values, or for a mean `(value − level) × among`; by default its bound."""
+        if self.among is None:
+            return self.value
+        level = self.terms.bound if level is None else level
+        return {
+            action: np.subtract(self.value.get(action, 0), level * self.among.get(action, 0))
+            for action in sorted({*self.value, *self.among})
+        }
+
+
+def taken(values: ByAction, actions: Indices) -> Floats:
+    """Each row's value under its own action."""
+    result = np.zeros(len(actions))
+    for action, column in values.items():
+        np.copyto(result, column, where=actions == action)
+    return result
+
+
+def _expected(matrix: CostMatrix, posteriors: Floats) -> ByAction:
+    used = sorted({*np.flatnonzero(matrix.fixed.any(axis=0)).tolist(), *(a for _, a in matrix.varying)})
+    if len(matrix.fixed) > 1:
+        average = matrix.average(posteriors)
+        return {action: average[action] for action in used}
+    # Exact, although the posteriors sum to 1 only up to rounding.
+    rows = posteriors.shape[-1]
+    return {a: np.broadcast_to(matrix.varying.get((0, a), matrix.fixed[0, a]), rows) for a in used}

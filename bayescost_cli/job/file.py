@@ -28,8 +28,8 @@ def read_job_file(
             raise UsageError(f"a job file takes no {key}: {why}", entry.place, cure)
         if key in flags:
             values[key] = _value(flags[key], entry, _folder_of(path))
-        elif key not in (known := of_any_command()):
-            hint = choices(key.lstrip("-"), [*flags, *sorted(set(known) - set(flags))], "flags")
+        elif key not in of_any_command():
+            hint = choices(key.lstrip("-"), [name for name in flags if name not in _REFUSED], "flags")
             raise UsageError(f"{quoted(key)} is not the long name of a flag", entry.place, hint)
     return values
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayescost_cli.decision.arrays import Indices, Mask
+from bayescost_cli.decision.usage import Grouping
 from bayescost_cli.errors import BayescostError, choices, quoted
 from bayescost_cli.flags.forms import split_list
 from bayescost_cli.reading.rows import Rows
@@ -41,25 +42,29 @@ class KeyReader:
             if key.period:
                 rows.require_times(key.column)
 
-    def groups(self, rows: Rows, good: Mask | None) -> tuple[Indices, list[tuple[str, ...]]]:
-        """Each good row's group, and each group's value of every key."""
-        values, groups = _values(self.keys[0], rows, good)
-        parts: list[tuple[str, ...]] = [(value,) for value in values]
-        for key in self.keys[1:]:
-            values, positions = _values(key, rows, good)
-            pairs, groups = np.unique(groups * len(values) + positions, return_inverse=True)
-            parts = [(*parts[pair // len(values)], values[pair % len(values)]) for pair in pairs.tolist()]
-        return groups, parts
+    def groups(self, rows: Rows, good: Mask | None) -> Grouping:
+        """Of the good rows."""
+        return groups_by(self.keys, rows, good)
 
 
-def group_name(parts: Sequence[str]) -> str:
-    """Of several parts, one that could pass for two is quoted, so that different groups stay apart."""
-    if len(parts) == 1:
-        return parts[0]
-    return JOINT.join(
-        '"' + part.replace('"', '""') + '"' if JOINT in f" {part} " or part.startswith('"') else part
-        for part in parts
-    )
+def groups_by(keys: Sequence[Key], rows: Rows, good: Mask | None) -> Grouping:
+    names, groups = _values(keys[0], rows, good)
+    if len(keys) > 1:
+        names = _as_parts(names)
+    for key in keys[1:]:
+        values, positions = _values(key, rows, good)
+        pairs, groups = np.unique(groups * len(values) + positions, return_inverse=True)
+        values, firsts, seconds = _as_parts(values), *np.divmod(pairs, max(len(values), 1))
+        names = [names[a] + JOINT + values[b] for a, b in zip(firsts.tolist(), seconds.tolist(), strict=True)]
+    return Grouping(groups, names)
+
+
+def _as_parts(values: list[str]) -> list[str]:
+    """A value that could pass for two is quoted, so that different groups keep different names."""
+    return [
+        '"' + value.replace('"', '""') + '"' if JOINT in f" {value} " or value.startswith('"') else value
+        for value in values
+    ]
 
 
 def _is_one_key(header: Header, text: str) -> bool:

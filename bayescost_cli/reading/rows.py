@@ -30,6 +30,7 @@ class Rows:
         self._refusals: list[tuple[Mask, Why]] = []
         self._texts: dict[int, pa.Array] = {}
         self._numbers: dict[int, Floats] = {}
+        self._amounts: dict[int, Floats] = {}
         self._times: dict[int, Floats] = {}
         if batch.faults:
             faulty = np.zeros(self.size, np.bool_)
@@ -39,7 +40,8 @@ class Rows:
     def trial(self) -> "Rows":
         """The same cells, with marks of their own."""
         rows = Rows(self.batch, self.names)
-        rows._texts, rows._numbers, rows._times = self._texts, self._numbers, self._times
+        rows._texts, rows._times = self._texts, self._times
+        rows._numbers, rows._amounts = self._numbers, self._amounts
         return rows
 
     def text(self, column: int) -> pa.Array:
@@ -51,6 +53,12 @@ class Rows:
         if column not in self._numbers:
             self._numbers[column] = self.batch.numbers(column)
         return self._numbers[column]
+
+    def amounts(self, column: int) -> Floats:
+        """As `numbers`, but money counts too."""
+        if column not in self._amounts:
+            self._amounts[column] = self.batch.amounts(column)
+        return self._amounts[column]
 
     def times(self, column: int) -> Floats:
         """Seconds since 1970, as written; NaN where a cell is no time."""
@@ -81,7 +89,7 @@ class Rows:
         return Fault(*times.complaint(self.cell(column, row), self.batch.dates), column)
 
     def unreadable(self, column: int, row: int, wanted: str) -> Fault:
-        return Fault(*self.batch.style.complaint(self.cell(column, row), wanted), column)
+        return Fault(*self.batch.style_at(row).complaint(self.cell(column, row), wanted), column)
 
     def leave_out(self, rows: Mask) -> None:
         """These rows are no part of the job, so nothing found in them from now on makes them bad."""

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from typing import Any
 
 from bayescost_cli.decision.arrays import Indices
-from bayescost_cli.decision.cases import Cases
+from bayescost_cli.decision.cases import Cases, Decided
 from bayescost_cli.decision.rule import decide
 from bayescost_cli.errors import BayescostError
 
@@ -25,7 +25,7 @@ class Policy(ABC):
         raise NotImplementedError
 
     @abstractmethod
-    def choose(self, cases: Cases) -> Indices: ...
+    def choose(self, cases: Cases) -> Decided: ...
 
     def describe(self) -> dict[str, Any]:
         """Its keys of the report's `Setting`, once every row is decided."""
@@ -33,8 +33,8 @@ class Policy(ABC):
 
 
 class BayesRule(Policy):
-    def choose(self, cases: Cases) -> Indices:
-        return decide(cases.expected)
+    def choose(self, cases: Cases) -> Decided:
+        return Decided(cases, decide(cases.expected))
 
 
 class Recorded(Policy):
@@ -43,8 +43,8 @@ class Recorded(Policy):
     def __init__(self, flag: str) -> None:
         self._flag = flag
 
-    def choose(self, cases: Cases) -> Indices:
-        return cases.recorded[self._flag]
+    def choose(self, cases: Cases) -> Decided:
+        return Decided(cases, cases.recorded[self._flag])
 
 
 class Planned(Policy):
@@ -54,8 +54,8 @@ class Planned(Policy):
     actions: Indices
     _dealt = 0
 
-    def choose(self, cases: Cases) -> Indices:
+    def choose(self, cases: Cases) -> Decided:
         start, self._dealt = self._dealt, self._dealt + len(cases)
         if self._dealt > len(self.actions):
             raise BayescostError("the input changed while it was read")
-        return self.actions[start : self._dealt]
+        return Decided(cases, self.actions[start : self._dealt])

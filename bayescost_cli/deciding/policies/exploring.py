@@ -1,0 +1,33 @@
+"""`--explore`: a share of rows gets a random open action, so that every action's outcomes can be learnt."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from bayescost_cli.deciding.policies.base import Policy
+from bayescost_cli.decision.arrays import first_true
+from bayescost_cli.decision.cases import Cases, Decided
+
+
+class Exploring(Policy):
+    goes_in_order = True  # each row takes the next random number, so the block size does not matter
+
+    def __init__(self, rule: Policy, share: float, seed: int) -> None:
+        """The `rule` must decide each row alone."""
+        self._rule = rule
+        self._share = share
+        self._seed = seed
+        self._random = np.random.Generator(np.random.PCG64(seed))
+
+    def choose(self, cases: Cases) -> Decided:
+        best, is_open = self._rule.choose(cases).actions, np.isfinite(cases.expected.values)
+        choices, draws = is_open.sum(axis=0), self._random.random(len(cases))
+        # Below the share, a draw is uniform again, so it also picks the action.
+        drawn = first_true(is_open.cumsum(axis=0) > draws / self._share * choices)
+        actions = np.where(draws < self._share, drawn, best)
+        propensities = self._share / choices + (1 - self._share) * (actions == best)
+        return Decided(replace(cases, propensities=propensities), actions)
+
+    def describe(self) -> dict[str, Any]:
+        return self._rule.describe() | {"explore": {"share": self._share, "seed": self._seed}}
