@@ -10,13 +10,17 @@ import pyarrow as pa
 
 from bayescost_cli.decision.arrays import Mask
 from bayescost_cli.errors import Place
+from bayescost_cli.names import fold
 from bayescost_cli.tables.batch import Batch, Block, HeaderCheck, Layout
 from bayescost_cli.tables.header_search import check_columns
 from bayescost_cli.tables.json_text import to_text
+from bayescost_cli.tables.nested import Columns, Field, find_fields
 from bayescost_cli.tables.options import ReadOptions
 from bayescost_cli.tables.table import MOST_BATCH_ROWS, Table
 from bayescost_cli.tables.typed_batch import TypedBatch
 from bayescost_cli.tables.writer import Shape, Writer
+
+_SAMPLE = 1000  # cells whose keys count, as in JSON Lines
 
 
 class Frame:
@@ -26,21 +30,43 @@ class Frame:
         self._frame = frame
         self._options = options
         self.names = [name]
-        self.layouts = [Layout(name, [str(column) for column in frame.columns])]
+        self._columns = Columns(map(str, frame.columns), self._search)
+        self.layouts = [Layout(name, self._columns, options.style)]
 
     @contextmanager
     def open(self, check: HeaderCheck) -> Iterator[Table]:
-        check_columns(self.layouts[0].columns, check, self.names[0])
+        check_columns(self._columns, check, self.names[0])
+        self._columns.settled()
         yield self
 
     def blocks(
         self, most_rows: int = MOST_BATCH_ROWS, needed: Collection[int] | None = None, again: bool = False
     ) -> Iterator[Block]:
-        columns = range(self._frame.shape[1]) if needed is None else needed
-        arrays = {column: _to_arrow(self._frame.iloc[:, column]) for column in columns}
+        columns = range(len(self._columns)) if needed is None else needed
+        arrays = {column: _to_arrow(self._cells(column)) for column in columns}
         for start in range(0, len(self._frame), most_rows):
             part = {column: array.slice(start, most_rows) for column, array in arrays.items()}
             yield partial(self._batch, part, self._frame.index[start : start + most_rows], start)
+
+    def _search(self, path: str) -> list[Field]:
+        """A named level of the index counts as a field, so it is never a feature unasked."""
+        levels = [
+            Field(str(name), level, ())
+            for level, name in enumerate(self._frame.index.names)
+            if name is not None and fold(str(name)) == fold(path)
+        ]
+        own = self._columns[: self._frame.shape[1]]
+        return levels or find_fields(
+            path, own, lambda column: self._cells(column).dropna().head(_SAMPLE).tolist()
+        )
+
+    def _cells(self, column: int) -> pd.Series:
+        field = self._columns.fields.get(column)
+        if field is None:
+            return self._frame.iloc[:, column]
+        if not field.keys:
+            return self._frame.index.get_level_values(field.column).to_series()
+        return pd.Series(list(map(field.of_cell, self._cells(field.column))), dtype=object)
 
     def _batch(self, arrays: dict[int, pa.Array], index: pd.Index, rows_before: int) -> Batch:
         batch = _FrameBatch(self.layouts[0], arrays, index, rows_before)

@@ -14,6 +14,7 @@ from bayescost_cli.names import Names
 from bayescost_cli.tables.batch import Batch, Block, HeaderCheck, Layout, Reader
 from bayescost_cli.tables.csv.reader import CsvReader
 from bayescost_cli.tables.formats import table_format
+from bayescost_cli.tables.numbers import NumberStyle
 from bayescost_cli.tables.options import ReadOptions
 from bayescost_cli.tables.source import STDIN, Source
 
@@ -132,6 +133,7 @@ class _Reordered(Batch):
     def __init__(self, batch: Batch, order: Sequence[int]) -> None:
         super().__init__(batch.layout, batch.size)
         self.faults, self.late_columns, self.share_read = batch.faults, batch.late_columns, batch.share_read
+        self.empty_rows = batch.empty_rows
         self._batch = batch
         self._order = order
 
@@ -146,6 +148,9 @@ class _Reordered(Batch):
 
     def json(self, column: int) -> pa.Array:
         return self._batch.json(self._order[column])
+
+    def style_at(self, row: int) -> NumberStyle:
+        return self._batch.style_at(row)
 
     def line(self, row: int) -> int:
         return self._batch.line(row)

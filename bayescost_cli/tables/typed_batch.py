@@ -28,7 +28,11 @@ class TypedBatch(Batch):
         values = self._arrays[column]
         if pa.types.is_dictionary(values.type):
             values = values.dictionary_decode()
-        return typed_numbers(values) if is_number(values.type) else super().numbers(column)
+        return (
+            self.style.without_gaps(typed_numbers(values))
+            if is_number(values.type)
+            else super().numbers(column)
+        )
 
     def line(self, row: int) -> int:
         return self._first_row + row

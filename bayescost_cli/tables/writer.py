@@ -11,6 +11,7 @@ import pyarrow as pa
 from bayescost_cli.decision.arrays import Mask
 from bayescost_cli.errors import BayescostError, Place, quoted
 from bayescost_cli.tables.batch import Batch, Layout
+from bayescost_cli.tables.nested import Columns
 from bayescost_cli.tables.sink import Sink
 
 DEFAULT_DIGITS = 10
@@ -31,7 +32,7 @@ class Shape:
 
     @property
     def columns(self) -> Sequence[int]:
-        return range(len(self.layout.columns)) if self.kept is None else self.kept
+        return Columns.of(self.layout.columns).own if self.kept is None else self.kept
 
     @property
     def names(self) -> list[str]:

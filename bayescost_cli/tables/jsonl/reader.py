@@ -13,7 +13,7 @@ from bayescost_cli.tables.cell_batch import CellBatch
 from bayescost_cli.tables.header_search import check_columns
 from bayescost_cli.tables.json_text import RawNumber, to_json
 from bayescost_cli.tables.jsonl.uniform_batch import UniformJsonBatch, is_uniform
-from bayescost_cli.tables.numbers import NumberStyle
+from bayescost_cli.tables.nested import Columns
 from bayescost_cli.tables.options import ReadOptions
 from bayescost_cli.tables.records import Records, cut
 from bayescost_cli.tables.source import Source
@@ -71,7 +71,9 @@ class JsonBatch(CellBatch):
         rows, numbers, self._texts = [], [], []
         faults: dict[int, Fault] = {}
         late: dict[str, int] = {}
-        known = set(layout.columns)
+        columns = Columns.of(layout.columns)
+        keys, fields = [columns[position] for position in columns.own], columns.fields.values()
+        known = set(keys)
         for row, (number, text) in enumerate(_lines(records)):
             record = _parse(text)
             if isinstance(record, Fault):
@@ -79,7 +81,10 @@ class JsonBatch(CellBatch):
                 text = to_json(record)
             if not known.issuperset(record):
                 late = dict.fromkeys(record.keys() - known, row) | late
-            rows.append(list(map(record.get, layout.columns)))
+            cells = list(map(record.get, keys))
+            for field in fields:
+                cells.append(field.of_cell(cells[field.column]))
+            rows.append(cells)
             numbers.append(number)
             self._texts.append(text if record else to_json({layout.columns[0]: None}))
         super().__init__(layout, rows, numbers)
@@ -93,8 +98,9 @@ class JsonLinesReader:
     """The columns are the keys of the first records, since some writers leave a null out."""
 
     def __init__(self, source: Source, options: ReadOptions, check: HeaderCheck) -> None:
+        options.refuse_skipping(source.name, "JSON Lines")
         self._source = source
-        self.layout = Layout(source.name, self._find_columns(check), options.declared_style or NumberStyle())
+        self.layout = Layout(source.name, self._find_columns(check), options.style)
 
     def blocks(self, most_rows: int, needed: Collection[int] | None) -> Iterator[Block]:
         return (partial(self._batch, records) for records in self._cut(most_rows))
@@ -109,25 +115,30 @@ class JsonLinesReader:
     def _cut(self, most_rows: int) -> Iterator[Records]:
         return cut(self._source.chunks(), self._source.name, None, most_rows)
 
-    def _find_columns(self, check: HeaderCheck) -> list[str]:
-        keys: dict[str, object] = {}
+    def _find_columns(self, check: HeaderCheck) -> Columns:
+        keys: dict[str, list[object]] = {}  # each with the objects that it holds
         complaint = None
         for records in self._cut(RECORDS_SEARCHED):
             for number, text in _lines(records):
                 if text.startswith("[") and not keys:  # skipping bad lines would keep only its last item
                     raise BayescostError("this is a JSON array", Place(records.file, number), _FORMAT_HINT)
                 if isinstance(record := _parse(text), dict):
-                    keys |= record
+                    for key, cell in record.items():
+                        keys.setdefault(key, []).extend([cell] if isinstance(cell, dict) else [])
                 elif not keys and not complaint:
                     complaint = BayescostError(record.message, Place(records.file, number), record.hint)
             if records.first_line + records.line_count > RECORDS_SEARCHED:
                 break
-            if not self._source.is_file and _passes(check, list(keys)):
+            if not self._source.is_file and _passes(check, _columns(keys)):
                 break  # more may be slow to come
         if not keys:
             raise complaint or BayescostError("the input is empty", Place(self._source.name))
-        check_columns(list(keys), check, self._source.name)
-        return list(keys)
+        check_columns(columns := _columns(keys), check, self._source.name)
+        return columns.settled()
+
+
+def _columns(keys: dict[str, list[object]]) -> Columns:
+    return Columns.nested(list(keys), list(keys.values()).__getitem__)
 
 
 def _passes(check: HeaderCheck, columns: list[str]) -> bool:

@@ -5,49 +5,65 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import partial
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from bayescost_cli.errors import BayescostError, Place
+from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Batch, Block, HeaderCheck, Layout
 from bayescost_cli.tables.header_search import check_columns
-from bayescost_cli.tables.numbers import NumberStyle
+from bayescost_cli.tables.nested import Columns
 from bayescost_cli.tables.options import ReadOptions
+from bayescost_cli.tables.parquet import metadata
+from bayescost_cli.tables.parquet.pieces import batches
 from bayescost_cli.tables.source import Source
 from bayescost_cli.tables.typed_batch import TypedBatch
 
-_BATCH_BYTES = 4 << 20
-
 
 class ParquetReader:
+    """The columns are those stored, then an index that pandas only describes, then the fields asked for."""
+
     def __init__(self, source: Source, options: ReadOptions, check: HeaderCheck) -> None:
+        options.refuse_skipping(source.name, "Parquet")
         self._source = source
         with self._open() as file:
-            schema, metadata = file.schema_arrow, file.metadata
-            size = sum(metadata.row_group(group).total_byte_size for group in range(metadata.num_row_groups))
-        self._rows = metadata.num_rows
-        self._most_rows = max(1, _BATCH_BYTES * self._rows // max(size, 1))
-        check_columns(schema.names, check, source.name)
+            metadata.learn_pandas_types(file.schema_arrow)
+        with self._open() as file:
+            self._rows, self._stored = file.metadata.num_rows, file.schema_arrow.names
+            schema, self._index = metadata.with_range_index(metadata.marking_int96(file), self._rows)
+        self._columns = Columns.nested(schema.names, schema.field)
+        check_columns(self._columns, check, source.name)
+        fields = [field.of_schema(schema) for field in self._columns.fields.values()]
         self.layout = Layout(
-            source.name, schema.names, options.declared_style or NumberStyle(), schema=schema
+            source.name,
+            self._columns.settled(),
+            options.style,
+            schema=pa.schema([*schema, *fields], schema.metadata),
         )
 
     def blocks(self, most_rows: int, needed: Collection[int] | None) -> Iterator[Block]:
-        columns = self.layout.columns
-        # Parquet selects by dotted path, which only plain, distinct names are safe to stand for.
-        is_plain = len(set(columns)) == len(columns) and not any(pa.types.is_struct(t) for t in self._types())
-        positions = sorted(needed) if needed and is_plain else range(len(columns))
-        names = [columns[position] for position in positions] if is_plain else None
+        stored, fields = self._stored, self._columns.fields
+        holders = {fields[column].column if column in fields else column for column in needed or ()}
+        positions = sorted(column for column in holders if column < len(stored))
+        # Parquet selects by dotted path, which only distinct names that lead into no other can stand for.
+        starts = {name[:at] for name in stored for at, letter in enumerate(name) if letter == "."}
+        is_plain = len(set(stored)) == len(stored) and starts.isdisjoint(stored)
+        names = [stored[position] for position in positions] if positions and is_plain else None
         done = 0
         with self._open() as file:
-            for rows in file.iter_batches(min(most_rows, self._most_rows), columns=names, use_threads=False):
-                yield partial(self._batch, dict(zip(positions, rows.columns, strict=True)), len(rows), done)
+            for rows in batches(file, names, most_rows):
+                arrays = dict(zip(positions if names else range(len(stored)), rows.columns, strict=True))
+                yield partial(self._batch, arrays, len(rows), done)
                 done += len(rows)
 
-    def _types(self) -> list[pa.DataType]:
-        return list(self.layout.schema.types) if self.layout.schema else []
-
     def _batch(self, arrays: dict[int, pa.Array], size: int, rows_before: int) -> Batch:
+        if self._index is not None:
+            steps = np.arange(rows_before, rows_before + size)
+            arrays[len(self._stored)] = arrow.from_numpy(self._index.start + self._index.step * steps)
+        for position, field in self._columns.fields.items():
+            if field.column in arrays:
+                arrays[position] = field.of_array(arrays[field.column])
         batch = TypedBatch(self.layout, arrays, size, rows_before + 1)
         batch.share_read = (rows_before + size) / self._rows
         return batch

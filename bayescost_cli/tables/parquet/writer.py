@@ -10,6 +10,7 @@ from bayescost_cli.decision.arrays import Mask
 from bayescost_cli.errors import BayescostError, Place, quoted
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Batch, Layout
+from bayescost_cli.tables.parquet import metadata
 from bayescost_cli.tables.sink import Sink
 from bayescost_cli.tables.table import column_order
 from bayescost_cli.tables.writer import FileWriter, Shape
@@ -26,9 +27,13 @@ class ParquetWriter(FileWriter):
             order = column_order(shape.layout, layout)
             others = [_field(layout, order[column]) for column in shape.columns]
             fields = [_common(first, other, layout) for first, other in zip(fields, others, strict=True)]
-        self._schema = pa.schema([*fields, *shape.added], _pandas_metadata(shape))
+        fields, is_int96 = metadata.keeping_int96([*fields, *shape.added])
+        notes = metadata.carried_over(shape.layout.schema or pa.schema([]), fields, shape.kept is None)
+        self._schema = pa.schema(fields, notes or None)
         plain = [field.name for field in self._schema if not pa.types.is_floating(field.type)]
-        self._file = pq.ParquetWriter(sink.stream, self._schema, use_dictionary=plain)
+        self._file = pq.ParquetWriter(
+            sink.stream, self._schema, use_dictionary=plain, use_deprecated_int96_timestamps=is_int96
+        )
         self._waiting: list[pa.RecordBatch] = []
         self._waiting_bytes = 0
 
@@ -81,10 +86,3 @@ def _common(first: pa.Field, other: pa.Field, layout: Layout) -> pa.Field:
     return first.with_type(kinds.pop() if kinds else pa.null()).with_nullable(
         first.nullable or other.nullable
     )
-
-
-def _pandas_metadata(shape: Shape) -> dict[bytes, bytes] | None:
-    """It restores a frame's index. Spark's own metadata must go: it would hide the added columns."""
-    schema = shape.layout.schema
-    metadata = schema.metadata or {} if schema is not None and shape.kept is None else {}
-    return {b"pandas": metadata[b"pandas"]} if b"pandas" in metadata else None

@@ -17,7 +17,6 @@ from bayescost_cli.tables.batch import Batch, Block, Fault, HeaderCheck, Layout
 from bayescost_cli.tables.cell_batch import CellBatch
 from bayescost_cli.tables.header_search import Candidate, check_columns, find_header
 from bayescost_cli.tables.json_text import RawNumber, to_text
-from bayescost_cli.tables.numbers import NumberStyle
 from bayescost_cli.tables.options import ReadOptions
 from bayescost_cli.tables.source import Source
 
@@ -44,7 +43,7 @@ class XlsxReader:
             message = f"the sheets {listed(found)} all hold the needed columns"
             raise BayescostError(message, Place(source.name), "choose one with --sheet")
         [(self._sheet, (columns, self._header_line))] = found.items()
-        self.layout = Layout(source.name, columns, options.declared_style or NumberStyle())
+        self.layout = Layout(source.name, columns, options.style)
 
     def blocks(self, most_rows: int, needed: Collection[int] | None) -> Iterator[Block]:
         with self._open() as book:
