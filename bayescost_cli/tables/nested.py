@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -9,7 +10,7 @@ import pyarrow.compute as pc
 from bayescost_cli.names import Names
 from bayescost_cli.tables import arrow
 
-Content = pa.Field | Sequence[object]
+Content: TypeAlias = pa.Field | Sequence[object]
 """What shows a column's keys: its type, or else a sample of its cells."""
 
 
