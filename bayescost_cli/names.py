@@ -11,6 +11,10 @@ WHOLE_WITH_POINT = r"(-?(?:0|[1-9][0-9]*))\.0"
 _NUMBER = re.compile(r"[+-]?(?:[0-9]+[.,]?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]{1,4})?")
 _WHOLE = re.compile(WHOLE_WITH_POINT)
 _THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
+_ANSWERS: dict[str | Decimal, bool] = {
+    **dict.fromkeys(("true", "t", "yes", Decimal(1)), True),
+    **dict.fromkeys(("false", "f", "no", Decimal(0)), False),
+}
 
 
 def fold(name: str) -> str:
@@ -29,6 +33,11 @@ def loose_key(name: str) -> str | Decimal:
     if _NUMBER.fullmatch(folded) and not _THOUSANDS.fullmatch(folded):
         return Decimal(folded.replace(",", "."))
     return folded
+
+
+def yes_or_no(text: str) -> bool | None:
+    """True for `True`, `t`, `yes` and `1`, False for their opposites, and None for any other text."""
+    return _ANSWERS.get(loose_key(text))
 
 
 class Names:

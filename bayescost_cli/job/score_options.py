@@ -1,11 +1,14 @@
 """Where the scores are, and what kind they are."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bayescost_cli import flags
 from bayescost_cli.decision.posteriors import ScoreKind
 from bayescost_cli.errors import UsageError, quoted
+
+ACTION = "{action}"
+"""In a column's name, this gives each action scores of its own."""
 
 
 @dataclass(frozen=True)
@@ -36,3 +39,37 @@ class ScoreOptions:
     @property
     def names_columns(self) -> bool:
         return bool(self.prob) or self.prob_pattern is not None or self.prob_vector is not None
+
+    @property
+    def by_action(self) -> bool:
+        return any(
+            ACTION in name for name in (*self.prob.values(), self.prob_pattern, self.prob_vector) if name
+        )
+
+    def for_action(self, action: str) -> "ScoreOptions":
+        def filled(name: str | None) -> str | None:
+            return name and name.replace(ACTION, action)
+
+        return replace(
+            self,
+            prob={name: column.replace(ACTION, action) for name, column in self.prob.items()},
+            prob_pattern=filled(self.prob_pattern),
+            prob_vector=filled(self.prob_vector),
+        )
+
+    def for_challenger(self, text: str) -> "ScoreOptions":
+        """What reads `--versus TEXT`: scores of the same kind, in other columns."""
+        alike = ScoreOptions(scores=self.scores, normalize=self.normalize)
+        if text.count("{}") == 1:
+            return replace(alike, prob_pattern=text)
+        if "=" in text:
+            name, _, column = text.partition("=")
+            return replace(alike, prob={name: column})
+        if self.prob_vector is not None:
+            return replace(alike, prob_vector=text)
+        if len(self.prob) == 1:
+            return replace(alike, prob=dict.fromkeys(self.prob, text))
+        raise UsageError(
+            f"nothing says which class --versus {quoted(text)} scores",
+            hint="write --versus CLASS=COLUMN, or a pattern with one {} for the class, as in 'old_{}'",
+        )

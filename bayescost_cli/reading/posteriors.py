@@ -8,9 +8,9 @@ import numpy as np
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.decision.estimation import Estimate
-from bayescost_cli.decision.posteriors import ScoreKind, bayes
-from bayescost_cli.errors import Warn
-from bayescost_cli.job.score_options import ScoreOptions
+from bayescost_cli.decision.posteriors import bayes
+from bayescost_cli.errors import BayescostError, UsageError, Warn, quoted
+from bayescost_cli.job.score_options import ACTION, ScoreOptions
 from bayescost_cli.reading.priors import log_factors, priors_in_force
 from bayescost_cli.reading.rows import Rows
 from bayescost_cli.reading.scores import ScoreReader
@@ -21,9 +21,31 @@ from bayescost_cli.tables.header import Header
 
 @dataclass(frozen=True)
 class Beliefs:
-    posteriors: Floats  # (class, row)
+    posteriors: Floats  # (class, row), or (action, class, row) where the action changes them
     log_likelihoods: Floats | None = None  # these two only where the scores are likelihoods
     log_evidence: Floats | None = None
+
+
+def score_readers(
+    header: Header, costs: CostFile, options: ScoreOptions, taken: Collection[int], warn: Warn
+) -> list[ScoreReader]:
+    """One reader, or one for each action where the score flags hold `{action}`."""
+    if not options.by_action:
+        return [ScoreReader(header, costs.classes, options, taken, warn)]
+    if options.kind.is_likelihood:
+        message = f"scores with {ACTION} are posteriors, so they cannot be --scores {options.kind}"
+        raise UsageError(message, hint="give probabilities or logits")
+    if costs.priors.deploy is not None or costs.priors.estimate:
+        message = f"priors cannot shift scores with {ACTION}: each action has class shares of its own"
+        raise BayescostError(message, costs.priors.place, "remove priors")
+    readers = []
+    for action in costs.actions:
+        try:
+            readers.append(ScoreReader(header, costs.classes, options.for_action(action), taken, warn))
+        except BayescostError as error:
+            message = f"{error.message}, under the action {quoted(action)}"
+            raise type(error)(message, error.place, error.hint) from None
+    return readers
 
 
 class PosteriorReader:
@@ -39,12 +61,13 @@ class PosteriorReader:
         self.role = "scores"
         self.converged: bool | None = None  # whether the estimate of the priors did
         self.has_likelihoods = stored is None and options.kind.is_likelihood
-        self._ready: ScoreReader | None = None  # of scores that are posteriors already
+        self.by_action = options.by_action
+        self._ready: list[ScoreReader] = []  # where no prior or model comes between scores and posteriors
         self._log_scores: Callable[[Rows], Floats]
         if stored is None:
-            scores = ScoreReader(header, costs.classes, options, taken, warn)
-            self.positions, self._log_scores = scores.columns.positions, scores.log_scores
-            self._ready = scores if scores.kind is ScoreKind.PROBABILITY else None
+            self._ready = readers = score_readers(header, costs, options, taken, warn)
+            self.positions = list(dict.fromkeys(c for each in readers for c in each.columns.positions))
+            self._log_scores = readers[0].log_scores
             self.priors = priors_in_force(costs, options.kind, warn)
         else:
             from bayescost_cli.reading.model_scores import ModelScores
@@ -59,8 +82,9 @@ class PosteriorReader:
 
     def read(self, rows: Rows) -> Beliefs:
         factors = log_factors(self.priors)
-        if self._ready and factors is None:
-            return Beliefs(self._ready.probabilities(rows))
+        if self._ready and factors is None and not self.has_likelihoods:
+            each = [reader.probabilities(rows) for reader in self._ready]
+            return Beliefs(np.stack(each) if self.by_action else each[0])
         log_scores = self._log_scores(rows)
         posteriors, log_evidence = bayes(log_scores, factors)
         rows.refuse(

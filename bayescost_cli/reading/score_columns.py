@@ -12,6 +12,10 @@ from bayescost_cli.names import Names
 from bayescost_cli.tables.header import Header
 
 
+class NoScoresError(BayescostError):
+    """No flag names the score columns, and none were found."""
+
+
 @dataclass(frozen=True)
 class ScoreColumns:
     by_class: dict[int, int]  # one entry for a lone column, none for a vector
@@ -103,7 +107,7 @@ def _no_scores(header: Header, classes: Sequence[str], taken: Collection[int]) -
         ]
         example = likely[0] if len(likely) == 1 else example
     flag = f"--prob {printable(shlex.quote(example))}" + ("" if len(classes) == 2 else " for each class")
-    return BayescostError(
+    return NoScoresError(
         message, hint=f"pass {flag}, --prob-pattern 'p_{{}}', --prob-vector COLUMN or --model"
     )
 

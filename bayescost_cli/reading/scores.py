@@ -6,8 +6,8 @@ import numpy as np
 
 from bayescost_cli.decision.arrays import Floats, Mask, any_of, total
 from bayescost_cli.decision.posteriors import SUM_TOLERANCE, ScoreKind, bayes, log
-from bayescost_cli.errors import Warn, listed, quoted
-from bayescost_cli.job.score_options import ScoreOptions
+from bayescost_cli.errors import UsageError, Warn, listed, quoted
+from bayescost_cli.job.score_options import ACTION, ScoreOptions
 from bayescost_cli.reading.rows import Rows
 from bayescost_cli.reading.score_columns import find_score_columns
 from bayescost_cli.reading.watches import InMostRows
@@ -25,6 +25,8 @@ class ScoreReader:
         taken: Collection[int],
         warn: Warn,
     ) -> None:
+        if options.by_action:  # a job that can use them has put each action in by now
+            raise UsageError(f"a calibrator cannot correct scores with {ACTION}", hint="use them as they are")
         self.columns = find_score_columns(header, classes, options, taken)
         self.kind = options.kind
         self._classes = len(classes)

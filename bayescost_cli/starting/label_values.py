@@ -29,7 +29,7 @@ def label_values(table: Table, column: int, classes: Sequence[str]) -> list[str]
     for block in table.blocks(needed=[column]):
         batch = block()
         for text, count, row in _distinct(batch, column):
-            code = vocabulary.code(text)
+            code = vocabulary.code(text, batch.style)
             if classes and code == UNKNOWN:
                 message = f"{quoted(text)} is not among --classes"
                 raise BayescostError(message, batch.place(row, place.column), "add it, or drop --classes")
