@@ -1,0 +1,1 @@
+"""The decisions of least total expected cost under linear constraints. Start reading at `solving.py`."""

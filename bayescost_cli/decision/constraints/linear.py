@@ -1,0 +1,47 @@
+"""A linear constraint on an assignment of actions to rows, and what it means for one to hold."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from bayescost_cli.decision.arrays import Floats, Indices, Mask
+
+ROUNDING = 1e-11
+
+
+def holds(total: Floats | float, bound: Floats | float, size: Floats | float) -> Mask:
+    """Whether `total ≤ bound` but for the rounding of a sum whose terms' magnitudes add up to `size`."""
+    return np.asarray(total <= bound + ROUNDING * size)
+
+
+@dataclass(frozen=True)
+class LinearConstraint:
+    """In each group, `Σ_rows use[action taken][row] ≤ bound`."""
+
+    use: Mapping[int, Floats]  # by action, each (row,) and finite; other actions use 0
+    groups: Indices | None  # (row,); None is one group
+    bounds: Floats  # (group,)
+
+    def terms(self, actions: Indices, rows: Indices | slice = slice(None)) -> Floats:
+        """What each of these rows uses by taking its action."""
+        terms = np.zeros(len(actions))
+        for action, use in self.use.items():
+            terms += use[rows] * (actions == action)
+        return terms
+
+    def sums(self, terms: Floats) -> Floats:
+        """By group, with a rounding error that does not grow with the number of rows."""
+        if self.groups is None:
+            return np.array([terms.sum()])
+        # The coarse parts are multiples of one power of two, and add up exactly.
+        grid = 4 * np.abs(terms).sum()
+        coarse = terms + grid - grid
+        count = len(self.bounds)
+        return np.asarray(
+            np.bincount(self.groups, coarse, count) + np.bincount(self.groups, terms - coarse, count)
+        )
+
+    def met(self, actions: Indices) -> Mask:
+        terms = self.terms(actions)
+        return holds(self.sums(terms), self.bounds, self.sums(np.abs(terms)))
