@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 import pyarrow as pa
 
-from bayescost_cli.decision.arrays import Floats
+from bayescost_cli.decision.arrays import Floats, Mask
 from bayescost_cli.errors import Place
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.json_text import json_cells
@@ -48,7 +48,8 @@ class Batch(ABC):
         self.faults: Mapping[int, Fault] = {}  # of the rows that could not be split into their cells
         self.late_columns: Mapping[str, int] = {}  # keys that the layout lacks, with their first row
         self.share_read: float | None = None  # of the whole input, after this batch
-        self.empty_rows = 0  # rows without any value that were passed over
+        self.empty_rows = 0  # how many had no value at all, whether they are in the batch or not
+        self.is_empty: Mask | None = None  # those that are, after `with_empty_rows`
 
     @abstractmethod
     def text(self, column: int) -> pa.Array:
@@ -75,6 +76,10 @@ class Batch(ABC):
     def style_at(self, row: int) -> NumberStyle:
         """The style as this row's own numbers leave it."""
         return self.style
+
+    def with_empty_rows(self) -> "Batch":
+        """With the empty rows that data follows, for an output that must line up with its input."""
+        return self
 
     def values(self, column: int) -> pa.Array:
         """The cells in the column's own type, which is text unless the format has types."""

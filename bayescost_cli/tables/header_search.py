@@ -10,6 +10,8 @@ from bayescost_cli.tables.batch import HeaderCheck
 
 MOST_COLUMNS = 100_000
 _LINES_SEARCHED = 20
+_NO_HEADER = "if the input has no header, name its columns with --header a,b,c"
+_NUMBER = re.compile(r"-?[\d.,]+([eE][+-]?\d+)?")
 _FRACTION = re.compile(r"-?\d*[.,]\d+([eE][+-]?\d+)?")
 
 
@@ -51,7 +53,9 @@ def find_header(lines: Iterable[Sequence[Candidate]], check: HeaderCheck, file: 
                 return candidate
             if filled >= widest:
                 message = "this line holds the needed columns, but a line above it is too full for a title"
-                hint = "remove the lines above the header"
+                hint = f"drop the lines above it with --skip {(candidate.place.line or 1) - 1}"
+                if all(_NUMBER.fullmatch(cell.strip()) for cell in candidate.cells if cell.strip()):
+                    hint = _NO_HEADER  # dropping data could make a row of scores name the classes
                 widest, complaint = filled, BayescostError(message, candidate.place, hint)
     raise complaint
 
@@ -61,7 +65,7 @@ def _with_advice(error: BayescostError, line: Candidate) -> BayescostError:
     if line.cells[0].startswith('{"'):
         advice = "for JSON Lines, pass --input-format jsonl"
     elif any(_FRACTION.fullmatch(cell.strip()) for cell in line.cells):
-        advice = "if the input has no header, name its columns with --header a,b,c"
+        advice = _NO_HEADER
     elif len(line.cells) == 1 and line.delimiter:
         advice = "if the separator is none of , ; | and tab, name it with --delimiter"
     else:

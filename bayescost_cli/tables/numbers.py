@@ -28,12 +28,9 @@ def _spelling(mark: str, thousands: str) -> str:
     return rf"^[+-]?({plain}|[1-9]\d{{0,2}}{groups}([{mark}]\d*)?(\pZ?%)?|(?i:inf|infinity))$"
 
 
-def _two_faced(marks: str) -> str:
-    """`2.500`, whose mark may be for decimals or for thousands, whatever signs stand around it."""
-    return rf"^[^\d.,]*[1-9]\d{{0,2}}[{marks}]\d{{3}}[^\d.,]*$"
-
-
 _SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", ".")}
+_TWO_FACED = r"^[^\d.,]*[1-9]\d{0,2}[.,]\d{3}[^\d.,]*$"  # 2.500, whatever signs stand around it
+_IP_ADDRESS = r"^\d+(\.\d+){3}$"
 _AMBIGUOUS = re.compile(r"[-−+(]?[1-9][0-9]{0,2}([.,])[0-9]{3}(\s?%)?\)?")
 
 
@@ -94,7 +91,15 @@ class NumberStyle:
 
     def two_faced(self, texts: pa.Array) -> Mask:
         """The texts whose worth hangs on which mark is the file's own."""
-        return _matches(texts, _two_faced(".,"))
+        return _matches(texts, _TWO_FACED)
+
+    def settled_by(self, cells: list[str]) -> "NumberStyle | None":
+        """The style as a file's first row shows it, or None where none of its numbers is telling."""
+        point, comma = map(np.count_nonzero, plain_marks(arrow.from_texts(cells)))
+        own, other = (point, comma) if self.mark == "." else (comma, point)
+        if not other:
+            return self if own else None
+        return replace(self, disputed=bool(other > own)) if own else replace(self, mark=self.other_mark)
 
     def is_ambiguous(self, text: str) -> bool:
         found = _AMBIGUOUS.fullmatch(text.strip())
@@ -102,7 +107,7 @@ class NumberStyle:
 
     def complaint(self, text: str, wanted: str = "a number") -> tuple[str, str | None]:
         """Why this cell is not what was wanted, and the cure if there is a particular one."""
-        if self.is_ambiguous(text) or (self.disputed and re.match(_two_faced(".,"), text)):
+        if self.is_ambiguous(text) or (self.disputed and re.match(_TWO_FACED, text)):
             mark = "." if "." in text else ","
             message = f"{quoted(text)} is ambiguous: {quoted(mark)} may mark decimals or thousands"
             return message, "name the file's decimal mark with --decimal . or --decimal ,"
@@ -160,12 +165,12 @@ def is_missing(texts: pa.Array) -> Mask:
     return NumberStyle().gaps(texts)
 
 
-def style_of_row(cells: list[str]) -> NumberStyle:
-    """For a file with semicolons: a comma, unless the first row's numbers are written with a point."""
-    texts = _tidy(arrow.from_texts(cells))
-    point, comma = (arrow.to_mask(pc.match_substring_regex(texts, _SPELLINGS[mark])) for mark in ".,")
-    has_point = (point & arrow.to_mask(pc.match_substring(texts, "."))).any()
-    return NumberStyle("." if has_point and not (comma & ~point).any() else ",")
+def plain_marks(texts: pa.Array) -> tuple[Mask, Mask]:
+    """The numbers that can only be written with a decimal point, and those with a decimal comma."""
+    bare, _ = _without_money_signs(texts)
+    point, comma = (_matches(bare, _SPELLINGS[mark]) for mark in ".,")
+    is_telling = _matches(bare, r"[.,]\d") & ~_matches(bare, _IP_ADDRESS)
+    return is_telling & point & ~comma, is_telling & comma & ~point
 
 
 def rounded(array: pa.Array, digits: int) -> pa.Array:

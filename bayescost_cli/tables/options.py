@@ -27,6 +27,7 @@ class ReadOptions:
     dates: DateOrder | None = flags.choice("dmy|mdy", "The order of a date such as 2/3/2026.", DateOrder)
     encoding: str | None = flags.flag("NAME", "The input's encoding, if not UTF-8.")
     sheet: str | None = flags.flag("NAME", "The workbook's sheet, if several fit.")
+    spare_delimiter: str | None = None  # tried after the usual ones
 
     def __post_init__(self) -> None:
         delimiter = self.delimiter
@@ -47,6 +48,10 @@ class ReadOptions:
     @property
     def style(self) -> NumberStyle:
         return NumberStyle(self.decimal or ".", declared=self.decimal is not None, missing=self.missing)
+
+    def for_side_file(self) -> "ReadOptions":
+        """For a second table, such as the labels, which may or may not be laid out like the input."""
+        return ReadOptions(encoding=self.encoding, missing=self.missing, spare_delimiter=self.delimiter)
 
     def refuse_skipping(self, file: str, format: str) -> None:
         """For a format whose header is not a line among others."""

@@ -4,6 +4,7 @@ import codecs
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,16 @@ LF, CR, QUOTE = b'\n\r"'
 
 _NO_QUOTES: Indices = np.empty(0, np.intp)
 _QUOTE_HINT = 'close the quote, or write a quote inside a quoted cell as ""'
+
+
+class Start(NamedTuple):
+    """Where in a file a record begins."""
+
+    offset: int = 0
+    line: int = 1
+
+
+TOP = Start()
 
 
 @dataclass(frozen=True)
@@ -31,6 +42,10 @@ class Records:
     def bytes(self) -> NDArray[np.uint8]:
         return np.frombuffer(self.data, np.uint8)
 
+    @property
+    def next_start(self) -> Start:
+        return Start(self.end_offset, self.first_line + self.line_count)
+
     def is_line_end(self) -> Mask:
         """At LF, and at a CR that no LF follows."""
         ends: Mask = self.bytes == LF
@@ -45,9 +60,10 @@ class Records:
         bounds = np.searchsorted(positions, self.quotes)
         if len(bounds) % 2 == 0 and (bounds[::2] == bounds[1::2]).all():
             return positions
-        lengths = np.diff(bounds, prepend=0, append=len(positions))
-        is_outside: Mask = np.repeat(np.arange(len(lengths)) % 2 == 0, lengths)
-        return positions[is_outside]
+        return positions[_alternating(bounds, len(positions))]
+
+    def is_unquoted(self, positions: Indices) -> Mask:
+        return _alternating(np.searchsorted(positions, self.quotes), len(positions))
 
     def record_ends(self) -> Indices:
         """The position after each record's line end."""
@@ -77,6 +93,12 @@ class Records:
             return self.data.decode()
         except UnicodeDecodeError as error:
             raise not_text(self.place(error.start)) from None
+
+
+def _alternating(bounds: Indices, size: int) -> Mask:
+    """True up to the first bound, false up to the second, and so on."""
+    lengths = np.diff(bounds, prepend=0, append=size)
+    return np.repeat(np.arange(len(lengths)) % 2 == 0, lengths)
 
 
 def not_text(place: Place) -> BayescostError:
@@ -117,10 +139,12 @@ def find_quotes(data: bytes, delimiter: str | None) -> Indices:
     return np.where(inside, starts, stops - 1)[changes]
 
 
-def cut(chunks: Iterable[bytes], file: str, delimiter: str | None, most_rows: int) -> Iterator[Records]:
+def cut(
+    chunks: Iterable[bytes], file: str, delimiter: str | None, most_rows: int, start: Start = TOP
+) -> Iterator[Records]:
     """Without a delimiter, quotes have no meaning and a record is a line."""
-    rest, line, offset = b"", 1, 0
-    for chunk, is_last in _with_final_line_end(chunks):
+    rest, (offset, line) = b"", start
+    for chunk, is_last in _with_final_line_end(_from_offset(chunks, offset)):
         offset += len(chunk)
         data = rest + chunk
         if offset == len(data):
@@ -148,6 +172,13 @@ def cut(chunks: Iterable[bytes], file: str, delimiter: str | None, most_rows: in
         rest = data[end:]
         if is_last and rest:
             raise unclosed_quote(pending.place(pending.quotes[-1]))
+
+
+def _from_offset(chunks: Iterable[bytes], offset: int) -> Iterator[bytes]:
+    for chunk in chunks:
+        if offset < len(chunk):
+            yield chunk[offset:]
+        offset = max(0, offset - len(chunk))
 
 
 def _with_final_line_end(chunks: Iterable[bytes]) -> Iterator[tuple[bytes, bool]]:

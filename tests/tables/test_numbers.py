@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from bayescost_cli.tables import arrow
-from bayescost_cli.tables.numbers import NumberStyle, style_of_row
+from bayescost_cli.tables.numbers import NumberStyle
 
 POINT, COMMA = NumberStyle("."), NumberStyle(",")
 STYLES = [POINT, COMMA, NumberStyle(".", declared=True), NumberStyle(",", declared=True)]
@@ -69,15 +69,82 @@ def test_a_cell_is_read_alike_whatever_its_neighbours(style):
     ("row", "mark"),
     [
         (["a", "0,9"], ","),
-        (["a", "1"], ","),
         (["a", "0.9"], "."),
-        (["v1.2", "31.12.2024", "1"], ","),
         (["1.234,50", "1"], ","),
         (["1.234", "0,9"], ","),
+        (["12,50 €", "1"], ","),
+        (["$1,200.00", "1"], "."),
+        (["1,200,000", "1"], "."),
     ],
 )
-def test_the_mark_of_a_file_with_semicolons(row, mark):
-    assert style_of_row(row).mark == mark
+@pytest.mark.parametrize("usual", [POINT, COMMA])
+def test_a_telling_number_settles_the_mark(usual, row, mark):
+    assert usual.settled_by(row) == NumberStyle(mark)
+
+
+def test_what_tells_nothing_of_the_mark():
+    assert POINT.settled_by(["v1.2", "31.12.2024", "192.168.100.200", "2.500", "1,234", "3,", "1"]) is None
+
+
+def test_a_row_in_both_marks_keeps_the_usual_one_but_may_put_it_in_doubt():
+    assert POINT.settled_by(["1,2", "0.9"]) == POINT
+    disputed = POINT.settled_by(["0,1", "0,9", "1.5"])
+    np.testing.assert_array_equal(
+        disputed.read(arrow.from_texts(["2.500", "2,500", "2.5"])), [np.nan, np.nan, 2.5]
+    )
+
+
+MONEY = {
+    "$1,234.50": 1234.5,
+    "$1,234": 1234,
+    " 98 765 € ": 98765,
+    "7,25\u00a0€": 7.25,
+    "R$ 1.234,5": 1234.5,
+    "¥300": 300,
+    "−£8": -8,
+    "$-8": -8,
+    "(8.25)": -8.25,
+    "($1,000)": -1000,
+    "$ (8)": -8,
+    "8": 8,
+}
+
+
+@pytest.mark.parametrize(("text", "value"), MONEY.items())
+def test_money_is_an_amount(text, value):
+    assert POINT.read_amounts(arrow.from_texts([text, "(1)", "x"]))[0] == value
+
+
+def test_beside_a_currency_sign_the_other_mark_means_thousands():
+    assert COMMA.read_amounts(arrow.from_texts(["2.500 €", "2,500 €"])).tolist() == [2500, 2.5]
+
+
+def test_what_is_no_amount():
+    texts = ["$", "50¢", "1$2", "$5%", "$$5", "$5€", "(-4)", "(4", "-$-4", "(1,200)", "$5k", "12 kg", "$ -"]
+    assert np.isnan(POINT.read_amounts(arrow.from_texts(texts))).all()
+
+
+def test_a_score_takes_no_currency():
+    assert np.isnan(POINT.read(arrow.from_texts(["$0.5", "(0.5)"]))).all()
+
+
+@pytest.mark.parametrize(
+    ("text", "among_words", "among_numbers"),
+    [
+        *((word, True, True) for word in ("", " n/a ", "#N/A", r"\N", "<NA>", "nan", "Unknown", "-99.0")),
+        *((word, False, True) for word in ("None", ".", "-")),
+        *((word, False, False) for word in ("0", "99", "none of them")),
+    ],
+)
+def test_gaps(text, among_words, among_numbers):
+    style = NumberStyle(missing=("unknown", "-99"))
+    for numeric, expected in ((False, among_words), (True, among_numbers)):
+        assert style.is_gap(text, numeric) == style.gaps(arrow.from_texts([text]), numeric)[0] == expected
+
+
+def test_a_number_that_is_called_a_gap_is_no_number():
+    values = NumberStyle(missing=("-99",)).read_amounts(arrow.from_texts(["-99", "-99.00", "-$99", "99"]))
+    np.testing.assert_array_equal(values, [np.nan, np.nan, np.nan, 99])
 
 
 def written(values, digits=10, style=POINT):

@@ -8,6 +8,7 @@ from in_process import decided, output, refusal
 from support import PATIENT_DECISIONS, PATIENTS
 
 ROWS = PATIENTS.partition("\n")[2]
+TRAILING = "id,well,sick\n" + ROWS.replace("\n", ",\n")
 GERMAN = PATIENTS.replace(",", ";").replace(".", ",")
 
 SAME = {
@@ -28,6 +29,19 @@ SAME = {
     "title with commas": ("Ward 3, east, today\n" + GERMAN, ""),
     "empty rows": ("\n" + PATIENTS.replace("\n", '\n,,\n \n"","",""\n'), ""),
     "trailing separators": (PATIENTS.replace("\n", ",\n"), ""),
+    "trailing separators below the header": (TRAILING, ""),
+    "trailing separators, but not at the end": (TRAILING.replace("\n", "\r\n").rstrip(",\r\n"), ""),
+    "trailing separators without header": (
+        ROWS.replace(",", ";").replace("\n", ";\n"),
+        "--header id,well,sick",
+    ),
+    "a trailing separator in the header": ("id,well,sick,\n" + ROWS, ""),
+    "r row names": ("well,sick\n" + ROWS, ""),
+    "r write.table": ('"well" "sick" "x"\n"a" 0.9 0.1 \n"b" 0.6 0.4 1\n"c" 0.2 0.8 1\n', "--delimiter ' '"),
+    "skipped lines": (b'# "open\r\n\xe9,b,c\r\n' * 15 + PATIENTS.encode(), "--skip 30"),
+    "a header replaced": ("a,b,c\n" + ROWS, "--skip 1 --header id,well,sick"),
+    "units": ('id,well,sick\n,"share\nof 1",share\nint,0.0,0.0\n' + ROWS, "--skip-after 2"),
+    "prose on two lines": ('p,note\n0.1,"Dear Al,\nhi"\n0.4,"a\nb, c"\n0.8,\n', "--prob sick=p"),
     "padding and case": (" ID , Well , SICK \n" + ROWS.replace(",", " , "), ""),
     "percentages": ("id,well,sick\n1,90%,10%\n2,60 %,40 %\n3,20.0%,80.0%\n", ""),
     "quoted decimal commas": ('well,sick\n"0,9","0,1"\n"0,6","0,4"\n"0,2","0,8"\n', ""),
@@ -55,11 +69,27 @@ REFUSED = {
     "utf-16": (PATIENTS.encode("utf-16"), "", ["line 1", "--encoding"]),
     "utf-16 without a bom": (PATIENTS.encode("utf-16-le"), "", ["line 1", "--encoding"]),
     "wrong encoding": (PATIENTS.replace("002", "Zoë"), "--encoding ascii", ["line 3", "not ascii"]),
-    "full line above": ("a,b,c\n" + PATIENTS, "", ["line 2", "too full for a title"]),
+    "full line above": ("a,b,c\n" + PATIENTS, "", ["line 2", "too full for a title", "--skip 1"]),
     "title above one column": ("Risk\np\n0.1\n", "--prob sick=p", ["line 2", "too full for a title"]),
     "short row": (PATIENTS + "004,0.5\n", "", ["line 5", "2 cells", "has 3"]),
     "long row": (PATIENTS + "004,0.5,0.5,x,y\n", "", ["line 5", "5 cells"]),
-    "r write.table": ('"well"\t"sick"\n"1"\t0.9\t0.1\n', "", ["line 2", "row names"]),
+    "one long row first": ("id,well,sick\n0,1,0.9,0.1\n" + ROWS, "", ["line 2", "4 cells"]),
+    "thousands in the last column": ("sick,n\n0.1,1,200\n0.4,1,300\n", "--prob sick=sick", ["line 2"]),
+    "remarks to the right": ("id,p,q\n1,0.1,0,\n2,0.4,0,\n3,0.8,0,!\n", "--prob sick=p", ["line 2"]),
+    "a cell for a trailing separator": (TRAILING + "9,1,0,\n" * 100 + "9,1,0,0\n", "", ["line 105"]),
+    "a name too few": (ROWS, "--header well,sick", ["line 1", "3 cells"]),
+    "skipped to the end": (PATIENTS, "--skip 9", ["nothing is left", "--skip"]),
+    "lines are counted from the top": ("x\n" + PATIENTS + "x,x,x\n", "--skip 1 --skip-after 1", ["line 6"]),
+    "scores above a row like a header": ("0.9,0.1\n1,0\n", "--prob sick=1 --prob well=0", ["--header"]),
+    "bare quotes": ('id,well,sick\n"tv,1,0\n\nx,1,0\n55",1,0\n', "", ["line 2", "closes on line 5"]),
+    "bare quotes in two columns": (
+        'a\tp\tb\n"x\t1\ty\nx\t0\ty"\n',
+        "--prob sick=p --on-bad skip",
+        ["line 3"],
+    ),
+    "arff": ("@relation ward\n@attribute well numeric\n@data\n0.9\n", "", ["ARFF", "Weka"]),
+    "stata": (b"<stata_dta><header>\0\xff", "", ["Stata", "read_stata"]),
+    "zip": (b"PK\3\4\x14\0\0", "", ["zip archive", "unpack"]),
     "one column, decimal commas": ("p\n0,1\n", "--prob sick=p", ["line 2", "--decimal"]),
     "ambiguous": (GERMAN + "004;1.000;0\n", "", ['line 5, column "well"', "ambiguous", "--decimal"]),
     "backslash quotes": (PATIENTS + '"a \\"b\\"",1,0\n', "", ["line 5", "Spark"]),

@@ -4,21 +4,22 @@ One index of the separators gives the cells, the line numbers and the short and 
 columns that are asked for are ever copied. Python's `csv` module is the oracle in the tests.
 """
 
-import re
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bayescost_cli.decision.arrays import Indices, Mask
+from bayescost_cli.decision.arrays import Floats, Indices, Mask
 from bayescost_cli.errors import BayescostError, counted
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Batch, Fault, Layout
+from bayescost_cli.tables.csv import quotes
 from bayescost_cli.tables.header_search import MOST_COLUMNS
-from bayescost_cli.tables.records import CR, LF, QUOTE, Records, unclosed_quote
+from bayescost_cli.tables.numbers import NumberStyle, plain_marks
+from bayescost_cli.tables.records import CR, LF, QUOTE, Records
 
-_QUOTED_CELL = re.compile(r'"((?:[^"]+|"")*+)"?(.*)', re.DOTALL)
 _BACKSLASH = ord("\\")
 _ESCAPED_QUOTE = Fault(
     'a quote inside a quoted cell is written as \\"',
@@ -26,53 +27,56 @@ _ESCAPED_QUOTE = Fault(
 )
 
 
-def unquote(cell: str) -> str:
-    found = _QUOTED_CELL.match(cell)
-    return found[1].replace('""', '"') + found[2] if found else cell
+@dataclass(frozen=True)
+class Dialect:
+    delimiter: str
+    ends_rows: bool = False  # the delimiter also follows a row's last cell
 
 
 def split_record(record: Records, delimiter: str) -> list[str]:
     """The cells of a single record, however many there are."""
     record.check_text()
-    _check_quotes_end_their_cells(record, delimiter)
+    quotes.check_they_end_their_cells(record, delimiter)
     separators = record.unquoted(np.flatnonzero(record.bytes == ord(delimiter)))
     if len(separators) >= MOST_COLUMNS:
         raise BayescostError(f"there are more columns than the limit of {MOST_COLUMNS:,}", record.place(0))
     stops = separators.tolist()
     data = record.data.removesuffix(b"\n").removesuffix(b"\r")
     spans = zip([-1, *stops], [*stops, len(data)], strict=True)
-    return [unquote(data[start + 1 : stop].decode()) for start, stop in spans]
+    return [quotes.unquote(data[start + 1 : stop].decode()) for start, stop in spans]
 
 
 class CsvBatch(Batch):
     """A short row is padded, and a long row's last cell holds the surplus, so that no text is lost."""
 
-    def __init__(self, records: Records, layout: Layout, delimiter: str) -> None:
+    def __init__(
+        self,
+        records: Records,
+        layout: Layout,
+        dialect: Dialect,
+        is_tail: bool = False,
+        keeps_empty: bool = False,
+    ) -> None:
+        """No data follows the file's tail."""
         records.check_text()
         self._records = records
-        self._delimiter = delimiter
+        self._dialect = dialect
+        self._delimiter = dialect.delimiter
+        self._is_tail = is_tail
         self._has_quotes = QUOTE in records.data
         width = len(layout.columns)
+        widths = self._find_cells(width)
 
-        is_line_end = records.is_line_end()
-        separators = records.unquoted(np.flatnonzero(is_line_end | (records.bytes == ord(delimiter))))
-        ends = separators[width - 1 :: width]
-        if len(separators) == records.line_count * width and is_line_end[ends].all():
-            self._stops, widths = separators.reshape(-1, width), None
-        else:
-            _check_quotes_end_their_cells(records, delimiter)
-            self._stops, widths = _ragged_stops(separators, is_line_end, width)
-        ends = self._stops[:, -1]
-        self._starts: Indices = np.concatenate([[0], ends[:-1] + 1])
-        self._ends: Indices = ends
-        if CR in records.data:
-            self._ends = ends - ((records.bytes[ends - 1] == CR) & (ends > self._starts))
-
-        if width > 1 and (is_empty := self._find_empty_rows()).any():
-            kept = ~is_empty
+        is_empty, empty_rows = None, 0
+        if (width > 1 or is_tail) and (is_blank := self._find_blank_lines()).any():
+            is_empty = self._find_empty_rows(is_blank)
+            empty_rows = int(np.count_nonzero(is_empty))
+            kept = ~is_blank | (is_empty & keeps_empty)
             self._starts, self._ends, self._stops = self._starts[kept], self._ends[kept], self._stops[kept]
-            widths = None if widths is None else widths[kept]
+            widths = None if widths is None else np.where(is_blank, width, widths)[kept]
+            is_empty = is_empty[kept] if keeps_empty else None
         super().__init__(layout, len(self._starts))
+        self.empty_rows, self.is_empty = empty_rows, is_empty
         if widths is not None:
             self.faults = {
                 row: _wrong_width(widths[row], width) for row in np.flatnonzero(widths != width).tolist()
@@ -80,22 +84,38 @@ class CsvBatch(Batch):
         if self._has_quotes and _BACKSLASH in records.data:
             self.faults = {**self.faults, **dict.fromkeys(self._find_escaped_quotes(), _ESCAPED_QUOTE)}
 
+    def with_empty_rows(self) -> Batch:
+        if self._is_tail or not self.empty_rows:
+            return self
+        batch = CsvBatch(self._records, self.layout, self._dialect, keeps_empty=True)
+        batch.share_read = self.share_read
+        return batch
+
     def text(self, column: int) -> pa.Array:
         stops = np.minimum(self._stops[:, column], self._ends)
         starts = np.minimum(self._stops[:, column - 1] + 1, stops) if column else self._starts
-        if self._has_quotes and (is_quoted := self._records.bytes[starts] == QUOTE).any():
-            return self._unquoted(starts, stops, is_quoted)
-        return self._slices(starts, stops)
+        return self._cells(starts, stops)
+
+    def numbers(self, column: int) -> Floats:
+        texts = self.text(column)
+        return self._undisputed(self.style.read(texts), texts)
+
+    def amounts(self, column: int) -> Floats:
+        texts = self.text(column)
+        return self._undisputed(self.style.read_amounts(texts), texts)
+
+    def style_at(self, row: int) -> NumberStyle:
+        return self._disputed_style if self._is_disputed[row] else self.style
 
     def line(self, row: int) -> int:
         return int(self._lines[row])
 
     def csv_lines(self, delimiter: str) -> pa.Array | None:
-        if self.faults or delimiter != self._delimiter:
+        if self.faults or self.is_empty is not None or delimiter != self._delimiter:
             return None
         data, starts, ends = self._records.data, self._starts, self._ends
         if self._has_quotes:
-            if (needless := _needless_quotes(self._records, delimiter)) is None:
+            if (needless := quotes.needless(self._records, delimiter)) is None:
                 return None
             starts, ends = (edges - np.searchsorted(needless, edges) for edges in (starts, ends))
             data = arrow.to_bytes(
@@ -111,6 +131,76 @@ class CsvBatch(Batch):
         line_ends = np.flatnonzero(self._records.is_line_end())
         return self._records.first_line + np.searchsorted(line_ends, self._starts)
 
+    def _find_cells(self, width: int) -> Indices | None:
+        """Sets where rows and cells start and stop. Gives each row's own width, unless all are right."""
+        records, text, delimiter = self._records, self._records.bytes, ord(self._delimiter)
+        is_line_end = records.is_line_end()
+        is_separator = text == delimiter
+        if self._dialect.ends_rows:
+            is_separator[:-1] &= (text[1:] != LF) & (text[1:] != CR)
+        separators = records.unquoted(np.flatnonzero(is_separator | is_line_end))
+        ends = separators[width - 1 :: width]
+        if len(separators) == records.line_count * width and is_line_end[ends].all():
+            self._stops, widths = separators.reshape(-1, width), None
+        else:
+            quotes.check_they_end_their_cells(records, self._delimiter)
+            quotes.check_they_swallow_no_rows(records, self._delimiter, is_separator, width)
+            self._stops, widths = _ragged_stops(separators, is_line_end, width)
+        ends = self._stops[:, -1]
+        self._starts: Indices = np.concatenate([[0], ends[:-1] + 1])
+        if CR in records.data:
+            ends = ends - ((text[ends - 1] == CR) & (ends > self._starts))
+        if self._dialect.ends_rows:
+            ends = ends - ((text[ends - 1] == delimiter) & (ends > self._starts))
+        self._ends: Indices = ends
+        return widths
+
+    def _undisputed(self, values: Floats, texts: pa.Array) -> Floats:
+        """NaN for `2.500` in a row whose other numbers plainly have decimal commas, and the reverse."""
+        if self._may_dispute is None:
+            return values
+        in_doubt = self._may_dispute & (np.abs(values) >= 1)
+        in_doubt[in_doubt] = self.style.two_faced(arrow.select(texts, in_doubt))
+        return np.where(in_doubt & self._is_disputed, np.nan, values) if in_doubt.any() else values
+
+    @cached_property
+    def _may_dispute(self) -> Mask | None:
+        """The rows in which a cell has the other mark before a digit: a quick first sieve."""
+        records, mark = self._records, self.style.other_mark
+        can_be_in_a_cell = self._has_quotes if mark == self._delimiter else ord(mark) in records.data
+        if self.style.declared or not can_be_in_a_cell or not self.size:
+            return None
+        marks = np.flatnonzero(records.bytes == ord(mark))
+        if mark == self._delimiter:
+            marks = marks[~records.is_unquoted(marks)]
+        marks = marks[records.bytes[marks + 1] - np.uint8(ord("0")) < 10]
+        if not len(marks):
+            return None
+        rows = np.zeros(self.size, np.bool_)
+        rows[np.searchsorted(self._ends, marks)] = True
+        return rows
+
+    @cached_property
+    def _is_disputed(self) -> Mask:
+        """The rows that have more numbers plainly in the other mark than in the file's own."""
+        is_disputed = np.zeros(self.size, np.bool_)
+        if (rows := self._may_dispute) is not None:
+            stops = np.minimum(self._stops[rows], self._ends[rows, None])
+            starts = np.minimum(np.column_stack([self._starts[rows], stops[:, :-1] + 1]), stops)
+            marks = plain_marks(self._cells(starts.ravel(), stops.ravel()))
+            point, comma = (found.reshape(stops.shape).sum(axis=1) for found in marks)
+            is_disputed[rows] = comma > point if self.style.mark == "." else point > comma
+        return is_disputed
+
+    @cached_property
+    def _disputed_style(self) -> NumberStyle:
+        return replace(self.style, disputed=True)
+
+    def _cells(self, starts: Indices, stops: Indices) -> pa.Array:
+        if self._has_quotes and (is_quoted := self._records.bytes[starts] == QUOTE).any():
+            return self._unquoted(starts, stops, is_quoted)
+        return self._slices(starts, stops)
+
     def _slices(self, starts: Indices, stops: Indices) -> pa.Array:
         return arrow.slices(self._records.data, starts, stops)
 
@@ -119,31 +209,41 @@ class CsvBatch(Batch):
         cells = self._slices(starts + is_closed, stops - is_closed)
         is_odd = is_quoted & ~is_closed  # such as "Big" Joe
         if arrow.holds_any(cells, '"'):
-            quotes, pairs = (arrow.to_indices(pc.count_substring(cells, text)) for text in ('"', '""'))
-            is_odd |= is_closed & (quotes != 2 * pairs)
+            marks, pairs = (arrow.to_indices(pc.count_substring(cells, text)) for text in ('"', '""'))
+            is_odd |= is_closed & (marks != 2 * pairs)
             cells = pc.if_else(arrow.from_numpy(is_closed), pc.replace_substring(cells, '""', '"'), cells)
         if is_odd.any():
-            mended = map(unquote, self._slices(starts[is_odd], stops[is_odd]).to_pylist())
+            mended = map(quotes.unquote, self._slices(starts[is_odd], stops[is_odd]).to_pylist())
             cells = pc.replace_with_mask(cells, arrow.from_numpy(is_odd), arrow.from_texts(mended))
         return cells
 
     def _find_escaped_quotes(self) -> list[int]:
         """Read by the usual rules, such a cell would come out garbled."""
-        closes = _stray_closes(self._records, self._delimiter)
+        closes = quotes.stray_closes(self._records, self._delimiter)
         escaped = closes[self._records.bytes[closes - 1] == _BACKSLASH]
         return list(np.searchsorted(self._ends, escaped).tolist())
 
-    def _find_empty_rows(self) -> Mask:
+    def _find_blank_lines(self) -> Mask:
+        """Those without any value."""
         text = self._records.bytes
         first = text[self._starts]
         if self._has_quotes:
             first = np.where(first == QUOTE, text.take(self._starts + 1, mode="clip"), first)
-        is_empty: Mask = (first <= QUOTE) | (first == ord(self._delimiter))
-        if is_empty.any():
-            suspects = self._slices(self._starts[is_empty], self._ends[is_empty])
-            pattern = rf'^(\s|"\s*"|\x{ord(self._delimiter):02x})*$'
-            is_empty[is_empty] = arrow.to_mask(pc.match_substring_regex(suspects, pattern))
+        is_blank: Mask = (first <= QUOTE) | (first == ord(self._delimiter))
+        if is_blank.any():
+            is_blank[is_blank] = self._match(is_blank, r'^(\s|"\s*"|{delimiter})*$')
+        return is_blank
+
+    def _find_empty_rows(self, is_blank: Mask) -> Mask:
+        """A blank line is a row only if it has cells, as `,` has."""
+        is_empty = is_blank.copy()
+        is_empty[is_blank] = self._match(is_blank, '"|{delimiter}')
         return is_empty
+
+    def _match(self, rows: Mask, pattern: str) -> Mask:
+        lines = self._slices(self._starts[rows], self._ends[rows])
+        pattern = pattern.format(delimiter=rf"\x{ord(self._delimiter):02x}")
+        return arrow.to_mask(pc.match_substring_regex(lines, pattern))
 
 
 def _ragged_stops(separators: Indices, is_line_end: Mask, width: int) -> tuple[Indices, Indices]:
@@ -155,42 +255,6 @@ def _ragged_stops(separators: Indices, is_line_end: Mask, width: int) -> tuple[I
     return separators[chosen], widths
 
 
-def _needless_quotes(records: Records, delimiter: str) -> Indices | None:
-    """Those around cells that hold nothing special. None if a quote stands bare, as in `5" disk`."""
-    text = records.bytes
-    is_quote = text == QUOTE
-    is_special = is_quote | (text == ord(delimiter)) | (text == LF) | (text == CR)
-    specials = np.flatnonzero(is_special)
-    ranks = np.flatnonzero(is_quote.take(specials))
-    quotes = specials.take(ranks)
-    # Before the block's first byte, the index wraps round to its last, which is a line end.
-    before, after = quotes[::2] - 1, quotes[1::2] + 1
-    if len(quotes) % 2 or not (is_special.take(before).all() and is_special.take(after).all()):
-        return None
-    is_needless = (ranks[1::2] - ranks[::2] == 1) & ~is_quote.take(before) & ~is_quote.take(after)
-    return quotes.compress(np.repeat(is_needless, 2))
-
-
-def _stray_closes(records: Records, delimiter: str) -> Indices:
-    """The closing quotes that do not end their cell."""
-    closes = records.quotes[1::2]
-    after = records.bytes[closes + 1]
-    is_stray: Mask = (after != ord(delimiter)) & (after != LF) & (after != CR)
-    return closes[is_stray]
-
-
-def _check_quotes_end_their_cells(records: Records, delimiter: str) -> None:
-    """A quote left open is closed by the next cell's opening one, and would swallow the rows between."""
-    closes = _stray_closes(records, delimiter)
-    if len(closes):
-        opens = records.quotes[np.searchsorted(records.quotes, closes) - 1]
-        line_ends = np.flatnonzero(records.is_line_end())
-        spans_lines = np.searchsorted(line_ends, opens) != np.searchsorted(line_ends, closes)
-        for stretch in np.flatnonzero(spans_lines):
-            how = f"is not closed before the next one, on line {records.place(closes[stretch]).line}"
-            raise unclosed_quote(records.place(opens[stretch]), how)
-
-
 def _wrong_width(found: int, width: int) -> Fault:
     message = f"the row has {counted(int(found), 'cell')}, but the header has {width:,}"
     if found < width:
@@ -198,6 +262,6 @@ def _wrong_width(found: int, width: int) -> Fault:
     if width == 1:
         return Fault(message, "if the commas are decimal marks, pass --decimal ','")
     hint = "put quotes around a cell that holds the separator"
-    if found == width + 1:
-        hint += ", add a name to the header if every row is so (as with R's row names)"
-    return Fault(message, hint)
+    return Fault(
+        message, f"{hint}, add a name to the header if every row is so" if found == width + 1 else hint
+    )

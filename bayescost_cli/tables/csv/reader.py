@@ -3,25 +3,30 @@
 import codecs
 import re
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import islice, tee
+from itertools import tee
 
 import numpy as np
 
-from bayescost_cli.errors import BayescostError, listed
+from bayescost_cli.errors import BayescostError, Place, counted, listed
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Batch, Block, HeaderCheck, Layout
-from bayescost_cli.tables.csv.batch import CsvBatch, split_record
+from bayescost_cli.tables.csv.batch import CsvBatch, Dialect, split_record
+from bayescost_cli.tables.csv.first_rows import columns_under, style_of
+from bayescost_cli.tables.formats import refuse_by_signature
 from bayescost_cli.tables.header_search import Candidate, check_columns, find_header
-from bayescost_cli.tables.numbers import NumberStyle, style_of_row
+from bayescost_cli.tables.numbers import NumberStyle
 from bayescost_cli.tables.options import ReadOptions
-from bayescost_cli.tables.records import Records, cut, not_text
+from bayescost_cli.tables.records import TOP, Records, Start, cut, not_text
 from bayescost_cli.tables.source import Source
 
 _DELIMITERS = (",", ";", "\t", "|")
 _ANNOUNCEMENT = re.compile(rb'"?sep=([\t !#-~])"?[\r\n]', re.IGNORECASE)
-_LONGEST_ANNOUNCEMENT = 12  # in bytes, with a BOM and quotes
+_LONGEST_OPENING = 16  # in bytes, of an announcement or a signature
+_ROWS_SAMPLED = 100
+_LINE_END_BYTES = 256
 
 
 class CsvReader:
@@ -29,77 +34,107 @@ class CsvReader:
         self, source: Source, options: ReadOptions, check: HeaderCheck, is_tsv: bool = False
     ) -> None:
         self._source = source
-        announced = _announced_delimiter(source)
-        delimiters = _delimiters_to_try(options.delimiter or announced, options.decimal, is_tsv)
-        skipped = int(announced is not None)
-        lines = islice(_first_lines(source, delimiters), skipped, None)
-        if options.header is None:
-            header = find_header(lines, check, source.name)
-            columns, self._delimiter = header.cells, header.delimiter
-            self._header_line = header.place.line or 0
-        else:
-            columns, self._header_line = list(options.header), skipped
-            check_columns(columns, check, source.name)
-            self._delimiter = _delimiter_for(len(columns), lines) or delimiters[0]
-        style = options.declared_style or replace(self._style_of_first_row(), missing=options.missing)
-        is_csv = not (is_tsv and self._delimiter == "\t")
-        header_line = self._header_line if options.header is None else None
-        self.layout = Layout(
-            source.name, columns, style, self._delimiter if is_csv else None, header_line=header_line
-        )
+        try:
+            names, header_line = self._find_header(options, check, is_tsv)
+        except BayescostError:
+            refuse_by_signature(_first_bytes(source), source.name)
+            raise
+        self._start = self._past(self._start, options.skip_after, self._delimiter)
+        rows = self._first_rows(len(names))
+        # Under one name, a comma is likelier a decimal mark than the end of a row's name.
+        may_name_rows = header_line is not None and (len(names) > 1 or self._delimiter != ",")
+        columns = columns_under(names, rows, may_name_rows)
+        self._dialect = Dialect(self._delimiter, columns.has_trailing_separator)
+        style = options.style
+        if not style.declared:
+            style = style_of(rows, replace(style, mark="," if self._delimiter == ";" else "."))
+        delimiter = None if is_tsv and self._delimiter == "\t" else self._delimiter
+        self.layout = Layout(source.name, columns.names, style, delimiter, header_line=header_line)
 
     def blocks(self, most_rows: int, needed: Collection[int] | None) -> Iterator[Block]:
-        blocks = self._below_header(most_rows)
-        if len(self.layout.columns) == 1:
-            blocks = _without_final_blanks(blocks)
-        return (partial(self._parse, records) for records in blocks)
+        marked = _marking_the_tail(self._cut(self._start, self._delimiter, most_rows), self._delimiter)
+        return (partial(self._parse, records, is_tail) for records, is_tail in marked)
 
-    def _parse(self, records: Records) -> Batch:
-        batch = CsvBatch(records, self.layout, self._delimiter)
+    def _parse(self, records: Records, is_tail: bool) -> Batch:
+        batch = CsvBatch(records, self.layout, self._dialect, is_tail)
         batch.share_read = records.end_offset / self._source.size if self._source.size else None
         return batch
 
-    def _below_header(self, most_rows: int) -> Iterator[Records]:
-        for records in cut(self._source.chunks(), self._source.name, self._delimiter, most_rows):
-            if records.first_line > self._header_line:
-                yield records
-                continue
-            for end in records.record_ends().tolist()[:-1]:
-                if (records.place(end).line or 0) > self._header_line:
-                    yield list(records.split([end, len(records.data)]))[1]
-                    break
+    def _find_header(
+        self, options: ReadOptions, check: HeaderCheck, is_tsv: bool
+    ) -> tuple[list[str], int | None]:
+        """Its names and its line. Sets the delimiter, and the start of what lies below."""
+        source = self._source
+        announced = _announced_delimiter(source)
+        delimiters = _delimiters_to_try(options, announced, is_tsv)
+        self._start = self._past(TOP, max(options.skip, announced is not None), None)
+        lines = _first_lines(source, delimiters, self._start)
+        if options.header is not None:
+            check_columns(list(options.header), check, source.name)
+            self._delimiter = _delimiter_for(len(options.header), lines) or delimiters[0]
+            return list(options.header), None
+        if options.skip and not any(self._cut(self._start, None, _ROWS_SAMPLED)):
+            message = f"nothing is left below the {counted(options.skip, 'line')} that --skip drops"
+            raise BayescostError(message, Place(source.name))
+        header = find_header(lines, check, source.name)
+        self._delimiter = header.delimiter
+        records = self._cut(self._start, self._delimiter, 1)
+        self._start = next(each for each in records if each.first_line == header.place.line).next_start
+        return header.cells, header.place.line
 
-    def _style_of_first_row(self) -> NumberStyle:
-        if self._delimiter != ";":
-            return NumberStyle(".")
-        filled = (records for records in self._below_header(256) if records.data.strip(b' ;"\r\n'))
-        rows = (split_record(row, ";") for records in filled for row in records.split(records.record_ends()))
-        return style_of_row(next((cells for cells in rows if "".join(cells).strip()), []))
+    def _cut(self, start: Start, delimiter: str | None, most_rows: int) -> Iterator[Records]:
+        return cut(self._source.chunks(), self._source.name, delimiter, most_rows, start)
+
+    def _past(self, start: Start, count: int, delimiter: str | None) -> Start:
+        """After so many records or, without a delimiter, lines."""
+        for records in self._cut(start, delimiter, count) if count else ():
+            ends = records.record_ends()[:count]
+            start, count = next(records.split(ends[-1:])).next_start, count - len(ends)
+            if not count:
+                break
+        return start
+
+    def _first_rows(self, width: int) -> list[list[str]]:
+        """Those with a value. A slow pipe is waited for only if its first row does not fit the header."""
+        rows: list[list[str]] = []
+        with suppress(BayescostError):  # left to the reading itself, after the faults above it
+            for records in self._cut(self._start, self._delimiter, _ROWS_SAMPLED):
+                if records.data.strip(_blanks(self._delimiter)):
+                    lines = records.split(records.record_ends())
+                    split = (split_record(line, self._delimiter) for line in lines)
+                    rows += (cells for cells in split if "".join(cells).strip())
+                if len(rows) >= _ROWS_SAMPLED or (rows and len(rows[0]) == width):
+                    break
+        return rows[:_ROWS_SAMPLED]
+
+
+def _first_bytes(source: Source) -> bytes:
+    start = b""
+    for chunk in source.chunks():
+        start += chunk[:_LONGEST_OPENING]
+        if len(start) >= _LONGEST_OPENING or b"\n" in start:
+            break
+    return start.removeprefix(codecs.BOM_UTF8)
 
 
 def _announced_delimiter(source: Source) -> str | None:
     """Excel takes a first line such as `sep=;` for an instruction."""
-    start = b""
-    for chunk in source.chunks():
-        start += chunk[:_LONGEST_ANNOUNCEMENT]
-        if len(start) >= _LONGEST_ANNOUNCEMENT or b"\n" in start:
-            break
-    found = _ANNOUNCEMENT.match(start.removeprefix(codecs.BOM_UTF8))
+    found = _ANNOUNCEMENT.match(_first_bytes(source))
     return found[1].decode() if found else None
 
 
-def _delimiters_to_try(known: str | None, decimal: str | None, is_tsv: bool) -> list[str]:
+def _delimiters_to_try(options: ReadOptions, announced: str | None, is_tsv: bool) -> list[str]:
     """Where several split a header alike, as all do with one column, the first is taken."""
-    if known:
+    if known := options.delimiter or announced:
         return [known]
-    likeliest = "\t" if is_tsv else ";" if decimal == "," else ","
-    return list(dict.fromkeys([likeliest, *_DELIMITERS]))
+    likeliest = "\t" if is_tsv else ";" if options.decimal == "," else ","
+    return list(dict.fromkeys([likeliest, *_DELIMITERS, options.spare_delimiter or likeliest]))
 
 
-def _first_lines(source: Source, delimiters: Collection[str]) -> Iterator[list[Candidate]]:
+def _first_lines(source: Source, delimiters: Collection[str], start: Start) -> Iterator[list[Candidate]]:
     """Each line split in every way. A delimiter drops out once it makes nonsense of the quotes."""
     copies = tee(source.chunks(), len(delimiters))
-    ways = {d: cut(chunks, source.name, d, 1) for d, chunks in zip(delimiters, copies, strict=True)}
+    ways = {d: cut(chunks, source.name, d, 1, start) for d, chunks in zip(delimiters, copies, strict=True)}
     is_first = True
     while ways:
         splits, errors = [], []
@@ -130,6 +165,7 @@ def _delimiter_for(width: int, lines: Iterable[list[Candidate]]) -> str | None:
     """
     first = next((splits for splits in lines if any(split.filled for split in splits)), [])
     fitting = [split for split in first if len(split.cells) == width > 1]
+    fitting = fitting or [split for split in first if split.cells[width:] == [""]]  # a trailing separator
     numbers = [np.isfinite(NumberStyle().read(arrow.from_texts(split.cells))).sum() for split in fitting]
     best = [split for split, count in zip(fitting, numbers, strict=True) if count == max(numbers)]
     if len(best) > 1:
@@ -138,15 +174,25 @@ def _delimiter_for(width: int, lines: Iterable[list[Candidate]]) -> str | None:
     return best[0].delimiter if best else None
 
 
-def _without_final_blanks(blocks: Iterable[Records]) -> Iterator[Records]:
-    """In a one-column file a blank line is a missing value, unless only blank lines follow."""
-    blanks: list[Records] = []
+def _blanks(delimiter: str) -> bytes:
+    """All that a row without a value may hold."""
+    return b' \t\r\n"' + delimiter.encode()
+
+
+def _marking_the_tail(blocks: Iterable[Records], delimiter: str) -> Iterator[tuple[Records, bool]]:
+    """Blank lines wait until data follows them, or else they are the tail."""
+    waiting: list[Records] = []
+    blanks = _blanks(delimiter)
     for records in blocks:
-        content = len(records.data.rstrip(b' \t\r\n"'))
-        if not content:
-            blanks.append(records)
+        last_line = records.data[-_LINE_END_BYTES:].splitlines()[-1]
+        if last_line.strip(blanks):  # as nearly always
+            filled, blank = records, None
+        elif content := len(records.data.rstrip(blanks)):
+            ends = records.record_ends()
+            filled, blank = records.split([int(ends[np.searchsorted(ends, content)]), len(records.data)])
+        else:
+            waiting.append(records)
             continue
-        ends = records.record_ends()
-        filled, blank = records.split([int(ends[np.searchsorted(ends, content)]), len(records.data)])
-        yield from (*blanks, filled)
-        blanks = [blank] if blank.data else []
+        yield from ((each, False) for each in (*waiting, filled))
+        waiting = [blank] if blank and blank.data else []
+    yield from ((each, True) for each in waiting)

@@ -9,6 +9,7 @@ from bayescost_cli.decision.arrays import Mask
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Batch
 from bayescost_cli.tables.json_text import text_cells
+from bayescost_cli.tables.numbers import NumberStyle
 from bayescost_cli.tables.sink import Sink
 from bayescost_cli.tables.writer import FileWriter, Shape
 
@@ -17,6 +18,9 @@ class CsvWriter(FileWriter):
     def __init__(self, sink: Sink, shape: Shape, delimiter: str) -> None:
         super().__init__(sink, shape)
         self._delimiter = delimiter
+        style = shape.layout.style
+        # Programs that read the output expect a point, except between semicolons.
+        self._style = style if style.declared or shape.layout.delimiter == ";" else NumberStyle()
         # Held back, so that an input that fails in its first rows leaves no output at all.
         self._header = (
             delimiter.join(self._quote(arrow.from_texts(shape.names)).to_pylist()) + "\n"
@@ -45,7 +49,7 @@ class CsvWriter(FileWriter):
 
     def _text(self, values: pa.Array) -> pa.Array:
         if pa.types.is_floating(values.type):
-            return self.shape.layout.style.write(values, self.shape.digits)
+            return self._style.write(values, self.shape.digits)
         return text_cells(values)
 
     def _quote(self, cells: pa.Array) -> pa.Array:

@@ -1,0 +1,53 @@
+"""What a CSV's first rows tell that its header does not."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from bayescost_cli.tables.numbers import NumberStyle
+
+_FRACTION = re.compile(r"[.,]\d")
+_NO_ROW_NAME = re.compile(r"\s*([-+]?\d*[.,]\d+([eE][-+]?\d+)?)?\s*")
+
+Cells = Sequence[str]
+
+
+class Columns(NamedTuple):
+    names: list[str]
+    has_trailing_separator: bool = False
+
+
+def columns_under(header: list[str], rows: Sequence[Cells], may_name_rows: bool) -> Columns:
+    """Squares a header with rows that are one cell longer or shorter. A few such rows are just bad."""
+    width = len(rows[0]) if rows else len(header)
+    alike = [cells for cells in rows if len(cells) == width]
+    if 2 * len(alike) <= len(rows):
+        return Columns(header)
+    if width == len(header) - 1 and not header[-1]:
+        return Columns(header[:-1])
+    if width == len(header) + 1:
+        ending_filled = sum(bool(cells[-1]) for cells in alike)
+        if not ending_filled:
+            return Columns(header, has_trailing_separator=True)
+        # A few remarks to the right of the table must not shift every column.
+        if (
+            may_name_rows
+            and 2 * ending_filled >= len(alike)
+            and _are_row_names([cells[0] for cells in alike])
+        ):
+            return Columns(["", *header])
+    return Columns(header)
+
+
+def style_of(rows: Sequence[Cells], usual: NumberStyle) -> NumberStyle:
+    """The first row with a telling number settles the decimal mark."""
+    for cells in rows:
+        marked = [cell for cell in cells if _FRACTION.search(cell)]
+        if marked and (style := usual.settled_by(marked)):
+            return style
+    return usual
+
+
+def _are_row_names(cells: Cells) -> bool:
+    """R's differ, and are neither empty nor fractions. Else a stray separator has split some cell."""
+    return len(set(cells)) == len(cells) and not any(map(_NO_ROW_NAME.fullmatch, cells))
