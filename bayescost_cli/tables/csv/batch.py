@@ -88,7 +88,7 @@ class CsvBatch(Batch):
         if self._is_tail or not self.empty_rows:
             return self
         batch = CsvBatch(self._records, self.layout, self._dialect, keeps_empty=True)
-        batch.share_read = self.share_read
+        batch.share_read, batch.dates = self.share_read, self.dates
         return batch
 
     def text(self, column: int) -> pa.Array:
