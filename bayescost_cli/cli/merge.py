@@ -11,8 +11,8 @@ from bayescost_cli.errors import UsageError
 from bayescost_cli.job.options import Job
 from bayescost_cli.job.report_options import DeliveryOptions
 from bayescost_cli.report.formats import format_of
-from bayescost_cli.report.merge import merge_reports
-from bayescost_cli.report.stored import load_report
+from bayescost_cli.report.merging.merge import merge_reports
+from bayescost_cli.report.merging.stored import load_report
 from bayescost_cli.tables.sink import Outputs
 
 

@@ -10,7 +10,7 @@ from bayescost_cli.deciding.binding import Binding
 from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.reading.truth import Truth
 from bayescost_cli.report import schema
-from bayescost_cli.report.digits import figure, whole_number
+from bayescost_cli.report.digits import figure
 from bayescost_cli.report.tally import Sums
 
 
@@ -29,10 +29,6 @@ def describe(
         matched, unmatched = truth.file.counts()
         labels = {"matched": matched, "unmatched": unmatched}
         columns["label"] = [str(job.options.truth.label)]
-    sweep: list[schema.SweepStep] = [
-        {"param": step.param, "value": step.value, "changed": whole_number(changed), "regret": figure(regret)}
-        for step, (changed, regret) in zip(binding.sweep, sums["sweep"], strict=True)
-    ]
     return {
         "classes": list(job.costs.classes),
         "actions": list(job.costs.actions),
@@ -41,7 +37,7 @@ def describe(
         "worst_cell": _worst_cell(compiled, formula_totals, sums["decisions"].sum()),
         "priors": _priors(binding),
         "limits": None,
-        "sweep": sweep or None,
+        "sweep": [{"param": step.param, "value": step.value} for step in binding.sweep] or None,
         "labels": labels,
         "merged": None,
         "warnings": warnings,

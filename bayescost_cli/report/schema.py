@@ -103,9 +103,12 @@ class LimitsCost(TypedDict):
     total: float | None
 
 
-class SweepStep(TypedDict):
+class SweptValue(TypedDict):
     param: str
     value: float
+
+
+class SweepStep(SweptValue):
     changed: int | None
     regret: float | None
 
@@ -134,9 +137,7 @@ class Merged(TypedDict):
     notes: list[str]
 
 
-class Setting(TypedDict):
-    """What a report says that is no sum over rows."""
-
+class _Facts(TypedDict):
     classes: list[str]
     actions: list[str]
     currency: str | None
@@ -144,14 +145,19 @@ class Setting(TypedDict):
     worst_cell: WorstCell
     priors: Priors | None
     limits: dict[ActionName, Limit] | None
-    sweep: list[SweepStep] | None
     labels: LabelCounts | None
     merged: Merged | None
     warnings: list[str]
     run: Run
 
 
-class Summary(Setting):
+class Setting(_Facts):
+    """What a report says that is no sum over rows. A key that older reports lack must allow None."""
+
+    sweep: list[SweptValue] | None
+
+
+class Summary(_Facts):
     format: int
     rows: int
     bad_rows: int
@@ -162,5 +168,6 @@ class Summary(Setting):
     baselines: Baselines
     calibration: Calibration | None
     limits_cost: LimitsCost | None
+    sweep: list[SweepStep] | None
     groups: dict[GroupName, Figures] | None
     undefined: dict[str, str]

@@ -5,17 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats, Mask
-from bayescost_cli.report.calibration import is_plainly_resampled
-from bayescost_cli.report.counting import MOST_EXPECTED_CELLS
-from bayescost_cli.report.digits import figure
-from bayescost_cli.report.figures import Context, FigureCalculator
+from bayescost_cli.report.sample import NO_LABELS, Sample, context_of
 from bayescost_cli.report.schema import FORMAT, Cell, Figures, Setting, Summary, WholeRealized
-from bayescost_cli.report.tally import Sums, Tally
-
-_MOST_CELLS_LISTED = 1000
-_FEWEST_DUE = 7  # chance gives none of this many labels less than once in a thousand times
-_NEGLIGIBLE_ROWS = 0.01
+from bayescost_cli.report.tally import Tally
+from bayescost_cli.report.topics import limits, sweep
+from bayescost_cli.report.topics.calibration.verdict import judge
+from bayescost_cli.report.topics.costs.figures import CostFigures
+from bayescost_cli.report.topics.outcomes import figures as outcomes
+from bayescost_cli.report.topics.outcomes.counting import MOST_EXPECTED_CELLS
 
 
 @dataclass(frozen=True)
@@ -24,21 +21,18 @@ class Report:
     tally: Tally
 
 
+@np.errstate(all="ignore")
 def summarize(tally: Tally, setting: Setting) -> Report:
-    with np.errstate(all="ignore"):
-        whole = tally.whole()
-        context = _context(whole, setting)
-        figures = FigureCalculator(whole, context).figures()
-        groups = None
-        if "by" in setting["columns"]:
-            names = sorted((n for n in tally.groups if tally.group(n)["decisions"].any()), key=_natural_order)
-            groups = {name: FigureCalculator(tally.group(name), context).figures() for name in names}
-    expected_cells = None
-    if "cells_expected_cost" in whole:
-        expected_cells = _cells(whole["cells_expected_weight"], whole["cells_expected_cost"], setting)
-    else:
-        figures["undefined"]["expected.cells"] = f"the matrix has more than {MOST_EXPECTED_CELLS:,} cells"
-    changed, loss = whole.get("limits", (0, 0))
+    whole = tally.whole()
+    sample = Sample(whole, context_of(whole, setting))
+    figures, groups = _figures(sample), None
+    if "by" in setting["columns"]:
+        each = (
+            (name, tally.grouped.group(name)) for name in sorted(tally.grouped.groups, key=_natural_order)
+        )
+        groups = {
+            name: _figures(Sample(sums, sample.context)) for name, sums in each if sums["decisions"].any()
+        }
     summary: Summary = {
         "format": FORMAT,
         "rows": figures["rows"],
@@ -48,14 +42,14 @@ def summarize(tally: Tally, setting: Setting) -> Report:
         "actions": setting["actions"],
         "currency": setting["currency"],
         "decisions": figures["decisions"],
-        "expected": {**figures["expected"], "cells": expected_cells},
-        "realized": _whole_realized(figures, whole, setting, context),
+        "expected": {**figures["expected"], "cells": _expected_cells(sample, setting)},
+        "realized": _whole_realized(figures, sample, setting),
         "baselines": figures["baselines"],
         "calibration": figures["calibration"],
         "priors": setting["priors"],
         "limits": setting["limits"],
-        "limits_cost": {"changed": int(changed), "total": figure(loss)} if setting["limits"] else None,
-        "sweep": setting["sweep"],
+        "limits_cost": limits.cost(whole) if setting["limits"] else None,
+        "sweep": sweep.figures(whole, setting),
         "labels": setting["labels"],
         "groups": groups,
         "undefined": figures["undefined"],
@@ -68,75 +62,40 @@ def summarize(tally: Tally, setting: Setting) -> Report:
     return Report(summary, tally)
 
 
-def _context(whole: Sums, setting: Setting) -> Context:
-    priors = setting["priors"]
-    deploy = np.array([priors["deploy"][name] for name in setting["classes"]]) if priors else None
-    unlabelled = _unlabelled_actions(whole, "decided" in setting["columns"])
-    # Estimated shares, and those left after an action hid some outcomes, need not match.
-    should_match = "realized" in whole and priors and not priors["estimated"] and not unlabelled.any()
-    return Context(
-        setting["classes"],
-        setting["actions"],
-        deploy,
-        unlabelled,
-        is_resampled=bool(should_match and deploy is not None and is_plainly_resampled(whole, deploy)),
-        possible_classes=_possible_classes(whole, len(setting["classes"])),
-        has_gains=bool(whole["gains"]),
-        rows_are_outcomes="evidence" in setting["columns"],
-    )
+def _figures(sample: Sample) -> Figures:
+    """Those that each group has too."""
+    costs = CostFigures(sample)
+    if not sample.has_labels:
+        sample.null(NO_LABELS, "realized", "calibration")
+    return {
+        "rows": sample.rows,
+        "decisions": sample.by_action("decisions"),
+        "expected": costs.expected(),
+        "realized": costs.realized() if sample.has_labels else None,
+        "baselines": costs.baselines(),
+        "calibration": judge(sample.sums, sample.no_labels, sample.context.is_resampled)
+        if sample.has_labels
+        else None,
+        "undefined": sample.undefined,
+    }
 
 
-def _unlabelled_actions(whole: Sums, were_taken: bool) -> Mask:
-    decisions = whole["decisions"]
-    labelled = whole.get("labelled_by_action", decisions)
-    due = labelled.sum() / decisions.sum() * decisions
-    is_starved = (labelled < due / 10) & (due >= _FEWEST_DUE)
-    # Decisions that are only proposed can hide nothing, so there the gap must be more than chance.
-    unlabelled: Mask = is_starved | (were_taken & (decisions > 0) & (labelled == 0))
-    return unlabelled
+def _expected_cells(sample: Sample, setting: Setting) -> list[Cell] | None:
+    if "cells_expected_cost" not in sample.sums:
+        sample.null(f"the matrix has more than {MOST_EXPECTED_CELLS:,} cells", "expected.cells")
+        return None
+    return outcomes.cells(sample.sums["cells_expected_weight"], sample.sums["cells_expected_cost"], setting)
 
 
-def _possible_classes(whole: Sums, classes: int) -> Mask:
-    """Not those that neither the labels nor the posteriors leave room for."""
-    if "cells_expected_weight" not in whole or "realized" not in whole or not whole["weight"]:
-        return np.ones(classes, np.bool_)
-    due = whole["cells_expected_weight"].sum(axis=1) / whole["weight"] * whole["decisions"].sum()
-    possible: Mask = (due > _NEGLIGIBLE_ROWS) | (whole["labelled_by_class"] > 0)
-    return possible
-
-
-def _whole_realized(
-    figures: Figures, whole: Sums, setting: Setting, context: Context
-) -> WholeRealized | None:
+def _whole_realized(figures: Figures, sample: Sample, setting: Setting) -> WholeRealized | None:
     if figures["realized"] is None:
         return None
-    confusion = {
-        truth: dict(zip(setting["actions"], map(_count, weights), strict=True))
-        for truth, weights in zip(setting["classes"], whole["cells_weight"].tolist(), strict=True)
+    return {
+        **figures["realized"],
+        "resampled": sample.context.is_resampled,
+        "confusion": outcomes.confusion(sample.sums, setting),
+        "cells": outcomes.cells(sample.sums["cells_rows"], sample.sums["cells_cost"], setting),
     }
-    cells = _cells(whole["cells_rows"], whole["cells_cost"], setting)
-    return {**figures["realized"], "resampled": context.is_resampled, "confusion": confusion, "cells": cells}
-
-
-def _cells(rows: Floats, costs: Floats, setting: Setting) -> list[Cell]:
-    """Those that have rows, the costliest first. Costs and gains have their shares of all that moved."""
-    truths, actions = np.nonzero(rows)
-    order = np.argsort(-np.abs(costs[truths, actions]), kind="stable")[:_MOST_CELLS_LISTED]
-    moved = float(np.abs(costs).sum())
-    return [
-        {
-            "truth": setting["classes"][truth],
-            "action": setting["actions"][action],
-            "rows": _count(float(rows[truth, action])),
-            "cost": figure(costs[truth, action]),
-            "share": figure(float(costs[truth, action]) / moved) if moved else None,
-        }
-        for truth, action in zip(truths[order], actions[order], strict=True)
-    ]
-
-
-def _count(weight: float) -> float:
-    return int(weight) if weight.is_integer() else figure(weight) or 0
 
 
 def _natural_order(name: str) -> list[tuple[int, str]]:

@@ -1,9 +1,13 @@
-"""Raw sums that can be added up block by block and run by run. Every figure derives from them."""
+"""Raw sums that can be added up block by block and run by run. Every figure derives from them.
+
+A sum that is not in a tally is unknown, and so is every figure that needs it.
+"""
 
 import json
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import Any
 
 import numpy as np
@@ -15,81 +19,206 @@ MOST_GROUPS = 10_000
 VERSION = 1
 
 Sums = dict[str, Floats]
+Combine = Callable[[Floats, Floats], Floats]
+
+
+class Over(Enum):
+    """The rows that a sum is over. A tally that has such rows, but not the sum, leaves it unknown."""
+
+    ALL_ROWS = auto()
+    LABELLED_ROWS = auto()
+    RARE_ROWS = auto()  # those of a kind that every run that can have any has always counted
+
+
+@dataclass(frozen=True)
+class _Merging:
+    over: Over
+    blocks: Combine
+    runs: Combine
+
+
+_DECLARED: dict[str, _Merging] = {}
+
+
+def declare(over: Over, *names: str, blocks: Combine = np.add, runs: Combine = np.add) -> None:
+    """Says how these sums, or keyed tables, merge. A name also stands for every `name/anything`.
+
+    A value that each block repeats, such as a group's bound, takes `blocks=np.fmax`.
+    """
+    _DECLARED.update(dict.fromkeys(names, _Merging(over, blocks, runs)))
+
+
+def _merging(name: str) -> _Merging:
+    return _DECLARED[name.partition("/")[0]]
+
+
+def _is_declared(name: str) -> bool:
+    return name.partition("/")[0] in _DECLARED
+
+
+@dataclass
+class Keyed:
+    """Sums whose first axis is a group. Groups are merged by name."""
+
+    groups: dict[str, int] = field(default_factory=dict)  # the positions on that axis, in order
+    sums: Sums = field(default_factory=dict)
+
+    @staticmethod
+    def of(names: Sequence[str], sums: Sums) -> "Keyed":
+        return Keyed({name: position for position, name in enumerate(names)}, sums)
+
+    def group(self, name: str) -> Sums:
+        return {key: sums[self.groups[name]] for key, sums in self.sums.items()}
+
+    def add(self, other: "Keyed", meeting: "_Meeting") -> None:
+        known = len(self.groups)
+        positions = np.array(
+            [self.groups.setdefault(name, len(self.groups)) for name in other.groups], np.intp
+        )
+        is_new = positions >= known
+        merged = {}
+        for name in meeting.known(self.sums, other.sums):
+            theirs = other.sums.get(name)
+            sums = self.sums[name] if name in self.sums else np.zeros((0, *other.sums[name].shape[1:]))
+            if theirs is not None and theirs.shape[1:] != sums.shape[1:]:
+                continue
+            if missing := len(self.groups) - len(sums):
+                sums = np.concatenate([sums, np.zeros((missing, *sums.shape[1:]))])
+            if theirs is not None:
+                sums[positions] = meeting.combine(name, sums[positions], theirs)
+                sums[positions[is_new]] = theirs[is_new]
+            merged[name] = sums
+        self.sums = merged
+
+    def to_json(self) -> dict[str, Any]:
+        return {"groups": list(self.groups), "by_group": _pack_all(self.sums)}
+
+    @staticmethod
+    def from_json(stored: Mapping[str, Any]) -> "Keyed":
+        return Keyed.of(stored["groups"], _unpack_all(stored["by_group"]))
+
+
+@dataclass(frozen=True)
+class _Meeting:
+    """Two tallies that are being added, each with the kinds of rows of which it has none."""
+
+    ours_lacks: Collection[Over]
+    theirs_lacks: Collection[Over]
+    are_runs: bool
+
+    def known(self, ours: Mapping[str, object], theirs: Mapping[str, object]) -> list[str]:
+        return [
+            *(name for name in ours if name in theirs or _merging(name).over in self.theirs_lacks),
+            *(name for name in theirs if name not in ours and _merging(name).over in self.ours_lacks),
+        ]
+
+    def combine(self, name: str, ours: Floats, theirs: Floats) -> Floats:
+        merging = _merging(name)
+        return (merging.runs if self.are_runs else merging.blocks)(ours, theirs)
 
 
 @dataclass
 class Tally:
-    """`counting.py` says what each sum holds."""
+    """The topics declare the sums, and say what each holds."""
 
-    groups: dict[str, int] = field(default_factory=dict)  # without --by, the one group is named ""
-    by_group: Sums = field(default_factory=dict)  # the first axis is the group
+    grouped: Keyed = field(default_factory=Keyed)  # by --by; without it, the one group is named ""
     overall: Sums = field(default_factory=dict)
+    # By a topic's own groups. One that grows past MOST_GROUPS is unknown.
+    tables: dict[str, Keyed] = field(default_factory=dict)
 
-    def add(self, other: "Tally") -> None:
-        """A sum that only one side has counts as 0 on the other."""
-        positions = np.array(
-            [self.groups.setdefault(name, len(self.groups)) for name in other.groups], np.intp
-        )
-        check_group_count(len(self.groups))
-        for name in (name for name in other.by_group if name not in self.by_group):
-            self.by_group[name] = np.zeros((0, *other.by_group[name].shape[1:]))
-        for name, sums in self.by_group.items():
-            if missing := len(self.groups) - len(sums):
-                sums = self.by_group[name] = np.concatenate([sums, np.zeros((missing, *sums.shape[1:]))])
-            if name in other.by_group:
-                sums[positions] += other.by_group[name]
-        for name, values in other.overall.items():
-            self.overall[name] = self.overall.get(name, 0) + values
+    @property
+    def by_group(self) -> Sums:
+        return self.grouped.sums
+
+    def add(self, other: "Tally", are_runs: bool = False) -> None:
+        """The other is a further block of this run, or another run. Sums of unlike shapes are unknown."""
+        meeting = _Meeting(self._lacks(), other._lacks(), are_runs)
+        self.grouped.add(other.grouped, meeting)
+        check_group_count(len(self.grouped.groups))
+        ours, theirs, self.overall = self.overall, other.overall, {}
+        for name in meeting.known(ours, theirs):
+            if name not in ours or name not in theirs:
+                self.overall[name] = (ours | theirs)[name]
+            elif ours[name].shape == theirs[name].shape:
+                self.overall[name] = meeting.combine(name, ours[name], theirs[name])
+        self.tables = {
+            name: self.tables.get(name, Keyed()) for name in meeting.known(self.tables, other.tables)
+        }
+        for name in self.tables.keys() & other.tables.keys():
+            table = self.tables[name]
+            table.add(other.tables[name], meeting if table.sums else _Meeting(set(Over), (), are_runs))
+            if len(table.groups) > MOST_GROUPS:
+                del self.tables[name]
+
+    def _lacks(self) -> set[Over]:
+        counts = {Over.ALL_ROWS: "decisions", Over.LABELLED_ROWS: "labelled_by_class"}
+        return {
+            Over.RARE_ROWS,
+            *(over for over, name in counts.items() if not np.any(self.by_group.get(name, 0))),
+        }
 
     def drop(self, *names: str) -> None:
         for name in names:
-            self.by_group.pop(name, None)
-            self.overall.pop(name, None)
+            for held in (self.by_group, self.overall, self.tables):
+                held.pop(name, None)
 
     def whole(self) -> Sums:
         return {name: sums.sum(axis=0) for name, sums in self.by_group.items()} | self.overall
 
-    def group(self, name: str) -> Sums:
-        return {key: sums[self.groups[name]] for key, sums in self.by_group.items()}
-
     def ungrouped(self) -> "Tally":
-        by_group = {name: sums.sum(axis=0, keepdims=True) for name, sums in self.by_group.items()}
-        return Tally({"": 0}, by_group, self.overall)
+        sums = {name: sums.sum(axis=0, keepdims=True) for name, sums in self.by_group.items()}
+        return Tally(Keyed.of([""], sums), self.overall, self.tables)
 
     def to_json(self, axes: Sequence[Sequence[str]]) -> dict[str, Any]:
         """`axes` are the classes and actions, which give the sums their meaning."""
         return {
             "version": VERSION,
             "checksum": self._checksum(axes),
-            "groups": list(self.groups),
-            "by_group": {name: _pack(sums) for name, sums in self.by_group.items()},
-            "overall": {name: _pack(sums) for name, sums in self.overall.items()},
+            **self.grouped.to_json(),
+            "overall": _pack_all(self.overall),
+            "tables": {name: table.to_json() for name, table in self.tables.items()},
         }
 
     @staticmethod
     def from_json(stored: Mapping[str, Any], axes: Sequence[Sequence[str]]) -> "Tally":
         """Raises ValueError, or another of Python's own errors, if it is not what `to_json` gave."""
-        tally = Tally(
-            {name: position for position, name in enumerate(stored["groups"])},
-            {name: _unpack(sums) for name, sums in stored["by_group"].items()},
-            {name: _unpack(sums) for name, sums in stored["overall"].items()},
-        )
+        tables = {name: Keyed.from_json(table) for name, table in stored.get("tables", {}).items()}
+        tally = Tally(Keyed.from_json(stored), _unpack_all(stored["overall"]), tables)
         if tally._checksum(axes) != stored["checksum"]:
             raise ValueError("the checksum differs")
+        # There is no telling how a later version's sums merge.
+        tally.drop(*(name for name in (*tally.by_group, *tally.overall, *tables) if not _is_declared(name)))
+        for table in tables.values():
+            table.sums = {name: sums for name, sums in table.sums.items() if _is_declared(name)}
         return tally
 
     def _checksum(self, axes: Sequence[Sequence[str]]) -> str:
-        crc = zlib.crc32(json.dumps([*axes, list(self.groups)]).encode())
-        for name, sums in sorted((self.by_group | self.overall).items()):
-            canonical = np.where(np.isfinite(sums), sums + 0.0, np.inf).astype("<f8")
-            crc = zlib.crc32(f"{name}{sums.shape}".encode() + canonical.tobytes(), crc)
+        crc = _crc([*axes, list(self.grouped.groups)], self.by_group | self.overall, 0)
+        for name, table in sorted(self.tables.items()):
+            crc = _crc([name, list(table.groups)], table.sums, crc)
         return f"{crc:08x}"
+
+
+def _crc(names: Sequence[object], held: Sums, crc: int) -> int:
+    crc = zlib.crc32(json.dumps(names).encode(), crc)
+    for name, sums in sorted(held.items()):
+        canonical = np.where(np.isfinite(sums), sums + 0.0, np.inf).astype("<f8")
+        crc = zlib.crc32(f"{name}{sums.shape}".encode() + canonical.tobytes(), crc)
+    return crc
 
 
 def check_group_count(count: int) -> None:
     if count > MOST_GROUPS:
         hint = "pass --by a column with fewer different values"
         raise BayescostError(f"there are more groups than the limit of {MOST_GROUPS:,}", hint=hint)
+
+
+def _pack_all(held: Sums) -> dict[str, Any]:
+    return {name: _pack(sums) for name, sums in held.items()}
+
+
+def _unpack_all(stored: Mapping[str, Any]) -> Sums:
+    return {name: _unpack(packed) for name, packed in stored.items()}
 
 
 def _pack(sums: Floats) -> dict[str, Any]:

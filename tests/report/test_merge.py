@@ -7,8 +7,8 @@ import pytest
 from bayescost_cli import api
 from bayescost_cli.errors import BayescostError
 from bayescost_cli.report.formats import ReportFormat, render, to_json
-from bayescost_cli.report.merge import merge_reports
-from bayescost_cli.report.stored import load_report
+from bayescost_cli.report.merging.merge import merge_reports
+from bayescost_cli.report.merging.stored import load_report
 
 from support import ROOT, parse_json
 
@@ -143,3 +143,29 @@ def test_shards_that_joined_one_labels_file_count_it_once(work):
         work.run(f"report in.csv {join} -o {name}.json")
     merged = parse_json(work.run("merge a.json b.json --format json").out)
     assert merged["labels"] == parse_json(work.read("whole.json"))["labels"]
+
+
+def released():
+    return json.loads((Path(__file__).with_name("format_1") / "payments.json").read_text())
+
+
+def like_the_released(rows):
+    costs = ROOT / "configs/review_queue.yaml"
+    return api.report(rows, costs, label="outcome", by="tier", sweep={"fee": [2, 30]})
+
+
+def test_a_released_report_merges_with_a_fresh_one(merge):
+    old, new = released(), like_the_released(EARLY)
+    old["sweep"][1] |= {"changed": 7, "regret": 11}
+    merged = merge(old, new)
+    assert merged["realized"]["total"] == pytest.approx(old["realized"]["total"] + new["realized"]["total"])
+    assert merged["sweep"][1]["changed"] == 7 + new["sweep"][1]["changed"]
+    assert merge(merged)["sweep"] == merged["sweep"]
+
+
+def test_flags_that_the_released_api_recorded_as_mappings_read_as_typed(merge):
+    old = released()
+    old["run"]["flags"] |= {"sweep": {"fee": ["2", "30"]}, "job": "nightly.yaml"}
+    merged = merge(old, like_the_released(EARLY))
+    assert merged["run"]["flags"]["sweep"] == ["fee=2,30"]
+    assert not [note for note in merged["merged"]["notes"] if "--" in note]

@@ -11,13 +11,13 @@ import pytest
 from scipy.stats import binomtest
 
 from bayescost_cli.report.formats import ReportFormat, render
-from bayescost_cli.report.page.baselines import baseline_bars
-from bayescost_cli.report.page.canvas import shortened
-from bayescost_cli.report.page.cells import cell_costs
-from bayescost_cli.report.page.probability_axis import chance
-from bayescost_cli.report.page.reliability import pool
-from bayescost_cli.report.page.threshold_curves import EDGES, threshold_curves
-from bayescost_cli.report.stored import load_report
+from bayescost_cli.report.formats.page.baselines import baseline_bars
+from bayescost_cli.report.formats.page.canvas import shortened
+from bayescost_cli.report.formats.page.cells import cell_costs
+from bayescost_cli.report.formats.page.probability_axis import chance
+from bayescost_cli.report.formats.page.reliability import pool
+from bayescost_cli.report.formats.page.threshold_curves import EDGES, threshold_curves
+from bayescost_cli.report.merging.stored import load_report
 from bayescost_cli.report.summary import summarize
 
 from support import SICK_COSTS

@@ -9,11 +9,11 @@ from markupsafe import Markup
 
 from bayescost_cli.errors import printable
 from bayescost_cli.report.document import Command, Section, TextTable
-from bayescost_cli.report.page.baselines import baselines_plot
-from bayescost_cli.report.page.canvas import to_svg
-from bayescost_cli.report.page.cells import cells_plot
-from bayescost_cli.report.page.reliability import reliability_plot
-from bayescost_cli.report.page.threshold import threshold_plot
+from bayescost_cli.report.formats.page.baselines import baselines_plot
+from bayescost_cli.report.formats.page.canvas import to_svg
+from bayescost_cli.report.formats.page.cells import cells_plot
+from bayescost_cli.report.formats.page.reliability import reliability_plot
+from bayescost_cli.report.formats.page.threshold import threshold_plot
 from bayescost_cli.report.summary import Report
 
 _PLOTS = {

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from bayescost_cli.report.digits import column_style
-from bayescost_cli.report.page.canvas import MUTED, PALE_GREY, shortened
+from bayescost_cli.report.formats.page.canvas import MUTED, PALE_GREY, shortened
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -7,13 +7,9 @@ import numpy as np
 from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.report.digits import figure
 from bayescost_cli.report.intervals import Z
+from bayescost_cli.report.sample import FEWEST_CASES
 from bayescost_cli.report.schema import Calibration, Verdict
 from bayescost_cli.report.tally import Sums
-
-FEWEST_CASES = 30
-
-_PLAIN_ODDS_RATIO = 1.4
-_PLAIN_DEVIATIONS = 4
 
 
 def judge(sums: Sums, no_labels: str | None, is_resampled: bool) -> Calibration:
@@ -38,12 +34,3 @@ def _why_unknown(labelled: Floats, is_resampled: bool) -> str | None:
     if labelled.sum() < FEWEST_CASES:
         return f"too few cases to tell: {labelled.sum():.0f} labelled, and a verdict needs {FEWEST_CASES}"
     return "every label is the same class" if np.count_nonzero(labelled) == 1 else None
-
-
-def is_plainly_resampled(sums: Sums, deploy: Floats) -> bool:
-    """Whether a class's share of the labels is further from `deploy` than chance or drift explains."""
-    weight, squares, _ = sums["labelled_weight_powers"]
-    shares = sums["class_weight"] / weight
-    deviations = np.abs(shares - deploy) / np.sqrt(deploy * (1 - deploy) * squares / weight**2)
-    log_odds_ratios = np.abs(np.log(shares * (1 - deploy)) - np.log(deploy * (1 - shares)))
-    return bool(((deviations > _PLAIN_DEVIATIONS) & (log_odds_ratios > math.log(_PLAIN_ODDS_RATIO))).any())

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bayescost_cli.report.digits import column, money
-from bayescost_cli.report.page.canvas import BLUE, GREEN, INK, RUST, Plot, shortened
-from bayescost_cli.report.page.probability_axis import ProbabilityAxis, chance
-from bayescost_cli.report.page.threshold_curves import EDGES, Curves, threshold_curves
+from bayescost_cli.report.formats.page.canvas import BLUE, GREEN, INK, RUST, Plot, shortened
+from bayescost_cli.report.formats.page.probability_axis import ProbabilityAxis, chance
+from bayescost_cli.report.formats.page.threshold_curves import EDGES, Curves, threshold_curves
 from bayescost_cli.report.schema import Summary
 from bayescost_cli.report.summary import Report
 

@@ -3,10 +3,10 @@
 from functools import partial
 
 from bayescost_cli.report.digits import number
-from bayescost_cli.report.page.bars import Bar, Groups, bars_height, draw_bars
-from bayescost_cli.report.page.canvas import BLUE, GREY, PALE_BLUE, PALE_GREY, Plot
-from bayescost_cli.report.sections import baseline_names
+from bayescost_cli.report.formats.page.bars import Bar, Groups, bars_height, draw_bars
+from bayescost_cli.report.formats.page.canvas import BLUE, GREY, PALE_BLUE, PALE_GREY, Plot
 from bayescost_cli.report.summary import Report
+from bayescost_cli.report.topics.costs.words import baseline_names
 
 
 def baselines_plot(report: Report) -> Plot | None:

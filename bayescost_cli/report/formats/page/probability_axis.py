@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bayescost_cli.decision.arrays import Floats
-from bayescost_cli.report.counting import BIN_WIDTH, BINS
+from bayescost_cli.report.topics.bins import BIN_WIDTH, BINS
 
 if TYPE_CHECKING:
     from matplotlib.axis import Axis

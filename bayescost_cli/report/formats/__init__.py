@@ -55,18 +55,18 @@ def render(report: Report, format: ReportFormat, width: int = 80, colour: bool =
         case ReportFormat.JSON:
             return to_json(report)
         case ReportFormat.CSV:
-            from bayescost_cli.report.sheet import render_sheet
+            from bayescost_cli.report.formats.sheet import render_sheet
 
             return render_sheet(report.summary)
         case ReportFormat.TABLE:
-            from bayescost_cli.report.terminal import render_terminal
+            from bayescost_cli.report.formats.terminal import render_terminal
 
             return render_terminal(sections_of(report.summary, _ROWS_ON_A_TERMINAL), width, colour)
         case ReportFormat.MD:
-            from bayescost_cli.report.markdown import render_markdown
+            from bayescost_cli.report.formats.markdown import render_markdown
 
             return render_markdown(TITLE, sections_of(report.summary, _ROWS_ON_A_PAGE, is_stored=True))
         case ReportFormat.HTML:
-            from bayescost_cli.report.page import render_page
+            from bayescost_cli.report.formats.page import render_page
 
             return render_page(TITLE, sections_of(report.summary, _ROWS_ON_A_PAGE, is_stored=True), report)

@@ -12,10 +12,10 @@ from bayescost_cli.costs.file import parse_cost_file
 from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.decision.regions import Region, regions
 from bayescost_cli.errors import BayescostError
-from bayescost_cli.report.calibration import is_plainly_resampled
-from bayescost_cli.report.counting import BIN_WIDTH, BINS
+from bayescost_cli.report.sample import is_plainly_resampled
 from bayescost_cli.report.schema import Summary
 from bayescost_cli.report.summary import Report
+from bayescost_cli.report.topics.bins import BIN_WIDTH, BINS
 
 EDGES = np.r_[0, 1 / (1 + np.exp(-BIN_WIDTH * (np.arange(1, BINS) - BINS // 2))), 1]
 """Bin i holds the posteriors from edge i to edge i + 1."""

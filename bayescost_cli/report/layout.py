@@ -1,0 +1,38 @@
+"""Laying figures out in tables."""
+
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
+
+from bayescost_cli.errors import counted
+from bayescost_cli.report.digits import DASH, column_style
+from bayescost_cli.report.document import Block, Paragraph, TextTable
+from bayescost_cli.report.schema import Interval
+
+Item = TypeVar("Item")
+
+LONGEST_UNSORTED = 20
+
+
+def table(name_columns: dict[str, Sequence[str]], figures: dict[str, Sequence[str]]) -> TextTable:
+    """A column of dashes says nothing, so it goes."""
+    columns = [*name_columns.items(), *((h, cells) for h, cells in figures.items() if set(cells) - {DASH})]
+    rows = list(zip(*(cells for _, cells in columns), strict=True))
+    return TextTable([header for header, _ in columns], rows, len(name_columns))
+
+
+def intervals(bounds: Sequence[Interval | None], means: Sequence[float | None] = ()) -> list[str]:
+    style = column_style([*means, *(end for interval in bounds for end in interval or ())])
+    return [f"{style(interval[0])} to {style(interval[1])}" if interval else DASH for interval in bounds]
+
+
+def rest(count: int, noun: str, plural: str | None = None) -> Iterator[Block]:
+    if count > 0:
+        yield Paragraph(f"Not shown: {counted(count, noun, plural)}. JSON and CSV reports list them.", "note")
+
+
+def largest(items: Sequence[Item], sizes: Sequence[float], most: int) -> list[Item]:
+    """A short list stays in its own order; a long one has the largest first."""
+    order = list(range(len(items)))
+    if len(items) > min(most, LONGEST_UNSORTED):
+        order.sort(key=lambda index: -sizes[index])
+    return [items[index] for index in order[:most]]

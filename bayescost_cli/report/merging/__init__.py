@@ -1,0 +1,1 @@
+"""Reading JSON reports back, and adding them up."""

@@ -1,0 +1,48 @@
+"""One report from the reports of shards or days."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from bayescost_cli.errors import BayescostError, Place, Warn, listed
+from bayescost_cli.report.merging.parts import Part, all_agree
+from bayescost_cli.report.merging.settings import merged_setting
+from bayescost_cli.report.merging.stored import StoredReport
+from bayescost_cli.report.summary import Report, summarize
+from bayescost_cli.report.tally import Tally
+
+
+def merge_reports(reports: Iterable[StoredReport], warn: Warn) -> Report:
+    """Only one tally is held at a time."""
+    parts: list[Part] = []
+    total, seen, warnings = Tally(), dict[str, str](), list[str]()
+    for report in reports:
+        sums = report.tally.whole()
+        parts.append(Part(report.name, report.setting, float(sums["decisions"].sum()), float(sums["weight"])))
+        _require_addable(parts[0], parts[-1])
+        if report.checksum in seen and parts[-1].weight:
+            warnings.append(
+                f"{report.name} has the same sums as {seen[report.checksum]}: are its rows counted twice?"
+            )
+            warn(warnings[-1])
+        seen[report.checksum] = report.name
+        is_grouped = all_agree(part.setting["columns"].get("by") for part in parts)
+        if not is_grouped:
+            total = total.ungrouped()
+        total.add(report.tally if is_grouped else report.tally.ungrouped(), are_runs=True)
+    setting = merged_setting(parts)
+    setting["warnings"] += warnings
+    if "compare" not in setting["columns"]:
+        total.drop("expected_current", "realized_current", "saving_current")
+    return summarize(total, setting)
+
+
+def _require_addable(first: Part, other: Part) -> None:
+    def show(value: Any) -> str:
+        return "not given" if value is None else listed([value] if isinstance(value, str) else value)
+
+    for key, verb in (("classes", "are"), ("actions", "are"), ("currency", "is")):
+        ours, theirs = other.setting.get(key), first.setting.get(key)
+        if ours != theirs:
+            message = f"its {key} {verb} {show(ours)}, but {show(theirs)} in {first.name}"
+            hint = "reports can be added up only with the same classes and actions, in order, and currency"
+            raise BayescostError(message, Place(other.name), hint)

@@ -1,0 +1,65 @@
+"""Reading a JSON report back."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+import bayescost_cli.report.counting  # noqa: F401  # a tally is read by the topics' declarations
+from bayescost_cli.errors import BayescostError, Place
+from bayescost_cli.flags.forms import join_list
+from bayescost_cli.report.merging.shapes import conform
+from bayescost_cli.report.schema import FORMAT, Setting
+from bayescost_cli.report.tally import VERSION, Tally
+from bayescost_cli.tables.source import read_whole
+
+
+@dataclass(frozen=True)
+class StoredReport:
+    name: str
+    setting: Setting
+    tally: Tally
+    checksum: str
+
+
+def load_report(path: str) -> StoredReport:
+    data, name = read_whole(path)
+    hint = "write one with --format json, or with --report FILE.json"
+    try:
+        stored = json.loads(data)
+    except (ValueError, RecursionError):
+        raise BayescostError("this is not a whole JSON report", Place(name), hint) from None
+    if not isinstance(stored, dict) or not isinstance(stored.get("tally"), dict) or "format" not in stored:
+        raise BayescostError("this is not a risk report with its tally", Place(name), hint)
+    if (stored["format"], stored["tally"].get("version", VERSION)) != (FORMAT, VERSION):
+        raise BayescostError("this report is in a newer format", Place(name), "upgrade bayescost")
+    try:
+        return _checked(stored, name)
+    except (ArithmeticError, AttributeError, LookupError, MemoryError, TypeError, ValueError):
+        raise BayescostError("this report is damaged or was edited", Place(name), "make it again") from None
+
+
+def _checked(stored: dict[str, Any], name: str) -> StoredReport:
+    setting: Setting = conform(stored, Setting)
+    classes, priors, steps = setting["classes"], setting["priors"], stored["sweep"] or []
+    tally = Tally.from_json(stored["tally"], [classes, setting["actions"]])
+    if steps and "regrets" not in tally.overall:  # version 0.1 kept these sums as figures only
+        tally.overall["regrets"] = np.array([(step["changed"], step["regret"]) for step in steps], np.float64)
+    if (steps and len(steps) != len(tally.overall["regrets"])) or (
+        priors and priors["deploy"].keys() != set(classes)
+    ):
+        raise ValueError("its parts disagree")
+    if flags := setting["run"]["flags"]:
+        setting["run"]["flags"] = {flag: _as_typed(value) for flag, value in flags.items()}
+    return StoredReport(name, setting, tally, stored["tally"]["checksum"])
+
+
+def _as_typed(value: Any) -> Any:
+    """The API of version 0.1 recorded a NAME=VALUE flag as a mapping."""
+    if not isinstance(value, dict):
+        return value
+    return [
+        f"{name}={join_list(map(str, item)) if isinstance(item, list) else item}"
+        for name, item in value.items()
+    ]

@@ -1,0 +1,148 @@
+"""One set of rows, the whole input or a group: its sums, and how far its labels can be relied on."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bayescost_cli.decision.arrays import Floats, Mask
+from bayescost_cli.errors import listed, quoted
+from bayescost_cli.report.digits import figure
+from bayescost_cli.report.intervals import skewed_interval
+from bayescost_cli.report.schema import Amount, Interval, Setting
+from bayescost_cli.report.tally import Sums
+
+FEWEST_CASES = 30
+NO_LABELS = "there are no labels; pass --label"
+NOT_COUNTED = "a merged report is from an older version, which did not count it"
+
+_FEWEST_DUE = 7  # chance gives none of this many labels less than once in a thousand times
+_NEGLIGIBLE_ROWS = 0.01
+_PLAIN_ODDS_RATIO = 1.4
+_PLAIN_DEVIATIONS = 4
+
+
+@dataclass(frozen=True)
+class Context:
+    """What holds for the whole input, and so for each of its groups."""
+
+    classes: Sequence[str]
+    actions: Sequence[str]
+    deploy: Floats | None
+    unlabelled_actions: Mask  # those whose outcomes are missing by design, not by chance
+    is_resampled: bool
+    possible_classes: Mask
+    has_gains: bool
+    rows_are_outcomes: bool  # with --weight-by-evidence
+
+
+class Sample:
+    """Also notes why any of its figures is undefined. Each reason is None where all is well."""
+
+    def __init__(self, sums: Sums, context: Context) -> None:
+        self.sums = sums
+        self.context = context
+        self.undefined: dict[str, str] = {}
+        self.rows = int(sums["decisions"].sum())
+        self.has_labels = "realized" in sums
+        self.no_labels = self._why_no_labels()
+        self.biased = self.no_labels or self._why_biased()
+        self.too_few = self.no_labels or self._why_too_few()
+
+    def null(self, reason: str, *paths: str) -> None:
+        self.undefined |= dict.fromkeys(paths, reason)
+
+    def by_action(self, name: str) -> dict[str, int]:
+        return dict(zip(self.context.actions, map(int, self.sums[name]), strict=True))
+
+    def amount(self, moments: Floats, path: str, may_be_negative: bool = True) -> Amount:
+        """From `Adder.moments` of the labelled rows."""
+        if self.no_labels:
+            self.null(self.no_labels, f"{path}.total", f"{path}.mean", f"{path}.interval")
+            return {"total": None, "mean": None, "interval": None}
+        powers, interval = self.sums["labelled_weight_powers"], None
+        if self.too_few:
+            self.null(self.too_few, f"{path}.interval")
+        else:
+            interval = as_interval(skewed_interval(moments, powers), may_be_negative)
+        return {"total": figure(moments[0]), "mean": figure(moments[0] / powers[0]), "interval": interval}
+
+    def _why_no_labels(self) -> str | None:
+        if not self.has_labels:
+            return NO_LABELS
+        if not self.sums["labelled_by_class"].any():
+            return "no row has a label"
+        return None if self.sums["labelled_weight_powers"][0] > 0 else "the labelled rows' weights sum to 0"
+
+    def _why_biased(self) -> str | None:
+        taken = np.flatnonzero(self.context.unlabelled_actions & (self.sums["decisions"] > 0)).tolist()
+        if taken:
+            names = listed((self.context.actions[action] for action in taken), 3)
+            how_many = "hardly any" if self.sums["labelled_by_action"][taken].any() else "no"
+            return f"{how_many} row that got {names} has a label, so the labelled rows are a biased sample"
+        if self.sums.get("hidden_rows"):
+            return "some actions hid their rows' outcomes, so the labelled rows are a biased sample"
+        return None
+
+    def _why_too_few(self) -> str | None:
+        counts = np.where(self.context.possible_classes, self.sums["labelled_by_class"], np.inf)
+        rarest = int(counts.argmin())
+        # Many small classes make up for each other: no one of them carries the cost.
+        if counts[rarest] >= FEWEST_CASES or counts[counts < FEWEST_CASES].sum() >= 10 * FEWEST_CASES:
+            return None
+        name = quoted(self.context.classes[rarest])
+        return f"too few cases of {name} to tell: {counts[rarest]:.0f}, and an interval needs {FEWEST_CASES}"
+
+
+def as_interval(bounds: tuple[float, float], may_be_negative: bool) -> Interval | None:
+    low, high = figure(bounds[0]), figure(bounds[1])
+    if low is None or high is None:
+        return None
+    return (low if may_be_negative else max(low, 0.0)), high
+
+
+def context_of(whole: Sums, setting: Setting) -> Context:
+    priors = setting["priors"]
+    deploy = np.array([priors["deploy"][name] for name in setting["classes"]]) if priors else None
+    unlabelled = _unlabelled_actions(whole, "decided" in setting["columns"])
+    # Estimated shares, and those left after an action hid some outcomes, need not match.
+    should_match = "realized" in whole and priors and not priors["estimated"] and not unlabelled.any()
+    return Context(
+        setting["classes"],
+        setting["actions"],
+        deploy,
+        unlabelled,
+        is_resampled=bool(should_match and deploy is not None and is_plainly_resampled(whole, deploy)),
+        possible_classes=_possible_classes(whole, len(setting["classes"])),
+        has_gains=bool(whole["gains"]),
+        rows_are_outcomes="evidence" in setting["columns"],
+    )
+
+
+def _unlabelled_actions(whole: Sums, were_taken: bool) -> Mask:
+    decisions = whole["decisions"]
+    labelled = whole.get("labelled_by_action", decisions)
+    due = labelled.sum() / decisions.sum() * decisions
+    is_starved = (labelled < due / 10) & (due >= _FEWEST_DUE)
+    # Decisions that are only proposed can hide nothing, so there the gap must be more than chance.
+    unlabelled: Mask = is_starved | (were_taken & (decisions > 0) & (labelled == 0))
+    return unlabelled
+
+
+def _possible_classes(whole: Sums, classes: int) -> Mask:
+    """Not those that neither the labels nor the posteriors leave room for."""
+    if "cells_expected_weight" not in whole or "realized" not in whole or not whole["weight"]:
+        return np.ones(classes, np.bool_)
+    due = whole["cells_expected_weight"].sum(axis=1) / whole["weight"] * whole["decisions"].sum()
+    possible: Mask = (due > _NEGLIGIBLE_ROWS) | (whole["labelled_by_class"] > 0)
+    return possible
+
+
+def is_plainly_resampled(sums: Sums, deploy: Floats) -> bool:
+    """Whether a class's share of the labels is further from `deploy` than chance or drift explains."""
+    weight, squares, _ = sums["labelled_weight_powers"]
+    shares = sums["class_weight"] / weight
+    deviations = np.abs(shares - deploy) / np.sqrt(deploy * (1 - deploy) * squares / weight**2)
+    log_odds_ratios = np.abs(np.log(shares * (1 - deploy)) - np.log(deploy * (1 - shares)))
+    return bool(((deviations > _PLAIN_DEVIATIONS) & (log_odds_ratios > math.log(_PLAIN_ODDS_RATIO))).any())

@@ -1,0 +1,1 @@
+"""What the decisions cost, beside the other ways to decide."""

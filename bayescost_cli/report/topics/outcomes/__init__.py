@@ -1,0 +1,1 @@
+"""Which classes got which actions, and at what cost."""

@@ -1,0 +1,47 @@
+"""The classes' shares in training and in use."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from bayescost_cli.report.digits import (
+    figure,
+    percent,
+)
+from bayescost_cli.report.document import Block, Paragraph
+from bayescost_cli.report.layout import largest, rest, table
+from bayescost_cli.report.merging.parts import Part, all_agree
+from bayescost_cli.report.schema import Priors, Summary
+
+
+def words(summary: Summary, most_rows: int) -> Iterator[Block]:
+    if priors := summary["priors"]:
+        deploy, train = priors["deploy"], priors["train"] or {}
+        classes = largest(list(deploy), list(deploy.values()), most_rows)
+        figures: dict[str, Sequence[str]] = {
+            "In training": [percent(train.get(name)) for name in classes],
+            "Estimated now" if priors["estimated"] else "Now": [percent(deploy[name]) for name in classes],
+        }
+        yield table({"Class": classes}, figures)
+        yield from rest(len(deploy) - len(classes), "rarer class", "rarer classes")
+        if priors["converged"] is False:
+            yield Paragraph("The estimate did not converge.", "warning")
+
+
+def merged(parts: Sequence[Part], notes: list[str]) -> Priors | None:
+    priors = [priors for part in parts if (priors := part.setting["priors"])]
+    if len(priors) < len(parts):
+        return None
+    is_estimated = any(each["estimated"] for each in priors)
+    if len(parts) == 1 or (all_agree(priors) and not is_estimated):
+        return priors[0]
+    notes.append(f"Each run {'estimated' if is_estimated else 'had'} its own priors; these are their mean")
+    classes, weights = parts[0].setting["classes"], [part.weight for part in parts]
+    shares = [[each["deploy"][name] for name in classes] for each in priors]
+    means = np.average(shares, axis=0, weights=weights if any(weights) else None)
+    return {
+        "train": priors[0]["train"] if all_agree(each["train"] for each in priors) else None,
+        "deploy": {name: figure(mean) or 0.0 for name, mean in zip(classes, means, strict=True)},
+        "estimated": is_estimated,
+        "converged": all(each["converged"] is not False for each in priors) if is_estimated else None,
+    }
