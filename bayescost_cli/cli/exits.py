@@ -1,6 +1,7 @@
 """From whatever ends a command to one clear line and an exit status."""
 
 import os
+import resource
 import signal
 import sys
 from collections.abc import Iterator
@@ -11,6 +12,15 @@ from typing import NoReturn
 from bayescost_cli.errors import BayescostError, ReaderGoneError, UsageError, printable
 
 FAILED, MISUSED, GATE_FIRED = 1, 2, 3
+
+_STOPS = {
+    **dict.fromkeys([signal.SIGINT, signal.SIGQUIT], "interrupted"),
+    **dict.fromkeys(
+        [signal.SIGTERM, signal.SIGHUP, signal.SIGALRM, signal.SIGUSR1, signal.SIGUSR2], "terminated"
+    ),
+    signal.SIGXCPU: "terminated: the limit on CPU time was reached",
+}
+_TOLD_BY_STATUS = (signal.SIGTERM, signal.SIGHUP)  # callers rely on 143 and 129
 
 
 class GatesFired(BaseException):
@@ -44,8 +54,7 @@ def _unwinding_on_signals() -> Iterator[None]:
         if not isinstance(sys.exception(), _Signalled):  # a second one must not cut the clean-up short
             raise _Signalled(number)
 
-    stops = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-    heeded = [number for number in stops if signal.getsignal(number) is not signal.SIG_IGN]  # see nohup
+    heeded = [number for number in _STOPS if signal.getsignal(number) is not signal.SIG_IGN]  # see nohup
     for number in heeded:
         signal.signal(number, unwind)
     try:
@@ -57,6 +66,15 @@ def _unwinding_on_signals() -> Iterator[None]:
     finally:
         for number in heeded:
             signal.signal(number, signal.SIG_DFL)  # nothing is left to clean up
+
+
+def _die_by(number: signal.Signals) -> int:
+    """A shell goes on with its script unless it sees that the signal killed its child."""
+    say(_STOPS[number])
+    if number not in _TOLD_BY_STATUS:
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # the stack is unwound, so a core would tell nothing
+        signal.raise_signal(number)
+    return 128 + number  # also for a container's first process, which its own signal does not kill
 
 
 def _status_of_run() -> int:
@@ -77,8 +95,7 @@ def _status_of_run() -> int:
     except (ReaderGoneError, BrokenPipeError):
         return 128 + signal.SIGPIPE
     except _Signalled as signalled:
-        say("interrupted" if signalled.args[0] == signal.SIGINT else "terminated")
-        return 128 + int(signalled.args[0])
+        return _die_by(signal.Signals(signalled.args[0]))
     except MemoryError:
         say(
             "out of memory",

@@ -27,6 +27,7 @@ class Sink:
 
     def __init__(self, path: str) -> None:
         self.path = path
+        self.may_hold_input = False
         self.name = "stdout" if path == STDOUT else path
         self._temporary: Path | None = None
         self._target = Path(os.path.realpath(path))
@@ -68,6 +69,9 @@ class Sink:
     def finish(self) -> None:
         self.stream.close()
         with self.writing():
+            # Else a crash soon after the rename could leave neither file. Other outputs can be made again.
+            if self.may_hold_input and self._temporary and self.descriptor is not None:
+                os.fsync(self.descriptor)
             self._raw.release()
 
     def publish(self) -> None:
@@ -168,6 +172,9 @@ class Outputs:
         sink = Sink(STDOUT if path is None else path)
         with sink.writing():
             self._refuse_clashes(sink, list(may_replace) if replaces_a_file(sink.path) else [])
+            # A pipe, which has no identity, may be fed from the very file.
+            holders = [None, _identity(sink.path, 1)] if Path(sink.path).is_file() else []
+            sink.may_hold_input = any(_identity(path, 0) in holders for path in self._inputs)
         self._sinks.append(sink)
         sink.open(codec or split_suffixes(Path(sink.path).name)[1])
         return sink

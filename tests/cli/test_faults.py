@@ -14,6 +14,8 @@ from subprocess import PIPE
 
 import pytest
 
+from bayescost_cli.tables.sink import Outputs
+
 from support import PATIENT_DECISIONS, PATIENTS, SICK_COSTS, decisions, parse_csv
 
 DECIDE = "bayescost decide -c costs.yaml -q"
@@ -51,7 +53,7 @@ def assert_decided(text):
 def running(work, line, **streams):
     # A test runner in the background ignores SIGINT, and its children would inherit that.
     def heed_signals():
-        for number in (signal.SIGINT, signal.SIGHUP):
+        for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
             signal.signal(number, signal.SIG_DFL)
 
     streams = {"stdin": PIPE, "stdout": PIPE, "stderr": PIPE} | streams
@@ -152,7 +154,8 @@ class TestSignals:
     @staticmethod
     def stop(work, process, number, word):
         process.send_signal(number)
-        assert (process.wait(), process.stderr.read().decode()) == (128 + number, f"bayescost: {word}\n")
+        status = 143 if number == signal.SIGTERM else -number
+        assert (process.wait(), process.stderr.read().decode()) == (status, f"bayescost: {word}\n")
         assert_unharmed(work)
 
     def test_while_waiting_for_a_header(self, work, number, word):
@@ -176,6 +179,36 @@ class TestSignals:
         with running(work, f"{DECIDE} in.csv --report out.csv") as process:
             process.stdout.read(1000)
             self.stop(work, process, number, word)
+
+
+@pytest.mark.parametrize("number", [signal.SIGQUIT, signal.SIGXCPU, signal.SIGUSR1])
+def test_other_signals_kill_after_the_clean_up(work, number):
+    with running(work, f"{DECIDE} -o out.csv") as process:
+        wait_for_temporary_output(work, 0)
+        process.send_signal(number)
+        assert process.wait() == -number
+    assert_unharmed(work)
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "is_synced"),
+    [
+        ("in.csv", "in.csv", True),
+        ("fifo", "in.csv", True),
+        ("in.csv", "out.csv", False),
+        ("fifo", "new.csv", False),
+    ],
+)
+def test_what_may_replace_the_input_reaches_the_disk_first(work, monkeypatch, source, target, is_synced):
+    monkeypatch.chdir(work.folder)
+    os.mkfifo("fifo")
+    synced = []
+    monkeypatch.setattr(
+        os, "fsync", lambda number: synced.append((os.fstat(number).st_size, work.read("in.csv")))
+    )
+    with Outputs([source]) as outputs:
+        outputs.open(target, may_replace=[source]).write(b"new")
+    assert synced == [(3, PATIENTS)] * is_synced
 
 
 def test_sigkill_leaves_the_old_output_whole(work):
