@@ -33,4 +33,4 @@ class CellBatch(Batch):
             return self.style.read(texts)
         # A declared decimal comma is about numbers typed as text, not about the format's own numbers.
         is_native = [isinstance(row[column], RawNumber) for row in self._rows]
-        return np.where(is_native, NumberStyle().read(texts), self.style.read(texts))
+        return np.where(is_native, self.style.without_gaps(NumberStyle().read(texts)), self.style.read(texts))

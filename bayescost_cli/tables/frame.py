@@ -1,7 +1,7 @@
 """A pandas frame as an input, and as an output."""
 
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 
 import numpy as np
@@ -11,9 +11,10 @@ import pyarrow as pa
 from bayescost_cli.decision.arrays import Mask
 from bayescost_cli.errors import Place
 from bayescost_cli.names import fold
+from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Batch, Block, HeaderCheck, Layout
+from bayescost_cli.tables.cell_text import cell_text
 from bayescost_cli.tables.header_search import check_columns
-from bayescost_cli.tables.json_text import to_text
 from bayescost_cli.tables.nested import Columns, Field, find_fields
 from bayescost_cli.tables.options import ReadOptions
 from bayescost_cli.tables.table import MOST_BATCH_ROWS, Table
@@ -86,17 +87,13 @@ class _FrameBatch(TypedBatch):
 
 
 def _to_arrow(column: pd.Series) -> pa.Array:
-    try:
+    """As a CSV's text where the cells share no type, or Arrow would pad decimals to one length."""
+    with suppress(pa.ArrowException, OverflowError, TypeError, UnicodeError):
         array = pa.array(column, from_pandas=True)
-    except (
-        pa.ArrowException,
-        OverflowError,
-        TypeError,
-    ):  # mixed types, which are read as a CSV's text would be
-        array = pa.array(
-            ["" if gap else to_text(cell) for cell, gap in zip(column, column.isna(), strict=True)]
-        )
-    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+        if column.dtype != object or not pa.types.is_decimal(array.type):
+            return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+    cells = zip(column, column.isna(), strict=True)
+    return arrow.from_texts("" if is_gap else cell_text(cell) for cell, is_gap in cells)
 
 
 class FrameWriter(Writer):

@@ -1,4 +1,4 @@
-"""Cells as JSON text."""
+"""Typed cells as an output holds them: as JSON, and as the text of a CSV, which may hold JSON."""
 
 import json
 import math
@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from bayescost_cli.tables import arrow
 
 _NEEDS_ESCAPE = '"\\' + "".join(map(chr, range(32)))
+_LONGEST_IN_FULL = 1e21  # past any 64-bit id
 
 
 class RawNumber(str):
@@ -46,12 +47,29 @@ def to_text(value: object) -> str:
     return to_json(value) if isinstance(value, bool | list | tuple | dict) else str(value)
 
 
+def float_text(value: float) -> str:
+    """A whole number is written in full, since it may be an id."""
+    return f"{value:.0f}" if value.is_integer() and abs(value) < _LONGEST_IN_FULL else repr(float(value))
+
+
+def is_pandas_type(kind: pa.DataType) -> bool:
+    return getattr(kind, "extension_name", None) in ("pandas.period", "pandas.interval")
+
+
+def pandas_texts(values: pa.Array) -> pa.Array:
+    """Periods and intervals, which only pandas can spell."""
+    positions, distinct = values.to_pandas().factorize()
+    return arrow.from_texts(["", *map(str, distinct)]).take(arrow.from_numpy(positions + 1))
+
+
 def text_cells(values: pa.Array) -> pa.Array:
     """Any array as text, with "" for null."""
     values = _plain(values)
     kind = values.type
     if pa.types.is_nested(kind):
         return _unless_null(values, json_cells(values), "")
+    if pa.types.is_floating(kind):
+        return _unless_null(values, _floats(values), "")
     if pa.types.is_duration(kind):
         return _unless_null(values, arrow.join(text_cells(values.view(pa.int64())), kind.unit), "")
     if isinstance(kind, pa.UuidType):
@@ -83,9 +101,22 @@ def json_cells(values: pa.Array) -> pa.Array:
 
 def _plain(values: pa.Array) -> pa.Array:
     if pa.types.is_dictionary(values.type):
-        return values.dictionary_decode()
+        return _plain(values.dictionary_decode())
+    if getattr(values.type, "extension_name", None) == "pandas.period":  # it is stored as a bare count
+        return pc.if_else(values.is_valid(), pandas_texts(values), pa.nulls(len(values), pa.string()))
     is_wrapped = isinstance(values, pa.ExtensionArray) and not isinstance(values.type, pa.UuidType)
     return values.storage if is_wrapped else values
+
+
+def _floats(values: pa.Array) -> pa.Array:
+    texts = pc.cast(values, pa.string())
+    if not arrow.holds_any(texts, "+"):
+        return texts
+    numbers = arrow.to_floats(pc.cast(texts, pa.float64()))
+    is_id = (np.abs(numbers) < 2.0**63) & (numbers == np.rint(numbers)) & (numbers != 0)
+    in_full = pc.cast(arrow.from_numpy(np.where(is_id, numbers, 0).astype(np.int64), is_id), pa.string())
+    texts = pc.coalesce(in_full, texts)
+    return arrow.rewrite(texts, pc.match_substring(texts, "+"), lambda text: float_text(float(text)))
 
 
 def _unless_null(values: pa.Array, texts: pa.Array, null: str) -> pa.Array:

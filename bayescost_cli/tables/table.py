@@ -6,16 +6,14 @@ from contextlib import AbstractContextManager, ExitStack, closing, contextmanage
 from functools import partial
 from typing import Protocol
 
-import pyarrow as pa
-
-from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.errors import BayescostError, Place, listed
 from bayescost_cli.names import Names
 from bayescost_cli.tables.batch import Batch, Block, HeaderCheck, Layout, Reader
 from bayescost_cli.tables.csv.reader import CsvReader
+from bayescost_cli.tables.folder import PartitionReader, table_files
 from bayescost_cli.tables.formats import table_format
-from bayescost_cli.tables.numbers import NumberStyle
 from bayescost_cli.tables.options import ReadOptions
+from bayescost_cli.tables.rearranged import Rearranged
 from bayescost_cli.tables.source import STDIN, Source
 
 MOST_BATCH_ROWS = 1 << 15
@@ -52,10 +50,12 @@ class Files:
         """Finds every input's header first, so that a stray file fails before any output."""
         with ExitStack() as stack:
             parts = []
-            for path in self.names:
-                format = table_format(path, self.options.input_format, "--input-format")
-                source = stack.enter_context(closing(Source(path, format.codec, self.options.encoding)))
-                parts.append((source, _reader(format.kind, source, self.options, check)))
+            for file in [file for path in self.names for file in table_files(path)]:
+                format = table_format(file.path, self.options.input_format, "--input-format")
+                source = stack.enter_context(closing(Source(file.path, format.codec, self.options.encoding)))
+                read = partial(_reader, format.kind, source, self.options)
+                reader = PartitionReader(read, file.partition, check) if file.partition else read(check)
+                parts.append((source, reader))
             yield _Concatenation(parts, self.options)
 
 
@@ -100,7 +100,7 @@ class _Concatenation:
         batch, order = block(), self._orders[number]
         if batch.share_read is not None:
             batch.share_read = (number + batch.share_read) / len(self._parts)
-        batch = batch if order == self._orders[0] else _Reordered(batch, order)
+        batch = batch if order == self._orders[0] else Rearranged(batch, order, batch.layout)
         batch.dates = self._options.dates
         return batch
 
@@ -125,35 +125,3 @@ def column_order(first: Layout, other: Layout) -> list[int]:
     raise BayescostError(
         message, Place(other.file), "run each kind of file by itself; merge adds up the reports"
     )
-
-
-class _Reordered(Batch):
-    """A batch seen with its columns in the first input's order."""
-
-    def __init__(self, batch: Batch, order: Sequence[int]) -> None:
-        super().__init__(batch.layout, batch.size)
-        self.faults, self.late_columns, self.share_read = batch.faults, batch.late_columns, batch.share_read
-        self.empty_rows = batch.empty_rows
-        self._batch = batch
-        self._order = order
-
-    def text(self, column: int) -> pa.Array:
-        return self._batch.text(self._order[column])
-
-    def numbers(self, column: int) -> Floats:
-        return self._batch.numbers(self._order[column])
-
-    def values(self, column: int) -> pa.Array:
-        return self._batch.values(self._order[column])
-
-    def json(self, column: int) -> pa.Array:
-        return self._batch.json(self._order[column])
-
-    def style_at(self, row: int) -> NumberStyle:
-        return self._batch.style_at(row)
-
-    def line(self, row: int) -> int:
-        return self._batch.line(row)
-
-    def place(self, row: int, column: str | None = None) -> Place:
-        return self._batch.place(row, column)

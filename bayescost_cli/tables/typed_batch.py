@@ -9,7 +9,7 @@ from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.errors import Place
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Batch, Layout
-from bayescost_cli.tables.json_text import text_cells
+from bayescost_cli.tables.cell_text import cell_texts
 
 
 class TypedBatch(Batch):
@@ -22,7 +22,7 @@ class TypedBatch(Batch):
         return self._arrays[column]
 
     def text(self, column: int) -> pa.Array:
-        return text_cells(self._arrays[column])
+        return cell_texts(self._arrays[column])
 
     def numbers(self, column: int) -> Floats:
         values = self._arrays[column]

@@ -6,7 +6,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from in_process import decided, output, refusal, run
+from in_process import batches, decided, output, refusal, run
 
 from bayescost_cli.errors import BayescostError
 
@@ -114,3 +114,50 @@ def test_inputs_whose_types_differ_cannot_share_a_parquet_file(work):
 
 def test_a_truncated_file(work):
     assert "not a whole Parquet file" in refusal(work, parquet(TYPED)[:-20], name="in.parquet")
+
+
+def test_a_named_range_index_is_a_column_and_an_index_again(work):
+    index = pd.RangeIndex(1001, 1007, 2, name="bed")
+    pd.DataFrame({"well": [0.9, None, 0.2], "sick": 0.1}, index).to_parquet(work.folder / "in.parquet")
+    flags = "decide in.parquet --normalize --on-bad skip -q"
+    run(work, f"{flags} --keep bed -o out.csv")
+    assert [row["bed"] for row in parse_csv(work.read("out.csv"))] == ["1001", "1005"]
+    run(work, f"{flags} -o out.parquet")
+    back = pd.read_parquet(work.folder / "out.parquet").index
+    assert (back.name, list(back)) == ("bed", [1001, 1005])
+
+
+@pytest.mark.parametrize("names", [[0, 1], [0.5, 1.5], pd.MultiIndex.from_tuples([("p", 0), ("p", 1)])])
+def test_pandas_reads_back_columns_that_were_not_named_by_text(work, names):
+    pd.DataFrame([[0.2, 0.8]], columns=names).to_parquet(work.folder / "in.parquet")
+    name = pq.read_schema(work.folder / "in.parquet").names[1]
+    run(work, f'decide in.parquet --prob "sick={name}" -q -o out.parquet')
+    assert list(pd.read_parquet(work.folder / "out.parquet")["decision"]) == ["treat"]
+
+
+def test_int96_timestamps_stay_so(work):
+    end = datetime.datetime(9999, 12, 31, 1, 2, 3, 4)
+    table = pa.table({"o": [{"a": 1, "b": 2}], "well": [0.9], "sick": [0.1], "at": [end], "all": [[end]]})
+    pq.write_table(
+        table, work.folder / "in.parquet", use_deprecated_int96_timestamps=True, store_schema=False
+    )
+    run(work, "decide in.parquet -q -o out.parquet")
+    file = pq.ParquetFile(work.folder / "out.parquet", coerce_int96_timestamp_unit="us")
+    assert [column.physical_type for column in file.schema][4:6] == ["INT96", "INT96"]
+    assert file.read()["at"].to_pylist() == [end]
+    assert not file.schema_arrow.field("at").metadata
+
+
+@pytest.mark.parametrize("short_rows", [0, 3000])
+@pytest.mark.parametrize("storage", ["dictionary", "delta", "category", "list"])
+def test_batches_follow_the_decoded_size(work, storage, short_rows):
+    notes = pa.DictionaryArray.from_arrays([0] * short_rows + [1] * 500, ["", "x" * 70_000])
+    if storage != "category":
+        notes = notes.dictionary_decode()
+    if storage == "list":
+        notes = pa.ListArray.from_arrays(range(len(notes) + 1), notes)
+    delta = {"use_dictionary": False, "column_encoding": "DELTA_BYTE_ARRAY"} if storage == "delta" else {}
+    pq.write_table(pa.table({"note": notes}), work.folder / "in.parquet", **delta)
+    sizes = [batch.text(0).nbytes for batch in batches(work.folder / "in.parquet")]
+    assert sum(sizes) > 500 * 70_000
+    assert max(sizes) < 10 << 20

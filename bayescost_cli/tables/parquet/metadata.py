@@ -42,6 +42,18 @@ def with_range_index(schema: pa.Schema, rows: int) -> tuple[pa.Schema, range | N
     return schema, None
 
 
+def without_stale_notes(schema: pa.Schema) -> pa.Schema:
+    """pandas also gives the type of a column that it moved into a folder's name, where it is text."""
+    notes = _notes(schema, _PANDAS, "columns")
+    if not notes:
+        return schema
+    names = set(schema.names)
+    notes["columns"] = [
+        each for each in notes["columns"] if each.get("field_name", each.get("name")) in names
+    ]
+    return schema.with_metadata(schema.metadata | {_PANDAS: json.dumps(notes)})
+
+
 def marking_int96(file: pq.ParquetFile) -> pa.Schema:
     schema = file.schema_arrow
     stored = (column.physical_type for column in file.schema)

@@ -4,17 +4,21 @@ The footer does not tell that size: a long text that every row repeats is stored
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from bayescost_cli.decision.arrays import Indices
 from bayescost_cli.tables import arrow
 
 _BATCH_BYTES = 4 << 20
 _FIRST_ROWS = 16
 _MOST_ROWS_UNSEEN = 1024  # at one reading, in case long cells follow short ones
+_TEXTS = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
 
 
 def batches(file: pq.ParquetFile, names: Sequence[str] | None, most_rows: int) -> Iterator[pa.RecordBatch]:
@@ -22,12 +26,12 @@ def batches(file: pq.ParquetFile, names: Sequence[str] | None, most_rows: int) -
     rows = size = 0
     for piece, piece_size in _pieces(file, names, most_rows):
         if waiting and (rows + len(piece) > most_rows or size + piece_size > _BATCH_BYTES):
-            yield _joined(waiting)
+            yield from _joined(waiting)
             waiting, rows, size = [], 0, 0
         waiting.append(piece)
         rows, size = rows + len(piece), size + piece_size
     if waiting:
-        yield _joined(waiting)
+        yield from _joined(waiting)
 
 
 def _pieces(
@@ -38,20 +42,26 @@ def _pieces(
     if not all(pa.types.is_primitive(kind) or pa.types.is_dictionary(kind) for kind in kinds):
         most_rows = min(most_rows, _MOST_ROWS_UNSEEN)
     for piece in file.iter_batches(min(most_rows, _FIRST_ROWS), columns=names, use_threads=False):
-        size = sum(map(_decoded_size, piece.columns))
-        fitting = max(1, min(most_rows, len(piece) * _BATCH_BYTES // max(size, 1)))
-        file.reader.set_batch_size(fitting)
-        for start in range(0, len(piece), fitting):
-            part = piece.slice(start, fitting)
-            yield part, size * len(part) // len(piece)
+        sizes = sum(map(_decoded_sizes, piece.columns), np.ones(len(piece), np.int64))
+        size = int(sizes.sum())
+        file.reader.set_batch_size(max(1, min(most_rows, len(piece) * _BATCH_BYTES // max(size, 1))))
+        if size <= _BATCH_BYTES:
+            yield piece, size
+            continue
+        cuts = np.flatnonzero(np.diff(np.cumsum(sizes) // _BATCH_BYTES)) + 1
+        for start, stop in pairwise([0, *cuts.tolist(), len(piece)]):
+            yield piece[start:stop], int(sizes[start:stop].sum())
 
 
-def _decoded_size(values: pa.Array) -> int:
-    if pa.types.is_dictionary(values.type) and values.type.value_type in (pa.string(), pa.large_string()):
-        lengths = pc.take(pc.binary_length(values.dictionary), values.indices)
-        return len(values) + int(np.maximum(arrow.to_indices(pc.cast(lengths, pa.int32())), 0).sum())
-    return int(values.get_total_buffer_size())
+def _decoded_sizes(values: pa.Array) -> Indices | int:
+    """In bytes, of each cell or of the average one. Categories stay encoded until they are read as text."""
+    if pa.types.is_dictionary(values.type) and values.type.value_type in _TEXTS:
+        lengths = pc.cast(pc.binary_length(values.dictionary), pa.int32()).take(values.indices)
+        return np.maximum(arrow.to_indices(lengths), 0)
+    return int(values.get_total_buffer_size()) // max(len(values), 1)
 
 
-def _joined(pieces: list[pa.RecordBatch]) -> pa.RecordBatch:
-    return pa.concat_batches(pieces) if len(pieces) > 1 else pieces[0]
+def _joined(pieces: list[pa.RecordBatch]) -> list[pa.RecordBatch]:
+    with suppress(pa.ArrowInvalid):  # the categories of two row groups may be too many for their codes
+        return [pa.concat_batches(pieces)] if len(pieces) > 1 else pieces
+    return pieces

@@ -31,7 +31,8 @@ class ParquetReader:
             metadata.learn_pandas_types(file.schema_arrow)
         with self._open() as file:
             self._rows, self._stored = file.metadata.num_rows, file.schema_arrow.names
-            schema, self._index = metadata.with_range_index(metadata.marking_int96(file), self._rows)
+            schema = metadata.without_stale_notes(metadata.marking_int96(file))
+        schema, self._index = metadata.with_range_index(schema, self._rows)
         self._columns = Columns.nested(schema.names, schema.field)
         check_columns(self._columns, check, source.name)
         fields = [field.of_schema(schema) for field in self._columns.fields.values()]

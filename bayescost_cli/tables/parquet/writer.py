@@ -70,7 +70,7 @@ def _select(records: pa.RecordBatch, rows: Mask) -> pa.RecordBatch:
 
 def _field(layout: Layout, column: int) -> pa.Field:
     return (
-        pa.field(layout.columns[column], pa.string())
+        pa.field(layout.columns[column].encode(errors="backslashreplace"), pa.string())
         if layout.schema is None
         else layout.schema.field(column)
     )
