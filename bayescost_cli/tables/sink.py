@@ -14,6 +14,7 @@ from typing import Any, Self
 import pyarrow as pa
 
 from bayescost_cli.errors import BayescostError, Place, ReaderGoneError, UsageError
+from bayescost_cli.tables.folder import is_folder, table_files, would_read
 from bayescost_cli.tables.formats import split_suffixes
 
 STDOUT = "-"
@@ -186,7 +187,13 @@ class Outputs:
             would_replace = replaces_a_file(sink.path) or replaces_a_file(other.path)
             if sink.path == other.path == STDOUT or (is_same_file and would_replace):
                 raise UsageError(f"two outputs would both go to {sink.name}", hint="give each its own file")
-        for path in self._inputs:
+        for folder in filter(is_folder, self._inputs):
+            if replaces_a_file(sink.path) and would_read(folder, sink.path):
+                message = (
+                    f"{sink.name} lies in the input folder {folder}, so it would be read as a part of it"
+                )
+                raise UsageError(message, hint="write it elsewhere, or start its name with _")
+        for path in (file.path for named in self._inputs for file in table_files(named)):
             if identity and identity == _identity(path, 0) and path not in may_replace:
                 message = (
                     f"writing to {sink.name} would destroy the input {'on stdin' if path == '-' else path}"

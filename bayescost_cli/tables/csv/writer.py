@@ -32,7 +32,8 @@ class CsvWriter(FileWriter):
         cells = [self._quote(self._text(values)) for values in added]
         # A record is led by its LF, not ended by it, so that the input's own lines can be used as they lie.
         if lines is None:
-            first, *rest = [self._quote(batch.text(column)) for column in self.shape.columns] + cells
+            kept = [self._quote(text_cells(batch.values(column))) for column in self.shape.columns]
+            first, *rest = kept + cells
             lines, cells = arrow.join("\n", first), rest
         records = arrow.join(lines, *cells, separator=self._delimiter)
         return arrow.to_bytes(records if rows is None else arrow.select(records, rows))
