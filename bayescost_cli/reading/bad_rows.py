@@ -79,9 +79,10 @@ def _rejects_shape(table: Table) -> Shape:
 def _reject_cells(rows: Rows) -> list[pa.Array]:
     assert rows.bad is not None
     lines, reasons = np.zeros(rows.size, np.int64), [""] * rows.size
+    openings = {name: f"column {quoted(name)}: " for name in rows.names}
     for row, error in zip(np.flatnonzero(rows.bad).tolist(), rows.errors(), strict=True):
         column = error.place.column if error.place else None
         lines[row] = rows.batch.line(row)
-        reasons[row] = error.message if column is None else f"column {quoted(column)}: {error.message}"
+        reasons[row] = error.message if column is None else openings[column] + error.message
     files = pa.repeat(arrow.scalar(rows.batch.layout.file), rows.size)
     return [files, arrow.from_numpy(lines), arrow.from_texts(reasons)]
