@@ -10,7 +10,7 @@ from bayescost_cli.cli.console import Console, appearance
 from bayescost_cli.explain.explanation import explanation_of
 from bayescost_cli.explain.words import sections_of
 from bayescost_cli.job.options import CostOptions, Job
-from bayescost_cli.report.terminal import render_terminal
+from bayescost_cli.report.formats.terminal import render_terminal
 from bayescost_cli.tables.sink import Outputs
 
 

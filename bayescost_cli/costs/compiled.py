@@ -1,18 +1,31 @@
-"""From a cost file to the cost matrix of a block of rows."""
+"""From a cost file to the matrices of a block of rows: the costs, and each constraint's terms."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bayescost_cli.costs.evaluate import Columns, Value, evaluate
+from bayescost_cli.costs.cells import Cells
+from bayescost_cli.costs.constraints import Constraint, Term, naming
+from bayescost_cli.costs.evaluate import Columns, evaluate
 from bayescost_cli.costs.file import CostFile
-from bayescost_cli.costs.formula import Column, Formula, HasText, Param
-from bayescost_cli.decision.arrays import Floats
+from bayescost_cli.costs.formula import Apply, ByName, Formula, Number
+from bayescost_cli.costs.params import Params, RowValues
+from bayescost_cli.decision.arrays import Floats, Mask
 from bayescost_cli.decision.matrix import CostMatrix
 from bayescost_cli.errors import BayescostError, quoted
 
-Reads = dict[Column | HasText, Formula]
-"""What is read from the input, in order, each with a formula that reads it."""
+_UNDEFINED_HINT = "look for a division by zero, or the log or root of a negative, here and in its params"
+
+
+@dataclass(frozen=True)
+class CompiledTerms:
+    """As `decision.usage.Terms`, before there are rows."""
+
+    value: Cells
+    among: Cells | None
+    bound: float | Formula  # a formula where it reads columns
 
 
 class CompiledCosts:
@@ -20,88 +33,125 @@ class CompiledCosts:
 
     def __init__(self, file: CostFile) -> None:
         self.file = file
-        self.constants: dict[str, Value] = {}
-        self._param_reads: dict[str, Reads] = {}
-        for name, formula in file.params.items():
-            self._param_reads[name] = self.reads_of([formula])
-            if not self._param_reads[name]:
-                self.constants[name] = evaluate(formula.tree, self.constants)
-
-        self.fixed = file.grid.numbers.copy()
-        self.row_cells: dict[tuple[int, int], Formula] = {}
-        for cell, formula in file.grid.formulas.items():
-            if self.reads_of([formula]):
-                self.row_cells[cell] = formula
+        self.params = Params(file.params)
+        grid = file.grid
+        self.cells = Cells(grid.numbers.copy())
+        if grid.whole:
+            self._fill(self.cells, grid.whole, list(range(grid.whole_actions)))
+        for cell, formula in grid.formulas.items():
+            if isinstance(cost := self._settled(formula), Formula):
+                self.cells.by_row[cell] = cost
             else:
-                self.fixed[cell] = self._constant(formula)
+                self.cells.fixed[cell] = cost
         for formula in file.allow.values():
-            if not self.reads_of([formula]):
-                self._constant(formula)
+            self._settled(formula)
+        self.terms: dict[str, CompiledTerms] = {}
+        for name, constraint in file.constraints.items():
+            with naming(name):
+                self.terms[name] = self._terms(constraint)
 
-        in_use = [*self.row_cells.values(), *file.allow.values()]
-        self.reads = self.reads_of(in_use)
-        self.row_params = self._row_params_of(in_use)
+        self.cost_formulas = [*filter(None, [grid.whole]), *grid.formulas.values(), *file.allow.values()]
+        constraining = (formula for c in file.constraints.values() for formula in (*c.terms, c.bound))
+        self.reads = self.params.reads_of([*self.cost_formulas, *constraining])
 
-    def reads_of(self, formulas: Iterable[Formula]) -> Reads:
-        """Also through params."""
-        reads: Reads = {}
-        for formula in formulas:
-            for leaf in formula.leaves():
-                if isinstance(leaf, Param):
-                    reads |= self._param_reads[leaf.name]
-                elif isinstance(leaf, Column | HasText):
-                    reads[leaf] = formula
-        return reads
+    @property
+    def fixed(self) -> Floats:
+        return self.cells.fixed
+
+    @property
+    def row_cells(self) -> Mapping[tuple[int, int], Formula]:
+        return self.cells.by_row
 
     def evaluate(self, columns: Columns, rows: int) -> tuple[CostMatrix, Mapping[int, Floats]]:
         """The matrix, and the value of each `allow` condition. Both are NaN where they are undefined."""
-        params = dict(self.constants)
-        for name, formula in self.row_params.items():
-            params[name] = evaluate(formula.tree, params, columns)
-        known: dict[str, Floats] = {}
+        values = RowValues(self.params, columns, rows)
+        conditions = {action: values.of(formula) for action, formula in self.file.allow.items()}
+        return replace(self.cells.on(values), allowed=self.allowed(values)), conditions
 
-        def value_of(formula: Formula) -> Floats:
-            if formula.text not in known:
-                value = np.broadcast_to(evaluate(formula.tree, params, columns), rows)
-                # An unreadable cell spoils the formula whichever branch is taken.
-                for read in self.reads_of([formula]):
-                    if (
-                        isinstance(read, Column)
-                        and not (readable := np.isfinite(columns.numbers(read.name))).all()
-                    ):
-                        value = np.where(readable, value, np.nan)
-                known[formula.text] = value
-            return known[formula.text]
-
-        conditions = {action: value_of(formula) for action, formula in self.file.allow.items()}
-        allowed = None
-        if conditions:
-            allowed = np.ones((len(self.file.actions), rows), np.bool_)
-            for action, condition in conditions.items():
-                allowed[action] = condition != 0
-        varying = {cell: value_of(formula) for cell, formula in self.row_cells.items()}
-        return CostMatrix(self.fixed, varying, allowed), conditions
+    def allowed(self, values: RowValues) -> Mask | None:
+        if not self.file.allow:
+            return None
+        allowed = np.ones((len(self.file.actions), values.rows), np.bool_)
+        for action, formula in self.file.allow.items():
+            allowed[action] = values.of(formula) != 0
+        return allowed
 
     def param_values(self) -> dict[str, float | str]:
         """A number where the param is the same for every row, else its formula."""
+        constants = self.params.constants
         return {
-            name: float(value) if np.isfinite(value := self.constants.get(name, np.nan)) else formula.text
+            name: float(value) if np.isfinite(value := constants.get(name, np.nan)) else formula.text
             for name, formula in self.file.params.items()
         }
 
-    def _constant(self, formula: Formula) -> float:
-        value = float(evaluate(formula.tree, self.constants))
-        if np.isnan(value):
-            hint = "look for a division by zero, or the log or root of a negative, here and in its params"
-            raise BayescostError(f"{quoted(formula.text)} is not a finite number", formula.place, hint)
+    def _settled(self, formula: Formula) -> float | Formula:
+        """Its value, unless it reads columns."""
+        if self.params.reads_of([formula]):
+            return formula
+        if np.isnan(value := float(evaluate(formula.tree, self.params.constants))):
+            raise BayescostError(
+                f"{quoted(formula.text)} is not a finite number", formula.place, _UNDEFINED_HINT
+            )
         return value
 
-    def _row_params_of(self, formulas: list[Formula]) -> dict[str, Formula]:
-        def names_in(formula: Formula) -> set[str]:
-            return {leaf.name for leaf in formula.leaves() if isinstance(leaf, Param)}
+    def _terms(self, constraint: Constraint) -> CompiledTerms:
+        values, among = self._by_action(constraint.value), None
+        if constraint.is_mean:
+            weights = self._by_action(constraint.among or Formula("1", Number(1.0), constraint.place))
+            among = self._cells(weights)
+            self._refuse_negative(among, weights, "among")
+            if constraint.among:
+                values = {a: _weighted(value, weights[a]) for a, value in values.items() if a in weights}
+        value = self._cells(values)
+        if constraint.hard:
+            self._refuse_negative(value, values, "a term of a hard sum")
+        return CompiledTerms(value, among, self._settled(constraint.bound))
 
-        needed = set().union(*map(names_in, formulas))
-        for name in reversed(list(self.file.params)):
-            if name in needed:
-                needed |= names_in(self.file.params[name])
-        return {n: f for n, f in self.file.params.items() if n in needed and n not in self.constants}
+    def _by_action(self, term: Term) -> Mapping[int, Formula]:
+        return term if isinstance(term, Mapping) else dict.fromkeys(range(len(self.file.actions)), term)
+
+    def _cells(self, formulas: Mapping[int, Formula]) -> Cells:
+        sharing = defaultdict[Formula, list[int]](list)
+        for action, formula in formulas.items():
+            sharing[formula].append(action)
+        reads_truth = any(leaf.of_truth for leaf in _by_names(sharing))
+        cells = Cells(np.zeros((len(self.file.classes) if reads_truth else 1, len(self.file.actions))))
+        for formula, actions in sharing.items():
+            self._fill(cells, formula, actions)
+        return cells
+
+    def _fill(self, cells: Cells, formula: Formula, actions: list[int]) -> None:
+        cells.fill(formula, actions, self.params.constants)
+        undefined = [cell for cell, left in cells.by_row.items() if any(map(_is_undefined, left.leaves()))]
+        for truth, action in (*np.argwhere(np.isnan(cells.fixed))[:1].tolist(), *undefined):
+            hint = _UNDEFINED_HINT
+            for leaf in _by_names([formula]):
+                if np.isnan(leaf.values[at := truth if leaf.of_truth else action]):
+                    name = (self.file.classes if leaf.of_truth else self.file.actions)[at]
+                    hint = f"{leaf.written} has no value for {quoted(name)}"
+            message = f"{quoted(formula.text)} is not a finite number {self._where(cells, truth, action)}"
+            raise BayescostError(message, formula.place, hint)
+
+    def _refuse_negative(self, cells: Cells, formulas: Mapping[int, Formula], what: str) -> None:
+        for truth, action in np.argwhere(cells.fixed < 0)[:1].tolist():
+            formula = formulas[action]
+            where = self._where(cells, truth, action)
+            message = f"{what} cannot be negative, but {quoted(formula.text)} is {where}"
+            raise BayescostError(message, formula.place)
+
+    def _where(self, cells: Cells, truth: int, action: int) -> str:
+        given = f" when the truth is {quoted(self.file.classes[truth])}" if len(cells.fixed) > 1 else ""
+        return f"for the action {quoted(self.file.actions[action])}{given}"
+
+
+def _weighted(value: Formula, weight: Formula) -> Formula:
+    """`value × weight`. Where the weight is 0, the value need not be defined."""
+    return replace(value, tree=Apply("and", (weight.tree, Apply("*", (value.tree, weight.tree)))))
+
+
+def _by_names(formulas: Iterable[Formula]) -> list[ByName]:
+    return [leaf for formula in formulas for leaf in formula.leaves() if isinstance(leaf, ByName)]
+
+
+def _is_undefined(leaf: object) -> bool:
+    return isinstance(leaf, Number) and bool(np.isnan(leaf.value))

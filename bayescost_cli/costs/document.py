@@ -16,6 +16,7 @@ MOST_BYTES = 16 << 20
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _PLAIN_TAGS = {None, *(f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "map", "seq"))}
 _STARTS_WITH_QUOTED_TEXT = re.compile(r""": +("[^"]*"|'[^']*') *[=!]=""")
+_BRACKET_IN_BRACES = re.compile(r"\{.*\w ?\[")
 _TOO_DEEP = f"the YAML is nested deeper than the limit of {MOST_NESTING}"
 _COMMA_HINT = (
     'inside {…} or […] a comma ends the value, so quote a formula, as in "min(amount, 6)", '
@@ -80,6 +81,8 @@ def _syntax_hint(line: str) -> str:
         return "remove the ``` lines, which are Markdown and not part of the file"
     if _STARTS_WITH_QUOTED_TEXT.search(line):
         return """quote the whole formula, as in '"gold" == tier', or start it with the column"""
+    if _BRACKET_IN_BRACES.search(line):
+        return """inside {…}, quote a formula that has [ ], as in 'tier in ["a", "b"]' or 'margin[tier]'"""
     return "check the indentation, brackets and quotes"
 
 
@@ -157,7 +160,7 @@ class _Composer:
         own: dict[str, Entry] = {}
         merged: dict[str, Entry] = {}
         for key, value in zip(children[::2], children[1::2], strict=True):
-            name = key.as_text("a key")
+            name = key.value if key.is_quoted and isinstance(key.value, str) else key.as_text("a key")
             if name == "<<" and not key.is_quoted:
                 for parent in value.value if isinstance(value.value, list) else [value]:
                     merged |= {

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from bayescost_cli.costs.formula import Apply, Column, HasText, Node, Number, Param
+from bayescost_cli.costs.formula import Apply, ByName, ByText, Column, HasText, Node, Number, Param, Time
 from bayescost_cli.decision.arrays import Floats, Mask
 
 Value = Floats | np.float64
@@ -18,6 +18,10 @@ class Columns(Protocol):
     def numbers(self, name: str) -> Floats: ...
 
     def has_text(self, name: str, text: str) -> Mask: ...
+
+    def times(self, name: str) -> Floats: ...
+
+    def by_text(self, read: ByText) -> Floats: ...
 
 
 def _choose(condition: Value, then: Value | float, otherwise: Value | float) -> Value:
@@ -57,7 +61,7 @@ _FUNCTIONS: dict[str, Callable[..., Value]] = {
 
 
 def evaluate(node: Node, params: Mapping[str, Value], columns: Columns | None = None) -> Value:
-    """`columns` may be left out where the formula reads none."""
+    """`columns` may be left out where the formula reads none. `truth` and `action` give (class, action)."""
     match node:
         case Number(value):
             return np.float64(value)
@@ -69,6 +73,14 @@ def evaluate(node: Node, params: Mapping[str, Value], columns: Columns | None = 
         case HasText(name, text):
             assert columns is not None
             return columns.has_text(name, text).astype(np.float64)
+        case Time(name):
+            assert columns is not None
+            return columns.times(name)
+        case ByText():
+            assert columns is not None
+            return columns.by_text(node)
+        case ByName(of_truth, values):
+            return np.array(values)[:, None] if of_truth else np.array([values])
         case Apply(operator, arguments):
             return _defined(_apply(operator, [evaluate(argument, params, columns) for argument in arguments]))
 

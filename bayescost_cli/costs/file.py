@@ -1,14 +1,21 @@
 """A cost file, checked and ready to use."""
 
 import keyword
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from bayescost_cli.costs.axis import Axis
+from bayescost_cli.costs.constraints import Constraint, read_constraints
+from bayescost_cli.costs.cost_parser import Scope
 from bayescost_cli.costs.document import MOST_BYTES, Entry, read_document
-from bayescost_cli.costs.formula import Column, Formula, Number
+from bayescost_cli.costs.formula import Column, Formula
 from bayescost_cli.costs.grid import Grid, read_grid
-from bayescost_cli.costs.values import Axis, Limit, read_formula, read_limit, read_names, read_shares
+from bayescost_cli.costs.lookups import Lookup, read_lookups
+from bayescost_cli.costs.values import Limit, read_formula, read_limit, read_names, read_shares
 from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.errors import BayescostError, Place, UsageError, choices, quoted
 from bayescost_cli.tables.source import read_whole
@@ -16,6 +23,7 @@ from bayescost_cli.tables.source import read_whole
 _KEYS = (
     "costs", "miss_cost", "classes", "actions", "rows", "abstain",
     "params", "priors", "limits", "allow", "observed", "currency",
+    "unscored", "lookups", "constraints",
 )  # fmt: skip
 _TRUTH_WORDS = {"true": "1", "false": "0"}
 
@@ -38,6 +46,18 @@ class CostFile:
     allow: Mapping[int, Formula]  # by action
     observed: tuple[int, ...] | None
     currency: str | None
+    unscored: tuple[int, ...]  # classes that the scorer does not know
+    lookups: Mapping[str, Lookup]
+    constraints: Mapping[str, Constraint]
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        """The paths of the lookups that were read from files."""
+        return tuple(lookup.path for lookup in self.lookups.values() if lookup.path)
+
+    @property
+    def scope(self) -> Scope:
+        return Scope(self.params, self.lookups)
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -54,7 +74,9 @@ class CostFile:
         texts = {name: (formula.text, formula.place) for name, formula in self.params.items()}
         texts |= {name: (text, Place(f"{flag} {name}")) for name, text in values.items()}
         try:
-            return replace(self, params=_parse_params(texts))
+            params = _parse_params(texts, self.lookups)
+            constraints = {name: c.with_params(params) for name, c in self.constraints.items()}
+            return replace(self, params=params, constraints=constraints)
         except BayescostError as error:
             raise UsageError(*error.args) from None
 
@@ -69,10 +91,7 @@ class CostFile:
         return replace(self, limits=dict(sorted({**self.limits, **given}.items())))
 
     def resolved(self) -> dict[str, Any]:
-        """The same cost file with overrides applied and every cell written out, as JSON values."""
-        cells: list[list[float | str]] = self.grid.numbers.tolist()
-        for (truth, action), formula in self.grid.formulas.items():
-            cells[truth][action] = formula.text
+        """The same cost file with overrides applied and lookups written out, as JSON values."""
         shares = {"train": self.priors.train, "deploy": self.priors.deploy}
         priors: dict[str, Any] = {
             key: dict(zip(self.classes, value.tolist(), strict=True))
@@ -81,45 +100,55 @@ class CostFile:
         }
         optional = {
             "currency": self.currency,
-            "params": {
-                name: f.tree.value if isinstance(f.tree, Number) else f.text
-                for name, f in self.params.items()
-            },
+            "params": {name: formula.resolved() for name, formula in self.params.items()},
+            "lookups": {name: lookup.resolved() for name, lookup in self.lookups.items()},
             "priors": priors | {"deploy": "estimate"} if self.priors.estimate else priors,
             "limits": {self.actions[action]: limit.text for action, limit in self.limits.items()},
             "allow": {self.actions[action]: formula.text for action, formula in self.allow.items()},
             "observed": [self.actions[action] for action in self.observed or ()],
+            "unscored": [self.classes[truth] for truth in self.unscored],
+            "constraints": {name: c.resolved(self.actions) for name, c in self.constraints.items()},
         }
-        required = {"classes": list(self.classes), "actions": list(self.actions), "costs": cells}
-        return required | {key: value for key, value in optional.items() if value}
+        return self.grid.resolved() | {key: value for key, value in optional.items() if value}
 
 
 def load_cost_file(path: str) -> CostFile:
-    return parse_cost_file(*read_whole(path, MOST_BYTES + 1))
+    return parse_cost_file(*read_whole(path, MOST_BYTES + 1), Path(path).parent)
 
 
-def parse_cost_file(data: bytes, source: str) -> CostFile:
+def parse_cost_file(data: bytes, source: str, folder: Path | None = None) -> CostFile:
+    """Lookups' files are sought from `folder`. Without one, no file is opened."""
     root = read_document(data, source)
     keys = root.as_mapping("the cost file")
     for key, entry in keys.items():
         if key not in _KEYS:
             raise entry.error(f"{quoted(key)} is not a key of a cost file", choices(key, _KEYS, "keys"))
-    params = _read_params(_section(root, "params"))
-    grid = read_grid(root, params)
+    lookups = read_lookups(_named(root, "lookups", "lookup"), folder)
+    texts = {
+        name: (entry.as_text(f"the param {name}"), entry.place)
+        for name, entry in _named(root, "params", "param").items()
+    }
+    params = _parse_params(texts, lookups)
+    scope = Scope(params, lookups)
+    grid = read_grid(root, scope)
     limits = grid.actions.some(_section(root, "limits"), "limits")
     allow = grid.actions.some(_section(root, "allow"), "allow")
+    unscored = _read_unscored(keys["unscored"], grid.classes) if "unscored" in keys else ()
     return CostFile(
         source,
         grid,
         params,
-        priors=_read_priors(_section(root, "priors"), grid.classes),
+        priors=_read_priors(_section(root, "priors"), grid.classes, unscored),
         limits={
             action: read_limit(entry.as_text("a limit"), entry.place)
             for action, entry in sorted(limits.items())
         },
-        allow={action: _read_condition(entry, params) for action, entry in sorted(allow.items())},
+        allow={action: _read_condition(entry, scope) for action, entry in sorted(allow.items())},
         observed=_read_observed(keys["observed"], grid.actions) if "observed" in keys else None,
         currency=keys["currency"].as_text("currency") if "currency" in keys else None,
+        unscored=unscored,
+        lookups=lookups,
+        constraints=read_constraints(_section(root, "constraints"), scope.over(grid.classes, grid.actions)),
     )
 
 
@@ -129,20 +158,22 @@ def _section(root: Entry, key: str) -> Entry:
     return entry if entry and entry.value else Entry({}, root.source, root.line)
 
 
-def _read_params(entry: Entry) -> dict[str, Formula]:
-    texts = {}
-    for name, value in entry.as_mapping("params").items():
+def _named(root: Entry, key: str, noun: str) -> dict[str, Entry]:
+    """A section whose keys are names for formulas to use."""
+    entries = _section(root, key).as_mapping(key)
+    for name, entry in entries.items():
         if not name.isidentifier() or keyword.iskeyword(name):
             hint = "use letters, digits and _, and no word of Python's, such as if or lambda"
-            raise value.error(f"a formula could not use the param name {quoted(name)}", hint)
-        texts[name] = value.as_text(f"the param {name}"), value.place
-    return _parse_params(texts)
+            raise entry.error(f"a formula could not use the {noun} name {quoted(name)}", hint)
+    return entries
 
 
-def _parse_params(texts: Mapping[str, tuple[str, Place]]) -> dict[str, Formula]:
+def _parse_params(
+    texts: Mapping[str, tuple[str, Place]], lookups: Mapping[str, Lookup]
+) -> dict[str, Formula]:
     params: dict[str, Formula] = {}
     for name, (text, place) in texts.items():
-        formula = read_formula(text, place, params)
+        formula = read_formula(text, place, Scope(params, lookups))
         for leaf in formula.leaves():
             if isinstance(leaf, Column) and leaf.name in texts:
                 message = f"the param {name} uses {leaf.name} before it is defined"
@@ -151,9 +182,9 @@ def _parse_params(texts: Mapping[str, tuple[str, Place]]) -> dict[str, Formula]:
     return params
 
 
-def _read_condition(entry: Entry, params: Mapping[str, Formula]) -> Formula:
+def _read_condition(entry: Entry, scope: Scope) -> Formula:
     text = entry.as_text("a condition")
-    return read_formula(_TRUTH_WORDS.get(text.lower(), text), entry.place, params)
+    return read_formula(_TRUTH_WORDS.get(text.lower(), text), entry.place, scope)
 
 
 def _read_observed(entry: Entry, actions: Axis) -> tuple[int, ...]:
@@ -163,14 +194,22 @@ def _read_observed(entry: Entry, actions: Axis) -> tuple[int, ...]:
     return tuple(actions.index(name, entry.place) for name in names)
 
 
-def _read_priors(entry: Entry, classes: Axis) -> Priors:
+def _read_unscored(entry: Entry, classes: Axis) -> tuple[int, ...]:
+    names = read_names(entry, "unscored") if entry.value else []
+    unscored = sorted({classes.index(name, entry.place) for name in names})
+    if len(classes.names) - len(unscored) < 2:
+        raise entry.error("unscored must leave at least two classes for the scores to tell apart")
+    return tuple(unscored)
+
+
+def _read_priors(entry: Entry, classes: Axis, unscored: Collection[int]) -> Priors:
     keys = entry.as_mapping("priors")
     for key, value in keys.items():
         if key not in ("train", "deploy"):
             hint = "put the shares under train (what the scores assume) or deploy (what holds now)"
             raise value.error(f"{quoted(key)} is not a key of priors", hint)
-    train = read_shares(keys["train"], classes, "priors.train") if "train" in keys else None
-    if train is not None and not train.all():
+    train = read_shares(keys["train"], classes, "priors.train", unscored) if "train" in keys else None
+    if train is not None and not np.delete(train, list(unscored)).all():
         raise keys["train"].error(
             "a share in priors.train is 0", "scores can say nothing of a class never seen"
         )
@@ -181,4 +220,7 @@ def _read_priors(entry: Entry, classes: Axis) -> Priors:
         if deploy.value.lower() != "estimate":
             raise deploy.error("priors.deploy must give each class's share, or be uniform or estimate")
         return Priors(train, estimate=True, place=entry.place)
-    return Priors(train, read_shares(deploy, classes, "priors.deploy"), place=entry.place)
+    shares = read_shares(deploy, classes, "priors.deploy", unscored)
+    if not np.delete(shares, list(unscored)).any():
+        raise deploy.error("priors.deploy gives every scored class a share of 0")
+    return Priors(train, shares, place=entry.place)

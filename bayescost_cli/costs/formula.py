@@ -4,7 +4,7 @@ import ast
 import math
 import re
 import warnings
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
@@ -41,6 +41,33 @@ class HasText:
 
 
 @dataclass(frozen=True)
+class Time:
+    """A column read as seconds since 1970."""
+
+    name: str
+
+
+@dataclass(frozen=True, eq=False)
+class ByText:
+    """A number that depends on a column's text. All text in a formula comes down to this, or to `ByName`."""
+
+    name: str
+    values: Mapping[str, float]  # by `text_key`; NaN is undefined
+    otherwise: float
+    written: str  # the part of the formula that it stands for
+    literals: tuple[str, ...] = ()  # the texts that the formula itself spells out
+
+
+@dataclass(frozen=True, eq=False)
+class ByName:
+    """A number for each class, or for each action."""
+
+    of_truth: bool
+    values: tuple[float, ...]  # NaN is undefined
+    written: str
+
+
+@dataclass(frozen=True)
 class Apply:
     """An operator or a function. `+`, `min`, `max`, `and` and `or` take any number of arguments.
 
@@ -53,7 +80,9 @@ class Apply:
     arguments: tuple["Node", ...]
 
 
-Node = Number | Param | Column | HasText | Apply
+Read = Column | HasText | Time | ByText
+Leaf = Number | Param | ByName | Read
+Node = Leaf | Apply
 
 
 @dataclass(frozen=True)
@@ -62,7 +91,11 @@ class Formula:
     tree: Node
     place: Place
 
-    def leaves(self) -> Iterator[Number | Param | Column | HasText]:
+    def resolved(self) -> float | str:
+        """As a JSON value that reads back as the same formula."""
+        return self.tree.value if isinstance(self.tree, Number) else self.text
+
+    def leaves(self) -> Iterator[Leaf]:
         pending = [self.tree]
         while pending:
             node = pending.pop()
@@ -91,7 +124,7 @@ _CURES = {
     "(?<![=!<>:])=(?!=)": "compare with ==",
     r"\^": "write a power as **",
     "[&|]": "join conditions with and, or",
-    r"\bin\b": 'list the cases with or, as in tier == "a" or tier == "b"',
+    r"\bin\b": 'list the cases in brackets, as in tier in ["gold", "silver"]',
 }
 
 
@@ -134,7 +167,7 @@ class Parser:
     def name_of(self, node: ast.expr) -> str | None:
         """The column that this node names, if it names one."""
         match node:
-            case ast.Name() if (name := self._as_typed(node)) not in self.params:
+            case ast.Name() if (name := self.as_typed(node)) not in self.params:
                 return name
             case ast.Call(func=ast.Name(id="col"), args=[ast.Constant(value=str(name))], keywords=[]):
                 return name
@@ -148,7 +181,7 @@ class Parser:
             return Column(name)
         match node:
             case ast.Name():
-                return Param(self._as_typed(node))
+                return Param(self.as_typed(node))
             case ast.Constant(value=value):
                 return self._constant(value)
             case ast.UnaryOp(op=ast.UAdd(), operand=operand):
@@ -157,12 +190,12 @@ class Parser:
                 return self._sum(node, depth)
             case ast.Compare(left=left, ops=operators, comparators=rest):
                 steps = zip(operators, pairwise([left, *rest]), strict=True)
-                tests = tuple(self._compare(operator, *pair, depth) for operator, pair in steps)
+                tests = tuple(self.compare(operator, *pair, depth) for operator, pair in steps)
                 return tests[0] if len(tests) == 1 else Apply("and", tests)
         operator, arguments = self._operation(node)
         return Apply(operator, tuple(self.convert(argument, depth + 1) for argument in arguments))
 
-    def _as_typed(self, node: ast.Name) -> str:
+    def as_typed(self, node: ast.expr) -> str:
         """Python normalizes names, which would turn the micro sign of a column into a Greek letter."""
         return self._source[node.col_offset : node.end_col_offset].decode()
 
@@ -173,11 +206,11 @@ class Parser:
     def _operation(self, node: ast.expr) -> tuple[str, list[ast.expr]]:
         match node:
             case ast.BinOp(op=operator, left=left, right=right):
-                return self._symbol(operator), [left, right]
+                return self.symbol(operator), [left, right]
             case ast.UnaryOp(op=operator, operand=operand):
-                return self._symbol(operator), [operand]
+                return self.symbol(operator), [operand]
             case ast.BoolOp(op=operator, values=values):
-                return self._symbol(operator), values
+                return self.symbol(operator), values
             case ast.IfExp(test=condition, body=then, orelse=otherwise):
                 return "if", [condition, then, otherwise]
             case ast.Call(func=ast.Name(id=function), args=arguments, keywords=[]):
@@ -187,7 +220,7 @@ class Parser:
                 raise self.error("has a stray comma", "write numbers like 1000 or 0.5")
         raise self.error("uses something that a formula cannot")
 
-    def _symbol(self, operator: ast.AST) -> str:
+    def symbol(self, operator: ast.AST) -> str:
         if type(operator) not in _OPERATORS:
             raise self.error("uses an operator that a formula cannot", self._cure())
         return _OPERATORS[type(operator)]
@@ -225,8 +258,8 @@ class Parser:
             node = node.left
         return Apply("+", (self.convert(node, depth + 1), *reversed(terms)))
 
-    def _compare(self, operator: ast.cmpop, left: ast.expr, right: ast.expr, depth: int) -> Node:
-        symbol = self._symbol(operator)
+    def compare(self, operator: ast.cmpop, left: ast.expr, right: ast.expr, depth: int) -> Node:
+        symbol = self.symbol(operator)
         for column, other in ((left, right), (right, left)):
             name = self.name_of(column)
             is_text = isinstance(other, ast.Constant) and isinstance(other.value, str)

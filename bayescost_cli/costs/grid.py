@@ -1,13 +1,17 @@
 """Every way to write the matrix, read into one form."""
 
-from collections.abc import Callable, Collection, Mapping
+import re
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
+from bayescost_cli.costs.axis import Axis
+from bayescost_cli.costs.cost_parser import Scope
 from bayescost_cli.costs.document import Entry
 from bayescost_cli.costs.formula import Formula, Number
-from bayescost_cli.costs.values import Axis, plain_number, read_formula, read_names
+from bayescost_cli.costs.values import plain_number, read_formula, read_names
 from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.errors import choices, counted, quoted
 
@@ -27,11 +31,13 @@ class Grid:
     numbers: Floats  # (class, action); 0 where the cell is a formula
     formulas: dict[tuple[int, int], Formula] = field(default_factory=dict)
     rows: str | None = None  # "truth" or "action", where the matrix was written cell by cell
+    whole: Formula | None = None  # where it was written as one formula, which leaves out `abstain`
+    whole_actions: int = 0  # how many actions that formula covers
 
-    def fill(self, cells: list[tuple[int, int]], entry: Entry, params: Collection[str]) -> None:
+    def fill(self, cells: list[tuple[int, int]], entry: Entry, scope: Scope) -> None:
         text = entry.as_text("a cost")
         if (value := plain_number(text)) is None:
-            formula = read_formula(text, entry.place, params)
+            formula = read_formula(text, entry.place, scope)
             if not isinstance(formula.tree, Number):
                 self.formulas |= dict.fromkeys(cells, formula)
                 return
@@ -39,25 +45,43 @@ class Grid:
         for cell in cells:
             self.numbers[cell] = value
 
+    def resolved(self) -> dict[str, Any]:
+        """The keys that give this grid, as JSON values."""
+        cells: list[list[float | str]] = self.numbers[: 1 if self.whole else None].tolist()
+        for (truth, action), formula in self.formulas.items():
+            if truth < len(cells):
+                cells[truth][action] = formula.text
+        classes, actions = list(self.classes.names), list(self.actions.names)
+        if self.whole is None:
+            return {"classes": classes, "actions": actions, "costs": cells}
+        abstain = {"abstain": cells[0][-1]} if self.whole_actions < len(actions) else {}
+        return {
+            "classes": classes,
+            "actions": actions[: self.whole_actions],
+            "costs": self.whole.text,
+        } | abstain
 
-def read_grid(root: Entry, params: Collection[str]) -> Grid:
+
+def read_grid(root: Entry, scope: Scope) -> Grid:
     keys = root.as_mapping("the cost file")
     if "costs" in keys and "miss_cost" in keys:
         raise keys["miss_cost"].error("miss_cost stands in place of costs", "remove one of the two")
     if "miss_cost" in keys:
-        grid = _from_miss_costs(keys, params)
+        grid = _from_miss_costs(keys, scope)
     elif "costs" not in keys:
         raise root.error("the cost file has neither costs nor miss_cost", "bayescost init writes a starter")
     elif isinstance(keys["costs"].value, str):
-        grid = _from_shorthand(keys)
+        grid = _from_one_text(keys, scope)
     else:
-        grid = _from_cells(keys, params)
-    return _with_abstain(grid, keys["abstain"], params) if "abstain" in keys else grid
+        grid = _from_cells(keys, scope)
+    return _with_abstain(grid, keys["abstain"], scope) if "abstain" in keys else grid
 
 
 def _empty_grid(classes: list[str], actions: list[str], entry: Entry) -> Grid:
     if len(classes) < 2 or not actions:
         raise entry.error("a cost matrix needs at least two classes and an action")
+    if not all(name.strip() for name in (*classes, *actions)):
+        raise entry.error("the name of a class or an action is empty")
     if len(classes) * len(actions) > MOST_CELLS:
         raise entry.error(f"the matrix has more cells than the limit of {MOST_CELLS:,}")
     axes = Axis(classes, "class", "classes"), Axis(actions, "action", "actions")
@@ -90,30 +114,36 @@ def _square_grid(keys: Mapping[str, Entry], classes: list[str], entry: Entry) ->
     return grid, named
 
 
-def _from_shorthand(keys: Mapping[str, Entry]) -> Grid:
+def _from_one_text(keys: Mapping[str, Entry], scope: Scope) -> Grid:
     entry = keys["costs"]
-    name = entry.as_text("costs").lower()
-    if name not in _SHORTHANDS:
-        raise entry.error(
-            f"{quoted(name)} is not a cost matrix", choices(name, _SHORTHANDS, "named matrices")
-        )
-    _rows_are_actions(keys)  # checked, though these matrices are symmetric
-    grid, named = _square_grid(keys, _required_classes(keys), entry)
-    grid.numbers = _SHORTHANDS[name](np.abs(np.arange(len(named), dtype=float)[:, None] - named))
+    text = entry.as_text("costs")
+    shorthand = _SHORTHANDS.get(text.lower())
+    if shorthand is None and not re.search(r"\baction\b", text):
+        hint = choices(text.lower(), _SHORTHANDS, "named matrices") + "; a formula must use action"
+        raise entry.error(f"{quoted(text)} is not a cost matrix", hint)
+    _rows_are_actions(keys)  # checked, though these matrices have no rows
+    classes = _required_classes(keys)
+    if shorthand:
+        grid, named = _square_grid(keys, classes, entry)
+        grid.numbers = shorthand(np.abs(np.arange(len(named), dtype=float)[:, None] - named))
+        return grid
+    grid = _empty_grid(classes, _declared(keys, "actions", classes), entry)
+    grid.whole = read_formula(text, entry.place, scope.over(grid.classes, grid.actions))
+    grid.whole_actions = len(grid.actions.names)
     return grid
 
 
-def _from_miss_costs(keys: Mapping[str, Entry], params: Collection[str]) -> Grid:
+def _from_miss_costs(keys: Mapping[str, Entry], scope: Scope) -> Grid:
     entry = keys["miss_cost"]
     if _rows_are_actions(keys):
         raise keys["rows"].error("miss_cost is always by true class", "remove rows")
     grid, named = _square_grid(keys, _declared(keys, "classes", list(entry.as_mapping("miss_cost"))), entry)
     for truth, cost in enumerate(grid.classes.each(entry, "miss_cost")):
-        grid.fill([(truth, action) for action, said in enumerate(named) if said != truth], cost, params)
+        grid.fill([(truth, action) for action, said in enumerate(named) if said != truth], cost, scope)
     return grid
 
 
-def _from_cells(keys: Mapping[str, Entry], params: Collection[str]) -> Grid:
+def _from_cells(keys: Mapping[str, Entry], scope: Scope) -> Grid:
     entry, by_action = keys["costs"], _rows_are_actions(keys)
     if isinstance(entry.value, dict):
         first = next(iter(entry.value.values()), entry)
@@ -129,7 +159,7 @@ def _from_cells(keys: Mapping[str, Entry], params: Collection[str]) -> Grid:
     read = Axis.each if isinstance(entry.value, dict) else _in_order
     for i, row in enumerate(read(down, entry, "costs")):
         for j, cell in enumerate(read(across, row, f"the row {quoted(down.names[i])}")):
-            grid.fill([(j, i) if by_action else (i, j)], cell, params)
+            grid.fill([(j, i) if by_action else (i, j)], cell, scope)
     return grid
 
 
@@ -142,10 +172,10 @@ def _in_order(axis: Axis, entry: Entry, what: str) -> list[Entry]:
     return items
 
 
-def _with_abstain(grid: Grid, entry: Entry, params: Collection[str]) -> Grid:
+def _with_abstain(grid: Grid, entry: Entry, scope: Scope) -> Grid:
     if "abstain" in grid.actions.names:
         raise entry.error("there is already an action named abstain")
     actions = Axis([*grid.actions.names, "abstain"], "action", "actions")
     wider = replace(grid, actions=actions, numbers=np.pad(grid.numbers, [(0, 0), (0, 1)]))
-    wider.fill([(truth, len(grid.actions.names)) for truth in range(len(grid.numbers))], entry, params)
+    wider.fill([(truth, len(grid.actions.names)) for truth in range(len(grid.numbers))], entry, scope)
     return wider

@@ -8,8 +8,8 @@ from bayescost_cli.costs.file import CostFile
 from bayescost_cli.errors import BayescostError, Place, UsageError, Warn, listed, quoted
 from bayescost_cli.job.output_columns import DECISION, EXPECTED_COST
 from bayescost_cli.job.score_options import ScoreOptions
+from bayescost_cli.reading.formulas import FormulaColumns
 from bayescost_cli.reading.priors import log_factors, priors_in_force
-from bayescost_cli.reading.row_costs import formula_columns
 from bayescost_cli.reading.scores import ScoreReader
 from bayescost_cli.sql.posteriors import Scores
 from bayescost_cli.sql.query import Query
@@ -30,7 +30,7 @@ def bind_query(
         if header.matches(name):
             hint = "pass --prefix new_ to rename the added columns, or leave it out of --columns"
             raise BayescostError(f"the table already has a column {quoted(name)}", hint=hint)
-    read = formula_columns(header, compiled)
+    read = FormulaColumns(header, compiled.params, compiled.params.reads_of(compiled.cost_formulas)).positions
     by_class = ScoreReader(header, costs.classes, options, read.values(), warn).columns.by_class
     scores = Scores(
         [columns[by_class[index]] if index in by_class else None for index in range(len(costs.classes))],
@@ -48,6 +48,8 @@ def _refuse_what_needs_decide(costs: CostFile, options: ScoreOptions) -> None:
         actions = listed(costs.actions[action] for action in costs.limits)
         message = f"sql decides each row by itself, so it cannot keep the limits on {actions}"
         raise BayescostError(message, Place(costs.source), "remove limits, or run decide on an export")
+    for constraint in costs.constraints.values():
+        raise constraint.error("sql cannot keep the bound")
     if costs.priors.estimate:
         hint = "run report on an export, and write the priors that it estimates under deploy"
         raise BayescostError("sql cannot estimate priors", costs.priors.place, hint)

@@ -7,11 +7,13 @@ import numpy as np
 
 from bayescost_cli.costs.compiled import CompiledCosts
 from bayescost_cli.costs.file import CostFile
-from bayescost_cli.costs.formula import Column, Formula
+from bayescost_cli.costs.formula import ByText, Column, Formula
+from bayescost_cli.costs.texts import text_key
 from bayescost_cli.decision.arrays import Floats, Mask
 from bayescost_cli.errors import BayescostError, UsageError, choices, quoted
 from bayescost_cli.names import Names, fold
 from bayescost_cli.tables.numbers import NumberStyle
+from bayescost_cli.tables.times import read_time
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ def example_row(file: CostFile, settings: Mapping[str, str]) -> Example:
     matrix, conditions = compiled.evaluate(row, 1)
 
     def lacks(formula: Formula) -> list[str]:
-        return [read.name for read in compiled.reads_of([formula]) if read.name not in row.cells]
+        return [read.name for read in compiled.params.reads_of([formula]) if read.name not in row.cells]
 
     def known(formula: Formula, value: Floats) -> float:
         if np.isnan(value[0]) and not lacks(formula):
@@ -57,7 +59,7 @@ def example_row(file: CostFile, settings: Mapping[str, str]) -> Example:
 
 
 def _cells(compiled: CompiledCosts, settings: Mapping[str, str]) -> dict[str, str]:
-    reads = [*compiled.reads, *compiled.reads_of(compiled.file.params.values())]
+    reads = [*compiled.reads, *compiled.params.reads_of(compiled.file.params.values())]
     given, texts = Names(list(settings)), list(settings.values())
     found = {read: position for read in reads if (position := given.find(read.name)) is not None}
     for position, name in enumerate(settings):
@@ -83,3 +85,9 @@ class _Row:
 
     def has_text(self, name: str, text: str) -> Mask:
         return np.array([fold(self.cells.get(name, "")) == fold(text)])
+
+    def times(self, name: str) -> Floats:
+        return np.array([read_time(self.cells.get(name, ""))])
+
+    def by_text(self, read: ByText) -> Floats:
+        return np.array([read.values.get(text_key(self.cells.get(read.name, "")), read.otherwise)])

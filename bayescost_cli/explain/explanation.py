@@ -29,7 +29,7 @@ class Explanation:
     def cell(self, truth: int, action: int) -> float | str:
         """A cost, or its formula if the example row does not settle it."""
         cost = float(self.example.costs[truth, action])
-        return self.file.grid.formulas[truth, action].text if math.isnan(cost) else cost
+        return self.example.compiled.row_cells[truth, action].text if math.isnan(cost) else cost
 
     def as_json(self) -> dict[str, Any]:
         file, example = self.file, self.example

@@ -1,86 +1,96 @@
-"""The cost matrix of a batch, with the rows marked whose costs cannot be worked out."""
+"""A batch's costs and constraints' terms, with the rows marked for which they cannot be worked out."""
 
 from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 
+from bayescost_cli.costs.cells import Cells
 from bayescost_cli.costs.compiled import CompiledCosts
 from bayescost_cli.costs.file import CostFile
-from bayescost_cli.costs.formula import Column, Formula
+from bayescost_cli.costs.formula import Formula
+from bayescost_cli.costs.params import RowValues
 from bayescost_cli.decision.arrays import Floats, Indices, Mask, any_of
 from bayescost_cli.decision.matrix import CostMatrix
-from bayescost_cli.errors import BayescostError, choices, quoted
-from bayescost_cli.names import fold
+from bayescost_cli.decision.usage import Terms
+from bayescost_cli.errors import quoted
+from bayescost_cli.reading.formulas import FormulaColumns
 from bayescost_cli.reading.rows import Rows
-from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Fault
 from bayescost_cli.tables.header import Header
 
 
-def formula_columns(header: Header, compiled: CompiledCosts) -> dict[str, int]:
-    """Where the columns that formulas read stand."""
-    for name, formula in compiled.file.params.items():
-        if header.matches(name):
-            message = f"{quoted(name)} is both a param and a column of the input"
-            raise BayescostError(message, formula.place, "rename the param")
-    for read, formula in compiled.reads.items():
-        if not header.matches(read.name):
-            message = (
-                f"{quoted(formula.text)} uses {quoted(read.name)}, which is neither a param nor a column"
-            )
-            hint = choices(read.name, [*compiled.file.params, *header.columns], "params and columns")
-            if "==" in formula.text or "!=" in formula.text:
-                hint += f"; if it is meant as text, write {quoted(read.name)} with the quotes"
-            raise BayescostError(message, formula.place, hint)
-    return {read.name: header.find(read.name, "the cost file") for read in compiled.reads}
-
-
 class CostReader:
+    """A barred action's cells go unchecked, except in rows where it was `taken` all the same."""
+
     def __init__(self, header: Header, costs: CostFile) -> None:
         self.compiled = CompiledCosts(costs)
-        self.columns = formula_columns(header, self.compiled)
+        self._columns = FormulaColumns(header, self.compiled.params, self.compiled.reads)
+        self.columns = self._columns.positions
 
     def read(self, rows: Rows, taken: Sequence[Indices] = ()) -> CostMatrix:
-        """A barred action's cells go unchecked, except in rows where it was `taken` all the same."""
-        costs, conditions = self.compiled.evaluate(_Cells(rows, self.columns), rows.size)
-        for action, condition in conditions.items():
-            rows.refuse(np.isnan(condition), partial(self._why, self.compiled.file.allow[action]))
-        if costs.allowed is not None:
-            rows.refuse(~any_of(costs.allowed), lambda _, row: Fault("allow leaves this row no action"))
-        varying = dict(costs.varying)
-        for (truth, action), values in costs.varying.items():
-            if (undefined := np.isnan(values)).any():
-                varying[truth, action] = np.where(undefined, 0, values)
-                if costs.allowed is not None:
-                    undefined &= np.logical_or.reduce([costs.allowed[action], *(t == action for t in taken)])
-                rows.refuse(undefined, partial(self._why, self.compiled.row_cells[truth, action]))
-        return CostMatrix(costs.fixed, varying, costs.allowed)
+        block = _Block(self.compiled, self._columns, rows, taken)
+        for formula in self.compiled.file.allow.values():
+            block.required(formula)
+        if block.allowed is not None:
+            rows.refuse(~any_of(block.allowed), lambda _, row: Fault("allow leaves this row no action"))
+        return CostMatrix(self.compiled.fixed, block.checked(self.compiled.cells).varying, block.allowed)
 
-    def _why(self, formula: Formula, rows: Rows, row: int) -> Fault:
-        reads = [self.columns[r.name] for r in self.compiled.reads_of([formula]) if isinstance(r, Column)]
-        for column in reads:
-            if not np.isfinite(rows.numbers(column)[row]):
-                return rows.unreadable(column, row, "a finite number")
-        values = ", ".join(
-            f"{quoted(rows.names[column])} is {rows.numbers(column)[row]:g}" for column in reads
-        )
-        message = f"{quoted(formula.text)} ({formula.place}) is not a finite number"
-        hint = "guard the formula against a division by zero or the log of a negative"
-        return Fault(f"{message} where {values}" if values else message, hint)
+    def terms(self, rows: Rows, taken: Sequence[Indices] = ()) -> dict[str, Terms]:
+        """By constraint. A term that has no value, or may not be negative and is, is given as 0."""
+        if not self.compiled.terms:
+            return {}
+        block, found = _Block(self.compiled, self._columns, rows, taken), {}
+        for name, terms in self.compiled.terms.items():
+            where = f"in the constraint {quoted(name)}"
+            among = block.checked(terms.among, f"{where}, among") if terms.among else None
+            is_hard = self.compiled.file.constraints[name].hard
+            value = block.checked(terms.value, f"{where}, a term of a hard sum" if is_hard else None)
+            bound = block.required(terms.bound) if isinstance(terms.bound, Formula) else np.array(terms.bound)
+            found[name] = Terms(value, among, bound)
+        return found
 
 
-class _Cells:
-    """The input as formulas see it."""
-
-    def __init__(self, rows: Rows, columns: dict[str, int]) -> None:
-        self._rows = rows
+class _Block:
+    def __init__(
+        self, compiled: CompiledCosts, columns: FormulaColumns, rows: Rows, taken: Sequence[Indices]
+    ) -> None:
         self._columns = columns
+        self._rows = rows
+        self._taken = taken
+        self._values: RowValues = columns.values(rows)
+        self.allowed = compiled.allowed(self._values)
 
-    def numbers(self, name: str) -> Floats:
-        return self._rows.numbers(self._columns[name])
+    def required(self, formula: Formula) -> Floats:
+        values = self._values.of(formula)
+        self._columns.refuse(self._rows, np.isnan(values), formula)
+        return values
 
-    def has_text(self, name: str, text: str) -> Mask:
-        cells, positions = arrow.distinct(self._rows.text(self._columns[name]))
-        wanted = fold(text)
-        return np.array([fold(cell) == wanted for cell in cells], np.bool_)[positions]
+    def checked(self, cells: Cells, never_negative: str | None = None) -> CostMatrix:
+        """`never_negative` says what the cells are, if they must not be."""
+        varying = {}
+        for (truth, action), formula in cells.by_row.items():
+            values = self._values.of(formula)
+            if (undefined := np.isnan(values)).any():
+                self._columns.refuse(self._rows, self._where_open(undefined, action), formula)
+                values = np.where(undefined, 0, values)
+            if never_negative and (negative := values < 0).any():
+                why = partial(_negative, never_negative, formula, values)
+                self._rows.refuse(self._where_open(negative, action), why)
+                values = np.where(negative, 0, values)
+            varying[truth, action] = values
+        return CostMatrix(cells.fixed, varying)
+
+    def _where_open(self, rows: Mask, action: int) -> Mask:
+        if self.allowed is None:
+            return rows
+        is_open: Mask = np.logical_or.reduce(
+            [self.allowed[action], *(taken == action for taken in self._taken)]
+        )
+        return rows & is_open
+
+
+def _negative(what: str, formula: Formula, values: Floats, _: Rows, row: int) -> Fault:
+    return Fault(
+        f"{what} cannot be negative, but {quoted(formula.text)} ({formula.place}) is {values[row]:g}"
+    )

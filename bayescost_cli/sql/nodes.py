@@ -87,6 +87,8 @@ def all_of(*tests: Sql) -> Sql:
 
 
 def opposite(comparison: Sql) -> Sql:
+    if isinstance(comparison, exp.In):
+        return exp.Not(this=comparison)
     return _OPPOSITES[type(comparison)](this=comparison.this, expression=comparison.expression)
 
 

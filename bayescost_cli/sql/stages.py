@@ -12,6 +12,7 @@ from bayescost_cli.sql.engines import Engine
 from bayescost_cli.sql.nodes import Sql
 
 MOST_COLUMNS = 1600  # as in a Postgres table
+MOST_NESTING = 4  # of one expression; SQLite's parser has a small stack
 
 _TABLE_PART = re.compile(r'"(?:[^"]|"")+"|`(?:[^`]|``)+`|[^."`][^.]*')
 

@@ -87,7 +87,7 @@ def test_overrides():
         (MATRIX + "limits: {check: 1.000}", 4, ["whole number"]),
         (MATRIX + "allow: {block: x > 1}", 4, ['"block"', '"check"']),
         (MATRIX + "allow:\n  check: tier = 'gold'", 5, ["compare with =="]),
-        (MATRIX + "allow:\n  check: tier in ['a', 'b']", 5, ["list the cases"]),
+        (MATRIX + "allow:\n  check: tier in 'a'", 5, ["needs a list"]),
         (MATRIX + "allow:\n  check: 'gold' == tier", 5, ["whole formula"]),
         (MATRIX + "observed: []", 4, ["no action"]),
         (MATRIX + "observed: [block]", 4, ['"block"']),

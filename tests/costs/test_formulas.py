@@ -17,8 +17,8 @@ class Columns(dict):
     def numbers(self, name):
         return np.array(self[name], float)
 
-    def has_text(self, name, text):
-        return np.array([cell == text for cell in self[name]])
+    def by_text(self, read):
+        return np.array([read.values.get(cell.lower(), read.otherwise) for cell in self[read.name]])
 
 
 def compiled(formula, **more):
@@ -102,8 +102,8 @@ def test_a_long_chain_of_params_is_not_nesting():
     [
         ("x ^ 2", "**"), ("x % 2", "operator"), ("x // 2", "operator"), ("x > 1 & y > 1", "join"),
         ("ln(x)", "functions are"), ("log(x, 2)", "one value"), ("min(x)", "two values"),
-        ("col(x)", "quoted name"), ("x + 'a'", "text as a number"), ("x < 'a'", "text as a number"),
-        ("x == True", '"true"'), ("x.real", "cannot"), ("x[0]", "cannot"), ("(lambda: 1)()", "cannot"),
+        ("col(x)", "quoted name"), ("x + 'a'", "text as a number"), ("x < 'a'", "not plainly a date"),
+        ("x == True", '"true"'), ("x.real", "cannot"), ("x[0]", "not a lookup"), ("(lambda: 1)()", "cannot"),
         ("open('f')", "unknown function"), ("(x := 1)", "cannot"), ("2 x", "neither"), ("x * 0,5", "comma"),
         ("x# note", "comment"), ("x * 1e999", "finite"), ("x * 2j", "cannot"), ("x * 5%", "0.05"),
     ],

@@ -1,0 +1,124 @@
+"""Formulas on the rows of a table: the columns that they read, and why a row has no value."""
+
+from collections.abc import Mapping
+from functools import partial
+
+import numpy as np
+
+from bayescost_cli.costs.cost_parser import NO_NAMES
+from bayescost_cli.costs.file import CostFile
+from bayescost_cli.costs.formula import ByText, Column, Formula, Time
+from bayescost_cli.costs.params import Params, Reads, RowValues
+from bayescost_cli.costs.texts import text_key
+from bayescost_cli.costs.values import read_formula
+from bayescost_cli.decision.arrays import Floats, Indices, Mask
+from bayescost_cli.errors import BayescostError, Place, UsageError, choices, quoted
+from bayescost_cli.reading.rows import Rows
+from bayescost_cli.tables import arrow
+from bayescost_cli.tables.batch import Fault
+from bayescost_cli.tables.header import Header
+
+
+class FormulaColumns:
+    """Where the columns that some formulas read stand in a table."""
+
+    def __init__(
+        self, header: Header, params: Params, reads: Reads, wanted_by: str = "the cost file"
+    ) -> None:
+        for name, formula in params.formulas.items():
+            if header.matches(name):
+                message = f"{quoted(name)} is both a param and a column of the input"
+                raise BayescostError(message, formula.place, "rename the param")
+        for read, formula in reads.items():
+            if not header.matches(read.name):
+                message = (
+                    f"{quoted(formula.text)} uses {quoted(read.name)}, which is neither a param nor a column"
+                )
+                hint = choices(read.name, [*params.formulas, *header.columns], "params and columns")
+                if any(sign in formula.text for sign in ("==", "!=", "[")):
+                    hint += f"; if it is meant as text, write {quoted(read.name)} with the quotes"
+                raise BayescostError(message, formula.place, hint)
+        self.params = params
+        self.positions = {read.name: header.find(read.name, wanted_by) for read in reads}
+
+    def cells(self, rows: Rows) -> "_Cells":
+        return _Cells(rows, self.positions)
+
+    def values(self, rows: Rows) -> RowValues:
+        return RowValues(self.params, self.cells(rows), rows.size)
+
+    def refuse(self, rows: Rows, undefined: Mask, formula: Formula) -> None:
+        rows.refuse(undefined, partial(self._why, formula))
+
+    def _why(self, formula: Formula, rows: Rows, row: int) -> Fault:
+        reads = [(read, self.positions[read.name]) for read in self.params.reads_of([formula])]
+        for read, column in reads:
+            if isinstance(read, Column) and not np.isfinite(rows.amounts(column)[row]):
+                return rows.unreadable(column, row, "a finite number")
+            if isinstance(read, Time) and np.isnan(rows.times(column)[row]):
+                return rows.not_a_time(column, row)
+        for read, column in reads:
+            cell = rows.cell(column, row)
+            if isinstance(read, ByText) and np.isnan(read.values.get(text_key(cell), read.otherwise)):
+                message = (
+                    f"{read.written} has no value for {quoted(cell) if cell.strip() else 'an empty cell'}"
+                )
+                return Fault(message, 'add that key to the lookup, or "*" for any other', column)
+        values = ", ".join(
+            f"{quoted(rows.names[column])} is {rows.amounts(column)[row]:g}"
+            for read, column in reads
+            if isinstance(read, Column)
+        )
+        message = f"{quoted(formula.text)} ({formula.place}) is not a finite number"
+        hint = "guard the formula against a division by zero or the log of a negative"
+        return Fault(f"{message} where {values}" if values else message, hint)
+
+
+class FormulaReader:
+    """A flag's formula, with the cost file's params and lookups. A column's very name is that column."""
+
+    def __init__(self, header: Header, text: str, flag: str, costs: CostFile | None) -> None:
+        scope = costs.scope if costs else NO_NAMES
+        if text in header.columns:
+            self.formula = Formula(text, Column(text), Place(flag))
+        else:
+            try:
+                self.formula = read_formula(text, Place(flag), scope)
+            except BayescostError as error:
+                raise UsageError(*error.args) from None
+        params = Params(scope.params)
+        self._columns = FormulaColumns(header, params, params.reads_of([self.formula]), flag)
+        self.columns = self._columns.positions
+
+    def read(self, rows: Rows, needed: Mask | None = None) -> Floats:
+        """NaN where the formula has no value. Such a row is marked as bad, if it is `needed`."""
+        values = self._columns.values(rows).of(self.formula)
+        self._columns.refuse(
+            rows, np.isnan(values) if needed is None else np.isnan(values) & needed, self.formula
+        )
+        return values
+
+
+class _Cells:
+    """The input as formulas see it."""
+
+    def __init__(self, rows: Rows, columns: Mapping[str, int]) -> None:
+        self._rows = rows
+        self._columns = columns
+        self._keys: dict[int, tuple[list[str], Indices]] = {}
+
+    def numbers(self, name: str) -> Floats:
+        return self._rows.amounts(self._columns[name])
+
+    def times(self, name: str) -> Floats:
+        return self._rows.times(self._columns[name])
+
+    def has_text(self, name: str, text: str) -> Mask:
+        return self.by_text(ByText(name, {text_key(text): 1}, 0, name)).astype(np.bool_)
+
+    def by_text(self, read: ByText) -> Floats:
+        if (column := self._columns[read.name]) not in self._keys:
+            cells, positions = arrow.distinct(self._rows.text(column))
+            self._keys[column] = list(map(text_key, cells)), positions
+        keys, positions = self._keys[column]
+        return np.array([read.values.get(key, read.otherwise) for key in keys], np.float64)[positions]
