@@ -42,7 +42,9 @@ def _pieces(
     if not all(pa.types.is_primitive(kind) or pa.types.is_dictionary(kind) for kind in kinds):
         most_rows = min(most_rows, _MOST_ROWS_UNSEEN)
     for piece in file.iter_batches(min(most_rows, _FIRST_ROWS), columns=names, use_threads=False):
-        sizes = sum(map(_decoded_sizes, piece.columns), np.ones(len(piece), np.int64))
+        sizes = np.ones(len(piece), np.int64)
+        for values in piece.columns:
+            sizes += _decoded_sizes(values)
         size = int(sizes.sum())
         file.reader.set_batch_size(max(1, min(most_rows, len(piece) * _BATCH_BYTES // max(size, 1))))
         if size <= _BATCH_BYTES:
