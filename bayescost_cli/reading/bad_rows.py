@@ -15,6 +15,7 @@ from bayescost_cli.tables.header import Header
 from bayescost_cli.tables.table import Table
 from bayescost_cli.tables.writer import Shape
 
+_CELLS_PROBED = 50
 _REJECT_COLUMNS = {"file": pa.string(), "line": pa.int64(), "reason": pa.string()}
 
 
@@ -44,6 +45,8 @@ class BadRows:
         if rows.bad is not None and self.on_bad is OnBad.STOP:
             error = next(rows.errors())
             cure = error.hint or f"fix the {'cell' if error.place and error.place.column else 'row'}"
+            if _is_part_of_header(rows, int(rows.bad.argmax())):
+                cure += ", pass --skip-after 1 if the line holds units or types"
             hint = f"{cure}, or pass --on-bad skip to leave such rows out"
             raise BayescostError(error.message, error.place, hint)
 
@@ -67,6 +70,15 @@ class BadRows:
         if self._first:
             first = "; the first is at" if self.count > 1 else ", at"
             warn(f"{counted(self.count, 'bad row')} {fate}{first} {self._first.headline}")
+
+
+def _is_part_of_header(rows: Rows, row: int) -> bool:
+    """It may be, if it lies right below the names and has no number."""
+    batch = rows.batch
+    if batch.line(row) - 1 != batch.layout.header_line:
+        return False
+    cells = arrow.from_texts(rows.cell(column, row) for column in range(len(rows.names))[:_CELLS_PROBED])
+    return bool(np.isnan(batch.style.read_amounts(cells)).all())
 
 
 def _rejects_shape(table: Table) -> Shape:

@@ -31,7 +31,7 @@ def _spelling(mark: str, thousands: str) -> str:
 _SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", ".")}
 _TWO_FACED = r"^[^\d.,]*[1-9]\d{0,2}[.,]\d{3}[^\d.,]*$"  # 2.500, whatever signs stand around it
 _IP_ADDRESS = r"^\d+(\.\d+){3}$"
-_AMBIGUOUS = re.compile(r"[-−+(]?[1-9][0-9]{0,2}([.,])[0-9]{3}(\s?%)?\)?")
+_AMBIGUOUS = re.compile(r"[-−+(]?[1-9][0-9]{0,2}([.,])[0-9]{3}(\s?%)?[-)]?")
 
 
 @dataclass(frozen=True)
@@ -63,9 +63,9 @@ class NumberStyle:
         return values
 
     def read_money(self, texts: pa.Array) -> Floats:
-        """NaN for a text with neither a currency sign nor an accountant's brackets."""
+        """NaN for a text with neither a currency sign nor an accountant's minus, `(45)` or `45-`."""
         values = np.full(len(texts), np.nan)
-        is_money = _matches(texts, r"[\p{Sc}(]")
+        is_money = _matches(texts, r"[\p{Sc}(]|-\s*$")
         if is_money.any():
             bare, has_sign = _without_money_signs(arrow.select(texts, is_money))
             amounts = replace(self, declared=not self.disputed)._read(bare)
@@ -203,12 +203,14 @@ def _matches(texts: pa.Array, pattern: str) -> Mask:
 
 
 def _without_money_signs(texts: pa.Array) -> tuple[pa.Array, Mask]:
-    """Brackets become a minus. Also, which texts had a currency sign."""
-    texts, figure = _tidy(texts), rf"[-+(]?\pZ*[\d.,][\d.,{_SPACERS}]*\)?"
+    """An accountant's minus becomes a plain one. Also, which texts had a currency sign."""
+    texts, figure = _tidy(texts), rf"[-+(]?\pZ*[\d.,][\d.,{_SPACERS}]*[-)]?"
     has_sign = _matches(texts, rf"^([-+(]?\pZ*{_CURRENCY}\pZ*{figure}|{figure}\pZ*{_CURRENCY}\)?)$")
     bare = pc.replace_substring_regex(texts, rf"\pZ*{_CURRENCY}\pZ*", "")
     if not has_sign.all():
         bare = pc.if_else(arrow.from_numpy(has_sign), bare, texts)
     if arrow.holds_any(bare, "("):
         bare = pc.replace_substring_regex(bare, r"^\(\pZ*([\d.,].*?)\pZ*\)$", r"-\1")
+    if arrow.holds_any(bare, "-"):
+        bare = pc.replace_substring_regex(bare, r"^([\d.,].*\d)-$", r"-\1")
     return bare, has_sign

@@ -59,7 +59,3 @@ class ReadOptions:
             flag = "--skip" if self.skip else "--skip-after"
             hint = "it is for CSV, TSV and workbooks"
             raise UsageError(f"{flag} cannot apply to {file}: {format} has no header line", hint=hint)
-
-    @property
-    def declared_style(self) -> NumberStyle | None:
-        return self.style if self.decimal else None

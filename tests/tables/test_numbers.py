@@ -106,6 +106,8 @@ MONEY = {
     "(8.25)": -8.25,
     "($1,000)": -1000,
     "$ (8)": -8,
+    "1.234,50- €": -1234.5,
+    "8.5-": -8.5,
     "8": 8,
 }
 
@@ -120,7 +122,22 @@ def test_beside_a_currency_sign_the_other_mark_means_thousands():
 
 
 def test_what_is_no_amount():
-    texts = ["$", "50¢", "1$2", "$5%", "$$5", "$5€", "(-4)", "(4", "-$-4", "(1,200)", "$5k", "12 kg", "$ -"]
+    texts = [
+        "$",
+        "50¢",
+        "1$2",
+        "$5%",
+        "$$5",
+        "$5€",
+        "(-4)",
+        "(4",
+        "-$-4",
+        "(1,200)",
+        "$5k",
+        "12 kg",
+        "$ -",
+        "-4-",
+    ]
     assert np.isnan(POINT.read_amounts(arrow.from_texts(texts))).all()
 
 

@@ -78,6 +78,7 @@ REFUSED = {
     "remarks to the right": ("id,p,q\n1,0.1,0,\n2,0.4,0,\n3,0.8,0,!\n", "--prob sick=p", ["line 2"]),
     "a cell for a trailing separator": (TRAILING + "9,1,0,\n" * 100 + "9,1,0,0\n", "", ["line 105"]),
     "a name too few": (ROWS, "--header well,sick", ["line 1", "3 cells"]),
+    "units": ("id,well,sick\n,%,%\n" + ROWS, "", ["line 2", "--skip-after 1"]),
     "skipped to the end": (PATIENTS, "--skip 9", ["nothing is left", "--skip"]),
     "lines are counted from the top": ("x\n" + PATIENTS + "x,x,x\n", "--skip 1 --skip-after 1", ["line 6"]),
     "scores above a row like a header": ("0.9,0.1\n1,0\n", "--prob sick=1 --prob well=0", ["--header"]),
