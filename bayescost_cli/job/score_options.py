@@ -19,7 +19,12 @@ class ScoreOptions:
         "CLASS=COLUMN", "A class's score column. Repeatable; with two classes one will do."
     )
     prob_pattern: str | None = flags.flag("PATTERN", "The score columns' names, with {} for the class.")
-    prob_vector: str | None = flags.flag("COLUMN", "A column that holds all the scores, in class order.")
+    prob_vector: str | None = flags.flag(
+        "COLUMN", "A column that holds all the scores, under their classes' names or in class order."
+    )
+    prob_classes: str | None = flags.flag(
+        "COLUMN", "The classes of --prob-vector's scores: a list beside them, or a lone score's class."
+    )
     scores: ScoreKind | None = flags.choice(
         "KIND", "probability (the default), logit, likelihood or log-likelihood.", ScoreKind
     )
@@ -28,6 +33,9 @@ class ScoreOptions:
     def __post_init__(self) -> None:
         if bool(self.prob) + (self.prob_pattern is not None) + (self.prob_vector is not None) > 1:
             raise UsageError("--prob, --prob-pattern and --prob-vector rule each other out", hint="pass one")
+        if self.prob_classes is not None and self.prob_vector is None:
+            hint = "name the column of scores with --prob-vector, even if each cell holds only one"
+            raise UsageError("--prob-classes goes with --prob-vector", hint=hint)
         if self.prob_pattern is not None and self.prob_pattern.count("{}") != 1:
             message = f"--prob-pattern {quoted(self.prob_pattern)} must hold one {{}}, where the class goes"
             raise UsageError(message, hint="as in --prob-pattern 'p_{}'")
@@ -35,6 +43,10 @@ class ScoreOptions:
     @property
     def kind(self) -> ScoreKind:
         return self.scores or ScoreKind.PROBABILITY
+
+    @property
+    def must_sum_to_one(self) -> bool:
+        return self.kind is ScoreKind.PROBABILITY and not self.normalize
 
     @property
     def names_columns(self) -> bool:
@@ -55,6 +67,7 @@ class ScoreOptions:
             prob={name: column.replace(ACTION, action) for name, column in self.prob.items()},
             prob_pattern=filled(self.prob_pattern),
             prob_vector=filled(self.prob_vector),
+            prob_classes=filled(self.prob_classes),
         )
 
     def for_challenger(self, text: str) -> "ScoreOptions":
@@ -65,7 +78,7 @@ class ScoreOptions:
         if "=" in text:
             name, _, column = text.partition("=")
             return replace(alike, prob={name: column})
-        if self.prob_vector is not None:
+        if self.prob_vector is not None and self.prob_classes is None:  # ours need not be its classes
             return replace(alike, prob_vector=text)
         if len(self.prob) == 1:
             return replace(alike, prob=dict.fromkeys(self.prob, text))

@@ -8,11 +8,12 @@ from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.errors import BayescostError, Place, UsageError, Warn, listed
 from bayescost_cli.job.score_options import ScoreOptions
 from bayescost_cli.models.model import Calibrator, FeatureModel
-from bayescost_cli.names import Names
 from bayescost_cli.reading.features import FeatureReader
 from bayescost_cli.reading.rows import Rows
 from bayescost_cli.reading.scores import ScoreReader
+from bayescost_cli.reading.scores.stated_order import order_of
 from bayescost_cli.reading.stored_model import StoredModel
+from bayescost_cli.reading.vocabulary import Vocabulary
 from bayescost_cli.tables.header import Header
 
 
@@ -31,6 +32,7 @@ class ModelScores:
         self._model = model = stored.model
         self._order = _class_order(stored, costs)
         self.priors = model.priors[self._order]
+        self.corrected: ScoreReader | None = None
         if isinstance(model, FeatureModel):
             if options != ScoreOptions():
                 message = f"{stored.source} is a model of features, so the flags for scores do not apply"
@@ -39,6 +41,7 @@ class ModelScores:
             self.role, self.positions, self._inputs = "features", features.positions, features.matrix
         else:
             raw = ScoreReader(header, model.classes, _as_calibrated(options, model), taken, warn)
+            self.corrected = raw
             self.role, self.positions, self._inputs = "scores", raw.columns.positions, raw.log_posteriors
 
     def log_scores(self, rows: Rows) -> Floats:
@@ -48,9 +51,8 @@ class ModelScores:
 def _class_order(stored: StoredModel, costs: CostFile) -> list[int]:
     """Where each of the cost file's classes stands in the model."""
     classes = stored.model.classes
-    names = Names(classes)
-    order = [index for name in costs.classes if (index := names.find(name)) is not None]
-    if len(order) != len(costs.classes) or sorted(order) != list(range(len(classes))):
+    order = order_of(costs.classes, Vocabulary(classes, "classes"))
+    if order is None:
         theirs, ours = listed(classes), listed(costs.classes)
         message = f"the model's classes are {theirs}, but those of {costs.source} are {ours}"
         raise BayescostError(message, Place(stored.source), "use the same classes in both")

@@ -17,6 +17,7 @@ from bayescost_cli.reading.scores import ScoreReader
 from bayescost_cli.reading.stored_model import StoredModel
 from bayescost_cli.tables.batch import Fault
 from bayescost_cli.tables.header import Header
+from bayescost_cli.tables.table import Table
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ class PosteriorReader:
         self._ready: list[ScoreReader] = []  # where no prior or model comes between scores and posteriors
         self._log_scores: Callable[[Rows], Floats]
         if stored is None:
-            self._ready = readers = score_readers(header, costs, options, taken, warn)
+            self._ready = self._scores = readers = score_readers(header, costs, options, taken, warn)
             self.positions = list(dict.fromkeys(c for each in readers for c in each.columns.positions))
             self._log_scores = readers[0].log_scores
             self.priors = priors_in_force(costs, options.kind, warn)
@@ -74,7 +75,12 @@ class PosteriorReader:
 
             model = ModelScores(header, costs, options, stored, taken, warn)
             self.role, self.positions, self._log_scores = model.role, model.positions, model.log_scores
+            self._scores = [model.corrected] if model.corrected else []
             self.priors = priors_in_force(costs, options.kind, warn, model.priors)
+
+    def inspect(self, table: Table, warn: Warn) -> set[int]:
+        """Call this once the table is open. Gives the columns that must be read besides `positions`."""
+        return {column for scores in self._scores for column in scores.inspect(table, warn)}
 
     def adopt(self, estimate: Estimate) -> None:
         self.priors = replace(self.priors, deploy=estimate.shares)

@@ -10,7 +10,7 @@ from bayescost_cli.decision.posteriors import ScoreKind
 from bayescost_cli.errors import BayescostError, Place, listed, quoted
 from bayescost_cli.job.score_options import ScoreOptions
 from bayescost_cli.names import Names, loose_key
-from bayescost_cli.reading.score_columns import find_score_columns
+from bayescost_cli.reading.scores.columns import find_score_columns
 from bayescost_cli.starting.label_values import label_values
 from bayescost_cli.starting.score_sets import (
     ScoreSet,

@@ -68,7 +68,7 @@ def test_vectors_in_json(work, vector):
 
 
 @pytest.mark.parametrize(
-    "cell", ["", "[]", "[1]", "[1,0,0]", "[1,]", "[1,x]", "(2,[1],[1.0])", "[log(1), 0]"]
+    "cell", ["", "[]", "[1]", "[1,0,0]", "[1,]", "[1,x]", "(3,[1],[1.0])", "[log(1), 0]"]
 )
 def test_other_cells_are_no_vectors(work, cell):
     message = refusal(work, f'id,p\n1,"{cell}"\n', "--prob-vector p")

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from bayescost_cli.errors import BayescostError, UsageError, choices, listed, printable, quoted
 from bayescost_cli.job.output_columns import COST_OF
 from bayescost_cli.job.score_options import ScoreOptions
-from bayescost_cli.names import Names
+from bayescost_cli.reading.vocabulary import Vocabulary
 from bayescost_cli.tables.header import Header
 
 
@@ -20,11 +20,12 @@ class NoScoresError(BayescostError):
 class ScoreColumns:
     by_class: dict[int, int]  # one entry for a lone column, none for a vector
     vector: int | None = None
+    classes: int | None = None  # the column that names the classes of the vector's scores
     strays: tuple[str, ...] = ()  # columns that fit the pattern, but no class
 
     @property
     def positions(self) -> list[int]:
-        return list(self.by_class.values()) if self.vector is None else [self.vector]
+        return [*self.by_class.values(), *(at for at in (self.vector, self.classes) if at is not None)]
 
 
 def find_score_columns(
@@ -32,7 +33,8 @@ def find_score_columns(
 ) -> ScoreColumns:
     """`taken` are the columns that the job reads for other purposes."""
     if options.prob_vector is not None:
-        return ScoreColumns({}, header.find(options.prob_vector, "--prob-vector"))
+        named = None if options.prob_classes is None else header.find(options.prob_classes, "--prob-classes")
+        return ScoreColumns({}, header.find(options.prob_vector, "--prob-vector"), named)
     if options.prob:
         found = ScoreColumns(_named_columns(header, classes, options))
     else:
@@ -47,11 +49,11 @@ def find_score_columns(
 
 
 def _named_columns(header: Header, classes: Sequence[str], options: ScoreOptions) -> dict[int, int]:
-    names, columns = Names(classes), dict[int, str]()
+    names, columns = Vocabulary(classes, "classes"), dict[int, str]()
     for name, column in options.prob.items():
-        index = names.find(name)
-        if index is None:
-            message = f"--prob names {quoted(name)}, which is not a class"
+        index = names.code(name)
+        if index < 0:
+            message = f"--prob names {quoted(name)}, which is not a class with a score"
             raise UsageError(message, hint="write --prob CLASS=COLUMN; " + choices(name, classes, "classes"))
         if index in columns:
             raise UsageError(f"--prob names the class {quoted(classes[index])} twice")
