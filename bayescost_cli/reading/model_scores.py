@@ -9,6 +9,7 @@ from bayescost_cli.errors import BayescostError, Place, UsageError, Warn, listed
 from bayescost_cli.job.score_options import ScoreOptions
 from bayescost_cli.models.model import Calibrator, FeatureModel
 from bayescost_cli.reading.features import FeatureReader
+from bayescost_cli.reading.priors import scored_classes
 from bayescost_cli.reading.rows import Rows
 from bayescost_cli.reading.scores import ScoreReader
 from bayescost_cli.reading.scores.stated_order import order_of
@@ -18,7 +19,7 @@ from bayescost_cli.tables.header import Header
 
 
 class ModelScores:
-    """All is in the cost file's order of classes."""
+    """All is in the cost file's order of classes, without those that are unscored."""
 
     def __init__(
         self,
@@ -50,12 +51,15 @@ class ModelScores:
 
 def _class_order(stored: StoredModel, costs: CostFile) -> list[int]:
     """Where each of the cost file's classes stands in the model."""
-    classes = stored.model.classes
-    order = order_of(costs.classes, Vocabulary(classes, "classes"))
+    classes, scored = stored.model.classes, [costs.classes[index] for index in scored_classes(costs)]
+    order = order_of(scored, Vocabulary(classes, "classes"))
     if order is None:
-        theirs, ours = listed(classes), listed(costs.classes)
-        message = f"the model's classes are {theirs}, but those of {costs.source} are {ours}"
-        raise BayescostError(message, Place(stored.source), "use the same classes in both")
+        kind = "the scored classes" if costs.unscored else "those"
+        message = (
+            f"the model's classes are {listed(classes)}, but {kind} of {costs.source} are {listed(scored)}"
+        )
+        hint = "use the same classes in both, and list under unscored just those that the model lacks"
+        raise BayescostError(message, Place(stored.source), hint)
     return order
 
 

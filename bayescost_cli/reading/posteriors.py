@@ -11,7 +11,7 @@ from bayescost_cli.decision.estimation import Estimate
 from bayescost_cli.decision.posteriors import bayes
 from bayescost_cli.errors import BayescostError, UsageError, Warn, quoted
 from bayescost_cli.job.score_options import ACTION, ScoreOptions
-from bayescost_cli.reading.priors import log_factors, priors_in_force
+from bayescost_cli.reading.priors import log_factors, priors_in_force, scored_classes
 from bayescost_cli.reading.rows import Rows
 from bayescost_cli.reading.scores import ScoreReader
 from bayescost_cli.reading.stored_model import StoredModel
@@ -23,16 +23,20 @@ from bayescost_cli.tables.table import Table
 @dataclass(frozen=True)
 class Beliefs:
     posteriors: Floats  # (class, row), or (action, class, row) where the action changes them
-    log_likelihoods: Floats | None = None  # these two only where the scores are likelihoods
+    log_likelihoods: Floats | None = None  # of the scored classes; these two only for likelihoods
     log_evidence: Floats | None = None
 
 
 def score_readers(
     header: Header, costs: CostFile, options: ScoreOptions, taken: Collection[int], warn: Warn
 ) -> list[ScoreReader]:
-    """One reader, or one for each action where the score flags hold `{action}`."""
+    """One reader, or one for each action where the score flags hold `{action}`.
+
+    They know only the scored classes.
+    """
+    classes = [costs.classes[index] for index in scored_classes(costs)]
     if not options.by_action:
-        return [ScoreReader(header, costs.classes, options, taken, warn)]
+        return [ScoreReader(header, classes, options, taken, warn)]
     if options.kind.is_likelihood:
         message = f"scores with {ACTION} are posteriors, so they cannot be --scores {options.kind}"
         raise UsageError(message, hint="give probabilities or logits")
@@ -42,7 +46,7 @@ def score_readers(
     readers = []
     for action in costs.actions:
         try:
-            readers.append(ScoreReader(header, costs.classes, options.for_action(action), taken, warn))
+            readers.append(ScoreReader(header, classes, options.for_action(action), taken, warn))
         except BayescostError as error:
             message = f"{error.message}, under the action {quoted(action)}"
             raise type(error)(message, error.place, error.hint) from None
@@ -63,6 +67,7 @@ class PosteriorReader:
         self.converged: bool | None = None  # whether the estimate of the priors did
         self.has_likelihoods = stored is None and options.kind.is_likelihood
         self.by_action = options.by_action
+        self.scored, self._class_count = scored_classes(costs), len(costs.classes)
         self._ready: list[ScoreReader] = []  # where no prior or model comes between scores and posteriors
         self._log_scores: Callable[[Rows], Floats]
         if stored is None:
@@ -76,7 +81,7 @@ class PosteriorReader:
             model = ModelScores(header, costs, options, stored, taken, warn)
             self.role, self.positions, self._log_scores = model.role, model.positions, model.log_scores
             self._scores = [model.corrected] if model.corrected else []
-            self.priors = priors_in_force(costs, options.kind, warn, model.priors)
+            self.priors = priors_in_force(costs, options.kind, warn, self._widened(model.priors))
 
     def inspect(self, table: Table, warn: Warn) -> set[int]:
         """Call this once the table is open. Gives the columns that must be read besides `positions`."""
@@ -87,13 +92,22 @@ class PosteriorReader:
         self.converged = estimate.converged
 
     def read(self, rows: Rows) -> Beliefs:
-        factors = log_factors(self.priors)
+        factors = log_factors(self.priors, self.scored)
         if self._ready and factors is None and not self.has_likelihoods:
-            each = [reader.probabilities(rows) for reader in self._ready]
+            each = [self._widened(reader.probabilities(rows)) for reader in self._ready]
             return Beliefs(np.stack(each) if self.by_action else each[0])
         log_scores = self._log_scores(rows)
         posteriors, log_evidence = bayes(log_scores, factors)
         rows.refuse(
             np.isnan(posteriors[0]), lambda _, row: Fault("the row and the priors leave no class possible")
         )
+        posteriors = self._widened(posteriors)
         return Beliefs(posteriors, log_scores, log_evidence) if self.has_likelihoods else Beliefs(posteriors)
+
+    def _widened(self, shares: Floats) -> Floats:
+        """From the scored classes to all, with 0 for the others."""
+        if len(shares) == self._class_count:
+            return shares
+        whole = np.zeros((self._class_count, *shares.shape[1:]))
+        whole[self.scored] = shares
+        return whole

@@ -31,8 +31,14 @@ def priors_in_force(costs: CostFile, kind: ScoreKind, warn: Warn, trained: Float
     return priors
 
 
-def log_factors(priors: Priors) -> Floats | None:
-    """What to add to each class's log score; None if the scores stand as they are."""
+def scored_classes(costs: CostFile) -> list[int]:
+    return [index for index in range(len(costs.classes)) if index not in costs.unscored]
+
+
+def log_factors(priors: Priors, scored: list[int] | None = None) -> Floats | None:
+    """What to add to each `scored` class's log score; None if the scores stand as they are."""
     if priors.deploy is None:
         return None
-    return log(priors.deploy) if priors.train is None else prior_shift(priors.train, priors.deploy)
+    among = slice(None) if scored is None else scored
+    deploy = priors.deploy[among]
+    return log(deploy) if priors.train is None else prior_shift(priors.train[among], deploy)

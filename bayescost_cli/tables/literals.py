@@ -18,6 +18,7 @@ _TOKEN = re.compile(
     |(?P<bare>(?:(?!->)[^\[\]{}(),;:=])+)""",
     re.VERBOSE,
 )
+_OPENING = re.compile(r"[\[{(]|(c|list|array|tensor|Row|DenseVector|np\.(float|int|str_)\d*)\(")
 _ESCAPE = re.compile(r"""\\(['"\\])""")
 
 
@@ -68,7 +69,7 @@ def _parse_loosely(text: str) -> Literal:
     for token in _TOKEN.finditer(text):
         group, word = groups[-1], token[0]
         match token.lastgroup:
-            case "open" if len(groups) <= _MOST_NESTING:
+            case "open" if len(groups) <= _MOST_NESTING and _OPENING.fullmatch(word):
                 groups.append(_Group(is_call=len(word) > 1))
             case "close" if len(groups) > 1:
                 groups.pop()

@@ -173,9 +173,8 @@ def _of_object(pairs: Pairs, longest: int) -> list[Literal] | Pairs:
         if members.get("type") == 1 or indices is None:
             return values
         return _filled_in(size, indices, values, longest) if isinstance(indices, list) else []
-    if len(pairs) == 2 and (entry := _entry(pairs)) and any(_NAME_KEY.search(key) for key in members):
-        if not all(isinstance(value, float | None) for value in members.values()):
-            return (entry,)
+    if any(isinstance(value, str) and _NAME_KEY.search(key) for key, value in pairs):  # a list of one
+        return (_entry(pairs) or ("", None),)
     return tuple([pair for pair in pairs if pair[1] is not None])
 
 

@@ -178,7 +178,7 @@ class ScoreReader:
         return {
             Look.PERCENTAGES: "the scores look like percentages: pass --normalize",
             Look.LOGITS: "pass --scores logit if the scores are logits or log-probabilities",
-            Look.RESIDUALS: "these look like residuals or margins: name the probabilities with the --prob flags",
+            Look.RESIDUALS: "these look like residuals or margins: name the probabilities with --prob",
         }.get(look)
 
     def _wrong_sum(self, found: float, cure: str | None) -> Fault:

@@ -31,9 +31,9 @@ class NeverBelowHalf:
         if below or not (opposed or reaching >= _ENOUGH_ROWS):
             return None
         return (
-            f"{quoted(self.column)} is never below 0.5, but is read as the probability of {quoted(self.owner)}; "
-            f"if it is that of each row's predicted class, pass --prob-vector {printable(shlex.quote(self.column))} "
-            "--prob-classes COLUMN"
+            f"{quoted(self.column)} is never below 0.5, but is read as the probability of "
+            f"{quoted(self.owner)}; if it is that of each row's predicted class, pass --prob-vector "
+            f"{printable(shlex.quote(self.column))} --prob-classes COLUMN"
         )
 
 
@@ -78,13 +78,13 @@ class Contradicted:
         )
 
     def warning(self, seen: Indices, rows: int) -> str | None:
-        # A threshold contradicts some rows of a class, and a column of true classes a few; a wrong order, all.
+        # A threshold or a column of true classes contradicts some of a class's rows; a wrong order, all.
         fewest = 1 if _SURELY_PREDICTED.search(self.predicted) else _ENOUGH_ROWS
         odd = np.flatnonzero((seen[0] >= fewest) & (seen[1] >= _MOSTLY * seen[0]))
         if not odd.size:
             return None
         return (
             f"in {seen[1, odd[0]]:,} of {seen[0, odd[0]]:,} rows where {quoted(self.column)} makes "
-            f"{quoted(self.classes[odd[0]])} likeliest, {quoted(self.predicted)} names another class; list the "
-            "cost file's classes in the vector's order, or name a column that lists them with --prob-classes"
+            f"{quoted(self.classes[odd[0]])} likeliest, {quoted(self.predicted)} names another class; "
+            "list the cost file's classes in the vector's order, or name their list with --prob-classes"
         )
