@@ -8,6 +8,7 @@ import os
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, Literal, TypedDict, Unpack
 
 import pandas as pd
@@ -15,7 +16,8 @@ import pandas as pd
 from bayescost_cli import flags
 from bayescost_cli.costs.file import CostFile, load_cost_file, parse_cost_file
 from bayescost_cli.deciding.job import DecidingJob, LoadedJob
-from bayescost_cli.deciding.run import Wanted, run
+from bayescost_cli.deciding.passes import Wanted
+from bayescost_cli.deciding.run import run
 from bayescost_cli.errors import BayescostError, Place
 from bayescost_cli.flags.forms import Data, Form, Listed, Pairs, Repeated, Switch
 from bayescost_cli.job.listener import Listener
@@ -89,20 +91,23 @@ class Model:
 
 
 CostSource = Costs | str | os.PathLike[str] | Mapping[str, Any]
+ModelSource = Model | str | os.PathLike[str]
 
 
 class _RuleOptions(TypedDict, total=False):
     """The keywords of both `decide` and `report`. Each means what its flag does; `params` is `--set`."""
 
-    model: Model | str | os.PathLike[str] | None
+    model: ModelSource | None
     params: Mapping[str, float | str] | None
     limits: Mapping[Any, int | str] | None
     prob: Mapping[Any, Any] | None
     prob_pattern: str | None
     prob_vector: str | None
+    prob_classes: str | None
     scores: Literal["probability", "logit", "likelihood", "log-likelihood"] | None
     normalize: bool
     dates: Literal["dmy", "mdy"] | None
+    missing: str | Sequence[str] | None
     on_bad: Literal["stop", "skip", "blank"]
 
 
@@ -111,7 +116,7 @@ def load_costs(source: str | os.PathLike[str] | Mapping[str, Any]) -> Costs:
     if isinstance(source, Mapping):
         text = json.dumps(_as_text(source), ensure_ascii=False)  # JSON is YAML
         try:
-            return Costs(parse_cost_file(text.encode(), "the costs"))
+            return Costs(parse_cost_file(text.encode(), "the costs", Path()))
         except BayescostError as error:
             raise BayescostError(error.message, Place("the costs"), error.hint) from None  # there is no line
     return Costs(load_cost_file(os.fspath(source)))
@@ -122,6 +127,20 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     return Model(*read_whole(os.fspath(path)))
 
 
+class _ReportOptions(_RuleOptions, total=False):
+    weight: str | None
+    decided: str | None
+    label_default: Any
+    mature: str | None
+    propensity: str | float | None
+    by: str | Sequence[str] | None
+    compare: str | None
+    versus: str | Sequence[str] | None
+    versus_model: ModelSource | Sequence[ModelSource] | Mapping[str, ModelSource] | None
+    weight_by_evidence: bool
+    sweep: Mapping[str, Sequence[float] | str] | None
+
+
 def decide(
     frame: pd.DataFrame,
     costs: CostSource,
@@ -129,40 +148,25 @@ def decide(
     label: str | None = None,
     add: Sequence[str] = (),
     prefix: str = "",
+    explore: float | str | None = None,
+    seed: int | None = None,
     **options: Unpack[_RuleOptions],
 ) -> pd.DataFrame:
     """A new frame with the same index, and `decision` and `expected_cost` appended."""
-    job, writer = _deciding_job(costs, options, label=label, add=add, prefix=prefix), FrameWriter()
+    _check_keywords(options, _RuleOptions)
+    job = _deciding_job(costs, label=label, add=add, prefix=prefix, explore=explore, seed=seed, **options)
+    writer = FrameWriter()
     with _warning_the_caller() as listener:
         run(job, Frame(frame, job.options.reading), Wanted(writer.open), listener)
     return writer.beside(frame)
 
 
 def report(
-    frame: pd.DataFrame,
-    costs: CostSource,
-    *,
-    label: str | None = None,
-    weight: str | None = None,
-    decided: str | None = None,
-    by: str | Sequence[str] | None = None,
-    compare: str | None = None,
-    weight_by_evidence: bool = False,
-    sweep: Mapping[str, Sequence[float]] | None = None,
-    **options: Unpack[_RuleOptions],
+    frame: pd.DataFrame, costs: CostSource, *, label: str | None = None, **options: Unpack[_ReportOptions]
 ) -> dict[str, Any]:
     """The JSON report. Saved with `json.dump`, it can be given to `bayescost merge`."""
-    job = _deciding_job(
-        costs,
-        options,
-        label=label,
-        weight=weight,
-        decided=decided,
-        by=by,
-        compare=compare,
-        weight_by_evidence=weight_by_evidence,
-        sweep=sweep,
-    )
+    _check_keywords(options, _ReportOptions)
+    job = _deciding_job(costs, label=label, **options)
     with _warning_the_caller() as listener:
         result = run(job, Frame(frame, job.options.reading), Wanted(bins=True), listener)
     parsed: dict[str, Any] = json.loads(to_json(result))
@@ -208,16 +212,35 @@ def _warning_the_caller() -> Iterator[Listener]:
         warnings.warn(message, BayescostWarning, stacklevel=4)
 
 
-def _deciding_job(costs: CostSource, options: _RuleOptions, **keywords: Any) -> LoadedJob:
-    if unknown := options.keys() - _RuleOptions.__annotations__.keys():
+def _check_keywords(options: Mapping[str, Any], known: type) -> None:
+    if unknown := options.keys() - known.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    model = options.get("model")
-    paths = {"costs": _path(costs), "model": _path(model)}
-    job = _job(DecidingJob, **keywords | dict(options) | paths)
-    file = (costs if isinstance(costs, Costs) else load_costs(costs))._file
-    return job.load(
-        file, None if model is None else (model if isinstance(model, Model) else load_model(model))._stored
+
+
+def _deciding_job(
+    costs: CostSource, model: Any = None, versus_model: Any = None, **keywords: Any
+) -> LoadedJob:
+    challengers = _by_name(versus_model)
+    job = _job(
+        DecidingJob, costs=_path(costs), model=_path(model), versus_model=list(challengers), **keywords
     )
+    return job.load(
+        (costs if isinstance(costs, Costs) else load_costs(costs))._file,
+        None if model is None else _stored(model),
+        {name: _stored(source) for name, source in challengers.items()},
+    )
+
+
+def _by_name(models: Any) -> dict[str, ModelSource]:
+    """A path is its own name."""
+    if isinstance(models, Mapping):
+        return {str(name): model for name, model in models.items()}
+    listed = [] if models is None else models if isinstance(models, list | tuple) else [models]
+    return {_path(model) or f"challenger {number}": model for number, model in enumerate(listed, 1)}
+
+
+def _stored(model: ModelSource) -> StoredModel:
+    return (model if isinstance(model, Model) else load_model(model))._stored
 
 
 def _path(source: object) -> str | None:

@@ -10,6 +10,7 @@ Warn = Callable[[str], None]
 """Receives what the user should know although the run goes on."""
 
 _LONGEST_QUOTE = 80
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -62,7 +63,7 @@ def printable(text: str) -> str:
 def quoted(text: str) -> str:
     if len(text) > _LONGEST_QUOTE:
         text = text[: _LONGEST_QUOTE - 3] + "..."
-    return printable(json.dumps(text, ensure_ascii=False))
+    return printable(_as_json(text))
 
 
 def listed(names: Iterable[str], most: int = 20) -> str:

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from bayescost_cli import api
-from bayescost_cli.deciding import run
+from bayescost_cli.deciding import passes
 
 from support import ROOT, parse_json
 
@@ -32,7 +32,7 @@ def test_block_size_and_column_order_are_invisible(costs, monkeypatch):
     frame = pd.read_csv(PAYMENTS, nrows=600)
     options = {"add": ["costs", "posteriors", "margin"], "limits": {"block": 2} if costs == QUEUE else None}
     whole = api.decide(frame, costs, **options)
-    monkeypatch.setattr(run, "MOST_BATCH_ROWS", 7)
+    monkeypatch.setattr(passes, "MOST_BATCH_ROWS", 7)
     shuffled = api.decide(frame[frame.columns[::-1]], costs, **options)
     pd.testing.assert_frame_equal(shuffled[whole.columns], whole, check_exact=True)
 

@@ -7,7 +7,8 @@ from bayescost_cli.cli.command import command
 from bayescost_cli.cli.console import Console, appearance
 from bayescost_cli.cli.delivery import Gates, write_report
 from bayescost_cli.deciding.job import DecidingJob
-from bayescost_cli.deciding.run import Wanted, run
+from bayescost_cli.deciding.passes import Wanted
+from bayescost_cli.deciding.run import run
 from bayescost_cli.job.options import LOOKING_BACK
 from bayescost_cli.report.formats import ReportFormat, format_of, render
 from bayescost_cli.tables.destination import open_table
@@ -23,10 +24,10 @@ def decide(options: DecidingJob) -> None:
       bayescost decide scores.csv -c costs.yaml --label outcome > decisions.csv
     """
     files_read, job, table = options.files_read(), options.load(), options.table
-    gates = Gates(options.delivery.fail_if, job.costs.classes, job.costs.actions, list(job.costs.params))
+    gates = Gates(options.delivery.fail_if, *job.names)
     format, rejects = format_of(options.report), options.bad_rows.rejects
     rows_share_the_screen = options.output is None and sys.stdout is not None and sys.stdout.isatty()
-    with Outputs(files_read) as outputs:
+    with Outputs([*files_read, *job.costs.files]) as outputs:
         decisions = open_table(outputs, options.output, options.output_format, may_replace=table.names)
         wanted = Wanted(decisions, open_table(outputs, rejects) if rejects else None, format.needs_bins)
         sink = outputs.open(options.report) if options.report else None

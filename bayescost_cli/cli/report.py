@@ -4,7 +4,8 @@ from bayescost_cli.cli.command import command
 from bayescost_cli.cli.console import Console
 from bayescost_cli.cli.delivery import Gates, write_report
 from bayescost_cli.deciding.job import WRITING_ROWS, DecidingJob
-from bayescost_cli.deciding.run import Wanted, run
+from bayescost_cli.deciding.passes import Wanted
+from bayescost_cli.deciding.run import run
 from bayescost_cli.report.formats import format_of
 from bayescost_cli.tables.destination import open_table
 from bayescost_cli.tables.sink import Outputs
@@ -19,9 +20,9 @@ def report(options: DecidingJob) -> None:
       bayescost report scores.csv -c costs.yaml --label outcome -o risk.html
     """
     files_read, job = options.files_read(), options.load()
-    gates = Gates(options.delivery.fail_if, job.costs.classes, job.costs.actions, list(job.costs.params))
+    gates = Gates(options.delivery.fail_if, *job.names)
     format, rejects = options.delivery.format or format_of(options.output), options.bad_rows.rejects
-    with Outputs(files_read) as outputs:
+    with Outputs([*files_read, *job.costs.files]) as outputs:
         sink = outputs.open(options.output)
         wanted = Wanted(rejects=open_table(outputs, rejects) if rejects else None, bins=format.needs_bins)
         with Console() as console:

@@ -16,18 +16,23 @@ from bayescost_cli.tables import arrow
 
 
 class AddedColumns:
-    def __init__(self, costs: CostFile, extras: Sequence[Extra]) -> None:
+    def __init__(self, costs: CostFile, extras: Sequence[Extra], by_action: bool, explores: bool) -> None:
+        self._explores = explores
+        suffixes = [f"_{action}" for action in costs.actions] if by_action else [""]
         self._extras = list(dict.fromkeys(extras))
         self._classes, self._actions = arrow.from_texts(costs.classes), arrow.from_texts(costs.actions)
         text, number = pa.string(), pa.float64()
         columns = {
             Extra.MARGIN: [(names.RUNNER_UP, text), (names.MARGIN, number)],
             Extra.COSTS: [(names.COST_OF + action, number) for action in costs.actions],
-            Extra.POSTERIORS: [(names.POSTERIOR_OF + name, number) for name in costs.classes],
+            Extra.POSTERIORS: [
+                (names.POSTERIOR_OF + name + suffix, number) for name in costs.classes for suffix in suffixes
+            ],
             Extra.MOST_PROBABLE: [(names.MOST_PROBABLE, text)],
             Extra.REALIZED: [(names.REALIZED_COST, number)],
         }
         chosen = [column for extra in self._extras for column in columns[extra]]
+        chosen += [(names.PROPENSITY, number)] if explores else []
         self.schema = pa.schema([(names.DECISION, text), (names.EXPECTED_COST, number), *chosen])
 
     def of(self, decided: Decided, good: Mask | None) -> list[pa.Array]:
@@ -35,6 +40,9 @@ class AddedColumns:
         cases, actions = decided
         arrays = [_names(self._actions, actions), _numbers(cases.expected.of(actions))]
         arrays += [array for extra in self._extras for array in self._extra(extra, cases, actions)]
+        if self._explores:
+            assert cases.propensities is not None
+            arrays.append(_numbers(cases.propensities))
         return arrays if good is None else [arrow.spread(array, good) for array in arrays]
 
     def _extra(self, extra: Extra, cases: Cases, actions: Indices) -> Iterator[pa.Array]:
@@ -46,7 +54,8 @@ class AddedColumns:
             case Extra.COSTS:
                 yield from map(_numbers, cases.expected.values)
             case Extra.POSTERIORS:
-                yield from map(_numbers, cases.posteriors)
+                by_action = cases.posteriors[None] if cases.by_action is None else cases.by_action
+                yield from (_numbers(line) for lines in by_action.swapaxes(0, 1) for line in lines)
             case Extra.MOST_PROBABLE:
                 yield _names(self._classes, most_probable(cases.posteriors))
             case Extra.REALIZED:

@@ -8,7 +8,7 @@ import numpy as np
 from bayescost_cli.deciding.job import LoadedJob
 from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.decision.posteriors import SUM_TOLERANCE
-from bayescost_cli.errors import Warn, counted, quoted
+from bayescost_cli.errors import Warn, counted, listed, quoted
 from bayescost_cli.job.output_columns import POSTERIOR_OF, earlier_decisions
 from bayescost_cli.tables.header import Header
 
@@ -27,6 +27,17 @@ def advise_on_looking_back(
     is_adjusted = job.model or job.costs.priors.deploy is not None or job.costs.priors.estimate
     if decided is not None and is_adjusted and scores and all(POSTERIOR_OF in name for name in scores):
         warn("if decide wrote the posterior columns, they hold the model and the priors already: now twice")
+
+
+def advise_on_default_labels(job: LoadedJob, warn: Warn) -> None:
+    truth, observed = job.options.truth, job.costs.observed
+    if truth.label_default is None or truth.decided is not None or job.options.analysis.compare is not None:
+        return
+    if hiding := [name for at, name in enumerate(job.costs.actions) if observed and at not in observed]:
+        warn(
+            f"--label-default also labels the rows that got {listed(hiding, 3)}, if there are any, whose "
+            "outcome nobody saw; name the column of the actions taken with --decided or --compare"
+        )
 
 
 @dataclass(frozen=True)

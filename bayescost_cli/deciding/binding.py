@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,13 +10,16 @@ from numpy.typing import NDArray
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.deciding.advice import BarredActions, LikelihoodSums
 from bayescost_cli.deciding.job import LoadedJob
-from bayescost_cli.decision.arrays import Indices, Mask, pick
+from bayescost_cli.deciding.scorers import bind_scorers
+from bayescost_cli.decision.arrays import Floats, Indices, Mask, pick
 from bayescost_cli.decision.cases import Cases, Scenario
 from bayescost_cli.decision.matrix import CostMatrix
 from bayescost_cli.decision.rule import expected_costs
+from bayescost_cli.decision.usage import Terms, Use
 from bayescost_cli.errors import Warn
+from bayescost_cli.reading.constraints import ConstraintReader
 from bayescost_cli.reading.keys import KeyReader
-from bayescost_cli.reading.posteriors import Beliefs, PosteriorReader
+from bayescost_cli.reading.posteriors import Beliefs
 from bayescost_cli.reading.row_costs import CostReader
 from bayescost_cli.reading.rows import Rows
 from bayescost_cli.reading.sweep import sweep_steps
@@ -30,8 +33,6 @@ Column = TypeVar("Column", bound=NDArray[Any] | None)
 Variant = tuple[str | None, int | None]
 """A scenario's challenger and step: whose scores, under which costs."""
 
-OWN: Variant = (None, None)
-
 
 @dataclass(frozen=True)
 class Reading:
@@ -42,7 +43,11 @@ class Reading:
 
     @property
     def cases(self) -> Cases:
-        cases = self.variants[OWN]
+        return self.cases_by(None)
+
+    def cases_by(self, challenger: str | None) -> Cases:
+        """Under the cost file's own costs."""
+        cases = self.variants[challenger, None]
         assert cases is not None
         return cases
 
@@ -53,22 +58,30 @@ class Reading:
 class Binding:
     def __init__(self, job: LoadedJob, truth: Truth, columns: list[str], warn: Warn) -> None:
         self.job = job
+        self.truth = truth
         self.header = header = Header(columns)
         analysis = job.options.analysis
         self.costs = CostReader(header, job.costs)
         self.sweep = sweep_steps(header, job.costs, analysis.sweep)
         self._truth = TruthReader(header, truth, analysis.compare)
         roles = {"costs": list(dict.fromkeys(self.costs.columns.values()))}
-        roles |= {role: [column] for role, column in self._truth.columns.items()}
+        self.constraints = {
+            name: ConstraintReader(header, each) for name, each in job.costs.constraints.items()
+        }
+        roles["per"] = list(dict.fromkeys(c for each in self.constraints.values() for c in each.positions))
+        roles |= self._truth.roles
         self._by = KeyReader(header, analysis.by, "--by") if analysis.by else None
         roles["by"] = self._by.positions if self._by else []
         taken = {column for columns in roles.values() for column in columns}
-        self.posteriors = PosteriorReader(header, job.costs, job.options.scores, job.model, taken, warn)
-        self._roles = {self.posteriors.role: self.posteriors.positions} | roles
-        if analysis.weight_by_evidence:
-            self._roles["evidence"] = self.posteriors.positions
-        self.needed = taken | set(self.posteriors.positions)
-        self.variants: list[Variant] = [(None, step) for step in (None, *range(len(self.sweep)))]
+        self.scorers = bind_scorers(header, job, taken, warn)
+        if own := self.scorers.get(None):
+            roles = {own.role: own.positions} | roles
+            roles["evidence"] = own.positions if analysis.weight_by_evidence else []
+        roles["versus"] = [c for name in analysis.versus for c in self.scorers[name].positions]
+        self._roles = roles
+        self.needed = taken | {column for scorer in self.scorers.values() for column in scorer.positions}
+        steps = (None, *range(len(self.sweep)))
+        self.variants: list[Variant] = [(name, step) for name in self.scorers or [None] for step in steps]
 
     def cost_file(self, step: int | None) -> CostFile:
         return self.job.costs if step is None else self.sweep[step].costs.compiled.file
@@ -81,45 +94,58 @@ class Binding:
     def read(self, batch: Batch) -> Reading:
         rows = Rows(batch, self.header.columns)
         facts = self._truth.read(rows)
-        beliefs = self.posteriors.read(rows)
-        costs = self.costs.read(rows, list(facts.recorded.values()))
+        beliefs = {name: scorer.read(rows) for name, scorer in self.scorers.items()}
+        own = beliefs.setdefault(
+            None, Beliefs(np.broadcast_to(np.nan, (len(self.job.costs.classes), rows.size)))
+        )
+        costing = _Costing.read(self.costs, rows, list(facts.recorded.values()))
+        for constraint in self.constraints.values():
+            constraint.check(rows)
         if self._by:
             self._by.check(rows)
         weights = facts.weights
-        if self.job.options.analysis.weight_by_evidence and beliefs.log_evidence is not None:
-            weights = np.exp(beliefs.log_evidence)
+        if self.job.options.analysis.weight_by_evidence and own.log_evidence is not None:
+            weights = np.exp(own.log_evidence)
 
         good = rows.good
-        if good is not None:
-            costs = costs.select(good)
-        posteriors = _keep(beliefs.posteriors, good)
+        chances, costs = _keep(own.posteriors, good), costing.of(good)
+        groups = self._by.groups(rows, good) if self._by else None
+        check_group_count(len(groups.names) if groups else 1)
+        places = {name: constraint.place(rows) for name, constraint in self.constraints.items()}
+
+        def uses(chances: Floats, costs: _Costing) -> dict[str, Use]:
+            return {n: self.constraints[n].use(terms, chances, places[n]) for n, terms in costs.terms.items()}
+
         cases = Cases(
-            posteriors,
-            costs,
-            expected_costs(posteriors, costs),
+            chances,
+            costs.matrix,
+            expected_costs(chances, costs.matrix),
             _keep(weights, good),
             _keep(facts.labels, good),
             _keep(facts.hidden, good),
             {flag: _keep(actions, good) for flag, actions in facts.recorded.items()},
-            *self._groups(rows, good),
+            groups.positions if groups else None,
+            groups.names if groups else [""],
+            _keep(facts.mature, good),
+            _keep(facts.propensities, good),
+            uses(chances, costs),
         )
-        self._watch(rows, beliefs, cases)
-        variants: dict[Variant, Cases | None] = {OWN: cases}
-        for number, step in enumerate(self.sweep):
-            swept = _what_if(step.costs, rows)
-            variants[None, number] = (
-                None
-                if swept is None
-                else replace(cases, costs=swept, expected=expected_costs(posteriors, swept))
-            )
-        return Reading(rows, variants)
+        self._watch(rows, own, cases)
+        posteriors = {
+            name: _keep(each.posteriors, good) if name else chances for name, each in beliefs.items()
+        }
+        costings = {None: costs} | {n: _what_if(step.costs, rows) for n, step in enumerate(self.sweep)}
 
-    def _groups(self, rows: Rows, good: Mask | None) -> tuple[Indices | None, Sequence[str]]:
-        if self._by is None:
-            return None, [""]
-        groups = self._by.groups(rows, good)
-        check_group_count(len(groups.names))
-        return groups.positions, groups.names
+        def varied(chances: Floats, costs: _Costing | None) -> Cases | None:
+            if costs is None:
+                return None
+            expected = expected_costs(chances, costs.matrix)
+            return replace(
+                cases, posteriors=chances, costs=costs.matrix, expected=expected, uses=uses(chances, costs)
+            )
+
+        others = {(name, step): varied(posteriors[name], costings[step]) for name, step in self.variants[1:]}
+        return Reading(rows, {self.variants[0]: cases} | others)
 
     def _watch(self, rows: Rows, beliefs: Beliefs, cases: Cases) -> None:
         if (allowed := cases.costs.allowed) is not None:
@@ -130,13 +156,27 @@ class Binding:
             rows.sightings[watch] = np.exp(_keep(beliefs.log_likelihoods, rows.good)).sum(axis=1)
 
 
-def _what_if(reader: CostReader, rows: Rows) -> CostMatrix | None:
+class _Costing(NamedTuple):
+    """What one cost file's formulas come to on a batch."""
+
+    matrix: CostMatrix
+    terms: Mapping[str, Terms]
+
+    @staticmethod
+    def read(reader: CostReader, rows: Rows, taken: Sequence[Indices] = ()) -> "_Costing":
+        return _Costing(reader.read(rows, taken), reader.terms(rows, taken))
+
+    def of(self, good: Mask | None) -> "_Costing":
+        if good is None:
+            return self
+        return _Costing(self.matrix.select(good), {name: t.select(good) for name, t in self.terms.items()})
+
+
+def _what_if(reader: CostReader, rows: Rows) -> _Costing | None:
     """Of the good rows. None if these costs would make one of them bad: a what-if drops no row."""
     trial, good = rows.trial(), rows.good
-    costs = reader.read(trial)
-    if trial.bad is not None and (good is None or (trial.bad & good).any()):
-        return None
-    return costs if good is None else costs.select(good)
+    costing = _Costing.read(reader, trial)
+    return None if trial.bad is not None and (good is None or (trial.bad & good).any()) else costing.of(good)
 
 
 def _keep(values: Column, rows: Mask | None) -> Column:

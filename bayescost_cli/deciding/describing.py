@@ -7,22 +7,22 @@ import numpy as np
 from bayescost_cli import __version__, flags
 from bayescost_cli.costs.compiled import CompiledCosts
 from bayescost_cli.deciding.binding import Binding
+from bayescost_cli.deciding.passes import Passes
 from bayescost_cli.decision.arrays import Floats
-from bayescost_cli.reading.truth import Truth
 from bayescost_cli.report import schema
 from bayescost_cli.report.digits import figure
 from bayescost_cli.report.tally import Sums
 
 
 def describe(
-    binding: Binding,
-    truth: Truth,
-    sums: Sums,
-    formula_totals: Floats,
-    inputs: Sequence[str],
-    warnings: list[str],
+    binding: Binding, passes: Passes, sums: Sums, inputs: Sequence[str], warnings: list[str]
 ) -> schema.Setting:
-    job, compiled = binding.job, binding.costs.compiled
+    job, truth, compiled = binding.job, binding.truth, binding.costs.compiled
+    policy, is_kept = passes.scenarios.written, job.options.truth.decided is None
+    described = policy.describe()
+    constraints = {
+        name: ledger.facts(is_kept, policy.prices(name)) for name, ledger in passes.ledgers.items()
+    }
     columns = binding.column_names()
     labels: schema.LabelCounts | None = None
     if truth.file:
@@ -34,9 +34,12 @@ def describe(
         "actions": list(job.costs.actions),
         "currency": job.costs.currency,
         "columns": columns,
-        "worst_cell": _worst_cell(compiled, formula_totals, sums["decisions"].sum()),
+        "worst_cell": _worst_cell(compiled, passes.formula_totals, sums["decisions"].sum()),
         "priors": _priors(binding),
-        "limits": None,
+        "limits": described.get("limits"),
+        "constraints": constraints or None,
+        "constraints_cost": described.get("constraints_cost"),
+        "explore": described.get("explore"),
         "sweep": [{"param": step.param, "value": step.value} for step in binding.sweep] or None,
         "labels": labels,
         "merged": None,
@@ -67,8 +70,8 @@ def _worst_cell(compiled: CompiledCosts, totals: Floats, rows: float) -> schema.
 
 
 def _priors(binding: Binding) -> schema.Priors | None:
-    priors = binding.posteriors.priors
-    if priors.deploy is None:
+    scorer = binding.scorers.get(None)
+    if scorer is None or (priors := scorer.priors).deploy is None:
         return None
 
     def named(shares: Floats) -> dict[str, float]:
@@ -80,5 +83,5 @@ def _priors(binding: Binding) -> schema.Priors | None:
         "train": None if priors.train is None else named(priors.train),
         "deploy": named(priors.deploy),
         "estimated": priors.estimate,
-        "converged": binding.posteriors.converged,
+        "converged": scorer.converged,
     }

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from bayescost_cli import flags
 from bayescost_cli.costs.file import CostFile
-from bayescost_cli.errors import UsageError
+from bayescost_cli.errors import UsageError, quoted
 from bayescost_cli.flags import File
-from bayescost_cli.flags.forms import Keys, Line
+from bayescost_cli.flags.forms import Keys, Line, Share
 from bayescost_cli.job.options import BadRowOptions, CostOptions, TableJob, TruthOptions
 from bayescost_cli.job.output_columns import ColumnOptions, Extra
 from bayescost_cli.job.report_options import DeliveryOptions
@@ -26,12 +26,30 @@ class AnalysisOptions:
         default=(),
     )
     compare: str | None = flags.flag("COLUMN", "Decisions made some other way, to price as a baseline.")
+    versus: Sequence[str] = flags.repeated(
+        "SCORES", "A challenger's scores: a column, CLASS=COLUMN or a pattern. Repeatable."
+    )
+    versus_model: Sequence[str] = flags.repeated("FILE", "A challenger's model file. Repeatable.", File.READ)
     sweep: Mapping[str, Sequence[str]] = flags.pairs(
         "PARAM=A,B,C",
         "What other values of a param would change; a range is FROM:TO:STEP. Repeatable.",
         Line(),
     )
     weight_by_evidence: bool = flags.switch("Weigh each row by p(x), for one row per possible outcome.")
+
+
+@dataclass(frozen=True)
+class ExploreOptions:
+    HEADING = "Exploring"
+
+    explore: float | None = flags.flag(
+        "SHARE", "Give this share of rows a random open action, and log each row's propensity.", Share()
+    )
+    seed: int | None = flags.whole("For --explore; by default a fresh one, which the report records.")
+
+    def __post_init__(self) -> None:
+        if self.seed is not None and self.seed < 0:
+            raise UsageError("--seed must be 0 or more")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +59,7 @@ class DecidingJob(TableJob):
     model: str | None = flags.flag("FILE", "A model file from fit or calibrate; - is stdin.", file=File.READ)
     truth: TruthOptions = flags.group(TruthOptions)
     analysis: AnalysisOptions = flags.group(AnalysisOptions)
+    exploring: ExploreOptions = flags.group(ExploreOptions)
     columns: ColumnOptions = flags.group(ColumnOptions)
     output_format: str | None = flags.flag(
         "FORMAT", "csv, tsv, jsonl or parquet; by default -o's suffix, or csv."
@@ -57,16 +76,31 @@ class DecidingJob(TableJob):
             raise UsageError("--sweep asks what the rule would decide, and --decided turns the rule off")
         if Extra.REALIZED in self.columns.add and self.truth.label is None:
             raise UsageError("--add realized needs --label")
+        if self.truth.propensity is not None and (self.truth.decided is None or self.truth.label is None):
+            hint = "name the actions that were taken, and their outcomes"
+            raise UsageError("--propensity needs --decided and --label", hint=hint)
+        # A job file that also serves fit may hold a seed for that.
+        if self.exploring.seed is not None and self.exploring.explore is None and self.job is None:
+            raise UsageError("--seed is for --explore, which is not given")
+        if twice := set(self.analysis.versus) & set(self.analysis.versus_model):
+            raise UsageError(f"--versus and --versus-model both name {quoted(min(twice))}")
 
-    def load(self, costs: CostFile | None = None, model: StoredModel | None = None) -> "LoadedJob":
-        """A caller that holds the cost file or the model already passes it."""
+    def load(
+        self,
+        costs: CostFile | None = None,
+        model: StoredModel | None = None,
+        challengers: Mapping[str, StoredModel] | None = None,
+    ) -> "LoadedJob":
+        """A caller that holds the cost file or a model already passes it."""
         costs = self.costs.apply(costs)
         if model is None and self.model is not None:
             model = StoredModel.load(self.model)
-        return LoadedJob(self, costs, model)
+        if challengers is None:
+            challengers = {path: StoredModel.load(path) for path in self.analysis.versus_model}
+        return LoadedJob(self, costs, model, challengers)
 
 
-WRITING_ROWS = ("keep", "add", "prefix", "precision", "output-format", "report", "quiet")
+WRITING_ROWS = ("keep", "add", "prefix", "precision", "output-format", "report", "quiet", "explore", "seed")
 """The flags of `decide` alone."""
 
 
@@ -75,6 +109,7 @@ class LoadedJob:
     options: DecidingJob
     costs: CostFile
     model: StoredModel | None
+    challenger_models: Mapping[str, StoredModel]
 
     def __post_init__(self) -> None:
         options = self.options
@@ -83,3 +118,9 @@ class LoadedJob:
                 raise UsageError("--weight-by-evidence needs --scores likelihood or log-likelihood")
             if options.truth.weight is not None or self.costs.priors.estimate:
                 raise UsageError("--weight-by-evidence goes with neither --weight nor estimated priors")
+
+    @property
+    def names(self) -> tuple[Sequence[str], ...]:
+        """The user's own names that a gate may use as keys."""
+        costs = self.costs
+        return costs.classes, costs.actions, list(costs.params), list(costs.constraints)

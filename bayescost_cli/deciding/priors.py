@@ -4,18 +4,31 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from bayescost_cli.costs.file import Priors
-from bayescost_cli.decision.arrays import join
+from bayescost_cli.decision.arrays import Floats, join
 from bayescost_cli.decision.cases import Cases
 from bayescost_cli.decision.estimation import MOST_ROUNDS, Estimate, estimate_priors
 from bayescost_cli.errors import Warn, listed
+from bayescost_cli.reading.posteriors import PosteriorReader
 
 
-def settle_priors(blocks: Iterable[Cases], priors: Priors, classes: Sequence[str], warn: Warn) -> Estimate:
-    assumed = np.full(len(classes), 1 / len(classes)) if priors.train is None else priors.train
+def settle_priors(
+    blocks: Iterable[Cases], scorer: PosteriorReader, classes: Sequence[str], warn: Warn
+) -> Estimate:
+    """A class that the scorer does not know gets the share 0."""
+    scored, train = scorer.scored, scorer.priors.train
+    assumed = np.ones(len(scored)) if train is None else train[scored]
+    estimate = _estimate(blocks, scored, assumed / assumed.sum(), [classes[at] for at in scored], warn)
+    shares = np.zeros(len(classes))
+    shares[scored] = estimate.shares
+    return Estimate(shares, estimate.converged)
+
+
+def _estimate(
+    blocks: Iterable[Cases], scored: Sequence[int], assumed: Floats, classes: Sequence[str], warn: Warn
+) -> Estimate:
     posteriors, weights = [np.empty((len(classes), 0))], [np.empty(0)]
     for cases in blocks:
-        posteriors.append(cases.posteriors)
+        posteriors.append(cases.posteriors[scored])
         weights.append(np.ones(len(cases)) if cases.weights is None else cases.weights)
     all_weights = join(weights)
     if not all_weights.any():

@@ -1,11 +1,10 @@
 """The scenarios of a run, each with its policy. The first is written, and all are tallied."""
 
 from collections.abc import Iterable
-from typing import Any
 
 from bayescost_cli.deciding.binding import Binding, Reading
 from bayescost_cli.deciding.policies.base import BayesRule, InfeasibleError, Policy, Recorded
-from bayescost_cli.deciding.policies.rule import policy_of
+from bayescost_cli.deciding.policies.rule import exploring_policy_of, policy_of
 from bayescost_cli.decision.cases import Decided, Decisions, Scenario
 
 
@@ -15,11 +14,15 @@ class Scenarios:
         self._policies: dict[Scenario, Policy] = {}
         if options.truth.decided is not None:
             self._policies[Scenario("decided")] = Recorded("decided")
-        else:
-            for challenger, step in binding.variants:
+        if options.exploring.explore is not None:
+            self._policies[Scenario("explored")] = exploring_policy_of(binding.job.costs, options.exploring)
+        # Beside the decisions taken, only their propensities can tell what the rule would have cost.
+        has_rule = options.truth.decided is None or (options.truth.propensity is not None and binding.scorers)
+        for challenger, step in binding.variants:
+            if has_rule or challenger is not None:
                 self._policies[Scenario("rule", challenger, step)] = policy_of(binding.cost_file(step))
-            if not isinstance(self._policies[Scenario()], BayesRule):
-                self._policies[Scenario("unconstrained")] = BayesRule()
+        if options.truth.decided is None and not isinstance(self._policies[Scenario()], BayesRule):
+            self._policies[Scenario("unconstrained")] = BayesRule()
         if options.analysis.compare is not None:
             self._policies[Scenario("compare")] = Recorded("compare")
         self._written = next(iter(self._policies))
@@ -57,5 +60,6 @@ class Scenarios:
                 decisions[name] = Decided(cases.under(actions), actions)
         return decisions
 
-    def describe(self) -> dict[str, Any]:
-        return self._policies[self._written].describe()
+    @property
+    def written(self) -> Policy:
+        return self._policies[self._written]

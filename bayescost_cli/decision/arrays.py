@@ -57,3 +57,10 @@ def join(parts: list[NDArray[Any]]) -> NDArray[Any]:
     whole = np.concatenate(parts, axis=-1)
     parts.clear()
     return whole
+
+
+def grown(values: Floats, size: int) -> Floats:
+    """At least this long, with zeros added. It doubles, so growing step by step stays cheap."""
+    if size <= len(values):
+        return values
+    return np.concatenate([values, np.zeros((max(size - len(values), len(values)), *values.shape[1:]))])

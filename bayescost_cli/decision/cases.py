@@ -25,6 +25,7 @@ class Cases:
     recorded: Mapping[str, Indices] = field(default_factory=dict)  # the actions in a column, by its flag
     groups: Indices | None = None
     group_names: Sequence[str] = ("",)
+    mature: Mask | None = None  # rows that are old enough to have a label; None if all are
     propensities: Floats | None = None  # each row's chance of the action that it got
     uses: Mapping[str, Use] = field(default_factory=dict)  # of each constraint
     by_action: Floats | None = None  # the (action, class, row) posteriors, after `under`
@@ -68,3 +69,8 @@ def written(decisions: Decisions) -> Decided:
     decided = next(iter(decisions.values()))
     assert decided is not None
     return decided
+
+
+def unexplored(decisions: Decisions) -> Decided:
+    """The written decisions, but for those that were drawn at random."""
+    return (Scenario("explored") in decisions and decisions[Scenario()]) or written(decisions)

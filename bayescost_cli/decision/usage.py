@@ -7,6 +7,7 @@ import numpy as np
 
 from bayescost_cli.decision.arrays import Floats, Indices, Mask
 from bayescost_cli.decision.matrix import CostMatrix
+from bayescost_cli.decision.rule import TIE_TOLERANCE
 
 ByAction = Mapping[int, Floats]
 """A value for each row under some actions; under the others it is 0."""
@@ -40,23 +41,46 @@ class Use:
     terms: Terms
     value: ByAction
     among: ByAction | None
+    rows: int
     groups: Grouping | None
-    prices: Floats | None = None  # where it is priced: (row,), or of no dimension
+    bounds: Floats  # (group,)
+    prices: Floats | None  # where it is priced: (row,), or of no dimension
 
     @staticmethod
-    def of(terms: Terms, posteriors: Floats, groups: Grouping | None, prices: Floats | None) -> "Use":
+    def of(
+        terms: Terms, posteriors: Floats, groups: Grouping | None, bounds: Floats, prices: Floats | None
+    ) -> "Use":
+        value = _expected(terms.value, posteriors)
         among = None if terms.among is None else _expected(terms.among, posteriors)
-        return Use(terms, _expected(terms.value, posteriors), among, groups, prices)
+        return Use(terms, value, among, posteriors.shape[-1], groups, bounds, prices)
+
+    @property
+    def group_names(self) -> Sequence[str]:
+        """Without keys there is one group, named "", as long as its bound is known."""
+        return self.groups.names if self.groups else [""] * len(self.bounds)
 
     def beyond(self, level: Floats | float | None = None) -> ByAction:
         """The linear form: a sum's values, or for a mean `(value − level) × among`; by default its bound."""
         if self.among is None:
             return self.value
         level = self.terms.bound if level is None else level
-        return {
-            action: np.subtract(self.value.get(action, 0), level * self.among.get(action, 0))
-            for action in sorted({*self.value, *self.among})
-        }
+        excess = {}
+        for action in sorted({*self.value, *self.among}):
+            value, due = self.value.get(action, 0.0), level * self.among.get(action, 0.0)
+            difference = np.subtract(value, due)
+            excess[action] = np.where(np.abs(difference) <= TIE_TOLERANCE * np.abs(due), 0, difference)
+        return excess
+
+
+def bounds_by_group(bound: Floats, groups: Grouping | None) -> tuple[Floats, int | None]:
+    """Each group's bound, as its first row gives it, and a row that gives another, if there is one."""
+    if not bound.ndim:
+        return np.full(len(groups.names) if groups else 1, bound), None
+    positions = groups.positions if groups else np.zeros(len(bound), np.intp)
+    bounds = np.empty(len(groups.names) if groups else min(len(bound), 1))
+    bounds[positions[::-1]] = bound[::-1]
+    strays = np.flatnonzero(bounds[positions] != bound)
+    return bounds, int(strays[0]) if len(strays) else None
 
 
 def taken(values: ByAction, actions: Indices) -> Floats:

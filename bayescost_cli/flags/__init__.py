@@ -3,11 +3,13 @@
 Each is declared once. The command line, job files, the Python API and the audit trail all follow from it.
 """
 
+import json
 from collections.abc import Iterator, Mapping
 from dataclasses import Field, dataclass, field, fields, is_dataclass, replace
 from enum import Enum
 from typing import Any, TypeVar
 
+from bayescost_cli.errors import UsageError
 from bayescost_cli.flags.forms import Choice, Data, Form, Listed, Pairs, Repeated, Switch, Whole
 
 Options = TypeVar("Options")
@@ -100,9 +102,20 @@ def build(options: type[Options], values: Mapping[str, Any]) -> Options:
         if "flag" in each.metadata:
             if _name(each) in values:
                 arguments[each.name] = values[_name(each)]
+                if each.metadata["flag"].file is None:
+                    _check_is_text(values[_name(each)], _name(each))
         elif isinstance(each.type, type) and is_dataclass(each.type):
             arguments[each.name] = build(each.type, values)
     return options(**arguments)
+
+
+def _check_is_text(value: Any, name: str) -> None:
+    """A path may hold any bytes, but other values may have to be written out."""
+    try:
+        json.dumps(value, ensure_ascii=False, default=str, skipkeys=True).encode()
+    except UnicodeEncodeError:
+        hint = "type it in a terminal, or save the script, with the encoding set to UTF-8"
+        raise UsageError(f"the value of --{name} is not UTF-8 text", hint=hint) from None
 
 
 def given(options: Any) -> Iterator[tuple[Flag, Any]]:

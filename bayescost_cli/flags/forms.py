@@ -2,8 +2,10 @@
 
 import csv
 import io
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 from enum import StrEnum
 from typing import Any
 
@@ -81,6 +83,23 @@ class Whole(Form):
             return int(words[-1])
         except ValueError:
             raise UsageError(f"{flag} takes a whole number, not {quoted(words[-1])}") from None
+
+
+class Share(Form):
+    """`2%` or `0.02`."""
+
+    def parse(self, words: Sequence[str], flag: str) -> float:
+        text = words[-1].strip()
+        try:
+            share = float(Decimal(text.removesuffix("%")) / (100 if text.endswith("%") else 1))
+        except ArithmeticError:
+            share = math.nan
+        if not 0 <= share <= 1:
+            raise UsageError(f"{flag} takes a share from 0 to 100%, not {quoted(text)}", hint="as in 2%")
+        return share
+
+    def record(self, value: float) -> str:
+        return f"{value * 100:.12g}%"
 
 
 @dataclass(frozen=True)

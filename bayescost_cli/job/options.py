@@ -27,7 +27,7 @@ class TableJob(Job):
     """What every command that reads a table has."""
 
     inputs: Sequence[str] = flags.repeated(
-        "INPUT", "Tables with the same columns, read as one. None, or -, is stdin.", File.READ
+        "INPUT", "Files or folders with the same columns, read as one. None, or -, is stdin.", File.READ
     )
     job: str | None = flags.flag("FILE", "More flags, as YAML; those typed here win.", file=File.READ)
     reading: ReadOptions = flags.group(ReadOptions)
@@ -74,16 +74,21 @@ class TruthOptions:
     )
     id: str | None = flags.flag("COLUMN", "The id in both tables.")
     label_default: str | None = flags.flag("CLASS", "The label of the rows that have none.")
+    mature: str | None = flags.flag("FORMULA", "Where this is false, a row is too young to have a label.")
+    propensity: str | None = flags.flag(
+        "FORMULA", "The chance that each row got the action that it got, as in 1/3 or a column."
+    )
 
     def __post_init__(self) -> None:
         if (self.labels is None) != (self.id is None):
             raise UsageError("--labels and --id go together", hint="as in --labels outcomes.csv --id id")
-        if self.label is None and (self.labels is not None or self.label_default is not None):
-            flag = "--label-default" if self.labels is None else "--labels"
-            raise UsageError(f"{flag} needs --label", hint="name the column that holds the true class")
+        about_labels = {"labels": self.labels, "label-default": self.label_default, "mature": self.mature}
+        for name, value in about_labels.items():
+            if value is not None and self.label is None:
+                raise UsageError(f"--{name} needs --label", hint="name the column that holds the true class")
 
 
-LOOKING_BACK = ("decided", "labels", "id", "label-default")
+LOOKING_BACK = ("decided", "labels", "id", "label-default", "propensity")
 """The flags about rows that were decided earlier."""
 
 

@@ -21,8 +21,9 @@ RUNNER_UP = "runner_up"
 MARGIN = "margin"
 MOST_PROBABLE = "most_probable"
 REALIZED_COST = "realized_cost"
+PROPENSITY = "propensity"
 COST_OF = "expected_cost_"  # before an action
-POSTERIOR_OF = "posterior_"  # before a class
+POSTERIOR_OF = "posterior_"  # before a class, and then an action where they differ by action
 
 
 class Extra(StrEnum):

@@ -71,8 +71,8 @@ class Rows:
 
     def refuse(self, rows: Mask, why: Why) -> None:
         """A row keeps the first reason that it is given."""
-        if self.left_out is not None:
-            rows = rows & ~self.left_out
+        for exempt in (self.left_out, self.batch.is_empty):
+            rows = rows if exempt is None else rows & ~exempt
         if rows.any():
             self._refusals.append((rows, why))
             self.bad = rows if self.bad is None else self.bad | rows
@@ -93,21 +93,22 @@ class Rows:
 
     def leave_out(self, rows: Mask) -> None:
         """These rows are no part of the job, so nothing found in them from now on makes them bad."""
-        if self.bad is not None:
-            rows = rows & ~self.bad
+        for exempt in (self.bad, self.batch.is_empty):
+            rows = rows if exempt is None else rows & ~exempt
         self.left_out = rows if rows.any() else None
 
     @property
     def good(self) -> Mask | None:
         """None where every row is good."""
-        unusable = [rows for rows in (self.bad, self.left_out) if rows is not None]
+        unusable = [rows for rows in (self.bad, self.left_out, self.batch.is_empty) if rows is not None]
         return ~np.logical_or.reduce(unusable) if unusable else None
 
     @property
     def uncounted(self) -> dict[str, int]:
         """How many rows are no part of the report's figures, by their key there."""
         kinds = {"bad_rows": self.bad, "undecided_rows": self.left_out}
-        return {key: 0 if rows is None else int(np.count_nonzero(rows)) for key, rows in kinds.items()}
+        counts = {key: 0 if rows is None else int(np.count_nonzero(rows)) for key, rows in kinds.items()}
+        return counts | {"empty_rows": self.batch.empty_rows}
 
     def errors(self) -> Iterator[BayescostError]:
         """One for each bad row, in order."""

@@ -1,5 +1,6 @@
 """Dates and times as people type them. They are taken as written: a zone is read, and changes nothing."""
 
+import math
 import re
 from datetime import date
 from enum import StrEnum
@@ -23,6 +24,7 @@ class DateOrder(StrEnum):
 
 _EPOCH = date(1970, 1, 1).toordinal()
 _FIRST_SHORT_YEAR = 1969  # as in POSIX
+_LONGEST = 80  # characters of a date and time
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH_NUMBERS = {
     spelling: number
@@ -33,7 +35,8 @@ _MONTH_NUMBERS = {
 _ZONE = r"(?:z|utc|gmt)?\s*(?:[+-]\d\d(?::?\d\d)?)?(?:\s+utc)?"
 _CLOCK = (
     r"(?:t|:|,?\s+(?:at\s+)?)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?"
-    r"[\s\x{202f}]*(?:(?P<half>[ap])\.?m\.?)?\s*" + _ZONE
+    "[\\s\u202f]*"
+    r"(?:(?P<half>[ap])\.?m\.?)?\s*" + _ZONE
 )
 _TIME = rf"^(?P<day>.*?)(?:{_CLOCK})?$"
 _SHORT_ISO_CLOCK = r"^(\d{4}-?\d\d-?\d\d)t(\d\d)(\d\d)?(\d\d)?([z+-].*)?$"
@@ -72,7 +75,10 @@ def read_time(text: str, order: DateOrder | None = None) -> float:
 
 def complaint(text: str, order: DateOrder | None) -> tuple[str, str]:
     """Why this is no time, and the cure."""
-    if order is None and any(np.isfinite(read_time(text, other)) for other in DateOrder):
+    found = re.match(_TIME, text.strip().lower()[:_LONGEST])  # not by Arrow: --rejects asks for each bad row
+    day = found["day"] if found else ""
+    orders = [each for each in (None, *DateOrder) if not math.isnan(_day_number(day, each))]
+    if order is None and orders and None not in orders:
         hint = "pass --dates dmy if the day comes first, --dates mdy if the month does"
         return f"{quoted(text)} does not show which part is the day, the month or the century", hint
     what = quoted(text) if text.strip() else "an empty cell"

@@ -4,7 +4,7 @@ import pytest
 from scipy.optimize import linear_sum_assignment
 
 from bayescost_cli import api
-from bayescost_cli.deciding import run
+from bayescost_cli.deciding import passes
 
 from support import SICK_COSTS, parse_csv
 
@@ -64,7 +64,7 @@ def test_a_long_pipe_gives_the_files_result(work):
 
 @pytest.mark.parametrize("seed", range(5))
 def test_a_sweep_under_limits_agrees_with_an_assignment_solver(seed, monkeypatch):
-    monkeypatch.setattr(run, "MOST_BATCH_ROWS", 17)
+    monkeypatch.setattr(passes, "MOST_BATCH_ROWS", 17)
     random = np.random.default_rng(seed)
     frame = pd.DataFrame({"p": random.random(150), "value": random.lognormal(2, 1, 150)})
     frame["has_phone"] = random.integers(0, 2, 150)

@@ -1,6 +1,7 @@
 """What a policy is, and the two that need nothing but the block at hand."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from typing import Any
 
 from bayescost_cli.decision.arrays import Indices
@@ -30,6 +31,10 @@ class Policy(ABC):
     def describe(self) -> dict[str, Any]:
         """Its keys of the report's `Setting`, once every row is decided."""
         return {}
+
+    def prices(self, constraint: str) -> Mapping[str, float] | None:
+        """Of a constraint that it solved, by the groups that bind."""
+        return None
 
 
 class BayesRule(Policy):

@@ -1,5 +1,6 @@
 """`--explore`: a share of rows gets a random open action, so that every action's outcomes can be learnt."""
 
+import secrets
 from dataclasses import replace
 from typing import Any
 
@@ -13,12 +14,12 @@ from bayescost_cli.decision.cases import Cases, Decided
 class Exploring(Policy):
     goes_in_order = True  # each row takes the next random number, so the block size does not matter
 
-    def __init__(self, rule: Policy, share: float, seed: int) -> None:
+    def __init__(self, rule: Policy, share: float, seed: int | None) -> None:
         """The `rule` must decide each row alone."""
         self._rule = rule
         self._share = share
-        self._seed = seed
-        self._random = np.random.Generator(np.random.PCG64(seed))
+        self._seed = secrets.randbits(48) if seed is None else seed  # short enough for any JSON reader
+        self._random = np.random.Generator(np.random.PCG64(self._seed))
 
     def choose(self, cases: Cases) -> Decided:
         best, is_open = self._rule.choose(cases).actions, np.isfinite(cases.expected.values)

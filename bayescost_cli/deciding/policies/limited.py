@@ -1,5 +1,6 @@
 """The cheapest assignment that keeps the limits on the actions' counts."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from bayescost_cli.decision.limits import InfeasibleLimitsError, assign
 from bayescost_cli.decision.rule import decide
 from bayescost_cli.errors import counted, listed
 from bayescost_cli.report.digits import figure
+from bayescost_cli.report.schema import Limit
 
 
 class Limited(Planned):
@@ -36,12 +38,7 @@ class Limited(Planned):
         self.actions, self._prices = best.actions, best.prices
 
     def describe(self) -> dict[str, Any]:
-        names, used = self._file.actions, np.bincount(self.actions, minlength=len(self._file.actions))
-        limits = {
-            names[action]: {"limit": slots, "used": int(used[action]), "price": figure(self._prices[action])}
-            for action, slots in self._slots.items()
-        }
-        return {"limits": limits}
+        return {"limits": describe_limits(self._file.actions, self.actions, self._slots, self._prices)}
 
     def _infeasible(self, error: InfeasibleLimitsError) -> InfeasibleError:
         names = self._file.actions
@@ -53,3 +50,13 @@ class Limited(Planned):
         )
         hint = f"raise them by {error.rows - error.slots:,} in all, or leave one action without a limit"
         return InfeasibleError(message, hint=hint)
+
+
+def describe_limits(
+    names: Sequence[str], actions: Indices, slots: Mapping[int, int], prices: Mapping[int, float]
+) -> dict[str, Limit]:
+    used = np.bincount(actions, minlength=len(names))
+    return {
+        names[action]: {"limit": limit, "used": int(used[action]), "price": figure(prices[action])}
+        for action, limit in slots.items()
+    }

@@ -1,0 +1,89 @@
+"""The sums of each constraint. `v` is a row's value, times `a`, its `among`, which for a sum is 1."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bayescost_cli.decision.arrays import Floats, Indices
+from bayescost_cli.decision.cases import Decisions, unexplored, written
+from bayescost_cli.decision.matrix import CostMatrix
+from bayescost_cli.decision.usage import Use, taken
+from bayescost_cli.report.adder import Adder
+from bayescost_cli.report.tally import Over, Sums, Tally, declare
+
+# A constraint's sums by --by are under "use/NAME" and "use_seen/NAME". By its own groups, they are under
+# those words in the table "constraint/NAME", with each group's bound and the runs that it was in.
+declare(Over.ALL_ROWS, "constraint", "use", "use_actions", "use_unexplored", "bound", "runs")
+declare(Over.LABELLED_ROWS, "use_seen")
+
+
+class Expected(NamedTuple):
+    """The last axis of "use"."""
+
+    value: Floats  # Σ w v
+    among: Floats  # Σ w a
+    size: Floats  # Σ w |v|
+    squares: Floats  # Σ (w × the linear form)²
+
+
+class Seen(NamedTuple):
+    """The last axis of "use_seen", over the labelled rows."""
+
+    value: Floats
+    among: Floats
+    value_squares: Floats  # Σ (w v)²
+    products: Floats  # Σ w² v a
+    among_squares: Floats
+    rows: Floats  # those that count
+    hidden: Floats  # those that would count, had their action not hidden the label
+
+
+def count(tally: Tally, decisions: Decisions, add: Adder) -> None:
+    cases, rule = written(decisions).cases, unexplored(decisions)
+    for name, use in cases.uses.items():
+        for kind, sums in sums_of(name, decisions, add).items():
+            tally.by_group[f"{kind}/{name}"] = sums
+        if len(use.terms.value.fixed) > 1:  # else it does not depend on the labels
+            counts = np.isin(np.arange(len(cases.expected.values)), _actions(use))
+            tally.overall[f"use_actions/{name}"] = counts.astype(np.float64)
+        if rule is not written(decisions):
+            tally.overall[f"use_unexplored/{name}"] = _expected(use, rule.actions, add.overall())[0]
+
+
+def sums_of(name: str, decisions: Decisions, add: Adder) -> Sums:
+    cases, actions = written(decisions)
+    use = cases.uses[name]
+    sums = {"use": _expected(use, actions, add)}
+    if cases.labels is not None:
+        sums["use_seen"] = _seen(use, actions, cases.labels, cases.hidden, add)
+    return sums
+
+
+def _expected(use: Use, actions: Indices, add: Adder) -> Floats:
+    value = taken(use.value, actions)
+    among = None if use.among is None else taken(use.among, actions)
+    linear = value if among is None else value - use.terms.bound * among
+    sums = Expected(
+        add.total(value), add.total(among), add.total(np.abs(value)), add.total(linear**2, power=2)
+    )
+    return np.stack(sums, axis=-1)
+
+
+def _seen(use: Use, actions: Indices, labels: Indices, hidden: np.ndarray | None, add: Adder) -> Floats:
+    def realized(matrix: CostMatrix) -> Floats:
+        return np.where(labels < 0, 0, matrix.realized(labels.clip(0, len(matrix.fixed) - 1), actions))
+
+    value = realized(use.terms.value)
+    among = (labels >= 0).astype(np.float64) if use.terms.among is None else realized(use.terms.among)
+    unseen = np.zeros(len(actions)) if hidden is None else hidden & np.isin(actions, _actions(use))
+    sums = Seen(
+        add.total(value),
+        add.total(among),
+        *(add.total(product, power=2) for product in (value * value, value * among, among * among)),
+        *(add.unweighted().total(rows.astype(np.float64)) for rows in (among > 0, unseen)),
+    )
+    return np.stack(sums, axis=-1)
+
+
+def _actions(use: Use) -> list[int]:
+    return [*use.value, *(use.among or ())]
