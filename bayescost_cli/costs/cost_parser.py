@@ -2,6 +2,7 @@
 
 import ast
 import math
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -11,6 +12,7 @@ from bayescost_cli.costs.lookups import Lookup, Value
 from bayescost_cli.costs.texts import text_key
 from bayescost_cli.errors import BayescostError, Place, choices, quoted
 from bayescost_cli.names import Names
+from bayescost_cli.tables import arrow
 from bayescost_cli.tables.numbers import NumberStyle
 from bayescost_cli.tables.times import read_time
 
@@ -68,13 +70,14 @@ class CostParser(Parser):
             return super().convert(node, depth)
         if options.are_numbers:
             return options.mapped(float)
-        numbers = {value: NumberStyle().read_one(str(value)) for value in options.known}
+        read = NumberStyle().read(arrow.from_texts(map(str, options.known)))
+        numbers = dict(zip(options.known, read.tolist(), strict=True))
         texts = [str(value) for value, number in numbers.items() if not math.isfinite(number)]
         if len(texts) == len(numbers) or (texts and not options.axis):
             problem = f"uses {options.written} as a number, but it can be {quoted(texts[0])}"
-            raise self.error(
-                problem, f"compare it with a text, as in {options.written} == {quoted(texts[0])}"
-            )
+            hint = f"compare it with a text, as in {options.written} == {quoted(texts[0])}"
+            is_slip = len(texts) < len(numbers) or re.fullmatch(r"[\W\d]+", texts[0])
+            raise self.error(problem, "write numbers like 1000 or 0.5" if is_slip else hint)
         return options.mapped(lambda value: numbers[value] if math.isfinite(numbers[value]) else math.nan)
 
     def compare(self, operator: ast.cmpop, left: ast.expr, right: ast.expr, depth: int) -> Node:
@@ -98,6 +101,8 @@ class CostParser(Parser):
 
     def _options(self, node: ast.expr) -> _Options | None:
         match node:
+            case _ if self.name_of(node) is not None:
+                return None
             case ast.Constant(value=str(text)):
                 return _Options(quoted(text), [text], lambda numbers: Number(numbers[0]), literal=text)
             case ast.Name(id=name) if axis := self._axis(node):
@@ -134,6 +139,8 @@ class CostParser(Parser):
     def _is_among(self, subject: ast.expr, listed: ast.expr, depth: int) -> Node:
         if not isinstance(listed, ast.List | ast.Tuple | ast.Set) or not listed.elts:
             raise self.error("needs a list after in", 'as in tier in ["gold", "silver"]')
+        if any(re.fullmatch("00+", self.as_typed(item)) for item in listed.elts):
+            raise self.error("has a comma inside a number", "write numbers like 1000 or 0.5")
         texts = [item.value for item in listed.elts if isinstance(item, ast.Constant)]
         literals = [text for text in texts if isinstance(text, str)]
         if len(literals) == len(listed.elts) and (test := self._is_one_of(subject, literals)):
@@ -146,7 +153,7 @@ class CostParser(Parser):
         if (column := self.name_of(subject)) is not None:
             spelt = ", ".join(map(quoted, texts))
             written = f"({self.as_typed(subject)} {f'in [{spelt}]' if len(texts) > 1 else f'== {spelt}'})"
-            return ByText(column, dict.fromkeys(map(text_key, texts), 1.0), 0.0, written, tuple(texts))
+            return ByText(column, dict.fromkeys(map(text_key, texts), 1.0), 0.0, written)
         options = self._options(subject)
         if options is None or options.literal is not None:
             return None

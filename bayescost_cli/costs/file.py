@@ -14,7 +14,7 @@ from bayescost_cli.costs.cost_parser import Scope
 from bayescost_cli.costs.document import MOST_BYTES, Entry, read_document
 from bayescost_cli.costs.formula import Column, Formula
 from bayescost_cli.costs.grid import Grid, read_grid
-from bayescost_cli.costs.lookups import Lookup, read_lookups
+from bayescost_cli.costs.lookups import Lookup, read_lookup
 from bayescost_cli.costs.values import Limit, read_formula, read_limit, read_names, read_shares
 from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.errors import BayescostError, Place, UsageError, choices, quoted
@@ -101,7 +101,7 @@ class CostFile:
         optional = {
             "currency": self.currency,
             "params": {name: formula.resolved() for name, formula in self.params.items()},
-            "lookups": {name: lookup.resolved() for name, lookup in self.lookups.items()},
+            "lookups": {name: dict(lookup.written) for name, lookup in self.lookups.items()},
             "priors": priors | {"deploy": "estimate"} if self.priors.estimate else priors,
             "limits": {self.actions[action]: limit.text for action, limit in self.limits.items()},
             "allow": {self.actions[action]: formula.text for action, formula in self.allow.items()},
@@ -123,7 +123,11 @@ def parse_cost_file(data: bytes, source: str, folder: Path | None = None) -> Cos
     for key, entry in keys.items():
         if key not in _KEYS:
             raise entry.error(f"{quoted(key)} is not a key of a cost file", choices(key, _KEYS, "keys"))
-    lookups = read_lookups(_named(root, "lookups", "lookup"), folder)
+    names = [name for key in ("classes", "actions") if key in keys for name in read_names(keys[key], key)]
+    lookups = {
+        name: read_lookup(name, entry, folder, names)
+        for name, entry in _named(root, "lookups", "lookup").items()
+    }
     texts = {
         name: (entry.as_text(f"the param {name}"), entry.place)
         for name, entry in _named(root, "params", "param").items()

@@ -55,7 +55,6 @@ class ByText:
     values: Mapping[str, float]  # by `text_key`; NaN is undefined
     otherwise: float
     written: str  # the part of the formula that it stands for
-    literals: tuple[str, ...] = ()  # the texts that the formula itself spells out
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,9 +111,11 @@ _OPERATORS: dict[type[ast.AST], str] = {
 _FUNCTIONS = ("min", "max", "abs", "log", "exp", "sqrt", "col")
 _QUOTED_TEXT = re.compile(r'"[^"]*"|\'[^\']*\'')
 _QUOTED_TEXT_OR_ODD_SPACE = re.compile(rf"({_QUOTED_TEXT.pattern})|[^\S ]")
+_LAST_WHOLE = re.compile(r"(?<![\w.])[0-9]+$")
+_THOUSANDS = re.compile(r"[1-9][0-9]{0,2},[0-9]{3}")
 _GRAMMAR = (
     "a formula has numbers, names, + - * / **, comparisons, and, or, not, A if COND else B, "
-    'min max abs log exp sqrt, col("any name") and name == "text"'
+    'min max abs log exp sqrt, col("any name"), name == "text", name in ["a", "b"] and lookup[name]'
 )
 
 _CURES = {
@@ -124,6 +125,7 @@ _CURES = {
     "(?<![=!<>:])=(?!=)": "compare with ==",
     r"\^": "write a power as **",
     "[&|]": "join conditions with and, or",
+    "[0-9],0[0-9]": "write numbers like 1000 or 0.5",
     r"\bin\b": 'list the cases in brackets, as in tier in ["gold", "silver"]',
 }
 
@@ -215,6 +217,7 @@ class Parser:
                 return "if", [condition, then, otherwise]
             case ast.Call(func=ast.Name(id=function), args=arguments, keywords=[]):
                 self._check_call(function, len(arguments))
+                self._check_commas(arguments)
                 return function, arguments
             case ast.Tuple():
                 raise self.error("has a stray comma", "write numbers like 1000 or 0.5")
@@ -235,6 +238,18 @@ class Parser:
             raise self.error(
                 f"must give {function} {'two values or more' if takes_many else 'one value'}", None
             )
+
+    def _check_commas(self, arguments: list[ast.expr]) -> None:
+        """A comma inside a number would make one more value for min or max, and a small one."""
+        gaps = [self._source[one.end_col_offset : other.col_offset] for one, other in pairwise(arguments)]
+        for (one, other), gap in zip(pairwise(arguments), gaps, strict=True):
+            around = self.as_typed(one), self.as_typed(other)
+            before, after = _LAST_WHOLE.search(around[0]), re.match("[0-9]+", around[1])
+            if len(arguments) > 2 and gap == b"," and before and after:
+                is_thousands = _THOUSANDS.fullmatch(number := f"{before[0]},{after[0]}")
+                if is_thousands or any(b" " in each for each in gaps):
+                    hint = "write numbers like 1000 or 0.5; between two values, put a space after the comma"
+                    raise self.error(f"has {number}, which could be one number or two", hint)
 
     def _constant(self, value: object) -> Number:
         if isinstance(value, str):

@@ -1,24 +1,32 @@
-"""`lookups`: small tables from a key to a number or a text."""
+"""`lookups`: small tables from a key to a number or a text, written out or in a file."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from bayescost_cli.costs.document import Entry
 from bayescost_cli.costs.texts import ANY_OTHER, text_key
-from bayescost_cli.errors import quoted
+from bayescost_cli.errors import BayescostError, Place, quoted
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.numbers import NumberStyle
+from bayescost_cli.tables.options import ReadOptions
+from bayescost_cli.tables.table import Files, Table
+
+MOST_KEYS = 100_000
 
 Value = float | str
+
+_CODE = re.compile(r"0[0-9]+|[0-9]{16,}")  # as a number it would lose a zero, or its last digits
 
 
 @dataclass(frozen=True)
 class Lookup:
-    written: Mapping[str, Value]  # by the keys as they were typed
+    written: Mapping[str, Value]  # by the keys as they were typed; all numbers, or all text
     values: Mapping[str, Value]  # by `text_key`, without "*"
-    path: str | None
+    path: str | None = None
 
     @property
     def otherwise(self) -> Value | None:
@@ -27,17 +35,94 @@ class Lookup:
     def get(self, key: str) -> Value | None:
         return self.values.get(text_key(key), self.otherwise)
 
-    def resolved(self) -> dict[str, Value]:
-        return dict(self.written)
+
+class _Item(NamedTuple):
+    key: str
+    text: str
+    number: float  # NaN for a text
+    place: Place
 
 
-def read_lookups(entries: Mapping[str, Entry], folder: Path | None) -> dict[str, Lookup]:
-    return {name: _read_lookup(name, entry) for name, entry in entries.items()}
+def read_lookup(name: str, entry: Entry, folder: Path | None, keys: Collection[str]) -> Lookup:
+    """`keys` are likely ones, such as the classes: a file's first line with one of them is no header."""
+    if isinstance(entry.value, dict):
+        return _lookup(name, entry, _written_items(entry.value))
+    if isinstance(entry.value, list) or not entry.value.strip():
+        hint = 'as in {gold: 0.2, "*": 0.1}, or margins.csv'
+        raise entry.error(f"the lookup {name} must be a mapping, or a file's name", hint)
+    if folder is None:
+        raise entry.error(f"the lookup {name} must be written out here, not name a file")
+    path = folder / entry.value
+    if not path.is_file():
+        hint = "a lookup's path starts from the cost file's folder"
+        raise entry.error(f"there is no file {quoted(str(path))} for the lookup {name}", hint)
+    try:
+        with Files([str(path)], ReadOptions()).open(_check_columns) as table:
+            items = _items_in(table, keys)
+    except BayescostError as error:
+        is_for_input = "--" in (error.hint or "")  # no flag reaches a lookup
+        hint = "save it as a plain CSV file in UTF-8, with a key and a value on each line"
+        message = f"in the lookup {name}, {error.message}"
+        raise BayescostError(message, error.place, hint if is_for_input else error.hint) from None
+    return replace(_lookup(name, entry, items), path=str(path))
 
 
-def _read_lookup(name: str, entry: Entry) -> Lookup:
-    entries = entry.as_mapping(f"the lookup {name}")
-    texts = [value.as_text(f"the value of {quoted(key)}") for key, value in entries.items()]
+def _lookup(name: str, entry: Entry, items: Sequence[_Item]) -> Lookup:
+    if not items:
+        raise entry.error(f"the lookup {name} is empty")
+    if len(items) > MOST_KEYS:
+        hint = "join it to the input as a column"
+        raise entry.error(f"the lookup {name} has more keys than the limit of {MOST_KEYS:,}", hint)
+    are_numbers = all(math.isfinite(item.number) and not _CODE.fullmatch(item.text) for item in items)
+    written: dict[str, Value] = {}
+    values: dict[str, Value] = {}
+    for item in items:
+        value = item.number if are_numbers else item.text
+        if not item.text:
+            raise BayescostError(f"the lookup {name} has no value for {quoted(item.key)}", item.place)
+        if values.setdefault(text_key(item.key), value) != value:
+            message = f"the lookup {name} has a second value for {quoted(item.key)}"
+            raise BayescostError(message, item.place, "keys ignore case and outer spaces")
+        written[item.key.strip()] = value
+    values.pop(ANY_OTHER, None)
+    return Lookup(written, values)
+
+
+def _written_items(entries: Mapping[str, Entry]) -> list[_Item]:
+    texts = [value.as_text(f"the value for {quoted(key)}").strip() for key, value in entries.items()]
     numbers = NumberStyle().read(arrow.from_texts(texts)).tolist()
-    written = dict(zip(entries, numbers if all(map(math.isfinite, numbers)) else texts, strict=True))
-    return Lookup(written, {text_key(key): value for key, value in written.items() if key != ANY_OTHER}, None)
+    return [
+        _Item(key, text, number, entry.place)
+        for (key, entry), text, number in zip(entries.items(), texts, numbers, strict=True)
+    ]
+
+
+def _check_columns(columns: Sequence[str]) -> None:
+    if len(columns) != 2:
+        raise BayescostError(f"there must be two columns, a key and a value, not {len(columns):,}")
+
+
+def _items_in(table: Table, keys: Collection[str]) -> list[_Item]:
+    """A first line that looks like the others is one of them: a header taken for a key does no harm."""
+    items, layout = list(_rows(table)), table.layouts[0]
+    key, text = (cell.strip() for cell in layout.columns)
+    number = float(layout.style.read_amounts(arrow.from_texts([text]))[0])
+    is_like_others = math.isfinite(number) or any(item.text == text for item in items)
+    is_likely_key = text_key(key) in {ANY_OTHER, *map(text_key, keys)}
+    are_numbers = all(math.isfinite(item.number) for item in items)
+    is_listed = any(text_key(item.key) == text_key(key) for item in items)
+    if layout.schema is None and not is_listed and (is_like_others or (is_likely_key and not are_numbers)):
+        items.insert(0, _Item(key, text, number, Place(layout.file, layout.header_line)))
+    return items
+
+
+def _rows(table: Table) -> Iterator[_Item]:
+    count = 0
+    for block in table.blocks():
+        batch = block()
+        for row, fault in sorted(batch.faults.items())[:1]:
+            raise BayescostError(fault.message, batch.place(row), fault.hint)
+        keys, texts = (arrow.trim(batch.text(column)).to_pylist() for column in (0, 1))
+        yield from map(_Item, keys, texts, batch.amounts(1).tolist(), map(batch.place, range(batch.size)))
+        if (count := count + batch.size) > MOST_KEYS:
+            return

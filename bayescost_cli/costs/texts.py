@@ -1,10 +1,46 @@
 """When two texts are the same to a formula."""
 
-from bayescost_cli.names import fold, without_point_zero
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+
+from bayescost_cli.costs.formula import ByText, Read
+from bayescost_cli.names import fold
+from bayescost_cli.tables.cell_text import comparable
 
 ANY_OTHER = "*"
 """The key, in a lookup or among prices, for all that is not listed."""
 
+ANSWERS = ("true", "t", "yes", "1"), ("false", "f", "no", "0")
+
 
 def text_key(text: str) -> str:
-    return without_point_zero(fold(text))
+    folded = fold(text)
+    return comparable(folded) if "." in folded or ":" in folded else folded
+
+
+class NamedTexts:
+    """The texts that some formulas name for each column, by `text_key`."""
+
+    def __init__(self, reads: Iterable[Read]) -> None:
+        named = defaultdict[str, set[str]](set)
+        for read in reads:
+            if isinstance(read, ByText):
+                named[fold(read.name)].update(read.values)
+        self._named = {column: frozenset(keys) for column, keys in named.items()}
+
+    def of(self, column: str) -> frozenset[str]:
+        return self._named.get(fold(column), frozenset())
+
+    def aliases(self, column: str) -> dict[str, str]:
+        """Where one spelling of yes is named, the others stand for it; and so with no."""
+        return {
+            other: spelt[0]
+            for spellings in ANSWERS
+            if len(spelt := _among(spellings, self.of(column))) == 1
+            for other in spellings
+            if other != spelt[0]
+        }
+
+
+def _among(spellings: Iterable[str], named: Collection[str]) -> list[str]:
+    return [spelling for spelling in spellings if spelling in named]

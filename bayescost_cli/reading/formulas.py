@@ -1,18 +1,20 @@
 """Formulas on the rows of a table: the columns that they read, and why a row has no value."""
 
-from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
+import pyarrow as pa
 
 from bayescost_cli.costs.cost_parser import NO_NAMES
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.costs.formula import ByText, Column, Formula, Time
 from bayescost_cli.costs.params import Params, Reads, RowValues
-from bayescost_cli.costs.texts import text_key
+from bayescost_cli.costs.texts import NamedTexts, text_key
 from bayescost_cli.costs.values import read_formula
 from bayescost_cli.decision.arrays import Floats, Indices, Mask
 from bayescost_cli.errors import BayescostError, Place, UsageError, choices, quoted
+from bayescost_cli.names import loose_key
+from bayescost_cli.reading.named_texts import TextWatch
 from bayescost_cli.reading.rows import Rows
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Fault
@@ -34,21 +36,25 @@ class FormulaColumns:
                 message = (
                     f"{quoted(formula.text)} uses {quoted(read.name)}, which is neither a param nor a column"
                 )
-                hint = choices(read.name, [*params.formulas, *header.columns], "params and columns")
+                hint = choices(
+                    read.name, [*params.formulas, *header.names_near(read.name)], "params and columns"
+                )
                 if any(sign in formula.text for sign in ("==", "!=", "[")):
                     hint += f"; if it is meant as text, write {quoted(read.name)} with the quotes"
                 raise BayescostError(message, formula.place, hint)
         self.params = params
+        self.texts = NamedTexts(reads)
         self.positions = {read.name: header.find(read.name, wanted_by) for read in reads}
 
-    def cells(self, rows: Rows) -> "_Cells":
-        return _Cells(rows, self.positions)
-
     def values(self, rows: Rows) -> RowValues:
-        return RowValues(self.params, self.cells(rows), rows.size)
+        return RowValues(self.params, _Cells(rows, self), rows.size)
 
     def refuse(self, rows: Rows, undefined: Mask, formula: Formula) -> None:
         rows.refuse(undefined, partial(self._why, formula))
+
+    def _number_for(self, read: ByText, cell: str) -> float:
+        key = text_key(cell)
+        return read.values.get(self.texts.aliases(read.name).get(key, key), read.otherwise)
 
     def _why(self, formula: Formula, rows: Rows, row: int) -> Fault:
         reads = [(read, self.positions[read.name]) for read in self.params.reads_of([formula])]
@@ -58,8 +64,7 @@ class FormulaColumns:
             if isinstance(read, Time) and np.isnan(rows.times(column)[row]):
                 return rows.not_a_time(column, row)
         for read, column in reads:
-            cell = rows.cell(column, row)
-            if isinstance(read, ByText) and np.isnan(read.values.get(text_key(cell), read.otherwise)):
+            if isinstance(read, ByText) and np.isnan(self._number_for(read, cell := rows.cell(column, row))):
                 message = (
                     f"{read.written} has no value for {quoted(cell) if cell.strip() else 'an empty cell'}"
                 )
@@ -102,10 +107,11 @@ class FormulaReader:
 class _Cells:
     """The input as formulas see it."""
 
-    def __init__(self, rows: Rows, columns: Mapping[str, int]) -> None:
+    def __init__(self, rows: Rows, columns: FormulaColumns) -> None:
         self._rows = rows
-        self._columns = columns
-        self._keys: dict[int, tuple[list[str], Indices]] = {}
+        self._columns = columns.positions
+        self._texts = columns.texts
+        self._keys: dict[str, tuple[list[str], Indices]] = {}
 
     def numbers(self, name: str) -> Floats:
         return self._rows.amounts(self._columns[name])
@@ -117,8 +123,19 @@ class _Cells:
         return self.by_text(ByText(name, {text_key(text): 1}, 0, name)).astype(np.bool_)
 
     def by_text(self, read: ByText) -> Floats:
-        if (column := self._columns[read.name]) not in self._keys:
-            cells, positions = arrow.distinct(self._rows.text(column))
-            self._keys[column] = list(map(text_key, cells)), positions
-        keys, positions = self._keys[column]
+        if read.name not in self._keys:
+            self._keys[read.name] = self._distinct_keys(read.name)
+        keys, positions = self._keys[read.name]
         return np.array([read.values.get(key, read.otherwise) for key in keys], np.float64)[positions]
+
+    def _distinct_keys(self, name: str) -> tuple[list[str], Indices]:
+        rows, column, named = self._rows, self._columns[name], self._texts.of(name)
+        cells, positions = arrow.distinct(rows.text(column))
+        keys = list(map(text_key, cells))
+        # A decimal column pads every cell to one scale, so its zeros say nothing.
+        if any("." in cell for cell in cells[:2]) and pa.types.is_decimal(rows.batch.values(column).type):
+            by_value = {loose_key(text): text for text in sorted(named)}
+            keys = [key if key in named else by_value.get(loose_key(key), key) for key in keys]
+        watch, aliases = TextWatch(rows.names[column], named), self._texts.aliases(name)
+        rows.sightings[watch] = watch.see(keys, aliases)
+        return [aliases.get(key, key) for key in keys] if aliases else keys, positions
