@@ -9,7 +9,7 @@ from typing import Any
 from bayescost_cli.costs.cost_parser import ACTION, Scope
 from bayescost_cli.costs.document import Entry
 from bayescost_cli.costs.formula import Apply, ByName, ByText, Formula, Node, Number, Param
-from bayescost_cli.costs.texts import ANY_OTHER
+from bayescost_cli.costs.texts import ANY_OTHER, price_key
 from bayescost_cli.costs.values import read_formula, read_names, read_number
 from bayescost_cli.errors import BayescostError, Place, choices, quoted
 
@@ -40,6 +40,7 @@ class Constraint:
     hard: bool = False
     confidence: float | None = None
     is_yes_or_no: bool = False  # the value and `among` can only be 0 or 1
+    is_share: bool = False  # a mean of a value that can only be 0 or 1
 
     @property
     def terms(self) -> list[Formula]:
@@ -64,7 +65,11 @@ class Constraint:
         for name, param in params.items():
             if not isinstance(param.tree, Number) and _is_yes_or_no(param.tree, tests):
                 tests.add(name)
-        checked = replace(self, is_yes_or_no=all(_is_yes_or_no(term.tree, tests) for term in self.terms))
+        value, among = (
+            all(_is_yes_or_no(formula.tree, tests) for formula in _formulas(term))
+            for term in (self.value, self.among)
+        )
+        checked = replace(self, is_yes_or_no=value and among, is_share=self.is_mean and value)
         if self.confidence is not None and not (self.is_mean and checked.is_yes_or_no and self.reads_truth):
             hint = 'as in {mean: truth == "bad", among: action == "approve", at_most: 5%, confidence: 95%}'
             raise self.error("confidence needs a mean of yes-or-no terms that reads truth", hint)
@@ -184,14 +189,14 @@ def _read_bound(entry: Entry, key: str, scope: Scope) -> Formula:
 def _check_bound(constraint: Constraint) -> None:
     """A share and a number of rows are easily mixed up."""
     bound = constraint.bound
-    if not (constraint.is_yes_or_no and isinstance(bound.tree, Number)):
+    if not isinstance(bound.tree, Number):
         return
-    if constraint.is_mean and not 0 <= bound.tree.value <= 1:
+    if constraint.is_share and not 0 <= bound.tree.value <= 1:
         problem = f"the mean is a share, but its bound {quoted(bound.text)} is not"
         raise constraint.error(
             problem, "write a share as in 5% or 0.05; a number of rows needs sum", bound.place
         )
-    if not constraint.is_mean and bound.text.endswith("%"):
+    if constraint.is_yes_or_no and not constraint.is_mean and bound.text.endswith("%"):
         problem = f"the sum counts rows, but its bound {quoted(bound.text)} is a share"
         raise constraint.error(problem, "for a share of the rows, write mean in place of sum", bound.place)
 
@@ -209,7 +214,13 @@ def _read_prices(entry: Entry, per: Sequence[str]) -> float | dict[str, float]:
         raise entry.error('the prices lack "*", the price for any other group', 'add it, as in "*": 1.25')
     if len(entry.value) > MOST_PRICES + 1:
         raise entry.error(f"there are more prices than the limit of {MOST_PRICES:,}")
-    return {group: _read_price(price) for group, price in entry.value.items()}
+    prices = {group: _read_price(price) for group, price in entry.value.items()}
+    by_key: dict[str, float] = {}
+    for group, price in prices.items():
+        if by_key.setdefault(price_key(group), price) != price:
+            message = f"the group {quoted(group)} has a second price"
+            raise entry.value[group].error(message, "groups that differ only in case share a price")
+    return prices
 
 
 def _read_price(entry: Entry) -> float:

@@ -151,9 +151,7 @@ class CostParser(Parser):
     def _is_one_of(self, subject: ast.expr, texts: Sequence[str]) -> Node | None:
         """A text that the subject can never be is a slip, not a condition that never holds."""
         if (column := self.name_of(subject)) is not None:
-            spelt = ", ".join(map(quoted, texts))
-            written = f"({self.as_typed(subject)} {f'in [{spelt}]' if len(texts) > 1 else f'== {spelt}'})"
-            return ByText(column, dict.fromkeys(map(text_key, texts), 1.0), 0.0, written)
+            return ByText(column, dict.fromkeys(map(text_key, texts), 1.0), 0.0, self.as_typed(subject))
         options = self._options(subject)
         if options is None or options.literal is not None:
             return None

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 from bayescost_cli.costs.formula import ByText, Read
 from bayescost_cli.names import fold
 from bayescost_cli.tables.cell_text import comparable
+from bayescost_cli.tables.periods import JOINT
 
 ANY_OTHER = "*"
 """The key, in a lookup or among prices, for all that is not listed."""
@@ -16,6 +17,11 @@ ANSWERS = ("true", "t", "yes", "1"), ("false", "f", "no", "0")
 def text_key(text: str) -> str:
     folded = fold(text)
     return comparable(folded) if "." in folded or ":" in folded else folded
+
+
+def price_key(group: str) -> str:
+    """Equal for the groups that share a price: each key's value is compared as in a lookup."""
+    return JOINT.join(map(text_key, group.split(JOINT)))
 
 
 class NamedTexts:

@@ -167,6 +167,7 @@ def test_every_key_is_read_and_resolved():
         ('{sum: {pass: 1}, at_most: 5, price: {"*": 1}}', "need per"),
         ("{sum: {pass: 1}, at_most: 5, per: g, price: {n: 1}}", 'lack "*"'),
         ('{sum: {pass: 1}, at_most: 5, per: g, price: {n: -1, "*": 1}}', "is not a price"),
+        ('{sum: {pass: 1}, at_most: 5, per: g, price: {n: 1, N: 2, "*": 1}}', "a second price"),
         ("{sum: {pass: 1}, at_most: 5, price: 1, aim: 2}", "aim goes only"),
         ("{mean: {pass: 1}, at_most: 5%, confidence: 95%}", "reads truth"),
         ('{mean: truth == "bad", among: {pass: x}, at_most: 5%, confidence: 95%}', "yes-or-no"),
