@@ -4,6 +4,7 @@ Row i is in fold i mod 3. The peers run at their defaults. docs/models.md gives 
 """
 
 import argparse
+import json
 import subprocess
 import sys
 import tempfile
@@ -82,6 +83,9 @@ class DataSet:
             *(f"--exclude={c}" for c in self.excluded),
         ]
 
+    def cheapest(self, posteriors, rows):
+        return np.einsum("ry,rya->ra", posteriors, self.costs[rows]).argmin(axis=1)
+
     def relative_cost(self, method, seed: int) -> float:
         total = 0.0
         for fold in range(FOLDS):
@@ -106,7 +110,18 @@ def bayescost(data, train, test, seed):
 def calibrated_trees(data, train, test, seed):
     model = CalibratedClassifierCV(HistGradientBoostingClassifier(random_state=seed))
     posteriors = model.fit(data.features[train], data.labels[train]).predict_proba(data.features[test])
-    return np.einsum("ry,rya->ra", posteriors, data.costs[test]).argmin(axis=1)
+    return data.cheapest(posteriors, test)
+
+
+def catboost(data, train, test, seed):
+    from catboost import CatBoostClassifier
+
+    named = list(data.features.select_dtypes("category"))
+    features = data.features.assign(**{name: data.texts[name] for name in named})  # it takes no NaN there
+    model = CatBoostClassifier(
+        cat_features=named, random_seed=seed, thread_count=1, verbose=False, allow_writing_files=False
+    )
+    return data.cheapest(model.fit(features[train], data.labels[train]).predict_proba(features[test]), test)
 
 
 def tuned_threshold(data, train, test, seed):
@@ -135,15 +150,16 @@ def empulse(name):
     return method
 
 
-ANY_COSTS = {"bayescost": bayescost, "Calibrated trees + the rule": calibrated_trees}
+ANY_COSTS = {"bayescost": bayescost, "CatBoost": catboost, "Calibrated trees": calibrated_trees}
 TWO_BY_TWO = {
     "Tuned threshold": tuned_threshold,
     **{f"empulse {kind}": empulse(f"{kind}Classifier") for kind in ("CSBoost", "CSLogit", "CSForest")},
 }
+METHODS = ANY_COSTS | TWO_BY_TWO
 
 
-def print_costs(data_sets: list[DataSet], seeds: int) -> None:
-    methods = ANY_COSTS | TWO_BY_TWO
+def print_costs(data_sets: list[DataSet], names: list[str], seeds: int) -> None:
+    methods = {name: METHODS[name] for name in names}
     print(f"| Data | {' | '.join(methods)} |\n|---|{'--:|' * len(methods)}")
     for data in data_sets:
         cells = []
@@ -174,22 +190,33 @@ def print_times(data: DataSet, folder: Path, rounds: int) -> None:
         print_table(f"{data.path.name}, {rows:,} rows", race(commands, rounds), "calibrated trees")
 
 
+def zero_one(path: Path, label: str, folder: Path) -> Path:
+    classes = sorted(set(pd.read_csv(path, usecols=[label], dtype=str)[label]))
+    costs = folder / f"{path.name}.yaml"
+    costs.write_text(json.dumps({"classes": classes, "costs": "zero-one"}))
+    return costs
+
+
 def describe(path: Path, arguments: argparse.Namespace, folder: Path) -> DataSet:
-    if arguments.label and arguments.costs:
-        return DataSet(path, arguments.label, arguments.costs, arguments.exclude)
+    if arguments.label:
+        costs = arguments.costs or zero_one(path, arguments.label, folder)
+        return DataSet(path, arguments.label, costs, arguments.exclude)
     for start, (label, costs, excluded) in KNOWN.items():
         if path.name.startswith(start):
             (folder / f"{start}.yaml").write_text(costs)
             return DataSet(path, label, folder / f"{start}.yaml", excluded)
-    sys.exit(f"{path} needs --label and --costs, as its name starts with none of {', '.join(KNOWN)}")
+    sys.exit(f"{path} needs --label, as its name starts with none of {', '.join(KNOWN)}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="+", type=Path, help="CSV files")
     parser.add_argument("--label")
-    parser.add_argument("--costs", type=Path, help="a cost file without priors, limits or allow")
+    parser.add_argument(
+        "--costs", type=Path, help="a cost file without priors, limits or allow; by default zero-one"
+    )
     parser.add_argument("--exclude", type=lambda text: text.split(","), default=[], metavar="A,B")
+    parser.add_argument("--only", choices=METHODS, action="append", help="a method; by default all")
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument(
         "--time", action="store_true", help="time the fit instead, also at ten times the rows"
@@ -199,7 +226,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         data_sets = [describe(path, arguments, Path(folder)) for path in arguments.tables]
         if not arguments.time:
-            print_costs(data_sets, arguments.seeds)
+            print_costs(data_sets, arguments.only or list(METHODS), arguments.seeds)
         for data in data_sets if arguments.time else ():
             print_times(data, Path(folder), arguments.rounds)
 

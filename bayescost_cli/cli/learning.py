@@ -1,7 +1,7 @@
 """What `fit` and `calibrate` share: their outputs."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from bayescost_cli.cli.console import Console, appearance
@@ -9,7 +9,7 @@ from bayescost_cli.job.listener import Listener
 from bayescost_cli.learning.examples import Learnt, SideOutputs
 from bayescost_cli.learning.job import LearningJob
 from bayescost_cli.models.file import dump_model
-from bayescost_cli.report.terminal import render_terminal
+from bayescost_cli.report.formats.terminal import render_terminal
 from bayescost_cli.tables.destination import open_table
 from bayescost_cli.tables.sink import Outputs
 from bayescost_cli.tables.table import TableSource
@@ -17,8 +17,12 @@ from bayescost_cli.tables.table import TableSource
 HELD_OUT_HELP = {"keep": "Keep only these input columns in --held-out."}
 
 
-def learn_and_write(job: LearningJob, learn: Callable[[TableSource, SideOutputs, Listener], Learnt]) -> None:
-    with Outputs(job.files_read()) as outputs:
+def learn_and_write(
+    job: LearningJob,
+    learn: Callable[[TableSource, SideOutputs, Listener], Learnt],
+    also_read: Sequence[str] = (),
+) -> None:
+    with Outputs([*job.files_read(), *also_read]) as outputs:
         sink = outputs.open(job.output)
         held_out, rejects = (
             open_table(outputs, path) if path else None for path in (job.held_out, job.bad_rows.rejects)

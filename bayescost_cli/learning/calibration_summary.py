@@ -8,7 +8,7 @@ import numpy as np
 from bayescost_cli.costs.file import CostFile, Priors
 from bayescost_cli.decision.arrays import Floats, pick
 from bayescost_cli.decision.matrix import CostMatrix
-from bayescost_cli.decision.posteriors import ScoreKind, bayes, log, prior_shift
+from bayescost_cli.decision.posteriors import bayes, log, prior_shift
 from bayescost_cli.decision.rule import decide, expected_costs
 from bayescost_cli.errors import Warn, counted, listed
 from bayescost_cli.models.fitting.sample import Outcomes
@@ -46,16 +46,21 @@ class Comparison:
 
     @staticmethod
     def of(
-        raw: Floats, held_out: Floats, outcomes: Outcomes, costs: CostMatrix, priors: Priors, kind: ScoreKind
+        raw: Floats,
+        held_out: Floats,
+        outcomes: Outcomes,
+        model: Calibrator,
+        costs: CostMatrix,
+        priors: Priors,
     ) -> "Comparison":
         """Both sets of scores as `decide` would use them, on rows that are reweighted to `priors.deploy`."""
-        shares = outcomes.priors if priors.deploy is None else priors.deploy
-        if kind.is_likelihood:
+        shares = model.priors if priors.deploy is None else priors.deploy
+        if model.kind.is_likelihood:
             raw = raw + log(shares)[:, None]
         elif priors.train is not None and (priors.deploy is not None or priors.estimate):
             raw = raw + prior_shift(priors.train, shares)[:, None]
-        rivals = raw, held_out + prior_shift(outcomes.priors, shares)[:, None]
-        weights = outcomes.weights * (shares / outcomes.priors)[outcomes.labels]
+        rivals = raw, held_out + prior_shift(model.priors, shares)[:, None]
+        weights = outcomes.weights * (shares / model.priors)[outcomes.labels]
         paid, surprises = [], []
         for scores in rivals:
             posteriors, log_evidence = bayes(scores)
@@ -68,11 +73,21 @@ class Comparison:
 
 
 def summarize_calibration(
-    model: Calibrator, rows: int, comparison: Comparison | None, costs: CostFile, warn: Warn
+    model: Calibrator,
+    rows: int,
+    comparison: Comparison | None,
+    costs: CostFile,
+    is_in_doubt: bool,
+    warn: Warn,
 ) -> list[Section]:
+    """`is_in_doubt` is whether a default label may explain the result."""
     blocks: list[Block] = []
     if comparison:
-        blocks += [Paragraph(_verdict(comparison, costs.currency, warn), "lead"), _table(comparison)]
+        subject = "If every outcome is in, calibration" if is_in_doubt else "Calibration"
+        blocks += [
+            Paragraph(f"{subject} {_verdict(comparison, costs.currency, warn)}", "lead"),
+            _table(comparison),
+        ]
         if costs.priors.deploy is not None:
             blocks.append(Paragraph("The rows are reweighted to priors.deploy.", "note"))
         if costs.limits:
@@ -93,17 +108,21 @@ def _verdict(comparison: Comparison, currency: str | None, warn: Warn) -> str:
     cost, is_sharper = comparison.cost, comparison.log_loss.is_clear_gain
     move = f"from {number(cost.before)} to {money(cost.after, currency)}"
     if cost.is_clear_gain:
-        return f"Calibration lowers the mean cost on held-out rows {move}."
+        return f"lowers the mean cost on held-out rows {move}."
     if cost.after < cost.before and is_sharper:
         return (
-            f"Calibration lowers the mean cost on held-out rows {move}. That could be chance, "
+            f"lowers the mean cost on held-out rows {move}. That could be chance, "
             "but the gain in log loss is not."
         )
-    advice = "the posteriors do get more accurate" if is_sharper else "the scores can be used as they are"
+    advice = (
+        "the posteriors do get more accurate"
+        if is_sharper
+        else "nor do the posteriors get more accurate, so do without it"
+    )
     warn(f"calibration does not help under these costs, beyond chance; {advice}")
     if cost.after == cost.before:
-        return f"Calibration leaves the mean cost on held-out rows at {money(cost.after, currency)}."
-    return f"Calibration moves the mean cost on held-out rows {move}."
+        return f"leaves the mean cost on held-out rows at {money(cost.after, currency)}."
+    return f"moves the mean cost on held-out rows {move}."
 
 
 def _table(comparison: Comparison) -> TextTable:

@@ -1,7 +1,7 @@
 """Reading a whole table to learn from it: the part that `fit` and `calibrate` share."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 import numpy as np
@@ -12,11 +12,14 @@ from bayescost_cli.job.listener import Listener
 from bayescost_cli.job.options import OnBad
 from bayescost_cli.job.output_columns import ColumnOptions, earlier_decisions
 from bayescost_cli.job.stream import Progress
+from bayescost_cli.learning.ties import TieReader
+from bayescost_cli.models.fitting.folds import Ties
 from bayescost_cli.models.model import Predictor
 from bayescost_cli.reading.bad_rows import BadRows
 from bayescost_cli.reading.rows import Rows
 from bayescost_cli.reading.truth import Truth, TruthReader
 from bayescost_cli.reading.vocabulary import MISSING
+from bayescost_cli.reading.watches import Sightings
 from bayescost_cli.report.document import Section
 from bayescost_cli.tables.destination import Destination
 from bayescost_cli.tables.header import Header
@@ -49,16 +52,23 @@ class Examples:
     weights: Floats
     is_good: Mask
     is_bad: Mask  # a row that was never decided is neither
+    ties: Ties
 
     @property
     def teaches(self) -> Mask:
         mask: Mask = self.labels != MISSING
         return mask
 
+    def among(self, classes: Sequence[int]) -> "Examples":
+        """Labels become positions among these classes, and a row of another teaches nothing."""
+        is_kept = np.isin(self.labels, classes)
+        return replace(self, labels=np.where(is_kept, np.searchsorted(classes, self.labels), MISSING))
+
 
 def read_examples(
     table: Table,
     truth: Truth,
+    ties: TieReader,
     read: Callable[[Rows], Part],
     needed: Collection[int],
     on_bad: OnBad,
@@ -68,14 +78,17 @@ def read_examples(
     """`read` gives what else the job wants of each batch, from the `needed` columns."""
     header = Header(table.layouts[0].columns)
     reader, bad_rows = TruthReader(header, truth), BadRows(on_bad, table, side.rejects)
-    wanted = None if side.rejects else {*needed, *reader.columns.values()}
+    wanted = None if side.rejects else {*needed, *ties.columns, *reader.positions}
     progress, parts, facts = Progress(listener, "Reading"), [], []
+    sightings = Sightings()
     for block in table.blocks(needed=wanted, again=side.held_out is not None):
         rows = Rows(block(), header.columns)
         with np.errstate(all="ignore"):  # a bad row is NaN until it has been screened out
             known = reader.read(rows)
             parts.append(read(rows))
+            ties.read(rows)
         bad_rows.record(bad_rows.screen(rows))
+        sightings.add(rows.size, rows.sightings)
         given = known.labels, known.weights, known.recorded.get("decided"), rows.good, rows.bad
         defaults = MISSING, 1.0, MISSING, True, False
         facts.append(
@@ -83,6 +96,7 @@ def read_examples(
         )
         progress.advance(rows.size, rows.batch.share_read)
     bad_rows.finish(listener.warn)
+    sightings.advise(listener.warn)
     place = Place(table.layouts[0].file)
     if not facts:
         raise BayescostError("there are no rows to learn from", place)
@@ -92,7 +106,7 @@ def read_examples(
     labels[weights == 0] = MISSING
     if truth.file:
         truth.file.warn_of_unmatched(listener.warn)
-    examples = Examples(labels, weights, is_good, is_bad)
+    examples = Examples(labels, weights, is_good, is_bad, ties.finish())
     _require_two_classes(examples, truth, place)
     return examples, parts
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from bayescost_cli import flags
 from bayescost_cli.errors import BayescostError, UsageError, listed, quoted
 from bayescost_cli.job import output_columns as added
+from bayescost_cli.learning.left_out import REPEATED_NAME
 from bayescost_cli.names import fold
 from bayescost_cli.tables.header import Header
 
@@ -18,7 +19,7 @@ _OWN_COLUMNS = (
     added.REALIZED_COST,
 )
 _OWN_FAMILIES = (added.COST_OF, added.POSTERIOR_OF)
-_ROLES = {"weight": "the weights", "id": "the id", "decided": "the actions taken"}
+_ROLES = {"weight": "the weights", "id": "the id", "decided": "the actions taken", "group": "the groups"}
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class FeatureChoice:
     categorical: set[int]
     insisted: set[int]  # named by the user, so never left out
     left_out: dict[int, str]  # with the reason
+    unused: list[int]  # the table's own columns that have no other part in the job
 
 
 def choose_features(
@@ -56,18 +58,22 @@ def choose_features(
         raise UsageError(f"--features names the label {quoted(label)}, which a model must not see")
     if both := sorted(named & excluded):
         raise UsageError(f"--features and --exclude both name {listed(header.columns[c] for c in both)}")
+    reasons = _reasons_to_leave_out(header, roles, label)
+    own = header.columns.own
+    taken = {*_own_output(header), *(column for role, column in roles.items() if role != "id")}
     if named:
         if strays := sorted(categorical - named - {roles.get("label")}):
             names = listed(header.columns[column] for column in strays)
             raise UsageError(f"--categorical names {names}, which --features does not")
-        return FeatureChoice(sorted(named), categorical, named, {})
-    others = [c for c in range(len(header.columns)) if c not in excluded and c != roles.get("label")]
-    reasons = _reasons_to_leave_out(header, roles, label)
+        return FeatureChoice(
+            sorted(named), categorical, named, {}, [c for c in own if c not in named | taken]
+        )
+    others = [c for c in own if c not in excluded and c != roles.get("label")]
     left_out = {column: reasons[column] for column in others if column in reasons}
     columns = [column for column in others if column not in left_out]
     if not columns:
         raise no_features(header, left_out)
-    return FeatureChoice(columns, categorical, categorical, left_out)
+    return FeatureChoice(columns, categorical, categorical, left_out, sorted({*own} - {*columns} - taken))
 
 
 def no_features(header: Header, left_out: Mapping[int, str]) -> BayescostError:
@@ -82,12 +88,14 @@ def no_features(header: Header, left_out: Mapping[int, str]) -> BayescostError:
 def _reasons_to_leave_out(header: Header, roles: Mapping[str, int], label: str) -> dict[int, str]:
     reasons = dict.fromkeys(_own_output(header), "written by bayescost")
     reasons |= dict.fromkeys(header.matches(label), "named like the label")
+    if (nested := header.columns.fields.get(roles.get("label", -1))) is not None:
+        reasons[nested.column] = "holds the label"
     counts = Counter(header.columns)
     for column, name in enumerate(header.columns):
         if not name.strip():
             reasons[column] = "has no name"
         elif counts[name] > 1:
-            reasons[column] = "its name is repeated"
+            reasons[column] = REPEATED_NAME
     return reasons | {roles[role]: reason for role, reason in _ROLES.items() if role in roles}
 
 

@@ -1,96 +1,177 @@
-"""Telling numeric columns from categorical ones, by a first pass over every cell."""
+"""Telling numbers, times and categories apart, by a first pass over every cell."""
 
+import re
 import shlex
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
 
-from bayescost_cli.decision.arrays import Floats
+from bayescost_cli.decision.arrays import Floats, Mask
 from bayescost_cli.errors import BayescostError, printable
 from bayescost_cli.job.listener import Listener
 from bayescost_cli.job.options import OnBad
 from bayescost_cli.job.stream import Progress
-from bayescost_cli.tables import arrow
+from bayescost_cli.models.features import Cells
+from bayescost_cli.names import fold
+from bayescost_cli.reading.feature_cells import read_answers, read_bounds, read_clocks
+from bayescost_cli.tables import arrow, times
 from bayescost_cli.tables.batch import Batch
-from bayescost_cli.tables.numbers import is_missing
 from bayescost_cli.tables.table import Table
 
-_PROBED_CELLS = 16
+_PROBED_CELLS = 32
 _MOST_STRAY_SHARE = 0.2
-_MOST_PLACEHOLDERS = 3  # words such as n/a, however often they stand among...
+_MOST_PLACEHOLDERS = 3  # words such as "unknown", however often they stand among...
 _MANY_NUMBERS = 20  # ...this many different numbers
+_LIKELY_TIMES = -200 * 3.16e7, 250 * 3.16e7  # from about 1770 to 2220: 1001-05 is more likely a code
+
+_ID_NAME = re.compile(r"(?i:(.*[\W_])?(id|uuid)|index|unnamed: \d+)|.*[a-z]I[dD]")
+_CODE_NAME = re.compile(r"(?i:(.*[\W_])?(id|code|zip|zipcode|postcode|sku|mcc))|.*[a-z](I[dD]|Code)")
+
+
+def is_named_like_an_id(name: str) -> bool:
+    return _ID_NAME.fullmatch(name.strip()) is not None
 
 
 @dataclass
-class _Census:
+class Census:
+    """Of one column."""
+
     name: str
-    numbers: int = 0
-    words: int = 0
-    some_numbers: set[float] = field(default_factory=set)
-    some_words: set[str] = field(default_factory=set)
-    are_words_ambiguous_numbers: bool = True
-    first_word: BayescostError | None = None
+    a_bound: str | None = None  # such as ">4"
+    _numbers: int = 0
+    _some_numbers: set[float] = field(default_factory=set)
+    _are_whole: bool = True
+    _do_repeat: bool = False
+    _words: Counter[Cells] = field(default_factory=Counter)  # by how they can be read; PLAIN counts them all
+    _some_words: set[str] = field(default_factory=set)  # that are no bounds
+    _are_words_ambiguous_numbers: bool = True
+    _first_strays: dict[Cells, BayescostError] = field(default_factory=dict)  # were the column read so
 
     def add(self, batch: Batch, column: int) -> None:
-        values = _numbers(batch, column)
+        values = _amounts(batch, column)
         is_word = np.isnan(values)
         is_number = ~is_word
         is_word[list(batch.faults)] = is_number[list(batch.faults)] = False
-        self.numbers += int(is_number.sum())
-        if len(self.some_numbers) < _MANY_NUMBERS:
-            self.some_numbers.update(np.unique(values[is_number])[:_MANY_NUMBERS].tolist())
-        if not is_word.any():
-            return
-        texts = batch.text(column)
-        is_word &= ~is_missing(texts)
-        self.words += int(is_word.sum())
-        if len(self.some_words) <= _MOST_PLACEHOLDERS and is_word.any():
-            words = arrow.distinct(arrow.select(texts, is_word))[0][: _MOST_PLACEHOLDERS + 1]
-            self.some_words.update(words)
-            self.are_words_ambiguous_numbers &= all(map(batch.style.is_ambiguous, words))
-            self.first_word = self.first_word or self._complaint(batch, int(is_word.argmax()), words[0])
+        self._add_numbers(values[is_number])
+        if is_word.any():
+            is_word &= ~batch.style.gaps(batch.text(column), among_numbers=True)
+        if is_word.any():
+            self._add_words(batch, column, is_word)
 
     @property
-    def is_numeric(self) -> bool:
-        """Also where a few words have strayed in, since taking the numbers for names would hide that."""
-        return (
-            self.words <= _MOST_STRAY_SHARE * (self.numbers + self.words)
-            or self.words == 1 < self.numbers
-            or (len(self.some_words) <= _MOST_PLACEHOLDERS and len(self.some_numbers) >= _MANY_NUMBERS)
-            or self.are_words_ambiguous_numbers
+    def cells(self) -> Cells | None:
+        """None for categories. A few strays change nothing: taking numbers for names would hide them."""
+        numbers, words = self._numbers, self._words[Cells.PLAIN]
+        for kind in (Cells.TIME, Cells.CLOCK):
+            if self._words[kind] > 0 and self._words[kind] >= (1 - _MOST_STRAY_SHARE) * (numbers + words):
+                return kind
+        is_yes_or_no = self._some_numbers <= {0, 1} and self._words[Cells.YES_NO] == words
+        if is_yes_or_no and (numbers or len(set(map(fold, self._some_words))) > 2):
+            return Cells.YES_NO
+        if self.a_bound and len(self._some_numbers) < 2:  # then "<5" and ">5" are the names of bands
+            return None
+        if self._are_whole and self._do_repeat and _CODE_NAME.fullmatch(self.name.strip()):
+            return None
+        strays = words - self._words[Cells.BOUNDED]
+        is_numeric = (
+            strays <= _MOST_STRAY_SHARE * (numbers + words)
+            or strays == 1 < numbers
+            or (len(self._some_words) <= _MOST_PLACEHOLDERS and len(self._some_numbers) >= _MANY_NUMBERS)
+            or self._are_words_ambiguous_numbers
         )
+        return (Cells.BOUNDED if self.a_bound else Cells.PLAIN) if is_numeric else None
 
-    def _complaint(self, batch: Batch, row: int, word: str) -> BayescostError:
-        message, cure = batch.style.complaint(word)
+    @property
+    def is_mostly_numbers(self) -> bool:
+        return self._numbers > self._words[Cells.PLAIN]
+
+    @property
+    def first_stray(self) -> BayescostError | None:
+        if (cells := self.cells) is None:
+            return None
+        return self._first_strays.get(Cells.BOUNDED if cells is Cells.PLAIN else cells)
+
+    def _add_numbers(self, values: Floats) -> None:
+        self._numbers += len(values)
+        self._are_whole = self._are_whole and bool((values == values.round()).all())
+        if len(self._some_numbers) < _MANY_NUMBERS or (self._are_whole and not self._do_repeat):
+            different = np.unique(values)
+            self._some_numbers.update(different[:_MANY_NUMBERS].tolist())
+            self._do_repeat |= len(different) < len(values)
+
+    def _add_words(self, batch: Batch, column: int, is_word: Mask) -> None:
+        words, positions = arrow.distinct(arrow.select(batch.text(column), is_word))
+        texts, counts, rows = arrow.from_texts(words), np.bincount(positions), np.flatnonzero(is_word)
+        self._words[Cells.PLAIN] += len(rows)
+        is_bound = ~np.isnan(read_bounds(texts, batch.style))
+        if is_bound.any():
+            self.a_bound = self.a_bound or words[int(is_bound.argmax())].strip()
+        if len(self._some_words) <= _MOST_PLACEHOLDERS:
+            strays = [words[at] for at in np.flatnonzero(~is_bound)[: _MOST_PLACEHOLDERS + 1]]
+            self._some_words.update(strays)
+            self._are_words_ambiguous_numbers &= all(map(batch.style.is_ambiguous, strays))
+        readable = {Cells.BOUNDED: is_bound}
+        for kind, read in _READERS.items():  # reading every word of a text column in every way would be slow
+            if self._words[kind] or not np.isnan(read(texts[:_PROBED_CELLS])).all():
+                readable[kind] = ~np.isnan(read(texts))
+        for kind, fits in readable.items():
+            self._words[kind] += int(counts[fits].sum())
+            if kind is Cells.TIME:
+                fits = ~np.isnan(times.read_times(texts, batch.dates))
+            if kind in (Cells.BOUNDED, Cells.TIME) and kind not in self._first_strays and not fits.all():
+                stray = int(fits.argmin())
+                row = int(rows[(positions == stray).argmax()])
+                self._first_strays[kind] = self._complaint(batch, row, words[stray], kind)
+
+    def _complaint(self, batch: Batch, row: int, word: str, kind: Cells) -> BayescostError:
+        as_names = f"--categorical {printable(shlex.quote(self.name))} if the values are names"
+        message, cure = (
+            times.complaint(word, batch.dates) if kind is Cells.TIME else batch.style_at(row).complaint(word)
+        )
         if cure is None:
             message += ", unlike other cells of this column"
-            flag = f"--categorical {printable(shlex.quote(self.name))}"
-            cure = f"fix or empty the cell, pass {flag} if the values are names, or pass --on-bad skip"
+            cure = (
+                f"fix the cell, or pass --missing {printable(shlex.quote(word.strip()))} if it means a gap, "
+                f"{as_names}, or --on-bad skip"
+            )
+        elif kind is Cells.TIME:
+            cure += f"; or pass {as_names}"
         return BayescostError(message, batch.place(row, self.name), cure)
 
 
-def _numbers(batch: Batch, column: int) -> Floats:
+def _read_likely_times(texts: pa.Array) -> Floats:
+    """In either order, so that an unclear date is refused rather than taken for a name."""
+    seconds = times.read_times(texts, times.DateOrder.DMY)
+    if np.isnan(seconds).any():
+        seconds = np.fmax(seconds, times.read_times(texts, times.DateOrder.MDY))
+    return np.where((seconds > _LIKELY_TIMES[0]) & (seconds < _LIKELY_TIMES[1]), seconds, np.nan)
+
+
+_READERS = {Cells.YES_NO: read_answers, Cells.TIME: _read_likely_times, Cells.CLOCK: read_clocks}
+
+
+def _amounts(batch: Batch, column: int) -> Floats:
     """Trying a word in every spelling of a number is slow, so a column of names tries each only once."""
     cells = batch.values(column)
-    if pa.types.is_string(cells.type) and np.isnan(batch.style.read(cells[:_PROBED_CELLS])).all():
+    if pa.types.is_string(cells.type) and np.isnan(batch.style.read_amounts(cells[:_PROBED_CELLS])).all():
         texts, positions = arrow.distinct(batch.text(column))
-        return batch.style.read(arrow.from_texts(texts))[positions]
-    return batch.numbers(column)
+        return batch.style.read_amounts(arrow.from_texts(texts))[positions]
+    return batch.amounts(column)
 
 
-def numeric_columns(table: Table, columns: Sequence[int], on_bad: OnBad, listener: Listener) -> list[int]:
-    """Those of the columns whose cells are numbers or missing. A stray word among numbers is a bad row."""
-    censuses = {column: _Census(table.layouts[0].columns[column]) for column in columns}
+def survey(table: Table, columns: Sequence[int], on_bad: OnBad, listener: Listener) -> dict[int, Census]:
+    """A stray word among numbers or times is a bad row."""
+    censuses = {column: Census(table.layouts[0].columns[column]) for column in columns}
     progress = Progress(listener, "Looking at the columns")
     for block in table.blocks(needed=columns, again=True) if columns else ():
         batch = block()
         for column, census in censuses.items():
             census.add(batch, column)
         progress.advance(batch.size, batch.share_read)
-    numeric = {column: census for column, census in censuses.items() if census.is_numeric}
-    for census in numeric.values():
-        if census.first_word and on_bad is OnBad.STOP:
-            raise census.first_word
-    return list(numeric)
+    for census in censuses.values():
+        if on_bad is OnBad.STOP and (stray := census.first_stray):
+            raise stray
+    return censuses

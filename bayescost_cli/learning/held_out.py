@@ -44,8 +44,11 @@ class HeldOutWriter:
         score: Callable[[Mask], Floats],
         on_bad: OnBad,
         listener: Listener,
+        judged: Mask | None = None,
     ) -> None:
-        """`held_out` is for the rows that taught the model. It never saw the others, so may `score` them."""
+        """`held_out` and `judged` are for the rows that taught the model, which may `score` the others."""
+        has_scores = examples.is_good.copy()
+        has_scores[examples.teaches] = True if judged is None else judged
         scores = np.zeros((len(held_out), len(examples.labels)))
         scores[:, examples.teaches] = held_out
         if (others := examples.is_good & ~examples.teaches).any():
@@ -55,7 +58,7 @@ class HeldOutWriter:
         for block in self._table.blocks():
             batch = block()
             rows, start = slice(start, start + batch.size), start + batch.size
-            added = [arrow.from_numpy(values, examples.is_good[rows]) for values in posteriors[:, rows]]
+            added = [arrow.from_numpy(values, has_scores[rows]) for values in posteriors[:, rows]]
             written = None if on_bad is OnBad.BLANK else ~examples.is_bad[rows]
             self._writer.write(self._writer.encode(batch, added, written))
             progress.advance(batch.size, batch.share_read)

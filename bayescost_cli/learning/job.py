@@ -1,11 +1,14 @@
-"""What `fit` and `calibrate` are both told."""
+"""What `fit` and `calibrate` are told."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bayescost_cli import flags
 from bayescost_cli.errors import UsageError
 from bayescost_cli.job.options import BadRowOptions, OnBad, TableJob, TruthOptions
 from bayescost_cli.job.output_columns import ColumnOptions
+from bayescost_cli.learning.feature_choice import FeatureOptions
+from bayescost_cli.models.fitting.recipe import Recipe
 
 NOT_FOR_HELD_OUT = ("add", "precision")
 
@@ -13,6 +16,7 @@ NOT_FOR_HELD_OUT = ("add", "precision")
 @dataclass(frozen=True, kw_only=True)
 class LearningJob(TableJob):
     truth: TruthOptions = flags.group(TruthOptions)
+    group: str | None = flags.flag("COLUMN", "Keep the rows of each value, such as a customer, in one fold.")
     held_out: str | None = flags.flag(
         "FILE",
         "Write the input here with out-of-fold posteriors, for an honest report.",
@@ -30,3 +34,23 @@ class LearningJob(TableJob):
     @property
     def on_bad(self) -> OnBad:
         return self.bad_rows.on_bad
+
+    @property
+    def may_be_immature(self) -> bool:
+        """Whether nothing keeps the default label from a row whose outcome is still to come."""
+        return self.truth.label_default is not None and self.truth.mature is None
+
+
+@dataclass(frozen=True, kw_only=True)
+class FitJob(LearningJob):
+    time: str | None = flags.flag("COLUMN", "Judge each fold by a model of earlier rows only.")
+    features: FeatureOptions = flags.group(FeatureOptions)
+    recipe: Recipe = flags.group(Recipe)
+    observed: Sequence[str] = flags.listed("A,B", "The --decided actions after which a label is the truth.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.truth.label is None:
+            raise UsageError("fit needs --label", hint="name the column that holds the true class")
+        if self.observed and self.truth.decided is None:
+            raise UsageError("--observed needs --decided", hint="name the column of the actions taken")

@@ -39,6 +39,11 @@ class Field:
             raise field.damaged("is missing")
         return field
 
+    def get(self, key: str) -> "Field | None":
+        """A key that the first release did not write."""
+        self.require(isinstance(self.value, dict), "an object")
+        return self[key] if key in self.value else None
+
     def items(self, count: int | None = None) -> list["Field"]:
         self.require(isinstance(self.value, list), "a list")
         self.require(count in (None, len(self.value)), f"a list of {count}")
@@ -67,18 +72,20 @@ class Field:
         self.require(is_number(self.value, least, most), f"a number from {least:g} to {most:g}")
         return float(self.value)
 
-    def numbers(self, *shape: int, least: float = -LARGEST) -> Floats:
+    def numbers(self, *shape: int, least: float = -LARGEST, most: float = LARGEST) -> Floats:
         if len(shape) > 1:
-            return np.array([item.numbers(*shape[1:], least=least) for item in self.items(shape[0])])
+            return np.array(
+                [item.numbers(*shape[1:], least=least, most=most) for item in self.items(shape[0])]
+            )
         self.require(isinstance(self.value, list) and len(self.value) == shape[0], f"a list of {shape[0]}")
-        if not all(is_number(item, least, LARGEST) for item in self.value):
+        if not all(is_number(item, least, most) for item in self.value):
             for item in self.items():
-                item.number(least)
+                item.number(least, most)
         return np.array(self.value, np.float64)
 
 
 def is_number(value: object, least: float, most: float) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool) and least <= value <= most
+    return (type(value) is float or type(value) is int) and least <= value <= most
 
 
 def is_position(value: object, count: int) -> bool:

@@ -1,10 +1,10 @@
 """The model file: plain JSON that is checked in full on load. docs/models.md describes it.
 
-Every later release must read format 1, so a key's meaning never changes.
+Every later release must read every format, so a key's meaning never changes. A file has the lowest format
+whose readers get it right.
 """
 
 import json
-import sys
 from dataclasses import asdict
 from enum import StrEnum
 from typing import Any
@@ -16,14 +16,21 @@ from bayescost_cli.decision.posteriors import ScoreKind
 from bayescost_cli.errors import BayescostError, Place
 from bayescost_cli.models.calibration import Calibration
 from bayescost_cli.models.estimator import Estimator
+from bayescost_cli.models.feature_format import dump_feature, read_feature
+from bayescost_cli.models.features import Feature
 from bayescost_cli.models.fields import Field
-from bayescost_cli.models.model import Calibrator, Feature, FeatureModel, Method, Predictor
+from bayescost_cli.models.kernel import Kernel
+from bayescost_cli.models.model import Calibrator, FeatureModel, Method, Predictor
 from bayescost_cli.models.scaling import Scaling
 from bayescost_cli.models.term_format import TermReader, dump_term
 
-FORMAT = 1
+NEWEST_FORMAT = 2
 
 _WHAT_A_MODEL_IS = "--model takes the JSON file that bayescost fit or bayescost calibrate writes"
+_FOR_OTHER_MODELS = (
+    f"{_WHAT_A_MODEL_IS}. For another library's model, write its probabilities into the table and name "
+    "them with --prob, or in Python pass it to api.decide(model=...)"
+)
 
 
 class _Kind(StrEnum):
@@ -35,7 +42,7 @@ def dump_model(model: Predictor) -> bytes:
     """One top-level key a line, the bulky ones last, so that `head` shows what the model is."""
     is_calibrator = isinstance(model, Calibrator)
     document = {
-        "format": FORMAT,
+        "format": _format(model),
         "model": _Kind.CALIBRATOR if is_calibrator else _Kind.FEATURES,
         "classes": model.classes,
         "priors": model.priors,
@@ -58,6 +65,13 @@ def parse_model(data: bytes, source: str) -> Predictor:
     return read(root, classes, priors)
 
 
+def _format(model: Predictor) -> int:
+    if isinstance(model, Calibrator):
+        return 1 if model.vector_classes is None else 2
+    has_kernel = any(isinstance(term, Kernel) for each in model.estimators for term in each.terms)
+    return 2 if has_kernel or any(feature.cells.is_time for feature in model.features) else 1
+
+
 def _parse_document(data: bytes, source: str) -> dict[str, Any]:
     place = Place(source)
     if not data.strip():
@@ -70,13 +84,13 @@ def _parse_document(data: bytes, source: str) -> dict[str, Any]:
         if isinstance(error, json.JSONDecodeError) and data.lstrip().startswith(b"{"):
             message = "the model file is cut short or damaged: it is not valid JSON"
             raise BayescostError(message, Place(source, error.lineno), _WHAT_A_MODEL_IS) from None
-        raise BayescostError("this is not a model file: it is not JSON", place, _WHAT_A_MODEL_IS) from None
+        raise BayescostError("this is not a model file: it is not JSON", place, _FOR_OTHER_MODELS) from None
     version = document.get("format") if isinstance(document, dict) else None
-    if type(version) is int and version > FORMAT:
-        message = f"the model file has format {version}, and this release reads only format {FORMAT}"
+    if type(version) is not int or version < 1 or "model" not in document:
+        raise BayescostError("this is not a bayescost model file", place, _FOR_OTHER_MODELS)
+    if version > NEWEST_FORMAT:
+        message = f"the model file has format {version}, and this release reads up to format {NEWEST_FORMAT}"
         raise BayescostError(message, place, "a newer bayescost wrote it: upgrade, or make the model again")
-    if type(version) is not int or version != FORMAT or "model" not in document:
-        raise BayescostError("this is not a bayescost model file", place, _WHAT_A_MODEL_IS)
     return dict(document)
 
 
@@ -91,7 +105,7 @@ def _dump_calibrator(model: Calibrator) -> dict[str, Any]:
         "normalize": model.normalize,
         "columns": dict(model.columns),
         "vector": model.vector,
-    }
+    } | ({} if model.vector_classes is None else {"vector_classes": model.vector_classes})
 
 
 def _read_calibrator(root: Field, classes: tuple[str, ...], priors: Floats) -> Calibrator:
@@ -101,6 +115,7 @@ def _read_calibrator(root: Field, classes: tuple[str, ...], priors: Floats) -> C
         isinstance(field.value, dict) and set(field.value) <= set(classes), "an object keyed by class"
     )
     columns = {name: field[name].text() for name in field.value}
+    vector_classes = found.text() if (found := root.get("vector_classes")) else None
     if vector is None:
         is_lone = len(classes) == 2 and len(columns) == 1
         field.require(is_lone or len(set(columns.values())) == len(classes), "a column for each class")
@@ -114,35 +129,28 @@ def _read_calibrator(root: Field, classes: tuple[str, ...], priors: Floats) -> C
         root["scores"].choice(ScoreKind),
         root["normalize"].flag(),
         _read_calibration(root["calibration"], 1, len(classes)),
+        vector_classes,
     )
 
 
 def _dump_features(model: FeatureModel) -> dict[str, Any]:
-    features = [
-        {"name": feature.name, "centre": centre, "spread": spread}
-        if feature.categories is None
-        else {"name": feature.name, "categories": feature.categories}
-        for feature, centre, spread in zip(
-            model.features, model.scaling.centres, model.scaling.spreads, strict=True
-        )
-    ]
+    features = list(map(dump_feature, model.features, model.scaling.centres, model.scaling.spreads))
     estimators = [
         {"intercepts": estimator.intercepts, "terms": [dump_term(term) for term in estimator.terms]}
+        | ({} if estimator.averages is None else {"averages": estimator.averages})
         for estimator in model.estimators
     ]
     return {"method": model.method, "features": features, "estimators": estimators}
 
 
 def _read_features(root: Field, classes: tuple[str, ...], priors: Floats) -> FeatureModel:
-    described = [_read_feature(field) for field in root["features"].items()]
+    described = [read_feature(field) for field in root["features"].items()]
     root["features"].require(described, "a list of one or more")
     features, centres, spreads = zip(*described, strict=True)
-    root["features"].require(len({feature.name for feature in features}) == len(features), "all different")
-    reader = TermReader(len(classes), features)
-    estimators = tuple(
-        Estimator(field["intercepts"].numbers(len(classes)), tuple(map(reader.read, field["terms"].items())))
-        for field in root["estimators"].items()
+    root["features"].require(
+        len({(each.name, each.cells) for each in features}) == len(features), "all different"
     )
+    estimators = tuple(_read_estimator(field, len(classes), features) for field in root["estimators"].items())
     root["estimators"].require(estimators, "a list of one or more")
     return FeatureModel(
         classes,
@@ -155,14 +163,9 @@ def _read_features(root: Field, classes: tuple[str, ...], priors: Floats) -> Fea
     )
 
 
-def _read_feature(field: Field) -> tuple[Feature, float, float]:
-    """A feature, its centre and its spread."""
-    name = field["name"].text()
-    if "categories" in field.value:
-        return Feature(name, field["categories"].names(least=1)), 0.0, 1.0
-    largest = sys.float_info.max
-    return (
-        Feature(name),
-        field["centre"].number(-largest, largest),
-        field["spread"].number(sys.float_info.min, largest),
+def _read_estimator(field: Field, classes: int, features: tuple[Feature, ...]) -> Estimator:
+    averages = found.numbers(len(features), classes) if (found := field.get("averages")) else None
+    reader = TermReader(classes, features, has_averages=averages is not None)
+    return Estimator(
+        field["intercepts"].numbers(classes), tuple(map(reader.read, field["terms"].items())), averages
     )

@@ -9,7 +9,6 @@ import numpy as np
 from bayescost_cli.decision.arrays import Floats, Indices, Mask, mix, total
 
 _CELLS_AT_ONCE = 1 << 20
-_TERMS_AT_ONCE = 64  # `mix` gives a row the same bits in any block only up to this many
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +25,7 @@ class Gaussian:
         for position, mean in enumerate(self.means):
             spread, precision, log_determinant = self._shapes[position % len(self._shapes)]
             residuals = np.where(is_gap, 0, (x - mean[:, None]) / spread[:, None])
-            pulls = _multiply(precision, residuals)
+            pulls = mix(residuals, precision)
             deviance = total(residuals * pulls) + log_determinant
             for rows, absent in gaps:
                 deviance[rows] += _marginalise(spread, precision, absent, pulls[absent, rows[:, None]])
@@ -34,6 +33,35 @@ class Gaussian:
         result[:, is_gap.all(axis=0)] = 0
         result -= result.max(axis=0)
         return result
+
+    def contribute(self, columns: Floats, totals: Floats) -> None:
+        """Against a row of zeros. The two features of a product share it equally: their Shapley values.
+
+        The absent features share what their absence does to the score of that row.
+        """
+        x = columns[list(self.features)]
+        is_gap = np.isnan(x)
+        gaps = list(_group_gaps(is_gap))
+        absences = self.scores(np.where(np.isnan(columns), np.nan, 0)) - self.scores(
+            np.zeros((len(columns), 1))
+        )
+        for label, mean in enumerate(self.means):
+            spread, precision, _ = self._shapes[label % len(self._shapes)]
+            pulls = precision @ np.where(is_gap, 0, (x - 2 * mean[:, None]) / spread[:, None])
+            for rows, absent in gaps:
+                through_absent = np.zeros((len(rows), len(x)))
+                np.put_along_axis(
+                    through_absent,
+                    absent,
+                    _solve(_corners(precision, absent), pulls[absent, rows[:, None]]),
+                    1,
+                )
+                pulls[:, rows] -= precision @ through_absent.T
+            totals[list(self.features), label] += np.where(
+                is_gap,
+                absences[label] / np.maximum(is_gap.sum(axis=0), 1),
+                -0.5 * x / spread[:, None] * pulls,
+            )
 
     @cached_property
     def _shapes(self) -> list[tuple[Floats, Floats, float]]:
@@ -49,14 +77,6 @@ def split_covariance(covariance: Floats) -> tuple[Floats, Floats]:
     """The standard deviations and the correlations."""
     spread = np.sqrt(covariance.diagonal())
     return spread, covariance / np.outer(spread, spread)
-
-
-def _multiply(symmetric: Floats, vectors: Floats) -> Floats:
-    product = np.zeros_like(vectors)
-    for start in range(0, len(vectors), _TERMS_AT_ONCE):
-        part = slice(start, start + _TERMS_AT_ONCE)
-        product += mix(vectors[part], symmetric[part])
-    return product
 
 
 def _group_gaps(is_gap: Mask) -> Iterator[tuple[Indices, Indices]]:
@@ -75,7 +95,15 @@ def _marginalise(spread: Floats, precision: Floats, absent: Indices, pulls: Floa
 
     This needs only their corner of the precision matrix, so no pattern of gaps has its own inverse.
     """
-    corners = precision[absent[:, :, None], absent[:, None, :]]
-    explained = pulls * np.linalg.solve(corners, pulls[:, :, None])[:, :, 0]
+    corners = _corners(precision, absent)
+    explained = pulls * _solve(corners, pulls)
     change: Floats = np.linalg.slogdet(corners)[1] - total((explained + 2 * np.log(spread)[absent]).T)
     return change
+
+
+def _corners(precision: Floats, absent: Indices) -> Floats:
+    return precision[absent[:, :, None], absent[:, None, :]]
+
+
+def _solve(matrices: Floats, vectors: Floats) -> Floats:
+    return np.linalg.solve(matrices, vectors[:, :, None])[:, :, 0].astype(np.float64, copy=False)

@@ -10,9 +10,10 @@ from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.decision.posteriors import ScoreKind
 from bayescost_cli.models.calibration import Calibration
 from bayescost_cli.models.estimator import Estimator
+from bayescost_cli.models.features import Feature
 from bayescost_cli.models.scaling import Scaling
 
-_CELLS_AT_ONCE = 1 << 18  # keeps the working arrays near the processor's cache
+_CELLS_AT_ONCE = 1 << 20
 
 
 class Method(StrEnum):
@@ -22,12 +23,6 @@ class Method(StrEnum):
     QDA = "qda"
     LOGISTIC = "logistic"
     BOOSTING = "boosting"
-
-
-@dataclass(frozen=True)
-class Feature:
-    name: str
-    categories: tuple[str, ...] | None = None  # None for a numeric feature
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +48,22 @@ class FeatureModel:
             result[:, start : start + step] = self.calibration.apply(scores)
         return result
 
+    @property
+    def can_explain(self) -> bool:
+        """The first release did not store what an average training row is like."""
+        return all(estimator.averages is not None for estimator in self.estimators)
+
+    def contributions(self, matrix: Floats) -> Floats:
+        """As (feature, class, row), how the log posteriors differ from those of an average training row.
+
+        That is up to a constant per row, and before the calibration's floor.
+        """
+        columns = self.scaling.apply(matrix)
+        totals = np.zeros((len(self.features), len(self.classes), len(matrix)))
+        for scale, estimator in zip(self.calibration.scales, self.estimators, strict=True):
+            totals += scale * estimator.contributions(columns)
+        return totals
+
 
 @dataclass(frozen=True, eq=False)
 class Calibrator:
@@ -63,6 +74,7 @@ class Calibrator:
     kind: ScoreKind
     normalize: bool
     calibration: Calibration
+    vector_classes: str | None = None  # the column that names the classes of a row's scores
 
     def log_posteriors(self, posteriors: Floats) -> Floats:
         """Correct normalised log posteriors, (class, row). The result is up to a constant per row."""

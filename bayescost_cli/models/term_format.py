@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from bayescost_cli.models.estimator import Term
+from bayescost_cli.models.features import Feature
 from bayescost_cli.models.fields import LARGEST, Field, is_number, is_position
+from bayescost_cli.models.forest import DEEPEST_TREE, Split, Tree
 from bayescost_cli.models.gaussian import Gaussian, split_covariance
-from bayescost_cli.models.model import Feature
+from bayescost_cli.models.kernel import REACH, Kernel
 from bayescost_cli.models.terms import Bell, CategoryScores, Curve, Line
-from bayescost_cli.models.trees import Split, Tree, Trees
+from bayescost_cli.models.trees import Trees
 
-_DEEPEST_TREE = 32
 _LARGEST_IN_TREE = 1e20  # trees work in 32-bit floats
 _LEAST_EIGENVALUE = 1e-12
 
@@ -24,6 +25,7 @@ class Kind(StrEnum):
     CURVE = "curve"
     BELL = "bell"
     GAUSSIAN = "gaussian"
+    KERNEL = "kernel"
     TREES = "trees"
 
 
@@ -45,14 +47,17 @@ def dump_term(term: Term) -> dict[str, Any]:
             return {"kind": Kind.BELL, "feature": feature, "means": means, "variances": variances}
         case Gaussian(features, means, covariances):
             return {"kind": Kind.GAUSSIAN, "features": features, "means": means, "covariances": covariances}
-        case Trees(by_class):
-            return {"kind": Kind.TREES, "trees": by_class}
+        case Kernel():
+            return {"kind": Kind.KERNEL, **vars(term)}
+        case Trees(by_class, rows):
+            return {"kind": Kind.TREES, "trees": by_class} | ({} if rows is None else {"rows": rows})
 
 
 @dataclass(frozen=True)
 class TermReader:
     classes: int
     features: tuple[Feature, ...]
+    has_averages: bool  # then its trees count their training rows
 
     def read(self, field: Field) -> Term:
         match field["kind"].choice(Kind):
@@ -68,12 +73,10 @@ class TermReader:
                 return Bell(self._numeric(field["feature"]), field["means"].numbers(self.classes), variances)
             case Kind.GAUSSIAN:
                 return self._gaussian(field)
+            case Kind.KERNEL:
+                return self._kernel(field)
             case Kind.TREES:
-                forests = field["trees"].items(self.classes)
-                by_class = tuple(
-                    tuple(self._tree(tree, tree.value) for tree in trees.items()) for trees in forests
-                )
-                return Trees(by_class, tuple(feature.categories is not None for feature in self.features))
+                return self._trees(field)
 
     def _feature(self, field: Field) -> Feature:
         field.require(is_position(field.value, len(self.features)), "the position of a feature")
@@ -82,6 +85,11 @@ class TermReader:
     def _numeric(self, field: Field) -> int:
         field.require(self._feature(field).categories is None, "a numeric feature")
         return int(field.value)
+
+    def _numerics(self, field: Field) -> tuple[int, ...]:
+        features = tuple(map(self._numeric, field.items()))
+        field.require(len(set(features)) == len(features) > 0, "one or more features, all different")
+        return features
 
     def _table(self, field: Field) -> CategoryScores:
         categories = self._feature(field["feature"]).categories or ()
@@ -96,9 +104,8 @@ class TermReader:
         return Curve(self._numeric(field["feature"]), knots, values, field["missing"].numbers(self.classes))
 
     def _gaussian(self, field: Field) -> Gaussian:
-        features = tuple(map(self._numeric, field["features"].items()))
+        features = self._numerics(field["features"])
         width = len(features)
-        field["features"].require(len(set(features)) == width > 0, "one or more features, all different")
         matrices = field["covariances"]
         covariances = matrices.numbers(1 if len(matrices.items()) == 1 else self.classes, width, width)
         for matrix, covariance in zip(matrices.items(), covariances, strict=True):
@@ -110,12 +117,30 @@ class TermReader:
             )
         return Gaussian(features, field["means"].numbers(self.classes, width), covariances)
 
+    def _kernel(self, field: Field) -> Kernel:
+        features, count = self._numerics(field["features"]), len(field["landmarks"].items())
+        landmarks = field["landmarks"].numbers(count, len(features))
+        field["landmarks"].require(count and np.abs(landmarks).max() <= REACH, f"within {REACH:g} of 0")
+        widths = field["widths"].numbers(len(features), least=1 / LARGEST)
+        return Kernel(features, widths, landmarks, field["weights"].numbers(self.classes, count))
+
+    def _trees(self, field: Field) -> Trees:
+        by_class = tuple(
+            tuple(self._tree(tree, tree.value) for tree in trees.items())
+            for trees in field["trees"].items(self.classes)
+        )
+        if not self.has_averages:
+            return Trees(by_class)
+        rows = zip(field["rows"].items(self.classes), by_class, strict=True)
+        return Trees(
+            by_class, tuple(each.numbers(sum(map(_leaves, trees)), least=1).tolist() for each, trees in rows)
+        )
+
     def _tree(self, root: Field, node: Any, depth: int = 0) -> Tree:
-        """XGBoost trusts its input, so every index is checked here."""
         if is_number(node, -_LARGEST_IN_TREE, _LARGEST_IN_TREE):
             return float(node)
-        if depth == _DEEPEST_TREE:
-            raise root.damaged(f"is more than {_DEEPEST_TREE} splits deep")
+        if depth == DEEPEST_TREE:
+            raise root.damaged(f"is more than {DEEPEST_TREE} splits deep")
         if not (isinstance(node, list) and len(node) == len(Split._fields) and isinstance(node[2], bool)):
             raise root.damaged("has a node that is neither a score nor a split")
         feature, test, missing_goes_left, left, right = node
@@ -140,3 +165,7 @@ class TermReader:
             self._tree(root, left, depth + 1),
             self._tree(root, right, depth + 1),
         )
+
+
+def _leaves(tree: Tree) -> int:
+    return _leaves(tree.left) + _leaves(tree.right) if isinstance(tree, Split) else 1

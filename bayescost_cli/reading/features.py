@@ -4,43 +4,56 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats, Mask
-from bayescost_cli.errors import quoted
-from bayescost_cli.models.model import Feature
+from bayescost_cli.decision.arrays import Floats
+from bayescost_cli.models.features import Feature
+from bayescost_cli.reading.feature_cells import read_numbers, read_seconds, time_part
+from bayescost_cli.reading.feature_watches import Example, Gaps, Respelt, Unseen, is_respelt
 from bayescost_cli.reading.rows import Rows
-from bayescost_cli.reading.vocabulary import UNKNOWN, Vocabulary
-from bayescost_cli.reading.watches import InMostRows
+from bayescost_cli.reading.vocabulary import MISSING, UNKNOWN, Vocabulary
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.header import Header
-from bayescost_cli.tables.numbers import is_missing
 
 
 class FeatureReader:
     def __init__(self, header: Header, features: Sequence[Feature]) -> None:
-        self.positions = [header.find(feature.name, "the model") for feature in features]
-        self._categories = [
-            None if feature.categories is None else Vocabulary(feature.categories, "categories")
+        self._features = features
+        self._columns = [header.find(feature.name, "the model") for feature in features]
+        self.positions = list(dict.fromkeys(self._columns))
+        self._categories = {
+            feature.name: Vocabulary(feature.categories, "categories")
             for feature in features
-        ]
+            if feature.categories and not feature.cells.is_time
+        }
 
     def matrix(self, rows: Rows) -> Floats:
         """As (row, feature), with NaN for a missing value or an unseen category."""
-        matrix = np.empty((len(self.positions), rows.size))
-        for values, column, categories in zip(matrix, self.positions, self._categories, strict=True):
-            if categories is None:
-                values[:] = rows.numbers(column)
-                if (gaps := ~np.isfinite(values)).any():
-                    rows.require(_is_number_or_missing(rows, column, gaps), column, "a number")
-                    values[gaps] = np.nan
+        matrix = np.empty((len(self._columns), rows.size))
+        for values, column, feature in zip(matrix, self._columns, self._features, strict=True):
+            unseen = 0
+            if feature.cells.is_time:
+                seconds = read_seconds(rows, column, feature.cells)
+                values[:] = seconds.clip(*feature.span) if feature.span else time_part(seconds, feature.cells)
+            elif feature.categories is None:
+                values[:] = read_numbers(rows, column, feature.cells)
             else:
-                codes = categories.codes(rows.text(column))
-                values[:] = np.where(codes < 0, np.nan, codes)
-                unseen = f"{quoted(rows.names[column])} holds a category that the model never saw"
-                rows.sightings[InMostRows(unseen)] = int(np.count_nonzero(codes == UNKNOWN))
+                values[:], unseen = self._codes(rows, column, feature)
+            is_gap = np.isnan(values)
+            if rows.bad is not None and feature.categories is None:
+                is_gap &= ~rows.bad  # a word among numbers is no gap
+            rows.sightings[Gaps.of(feature)] = int(np.count_nonzero(is_gap)) - unseen
         return matrix.T
 
-
-def _is_number_or_missing(rows: Rows, column: int, gaps: Mask) -> Mask:
-    valid = ~gaps
-    valid[gaps] = is_missing(arrow.select(rows.text(column), gaps))
-    return valid
+    def _codes(self, rows: Rows, column: int, feature: Feature) -> tuple[Floats, int]:
+        """Also how many cells hold a category that the model never saw."""
+        categories = self._categories[feature.name]
+        texts, positions = arrow.distinct(rows.text(column))
+        codes = categories.codes(arrow.from_texts(texts), rows.batch.style)
+        counts = np.bincount(positions, minlength=len(texts))
+        rows.sightings[Unseen.of(feature)] = unseen = int(counts[codes == UNKNOWN].sum())
+        if respelt := [
+            (text.strip(), categories.names[code])
+            for text, code in zip(texts, codes.tolist(), strict=True)
+            if code > MISSING and is_respelt(text, categories.names[code])
+        ]:
+            rows.sightings[Respelt(feature.name)] = Example(*min(respelt))
+        return np.where(codes < 0, np.nan, codes)[positions], unseen

@@ -31,7 +31,7 @@ class ModelScores:
         warn: Warn,
     ) -> None:
         self._model = model = stored.model
-        self._order = _class_order(stored, costs)
+        self._order = class_order(stored, costs)
         self.priors = model.priors[self._order]
         self.corrected: ScoreReader | None = None
         if isinstance(model, FeatureModel):
@@ -49,7 +49,7 @@ class ModelScores:
         return self._model.log_posteriors(self._inputs(rows))[self._order]
 
 
-def _class_order(stored: StoredModel, costs: CostFile) -> list[int]:
+def class_order(stored: StoredModel, costs: CostFile) -> list[int]:
     """Where each of the cost file's classes stands in the model."""
     classes, scored = stored.model.classes, [costs.classes[index] for index in scored_classes(costs)]
     order = order_of(scored, Vocabulary(classes, "classes"))
@@ -69,5 +69,10 @@ def _as_calibrated(options: ScoreOptions, calibrator: Calibrator) -> ScoreOption
         message = f"the model corrects scores of the kind {calibrator.kind}, not {options.scores}"
         raise UsageError(message, hint="drop --scores, or calibrate again")
     if not options.names_columns:
-        options = replace(options, prob=calibrator.columns, prob_vector=calibrator.vector)
+        options = replace(
+            options,
+            prob=calibrator.columns,
+            prob_vector=calibrator.vector,
+            prob_classes=options.prob_classes or calibrator.vector_classes,
+        )
     return replace(options, scores=calibrator.kind, normalize=options.normalize or calibrator.normalize)

@@ -109,7 +109,6 @@ def test_a_few_rows_are_fitted_with_a_warning(work, scores):
 
 def test_what_cannot_be_learnt_is_refused(work):
     job = work.job("a,b,c,y\n0.5,0.3,0.2,a\n0.1,0.8,0.1,b\n", "classes: [a, b, c]\ncosts: zero-one\n")
-    assert 'no row has the label "c"' in work.fail(f"calibrate {job} --label y")
     assert "needs --label" in work.fail(f"calibrate {job}", status=2)
     work.write("table.csv", "a,b,c,y\n0.5,0.3,0.2,a\n0.1,0.8,0.1,d\n")
     assert 'line 3, column "y"' in work.fail(f"calibrate {job} --label y")

@@ -176,10 +176,12 @@ def test_flags_that_cannot_be_meant_are_refused(fit, flags, complaint):
 @pytest.mark.parametrize("rows", [[40], range(40, 140)])
 def test_a_stray_word_among_numbers_stops_the_fit(fit, work, rows):
     table = history().astype(str)
-    table.loc[rows, "amount"] = "n/a"
-    with pytest.raises(BayescostError, match=r'(?s)line 42, column "amount": "n/a" .*--categorical amount'):
+    table.loc[rows, "amount"] = "tbd"
+    with pytest.raises(
+        BayescostError, match=r'(?s)line 42, column "amount": "tbd" .*--missing tbd .*--categorical amount'
+    ):
         fit(table)
-    assert "n/a" in kinds(fit(table, "--categorical amount"))["amount"]
+    assert "tbd" in kinds(fit(table, "--categorical amount"))["amount"]
     assert fit(table, "--on-bad skip --rejects bad.csv --held-out held.csv").out == fit(table.drop(rows)).out
     assert (len(parse_csv(work.read("bad.csv"))), len(parse_csv(work.read("held.csv")))) == (
         len(rows),

@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
+from bayescost_cli.models.features import Feature
 from bayescost_cli.models.file import dump_model, parse_model
 from bayescost_cli.models.fitting.methods import fit_model
 from bayescost_cli.models.fitting.recipe import Recipe
 from bayescost_cli.models.fitting.sample import Outcomes
-from bayescost_cli.models.model import Feature, Method
+from bayescost_cli.models.model import Method
 
 
 class Trained(NamedTuple):

@@ -75,6 +75,6 @@ def test_constant_or_reversed_scores_give_the_class_shares(slope):
 
 def test_every_fit_of_a_cross_validation_sees_every_class():
     labels = np.repeat([0, 1, 2], [40, 2, 1])
-    folds = list(Folds.deal(Outcomes(labels, np.ones(43), 3), seed=0))
+    folds = [fold.held for fold in Folds.deal(Outcomes(labels, np.ones(43), 3), seed=0)]
     assert [set(labels[~held]) for held in folds] == [{0, 1, 2}] * 5
     assert np.sum(folds, axis=0).tolist() == [1] * 42 + [0]

@@ -32,7 +32,7 @@ def refusal(data):
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_format_1_gives_the_same_posteriors_and_only_trees_load_a_learning_library(work, name):
+def test_format_1_gives_the_same_posteriors_and_loads_no_learning_library(work, name):
     work.write("costs.yaml", "classes: [ok, fraud]\ncosts: zero-one\n")
     command = [sys.executable, "-X", "importtime", "-m", "bayescost_cli", "decide", FORMAT_1 / "rows.csv"]
     flags = ["-c", "costs.yaml", "--model", FORMAT_1 / f"{name}.json", "--add", "posteriors", "-q"]
@@ -42,10 +42,7 @@ def test_format_1_gives_the_same_posteriors_and_only_trees_load_a_learning_libra
         [float(row[name]) for row in rows], rel=1e-5
     )
     imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()}
-    if name in ("boosting", "auto"):
-        assert "xgboost" in imported
-    else:
-        assert not imported & {"xgboost", "sklearn", "scipy", "pandas"}
+    assert not imported & {"xgboost", "sklearn", "scipy", "pandas"}
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -64,7 +61,7 @@ def test_reading_and_writing_loses_nothing(name):
         ([1], "not a bayescost model"),
         ({"learner": {}, "version": [3, 1, 0]}, "not a bayescost model"),
         ({"format": 1, "rows": 3}, "not a bayescost model"),
-        ({"format": 2, "model": "features"}, "has format 2"),
+        ({"format": 99, "model": "features"}, "has format 99"),
     ],
     ids=range(9),
 )

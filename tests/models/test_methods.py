@@ -11,13 +11,15 @@ from sklearn.naive_bayes import CategoricalNB, GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from bayescost_cli.models.features import Feature
 from bayescost_cli.models.file import parse_model
 from bayescost_cli.models.fitting import boosting
 from bayescost_cli.models.fitting.bins import choose_bins, encode
+from bayescost_cli.models.fitting.folds import Fold
 from bayescost_cli.models.fitting.leaks import gives_label_away
 from bayescost_cli.models.fitting.repeats import count_copies
 from bayescost_cli.models.fitting.sample import Outcomes, Sample
-from bayescost_cli.models.model import Feature, Method
+from bayescost_cli.models.model import Method
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -103,7 +105,7 @@ def test_stored_trees_score_as_xgboosts_own_booster_does(classes):
     features = (Feature("a"), Feature("b", tuple(map(str, range(300)))), Feature("c"))
     sample, held = Sample(features, x.T, Outcomes(y, np.ones(len(y)), classes)), np.arange(len(y)) < 500
     bins = choose_bins(sample)
-    grower = boosting._Grower(bins, encode(bins, x.T), sample.outcomes, held, seed=0)
+    grower = boosting._Grower(bins, encode(bins, x.T), sample.outcomes, Fold(~held, held), seed=0)
     grower.grow(20)
     stored = boosting._mean_of([grower], 20, sample).scores(x[held].T)
     assert softmax(stored, axis=0) == pytest.approx(softmax(grower.held_out(), axis=0), abs=1e-4)

@@ -1,6 +1,8 @@
 """How a feature enters a logistic model: as design columns, whose coefficients become a term."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -121,10 +123,13 @@ def choose_bases(sample: Sample, *, ranked: bool) -> list[Basis]:
 
 
 def design_matrix(bases: list[Basis], columns: Floats) -> Design:
-    blocks = (basis.expand(columns[basis.feature]) for basis in bases)
+    """With a last column of ones, for the intercepts."""
+    blocks: Iterator[Design] = chain(
+        (basis.expand(columns[basis.feature]) for basis in bases), [np.ones((columns.shape[1], 1))]
+    )
     if sum(basis.width for basis in bases if isinstance(basis, Indicators)) > _MOST_DENSE_CATEGORIES:
         return sparse.hstack([sparse.csr_array(block) for block in blocks], format="csr")
-    design, start = np.empty((columns.shape[1], sum(basis.width for basis in bases))), 0
+    design, start = np.empty((columns.shape[1], sum(basis.width for basis in bases) + 1)), 0
     for block in blocks:
         design[:, start : start + block.shape[1]] = block.toarray() if sparse.issparse(block) else block
         start += block.shape[1]

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from bayescost_cli.decision.arrays import Floats, Indices
 from bayescost_cli.models.fitting.sample import Sample
+from bayescost_cli.models.forest import Split, Tree
 from bayescost_cli.models.scaling import FARTHEST
-from bayescost_cli.models.trees import Split, Tree
 
 MOST_BINS = 256
 _MOST_CATEGORIES = 64

@@ -6,7 +6,6 @@ import numpy as np
 
 from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.models.fitting.calibrating import fit_calibration
-from bayescost_cli.models.fitting.folds import Validated
 from bayescost_cli.models.fitting.sample import Outcomes
 
 _FLOOR_BELOW_RAREST_CLASS = 10.0
@@ -16,17 +15,16 @@ _LEAST_GAIN_TO_JOIN = 2.0  # of total log loss
 
 def blend_floor(outcomes: Outcomes) -> float:
     """No member can outvote the others by being absurdly sure."""
-    return float(np.log(outcomes.priors.min())) - _FLOOR_BELOW_RAREST_CLASS
+    return float(outcomes.log_priors.min()) - _FLOOR_BELOW_RAREST_CLASS
 
 
 def choose_members(
-    regulars: Mapping[str, Validated], candidates: Mapping[str, Validated], outcomes: Outcomes
-) -> dict[str, Validated]:
-    """A candidate joins only where its gain is beyond chance, since every fitted weight adds noise."""
+    regulars: Mapping[str, Floats], candidates: Mapping[str, Floats], outcomes: Outcomes
+) -> list[str]:
+    """By their held-out scores. A candidate must gain beyond chance, since every fitted weight adds noise."""
     outcomes = outcomes.with_mean_weight_one()
 
-    def losses_of(members: Sequence[Validated]) -> Floats:
-        scores = [member.held_out for member in members]
+    def losses_of(scores: Sequence[Floats]) -> Floats:
         return outcomes.log_losses(fit_calibration(scores, outcomes, blend_floor(outcomes)).apply(scores))
 
     members = dict(regulars)
@@ -37,4 +35,4 @@ def choose_members(
         if gains.sum() > max(_STANDARD_ERRORS_TO_JOIN * standard_error, _LEAST_GAIN_TO_JOIN):
             members[name] = candidate
             losses -= gains
-    return members
+    return list(members)

@@ -4,22 +4,29 @@ import json
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from bayescost_cli.decision.arrays import Floats, Mask
+from bayescost_cli.errors import BayescostError
 from bayescost_cli.models.estimator import Estimator
 from bayescost_cli.models.fitting.bins import MOST_BINS, Bins, CategoryBins, Singles, choose_bins, encode
-from bayescost_cli.models.fitting.folds import MOST_FOLDS, Folds, Validated
+from bayescost_cli.models.fitting.folds import MOST_FOLDS, Fold, Folds, Validated
 from bayescost_cli.models.fitting.sample import Outcomes, Sample
-from bayescost_cli.models.trees import Tree, Trees, import_xgboost
+from bayescost_cli.models.forest import Tree
+from bayescost_cli.models.trees import Trees
 
 _ROUNDS_PER_STEP = 10
 _MOST_ROWS_FOR_SHORT_STEPS = 30_000
 _PATIENCE = 20  # rounds
 _LEAST_PROGRESS = 5e-4  # as a share of the loss
 _ROUNDS_WITHOUT_FOLDS = 30
+_MANY_CLASSES = 13  # a round grows a tree for each class, so beyond this there are fewer and bolder rounds
+_MOST_TREES_TO_AVERAGE = 250  # for each class...
+_ROWS_FOR_ONE_BOOSTER = 5000  # ...unless the rows are so few that one booster alone is too noisy
 _SETTINGS: dict[str, object] = {
     "max_depth": 6,
     "subsample": 0.8,
@@ -35,26 +42,21 @@ _SETTINGS: dict[str, object] = {
 def fit_boosting(sample: Sample) -> Estimator:
     """For a sample that is too small to choose the number of rounds on."""
     bins = choose_bins(sample)
-    nobody = np.zeros(len(sample), np.bool_)
-    grower = _Grower(bins, encode(bins, sample.columns), sample.outcomes, nobody, seed=0)
-    grower.grow(_ROUNDS_WITHOUT_FOLDS)
-    return _mean_of([grower], _ROUNDS_WITHOUT_FOLDS, sample)
+    return _on_all_rows(sample, bins, encode(bins, sample.columns), _ROUNDS_WITHOUT_FOLDS, seed=0)
 
 
 def validate_boosting(sample: Sample, folds: Folds, seed: int, progress: Callable[[], None]) -> Validated:
-    """The estimator is the mean of the folds' boosters."""
+    """The estimator is the mean of the folds' boosters, or one on all rows where that mean would be slow."""
     outcomes = sample.outcomes.with_mean_weight_one()
     bins = choose_bins(sample)
     codes = encode(bins, sample.columns)
-    growers = [
-        _Grower(bins, codes, outcomes, held, seed * MOST_FOLDS + fold) for fold, held in enumerate(folds)
-    ]
+    growers = [_Grower(bins, codes, outcomes, fold, seed * MOST_FOLDS + at) for at, fold in enumerate(folds)]
 
     def step(grower: _Grower) -> Floats:
         grower.grow(_ROUNDS_PER_STEP)
         return grower.held_out()
 
-    most_rounds = _most_rounds(len(sample))
+    most_rounds = _most_rounds(outcomes)
     least, best, held_out = np.inf, 0, np.empty(0)
     with ThreadPoolExecutor(min(len(growers), os.cpu_count() or 1)) as pool:
         for rounds in range(_ROUNDS_PER_STEP, most_rounds + 1, _ROUNDS_PER_STEP):
@@ -64,7 +66,18 @@ def validate_boosting(sample: Sample, folds: Folds, seed: int, progress: Callabl
                 least, best, held_out = loss, rounds, scores
             elif rounds - best >= _PATIENCE:
                 break
+    is_slow = best * len(growers) > _MOST_TREES_TO_AVERAGE and len(sample) >= _ROWS_FOR_ONE_BOOSTER
+    if is_slow or folds.in_time:  # in time, no fold has seen the latest rows
+        growers.clear()
+        return Validated(_on_all_rows(replace(sample, outcomes=outcomes), bins, codes, best, seed), held_out)
     return Validated(_mean_of(growers, best, sample), held_out)
+
+
+def _on_all_rows(sample: Sample, bins: list[Bins], codes: Singles, rounds: int, seed: int) -> Estimator:
+    everyone = np.ones(len(sample), np.bool_)
+    grower = _Grower(bins, codes, sample.outcomes, Fold(everyone, ~everyone), seed)
+    grower.grow(rounds)
+    return _mean_of([grower], rounds, sample)
 
 
 def _mean_of(growers: Sequence["_Grower"], rounds: int, sample: Sample) -> Estimator:
@@ -72,34 +85,49 @@ def _mean_of(growers: Sequence["_Grower"], rounds: int, sample: Sample) -> Estim
     for grower in growers:
         for label, tree in grower.trees(rounds, 1 / len(growers)):
             by_class[label].append(tree)
-    is_categorical = tuple(feature.categories is not None for feature in sample.features)
-    return Estimator(np.log(sample.outcomes.priors), (Trees(tuple(map(tuple, by_class)), is_categorical),))
+    starts = np.mean([grower.start for grower in growers], axis=0)
+    return Estimator(starts, (Trees(tuple(map(tuple, by_class))),))
 
 
-def _learning_rate(rows: int) -> float:
+def _learning_rate(outcomes: Outcomes) -> float:
     """More rows bear longer steps, which keeps the number of rounds, and so the time per row, level."""
-    return float(np.clip(0.1 * (rows / _MOST_ROWS_FOR_SHORT_STEPS) ** 0.35, 0.1, 0.3))
+    haste = max(len(outcomes) / _MOST_ROWS_FOR_SHORT_STEPS, outcomes.classes / _MANY_CLASSES)
+    return float(np.clip(0.1 * haste**0.35, 0.1, 0.3))
 
 
-def _most_rounds(rows: int) -> int:
-    return int(np.clip(600 * (_MOST_ROWS_FOR_SHORT_STEPS / rows) ** 0.5, 150, 600))
+def _most_rounds(outcomes: Outcomes) -> int:
+    by_rows = np.clip(600 * (_MOST_ROWS_FOR_SHORT_STEPS / len(outcomes)) ** 0.5, 150, 600)
+    return int(min(by_rows, max(600 * _MANY_CLASSES / outcomes.classes, 20)))
+
+
+def _import_xgboost() -> ModuleType:
+    try:
+        import xgboost
+    except (ImportError, ValueError) as error:  # its own error for a missing OpenMP is a ValueError
+        raise BayescostError(
+            f"boosted trees need XGBoost, which does not load: {str(error).strip().splitlines()[0]}",
+            hint="on macOS, run `brew install libomp`; or fit with another --method, such as logistic",
+        ) from error
+    return xgboost
 
 
 class _Grower:
     """A booster that starts from the priors. Of two classes, only the second has trees."""
 
-    def __init__(self, bins: list[Bins], codes: Singles, outcomes: Outcomes, held: Mask, seed: int) -> None:
-        xgboost = import_xgboost()
+    def __init__(self, bins: list[Bins], codes: Singles, outcomes: Outcomes, fold: Fold, seed: int) -> None:
+        xgboost = _import_xgboost()
         self._bins = bins
         self._is_binary = outcomes.classes == 2
         self._rounds = 0
-        start = np.log(outcomes.priors)
-        settings = _SETTINGS | {"eta": _learning_rate(len(outcomes)), "seed": seed}
+        self.start = start = outcomes.select(fold.taught).log_priors
+        settings = _SETTINGS | {"eta": _learning_rate(outcomes), "seed": seed}
         if self._is_binary:
             start = start[1:] - start[0]
             settings |= {"objective": "binary:logistic"}
         else:
             settings |= {"objective": "multi:softprob", "num_class": outcomes.classes}
+            # A row weighs about 2 / classes, so a leaf would otherwise need more rows than a class has.
+            settings |= {"min_child_weight": min(1, _MANY_CLASSES / outcomes.classes)}
 
         def matrix(rows: Mask) -> Any:
             return xgboost.DMatrix(
@@ -112,7 +140,7 @@ class _Grower:
                 nthread=1,
             )
 
-        self._matrices = [matrix(rows) for rows in (~held, held) if rows.any()]
+        self._matrices = [matrix(rows) for rows in fold if rows.any()]
         self._booster = xgboost.Booster(settings, self._matrices)
 
     def grow(self, rounds: int) -> None:

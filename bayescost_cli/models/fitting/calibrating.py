@@ -17,13 +17,21 @@ _HIGHER_FLOORS = (_USUAL_FLOOR, -15.0, -8.0)
 _WORTH_A_FLOOR = 3.0  # of total log loss
 _PLAUSIBLE_SPREAD = 5.0  # of calibrated scores
 _ROUNDING = 1e-9
+_ROWS_FOR_A_FREE_BIAS = 30
+_CLASSES_TO_SHRINK = 4  # from here on, shrinking their biases together beats free ones (James and Stein)
+_WIDEST_BIAS_VARIANCE = 9.0
+_LEAST_BIAS_VARIANCE = 0.01
 
 
 def validate_calibration(scores: Sequence[Floats], outcomes: Outcomes, floor: float, folds: Folds) -> Floats:
     """Each row's scores under a calibration that did not see it."""
 
-    def score(held: Mask) -> Floats:
-        calibration = fit_calibration([each[:, ~held] for each in scores], outcomes.select(~held), floor)
+    def score(taught: Mask, held: Mask) -> Floats:
+        calibration = Calibration.none(len(scores), outcomes.classes)
+        if taught.any():  # before the first fold in time, no row has held-out scores
+            calibration = fit_calibration(
+                [each[:, taught] for each in scores], outcomes.select(taught), floor
+            )
         return calibration.apply([each[:, held] for each in scores])
 
     return folds.cross(score)
@@ -46,38 +54,83 @@ def choose_floor(scores: Floats, outcomes: Outcomes) -> float:
 
 
 def fit_calibration(scores: Sequence[Floats], outcomes: Outcomes, floor: float) -> Calibration:
-    """The biases are free, so the posteriors average to the classes' shares.
+    """Free biases make the posteriors average to the classes' shares.
+
+    A rare class's share is mostly chance, though, and an absent one would be ruled out. Then the biases
+    are drawn together, by as much of their spread as chance explains.
+    """
+    likelihood = _Likelihood(scores, outcomes.with_mean_weight_one(), floor)
+    sizes = np.bincount(outcomes.labels, minlength=outcomes.classes)
+    if sizes.min() >= (_ROWS_FOR_A_FREE_BIAS if outcomes.classes >= _CLASSES_TO_SHRINK else 1):
+        return likelihood.maximise(np.inf)
+    loose = likelihood.maximise(_WIDEST_BIAS_VARIANCE)
+    if np.count_nonzero(sizes) < _CLASSES_TO_SHRINK:
+        return loose
+    spread = _variance_beyond_chance(loose.bias[sizes > 0], 1 / sizes[sizes > 0])
+    return likelihood.maximise(spread)
+
+
+def _variance_beyond_chance(values: Floats, noises: Floats) -> float:
+    """The likeliest variance of the true values, where each is seen with noise of a known variance."""
+    candidates = np.geomspace(_LEAST_BIAS_VARIANCE, _WIDEST_BIAS_VARIANCE, 30)
+    variances = candidates[:, None] + noises
+    means = (values / variances).sum(axis=1, keepdims=True) / (1 / variances).sum(axis=1, keepdims=True)
+    return float(candidates[((values - means) ** 2 / variances + np.log(variances)).sum(axis=1).argmin()])
+
+
+class _Likelihood:
+    """In units in which all parameters matter about equally.
 
     The scales are pulled weakly towards a plain average, which keeps them finite on separable classes.
     """
-    weights, count, rows = outcomes.with_mean_weight_one().weights, len(scores), np.arange(len(outcomes))
-    # The optimiser works in units in which all parameters matter about equally.
-    standard = np.array([floored(each, floor) for each in scores])
-    standard -= standard.mean(axis=1, keepdims=True)
-    centres = standard.mean(axis=2)
-    standard -= centres[:, :, None]
-    spreads = standard.std(axis=(1, 2))
-    spreads[spreads < _ROUNDING] = np.inf
-    standard /= spreads[:, None, None]
-    bias_units = 1 / np.sqrt(np.maximum(outcomes.priors, 1 / len(rows)))
-    known_spreads = np.nan_to_num(spreads, posinf=0)
-    plain, leeway = known_spreads / count, np.maximum(known_spreads, _PLAUSIBLE_SPREAD)
 
-    def loss_and_gradient(point: Floats) -> tuple[float, Floats]:
-        scales, bias = point[:count], point[count:] * bias_units
-        blended = np.tensordot(scales, standard, 1) + bias[:, None]
+    def __init__(self, scores: Sequence[Floats], outcomes: Outcomes, floor: float) -> None:
+        self._outcomes, self._floor, self._count = outcomes, floor, len(scores)
+        self._standard = standard = np.array([floored(each, floor) for each in scores])
+        standard -= standard.mean(axis=1, keepdims=True)
+        self._centres = standard.mean(axis=2)
+        standard -= self._centres[:, :, None]
+        self._spreads = spreads = standard.std(axis=(1, 2))
+        spreads[spreads < _ROUNDING] = np.inf
+        standard /= spreads[:, None, None]
+        self._bias_units = 1 / np.sqrt(np.maximum(outcomes.priors, 1 / len(outcomes)))
+        known_spreads = np.nan_to_num(spreads, posinf=0)
+        self._plain, self._leeway = known_spreads / len(scores), np.maximum(known_spreads, _PLAUSIBLE_SPREAD)
+        self._point = np.concatenate([np.zeros(len(scores)), outcomes.log_priors / self._bias_units])
+
+    def maximise(self, bias_variance: float) -> Calibration:
+        bounds = [(0, None)] * self._count + [(None, None)] * self._outcomes.classes
+        options = {"ftol": 1e-11, "gtol": 1e-7, "maxiter": 500}
+        self._point = minimize(
+            self._loss_and_gradient,
+            self._point,
+            (bias_variance,),
+            "L-BFGS-B",
+            True,
+            bounds=bounds,
+            options=options,
+        ).x
+        return self._calibration(self._point)
+
+    def _calibration(self, point: Floats) -> Calibration:
+        scales = point[: self._count] / self._spreads
+        bias = point[self._count :] * self._bias_units - scales @ self._centres
+        return Calibration(scales, bias - bias.mean(), self._floor)
+
+    def _loss_and_gradient(self, point: Floats, bias_variance: float) -> tuple[float, Floats]:
+        labels, weights, scales = self._outcomes.labels, self._outcomes.weights, point[: self._count]
+        blended = np.tensordot(scales, self._standard, 1)
+        blended += (point[self._count :] * self._bias_units)[:, None]
         errors, log_evidence = bayes(blended)
-        errors[outcomes.labels, rows] -= 1
+        errors[labels, np.arange(len(labels))] -= 1
         errors *= weights
-        pull = (scales - plain) / leeway
-        loss = weights @ (log_evidence - pick(blended, outcomes.labels)) + pull @ pull / 2
-        gradient = [np.tensordot(standard, errors) + pull / leeway, errors.sum(axis=1) * bias_units]
-        return loss / len(rows), np.concatenate(gradient) / len(rows)
-
-    start = np.concatenate([np.zeros(count), np.log(outcomes.priors) / bias_units])
-    bounds = [(0, None)] * count + [(None, None)] * outcomes.classes
-    options = {"ftol": 1e-13, "gtol": 1e-8, "maxiter": 500}
-    best = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x
-    scales = best[:count] / spreads
-    bias = best[count:] * bias_units - scales @ centres
-    return Calibration(scales, bias - bias.mean(), floor)
+        pull, bias = (scales - self._plain) / self._leeway, self._calibration(point).bias
+        drawn = bias / bias_variance
+        loss = weights @ (log_evidence - pick(blended, labels)) + (pull @ pull + drawn @ bias) / 2
+        gradient = [
+            np.tensordot(self._standard, errors)
+            + pull / self._leeway
+            - self._centres @ drawn / self._spreads,
+            (errors.sum(axis=1) + drawn) * self._bias_units,
+        ]
+        return loss / len(labels), np.concatenate(gradient) / len(labels)

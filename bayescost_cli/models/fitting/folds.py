@@ -1,11 +1,13 @@
-"""Cross-validation: every row is scored by a fit that has not seen it."""
+"""Cross-validation: a row is scored by a fit that has not seen it, nor its group, nor any later row."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from bayescost_cli.decision.arrays import Floats, Indices, Mask
+from bayescost_cli.errors import BayescostError
 from bayescost_cli.models.estimator import Estimator
 from bayescost_cli.models.fitting.sample import Outcomes
 
@@ -23,37 +25,68 @@ TOO_FEW = (
 
 
 @dataclass(frozen=True, eq=False)
+class Ties:
+    """What keeps the rows from being dealt at random."""
+
+    groups: Indices | None = None
+    times: Floats | None = None
+
+    def select(self, rows: Mask | Indices | slice) -> "Ties":
+        return Ties(
+            None if self.groups is None else self.groups[rows],
+            None if self.times is None else self.times[rows],
+        )
+
+
+NO_TIES = Ties()
+
+
+class Fold(NamedTuple):
+    taught: Mask
+    held: Mask
+
+
+@dataclass(frozen=True, eq=False)
 class Folds:
-    of_row: Indices
+    parts: list[Fold]
     log_priors: Floats
+    in_time: bool = False
 
     @staticmethod
-    def deal(outcomes: Outcomes, seed: int) -> "Folds":
-        """Deal each class's shuffled rows round the folds. The only row of a class is in every fit."""
-        labels = outcomes.labels
-        shuffled = np.random.default_rng(seed).permutation(len(labels))
-        order = shuffled[np.argsort(labels[shuffled], kind="stable")]
-        order = order[np.bincount(labels)[labels[order]] > 1]
-        of_row = np.full(len(labels), _NEVER_HELD_OUT)
-        of_row[order] = np.arange(len(order)) % (
-            _FOLDS_FOR_MANY_ROWS if len(labels) > _MANY_ROWS else MOST_FOLDS
-        )
-        return Folds(of_row, np.log(outcomes.priors))
+    def deal(outcomes: Outcomes, seed: int, ties: Ties = NO_TIES) -> "Folds":
+        count = _FOLDS_FOR_MANY_ROWS if len(outcomes) > _MANY_ROWS else MOST_FOLDS
+        if ties.times is not None:
+            return Folds(_in_time(outcomes.labels, ties.times, ties.groups, count), outcomes.log_priors, True)
+        random = np.random.default_rng(seed)
+        if ties.groups is None:
+            of_row = _deal_rows(outcomes.labels, count, random)
+        else:
+            of_row = _deal_groups(outcomes.labels, ties.groups, count, random)
+        parts = [Fold(of_row != fold, of_row == fold) for fold in range(int(of_row.max()) + 1)]
+        return Folds(parts, outcomes.log_priors)
 
-    def __iter__(self) -> Iterator[Mask]:
-        """The rows that each fold holds out."""
-        return (self.of_row == fold for fold in range(int(self.of_row.max()) + 1))
+    def __iter__(self) -> Iterator[Fold]:
+        return iter(self.parts)
+
+    @property
+    def judged(self) -> Mask:
+        """The rows that have held-out scores: all but the earliest in time."""
+        held: Mask = np.logical_or.reduce([fold.held for fold in self])
+        return held if self.in_time else np.ones_like(held)
+
+    def select(self, rows: Mask) -> "Folds":
+        return replace(self, parts=[Fold(taught[rows], held[rows]) for taught, held in self])
 
     def gather(self, scores: Iterable[Floats]) -> Floats:
         """Each fold's (class, row) scores in the rows' order. A row that no fold holds gets the priors."""
-        result = np.repeat(self.log_priors[:, None], len(self.of_row), axis=1)
-        for held, part in zip(self, scores, strict=True):
-            result[:, held] = part
+        result = np.repeat(self.log_priors[:, None], len(self.parts[0].held), axis=1)
+        for fold, part in zip(self, scores, strict=True):
+            result[:, fold.held] = part
         return result
 
-    def cross(self, score: Callable[[Mask], Floats]) -> Floats:
-        """`score` fits without the given rows, and scores them."""
-        return self.gather(map(score, self))
+    def cross(self, score: Callable[[Mask, Mask], Floats]) -> Floats:
+        """`score` fits on the first rows, and scores the second."""
+        return self.gather(score(*fold) for fold in self)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,3 +98,52 @@ class Validated:
 def can_cross_validate(outcomes: Outcomes) -> bool:
     sizes = np.bincount(outcomes.labels)
     return len(outcomes) >= _FEWEST_ROWS and int((sizes >= _FEWEST_IN_CLASS).sum()) >= 2
+
+
+def _deal_rows(labels: Indices, count: int, random: np.random.Generator) -> Indices:
+    """Each class's shuffled rows go round the folds. The only row of a class is in every fit."""
+    shuffled = random.permutation(len(labels))
+    order = shuffled[np.argsort(labels[shuffled], kind="stable")]
+    order = order[np.bincount(labels)[labels[order]] > 1]
+    of_row = np.full(len(labels), _NEVER_HELD_OUT)
+    of_row[order] = np.arange(len(order)) % count
+    return of_row
+
+
+def _deal_groups(labels: Indices, groups: Indices, count: int, random: np.random.Generator) -> Indices:
+    """Whole groups go round, by their rarest class and their size, so that the folds are alike."""
+    _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    if len(sizes) < 2:
+        raise BayescostError(
+            "all labelled rows have the same value of --group, so none can be held out",
+            hint="name a column that tells customers, patients or sites apart",
+        )
+    rarity = np.argsort(np.argsort(np.bincount(labels), kind="stable"))
+    rarest = np.full(len(sizes), len(rarity))
+    np.minimum.at(rarest, groups, rarity[labels])
+    of_group = np.empty(len(sizes), np.intp)
+    of_group[np.lexsort((random.random(len(sizes)), sizes, rarest))] = np.arange(len(sizes)) % count
+    return of_group[groups]
+
+
+def _in_time(labels: Indices, times: Floats, groups: Indices | None, count: int) -> list[Fold]:
+    """Periods of about equal size, each judged by those before it. The latest, most telling, leads."""
+    starts = np.quantile(times, np.arange(1, count + 1) / (count + 1), method="higher")
+    if starts[0] == times.min() < times.max():  # or the second time might share the first period
+        starts = np.append(starts, times[times > starts[0]].min())
+    periods, folds = np.unique(starts).searchsorted(times, "right"), []
+    for period in np.unique(periods)[:0:-1]:
+        taught, held = periods < period, periods == period
+        if groups is not None:
+            taught &= ~np.isin(groups, groups[held])
+        if np.count_nonzero(np.bincount(labels[taught])) > 1:
+            folds.append(Fold(taught, held))
+    if not folds:
+        others = "" if groups is None else " of other groups"
+        raise BayescostError(
+            f"--time leaves nothing to judge by: no period has earlier rows{others} in two classes",
+            hint="it takes labelled rows from several times"
+            if groups is None
+            else "drop --group if the model is to decide for the same groups later on, or else --time",
+        )
+    return folds

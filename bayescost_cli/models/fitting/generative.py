@@ -63,7 +63,7 @@ def _times_prior(sample: Sample, numeric: list[Term]) -> Estimator:
         for position, feature in enumerate(sample.features)
         if feature.categories
     ]
-    return Estimator(np.log(sample.outcomes.priors), (*numeric, *tables))
+    return Estimator(sample.outcomes.log_priors, (*numeric, *tables))
 
 
 def _count_categories(sample: Sample, feature: int, categories: int) -> CategoryScores:
@@ -137,7 +137,7 @@ def _correlation(residuals: Floats, weights: Floats) -> Floats:
     correlation: Floats = (covariance + covariance.T) / 2 / np.outer(spread, spread)
     np.fill_diagonal(correlation, 1)
     # Pairs from different rows can contradict each other. Shrink until twice that error is covered.
-    excess = 2 * max(0, -np.linalg.eigvalsh(correlation)[0])
+    excess = 0 if present.all() else 2 * max(0, -np.linalg.eigvalsh(correlation)[0])
     correlation += excess * np.eye(len(correlation))
     correlation /= 1 + excess
     return correlation

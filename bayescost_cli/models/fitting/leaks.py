@@ -1,4 +1,4 @@
-"""Noticing a feature that gives the label away, as a column filled in after the outcome does."""
+"""Noticing a column that settles the label: one filled in after the outcome, or one that names groups."""
 
 import numpy as np
 
@@ -6,6 +6,10 @@ from bayescost_cli.decision.arrays import Floats, Indices
 
 _FEWEST_CHANCE_DISAGREEMENTS = 10
 _SHARE_OF_CHANCE = 0.02
+_SHARE_OF_CHANCE_IN_GROUPS = 0.5
+_FEWEST_GROUPS = 20
+_LEAST_SHARE_OF_REPEATS = 0.2
+_MOST_SHARE_OF_ONE_GROUP = 0.1
 
 
 def gives_label_away(column: Floats, labels: Indices, *, is_categorical: bool) -> bool:
@@ -21,6 +25,26 @@ def gives_label_away(column: Floats, labels: Indices, *, is_categorical: bool) -
     return _far_below_chance(np.count_nonzero(ordered[1:] != ordered[:-1]) - boundaries, ordered)
 
 
+def is_grouping(codes: Floats, labels: Indices, *, is_strict: bool) -> bool:
+    """Whether the codes name many small groups, within which labels differ far less than by chance."""
+    rows = np.random.default_rng(0).permutation(np.flatnonzero(~np.isnan(codes)))
+    rows = rows[np.argsort(codes[rows], kind="stable")]
+    labels, is_tie = labels[rows], np.diff(codes[rows]) == 0
+    sizes = np.diff(np.flatnonzero(np.concatenate([[True], ~is_tie, [True]])))
+    if len(sizes) < _FEWEST_GROUPS or sizes.max() > _MOST_SHARE_OF_ONE_GROUP * len(rows):
+        return False
+    is_change = labels[1:] != labels[:-1]
+    share = _SHARE_OF_CHANCE if is_strict else _SHARE_OF_CHANCE_IN_GROUPS
+    return bool(
+        is_tie.mean() >= _LEAST_SHARE_OF_REPEATS
+        and _far_below_chance(np.count_nonzero(is_tie & is_change), labels[1:][is_tie], share)
+        # Where neighbouring values agree as well, this is a quantity that predicts the label.
+        and not (
+            is_strict and _far_below_chance(np.count_nonzero(~is_tie & is_change), labels[1:][~is_tie], 0.5)
+        )
+    )
+
+
 def _equals_agree(column: Floats, labels: Indices) -> bool:
     order = np.argsort(column, kind="stable")
     column, labels = column[order], labels[order]
@@ -30,7 +54,9 @@ def _equals_agree(column: Floats, labels: Indices) -> bool:
     return _far_below_chance(np.count_nonzero(is_tie & (labels[1:] != labels[:-1])), labels[1:][is_tie])
 
 
-def _far_below_chance(disagreements: int | np.integer, labels: Indices) -> bool:
+def _far_below_chance(
+    disagreements: int | np.integer, labels: Indices, share: float = _SHARE_OF_CHANCE
+) -> bool:
     shares = np.bincount(labels) / len(labels)
     by_chance = len(labels) * (1 - shares @ shares)
-    return bool(by_chance >= _FEWEST_CHANCE_DISAGREEMENTS and disagreements <= _SHARE_OF_CHANCE * by_chance)
+    return bool(by_chance >= _FEWEST_CHANCE_DISAGREEMENTS and disagreements <= share * by_chance)

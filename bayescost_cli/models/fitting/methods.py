@@ -2,30 +2,42 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import compress
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
-from bayescost_cli.decision.arrays import Floats
-from bayescost_cli.errors import Warn
+from bayescost_cli.decision.arrays import Floats, Mask
+from bayescost_cli.errors import BayescostError, Warn
 from bayescost_cli.models.calibration import Calibration
 from bayescost_cli.models.estimator import Estimator
+from bayescost_cli.models.features import Feature, describe
 from bayescost_cli.models.fitting.blend import blend_floor, choose_members
 from bayescost_cli.models.fitting.boosting import fit_boosting, validate_boosting
 from bayescost_cli.models.fitting.calibrating import choose_floor, fit_calibration, validate_calibration
-from bayescost_cli.models.fitting.folds import TOO_FEW, Folds, Validated, can_cross_validate
+from bayescost_cli.models.fitting.folds import NO_TIES, TOO_FEW, Folds, Ties, Validated, can_cross_validate
 from bayescost_cli.models.fitting.generative import fit_lda, fit_naive_bayes, fit_qda
+from bayescost_cli.models.fitting.landmarks import numeric_features, validate_kernel
 from bayescost_cli.models.fitting.logistic import fit_logistic, validate_logistic
 from bayescost_cli.models.fitting.recipe import Recipe
 from bayescost_cli.models.fitting.repeats import Pieces
 from bayescost_cli.models.fitting.sample import Outcomes, Sample, fit_scaling
-from bayescost_cli.models.model import Feature, FeatureModel, Method
+from bayescost_cli.models.model import FeatureModel, Method
+from bayescost_cli.models.trees import Trees
 
 Progress = Callable[[str], None]
 """Is told what is being fitted."""
 
+_ON_RANKS = "logistic on ranks"
+_KERNEL = "kernel"
+
 _MOST_FEATURES_FOR_BLENDED_QDA = 64
+_FEWEST_FEATURES_FOR_KERNEL = 5
+_MOST_CLASSES_FOR_FEW_ROWS = 50  # trees for more classes than this need...
+_ROWS_PER_CLASS_FOR_TREES = 25  # ...this many rows of each, on average, to earn their time
+_MOST_COVARIANCES = 1_000_000  # numbers in a model file
+_MOST_ROWS_TO_AVERAGE = 5000
+_CELLS_AT_ONCE = 1 << 22
 
 _WITHOUT_FOLDS: Mapping[Method, Callable[[Sample], Estimator]] = {
     Method.NAIVE_BAYES: fit_naive_bayes,
@@ -41,6 +53,7 @@ class Fit:
     model: FeatureModel
     members: tuple[str, ...]  # what each of the model's estimators is
     held_out: Floats | None  # (class, row) scores; None with too few rows to cross-validate
+    judged: Mask  # the rows whose held-out scores mean something: in time, not the earliest
 
 
 def fit_model(
@@ -51,77 +64,122 @@ def fit_model(
     recipe: Recipe,
     warn: Warn,
     progress: Progress = lambda task: None,
+    ties: Ties = NO_TIES,
 ) -> Fit:
     """`matrix` is (row, feature), as for `FeatureModel.log_posteriors`. Every class needs a row."""
+    _check_size(recipe.method, len(classes), sum(feature.categories is None for feature in features))
     pieces = Pieces.of(matrix.T, outcomes)
     scaling = fit_scaling(features, matrix[pieces.rows])
     sample = Sample(features, scaling.apply(matrix[pieces.rows]), pieces.outcomes)
-    method, held_out = recipe.method, None
+    method, held_out, judged = recipe.method, None, np.zeros(len(outcomes), np.bool_)
     # With one thread, sums keep their order, and so the model its bits, on any number of cores.
     with threadpool_limits(1):
         if can_cross_validate(sample.outcomes):
-            members, calibration, scores = _fit_on_folds(sample, recipe, progress)
-            held_out = scores[:, pieces.firsts]
+            folds = Folds.deal(sample.outcomes, recipe.seed, ties.select(pieces.rows))
+            members, calibration, scores = _fit_on_folds(sample, folds, recipe, progress)
+            held_out, judged = scores[:, pieces.firsts], folds.judged[pieces.firsts]
         else:
             method = Method.NAIVE_BAYES if method is Method.AUTO else method
             if recipe.calibrate or recipe.method in (Method.AUTO, Method.LOGISTIC, Method.BOOSTING):
                 warn(f"{TOO_FEW}, so the model is plain {method}, neither tuned nor calibrated")
             members = {str(method): _WITHOUT_FOLDS[method](sample)}
             calibration = Calibration.none(1, len(classes))
-    model = FeatureModel(
-        classes, sample.outcomes.priors, features, method, scaling, tuple(members.values()), calibration
+        estimators = tuple(_with_averages(estimator, sample) for estimator in members.values())
+    features = tuple(
+        replace(feature, training=describe(feature, values[pieces.rows], sample.outcomes.weights))
+        for feature, values in zip(features, matrix.T, strict=True)
     )
-    return Fit(model, tuple(members), held_out)
+    model = FeatureModel(classes, sample.outcomes.priors, features, method, scaling, estimators, calibration)
+    return Fit(model, tuple(members), held_out, judged)
+
+
+def _check_size(method: Method, classes: int, numeric: int) -> None:
+    matrices = {Method.LDA: 1, Method.QDA: classes}.get(method)
+    if matrices and numeric > (most := int((_MOST_COVARIANCES / matrices) ** 0.5)):
+        with_classes = f" with {classes:,} classes" if matrices > 1 else ""
+        raise BayescostError(
+            f"{method}{with_classes} takes at most {most:,} numeric features, and there are {numeric:,}",
+            hint="use --method logistic or naive-bayes, or choose fewer with --features",
+        )
 
 
 def _fit_on_folds(
-    sample: Sample, recipe: Recipe, progress: Progress
+    sample: Sample, folds: Folds, recipe: Recipe, progress: Progress
 ) -> tuple[dict[str, Estimator], Calibration, Floats]:
-    outcomes, is_auto = sample.outcomes, recipe.method is Method.AUTO
-    folds = Folds.deal(outcomes, recipe.seed)
-    validate = partial(_validate, folds=folds, seed=recipe.seed, progress=progress)
+    is_auto, judged = recipe.method is Method.AUTO, folds.judged
+    outcomes = sample.outcomes.select(judged)
     if is_auto:
-        sample = replace(sample, outcomes=outcomes.with_mean_weight_one())
-        progress("Fitting logistic on ranks")
-        members = {"logistic on ranks": validate_logistic(sample, folds, ranked=True)}
-        members[Method.BOOSTING] = validate(Method.BOOSTING, sample)
-        if recipe.calibrate is not False:
-            candidates = {str(method): validate(method, sample) for method in _candidates(sample)}
-            members = choose_members(members, candidates, outcomes)
-    else:
-        members = {str(recipe.method): validate(recipe.method, sample)}
-    estimators = {str(name): member.estimator for name, member in members.items()}
-    scores = [member.held_out for member in members.values()]
+        sample = replace(sample, outcomes=sample.outcomes.with_mean_weight_one())
+    names = _regulars(sample) if is_auto else [str(recipe.method)]
+    candidates = _candidates(sample) if is_auto and recipe.calibrate is not False else []
+    members = {name: _validate(name, sample, folds, recipe.seed, progress) for name in names + candidates}
+    held_out = {name: member.held_out.compress(judged, axis=1) for name, member in members.items()}
+    if candidates:
+        rivals = {name: held_out.pop(name) for name in candidates}
+        names, held_out = choose_members(held_out, rivals, outcomes), held_out | rivals
+    estimators = {name: members[name].estimator for name in names}
+    scores = [held_out[name] for name in names]
+    blended = np.zeros((outcomes.classes, len(sample)))
     if not (is_auto if recipe.calibrate is None else recipe.calibrate):
         average = Calibration.none(len(scores), outcomes.classes)
-        return estimators, average, average.apply(scores)
+        blended[:, judged] = average.apply(scores)
+        return estimators, average, blended
     progress("Calibrating")
     floor = blend_floor(outcomes) if is_auto else choose_floor(scores[0], outcomes)
     calibration = fit_calibration(scores, outcomes, floor)
+    blended[:, judged] = validate_calibration(scores, outcomes, floor, folds.select(judged))
     # A member without weight would only slow every later run down.
     is_used = calibration.scales > 0
     is_used[0] |= not is_used.any()
     return (
         dict(compress(estimators.items(), is_used)),
         replace(calibration, scales=calibration.scales[is_used]),
-        validate_calibration(scores, outcomes, floor, folds),
+        blended,
     )
 
 
-def _candidates(sample: Sample) -> list[Method]:
+def _regulars(sample: Sample) -> list[str]:
+    classes = sample.outcomes.classes
+    suits_trees = classes <= max(_MOST_CLASSES_FOR_FEW_ROWS, len(sample) / _ROWS_PER_CLASS_FOR_TREES)
+    return [_ON_RANKS, str(Method.BOOSTING)] if suits_trees else [_ON_RANKS]
+
+
+def _candidates(sample: Sample) -> list[str]:
     """They differ from the regular members only in how they read numbers."""
-    numeric = sum(feature.categories is None for feature in sample.features)
-    suits = {Method.LOGISTIC: numeric > 0, Method.QDA: 1 < numeric <= _MOST_FEATURES_FOR_BLENDED_QDA}
-    return [method for method, is_suited in suits.items() if is_suited]
+    numeric, classes = len(numeric_features(sample)), sample.outcomes.classes
+    suits = {
+        _KERNEL: numeric >= _FEWEST_FEATURES_FOR_KERNEL and classes > 2,
+        Method.LOGISTIC: numeric > 0,
+        Method.QDA: 1 < numeric <= _MOST_FEATURES_FOR_BLENDED_QDA
+        and classes * numeric**2 <= _MOST_COVARIANCES,
+    }
+    return [str(name) for name, is_suited in suits.items() if is_suited]
 
 
-def _validate(method: Method, sample: Sample, folds: Folds, seed: int, progress: Progress) -> Validated:
-    progress(f"Fitting {method}")
-    if method is Method.LOGISTIC:
-        return validate_logistic(sample, folds)
-    if method is Method.BOOSTING:
+def _validate(name: str, sample: Sample, folds: Folds, seed: int, progress: Progress) -> Validated:
+    progress(f"Fitting {name}")
+    if name in (Method.LOGISTIC, _ON_RANKS):
+        return validate_logistic(sample, folds, ranked=name == _ON_RANKS)
+    if name == Method.BOOSTING:
         return validate_boosting(sample, folds, seed, lambda: progress("Fitting boosting"))
-    fit = _WITHOUT_FOLDS[method]
-    return Validated(
-        fit(sample), folds.cross(lambda held: fit(sample.select(~held)).scores(sample.columns[:, held]))
+    if name == _KERNEL:
+        return validate_kernel(sample, folds, seed)
+    fit = _WITHOUT_FOLDS[Method(name)]
+    held_out = folds.cross(lambda taught, held: fit(sample.select(taught)).scores(sample.columns[:, held]))
+    return Validated(fit(sample), held_out)
+
+
+def _with_averages(estimator: Estimator, sample: Sample) -> Estimator:
+    """What reasons are measured against. Trees measure against the rows in their leaves."""
+    weights = sample.outcomes.with_mean_weight_one().weights
+    terms = tuple(
+        term.counting(sample.columns, weights) if isinstance(term, Trees) else term
+        for term in estimator.terms
     )
+    others = replace(estimator, terms=tuple(term for term in terms if not isinstance(term, Trees)))
+    rows = np.random.default_rng(0).permutation(len(sample))[:_MOST_ROWS_TO_AVERAGE]
+    parts = -(-len(rows) * len(sample.features) * sample.outcomes.classes // _CELLS_AT_ONCE)
+    sums = [
+        others.contributions(sample.columns[:, part]) @ weights[part] for part in np.array_split(rows, parts)
+    ]
+    return replace(estimator, terms=terms, averages=np.sum(sums, axis=0) / weights[rows].sum())

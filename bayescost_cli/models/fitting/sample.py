@@ -7,7 +7,7 @@ import numpy as np
 
 from bayescost_cli.decision.arrays import Floats, Indices, Mask, pick
 from bayescost_cli.decision.posteriors import bayes
-from bayescost_cli.models.model import Feature
+from bayescost_cli.models.features import Feature
 from bayescost_cli.models.scaling import Scaling
 
 _MOST_MEAN_WEIGHT = 1e9
@@ -42,6 +42,11 @@ class Outcomes:
     def priors(self) -> Floats:
         return self.class_weights / float(self.weights.sum())
 
+    @property
+    def log_priors(self) -> Floats:
+        """A class that these rows lack counts as half a row."""
+        return np.log(np.where(self.priors > 0, self.priors, 0.5 / len(self)))
+
     def log_losses(self, scores: Floats) -> Floats:
         """Each row's weighted `-log p(truth)`, of (class, row) scores."""
         losses: Floats = self.weights * (bayes(scores)[1] - pick(scores, self.labels))
@@ -53,8 +58,6 @@ class Outcomes:
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """Every class has at least one row."""
-
     features: tuple[Feature, ...]
     columns: Floats  # (feature, row), scaled
     outcomes: Outcomes

@@ -1,0 +1,109 @@
+"""What a model reads, and how its training rows were spread over each feature."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from bayescost_cli.decision.arrays import Floats, Indices
+
+_DECILES = np.arange(1, 10) / 10
+_MOST_CATEGORIES_APART = 20
+
+
+class Cells(StrEnum):
+    """How a feature is read from its column."""
+
+    PLAIN = "plain"  # as a number, or as one of its categories
+    BOUNDED = "bounded"  # as a number, which `>4` is too
+    YES_NO = "yes-no"  # as a number, which `yes` is too
+    TIME = "time"  # as seconds since 1970
+    HOUR = "hour"
+    WEEKDAY = "weekday"
+    MONTH = "month"
+    CLOCK = "clock"  # as the hour of a time without a date
+
+    @property
+    def is_time(self) -> bool:
+        return self is Cells.TIME or self in PARTS
+
+
+_HOURS = tuple(map(str, range(24)))
+PARTS = {
+    Cells.HOUR: _HOURS,
+    Cells.WEEKDAY: ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"),
+    Cells.MONTH: tuple(map(str, range(1, 13))),
+    Cells.CLOCK: _HOURS,
+}
+"""The categories of each part of a time."""
+
+
+@dataclass(frozen=True)
+class Distribution:
+    """A number's bins end at each of `cuts`, and a category in `cuts` is a bin.
+
+    Two more bins follow: all other values, and the gaps.
+    """
+
+    rows: int
+    cuts: tuple[float, ...]
+    shares: tuple[float, ...]
+    novel: float = 0.0  # the share of rows whose category no other row has
+
+    @property
+    def gaps(self) -> float:
+        return self.shares[-1]
+
+
+@dataclass(frozen=True)
+class Feature:
+    name: str  # of its column, which the parts of a time share
+    categories: tuple[str, ...] | None = None  # None for a numeric feature
+    cells: Cells = Cells.PLAIN
+    span: tuple[float, float] | None = None  # a time beyond it counts as its end: no trend goes on for ever
+    training: Distribution | None = None
+
+
+def describe(feature: Feature, values: Floats, weights: Floats) -> Distribution:
+    """Of a time only the gaps count, since any later run has other times."""
+    present, novel = values[~np.isnan(values)], 0.0
+    if feature.cells.is_time or not len(present):
+        cuts = np.empty(0)
+    elif feature.categories is None:
+        deciles = np.quantile(present, _DECILES, weights=weights[~np.isnan(values)], method="inverted_cdf")
+        cuts, repeats = np.unique(deciles, return_counts=True)
+        # A value that fills several deciles gets a bin to itself.
+        below = [present[present < cut].max() for cut in cuts[repeats > 1] if cut > present.min()]
+        cuts = np.union1d(cuts, below)
+    else:
+        counts = np.bincount(present.astype(np.intp))
+        cuts = np.sort(np.argsort(-counts, kind="stable")[:_MOST_CATEGORIES_APART])
+        novel = np.count_nonzero(counts == 1) / len(values)
+    sums = np.bincount(_bins(feature, cuts, values), weights, len(cuts) + 2)
+    shares = (float(f"{share:.4g}") for share in sums / sums.sum())
+    return Distribution(len(values), tuple(cuts.tolist()), tuple(shares), float(f"{novel:.4g}"))
+
+
+def count_in_bins(
+    features: Sequence[Feature], matrix: Floats, weights: Floats | None = None
+) -> dict[str, Floats]:
+    """By column, how a (row, feature) matrix fills the bins of `training.shares`; empty for an older model.
+
+    A category that the model never saw is a gap.
+    """
+    return {
+        feature.name: np.bincount(
+            _bins(feature, np.array(known.cuts), values), weights, len(known.shares)
+        ).astype(np.float64)
+        for feature, values in zip(features, matrix.T, strict=True)
+        if (known := feature.training)
+    }
+
+
+def _bins(feature: Feature, cuts: Floats, values: Floats) -> Indices:
+    bins = cuts.searchsorted(values)
+    if feature.categories is not None:
+        bins[~np.isin(values, cuts)] = len(cuts)
+    bins[np.isnan(values)] = len(cuts) + 1
+    return bins

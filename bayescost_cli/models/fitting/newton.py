@@ -1,0 +1,108 @@
+"""Multinomial logistic regression with a ridge penalty, by Newton's method with conjugate gradients."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import LinearOperator, cg
+
+from bayescost_cli.decision.arrays import Floats, pick
+from bayescost_cli.decision.posteriors import bayes
+from bayescost_cli.models.fitting.bases import Design
+from bayescost_cli.models.fitting.sample import Outcomes
+
+_INTERCEPT_PRECISION = 1e-4  # next to none, but a class that the rows lack keeps a finite intercept
+_MOST_STEPS = 50
+_MOST_HALVINGS = 30
+_MOST_INNER_STEPS = 50
+_LEAST_GAIN = 1e-7  # as a share of the loss
+_WIDEST_FOR_FULL_CURVATURE = 256
+
+
+def to_scores(coefficients: Floats, design: Design) -> Floats:
+    """As (class, row), of (class, column) coefficients."""
+    scores: Floats = np.ascontiguousarray(coefficients @ design.T)
+    return scores
+
+
+class Regression:
+    """The design's last column is all ones. Of two classes, the first has no coefficients but zeros."""
+
+    def __init__(self, design: Design, outcomes: Outcomes) -> None:
+        self._design = design
+        self._outcomes = outcomes
+        self._free = slice(int(outcomes.classes == 2), None)
+
+    def solve(self, variance: float, start: Floats | None = None) -> Floats:
+        """`variance` is a coefficient's before the data. The start changes only how soon this ends."""
+        precisions = np.append(np.full(self._design.shape[1] - 1, 1 / variance), _INTERCEPT_PRECISION)
+        point = self._from_priors() if start is None else start
+        loss, posteriors = self._judge(point, precisions)
+        for _ in range(_MOST_STEPS):
+            step, gain = self._newton_step(point, posteriors, precisions)
+            for _ in range(_MOST_HALVINGS):
+                next_loss, posteriors = self._judge(point + step, precisions)
+                if next_loss <= loss:
+                    break
+                step /= 2
+            else:
+                break
+            point, loss = point + step, next_loss
+            if gain <= _LEAST_GAIN * max(loss, 1):
+                break
+        return point
+
+    def _from_priors(self) -> Floats:
+        logs = self._outcomes.log_priors
+        point = np.zeros((len(logs), self._design.shape[1]))
+        point[:, -1] = logs - (logs[0] if len(logs) == 2 else logs.mean())
+        return point
+
+    def _judge(self, point: Floats, precisions: Floats) -> tuple[float, Floats]:
+        scores = to_scores(point, self._design)
+        posteriors, log_evidence = bayes(scores)
+        surprise = self._outcomes.weights @ (log_evidence - pick(scores, self._outcomes.labels))
+        return float(surprise + (point**2 @ precisions).sum() / 2), posteriors
+
+    def _newton_step(self, point: Floats, posteriors: Floats, precisions: Floats) -> tuple[Floats, float]:
+        """The step, and the fall in the loss that it promises."""
+        design, weights, free = self._design, self._outcomes.weights, self._free
+        errors = posteriors * weights
+        errors[self._outcomes.labels, np.arange(len(weights))] -= weights
+        gradient = errors[free] @ design + precisions * point[free]
+        posteriors = posteriors[free]
+        weighted = posteriors * weights
+
+        def curve(direction: Floats) -> Floats:
+            change = to_scores(direction, design)
+            change -= np.einsum("kr,kr->r", posteriors, change)
+            change *= weighted
+            curved: Floats = change @ design + precisions * direction
+            return curved
+
+        def operator(apply: Callable[[Floats], Floats]) -> LinearOperator:
+            shape = gradient.size, gradient.size
+            return LinearOperator(
+                shape, lambda flat: apply(flat.reshape(gradient.shape)).ravel(), dtype=float
+            )
+
+        guide = operator(self._rough_inverse(weighted * (1 - posteriors), precisions))
+        found, _ = cg(operator(curve), -gradient.ravel(), rtol=0.05, maxiter=_MOST_INNER_STEPS, M=guide)
+        step = np.zeros_like(point)
+        step[free] = found.reshape(gradient.shape)
+        return step, float(-gradient.ravel() @ found / 2)
+
+    def _rough_inverse(self, curvatures: Floats, precisions: Floats) -> Callable[[Floats], Floats]:
+        """Of the Hessian, as if all classes curved alike but for a factor: exact for two classes."""
+        design, by_row = self._design, curvatures.sum(axis=0)
+        shares = curvatures.sum(axis=1, keepdims=True) / max(by_row.sum(), np.finfo(float).tiny)
+        if design.shape[1] > _WIDEST_FOR_FULL_CURVATURE:
+            diagonal = shares * (by_row @ (design * design)) + precisions
+            return lambda vector: vector / diagonal
+        gram = (design.T * by_row) @ design
+        units = 1 / np.sqrt(precisions)
+        values, vectors = np.linalg.eigh(
+            (gram.toarray() if sparse.issparse(gram) else gram) * np.outer(units, units)
+        )
+        vectors *= units[:, None]
+        return lambda vector: (vector @ vectors / (shares * np.maximum(values, 0) + 1)) @ vectors.T

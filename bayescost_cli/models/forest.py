@@ -1,0 +1,131 @@
+"""Running trees on many rows at once, with one bit for each row.
+
+Every tree is padded to a full one. A node's position in its level spells the turns that lead to it, the
+first turn in the lowest bit, so a row's leaf is found by halving each level's answers once for each turn.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bayescost_cli.decision.arrays import Floats, Indices
+
+DEEPEST_TREE = 8  # a leaf's position fits a byte
+
+_ROWS_PER_WORD = 64
+_VISITS_AT_ONCE = 1 << 18  # trees times rows: about what the processor's cache holds
+
+Answers = NDArray[np.uint64]
+"""As (question, word): a bit for each row, set where it goes right."""
+
+Positions = NDArray[np.uint8]
+
+
+class Split(NamedTuple):
+    feature: int
+    test: float | tuple[int, ...]  # a row goes right from this threshold up, or with these categories
+    missing_goes_left: bool
+    left: "Split | float"
+    right: "Split | float"
+
+
+Tree = Split | float
+"""A leaf is just its score."""
+
+
+class Questions:
+    """The different tests of some trees, each asked only once. Number 0 pads: no row goes right."""
+
+    def __init__(self) -> None:
+        self.features = [-1]
+        self._numbers: dict[tuple[int, float | tuple[int, ...], bool], int] = {}
+
+    def number(self, split: Split) -> int:
+        number = self._numbers.setdefault(split[:3], len(self.features))
+        if number == len(self.features):
+            self.features.append(split.feature)
+        return number
+
+    def answer(self, columns: Floats) -> Answers:
+        rows = columns.shape[1]
+        values = np.zeros((len(columns), (rows // _ROWS_PER_WORD + 1) * _ROWS_PER_WORD), np.float32)
+        values[:, :rows] = columns
+        gaps = np.packbits(np.isnan(values), axis=1)
+        has_gaps = set(np.flatnonzero(gaps.any(axis=1)).tolist())
+        answers = np.zeros((len(self.features), gaps.shape[1]), np.uint8)
+        members = {}
+        for (feature, test, missing_goes_left), number in self._numbers.items():
+            if isinstance(test, tuple):
+                for category in test:
+                    if (feature, category) not in members:
+                        members[feature, category] = np.packbits(values[feature] == category)
+                answers[number] = np.bitwise_or.reduce([members[feature, category] for category in test])
+            else:
+                answers[number] = np.packbits(values[feature] >= test)
+            if feature in has_gaps and not missing_goes_left:
+                answers[number] |= gaps[feature]
+        return answers.view(np.uint64)
+
+
+@dataclass(frozen=True, eq=False)
+class Forest:
+    levels: Sequence[Indices]  # each has the number of every question, as (position, tree)
+    scores: NDArray[np.float32]  # (tree, position)
+    leaves: tuple[Indices, Indices]  # the tree and position of every real leaf, from left to right
+
+    @staticmethod
+    def of(trees: Sequence[Tree], questions: Questions) -> "Forest":
+        nodes = np.zeros((1 << DEEPEST_TREE, len(trees)), np.intp)
+        scores = np.zeros((len(trees), 1 << DEEPEST_TREE), np.float32)
+        leaves: list[int] = []
+
+        def place(tree: int, node: Tree, width: int, position: int) -> None:
+            if isinstance(node, Split):
+                nodes[width + position, tree] = questions.number(node)
+                place(tree, node.left, 2 * width, position)
+                place(tree, node.right, 2 * width, position + width)
+            else:
+                scores[tree, position] = node
+                leaves.append(tree << DEEPEST_TREE | position)
+
+        for number, root in enumerate(trees):
+            place(number, root, 1, 0)
+        depth = int(np.flatnonzero(nodes.any(axis=1)).max(initial=1)).bit_length()
+        levels = [nodes[1 << level : 2 << level].copy() for level in range(depth)]
+        return Forest(
+            levels, scores[:, : 1 << depth].copy(), np.divmod(np.array(leaves, np.intp), 1 << DEEPEST_TREE)
+        )
+
+    def total(self, answers: Answers) -> NDArray[np.float32]:
+        """In 32 bits and in the trees' order, as XGBoost adds them."""
+        total = np.zeros(answers.shape[1] * _ROWS_PER_WORD, np.float32)
+        for scores, positions in zip(self.scores, self.reached(answers), strict=True):
+            total += scores.take(positions, mode="wrap")
+        return total
+
+    def reached(self, answers: Answers) -> Iterator[Positions]:
+        """For each tree, the position of every row's leaf."""
+        step = max(1, _VISITS_AT_ONCE // (answers.shape[1] * _ROWS_PER_WORD))
+        for start in range(0, len(self.scores), step):
+            turns: list[Answers] = []
+            for level in self.levels:
+                open_ = answers.take(level[:, start : start + step], axis=0)
+                for turn in reversed(turns):
+                    left, open_ = open_[: len(open_) // 2], open_[len(open_) // 2 :]
+                    open_ ^= left
+                    open_ &= turn
+                    open_ ^= left
+                turns.append(open_[0])
+            yield from spell(turns)
+
+
+def spell(turns: Sequence[Answers]) -> Positions:
+    """The byte that each row's bits make, the first in the lowest place."""
+    *others, result = (np.unpackbits(turn.view(np.uint8), axis=-1) for turn in turns)
+    for bits in reversed(others):
+        result += result
+        result |= bits
+    return result
