@@ -56,6 +56,55 @@ def payments() -> None:
     write(table.loc[table["outcome"] == "fraud", ["id", "outcome"]], "chargebacks.csv")
 
 
+def review_desk() -> None:
+    """Synthetic: two weeks of payments in two regions. A review takes longer for a larger amount."""
+    random, rows = np.random.default_rng(1), 5600
+    seconds = np.sort(random.integers(0, 14 * 86_400, rows))
+    amount = random.lognormal(4, 1.1, rows).round(2)
+    fraud = expit(-4.6 + random.normal(0, 2.2, rows)).round(4).clip(0.0001, 0.9999)
+    table = pd.DataFrame(
+        {
+            "ts": (pd.Timestamp("2026-03-02") + pd.to_timedelta(seconds, "s")).strftime("%Y-%m-%d %H:%M"),
+            "region": random.choice(["north", "south"], rows, p=[0.6, 0.4]),
+            "amount": amount,
+            "minutes": np.ceil(random.gamma(3, 0.5, rows) * np.log(2 + amount)).astype(int),
+            "p_fraud": [f"{value:.4f}" for value in fraud],
+            "outcome": np.where(random.random(rows) < fraud, "fraud", "ok"),
+        }
+    )
+    write(table, "desk.csv")
+
+
+def loans() -> None:
+    """Synthetic applications. Each outcome is drawn from the probability that the table shows."""
+    random, rows = np.random.default_rng(2), 3000
+    bad = expit(-2.6 + random.normal(0, 1.2, rows)).round(4).clip(0.0001, 0.9999)
+    table = pd.DataFrame(
+        {
+            "loan": np.arange(1, rows + 1),
+            "amount": (random.lognormal(9, 0.6, rows).round(-2) + 500).astype(int),
+            "rate": (0.08 + 0.6 * np.minimum(bad, 0.25) + random.uniform(0, 0.05, rows)).round(3),
+            "p_bad": [f"{value:.4f}" for value in bad],
+            "outcome": np.where(random.random(rows) < bad, "bad", "good"),
+        }
+    )
+    write(table, "loans.csv")
+
+
+def campaign() -> None:
+    """Synthetic customers, some of whom share a household, and the chance that each would take an offer."""
+    random, rows = np.random.default_rng(3), 3000
+    table = pd.DataFrame(
+        {
+            "customer": np.arange(1, rows + 1),
+            "household": [f"H{number:04}" for number in np.sort(random.integers(0, 1800, rows))],
+            "value": random.lognormal(4, 0.5, rows).round(2),
+            "p_keen": [f"{value:.4f}" for value in random.beta(1.2, 9, rows)],
+        }
+    )
+    write(table, "campaign.csv")
+
+
 def screening() -> None:
     """Synthetic: how often each result of a made-up test occurs among the well and among the sick."""
     results = {
@@ -69,4 +118,7 @@ def screening() -> None:
 if __name__ == "__main__":
     breast_cancer()
     payments()
+    review_desk()
+    loans()
+    campaign()
     screening()

@@ -23,8 +23,31 @@ def test_it_gives_what_the_command_gives(work):
     options = {"label": "outcome", "params": {"fee": 3}}
     pd.testing.assert_frame_equal(api.decide(frame, QUEUE, add=["margin", "realized"], **options), expected)
     report, stored = api.report(frame, QUEUE, **options), parse_json(work.read("r.json"))
-    assert report.keys() == stored.keys()
-    assert report["realized"]["interval"] == pytest.approx(stored["realized"]["interval"])
+    assert report["realized"] == stored["realized"]
+
+
+def test_its_report_is_the_commands_in_full(work):
+    flags = (
+        "--prob fraud=p_fraud --label outcome --set fee=3 --limit block=2% --weight amount --by tier "
+        "--by channel --sweep fee=2,5 --sweep lost_sale=0.1:0.3:0.1 --on-bad skip --normalize --format json"
+    )
+    stored = parse_json(work.run(f"report {PAYMENTS} -c {QUEUE} {flags}").out)
+    report = api.report(
+        pd.read_csv(PAYMENTS),
+        QUEUE,
+        prob={"fraud": "p_fraud"},
+        label="outcome",
+        params={"fee": 3},
+        limits={"block": "2%"},
+        weight="amount",
+        by=["tier", "channel"],
+        sweep={"fee": [2, 5], "lost_sale": "0.1:0.3:0.1"},
+        on_bad="skip",
+        normalize=True,
+    )
+    assert (stored["run"].pop("inputs"), report["run"].pop("inputs")) == ([str(PAYMENTS)], ["the frame"])
+    assert stored["run"]["flags"].pop("format") == "json"
+    assert report == stored
 
 
 @pytest.mark.parametrize("costs", [QUEUE, ROOT / "configs/payments.yaml"])

@@ -54,7 +54,7 @@ def _use_by_group(figures: ConstraintFigures) -> str:
     unmet = sum(group["met"] is False for group in (groups or {}).values())
     text += "; every bound is met" if figures["met"] else f"; not met in {unmet or 'some'}"
     if figures["kept_by"] == "solving" and (binding := figures["binding"]) is not None:
-        text += f", and {'one binds' if binding == 1 else f'{binding:,} bind' if binding else 'none binds'}"
+        text += ", and loosening would pay in " + {count: "each", 0: "none"}.get(binding, f"{binding:,}")
     return text
 
 
@@ -114,6 +114,8 @@ def _groups(figures: ConstraintFigures, most_rows: int) -> Iterator[Block]:
     if figures["met"] is False:
         columns["Met"] = [{True: "yes", False: "no", None: DASH}[group["met"]] for group in listed]
     yield table({JOINT.join(figures["per"]): [name or "(empty)" for name in names[:most_rows]]}, columns)
+    if figures["kept_by"] == "solving" and figures["kind"] == "sum" and figures["binding"]:
+        yield Paragraph("Price: about what one more unit of slack would save in that group.", "note")
     yield from rest(len(names) - len(listed), "other group")
 
 
