@@ -17,7 +17,7 @@ class Gates:
     """Checks the formulas at once, so that a typo fails before any row."""
 
     def __init__(self, formulas: Sequence[str] | None, *names: Sequence[str]) -> None:
-        """`names` are the classes, the actions and the params."""
+        """`names` are the classes, the actions, the params and the constraints."""
         self._gates = []
         if formulas:
             from bayescost_cli.report.gates import Gate

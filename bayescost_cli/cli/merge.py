@@ -40,6 +40,12 @@ def merge(job: MergeJob) -> None:
         result = merge_reports(map(load_report, job.inputs), console.warn)
         summary = result.summary
         params = list(summary["run"]["params"] or ())
-        gates = Gates(job.delivery.fail_if, summary["classes"], summary["actions"], params)
+        gates = Gates(
+            job.delivery.fail_if,
+            summary["classes"],
+            summary["actions"],
+            params,
+            list(summary["constraints"] or ()),
+        )
         write_report(result, format, sink)
     gates.check(result)

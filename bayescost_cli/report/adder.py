@@ -17,6 +17,14 @@ class Adder:
         self._groups = groups
         self._group_count = group_count
 
+    @property
+    def is_weighted(self) -> bool:
+        return self._weights is not None
+
+    @property
+    def is_grouped(self) -> bool:
+        return self._groups is not None
+
     def unweighted(self) -> "Adder":
         return Adder(self._rows, None, self._groups, self._group_count)
 
@@ -35,11 +43,11 @@ class Adder:
             return _bincount(self._groups, self._group_count, values).T
         return np.array([self._rows if values is None else values.sum(axis=-1)], np.float64)
 
-    def by(self, index: Indices, size: int, values: Floats | None = None) -> Floats:
-        """`Σ w × values` for each value of the index, which becomes the last axis."""
+    def by(self, index: Indices, size: int, values: Floats | None = None, power: int = 1) -> Floats:
+        """`Σ w^power × values` for each value of the index, which becomes the last axis."""
         if self._groups is not None:
             index = self._groups * size + index
-        sums = _bincount(index, self._group_count * size, self._weigh(values, 1))
+        sums = _bincount(index, self._group_count * size, self._weigh(values, power))
         return sums.reshape(*sums.shape[:-1], self._group_count, size).swapaxes(-2, 0)
 
     def moments(self, values: Floats) -> Floats:

@@ -27,9 +27,14 @@ class Block:
         rivals = {"most_probable": decide_as_if(likeliest, costs)}
         if compared:
             rivals["current"] = compared.actions
-        expected = cases.expected.values if costs.allowed is None else costs.average(cases.posteriors)
         return Block(
-            cases.posteriors, costs, decided.actions, likeliest, rivals, expected, costs.least(len(cases))
+            cases.posteriors,
+            costs,
+            decided.actions,
+            likeliest,
+            rivals,
+            cases.unbarred,
+            costs.least(len(cases)),
         )
 
     def select(self, rows: Mask) -> "Block":

@@ -10,19 +10,27 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints, is
 
 import numpy as np
 
+from bayescost_cli.costs.cost_parser import NO_NAMES, CostParser
 from bayescost_cli.costs.evaluate import evaluate
-from bayescost_cli.costs.formula import Column, HasText, Parser
-from bayescost_cli.decision.arrays import Floats, Mask
+from bayescost_cli.costs.formula import ByText, Column, Read
+from bayescost_cli.costs.texts import text_key
+from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.errors import BayescostError, Place, UsageError, choices, printable, quoted
-from bayescost_cli.names import Names, fold
-from bayescost_cli.report.schema import ActionName, ClassName, ParamName, Summary
+from bayescost_cli.names import Names
+from bayescost_cli.report.schema import ActionName, ClassName, ConstraintName, ParamName, Summary
+from bayescost_cli.tables.times import read_time
 
 Path = tuple[str | int, ...]
 
 
 class Gate:
     def __init__(
-        self, text: str, classes: Sequence[str], actions: Sequence[str], params: Sequence[str]
+        self,
+        text: str,
+        classes: Sequence[str],
+        actions: Sequence[str],
+        params: Sequence[str],
+        constraints: Sequence[str] = (),
     ) -> None:
         """Raises UsageError for a path that no report with these names can have."""
         parser = _PathParser(text, Place("--fail-if"))
@@ -30,11 +38,12 @@ class Gate:
             ClassName: classes,
             ActionName: actions,
             ParamName: params,
+            ConstraintName: constraints,
         }
         try:
             self._formula = parser.parse()
             self._paths = parser.paths
-            reads = [leaf for leaf in self._formula.leaves() if isinstance(leaf, Column | HasText)]
+            reads = [leaf for leaf in self._formula.leaves() if isinstance(leaf, Read)]
             for read in reads:
                 self._check_use(read, self._kind_of(read.name))
             if not reads:
@@ -81,7 +90,7 @@ class Gate:
         hint = choices(str(step), known, "keys there") if known else None
         raise BayescostError(f"{above} has no {quoted(str(step))}", hint=hint)
 
-    def _check_use(self, read: Column | HasText, kind: Any) -> None:
+    def _check_use(self, read: Read, kind: Any) -> None:
         words = get_args(kind) if get_origin(kind) is Literal else self._names.get(kind)
         if kind is Any:
             return
@@ -92,16 +101,17 @@ class Gate:
                 raise BayescostError(f"{read.name} is not a number", hint=hint)
         elif not words and kind is not str:
             raise BayescostError(f"{read.name} is not text")
-        elif words and fold(read.text) not in map(fold, words):
-            message = f"{read.name} is never {quoted(read.text)}"
-            raise BayescostError(message, hint=choices(read.text, words, "possible values"))
+        elif words and isinstance(read, ByText):
+            for text in sorted(read.values.keys() - map(text_key, words)):
+                message = f"{read.name} is never {quoted(text)}"
+                raise BayescostError(message, hint=choices(text, words, "possible values"))
 
 
-class _PathParser(Parser):
+class _PathParser(CostParser):
     """Reads `a.b["c"][0]` where a cost formula would have a column."""
 
     def __init__(self, text: str, place: Place) -> None:
-        super().__init__(text, place)
+        super().__init__(text, place, NO_NAMES)
         self.paths: dict[str, Path] = {}
 
     def name_of(self, node: ast.expr) -> str | None:
@@ -132,8 +142,11 @@ class _Figures:
         value = self._values[name]
         return np.array([value if isinstance(value, int | float) else np.nan], np.float64)
 
-    def has_text(self, name: str, text: str) -> Mask:
-        return np.array([fold(str(self._values[name])) == fold(text)])
+    def times(self, name: str) -> Floats:
+        return np.array([read_time(str(self._values[name]))])
+
+    def by_text(self, read: ByText) -> Floats:
+        return np.array([read.values.get(text_key(str(self._values[read.name])), read.otherwise)])
 
 
 def _without_none(kind: Any) -> Any:

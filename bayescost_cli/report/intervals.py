@@ -1,6 +1,8 @@
-"""95% intervals for a weighted mean, from sums of powers."""
+"""95% intervals for a share, and for a weighted mean from sums of powers."""
 
 import math
+
+import numpy as np
 
 from bayescost_cli.decision.arrays import Floats
 
@@ -15,6 +17,12 @@ _RESOLUTION = 1e-9  # a variance this small beside the squared mean is left over
 def normal_interval(total: float, variance: float, weight: float) -> tuple[float, float]:
     reach = Z * math.sqrt(max(variance, 0))
     return (total - reach) / weight, (total + reach) / weight
+
+
+def wilson_interval(share: Floats, rows: Floats) -> tuple[Floats, Floats]:
+    middle = (rows * share + Z**2 / 2) / (rows + Z**2)
+    reach = Z * np.sqrt(rows * share * (1 - share) + Z**2 / 4) / (rows + Z**2)
+    return np.where(share > 0, middle - reach, 0), np.where(share < 1, middle + reach, 1)
 
 
 def skewed_interval(moments: Floats, weight_powers: Floats) -> tuple[float, float]:

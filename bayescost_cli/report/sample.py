@@ -8,6 +8,7 @@ import numpy as np
 
 from bayescost_cli.decision.arrays import Floats, Mask
 from bayescost_cli.errors import listed, quoted
+from bayescost_cli.report.cells import MOST_CELLS_BY_GROUP, MOST_DENSE_CELLS
 from bayescost_cli.report.digits import figure
 from bayescost_cli.report.intervals import skewed_interval
 from bayescost_cli.report.schema import Amount, Interval, Setting
@@ -15,7 +16,7 @@ from bayescost_cli.report.tally import Sums
 
 FEWEST_CASES = 30
 NO_LABELS = "there are no labels; pass --label"
-NOT_COUNTED = "a merged report is from an older version, which did not count it"
+NOT_COUNTED = "it was not counted in one of the merged reports, as by an older version"
 
 _FEWEST_DUE = 7  # chance gives none of this many labels less than once in a thousand times
 _NEGLIGIBLE_ROWS = 0.01
@@ -31,16 +32,20 @@ class Context:
     actions: Sequence[str]
     deploy: Floats | None
     unlabelled_actions: Mask  # those whose outcomes are missing by design, not by chance
+    unlabelled_current: Mask  # the same, of the actions in --compare
     is_resampled: bool
     possible_classes: Mask
     has_gains: bool
     rows_are_outcomes: bool  # with --weight-by-evidence
+    were_taken: bool  # with --decided
 
 
 class Sample:
     """Also notes why any of its figures is undefined. Each reason is None where all is well."""
 
-    def __init__(self, sums: Sums, context: Context) -> None:
+    def __init__(self, sums: Sums, context: Context, groups: int = 0) -> None:
+        """`groups` is how many there are, if this is one of them."""
+        self.groups = groups
         self.sums = sums
         self.context = context
         self.undefined: dict[str, str] = {}
@@ -55,6 +60,17 @@ class Sample:
 
     def by_action(self, name: str) -> dict[str, int]:
         return dict(zip(self.context.actions, map(int, self.sums[name]), strict=True))
+
+    def why_no_cells(self) -> str:
+        """For a sum of `count_cells` that is not there."""
+        cells = len(self.context.classes) * len(self.context.actions)
+        if self.groups and cells > MOST_CELLS_BY_GROUP:
+            return f"groups have it only up to {MOST_CELLS_BY_GROUP} cells of class × action"
+        return (
+            f"the matrix has more than {MOST_DENSE_CELLS:,} cells"
+            if cells > MOST_DENSE_CELLS
+            else NOT_COUNTED
+        )
 
     def amount(self, moments: Floats, path: str, may_be_negative: bool = True) -> Amount:
         """From `Adder.moments` of the labelled rows."""
@@ -76,11 +92,16 @@ class Sample:
         return None if self.sums["labelled_weight_powers"][0] > 0 else "the labelled rows' weights sum to 0"
 
     def _why_biased(self) -> str | None:
-        taken = np.flatnonzero(self.context.unlabelled_actions & (self.sums["decisions"] > 0)).tolist()
-        if taken:
-            names = listed((self.context.actions[action] for action in taken), 3)
-            how_many = "hardly any" if self.sums["labelled_by_action"][taken].any() else "no"
-            return f"{how_many} row that got {names} has a label, so the labelled rows are a biased sample"
+        for unlabelled, rows, labelled, where in (
+            (self.context.unlabelled_actions, "decisions", "labelled_by_action", ""),
+            (self.context.unlabelled_current, "current_decisions", "labelled_by_current", " in --compare"),
+        ):
+            if unlabelled.any() and (taken := np.flatnonzero(unlabelled & (self.sums[rows] > 0)).tolist()):
+                names = listed((self.context.actions[action] for action in taken), 3) + where
+                how_many = "hardly any" if self.sums[labelled][taken].any() else "no"
+                return (
+                    f"{how_many} row that got {names} has a label, so the labelled rows are a biased sample"
+                )
         if self.sums.get("hidden_rows"):
             return "some actions hid their rows' outcomes, so the labelled rows are a biased sample"
         return None
@@ -105,24 +126,30 @@ def as_interval(bounds: tuple[float, float], may_be_negative: bool) -> Interval 
 def context_of(whole: Sums, setting: Setting) -> Context:
     priors = setting["priors"]
     deploy = np.array([priors["deploy"][name] for name in setting["classes"]]) if priors else None
-    unlabelled = _unlabelled_actions(whole, "decided" in setting["columns"])
+    were_taken = "decided" in setting["columns"]
+    unlabelled = _unlabelled_actions(whole["decisions"], whole.get("labelled_by_action"), were_taken)
+    current = np.zeros_like(unlabelled)
+    if "current_decisions" in whole:
+        current = _unlabelled_actions(whole["current_decisions"], whole.get("labelled_by_current"), False)
     # Estimated shares, and those left after an action hid some outcomes, need not match.
-    should_match = "realized" in whole and priors and not priors["estimated"] and not unlabelled.any()
+    is_biased = unlabelled.any() or current.any() or whole.get("hidden_rows")
+    should_match = "realized" in whole and priors and not priors["estimated"] and not is_biased
     return Context(
         setting["classes"],
         setting["actions"],
         deploy,
         unlabelled,
-        is_resampled=bool(should_match and deploy is not None and is_plainly_resampled(whole, deploy)),
+        current,
+        is_resampled=bool(should_match and deploy is not None and _is_plainly_resampled(whole, deploy)),
         possible_classes=_possible_classes(whole, len(setting["classes"])),
         has_gains=bool(whole["gains"]),
         rows_are_outcomes="evidence" in setting["columns"],
+        were_taken=were_taken,
     )
 
 
-def _unlabelled_actions(whole: Sums, were_taken: bool) -> Mask:
-    decisions = whole["decisions"]
-    labelled = whole.get("labelled_by_action", decisions)
+def _unlabelled_actions(decisions: Floats, labelled: Floats | None, were_taken: bool) -> Mask:
+    labelled = decisions if labelled is None else labelled
     due = labelled.sum() / decisions.sum() * decisions
     is_starved = (labelled < due / 10) & (due >= _FEWEST_DUE)
     # Decisions that are only proposed can hide nothing, so there the gap must be more than chance.
@@ -139,7 +166,7 @@ def _possible_classes(whole: Sums, classes: int) -> Mask:
     return possible
 
 
-def is_plainly_resampled(sums: Sums, deploy: Floats) -> bool:
+def _is_plainly_resampled(sums: Sums, deploy: Floats) -> bool:
     """Whether a class's share of the labels is further from `deploy` than chance or drift explains."""
     weight, squares, _ = sums["labelled_weight_powers"]
     shares = sums["class_weight"] / weight

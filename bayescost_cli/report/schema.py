@@ -2,14 +2,23 @@
 
 from typing import Annotated, Any, Literal, TypedDict
 
+from bayescost_cli.report.topics.constraints.schema import (
+    ConstraintFacts,
+    ConstraintFigures,
+    ConstraintsCost,
+    Gap,
+    Measured,
+)
+
 FORMAT = 1
 
 ClassName = Annotated[str, "class"]
 ActionName = Annotated[str, "action"]
 GroupName = Annotated[str, "group"]
+ConstraintName = Annotated[str, "constraint"]
 ParamName = Annotated[str, "param"]
 Interval = tuple[float, float]
-Verdict = Literal["consistent", "understated", "overstated", "unknown"]
+Verdict = Literal["consistent", "understated", "overstated", "miscalibrated", "unknown"]
 
 
 class Cell(TypedDict):
@@ -20,10 +29,23 @@ class Cell(TypedDict):
     share: float | None
 
 
-class Amount(TypedDict):
-    total: float | None
+class Mean(TypedDict):
     mean: float | None
     interval: Interval | None
+
+
+class Amount(Mean):
+    total: float | None
+
+
+class Rate(TypedDict):
+    value: float | None
+    interval: Interval | None
+
+
+class Rates(TypedDict):
+    of_class: Rate  # the share of the class that got the action
+    of_action: Rate  # the share of the action's rows that were of the class
 
 
 class Realized(Amount):
@@ -31,12 +53,15 @@ class Realized(Amount):
     rows_by_action: dict[ActionName, int]
     normalized: float | None
     deploy_mean: float | None
+    rates: dict[ClassName, dict[ActionName, Rates]] | None
 
 
 class Baseline(TypedDict):
     expected: float | None
     realized: float | None
     saving: Amount | None
+    deploy_mean: float | None
+    deploy_saving: Mean | None
 
 
 class BestConstant(Baseline):
@@ -50,10 +75,22 @@ class Baselines(TypedDict):
     perfect: Baseline
 
 
+class ClassCounts(TypedDict):
+    expected: float | None
+    observed: float | None
+
+
+class Misestimate(ClassCounts):
+    truth: ClassName
+    action: ActionName | None  # among the rows that got it, or else among all
+
+
 class Calibration(TypedDict):
     ratio: float | None
     verdict: Verdict
     reason: str | None
+    classes: dict[ClassName, ClassCounts] | None
+    worst: Misestimate | None
 
 
 class Figures(TypedDict):
@@ -61,10 +98,12 @@ class Figures(TypedDict):
 
     rows: int
     decisions: dict[ActionName, int]
+    shares: dict[ActionName, float | None]
     expected: Amount
     realized: Realized | None
     baselines: Baselines
     calibration: Calibration | None
+    constraints: dict[ConstraintName, Measured] | None
     undefined: dict[str, str]  # the path of a null figure -> why
 
 
@@ -113,6 +152,16 @@ class SweepStep(SweptValue):
     regret: float | None
 
 
+class Exploring(TypedDict):
+    share: float | None
+    seed: int | None
+
+
+class Explored(Exploring):
+    changed: int
+    total: float | None
+
+
 class LabelCounts(TypedDict):
     matched: int
     unmatched: int
@@ -134,6 +183,7 @@ class Run(TypedDict):
 
 class Merged(TypedDict):
     reports: list[str]
+    fingerprints: list[str] | None  # by which a later merge knows those reports again
     notes: list[str]
 
 
@@ -146,6 +196,7 @@ class _Facts(TypedDict):
     priors: Priors | None
     limits: dict[ActionName, Limit] | None
     labels: LabelCounts | None
+    default_labels: list[str] | None  # the classes that --label-default gave
     merged: Merged | None
     warnings: list[str]
     run: Run
@@ -154,6 +205,9 @@ class _Facts(TypedDict):
 class Setting(_Facts):
     """What a report says that is no sum over rows. A key that older reports lack must allow None."""
 
+    constraints: dict[ConstraintName, ConstraintFacts] | None
+    constraints_cost: Gap | None
+    explore: Exploring | None
     sweep: list[SweptValue] | None
 
 
@@ -162,12 +216,17 @@ class Summary(_Facts):
     rows: int
     bad_rows: int
     undecided_rows: int
+    empty_rows: int | None
     decisions: dict[ActionName, int]
+    shares: dict[ActionName, float | None]
     expected: WholeExpected
     realized: WholeRealized | None
     baselines: Baselines
     calibration: Calibration | None
     limits_cost: LimitsCost | None
+    constraints: dict[ConstraintName, ConstraintFigures] | None
+    constraints_cost: ConstraintsCost | None
+    explore: Explored | None
     sweep: list[SweepStep] | None
     groups: dict[GroupName, Figures] | None
     undefined: dict[str, str]

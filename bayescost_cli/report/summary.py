@@ -5,14 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayescost_cli.report.sample import NO_LABELS, Sample, context_of
+from bayescost_cli.report.sample import NO_LABELS, NOT_COUNTED, Sample, context_of
 from bayescost_cli.report.schema import FORMAT, Cell, Figures, Setting, Summary, WholeRealized
-from bayescost_cli.report.tally import Tally
-from bayescost_cli.report.topics import limits, sweep
+from bayescost_cli.report.tally import Sums, Tally
+from bayescost_cli.report.topics import exploring, limits, sweep
 from bayescost_cli.report.topics.calibration.verdict import judge
+from bayescost_cli.report.topics.constraints import figures as constraints
 from bayescost_cli.report.topics.costs.figures import CostFigures
 from bayescost_cli.report.topics.outcomes import figures as outcomes
 from bayescost_cli.report.topics.outcomes.counting import MOST_EXPECTED_CELLS
+from bayescost_cli.report.topics.outcomes.rates import rates
 
 
 @dataclass(frozen=True)
@@ -25,33 +27,32 @@ class Report:
 def summarize(tally: Tally, setting: Setting) -> Report:
     whole = tally.whole()
     sample = Sample(whole, context_of(whole, setting))
-    figures, groups = _figures(sample), None
-    if "by" in setting["columns"]:
-        each = (
-            (name, tally.grouped.group(name)) for name in sorted(tally.grouped.groups, key=_natural_order)
-        )
-        groups = {
-            name: _figures(Sample(sums, sample.context)) for name, sums in each if sums["decisions"].any()
-        }
+    figures = _figures(sample, whole, setting)
     summary: Summary = {
         "format": FORMAT,
         "rows": figures["rows"],
         "bad_rows": int(whole["bad_rows"]),
         "undecided_rows": int(whole["undecided_rows"]),
+        "empty_rows": _empty_rows(sample),
         "classes": setting["classes"],
         "actions": setting["actions"],
         "currency": setting["currency"],
         "decisions": figures["decisions"],
+        "shares": figures["shares"],
         "expected": {**figures["expected"], "cells": _expected_cells(sample, setting)},
         "realized": _whole_realized(figures, sample, setting),
         "baselines": figures["baselines"],
         "calibration": figures["calibration"],
         "priors": setting["priors"],
         "limits": setting["limits"],
-        "limits_cost": limits.cost(whole) if setting["limits"] else None,
-        "sweep": sweep.figures(whole, setting),
+        "limits_cost": limits.cost(whole) if setting["limits"] and not setting["constraints"] else None,
+        "constraints": constraints.figures(tally, sample, setting),
+        "constraints_cost": constraints.total_cost(whole, setting),
+        "explore": exploring.figures(whole, setting),
+        "sweep": sweep.figures(sample, setting),
         "labels": setting["labels"],
-        "groups": groups,
+        "default_labels": setting.get("default_labels"),
+        "groups": _groups(tally, sample, setting) if "by" in setting["columns"] else None,
         "undefined": figures["undefined"],
         "warnings": setting["warnings"],
         "columns": setting["columns"],
@@ -62,7 +63,7 @@ def summarize(tally: Tally, setting: Setting) -> Report:
     return Report(summary, tally)
 
 
-def _figures(sample: Sample) -> Figures:
+def _figures(sample: Sample, whole: Sums, setting: Setting) -> Figures:
     """Those that each group has too."""
     costs = CostFigures(sample)
     if not sample.has_labels:
@@ -70,14 +71,28 @@ def _figures(sample: Sample) -> Figures:
     return {
         "rows": sample.rows,
         "decisions": sample.by_action("decisions"),
+        "shares": outcomes.shares(sample),
         "expected": costs.expected(),
-        "realized": costs.realized() if sample.has_labels else None,
+        "realized": costs.realized(rates(sample)) if sample.has_labels else None,
         "baselines": costs.baselines(),
-        "calibration": judge(sample.sums, sample.no_labels, sample.context.is_resampled)
-        if sample.has_labels
-        else None,
+        "calibration": judge(sample) if sample.has_labels else None,
+        "constraints": constraints.measured(sample, whole, setting),
         "undefined": sample.undefined,
     }
+
+
+def _groups(tally: Tally, whole: Sample, setting: Setting) -> dict[str, Figures]:
+    rows = tally.by_group["decisions"].sum(axis=1)
+    names = sorted((name for name, at in tally.grouped.groups.items() if rows[at]), key=_natural_order)
+    samples = (Sample(tally.grouped.group(name), whole.context, len(names)) for name in names)
+    return {name: _figures(sample, whole.sums, setting) for name, sample in zip(names, samples, strict=True)}
+
+
+def _empty_rows(sample: Sample) -> int | None:
+    if "empty_rows" not in sample.sums:
+        sample.null(NOT_COUNTED, "empty_rows")
+        return None
+    return int(sample.sums["empty_rows"])
 
 
 def _expected_cells(sample: Sample, setting: Setting) -> list[Cell] | None:

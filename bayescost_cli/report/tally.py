@@ -82,8 +82,8 @@ class Keyed:
             sums = self.sums[name] if name in self.sums else np.zeros((0, *other.sums[name].shape[1:]))
             if theirs is not None and theirs.shape[1:] != sums.shape[1:]:
                 continue
-            if missing := len(self.groups) - len(sums):
-                sums = np.concatenate([sums, np.zeros((missing, *sums.shape[1:]))])
+            # Always a copy, since a topic may keep one array under two names.
+            sums = np.concatenate([sums, np.zeros((len(self.groups) - len(sums), *sums.shape[1:]))])
             if theirs is not None:
                 sums[positions] = meeting.combine(name, sums[positions], theirs)
                 sums[positions[is_new]] = theirs[is_new]

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from bayescost_cli import api
-from bayescost_cli.deciding import run
+from bayescost_cli.deciding import passes
 
 pytestmark = pytest.mark.filterwarnings("ignore::bayescost_cli.api.BayescostWarning")
 
@@ -92,7 +92,7 @@ def assert_figures(figures, lines):
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("block_rows", [7, 1000])
 def test_whole_and_groups_equal_a_loop_over_rows(seed, block_rows, monkeypatch):
-    monkeypatch.setattr(run, "MOST_BATCH_ROWS", block_rows)
+    monkeypatch.setattr(passes, "MOST_BATCH_ROWS", block_rows)
     frame = random_frame(seed)
     report, lines = api.report(frame, COSTS, label="y", weight="w", by="shop", compare="old"), by_hand(frame)
     assert_figures(report, lines)

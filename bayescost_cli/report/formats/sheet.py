@@ -13,13 +13,16 @@ _COLUMNS = ("group", "figure", "truth", "action", "value")
 _NAMED_KEYS = {
     "groups": ("group",),
     "decisions": ("action",),
+    "shares": ("action",),
+    "calibration.classes": ("truth",),
+    "realized.rates": ("truth", "action"),
     "limits": ("action",),
     "realized.rows_by_action": ("action",),
     "realized.confusion": ("truth", "action"),
     "priors.train": ("truth",),
     "priors.deploy": ("truth",),
 }
-_LEFT_OUT = ("format", "classes", "actions", "run.costs")
+_LEFT_OUT = ("format", "classes", "actions", "run.costs", "merged.fingerprints")
 
 
 def render_sheet(summary: Summary) -> str:

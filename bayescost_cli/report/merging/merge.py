@@ -4,35 +4,38 @@ from collections.abc import Iterable
 from typing import Any
 
 from bayescost_cli.errors import BayescostError, Place, Warn, listed
+from bayescost_cli.report.merging.overlap import Overlaps
 from bayescost_cli.report.merging.parts import Part, all_agree
 from bayescost_cli.report.merging.settings import merged_setting
 from bayescost_cli.report.merging.stored import StoredReport
 from bayescost_cli.report.summary import Report, summarize
 from bayescost_cli.report.tally import Tally
+from bayescost_cli.report.topics.constraints import figures as constraints
 
 
 def merge_reports(reports: Iterable[StoredReport], warn: Warn) -> Report:
     """Only one tally is held at a time."""
     parts: list[Part] = []
-    total, seen, warnings = Tally(), dict[str, str](), list[str]()
+    total, overlaps, warnings = Tally(), Overlaps(), list[str]()
     for report in reports:
         sums = report.tally.whole()
         parts.append(Part(report.name, report.setting, float(sums["decisions"].sum()), float(sums["weight"])))
         _require_addable(parts[0], parts[-1])
-        if report.checksum in seen and parts[-1].weight:
-            warnings.append(
-                f"{report.name} has the same sums as {seen[report.checksum]}: are its rows counted twice?"
-            )
-            warn(warnings[-1])
-        seen[report.checksum] = report.name
+        for warning in overlaps.admit(report):
+            warnings.append(warning)
+            warn(warning)
         is_grouped = all_agree(part.setting["columns"].get("by") for part in parts)
         if not is_grouped:
             total = total.ungrouped()
         total.add(report.tally if is_grouped else report.tally.ungrouped(), are_runs=True)
-    setting = merged_setting(parts)
+    setting = merged_setting(parts, overlaps.fingerprints)
+    for overrun in constraints.warnings(total.tables, setting["constraints"]):
+        warnings.append(overrun)
+        warn(overrun)
     setting["warnings"] += warnings
     if "compare" not in setting["columns"]:
-        total.drop("expected_current", "realized_current", "saving_current")
+        total.drop("expected_current", "realized_current", "saving_current", "class_saving/current")
+        total.drop("current_decisions", "labelled_by_current")
     return summarize(total, setting)
 
 

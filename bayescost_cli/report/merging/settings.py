@@ -7,10 +7,11 @@ from bayescost_cli.report.digits import figure
 from bayescost_cli.report.merging.parts import Part, all_agree
 from bayescost_cli.report.merging.runs import common_run, differences
 from bayescost_cli.report.schema import LabelCounts, Setting, WorstCell
-from bayescost_cli.report.topics import limits, priors, sweep
+from bayescost_cli.report.topics import exploring, limits, priors, sweep
+from bayescost_cli.report.topics.constraints import merging as constraints
 
 
-def merged_setting(parts: Sequence[Part]) -> Setting:
+def merged_setting(parts: Sequence[Part], fingerprints: list[str]) -> Setting:
     notes = list(differences(parts))
     settings = [part.setting for part in parts]
     columns = defaultdict[str, list[str]](list)
@@ -31,13 +32,18 @@ def merged_setting(parts: Sequence[Part]) -> Setting:
         "worst_cell": _worst_cell(parts),
         "priors": priors.merged(parts, notes),
         "limits": limits.merged(settings, notes),
+        "constraints": constraints.merged(settings, notes),
+        "constraints_cost": constraints.merged_gap(settings),
+        "explore": exploring.merged(settings),
         "sweep": sweep.merged(settings, notes),
         "labels": _labels(settings),
+        "default_labels": sorted({name for each in settings for name in each["default_labels"] or ()})
+        or None,
         "warnings": [f"{part.name}: {text}" for part in parts for text in part.setting["warnings"]],
         "run": common_run([setting["run"] for setting in settings]),
     }
     notes = [*(note for before in earlier for note in before["notes"]), *notes]
-    merged["merged"] = {"reports": names, "notes": list(dict.fromkeys(notes))}
+    merged["merged"] = {"reports": names, "fingerprints": fingerprints, "notes": list(dict.fromkeys(notes))}
     return merged
 
 

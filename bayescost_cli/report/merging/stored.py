@@ -9,8 +9,9 @@ import numpy as np
 import bayescost_cli.report.counting  # noqa: F401  # a tally is read by the topics' declarations
 from bayescost_cli.errors import BayescostError, Place
 from bayescost_cli.flags.forms import join_list
+from bayescost_cli.names import Names
 from bayescost_cli.report.merging.shapes import conform
-from bayescost_cli.report.schema import FORMAT, Setting
+from bayescost_cli.report.schema import FORMAT, Setting, SweepStep
 from bayescost_cli.report.tally import VERSION, Tally
 from bayescost_cli.tables.source import read_whole
 
@@ -42,17 +43,26 @@ def load_report(path: str) -> StoredReport:
 
 def _checked(stored: dict[str, Any], name: str) -> StoredReport:
     setting: Setting = conform(stored, Setting)
-    classes, priors, steps = setting["classes"], setting["priors"], stored["sweep"] or []
-    tally = Tally.from_json(stored["tally"], [classes, setting["actions"]])
-    if steps and "regrets" not in tally.overall:  # version 0.1 kept these sums as figures only
-        tally.overall["regrets"] = np.array([(step["changed"], step["regret"]) for step in steps], np.float64)
-    if (steps and len(steps) != len(tally.overall["regrets"])) or (
-        priors and priors["deploy"].keys() != set(classes)
-    ):
-        raise ValueError("its parts disagree")
-    if flags := setting["run"]["flags"]:
-        setting["run"]["flags"] = {flag: _as_typed(value) for flag, value in flags.items()}
+    tally = Tally.from_json(stored["tally"], [setting["classes"], setting["actions"]])
+    _catch_up(setting, tally, stored["sweep"])
+    classes, priors, steps = set(setting["classes"]), setting["priors"], setting["sweep"]
+    if steps and len(steps) != len(tally.overall["regrets"]):
+        raise ValueError("sweep")
+    if (priors and priors["deploy"].keys() != classes) or not classes >= set(setting["default_labels"] or ()):
+        raise ValueError("classes")
     return StoredReport(name, setting, tally, stored["tally"]["checksum"])
+
+
+def _catch_up(setting: Setting, tally: Tally, steps: list[SweepStep] | None) -> None:
+    """Version 0.1 kept the sweep's sums as figures only, and the default label as a flag only."""
+    if steps and "regrets" not in tally.overall:
+        tally.overall["regrets"] = np.array([(step["changed"], step["regret"]) for step in steps], np.float64)
+    if not (flags := setting["run"]["flags"]):
+        return
+    flags |= {flag: _as_typed(value) for flag, value in flags.items()}
+    if "label-default" in flags and not setting["default_labels"]:
+        found = Names(setting["classes"]).matches(str(flags["label-default"]))
+        setting["default_labels"] = [setting["classes"][position] for position in found] or None
 
 
 def _as_typed(value: Any) -> Any:

@@ -1,38 +1,84 @@
 """The main figures of each value of --by."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from bayescost_cli.report.digits import (
-    DASH,
-    column,
-)
+from bayescost_cli.report.digits import DASH, column, percent
 from bayescost_cli.report.document import Block, Paragraph
 from bayescost_cli.report.layout import largest, rest, table
 from bayescost_cli.report.schema import Amount, Figures, Summary
+from bayescost_cli.report.topics.outcomes.rate_words import named_rates
+
+_MOST_ACTIONS = 6
+_MISCALIBRATED = "miscalibrated"
+
+Columns = dict[str, Sequence[str]]
 
 
 def words(summary: Summary, by: str, most_rows: int) -> Iterator[Block]:
     if not (groups := summary["groups"]):
         return
-
-    def realized(group: Figures) -> Amount:
-        return group["realized"] or {"total": None, "mean": None, "interval": None}
-
-    totals = [realized(group)["total"] or group["expected"]["total"] or 0 for group in groups.values()]
+    totals = [_realized(group)["total"] or group["expected"]["total"] or 0 for group in groups.values()]
     names = largest(list(groups), [abs(total) for total in totals], most_rows)
     shown = [groups[name] for name in names]
-    means = [(realized(group) if summary["realized"] else group["expected"])["mean"] for group in shown]
-    verdicts = [group["calibration"]["verdict"] if group["calibration"] else "unknown" for group in shown]
-    normalized = [group["realized"] and group["realized"]["normalized"] for group in shown]
-    figures: dict[str, Sequence[str]] = {
-        "Rows": column(group["rows"] for group in shown),
-        "Expected": column(group["expected"]["total"] for group in shown),
-        "Realized": column(realized(group)["total"] for group in shown),
+    first: Columns = {by: [name or "(empty)" for name in names]}
+    costs = _costs(summary, shown)
+    yield table(first, costs)
+    yield from (Paragraph(text, "note") for text in _notes(summary, costs))
+    yield from _shares(summary, first, shown)
+    yield from _rates(summary, first, shown)
+    yield from rest(len(groups) - len(names), "group with a smaller total", "groups with smaller totals")
+
+
+def _realized(group: Figures) -> Amount:
+    return group["realized"] or {"total": None, "mean": None, "interval": None}
+
+
+def _costs(summary: Summary, groups: Sequence[Figures]) -> Columns:
+    means = [(_realized(group) if summary["realized"] else group["expected"])["mean"] for group in groups]
+    verdicts = [group["calibration"]["verdict"] if group["calibration"] else "unknown" for group in groups]
+    normalized = [group["realized"] and group["realized"]["normalized"] for group in groups]
+    return {
+        "Rows": column(group["rows"] for group in groups),
+        "Expected": column(group["expected"]["total"] for group in groups),
+        "Realized": column(_realized(group)["total"] for group in groups),
         "Per row": column(means),
         "Normalized": [DASH if value is None else f"{value:z.3f}" for value in normalized],
-        "Calibration": [verdict.replace("unknown", DASH) for verdict in verdicts],
+        # A lone "understated" would be read as being about the risk, which it is not.
+        "Calibration": [
+            {"unknown": DASH, "consistent": "consistent"}.get(v, _MISCALIBRATED) for v in verdicts
+        ],
     }
-    yield table({by: [name or "(empty)" for name in names]}, figures)
-    yield from rest(len(groups) - len(names), "group with a smaller total", "groups with smaller totals")
-    if any(DASH in cells and set(cells) != {DASH} for cells in figures.values()):
-        yield Paragraph("A dash marks a group with too few labels, or too few of some class.", "note")
+
+
+def _notes(summary: Summary, costs: Mapping[str, Sequence[str]]) -> Iterator[str]:
+    if (realized := summary["realized"]) and 0 < realized["rows"] < summary["rows"]:
+        yield "Expected is over all rows; realized and per row are over those with a label."
+    if any(DASH in cells and set(cells) != {DASH} for cells in costs.values()):
+        yield "A dash: the group's labels cannot give that figure. The JSON report says why."
+    if _MISCALIBRATED in costs["Calibration"]:
+        young = "Default labels whose outcomes are not in yet look miscalibrated. " * bool(
+            summary["default_labels"]
+        )
+        yield f"{young}Chance alone flags up to about one group in twenty."
+
+
+def _shares(summary: Summary, first: Columns, groups: Sequence[Figures]) -> Iterator[Block]:
+    decisions = summary["decisions"]
+    actions = largest(list(decisions), list(decisions.values()), _MOST_ACTIONS)
+    yield Paragraph("The share of each group's rows that got each action:")
+    yield table(first, {action: [percent(group["shares"][action]) for group in groups] for action in actions})
+    yield from rest(len(decisions) - len(actions), "rarer action")
+
+
+def _rates(summary: Summary, first: Columns, groups: Sequence[Figures]) -> Iterator[Block]:
+    rates = [group["realized"] and group["realized"]["rates"] for group in groups]
+    named = [each for each in named_rates(summary) if each.name != "NPV"]
+    columns: Columns = {
+        f"{each.name.split()[0]} of {each.action}": [
+            percent(each.of(of_group)["value"]) for of_group in rates
+        ]
+        for each in named
+    }
+    if any(set(cells) - {DASH} for cells in columns.values()):
+        yield Paragraph(f"Each group's rates, with {named[0].truth} as the positive class:")
+        yield table(first, columns)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from bayescost_cli.decision.cases import Decisions, Scenario, written
+from bayescost_cli.decision.cases import Decisions, Scenario, unexplored
 from bayescost_cli.errors import counted
 from bayescost_cli.report.digits import figure, money
 from bayescost_cli.report.document import Block, Paragraph
@@ -15,7 +15,7 @@ declare(Over.RARE_ROWS, "limits")  # the rows that limits or constraints moved, 
 
 def count(tally: Tally, decisions: Decisions) -> None:
     if unconstrained := decisions.get(Scenario("unconstrained")):
-        tally.overall["limits"] = regret(written(decisions).actions, unconstrained)
+        tally.overall["limits"] = regret(unexplored(decisions).actions, unconstrained)
 
 
 def cost(whole: Sums) -> LimitsCost:
@@ -25,15 +25,15 @@ def cost(whole: Sums) -> LimitsCost:
 
 def words(summary: Summary) -> Iterator[Block]:
     limits, loss, currency = summary["limits"], summary["limits_cost"], summary["currency"]
-    if not limits or not loss:
-        return
-    for action, limit in limits.items():
+    for action, limit in (limits or {}).items():
         use = f"{action}: {limit['used']:,} of {limit['limit']:,} used"
         if limit["price"] is None:
             yield Paragraph(f"{use}.")
         else:
             saving = money(limit["price"], currency) if limit["price"] else "nothing"
-            yield Paragraph(f"{use}; one more {action} would save {saving}.")
+            yield Paragraph(f"{use}; one more {action} is expected to save {saving}.")
+    if not loss:  # with constraints, their section gives the cost of both
+        return
     if loss["changed"]:
         moved = f"The limits move {counted(loss['changed'], 'row')} to another action"
         yield Paragraph(f"{moved}, at an expected cost of {money(loss['total'], currency)} in all.")

@@ -9,7 +9,7 @@ import numpy as np
 from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.report.formats.page.canvas import BLUE, GREY, PALE_BLUE, Plot, shortened
 from bayescost_cli.report.formats.page.probability_axis import ProbabilityAxis, chance
-from bayescost_cli.report.intervals import Z
+from bayescost_cli.report.intervals import wilson_interval
 from bayescost_cli.report.summary import Report
 from bayescost_cli.report.tally import Sums
 
@@ -52,6 +52,8 @@ def reliability_plot(report: Report) -> Plot | None:
     )
     if summary["calibration"] and (reason := summary["calibration"]["reason"]):
         caption += f" Read it with care ({reason})."
+    if summary["default_labels"]:
+        caption += " It takes the default labels as final."
     pairs = zip(pools.claimed.tolist(), pools.observed.tolist(), strict=True)
     description = "; ".join(f"claimed {chance(claimed)}, observed {chance(seen)}" for claimed, seen in pairs)
     return Plot(title, caption, f"Reliability plot: {description}.", 3.5, partial(_draw, pools, *labels))
@@ -71,7 +73,7 @@ def pool(sums: Sums) -> Pools | None:
     total, squares, _ = sums["labelled_weight_powers"]
     worth = np.fmin(total**2 / squares / rows.sum(), 1)
     observed = np.minimum(came_true / weight, 1)
-    return Pools(rows, np.minimum(claimed / weight, 1), observed, *_wilson(observed, rows * worth))
+    return Pools(rows, np.minimum(claimed / weight, 1), observed, *wilson_interval(observed, rows * worth))
 
 
 def _pool_starts(rows: Floats, claims: Floats) -> list[int]:
@@ -84,12 +86,6 @@ def _pool_starts(rows: Floats, claims: Floats) -> list[int]:
         if is_full and min(rows[starts[-1] : start].sum(), rows[start:].sum()) >= _FEWEST_ROWS:
             starts.append(start)
     return starts
-
-
-def _wilson(share: Floats, rows: Floats) -> tuple[Floats, Floats]:
-    middle = (rows * share + Z**2 / 2) / (rows + Z**2)
-    reach = Z * np.sqrt(rows * share * (1 - share) + Z**2 / 4) / (rows + Z**2)
-    return np.maximum(middle - reach, 0), np.minimum(middle + reach, 1)
 
 
 def _scale(pools: Pools) -> ProbabilityAxis:

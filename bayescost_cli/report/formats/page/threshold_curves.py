@@ -12,7 +12,6 @@ from bayescost_cli.costs.file import parse_cost_file
 from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.decision.regions import Region, regions
 from bayescost_cli.errors import BayescostError
-from bayescost_cli.report.sample import is_plainly_resampled
 from bayescost_cli.report.schema import Summary
 from bayescost_cli.report.summary import Report
 from bayescost_cli.report.topics.bins import BIN_WIDTH, BINS
@@ -74,13 +73,8 @@ def threshold_curves(report: Report) -> Curves | None:
 
 def _has_fair_labels(report: Report) -> bool:
     """A biased or resampled set of labels has its lowest cost at another threshold than the input."""
-    summary = report.summary
-    if summary["baselines"]["perfect"]["realized"] is None:
-        return False
-    if not (priors := summary["priors"]) or priors["estimated"]:
-        return True
-    deploy = np.array([priors["deploy"][name] for name in summary["classes"]])
-    return not is_plainly_resampled(report.tally.whole(), deploy)
+    realized, perfect = report.summary["realized"], report.summary["baselines"]["perfect"]
+    return realized is not None and perfect["realized"] is not None and not realized["resampled"]
 
 
 def _rule(summary: Summary) -> list[Region] | str:

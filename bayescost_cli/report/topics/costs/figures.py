@@ -8,7 +8,7 @@ from bayescost_cli.errors import listed, quoted
 from bayescost_cli.report.digits import figure
 from bayescost_cli.report.intervals import normal_interval
 from bayescost_cli.report.sample import Sample, as_interval
-from bayescost_cli.report.schema import Amount, Baseline, Baselines, Realized
+from bayescost_cli.report.schema import Amount, Baseline, Baselines, Mean, Rates, Realized
 
 
 class CostFigures:
@@ -16,8 +16,14 @@ class CostFigures:
         self._sample = sample
         self._sums = sample.sums
         self._context = sample.context
-        constants = self._sums["expected_constant" if sample.biased else "realized_constant"]
-        self._constant = int(np.argmax(constants <= constants.min() + TIE_TOLERANCE * abs(constants.min())))
+        self._not_reweighted = self._why_not_reweighted()
+        self._constant = _cheapest(self._constants())
+
+    def _constants(self) -> Floats:
+        """What each constant action costs, by the best measure at hand."""
+        if self._context.is_resampled and not self._not_reweighted and "class_saving/constant" in self._sums:
+            return self._reweighted(self._sums["class_saving/constant"][..., 0])
+        return self._sums["expected_constant" if self._sample.biased else "realized_constant"]
 
     def expected(self) -> Amount:
         total, weight = float(self._sums["expected"]), float(self._sums["weight"])
@@ -34,7 +40,7 @@ class CostFigures:
             result["interval"] = as_interval(bounds, self._context.has_gains)
         return result
 
-    def realized(self) -> Realized:
+    def realized(self, rates: dict[str, dict[str, Rates]] | None) -> Realized:
         moments = self._sums["realized"]
         amount = self._sample.amount(moments, "realized", self._context.has_gains)
         if (bounds := amount["interval"]) and bounds[0] == bounds[1] and self._sums["excess"][2] > 0:
@@ -48,31 +54,43 @@ class CostFigures:
             "normalized": self._normalized(),
             "deploy_mean": self._deploy_mean(),
             "rows_by_action": self._sample.by_action("labelled_by_action"),
+            "rates": rates,
         }
 
     def _normalized(self) -> float | None:
         if self._sample.biased:
             self._sample.null(self._sample.biased, "realized.normalized")
             return None
-        perfect, constant = self._sums["realized_perfect"], self._sums["realized_constant"][self._constant]
+        best = _cheapest(self._sums["realized_constant"])
+        perfect, constant = self._sums["realized_perfect"], self._sums["realized_constant"][best]
         if constant - perfect <= TIE_TOLERANCE * max(abs(constant), abs(perfect)):
-            action = quoted(self._context.actions[self._constant])
+            action = quoted(self._context.actions[best])
             self._sample.null(f"{action} is the best action for every labelled row", "realized.normalized")
             return None
         return figure((self._sums["realized"][0] - perfect) / (constant - perfect))
 
+    def _why_not_reweighted(self) -> str | None:
+        if (deploy := self._context.deploy) is None:
+            return "the cost file has no priors.deploy"
+        if self._sample.biased:
+            return self._sample.biased
+        absent = np.flatnonzero((deploy > 0) & (self._sums["class_weight"] == 0)).tolist()
+        return (
+            f"no row is labelled {listed((self._context.classes[c] for c in absent), 3)}" if absent else None
+        )
+
+    def _reweighted(self, totals: Floats, power: int = 1) -> Floats:
+        """From each class's total, on the last axis, to the mean at the deploy priors."""
+        deploy = self._context.deploy
+        assert deploy is not None
+        return np.asarray(totals @ np.where(deploy > 0, deploy / self._sums["class_weight"], 0) ** power)
+
     def _deploy_mean(self) -> float | None:
-        deploy, weights = self._context.deploy, self._sums["class_weight"]
-        if deploy is None:
-            return None
-        absent = [
-            self._context.classes[index] for index in np.flatnonzero((deploy > 0) & (weights == 0)).tolist()
-        ]
-        if reason := self._sample.biased or (absent and f"no row is labelled {listed(absent, 3)}"):
-            self._sample.null(str(reason), "realized.deploy_mean")
-            return None
-        present = deploy > 0
-        return figure(deploy[present] @ (self._sums["class_cost"][present] / weights[present]))
+        if not self._not_reweighted:
+            return figure(self._reweighted(self._sums["class_cost"]))
+        if self._context.deploy is not None:
+            self._sample.null(self._not_reweighted, "realized.deploy_mean")
+        return None
 
     def baselines(self) -> Baselines:
         constant = self._context.actions[self._constant] if self._sample.rows else None
@@ -91,8 +109,43 @@ class CostFigures:
             sums = self._sums[f"{kind}_{name}"]
             return sums if action is None else sums[action]
 
-        if self._sample.biased:
-            self._sample.null(self._sample.biased, f"baselines.{key}.realized", f"baselines.{key}.saving")
-            return {"expected": figure(of("expected")), "realized": None, "saving": None}
-        saving = self._sample.amount(of("saving"), f"baselines.{key}.saving")
-        return {"expected": figure(of("expected")), "realized": figure(of("realized")), "saving": saving}
+        path, sample = f"baselines.{key}", self._sample
+        result: Baseline = {
+            "expected": figure(of("expected")),
+            "realized": None,
+            "saving": None,
+            "deploy_mean": None,
+            "deploy_saving": None,
+        }
+        if sample.biased:
+            sample.null(sample.biased, f"{path}.realized", f"{path}.saving")
+        else:
+            result["realized"] = figure(of("realized"))
+            result["saving"] = sample.amount(of("saving"), f"{path}.saving")
+        if self._context.deploy is None:
+            return result
+        if self._not_reweighted or (by_class := self._sums.get(f"class_saving/{name}")) is None:
+            sample.null(
+                self._not_reweighted or sample.why_no_cells(), f"{path}.deploy_mean", f"{path}.deploy_saving"
+            )
+            return result
+        by_class = by_class if action is None else by_class[action]
+        result["deploy_mean"] = figure(self._reweighted(self._sums["class_cost"] + by_class[:, 0]))
+        result["deploy_saving"] = self._deploy_saving(by_class, f"{path}.deploy_saving")
+        return result
+
+    def _deploy_saving(self, by_class: Floats, path: str) -> Mean:
+        """The classes' shares are given, so only the spread within each class counts."""
+        wx, w2x, w2x2 = by_class.T
+        saving, interval = float(self._reweighted(wx)), None
+        if self._sample.too_few:
+            self._sample.null(self._sample.too_few, f"{path}.interval")
+        else:
+            means = np.nan_to_num(wx / self._sums["class_weight"])
+            squares = w2x2 - 2 * means * w2x + means**2 * self._sums["class_weight_squares"]
+            interval = as_interval(normal_interval(saving, float(self._reweighted(squares, 2)), 1), True)
+        return {"mean": figure(saving), "interval": interval}
+
+
+def _cheapest(costs: Floats) -> int:
+    return int(np.argmax(costs <= costs.min() + TIE_TOLERANCE * abs(costs.min())))

@@ -1,22 +1,15 @@
-"""The sentences that a report opens with: the answer, and whether the scores can be trusted."""
+"""The sentences that a report opens with: the answer, and what it rests on."""
 
-import shlex
 from collections.abc import Iterator
-from typing import Literal
 
-from bayescost_cli.errors import counted
+from bayescost_cli.errors import counted, listed
 from bayescost_cli.report.digits import money, percent
-from bayescost_cli.report.document import Block, Command, Paragraph
-from bayescost_cli.report.schema import Calibration, Run, Summary
+from bayescost_cli.report.document import Block, Paragraph
+from bayescost_cli.report.schema import Summary, WholeRealized
+from bayescost_cli.report.topics.costs.rivals import Measure, Rival, fair_measure, main_rival
 
 _MANY_ROWS = 100
 _UNEVEN_SHARES = 0.3  # with that many rows, over four standard errors
-
-_CALIBRATE_FLAGS = (
-    "costs", "set", "prob", "prob-pattern", "prob-vector", "scores", "normalize",
-    "label", "weight", "decided", "labels", "id", "label-default", "on-bad",
-    "input-format", "delimiter", "decimal", "header", "encoding", "sheet",
-)  # fmt: skip
 
 
 def headline(summary: Summary) -> Iterator[Block]:
@@ -24,52 +17,39 @@ def headline(summary: Summary) -> Iterator[Block]:
         yield Paragraph("There are no rows to decide.", "lead")
     else:
         yield from _answer(summary)
-        yield from _doubts_of_the_sample(summary)
-    if summary["bad_rows"]:
-        yield Paragraph(f"Not counted: {counted(summary['bad_rows'], 'bad row')}.", "warning")
-    if summary["undecided_rows"]:
-        yield Paragraph(
-            f"Not counted: {counted(summary['undecided_rows'], 'row')} with no decision.", "warning"
-        )
-    if summary["rows"] and summary["calibration"]:
-        yield from _verdict(summary["calibration"], summary["run"])
+        yield from (Paragraph(text, "warning") for text in _doubts(summary))
+    for count, noun, why in (
+        (summary["bad_rows"], "bad row", ""),
+        (summary["undecided_rows"], "row", " with no decision"),
+        (summary["empty_rows"], "empty row", ""),
+    ):
+        if count:
+            yield Paragraph(f"Not counted: {counted(count, noun)}{why}.", "warning")
 
 
 def _answer(summary: Summary) -> Iterator[Block]:
     rows, realized, currency = summary["rows"], summary["realized"], summary["currency"]
+    measure, expected = fair_measure(summary), summary["expected"]["total"]
     these = "This decision" if rows == 1 else f"These {rows:,} decisions"
-    expected = summary["expected"]["total"]
-    expectation = f"{these} {'is' if rows == 1 else 'are'} expected to {_cost_or_gain(expected, currency)}"
+    expectation = f"expected to {_cost_or_gain(expected, currency)}"
+    if measure == "expected":
+        expectation += f"{_comparison(summary, expected, measure)}, if the scores are right"
     if not realized or realized["total"] is None:
-        yield Paragraph(f"{expectation}{_comparison(summary, expected, 'expected')}.", "lead")
+        yield Paragraph(f"{these} {'is' if rows == 1 else 'are'} {expectation}.", "lead")
         return
-    outcome = _cost_or_gain(realized["total"], currency, past=True)
-    outcome += _comparison(summary, realized["total"], "realized")
-    if realized["rows"] == rows:
-        yield Paragraph(f"{these} {outcome}.", "lead")
-    else:
-        yield Paragraph(f"The {counted(realized['rows'], 'decision')} with a label {outcome}.", "lead")
-        yield Paragraph(f"All {rows:,} are expected to {_cost_or_gain(expected, currency)}.")
-
-
-def _doubts_of_the_sample(summary: Summary) -> Iterator[Block]:
-    realized, decisions = summary["realized"], summary["decisions"]
-    if not realized:
+    if realized["rows"] < rows:
+        these = f"The {counted(realized['rows'], 'decision')} with a label"
+    outcome = f"{these} {_cost_or_gain(realized['total'], currency, past=True)}"
+    if measure == "deploy_mean":
+        mean = realized["deploy_mean"]
+        answer = _cost_or_gain(mean, currency) + _comparison(summary, mean, measure)
+        yield Paragraph(f"At the deploy priors, a decision would {answer}.", "lead")
+        yield Paragraph(f"{outcome} before reweighting.")
         return
-    if realized["resampled"]:
-        text = "That holds for this test set only, whose class shares are far from the deploy priors."
-        if realized["deploy_mean"] is not None:
-            text += f" At those priors, a row costs {money(realized['deploy_mean'], summary['currency'])}."
-        yield Paragraph(text, "warning")
-    shares = {a: realized["rows_by_action"][a] / rows for a, rows in decisions.items() if rows >= _MANY_ROWS}
-    if shares and summary["baselines"]["perfect"]["realized"] is not None:
-        fewest, most = min(shares, key=shares.__getitem__), max(shares, key=shares.__getitem__)
-        if shares[most] - shares[fewest] > _UNEVEN_SHARES:
-            text = (
-                f"The realized figures may be biased: {percent(shares[most])} of the rows that got {most} "
-                f"have a label, but {percent(shares[fewest])} of those that got {fewest}."
-            )
-            yield Paragraph(text, "warning")
+    comparison = _comparison(summary, realized["total"], measure) if measure == "realized" else ""
+    yield Paragraph(f"{outcome}{comparison}.", "lead")
+    if realized["rows"] < rows:
+        yield Paragraph(f"All {rows:,} are {expectation}.")
 
 
 def _cost_or_gain(total: float | None, currency: str | None, past: bool = False) -> str:
@@ -78,44 +58,74 @@ def _cost_or_gain(total: float | None, currency: str | None, past: bool = False)
     return f"cost {money(total, currency)}"
 
 
-def _comparison(summary: Summary, total: float | None, kind: Literal["expected", "realized"]) -> str:
-    baselines = summary["baselines"]
-    rival = "the current decisions" if baselines["current"] else "choosing the likeliest class"
-    other = (baselines["current"] or baselines["most_probable"])[kind]
-    if total is None or other is None:
+def _comparison(summary: Summary, total: float | None, measure: Measure) -> str:
+    rival = main_rival(summary, measure)
+    if total is None or rival is None or (other := rival.baseline[measure]) is None:
         return ""
-    if total == other:
-        return f", the same as {rival}"
     gap = abs(total - other)
+    if gap <= 1e-12 * abs(other):
+        return f", the same as {rival.phrase}"
     if total >= 0 and other > 0 and 0.01 <= gap / other < 0.995:
-        return f", which is {gap / other:.0%} {'less' if total < other else 'more'} than {rival}"
+        size = f"{gap / other:.0%} {'less' if total < other else 'more'}"
+    else:
+        size = f"{money(gap, summary['currency'])} {'better' if total < other else 'worse'}"
+    text = f", which is {size} than {rival.phrase}"
+    if (saving := rival.saving(measure)) is None:
+        return text
+    if saving["interval"] is None:
+        return f"{text}, but the labels are too few to rule out chance"
+    low, high = saving["interval"]
+    return f"{text}, but that is within chance" if low <= 0 <= high else text
+
+
+def _doubts(summary: Summary) -> Iterator[str]:
+    if (rival := main_rival(summary, fair_measure(summary))) and (bounds := _holding_back(summary, rival)):
+        yield f"That is not like for like: the {bounds} hold these decisions back, but not the alternative."
+    if (realized := summary["realized"]) and realized["total"] is not None:
+        yield from _doubts_of_the_labels(summary, realized)
+
+
+def _holding_back(summary: Summary, rival: Rival) -> str | None:
+    if summary["constraints_cost"] and summary["constraints_cost"]["changed"]:
+        return "constraints"
+    constant = summary["baselines"]["best_constant"]
+    keeps_limits = rival.baseline is constant and constant["action"] not in (summary["limits"] or ())
     return (
-        f", which is {money(gap, summary['currency'])} {'better' if total < other else 'worse'} than {rival}"
+        "limits"
+        if summary["limits_cost"] and summary["limits_cost"]["changed"] and not keeps_limits
+        else None
     )
 
 
-def _verdict(calibration: Calibration, run: Run) -> Iterator[Block]:
-    verdict, ratio = calibration["verdict"], calibration["ratio"]
-    if verdict == "unknown":
-        yield Paragraph(f"Calibration is unknown ({calibration['reason']}).")
+def _doubts_of_the_labels(summary: Summary, realized: WholeRealized) -> Iterator[str]:
+    defaults, roles = summary["default_labels"], summary["columns"].keys()
+    if defaults and roles & {"decided", "compare"} and "observed" not in (summary["run"]["costs"] or {}):
+        yield (
+            f"Every row without a label counts as {listed(defaults)}, whatever its action. If some actions "
+            "hide the outcome, the comparison is wrong: list the others under observed in the cost file."
+        )
+    if why := summary["undefined"].get("baselines.perfect.realized"):
+        yield f"The labels cannot show what other decisions would have cost: {why}."
         return
-    gap = "they claimed no risk" if ratio is None else f"mistakes cost {ratio:,.2f} times what they claim"
-    if verdict == "consistent":
-        yield Paragraph(f"The scores are consistent with the labels: {gap}, which is within chance.")
-    elif run["model"]:
-        yield Paragraph(f"The model has {verdict} the cost: {gap}. Fit or calibrate it again.", "warning")
-    else:
-        yield Paragraph(f"The scores have {verdict} the cost: {gap}. Correct them with", "warning")
-        yield Command(_calibrate_command(run))
-        yield Paragraph("and then decide with --model calibrator.json.", "warning")
+    if realized["resampled"]:
+        yield _resampling(summary)
+    decisions = summary["decisions"]
+    shares = {a: realized["rows_by_action"][a] / rows for a, rows in decisions.items() if rows >= _MANY_ROWS}
+    if shares:
+        fewest, most = min(shares, key=shares.__getitem__), max(shares, key=shares.__getitem__)
+        if shares[most] - shares[fewest] > _UNEVEN_SHARES:
+            yield (
+                f"The realized figures may be biased: {percent(shares[most])} of the rows that got {most} "
+                f"have a label, but {percent(shares[fewest])} of those that got {fewest}."
+            )
 
 
-def _calibrate_command(run: Run) -> str:
-    flags = {"costs": "COSTS", "label": "COLUMN"} | (run["flags"] or {})
-    inputs = run["inputs"] if len(run["inputs"]) <= 3 else ["INPUT..."]
-    words = ["bayescost", "calibrate", *inputs]
-    for name in (name for name in _CALIBRATE_FLAGS if name in flags):
-        flag, value = "-c" if name == "costs" else f"--{name}", flags[name]
-        for item in value if isinstance(value, list) else [value]:
-            words += [flag] if isinstance(item, bool) else [flag, str(item)]
-    return shlex.join([*words, "-o", "calibrator.json"])
+def _resampling(summary: Summary) -> str:
+    finding = "The labels' class shares are far from priors.deploy"
+    if fair_measure(summary) == "deploy_mean":
+        causes = "the default labels and those priors" if summary["default_labels"] else "those priors"
+        return f"{finding}, so this is taken for a resampled test set. If it is not one, check {causes}."
+    text = f"{finding}, so that holds for this test set only."
+    if (realized := summary["realized"]) and (mean := realized["deploy_mean"]) is not None:
+        text += f" At those priors, a decision would {_cost_or_gain(mean, summary['currency'])}."
+    return text

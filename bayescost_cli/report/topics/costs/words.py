@@ -7,7 +7,8 @@ from bayescost_cli.errors import counted
 from bayescost_cli.report.digits import column, column_style, money
 from bayescost_cli.report.document import Block, Paragraph
 from bayescost_cli.report.layout import intervals, table
-from bayescost_cli.report.schema import Amount, Baseline, Summary
+from bayescost_cli.report.schema import Amount, Summary
+from bayescost_cli.report.topics.costs.rivals import Measure, fair_measure, rivals
 
 _FIGURE_NAMES = {
     "expected.mean": "mean",
@@ -16,51 +17,68 @@ _FIGURE_NAMES = {
     "realized.interval": "realized intervals",
     "realized.normalized": "normalized cost",
     "realized.deploy_mean": "mean at the deploy priors",
-    "baselines.perfect.realized": "realized baselines",
 }
 
 
-def baseline_names(summary: Summary) -> Iterator[tuple[str, Baseline]]:
-    baselines = summary["baselines"]
-    if baselines["current"]:
-        yield "Current decisions", baselines["current"]
-    yield "Likeliest class", baselines["most_probable"]
-    yield f"Always {baselines['best_constant']['action']}", baselines["best_constant"]
-    yield "Perfect foresight", baselines["perfect"]
-
-
 def cost_table(summary: Summary) -> Iterator[Block]:
-    realized = summary["realized"]
-    names, baselines = zip(*baseline_names(summary), strict=True)
-    savings = [None, *(baseline["saving"] for baseline in baselines[:-1]), None]  # nothing beats foresight
+    realized, measure = summary["realized"], fair_measure(summary)
+    others = list(rivals(summary))
+    savings = [None, *(rival.saving(measure) for rival in others[:-1]), None]  # nothing beats foresight
     is_partial = realized is not None and 0 < realized["rows"] < summary["rows"]
     means = [saving and saving["mean"] for saving in savings]
-    figures: dict[str, Sequence[str]] = {
-        "Expected": column([summary["expected"]["total"], *(b["expected"] for b in baselines)]),
-        "Realized*" if is_partial else "Realized": column(
-            [realized and realized["total"], *(b["realized"] for b in baselines)]
-        ),
-        "Saving per row": column(means),
-        "95% interval": intervals([saving and saving["interval"] for saving in savings], means),
-    }
-    yield table({summary["currency"] or "": ["These decisions", *names]}, figures)
-    if realized and is_partial:
+
+    def costs(ours: float | None, measure: Measure) -> list[str]:
+        return column([ours, *(rival.baseline[measure] for rival in others)])
+
+    figures: dict[str, Sequence[str]]
+    if realized and measure == "deploy_mean":
+        figures = {"Per row at the deploy priors": costs(realized["deploy_mean"], measure)}
+    else:
+        figures = {
+            "Expected": costs(summary["expected"]["total"], "expected"),
+            "Realized*" if is_partial else "Realized": costs(realized and realized["total"], "realized"),
+        }
+    figures["Saving per row"] = column(means)
+    figures["95% interval"] = intervals([saving and saving["interval"] for saving in savings], means)
+    yield table({summary["currency"] or "": ["These decisions", *(rival.name for rival in others)]}, figures)
+    if realized and "Realized*" in figures:
         yield Paragraph(f"* Of the {counted(realized['rows'], 'labelled row')} only.", "note")
-    for kind, amount in (("Expected", summary["expected"]), ("Realized", realized)):
-        if amount and amount["mean"] is not None:
-            yield Paragraph(f"{kind} cost per row: {_mean(amount, summary['currency'])}.")
-    if realized and realized["deploy_mean"] is not None:
-        yield Paragraph(
-            f"Realized at the deploy priors: {money(realized['deploy_mean'], summary['currency'])}."
-        )
-    if realized and realized["normalized"] is not None:
-        normalized = f"{realized['normalized']:z.3f}"
-        yield Paragraph(
-            f"Normalized cost: {normalized} (0 is perfect, 1 is no better than one action for all)."
-        )
+    yield from (Paragraph(text, "note") for text in _assumptions(summary))
+    yield from _per_row(summary)
+    yield from _gaps(summary)
+
+
+def _assumptions(summary: Summary) -> Iterator[str]:
+    if "decided" in summary["columns"]:
+        yield "The baselines assume that an action does not change the outcome. If it does, they are wrong."
+    action = summary["baselines"]["best_constant"]["action"]
+    if action in (summary["run"]["costs"] or {}).get("allow", ()):
+        yield f"Under Always {action}, a row that may not get {action} takes its first open action."
+    if "weight" in summary["columns"]:
+        yield "Totals are weighted, and a figure per row is per unit of weight."
+
+
+def _per_row(summary: Summary) -> Iterator[Block]:
+    realized, currency = summary["realized"], summary["currency"]
+    where = " in this test set" if realized and realized["resampled"] else ""
+    if summary["expected"]["mean"] is not None and not where:
+        yield Paragraph(f"Expected cost per row: {_mean(summary['expected'], currency)}.")
+    if not realized:
+        return
+    if realized["mean"] is not None:
+        which = "labelled row" if realized["rows"] < summary["rows"] else "row"
+        yield Paragraph(f"Realized cost per {which}{where}: {_mean(realized, currency)}.")
+    if realized["deploy_mean"] is not None and not where:
+        yield Paragraph(f"Realized at the deploy priors: {money(realized['deploy_mean'], currency)}.")
+    if realized["normalized"] is not None:
+        scale = "0 is perfect, 1 is no better than one action for all"
+        yield Paragraph(f"Normalized cost{where}: {realized['normalized']:z.3f} ({scale}).")
+
+
+def _gaps(summary: Summary) -> Iterator[Block]:
     missing = defaultdict[str, list[str]](list)
     for path, name in _FIGURE_NAMES.items():
-        if path in summary["undefined"] and (realized or path.startswith("expected")):
+        if path in summary["undefined"] and (summary["realized"] or path.startswith("expected")):
             missing[summary["undefined"][path]].append(name)
     for reason, lacking in missing.items():
         yield Paragraph(f"No {' or '.join(lacking[:2])} ({reason}).", "note")

@@ -1,14 +1,17 @@
 """Sums for each cell of class × action."""
 
+import numpy as np
+
 from bayescost_cli.decision.arrays import Floats, Indices
 from bayescost_cli.report.adder import Adder
 from bayescost_cli.report.block import Block
+from bayescost_cli.report.cells import count_cells
 from bayescost_cli.report.tally import Over, Sums, Tally, declare
 
 MOST_EXPECTED_CELLS = 10_000
 
 declare(Over.ALL_ROWS, "cells_expected_weight", "cells_expected_cost")
-declare(Over.LABELLED_ROWS, "cells_rows", "cells_weight", "cells_cost")
+declare(Over.LABELLED_ROWS, "cells_rows", "cells_weight", "cells_cost", "outcomes")
 
 
 def count_expected(tally: Tally, block: Block, add: Adder) -> None:
@@ -25,7 +28,20 @@ def _expected_cells(block: Block, add: Adder) -> Sums:
 
 
 def count_realized(tally: Tally, block: Block, labels: Indices, add: Adder, cost: Floats) -> None:
-    classes, actions = block.costs.fixed.shape
-    add, cell = add.overall(), labels * actions + block.actions
-    for name, adder, values in (("rows", add.unweighted(), None), ("weight", add, None), ("cost", add, cost)):
-        tally.overall[f"cells_{name}"] = adder.by(cell, classes * actions, values).reshape(classes, actions)
+    shape, size = block.costs.fixed.shape, block.costs.fixed.size
+    cell = labels * shape[1] + block.actions
+
+    def weights_and_squares(add: Adder) -> Floats:
+        weights = add.by(cell, size)
+        squares = add.by(cell, size, power=2) if add.is_weighted else weights
+        return np.stack([weights, squares], axis=1).reshape(-1, 2, *shape)
+
+    count_cells(tally, "outcomes", size, add, weights_and_squares)
+    weights = (
+        tally.by_group["outcomes"].sum(axis=0)[0]
+        if "outcomes" in tally.by_group
+        else tally.overall["outcomes"][0]
+    )
+    rows = add.overall().unweighted().by(cell, size).reshape(shape) if add.is_weighted else weights
+    costs = add.overall().by(cell, size, cost).reshape(shape)
+    tally.overall |= {"cells_rows": rows, "cells_weight": weights, "cells_cost": costs}

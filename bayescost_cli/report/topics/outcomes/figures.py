@@ -4,10 +4,24 @@ import numpy as np
 
 from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.report.digits import figure
+from bayescost_cli.report.sample import Sample
 from bayescost_cli.report.schema import Cell, Setting
 from bayescost_cli.report.tally import Sums
 
 _MOST_CELLS_LISTED = 1000
+
+
+def shares(sample: Sample) -> dict[str, float | None]:
+    """Of the rows, by action."""
+    if not sample.rows:
+        sample.null("there are no rows", "shares")
+    return dict(
+        zip(
+            sample.context.actions,
+            map(figure, (sample.sums["decisions"] / sample.rows).tolist()),
+            strict=True,
+        )
+    )
 
 
 def confusion(whole: Sums, setting: Setting) -> dict[str, dict[str, float]]:

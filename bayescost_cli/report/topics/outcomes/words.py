@@ -19,7 +19,7 @@ def decisions_table(summary: Summary, most_rows: int) -> Iterator[Block]:
     actions = largest(list(decisions), list(decisions.values()), most_rows)
     figures: dict[str, Sequence[str]] = {
         "Rows": column(decisions[action] for action in actions),
-        "Share": [percent(decisions[action] / summary["rows"]) for action in actions],
+        "Share": [percent(summary["shares"][action]) for action in actions],
     }
     if realized and realized["rows"] < summary["rows"]:
         figures["Labelled"] = column(realized["rows_by_action"][action] for action in actions)
@@ -35,6 +35,8 @@ def confusion_table(summary: Summary) -> Iterator[Block]:
         style = column_style(weight for row in confusion.values() for weight in row.values())
         rows = [[truth, *map(style, row.values())] for truth, row in confusion.items()]
         yield TextTable(["Truth", *summary["actions"]], rows)
+        if summary["columns"].keys() & {"weight", "evidence"}:
+            yield Paragraph("These are sums of weights, not counts of rows.", "note")
 
 
 def cells_table(summary: Summary, most_rows: int) -> Iterator[Block]:
@@ -53,3 +55,5 @@ def cells_table(summary: Summary, most_rows: int) -> Iterator[Block]:
     if len(cells) > len(shown):
         rest = 1 - sum(abs(cell["share"] or 0) for cell in shown)
         yield Paragraph(f"Smaller cells make up the other {percent(rest)}.", "note")
+    if shown and realized and is_realized and realized["rows"] < summary["rows"]:
+        yield Paragraph("Of the labelled rows only.", "note")

@@ -1,0 +1,45 @@
+"""The other ways to decide, and the one measure by which a report can fairly compare them."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from bayescost_cli.errors import listed
+from bayescost_cli.report.schema import Baseline, Mean, Summary
+
+Measure = Literal["expected", "realized", "deploy_mean"]
+
+
+class Rival(NamedTuple):
+    name: str  # in a table
+    phrase: str  # in a sentence
+    baseline: Baseline
+
+    def saving(self, measure: Measure) -> Mean | None:
+        if measure == "expected":
+            return None
+        return self.baseline["saving"] if measure == "realized" else self.baseline["deploy_saving"]
+
+
+def rivals(summary: Summary) -> Iterator[Rival]:
+    baselines, action = summary["baselines"], summary["baselines"]["best_constant"]["action"]
+    if baselines["current"]:
+        phrase = f"the current decisions in {listed(summary['columns']['compare'], 2)}"
+        yield Rival("Current decisions", phrase, baselines["current"])
+    yield Rival("Likeliest class", "choosing the likeliest class", baselines["most_probable"])
+    yield Rival(f"Always {action}", f"always choosing {action}", baselines["best_constant"])
+    yield Rival("Perfect foresight", "perfect foresight", baselines["perfect"])
+
+
+def fair_measure(summary: Summary) -> Measure:
+    realized, perfect = summary["realized"], summary["baselines"]["perfect"]
+    if realized is None or perfect["realized"] is None:
+        return "expected"
+    return "deploy_mean" if realized["resampled"] and perfect["deploy_mean"] is not None else "realized"
+
+
+def main_rival(summary: Summary, measure: Measure) -> Rival | None:
+    """The one that the user named, or else the toughest."""
+    *possible, _ = rivals(summary)
+    possible = possible[:1] if summary["baselines"]["current"] else possible
+    known = [rival for rival in possible if rival.baseline[measure] is not None]
+    return min(known, key=lambda rival: rival.baseline[measure] or 0, default=None)

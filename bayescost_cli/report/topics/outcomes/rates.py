@@ -1,0 +1,74 @@
+"""Sensitivity, precision and their like: each cell's share of its class, and of its action."""
+
+import math
+
+import numpy as np
+
+from bayescost_cli.decision.arrays import Floats
+from bayescost_cli.report.cells import MOST_CELLS_BY_GROUP
+from bayescost_cli.report.digits import figure
+from bayescost_cli.report.intervals import wilson_interval
+from bayescost_cli.report.sample import Sample
+from bayescost_cli.report.schema import Rate, Rates
+
+_MOST_RATES_OF_GROUPS = 100_000
+
+
+def rates(sample: Sample) -> dict[str, dict[str, Rates]] | None:
+    """Of a large matrix, only the cells that have rows are listed."""
+    outcomes = outcomes_of(sample)
+    if sample.no_labels or outcomes is None:
+        sample.null(sample.no_labels or sample.why_no_cells(), "realized.rates")
+        return None
+    weights, squares = outcomes
+    if weights.size * sample.groups > _MOST_RATES_OF_GROUPS:
+        sample.null(f"the groups would have more than {_MOST_RATES_OF_GROUPS:,} of them", "realized.rates")
+        return None
+    context = sample.context
+    of_class, of_action = _shares(weights, squares, axis=1), _shares(weights, squares, axis=0)
+    if sample.biased:
+        of_class[:] = np.nan
+        # The rows of an action whose outcomes were seen are still all there, unless another column hid some.
+        is_hidden_by_others = context.unlabelled_current.any() or (
+            not context.were_taken and sample.sums.get("hidden_rows")
+        )
+        of_action[:, slice(None) if is_hidden_by_others else context.unlabelled_actions] = np.nan
+    is_listed = np.ones(weights.shape, np.bool_) if weights.size <= MOST_CELLS_BY_GROUP else weights > 0
+    listed = (np.argwhere(is_listed).tolist(), of_class[is_listed].tolist(), of_action[is_listed].tolist())
+    result: dict[str, dict[str, Rates]] = {name: {} for name in context.classes}
+    for (truth, action), class_share, action_share in zip(*listed, strict=True):
+        pair: Rates = {"of_class": _rate(*class_share), "of_action": _rate(*action_share)}
+        result[context.classes[truth]][context.actions[action]] = pair
+        if None in (pair["of_class"]["value"], pair["of_action"]["value"]):
+            sample.null(
+                sample.biased or "no labelled row is of that class, or got that action", "realized.rates"
+            )
+    return result
+
+
+def outcomes_of(sample: Sample) -> Floats | None:
+    """`Σ w` and `Σ w²` by class and action. A report that lacks the second still has it, if unweighted."""
+    sums = sample.sums
+    if (
+        "outcomes" not in sums
+        and "cells_rows" in sums
+        and np.array_equal(sums["cells_rows"], sums["cells_weight"])
+    ):
+        return np.stack([sums["cells_rows"]] * 2)
+    return sums.get("outcomes")
+
+
+def _shares(weights: Floats, squares: Floats, axis: int) -> Floats:
+    """Each with the ends of its interval, on the last axis."""
+    total, all_squares = weights.sum(axis, keepdims=True), squares.sum(axis, keepdims=True)
+    share = weights / total
+    # Uneven weights make a sample worth fewer rows, and fewer still if the heavy ones are the rarer kind.
+    spread = (1 - share) ** 2 * squares + share**2 * (all_squares - squares)
+    rows = total**2 * np.fmin(1 / all_squares, share * (1 - share) / spread)
+    return np.stack([share, *wilson_interval(share, rows)], axis=-1)
+
+
+def _rate(value: float, low: float, high: float) -> Rate:
+    if math.isnan(value):
+        return {"value": None, "interval": None}
+    return {"value": figure(value), "interval": (figure(low) or 0.0, figure(high) or 1.0)}
