@@ -19,6 +19,7 @@ MOST_DIGITS = 17
 _MISSING_NUMBERS = ("None", ".", "-")  # among words, these may be values
 _SPACERS = " '’\u00a0\u202f"
 _CURRENCY = r"([A-Z]{0,3}\$|[^\P{Sc}¢￠])"  # 50¢ is not 50
+_IS_DIGIT = np.isin(np.arange(256), list(b"0123456789"))
 _EXACT_POWERS = 10.0 ** np.arange(23)
 
 
@@ -91,7 +92,16 @@ class NumberStyle:
 
     def two_faced(self, texts: pa.Array) -> Mask:
         """The texts whose worth hangs on which mark is the file's own."""
-        return _matches(texts, _TWO_FACED)
+        data = np.frombuffer(arrow.to_bytes(texts), np.uint8)
+        lengths = arrow.to_indices(pc.binary_length(texts))
+        found: Mask = lengths >= len("2.500")
+        if (
+            found.any()
+        ):  # the pattern is slow, so it sees only what ends in a mark and three digits, or in a sign
+            ends = np.cumsum(lengths)[found]
+            found[found] = ~_IS_DIGIT[data[ends - 4]] & _IS_DIGIT[data[ends - 3]] | ~_IS_DIGIT[data[ends - 1]]
+            found[found] = _matches(arrow.select(texts, found), _TWO_FACED)
+        return found
 
     def settled_by(self, cells: list[str]) -> "NumberStyle | None":
         """The style as a file's first row shows it, or None where none of its numbers is telling."""

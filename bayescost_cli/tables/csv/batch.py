@@ -138,13 +138,14 @@ class CsvBatch(Batch):
         is_separator = text == delimiter
         if self._dialect.ends_rows:
             is_separator[:-1] &= (text[1:] != LF) & (text[1:] != CR)
-        separators = records.unquoted(np.flatnonzero(is_separator | is_line_end))
+        breaks = np.flatnonzero(is_separator | is_line_end)
+        separators = records.unquoted(breaks)
         ends = separators[width - 1 :: width]
         if len(separators) == records.line_count * width and is_line_end[ends].all():
             self._stops, widths = separators.reshape(-1, width), None
         else:
             quotes.check_they_end_their_cells(records, self._delimiter)
-            quotes.check_they_swallow_no_rows(records, self._delimiter, is_separator, width)
+            quotes.check_they_swallow_no_rows(records, self._delimiter, breaks, width)
             self._stops, widths = _ragged_stops(separators, is_line_end, width)
         ends = self._stops[:, -1]
         self._starts: Indices = np.concatenate([[0], ends[:-1] + 1])
@@ -157,25 +158,24 @@ class CsvBatch(Batch):
 
     def _undisputed(self, values: Floats, texts: pa.Array) -> Floats:
         """NaN for `2.500` in a row whose other numbers plainly have decimal commas, and the reverse."""
-        if self._may_dispute is None:
+        if not self._may_hold_other_mark:
             return values
-        in_doubt = self._may_dispute & (np.abs(values) >= 1)
-        in_doubt[in_doubt] = self.style.two_faced(arrow.select(texts, in_doubt))
+        in_doubt = self.style.two_faced(texts)
         return np.where(in_doubt & self._is_disputed, np.nan, values) if in_doubt.any() else values
 
     @cached_property
-    def _may_dispute(self) -> Mask | None:
+    def _may_hold_other_mark(self) -> bool:
+        mark = self.style.other_mark
+        is_in_cells = self._has_quotes if mark == self._delimiter else ord(mark) in self._records.data
+        return is_in_cells and not self.style.declared
+
+    def _find_other_marks(self) -> Mask:
         """The rows in which a cell has the other mark before a digit: a quick first sieve."""
         records, mark = self._records, self.style.other_mark
-        can_be_in_a_cell = self._has_quotes if mark == self._delimiter else ord(mark) in records.data
-        if self.style.declared or not can_be_in_a_cell or not self.size:
-            return None
         marks = np.flatnonzero(records.bytes == ord(mark))
         if mark == self._delimiter:
             marks = marks[~records.is_unquoted(marks)]
         marks = marks[records.bytes[marks + 1] - np.uint8(ord("0")) < 10]
-        if not len(marks):
-            return None
         rows = np.zeros(self.size, np.bool_)
         rows[np.searchsorted(self._ends, marks)] = True
         return rows
@@ -184,7 +184,7 @@ class CsvBatch(Batch):
     def _is_disputed(self) -> Mask:
         """The rows that have more numbers plainly in the other mark than in the file's own."""
         is_disputed = np.zeros(self.size, np.bool_)
-        if (rows := self._may_dispute) is not None:
+        if self._may_hold_other_mark and (rows := self._find_other_marks()).any():
             stops = np.minimum(self._stops[rows], self._ends[rows, None])
             starts = np.minimum(np.column_stack([self._starts[rows], stops[:, :-1] + 1]), stops)
             marks = plain_marks(self._cells(starts.ravel(), stops.ravel()))

@@ -53,16 +53,19 @@ def check_they_end_their_cells(records: Records, delimiter: str) -> None:
             raise unclosed_quote(records.place(opens[stretch]), how)
 
 
-def check_they_swallow_no_rows(records: Records, delimiter: str, is_separator: Mask, width: int) -> None:
-    """`"big tv` and, lines later, `55"` make one well-formed cell. But each of its lines is a whole row."""
+def check_they_swallow_no_rows(records: Records, delimiter: str, breaks: Indices, width: int) -> None:
+    """`"big tv` and, lines later, `55"` make one well-formed cell. But each of its lines is a whole row.
+
+    `breaks` are all separators and line ends, in quotes or not.
+    """
     if width == 1 or not len(records.quotes):
         return
-    line_ends = np.flatnonzero(records.is_line_end())
+    ranks = np.flatnonzero(records.bytes[breaks] != ord(delimiter))
+    line_ends = breaks[ranks]
     ends_record = records.is_unquoted(line_ends)
-    if ends_record.all():
+    is_row = np.diff(ranks, prepend=-1) == width
+    if not (is_row & ~ends_record).any():
         return
-    widths = np.diff(np.searchsorted(np.flatnonzero(is_separator), line_ends), prepend=0) + 1
-    is_row = widths == width
     is_blank = np.diff(line_ends, prepend=-1) <= 1 + (records.bytes[line_ends - 1] == CR)
     lasts = np.flatnonzero(ends_record)
     firsts = np.append(0, lasts[:-1] + 1)
