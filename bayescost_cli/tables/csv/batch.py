@@ -158,7 +158,7 @@ class CsvBatch(Batch):
 
     def _undisputed(self, values: Floats, texts: pa.Array) -> Floats:
         """NaN for `2.500` in a row whose other numbers plainly have decimal commas, and the reverse."""
-        if not self._may_hold_other_mark:
+        if not self._may_hold_other_mark or not (np.abs(values) >= 1).any():
             return values
         in_doubt = self.style.two_faced(texts)
         return np.where(in_doubt & self._is_disputed, np.nan, values) if in_doubt.any() else values

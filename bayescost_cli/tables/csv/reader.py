@@ -26,6 +26,7 @@ _DELIMITERS = (",", ";", "\t", "|")
 _ANNOUNCEMENT = re.compile(rb'"?sep=([\t !#-~])"?[\r\n]', re.IGNORECASE)
 _LONGEST_OPENING = 16  # in bytes, of an announcement or a signature
 _ROWS_SAMPLED = 100
+_TOP_BYTES = 1 << 16
 _LINE_END_BYTES = 256
 
 
@@ -52,7 +53,8 @@ class CsvReader:
         self.layout = Layout(source.name, columns.names, style, delimiter, header_line=header_line)
 
     def blocks(self, most_rows: int, needed: Collection[int] | None) -> Iterator[Block]:
-        marked = _marking_the_tail(self._cut(self._start, self._delimiter, most_rows), self._delimiter)
+        blocks = cut(self._source.chunks(), self._source.name, self._delimiter, most_rows, self._start)
+        marked = _marking_the_tail(blocks, self._delimiter)
         return (partial(self._parse, records, is_tail) for records, is_tail in marked)
 
     def _parse(self, records: Records, is_tail: bool) -> Batch:
@@ -73,21 +75,21 @@ class CsvReader:
             check_columns(list(options.header), check, source.name)
             self._delimiter = _delimiter_for(len(options.header), lines) or delimiters[0]
             return list(options.header), None
-        if options.skip and not any(self._cut(self._start, None, _ROWS_SAMPLED)):
+        if options.skip and not any(self._cut_top(self._start, None, _ROWS_SAMPLED)):
             message = f"nothing is left below the {counted(options.skip, 'line')} that --skip drops"
             raise BayescostError(message, Place(source.name))
         header = find_header(lines, check, source.name)
         self._delimiter = header.delimiter
-        records = self._cut(self._start, self._delimiter, 1)
+        records = self._cut_top(self._start, self._delimiter, 1)
         self._start = next(each for each in records if each.first_line == header.place.line).next_start
         return header.cells, header.place.line
 
-    def _cut(self, start: Start, delimiter: str | None, most_rows: int) -> Iterator[Records]:
-        return cut(self._source.chunks(), self._source.name, delimiter, most_rows, start)
+    def _cut_top(self, start: Start, delimiter: str | None, most_rows: int) -> Iterator[Records]:
+        return cut(_small_at_first(self._source), self._source.name, delimiter, most_rows, start)
 
     def _past(self, start: Start, count: int, delimiter: str | None) -> Start:
         """After so many records or, without a delimiter, lines."""
-        for records in self._cut(start, delimiter, count) if count else ():
+        for records in self._cut_top(start, delimiter, count) if count else ():
             ends = records.record_ends()[:count]
             start, count = next(records.split(ends[-1:])).next_start, count - len(ends)
             if not count:
@@ -98,7 +100,7 @@ class CsvReader:
         """Those with a value. A slow pipe is waited for only if its first row does not fit the header."""
         rows: list[list[str]] = []
         with suppress(BayescostError):  # left to the reading itself, after the faults above it
-            for records in self._cut(self._start, self._delimiter, _ROWS_SAMPLED):
+            for records in self._cut_top(self._start, self._delimiter, _ROWS_SAMPLED):
                 if records.data.strip(_blanks(self._delimiter)):
                     lines = records.split(records.record_ends())
                     split = (split_record(line, self._delimiter) for line in lines)
@@ -106,6 +108,14 @@ class CsvReader:
                 if len(rows) >= _ROWS_SAMPLED or (rows and len(rows[0]) == width):
                     break
         return rows[:_ROWS_SAMPLED]
+
+
+def _small_at_first(source: Source) -> Iterator[bytes]:
+    """The top of a file is cut several times over, and seldom is much of it needed."""
+    chunks = source.chunks()
+    first = next(chunks, b"")
+    yield from filter(None, (first[:_TOP_BYTES], first[_TOP_BYTES:]))
+    yield from chunks
 
 
 def _first_bytes(source: Source) -> bytes:
@@ -133,7 +143,7 @@ def _delimiters_to_try(options: ReadOptions, announced: str | None, is_tsv: bool
 
 def _first_lines(source: Source, delimiters: Collection[str], start: Start) -> Iterator[list[Candidate]]:
     """Each line split in every way. A delimiter drops out once it makes nonsense of the quotes."""
-    copies = tee(source.chunks(), len(delimiters))
+    copies = tee(_small_at_first(source), len(delimiters))
     ways = {d: cut(chunks, source.name, d, 1, start) for d, chunks in zip(delimiters, copies, strict=True)}
     is_first = True
     while ways:
