@@ -12,6 +12,7 @@ from bayescost_cli.tables.batch import Batch, Block, HeaderCheck, Layout, Reader
 from bayescost_cli.tables.csv.reader import CsvReader
 from bayescost_cli.tables.folder import PartitionReader, table_files
 from bayescost_cli.tables.formats import table_format
+from bayescost_cli.tables.jsonl.reader import JsonLinesReader, Keys, shared_keys
 from bayescost_cli.tables.options import ReadOptions
 from bayescost_cli.tables.rearranged import Rearranged
 from bayescost_cli.tables.source import STDIN, Source
@@ -49,21 +50,25 @@ class Files:
     def open(self, check: HeaderCheck) -> Iterator[Table]:
         """Finds every input's header first, so that a stray file fails before any output."""
         with ExitStack() as stack:
-            parts = []
-            for file in [file for path in self.names for file in table_files(path)]:
-                format = table_format(file.path, self.options.input_format, "--input-format")
-                source = stack.enter_context(closing(Source(file.path, format.codec, self.options.encoding)))
-                read = partial(_reader, format.kind, source, self.options)
-                reader = PartitionReader(read, file.partition, check) if file.partition else read(check)
-                parts.append((source, reader))
+            parts = [part for path in self.names for part in self._parts(path, check, stack)]
             yield _Concatenation(parts, self.options)
 
+    def _parts(self, path: str, check: HeaderCheck, stack: ExitStack) -> Iterator[tuple[Source, Reader]]:
+        files, options = [], self.options
+        for file in table_files(path):
+            format = table_format(file.path, options.input_format, "--input-format")
+            source = stack.enter_context(closing(Source(file.path, format.codec, options.encoding)))
+            files.append((format.kind, source, file.partition))
+        json_sources = [source for kind, source, _ in files if kind == "jsonl"]
+        keys = shared_keys(json_sources) if len(json_sources) > 1 else None
+        for kind, source, partition in files:
+            read = partial(_reader, kind, source, options, keys)
+            yield source, PartitionReader(read, partition, check) if partition else read(check)
 
-def _reader(kind: str, source: Source, options: ReadOptions, check: HeaderCheck) -> Reader:
+
+def _reader(kind: str, source: Source, options: ReadOptions, keys: Keys | None, check: HeaderCheck) -> Reader:
     if kind == "jsonl":
-        from bayescost_cli.tables.jsonl.reader import JsonLinesReader
-
-        return JsonLinesReader(source, options, check)
+        return JsonLinesReader(source, options, check, keys)
     if kind == "parquet":
         from bayescost_cli.tables.parquet.reader import ParquetReader
 

@@ -61,6 +61,11 @@ def test_partitions_are_columns_for_flags_and_formulas(work):
     ]
 
 
+def test_a_part_of_json_lacks_the_keys_that_are_null_in_all_its_rows(work):
+    put(work, {"in/0.json": '{"p":0.5}\n', "in/1.json": '{"who":{"id":7},"p":0.5}\n'})
+    assert [row["who.id"] for row in rows_of(work, "--prob sick=p --keep who.id")] == ["", "7"]
+
+
 def test_a_file_s_own_column_wins_over_its_folder(work):
     put(work, {"in/ID=x/a.csv": part("a")})
     assert [list(row.items())[:2] for row in rows_of(work)] == [[("id", "a"), ("well", "0.5")]]

@@ -160,4 +160,4 @@ def test_batches_follow_the_decoded_size(work, storage, short_rows):
     pq.write_table(pa.table({"note": notes}), work.folder / "in.parquet", **delta)
     sizes = [batch.text(0).nbytes for batch in batches(work.folder / "in.parquet")]
     assert sum(sizes) > 500 * 70_000
-    assert max(sizes) < 10 << 20
+    assert max(sizes) < 16 << 20

@@ -1,7 +1,7 @@
 """Reading JSON Lines."""
 
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 
 import pyarrow as pa
@@ -19,6 +19,9 @@ from bayescost_cli.tables.records import Records, cut
 from bayescost_cli.tables.source import Source
 
 RECORDS_SEARCHED = 1000
+
+Keys = dict[str, list[object]]
+"""Each with a sample of the objects that it holds."""
 
 _FORMAT_HINT = "JSON Lines has one {…} on each line; jq -c '.[]' makes it from a JSON array"
 _MOST_NESTING = 100
@@ -97,13 +100,18 @@ class JsonBatch(CellBatch):
 class JsonLinesReader:
     """The columns are the keys of the first records, since some writers leave a null out."""
 
-    def __init__(self, source: Source, options: ReadOptions, check: HeaderCheck) -> None:
+    def __init__(
+        self, source: Source, options: ReadOptions, check: HeaderCheck, keys: Keys | None = None
+    ) -> None:
         options.refuse_skipping(source.name, "JSON Lines")
         self._source = source
-        self.layout = Layout(source.name, self._find_columns(check), options.style)
+        columns = _columns(keys or _first_keys(source, check))
+        check_columns(columns, check, source.name)
+        self.layout = Layout(source.name, columns.settled(), options.style)
 
     def blocks(self, most_rows: int, needed: Collection[int] | None) -> Iterator[Block]:
-        return (partial(self._batch, records) for records in self._cut(most_rows))
+        for records in cut(self._source.chunks(), self._source.name, None, most_rows):
+            yield partial(self._batch, records)
 
     def _batch(self, records: Records) -> Batch:
         # With a decimal comma, a number typed as text is not read like one of JSON's own.
@@ -112,32 +120,39 @@ class JsonLinesReader:
         batch.share_read = records.end_offset / self._source.size if self._source.size else None
         return batch
 
-    def _cut(self, most_rows: int) -> Iterator[Records]:
-        return cut(self._source.chunks(), self._source.name, None, most_rows)
 
-    def _find_columns(self, check: HeaderCheck) -> Columns:
-        keys: dict[str, list[object]] = {}  # each with the objects that it holds
-        complaint = None
-        for records in self._cut(RECORDS_SEARCHED):
-            for number, text in _lines(records):
-                if text.startswith("[") and not keys:  # skipping bad lines would keep only its last item
-                    raise BayescostError("this is a JSON array", Place(records.file, number), _FORMAT_HINT)
-                if isinstance(record := _parse(text), dict):
-                    for key, cell in record.items():
-                        keys.setdefault(key, []).extend([cell] if isinstance(cell, dict) else [])
-                elif not keys and not complaint:
-                    complaint = BayescostError(record.message, Place(records.file, number), record.hint)
-            if records.first_line + records.line_count > RECORDS_SEARCHED:
-                break
-            if not self._source.is_file and _passes(check, _columns(keys)):
-                break  # more may be slow to come
-        if not keys:
-            raise complaint or BayescostError("the input is empty", Place(self._source.name))
-        check_columns(columns := _columns(keys), check, self._source.name)
-        return columns.settled()
+def shared_keys(sources: Sequence[Source]) -> Keys:
+    """Of a folder's files, any of which may lack a key that is null in all its rows."""
+    keys: Keys = {}
+    for source in sources:
+        for key, objects in _first_keys(source).items():
+            sample = keys.setdefault(key, [])
+            sample += objects[: max(1, RECORDS_SEARCHED - len(sample))]
+    return keys
 
 
-def _columns(keys: dict[str, list[object]]) -> Columns:
+def _first_keys(source: Source, check: HeaderCheck | None = None) -> Keys:
+    keys: Keys = {}
+    complaint = None
+    for records in cut(source.chunks(), source.name, None, RECORDS_SEARCHED):
+        for number, text in _lines(records):
+            if text.startswith("[") and not keys:  # skipping bad lines would keep only its last item
+                raise BayescostError("this is a JSON array", Place(records.file, number), _FORMAT_HINT)
+            if isinstance(record := _parse(text), dict):
+                for key, cell in record.items():
+                    keys.setdefault(key, []).extend([cell] if isinstance(cell, dict) else [])
+            elif not keys and not complaint:
+                complaint = BayescostError(record.message, Place(records.file, number), record.hint)
+        if records.first_line + records.line_count > RECORDS_SEARCHED:
+            break
+        if check and not source.is_file and _passes(check, _columns(keys)):
+            break  # more may be slow to come
+    if not keys:
+        raise complaint or BayescostError("the input is empty", Place(source.name))
+    return keys
+
+
+def _columns(keys: Keys) -> Columns:
     return Columns.nested(list(keys), list(keys.values()).__getitem__)
 
 
