@@ -83,8 +83,8 @@ def test_a_tie_falls_as_in_the_csv(work, kind):
 def test_spark_vectors(work):
     dense = {"type": 1, "size": None, "indices": None, "values": [0.6, 0.4]}
     sparse = {"type": 0, "size": 2, "indices": [1], "values": [1.0]}
-    assert "row 2" in refusal(work, parquet({"p": [dense, sparse]}), "--prob-vector p", "in.parquet")
-    assert decided(work, parquet({"p": [dense]}), "--prob-vector p", "in.parquet") == [("treat", 1.6)]
+    found = decided(work, parquet({"p": [dense, sparse]}), "--prob-vector p", "in.parquet")
+    assert found == [("treat", 1.6), ("treat", 1)]
 
 
 def test_sparks_end_of_time_does_not_overflow(work):
