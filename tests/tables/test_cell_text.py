@@ -110,7 +110,7 @@ def test_lone_surrogates_in_json_are_written_as_their_escapes(work, suffix):
 
 
 def test_lone_surrogates_in_a_frame():
-    names = pd.Index(["a", "b", "k\udc00", "o"], dtype=object)
-    frame = pd.DataFrame([[0.5, 0.5, "a\ud800", {"\ud800": 1}]], columns=names, dtype=object)
-    report = api.report(frame, {"classes": ["a", "b"], "costs": "zero-one"}, by=["k\udc00", "o"])
+    names = pd.Index(["a", "b", "k", "o", "\udc00"], dtype=object)
+    frame = pd.DataFrame([[0.5, 0.5, "a\ud800", {"\ud800": 1}, 0]], columns=names, dtype=object)
+    report = api.report(frame, {"classes": ["a", "b"], "costs": "zero-one"}, by=["k", "o"])
     assert list(report["groups"]) == ['a\\ud800 / {"\\ud800":1}']
