@@ -14,9 +14,7 @@ PIECES = ["a", "0.5", " ", ",", ";", "\t", '"', '""', "\n", "\r\n", "\r", "é", 
 
 
 def random_cell(rng):
-    """Lines with tabs between quotes may be swallowed rows, which are refused."""
-    cell = "".join(rng.choices(PIECES, k=rng.randint(0, 4)))
-    return cell.replace("\t", "") if "\n" in cell or "\r" in cell else cell
+    return "".join(rng.choices(PIECES, k=rng.randint(0, 4)))
 
 
 def spelled(rng, cell, delimiter):
@@ -29,6 +27,8 @@ def random_table(rng, delimiter, widths):
     lines = [delimiter.join("abc")]
     for number in range(rng.randint(1, 12)):
         row = [random_cell(rng) for _ in range(rng.choice(widths) if number else 3)]
+        if {"\n", "\r"} & set("".join(row)):  # with tabs too, it may pass for swallowed rows
+            row = [cell.replace("\t", "") for cell in row]
         row[rng.randrange(len(row))] += str(number)
         lines += [delimiter.join(spelled(rng, cell, delimiter) for cell in row)]
         lines += rng.choices([[], [""], [delimiter * 2]], [8, 1, 1])[0]

@@ -3,7 +3,6 @@
 import codecs
 import re
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import tee
@@ -99,14 +98,12 @@ class CsvReader:
     def _first_rows(self, width: int) -> list[list[str]]:
         """Those with a value. A slow pipe is waited for only if its first row does not fit the header."""
         rows: list[list[str]] = []
-        with suppress(BayescostError):  # left to the reading itself, after the faults above it
-            for records in self._cut_top(self._start, self._delimiter, _ROWS_SAMPLED):
-                if records.data.strip(_blanks(self._delimiter)):
-                    lines = records.split(records.record_ends())
-                    split = (split_record(line, self._delimiter) for line in lines)
-                    rows += (cells for cells in split if "".join(cells).strip())
-                if len(rows) >= _ROWS_SAMPLED or (rows and len(rows[0]) == width):
-                    break
+        for records in self._cut_top(self._start, self._delimiter, _ROWS_SAMPLED):
+            if records.data.strip(_blanks(self._delimiter)):
+                split = (split_record(line, self._delimiter) for line in records.split(records.record_ends()))
+                rows += (cells for cells in split if "".join(cells).strip())
+            if len(rows) >= _ROWS_SAMPLED or (rows and len(rows[0]) == width):
+                break
         return rows[:_ROWS_SAMPLED]
 
 
