@@ -42,6 +42,7 @@ def describe(
         "explore": described.get("explore"),
         "sweep": [{"param": step.param, "value": step.value} for step in binding.sweep] or None,
         "labels": labels,
+        "default_labels": [job.costs.classes[truth.default]] if truth.default >= 0 else None,
         "merged": None,
         "warnings": warnings,
         "run": {

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -59,7 +60,12 @@ class Passes:
         self._binding = binding
         self._table = table
         self._listener = listener
-        self._with_bins = wanted.bins and bool(binding.scorers)
+        priors = binding.job.costs.priors
+        self._count = partial(
+            count,
+            with_bins=wanted.bins and bool(binding.scorers),
+            with_priors=priors.deploy is not None or priors.estimate,
+        )
         options, costs = binding.job.options, binding.job.costs
         self._keeps_bad_rows = options.bad_rows.on_bad is OnBad.BLANK
         self._bad_rows = BadRows(options.bad_rows.on_bad, table, wanted.rejects)
@@ -100,7 +106,7 @@ class Passes:
         # An input without any rows still has every sum.
         blank = self._binding.read(BlankBatch(self._table.layouts[0]))
         nothing = self.scenarios.choose(blank)
-        tally = count(nothing, blank.rows.uncounted, self._with_bins)
+        tally = self._count(nothing, blank.rows.uncounted)
         self._enter(entries(nothing))
         progress, sightings = Progress(self._listener, "Deciding"), Sightings()
         for block in self._finished_blocks():
@@ -148,7 +154,7 @@ class Passes:
             rows.batch.share_read,
             rows.sightings,
             np.array([values.sum() for values in reading.cases.costs.varying.values()]),
-            count(decisions, rows.uncounted, self._with_bins),
+            self._count(decisions, rows.uncounted),
             entries(decisions),
             encoded,
             self._bad_rows.screen(rows),
