@@ -29,6 +29,8 @@ def next_steps(found: Survey, job: InitJob) -> Iterator[str]:
         yield "If there are scores after all, pass --prob CLASS=COLUMN in place of --model."
         return
     yield decide(*flags.words(flags.recorded(scores)))
+    if scores.prob_classes is not None:
+        yield "Check that each score belongs to the class that --prob-classes gives it."
     if scores.scores or scores.normalize:
         yield "The scores are not plain probabilities. Check that the flag above says what they are."
 

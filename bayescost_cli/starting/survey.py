@@ -11,7 +11,11 @@ from bayescost_cli.errors import BayescostError, Place, listed, quoted
 from bayescost_cli.job.score_options import ScoreOptions
 from bayescost_cli.names import Names, loose_key
 from bayescost_cli.reading.scores.columns import find_score_columns
+from bayescost_cli.reading.scores.header_row import doubtful_cells, object_to
+from bayescost_cli.reading.scores.looks import Look, look_of
+from bayescost_cli.reading.vocabulary import Vocabulary
 from bayescost_cli.starting.label_values import label_values
+from bayescost_cli.starting.score_cells import ScoreCell, find_score_cell, reach_likely_fields
 from bayescost_cli.starting.score_sets import (
     ScoreSet,
     are_shares,
@@ -19,8 +23,10 @@ from bayescost_cli.starting.score_sets import (
     score_sets,
     sum_to_one,
 )
+from bayescost_cli.tables.batch import Batch, BlankBatch
 from bayescost_cli.tables.header import Header
-from bayescost_cli.tables.table import Table, TableSource
+from bayescost_cli.tables.nested import Columns
+from bayescost_cli.tables.table import TableSource
 
 _SAMPLE_ROWS = 1000
 _NAME_THE_CLASSES = "pass --label COLUMN for the column of true classes, or --classes a,b"
@@ -36,19 +42,31 @@ def survey(source: TableSource, label: str | None, classes: Sequence[str]) -> Su
     """`classes` is empty unless the user named them."""
 
     def check(columns: list[str]) -> None:
+        header = Header(columns)
         if label is not None:
-            Header(columns).find(label, "--label")
-        elif len(columns) < 2 and not classes:
+            header.find(label, "--label")
+        elif len(columns) < 2 and not classes and not isinstance(columns, Columns):  # a title line
             raise BayescostError("one column cannot show the classes", hint=_NAME_THE_CLASSES)
+        reach_likely_fields(header)
 
     with source.open(check) as table:
         header, place = Header(table.layouts[0].columns), Place(table.layouts[0].file)
         taken = [] if label is None else [header.find(label, "--label")]
-        sample = _sample(table, taken)
+        block = next(table.blocks(_SAMPLE_ROWS, again=True), None)
+        batch = block() if block else BlankBatch(table.layouts[0])
+        sample = _sample(batch, [*taken, *header.columns.fields])
+        all_sets = score_sets(sample)
+        for found in () if taken else all_sets:
+            if cells := doubtful_cells(batch.layout, found.columns, ScoreOptions()):
+                object_to(batch.layout, cells, warn=lambda message: None)  # which decide will give
+        cell = find_score_cell(batch, taken) if batch.size and not all_sets else None
+        stated = cell.classes(table) if cell else []
         labels = label_values(table, taken[0], classes) if taken else []
 
+    if cell:
+        return Survey(_classes_of_cell(cell, stated, classes, labels, place), cell.options(header.columns))
     known = list(classes) or labels
-    sets = [found for found in score_sets(sample) if _fits(found, known, exactly=bool(classes))]
+    sets = [found for found in all_sets if _fits(found, known, exactly=bool(classes))]
     if len(sets) == 1 and not classes:
         known = _spelled_as(labels, sets[0].classes)
     if len(known) < 2:
@@ -57,12 +75,26 @@ def survey(source: TableSource, label: str | None, classes: Sequence[str]) -> Su
     return Survey(known, _score_options(header, known, taken, sample, sets))
 
 
-def _sample(table: Table, taken: Sequence[int]) -> dict[str, Floats]:
-    """The first rows of each column that is mostly numbers."""
-    block = next(table.blocks(_SAMPLE_ROWS, again=True), None)
-    if block is None or not (batch := block()).size:
-        return {}
-    names = table.layouts[0].columns
+def _classes_of_cell(
+    cell: ScoreCell, stated: Sequence[str], given: Sequence[str], labels: Sequence[str], place: Place
+) -> Sequence[str]:
+    if cell.names is not None:
+        scored = Vocabulary(stated, "classes")
+        classes = given or [*stated, *(label for label in labels if scored.code(label) < 0)]
+        if len(classes) < 2:
+            raise BayescostError("the scores do not show the classes", place, _NAME_THE_CLASSES)
+        return classes
+    are_positions = [loose_key(label) for label in labels] == list(range(cell.length))
+    classes = stated or given or (labels if are_positions else [])
+    if len(classes) != cell.length:
+        message = f"each vector holds {cell.length} scores, but nothing says whose they are"
+        raise BayescostError(message, place, "list their classes in that order, as in --classes a,b")
+    return classes
+
+
+def _sample(batch: Batch, taken: Sequence[int]) -> dict[str, Floats]:
+    """Each column that is mostly numbers."""
+    names = batch.layout.columns if batch.size else []
     numbers = {name: batch.numbers(column) for column, name in enumerate(names) if column not in taken}
     return {
         name: values for name, values in numbers.items() if name.strip() and np.isnan(values).mean() <= 0.5
@@ -113,8 +145,11 @@ def _score_options(
             scores = [sample[column] for column in columns]
             if sum_to_one(scores):
                 return options
-            is_signed = any((values < 0).any() for values in scores)
-            return replace(options, scores=ScoreKind.LOGIT) if is_signed else replace(options, normalize=True)
+            look = look_of(np.array(scores), columns)
+            if look is Look.LOGITS or all("logit" in column.lower() for column in columns):
+                return replace(options, scores=ScoreKind.LOGIT)
+            if look is not Look.RESIDUALS and not any((values < 0).any() for values in scores):
+                return replace(options, normalize=True)
     return _lone_score(classes, sample) if len(classes) == 2 else None
 
 

@@ -55,7 +55,7 @@ def test_priors_formulas_ties_and_bars(work, table, costs, flags, expected):
         (ONE_BAD_ROW, SICK_COSTS, "", 'table.csv, line 3, column "well": "n/a" is not a probability'),
         ("well,sick\n0.4,0.5\n", SICK_COSTS, "", "sum to 0.9, not 1"),
         ("well,sick\n-1.2,0.4\n", SICK_COSTS, "", "--scores logit"),
-        ("s\n1.01\n", SICK_COSTS, "--prob sick=s", '"1.01" is not a probability'),
+        ("s\n1.03\n", SICK_COSTS, "--prob sick=s", '"1.03" is not a probability'),
         ("well,sick\n0,0\n", SICK_COSTS, "--normalize", "no class possible"),
         ("well,sick\ninf,0\n", SICK_COSTS, "--scores logit", '"inf" is not a logit'),
         (

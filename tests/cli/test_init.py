@@ -1,13 +1,21 @@
 """`init`: a starter that runs as written, with the command that it shows."""
 
+import json
 import re
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import yaml
 
+from bayescost_cli import flags as declared
 from bayescost_cli.costs.file import parse_cost_file
+from bayescost_cli.errors import BayescostError
 from bayescost_cli.starting.starter import starter
+from bayescost_cli.starting.survey import survey
+from bayescost_cli.tables.options import ReadOptions
+from bayescost_cli.tables.table import Files
 
 from support import PATIENTS, parse_csv
 
@@ -43,7 +51,7 @@ def test_up_to_twenty_classes_are_written_cell_by_cell():
 
 def test_every_commented_key_works_once_uncommented():
     text = re.sub(r"^# (?=[a-z]+: \S)", "", starter(["no", "a: b"], []), flags=re.MULTILINE)
-    keys = {"currency", "params", "priors", "limits", "allow", "observed"}
+    keys = {"currency", "params", "priors", "limits", "constraints", "allow", "observed"}
     assert keys < set(load(text).resolved())
     assert load(text).actions[-1] == "abstain"
 
@@ -117,3 +125,66 @@ def test_an_existing_file_is_left_alone(work):
     work.write("costs.yaml", "my work")
     assert "already exists" in work.fail("init --classes a,b -o costs.yaml", 2)
     assert work.read("costs.yaml") == "my work"
+
+
+def suggestion(work, name, content, label=None, classes=()):
+    path = work.write(name, content) if isinstance(content, str) else work.folder / name
+    if not isinstance(content, str):
+        pq.write_table(content, path)
+    found = survey(Files([str(path)], ReadOptions()), label, classes)
+    return " ".join(found.classes), found.scores and " ".join(declared.words(declared.recorded(found.scores)))
+
+
+@pytest.mark.parametrize(
+    ("rows", "classes", "shown"),
+    [
+        ([{"p": {"b": 0.2, "a": 0.8}}], "b a", "--prob-vector p"),
+        ([{"p": [{"label": name, "score": 0.7}]} for name in "aab" * 400 + "c"], "a b c", "--prob-vector p"),
+        ([{"labels": ["b", "a"], "scores": [0.8, 0.2]}], "b a", "--prob-vector scores --prob-classes labels"),
+        (
+            [{"id": 1, "out": {"labels": ["b", "a"], "scores": [0.8, 0.2]}}],
+            "b a",
+            "--prob-vector out.scores --prob-classes out.labels",
+        ),
+        (
+            [{"predicted": "a", "prediction": 0.6}, {"predicted": "b", "prediction": 0.9}],
+            "a b",
+            "--prob-vector prediction --prob-classes predicted",
+        ),
+    ],
+)
+def test_scores_that_carry_their_classes(work, rows, classes, shown):
+    assert suggestion(work, "in.jsonl", "".join(json.dumps(row) + "\n" for row in rows)) == (classes, shown)
+
+
+def test_the_order_of_a_vector_is_never_taken_from_the_labels(work):
+    table = "probs,y\n[0.2 0.8],b\n[0.3 0.7],b\n[0.9 0.1],a\n"
+    with pytest.raises(BayescostError, match="in that order"):
+        suggestion(work, "in.csv", table, "y")
+    assert suggestion(work, "in.csv", table, "y", ["a", "b"]) == ("a b", "--prob-vector probs")
+
+
+def test_spark_s_metadata_gives_the_order(work):
+    fields = {"fields": [{"name": "label", "metadata": {"ml_attr": {"vals": ["b", "a"]}}}]}
+    table = pa.table(
+        {"label": [0.0], "rawPrediction": [[0.7, -0.7]], "probability": [[0.8, 0.2]]},
+        metadata={"org.apache.spark.sql.parquet.row.metadata": json.dumps(fields)},
+    )
+    assert suggestion(work, "in.parquet", table) == ("b a", "--prob-vector probability")
+
+
+@pytest.mark.parametrize(
+    ("table", "shown"),
+    [
+        ("R_a,R_b\n0.3,-0.3\n-0.1,0.1\n", None),
+        ("logit_a,logit_b\n2,3\n", "--scores logit"),
+        ("predicted,score\na,0.1\nb,0.9\n", None),
+    ],
+)
+def test_no_flag_is_suggested_that_would_misread(work, table, shown):
+    assert suggestion(work, "in.csv", table, classes=["a", "b"])[1] == shown
+
+
+def test_a_first_row_of_scores_names_no_classes(work):
+    with pytest.raises(BayescostError, match="--header"):
+        suggestion(work, "in.csv", "0.99,0.01\n0.3,0.7\n")

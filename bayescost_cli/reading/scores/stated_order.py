@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+import shlex
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -38,14 +39,13 @@ def class_lists(batch: Batch, columns: Sequence[int], classes: Vocabulary) -> li
 
 def refuse_other_orders(rows: Rows, by_position: Mask, column: int, classes: Vocabulary) -> None:
     texts, positions = arrow.distinct(rows.text(column))
-    orders = (order_of(names_in(text), classes) for text in texts)
-    is_other = np.array([order is not None and order != sorted(order) for order in orders], np.bool_)
+    is_other = np.array([_is_other(order_of(names_in(text), classes)) for text in texts], np.bool_)
 
     def why(rows: Rows, row: int) -> Fault:
         message = f"{quoted(rows.cell(column, row))} is not the cost file's order, {listed(classes.names)}"
         return Fault(
             message,
-            f"if the scores are in this order, pass --prob-classes {printable(rows.names[column])}",
+            f"if the scores are in this order, pass --prob-classes {printable(shlex.quote(rows.names[column]))}",
             column,
         )
 
@@ -54,14 +54,12 @@ def refuse_other_orders(rows: Rows, by_position: Mask, column: int, classes: Voc
 
 def check_indexed_order(layout: Layout, classes: Vocabulary, warn: Warn) -> None:
     """Spark numbers classes by frequency, and keeps their names with the column that it indexed."""
-    stated = {name: order for name, values in indexed_columns(layout) if (order := order_of(values, classes))}
-    # A feature may hold the same values, such as yes and no.
-    stated = {name: order for name, order in stated.items() if _OUTCOME.search(name)} or stated
-    others = [(name, order) for name, order in stated.items() if order != sorted(order)]
+    stated = indexed_outcomes(layout, lambda names: order_of(names, classes) is not None)
+    others = {name: order for name, names in stated.items() if _is_other(order := order_of(names, classes))}
     if not others:
         return
-    name, order = others[0]
-    theirs = listed(classes.names[code] for code in order)
+    name, order = next(iter(others.items()))
+    theirs = ", ".join(quoted(classes.names[code]) for code in order or ())
     message = f"Spark's metadata on {quoted(name)} orders the classes {theirs}, unlike the cost file"
     if len(others) == len(stated):
         hint = f"if that is the column of labels, write classes: [{theirs}] in the cost file"
@@ -69,7 +67,17 @@ def check_indexed_order(layout: Layout, classes: Vocabulary, warn: Warn) -> None
     warn(f"{layout.file}: {message}; if that is the column of labels, the scores are misread")
 
 
-def indexed_columns(layout: Layout) -> Iterator[tuple[str, list[str]]]:
+def indexed_outcomes(layout: Layout, fit: Callable[[list[str]], bool]) -> dict[str, list[str]]:
+    """The indexed columns whose values `fit`. A feature's may too, so a label's name is preferred."""
+    found = {name: values for name, values in _indexed_columns(layout) if fit(values)}
+    return {name: values for name, values in found.items() if _OUTCOME.search(name)} or found
+
+
+def _is_other(order: list[int] | None) -> bool:
+    return order is not None and order != sorted(order)
+
+
+def _indexed_columns(layout: Layout) -> Iterator[tuple[str, list[str]]]:
     """Each column that Spark indexed, with the values that 0, 1 and so on stand for."""
     metadata = (layout.schema is not None and layout.schema.metadata) or {}
     try:
