@@ -136,6 +136,12 @@ def test_a_lone_score_that_is_never_below_a_half(warnings, columns, is_doubted):
     assert ("--prob-classes" in warnings(columns, "--prob sick=p")) == is_doubted
 
 
+def test_one_class_s_probability_taken_for_the_predicted_class_s(warnings):
+    flags, best = "--prob-vector p --prob-classes best", ["well", "sick"] * 20
+    assert "--prob CLASS=COLUMN" in warnings({"best": best, "p": [0.1, 0.8] * 20}, flags)
+    assert warnings({"best": best, "p": [0.9, 0.8] * 20}, flags) == ""
+
+
 @pytest.mark.parametrize(
     ("table", "flags", "cure"),
     [

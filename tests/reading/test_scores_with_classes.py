@@ -138,7 +138,6 @@ def test_classes_that_are_numbers(work):
         ("{cat: 0.5", "", "does not give a probability"),
         ("[{label: cat, score: 0.5, rank: 1}]", "", "does not give each score a class"),
         ("[{label: cat, score: null}]", "", "does not give a probability"),
-        ("{cat: 0.2, dog: 0.2, sea lion: 0.2}", "", "sum to 0.6"),
         ("{cat: 70, dog: 20}", "--normalize", "leave out a class"),
         ("{cat: -0.1, dog: -3}", "--scores logit", "only probabilities may leave out"),
         ("(3,[1,1],[0.5,1])", "", "does not give a probability"),

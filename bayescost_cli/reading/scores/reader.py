@@ -132,7 +132,7 @@ class ScoreReader:
         rows.refuse((unlisted == count) | any_of(~self._valid(scores)), unreadable)
         if unlisted.any():
             self._share_the_rest(rows, cells, unlisted, column)
-        self._witnesses.watch_vectors(rows, scores, cells.by_position)
+        self._witnesses.watch_vectors(rows, cells)
         return scores, cure
 
     def _share_the_rest(self, rows: Rows, cells: ScoreCells, unlisted: Indices, column: int) -> None:

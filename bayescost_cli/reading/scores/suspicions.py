@@ -7,7 +7,8 @@ from math import lgamma, log
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats, Indices
+from bayescost_cli.decision.arrays import Floats, Indices, Mask
+from bayescost_cli.decision.posteriors import SUM_TOLERANCE
 from bayescost_cli.errors import printable, quoted
 
 _SURELY_PREDICTED = re.compile("pred", re.IGNORECASE)
@@ -87,4 +88,27 @@ class Contradicted:
             f"in {seen[1, odd[0]]:,} of {seen[0, odd[0]]:,} rows where {quoted(self.column)} makes "
             f"{quoted(self.classes[odd[0]])} likeliest, {quoted(self.predicted)} names another class; "
             "list the cost file's classes in the vector's order, or name their list with --prob-classes"
+        )
+
+
+@dataclass(frozen=True)
+class BelowEvenShare:
+    """Sees, by predicted class, how many lone scores there are, and how many of them are too low."""
+
+    column: str
+    classes: tuple[str, ...]
+
+    @staticmethod
+    def seen(scores: Floats, listed: Mask) -> Indices:
+        is_low = scores < 1 / len(scores) - SUM_TOLERANCE
+        return np.array([listed.sum(axis=1), (listed & is_low).sum(axis=1)])
+
+    def warning(self, seen: Indices, rows: int) -> str | None:
+        odd = np.flatnonzero((seen[0] >= _ENOUGH_ROWS) & (seen[1] >= _MOSTLY * seen[0]))
+        if not odd.size:
+            return None
+        return (
+            f"in {seen[1, odd[0]]:,} of {seen[0, odd[0]]:,} rows, {quoted(self.column)} is too low for "
+            f"{quoted(self.classes[odd[0]])} to be the likeliest class; if it is one class's probability in "
+            "every row, pass --prob CLASS=COLUMN in place of --prob-vector and --prob-classes"
         )

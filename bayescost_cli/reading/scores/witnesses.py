@@ -5,13 +5,13 @@ from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats, Mask
+from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.errors import Warn
 from bayescost_cli.reading.rows import Rows
 from bayescost_cli.reading.scores.cells import ScoreCells
 from bayescost_cli.reading.scores.columns import ScoreColumns
 from bayescost_cli.reading.scores.stated_order import check_indexed_order, class_lists, refuse_other_orders
-from bayescost_cli.reading.scores.suspicions import AlwaysSorted, Contradicted, NeverBelowHalf
+from bayescost_cli.reading.scores.suspicions import AlwaysSorted, BelowEvenShare, Contradicted, NeverBelowHalf
 from bayescost_cli.reading.vocabulary import Vocabulary
 from bayescost_cli.tables.batch import Batch, Layout
 from bayescost_cli.tables.header import Header
@@ -71,18 +71,22 @@ class Witnesses:
         watch = NeverBelowHalf(self._names[column], self._classes.names[index])
         rows.sightings[watch] = watch.seen(lone, opposed)
 
-    def watch_vectors(self, rows: Rows, scores: Floats, by_position: Mask) -> None:
+    def watch_vectors(self, rows: Rows, cells: ScoreCells) -> None:
+        name, classes = self._names[self._scores.positions[0]], tuple(self._classes.names)
+        scores, by_position = cells.scores, cells.by_position
+        if self._scores.classes is not None:
+            lone = cells.listed & (cells.listed.sum(axis=0) == 1)
+            rows.sightings[BelowEvenShare(name, classes)] = BelowEvenShare.seen(scores, lone)
         if not self._are_called or not by_position.any():
             return
         for column in self._lists:
             refuse_other_orders(rows, by_position, column, self._classes)
         counted = by_position if rows.bad is None else by_position & ~rows.bad
         scores = scores if counted.all() else scores[:, counted]
-        name = self._names[self._scores.positions[0]]
         if not self._lists:
             rows.sightings[AlwaysSorted(name, len(scores))] = AlwaysSorted.seen(scores)
         for column in self._predicted:
-            watch = Contradicted(name, self._names[column], tuple(self._classes.names))
+            watch = Contradicted(name, self._names[column], classes)
             rows.sightings[watch] = watch.seen(scores, self._classes.codes(rows.text(column))[counted])
 
 
