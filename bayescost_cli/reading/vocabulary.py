@@ -48,7 +48,7 @@ class Vocabulary:
 
     def read(self, rows: Rows, column: int, may_be_missing: bool = True) -> Indices:
         """An unknown name makes a bad row."""
-        codes = self.codes(rows.text(column))
+        codes = self.codes(rows.text(column), rows.batch.style)
         rows.refuse(
             codes == UNKNOWN if may_be_missing else codes < 0,
             lambda rows, row: Fault(*self.complaint(rows.cell(column, row)), column),

@@ -10,9 +10,9 @@ import numpy as np
 
 from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.decision.posteriors import SUM_TOLERANCE
+from bayescost_cli.reading.scores.columns import SCORE_WORD
 
 _WORD_EDGE = re.compile(r"(?<=[\W_])|(?=[\W_])|(?<=\D)(?=\d)|(?<=[a-z])(?=[A-Z])|^|$")
-_SCORE_WORD = re.compile(r"(?<![a-z])(p|pred|prob[a-z]*|scores?|logits?|logp[a-z]*|posterior)(?![a-z])")
 _MOST_ODD_ROWS = 0.25  # as a share; a few bad rows should not hide the scores
 
 
@@ -30,7 +30,7 @@ def score_sets(sample: Mapping[str, Floats]) -> list[ScoreSet]:
     if not found:
         found = [each for columns in _summing_runs(sample) if (each := _score_set(columns))]
     if not found:
-        found = [each for each in alike if each and _SCORE_WORD.search(each.pattern.lower())]
+        found = [each for each in alike if each and SCORE_WORD.search(each.pattern.lower())]
     return [each for each in found if not any(set(each.columns) < set(other.columns) for other in found)]
 
 
@@ -39,12 +39,6 @@ def sum_to_one(columns: Sequence[Floats]) -> bool:
     scores = scores[:, np.isfinite(scores).all(axis=0)]
     is_odd = (np.abs(scores.sum(axis=0) - 1) > SUM_TOLERANCE) | (scores < 0).any(axis=0)
     return bool(is_odd.size and is_odd.mean() <= _MOST_ODD_ROWS)
-
-
-def is_named_as_score_of(name: str, column: str) -> bool:
-    """The class and a word such as `prob`, and nothing else: `p_not_fraud` is no score of `fraud`."""
-    before, found, after = column.lower().rpartition(name.lower())
-    return bool(found and _SCORE_WORD.fullmatch((before + after).strip(" _.()[]")))
 
 
 def _are_posteriors(columns: Sequence[Floats]) -> bool:

@@ -10,7 +10,7 @@ from bayescost_cli.decision.posteriors import ScoreKind
 from bayescost_cli.errors import BayescostError, Place, listed, quoted
 from bayescost_cli.job.score_options import ScoreOptions
 from bayescost_cli.names import Names, loose_key
-from bayescost_cli.reading.scores.columns import find_score_columns
+from bayescost_cli.reading.scores.columns import find_score_columns, is_named_as_score_of
 from bayescost_cli.reading.scores.header_row import doubtful_cells, object_to
 from bayescost_cli.reading.scores.looks import Look, look_of
 from bayescost_cli.reading.vocabulary import Vocabulary
@@ -19,7 +19,6 @@ from bayescost_cli.starting.score_cells import ScoreCell, find_score_cell, reach
 from bayescost_cli.starting.score_sets import (
     ScoreSet,
     are_shares,
-    is_named_as_score_of,
     score_sets,
     sum_to_one,
 )

@@ -41,6 +41,11 @@ def test_two_sets_are_not_guessed_between(work):
 
 def test_a_lone_column_is_not_guessed(work):
     assert "--prob sick=p_sick" in refusal(work, "id,p_sick\n1,0.4\n")
+    assert "--prob sick=COLUMN" in refusal(work, "id,p_not_sick\n1,0.4\n")
+
+
+def test_residuals_are_not_offered_for_the_scores(work):
+    assert "--prob-pattern 'P_y{}'" in refusal(work, "R_ywell,R_ysick,P_ywell,P_ysick\n.4,-.4,.6,.4\n")
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,8 @@ from bayescost_cli.job.score_options import ScoreOptions
 from bayescost_cli.reading.vocabulary import Vocabulary
 from bayescost_cli.tables.header import Header
 
+SCORE_WORD = re.compile(r"(?<![a-z])(p|pred|prob[a-z]*|scores?|logits?|logp[a-z]*|posterior)(?![a-z])")
+
 
 class NoScoresError(BayescostError):
     """No flag names the score columns, and none were found."""
@@ -46,6 +48,12 @@ def find_score_columns(
     if len(found.positions) == 1 and options.kind.is_likelihood:
         raise UsageError("one likelihood does not imply the other", hint="name a column for each class")
     return found
+
+
+def is_named_as_score_of(name: str, column: str) -> bool:
+    """The class and a word such as `prob`, and nothing else: `p_not_fraud` is no score of `fraud`."""
+    before, found, after = column.lower().rpartition(name.lower())
+    return bool(found and SCORE_WORD.fullmatch((before + after).strip(" _.()[]")))
 
 
 def _named_columns(header: Header, classes: Sequence[str], options: ScoreOptions) -> dict[int, int]:
@@ -94,7 +102,8 @@ def _only_pattern(header: Header, classes: Sequence[str], taken: Collection[int]
     if not patterns:
         raise _no_scores(header, classes, taken)
     if len(patterns) > 1:
-        hint = f"choose one, as in --prob-pattern {printable(shlex.quote(patterns[0]))}"
+        example = next((each for each in patterns if SCORE_WORD.search(each.lower())), patterns[0])
+        hint = f"choose the probabilities, as in --prob-pattern {printable(shlex.quote(example))}"
         raise BayescostError(f"several sets of columns could be the scores: {listed(patterns)}", hint=hint)
     return patterns[0]
 
@@ -105,7 +114,7 @@ def _no_scores(header: Header, classes: Sequence[str], taken: Collection[int]) -
     if len(classes) == 2:
         free = [column for position, column in enumerate(header.columns) if position not in taken]
         likely = [
-            f"{name}={column}" for name in classes for column in free if any(_patterns_around(name, column))
+            f"{name}={column}" for name in classes for column in free if is_named_as_score_of(name, column)
         ]
         example = likely[0] if len(likely) == 1 else example
     flag = f"--prob {printable(shlex.quote(example))}" + ("" if len(classes) == 2 else " for each class")

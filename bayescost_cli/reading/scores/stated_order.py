@@ -43,11 +43,8 @@ def refuse_other_orders(rows: Rows, by_position: Mask, column: int, classes: Voc
 
     def why(rows: Rows, row: int) -> Fault:
         message = f"{quoted(rows.cell(column, row))} is not the cost file's order, {listed(classes.names)}"
-        return Fault(
-            message,
-            f"if the scores are in this order, pass --prob-classes {printable(shlex.quote(rows.names[column]))}",
-            column,
-        )
+        flag = f"--prob-classes {printable(shlex.quote(rows.names[column]))}"
+        return Fault(message, f"if the scores are in this order, pass {flag}", column)
 
     rows.refuse(is_other[positions] & by_position, why)
 
