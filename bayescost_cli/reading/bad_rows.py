@@ -75,7 +75,7 @@ class BadRows:
 def _is_part_of_header(rows: Rows, row: int) -> bool:
     """It may be, if it lies right below the names and has no number."""
     batch = rows.batch
-    if batch.line(row) - 1 != batch.layout.header_line:
+    if batch.line(row) - 1 != batch.layout.header_line or row in batch.faults or len(rows.names) == 1:
         return False
     cells = arrow.from_texts(rows.cell(column, row) for column in range(len(rows.names))[:_CELLS_PROBED])
     return bool(np.isnan(batch.style.read_amounts(cells)).all())

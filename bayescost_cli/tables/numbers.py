@@ -13,7 +13,7 @@ from bayescost_cli.decision.arrays import Floats, Mask
 from bayescost_cli.errors import quoted
 from bayescost_cli.tables import arrow
 
-MISSING_WORDS = ("", "NA", "NaN", "null", "NULL", "?", "n/a", "N/A", "#N/A", r"\N", "<NA>")
+_MISSING_WORDS = ("", "NA", "NaN", "null", "NULL", "?", "n/a", "N/A", "#N/A", r"\N", "<NA>")
 MOST_DIGITS = 17
 
 _MISSING_NUMBERS = ("None", ".", "-")  # among words, these may be values
@@ -31,6 +31,7 @@ def _spelling(mark: str, thousands: str) -> str:
 
 _SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", ".")}
 _TWO_FACED = r"^[^\d.,]*[1-9]\d{0,2}[.,]\d{3}[^\d.,]*$"  # 2.500, whatever signs stand around it
+_FIGURES = re.compile(r"[-−+\d.,eE%\s]+")
 _IP_ADDRESS = r"^\d+(\.\d+){3}$"
 _AMBIGUOUS = re.compile(r"[-−+(]?[1-9][0-9]{0,2}([.,])[0-9]{3}(\s?%)?[-)]?")
 
@@ -77,7 +78,7 @@ class NumberStyle:
         word = text.strip().lower()
         if word in self._gap_words or (among_numbers and word in map(str.lower, _MISSING_NUMBERS)):
             return True
-        return bool(len(self._gap_numbers) and self.gaps(arrow.from_texts([text]))[0])
+        return self._is_gap_number(text)
 
     def gaps(self, texts: pa.Array, among_numbers: bool = False) -> Mask:
         words = [*self._gap_words, *map(str.lower, _MISSING_NUMBERS if among_numbers else ())]
@@ -121,6 +122,8 @@ class NumberStyle:
             mark = "." if "." in text else ","
             message = f"{quoted(text)} is ambiguous: {quoted(mark)} may mark decimals or thousands"
             return message, "name the file's decimal mark with --decimal . or --decimal ,"
+        if self._is_gap_number(text):
+            return f"{quoted(text)} is a gap by --missing, but must be {wanted}", None
         return f"{quoted(text) if text.strip() else 'an empty cell'} is not {wanted}", None
 
     def write(self, values: pa.Array, digits: int) -> pa.Array:
@@ -132,12 +135,18 @@ class NumberStyle:
 
     @cached_property
     def _gap_words(self) -> frozenset[str]:
-        return frozenset(word.strip().lower() for word in (*MISSING_WORDS, *self.missing))
+        return frozenset(word.strip().lower() for word in (*_MISSING_WORDS, *self.missing))
 
     @cached_property
     def _gap_numbers(self) -> Floats:
         values = self._read(arrow.from_texts(self.missing))
         return values[~np.isnan(values)]
+
+    def _is_gap_number(self, text: str) -> bool:
+        """Asked for each bad row, so without Arrow where that can be helped."""
+        if not len(self._gap_numbers) or not _FIGURES.fullmatch(text):
+            return False
+        return bool(np.isin(self._read(arrow.from_texts([text])), self._gap_numbers)[0])
 
     def _read(self, texts: pa.Array) -> Floats:
         values = self._read_plain(texts)
@@ -152,7 +161,7 @@ class NumberStyle:
             with suppress(pa.ArrowInvalid):
                 return _cast(plain)
             with suppress(pa.ArrowInvalid):
-                is_gap = pc.is_in(plain, arrow.from_texts([*MISSING_WORDS, *_MISSING_NUMBERS]))
+                is_gap = pc.is_in(plain, arrow.from_texts([*_MISSING_WORDS, *_MISSING_NUMBERS]))
                 return _cast(pc.if_else(is_gap, arrow.scalar("nan"), pc.ascii_trim_whitespace(plain)))
         return None
 
@@ -169,10 +178,6 @@ class NumberStyle:
                 # As an exponent, so that 70% is the very same float as 0.7.
                 values[rows] = _cast(pc.replace_substring(pc.replace_substring(plain, mark, "."), "%", "e-2"))
         return values
-
-
-def is_missing(texts: pa.Array) -> Mask:
-    return NumberStyle().gaps(texts)
 
 
 def plain_marks(texts: pa.Array) -> tuple[Mask, Mask]:

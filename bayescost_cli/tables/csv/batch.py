@@ -49,6 +49,10 @@ def split_record(record: Records, delimiter: str) -> list[str]:
 class CsvBatch(Batch):
     """A short row is padded, and a long row's last cell holds the surplus, so that no text is lost."""
 
+    _starts: Indices  # of each row
+    _ends: Indices
+    _stops: Indices  # of each cell, as (row, column)
+
     def __init__(
         self,
         records: Records,
@@ -71,6 +75,8 @@ class CsvBatch(Batch):
         if (width > 1 or is_tail) and (is_blank := self._find_blank_lines()).any():
             is_empty = self._find_empty_rows(is_blank)
             empty_rows = int(np.count_nonzero(is_empty))
+            self._starts[is_blank] = self._ends[is_blank]  # so that one that is kept has only empty cells
+            self._stops[is_blank] = self._ends[is_blank, None]
             kept = ~is_blank | (is_empty & keeps_empty)
             self._starts, self._ends, self._stops = self._starts[kept], self._ends[kept], self._stops[kept]
             widths = None if widths is None else np.where(is_blank, width, widths)[kept]
@@ -148,12 +154,12 @@ class CsvBatch(Batch):
             quotes.check_they_swallow_no_rows(records, self._delimiter, breaks, width)
             self._stops, widths = _ragged_stops(separators, is_line_end, width)
         ends = self._stops[:, -1]
-        self._starts: Indices = np.concatenate([[0], ends[:-1] + 1])
+        self._starts = np.concatenate([[0], ends[:-1] + 1])
         if CR in records.data:
             ends = ends - ((text[ends - 1] == CR) & (ends > self._starts))
         if self._dialect.ends_rows:
             ends = ends - ((text[ends - 1] == delimiter) & (ends > self._starts))
-        self._ends: Indices = ends
+        self._ends = ends
         return widths
 
     def _undisputed(self, values: Floats, texts: pa.Array) -> Floats:

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from bayescost_cli.tables.numbers import NumberStyle
 
 _FRACTION = re.compile(r"[.,]\d")
 _NO_ROW_NAME = re.compile(r"\s*([-+]?\d*[.,]\d+([eE][-+]?\d+)?)?\s*")
+_SPLIT_NUMBER = re.compile(r"\D{0,4}\d{1,3},\d{3}(\.\d+)?\D?|-?0,\d+")
 
 Cells = Sequence[str]
 
@@ -37,6 +39,15 @@ def columns_under(header: list[str], rows: Sequence[Cells], may_name_rows: bool)
         ):
             return Columns(["", *header])
     return Columns(header)
+
+
+def look_like_split_numbers(rows: Sequence[Cells]) -> bool:
+    """Whether two neighbouring columns may be one number with a comma: `1,200`, `0,9`, or a whole row."""
+    alike = [cells for cells in rows if len(cells) == len(rows[0])]
+    if len(alike[0]) == 2:
+        return True
+    neighbours = (zip(*columns, strict=True) for columns in pairwise(zip(*alike, strict=True)))
+    return any(all(_SPLIT_NUMBER.fullmatch(",".join(pair)) for pair in pairs) for pairs in neighbours)
 
 
 def style_of(rows: Sequence[Cells], usual: NumberStyle) -> NumberStyle:

@@ -13,7 +13,7 @@ from bayescost_cli.errors import BayescostError, Place, counted, listed
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Batch, Block, HeaderCheck, Layout
 from bayescost_cli.tables.csv.batch import CsvBatch, Dialect, split_record
-from bayescost_cli.tables.csv.first_rows import columns_under, style_of
+from bayescost_cli.tables.csv.first_rows import columns_under, look_like_split_numbers, style_of
 from bayescost_cli.tables.formats import refuse_by_signature
 from bayescost_cli.tables.header_search import Candidate, check_columns, find_header
 from bayescost_cli.tables.numbers import NumberStyle
@@ -30,6 +30,9 @@ _LINE_END_BYTES = 256
 
 
 class CsvReader:
+    _delimiter: str
+    _start: Start  # of the first row
+
     def __init__(
         self, source: Source, options: ReadOptions, check: HeaderCheck, is_tsv: bool = False
     ) -> None:
@@ -41,8 +44,7 @@ class CsvReader:
             raise
         self._start = self._past(self._start, options.skip_after, self._delimiter)
         rows = self._first_rows(len(names))
-        # Under one name, a comma is likelier a decimal mark than the end of a row's name.
-        may_name_rows = header_line is not None and (len(names) > 1 or self._delimiter != ",")
+        may_name_rows = header_line is not None and not self._may_split_numbers(rows)
         columns = columns_under(names, rows, may_name_rows)
         self._dialect = Dialect(self._delimiter, columns.has_trailing_separator)
         style = options.style
@@ -94,6 +96,12 @@ class CsvReader:
             if not count:
                 break
         return start
+
+    def _may_split_numbers(self, rows: list[list[str]]) -> bool:
+        """A producer that quotes its first cell, as R does, would also have quoted `1,200`."""
+        if self._delimiter != "," or not rows or not look_like_split_numbers(rows):
+            return False
+        return not next(self._cut_top(self._start, ",", 1)).data.startswith(b'"')
 
     def _first_rows(self, width: int) -> list[list[str]]:
         """Those with a value. A slow pipe is waited for only if its first row does not fit the header."""
