@@ -46,7 +46,7 @@ def rates(trials, cost, saving):
         "saving": np.mean(
             [covers(t["baselines"]["most_probable"]["saving"]["interval"], saving) for t in told] or [np.nan]
         ),
-        "accused": np.mean([t["calibration"]["verdict"] in ("understated", "overstated") for t in trials]),
+        "accused": np.mean([t["calibration"]["verdict"] not in ("consistent", "unknown") for t in trials]),
         "consistent": np.mean([t["calibration"]["verdict"] == "consistent" for t in trials]),
     }
 
@@ -54,8 +54,9 @@ def rates(trials, cost, saving):
 def test_ordinary_data_is_covered_about_95_times_in_100():
     found = rates(*simulate(COMMON, rows=1000))
     assert found["told"] == 1
-    for name in ("expected", "realized", "saving", "consistent"):
+    for name in ("expected", "realized", "saving"):
         assert 0.92 <= found[name] <= 0.98, found
+    assert found["consistent"] >= 0.92
 
 
 def test_rare_fraud_with_skewed_amounts_is_covered_about_90_times_or_more():

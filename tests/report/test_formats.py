@@ -133,7 +133,7 @@ def test_a_figure_is_never_cut(work):
         (
             "0.01,well\n0.99,sick\n",
             "priors: {train: uniform, deploy: {well: 0.9, sick: 0.1}}",
-            "At those priors, a row costs 0.1.",
+            "At the deploy priors, a decision would cost 0.1,",
         ),
         ("0.01,well\n0.01,\n0.99,sick\n", "", "100.0% of the rows that got treat have a label, but 50.0%"),
     ],

@@ -95,9 +95,47 @@ def test_limits_are_added_up_without_a_price(merge):
     assert "alone" in merged["merged"]["notes"][0]
 
 
-def test_a_report_given_twice_is_warned_of(merge):
-    report = api.report(EARLY, COSTS)
-    assert "counted twice" in merge(report, report)["warnings"][0]
+def named(report, *inputs):
+    return report | {"run": report["run"] | {"inputs": list(inputs)}}
+
+
+def test_a_run_that_is_surely_there_twice_is_refused(merge):
+    early, late = named(api.report(EARLY, COSTS), "a.csv"), named(api.report(LATE, COSTS), "b.csv")
+    both = merge(early, late)
+    for reports in ([early, early], [early, both], [both, late], [merge(both), merge(late)], [both, both]):
+        with pytest.raises(BayescostError, match="would count twice"):
+            merge(*reports)
+
+
+def test_one_file_named_twice_is_refused_whatever_it_was_made_from(tmp_path):
+    (path := tmp_path / "r.json").write_text(json.dumps(api.report(EARLY, COSTS)))
+    with pytest.raises(BayescostError, match="given twice"):
+        merge_reports([load_report(str(path))] * 2, print)
+
+
+@pytest.mark.parametrize(
+    "again",
+    [
+        lambda: api.report(EARLY, COSTS),
+        lambda: named(api.report(EARLY, COSTS, label="outcome", params={"fee": 9}), "a.csv"),
+        lambda: named(api.report(PAYMENTS, COSTS), "a.csv", "b.csv"),
+    ],
+)
+def test_rows_that_may_be_there_twice_are_warned_of(merge, again):
+    [warning] = merge(named(api.report(EARLY, COSTS), "a.csv"), again())["warnings"]
+    assert "counted twice" in warning
+
+
+def test_a_released_merged_report_and_its_part_are_warned_of(merge):
+    early, late = named(api.report(EARLY, COSTS), "a.csv"), named(api.report(LATE, COSTS), "b.csv")
+    both = merge(early, late)
+    del both["merged"]["fingerprints"]
+    assert "counted twice" in merge(both, early)["warnings"][0]
+
+
+def test_nights_that_read_one_name_and_empty_shards_are_no_overlap(merge):
+    nights = [named(api.report(rows, COSTS), "today.csv") for rows in (EARLY, LATE, LATE[:0], LATE[:0])]
+    assert merge(*nights)["warnings"] == []
 
 
 @pytest.mark.parametrize(
@@ -169,3 +207,22 @@ def test_flags_that_the_released_api_recorded_as_mappings_read_as_typed(merge):
     merged = merge(old, like_the_released(EARLY))
     assert merged["run"]["flags"]["sweep"] == ["fee=2,30"]
     assert not [note for note in merged["merged"]["notes"] if "--" in note]
+
+
+def test_what_a_released_report_did_not_count_is_null_with_the_reason(merge):
+    merged = merge(released(), like_the_released(EARLY))
+    gold = merged["groups"]["gold"]
+    assert merged["empty_rows"] is gold["calibration"]["classes"] is gold["realized"]["rates"] is None
+    assert "older version" in gold["undefined"]["realized.rates"]
+
+
+def test_what_a_released_report_implies_is_worked_out(merge):
+    old, new = merge(released()), like_the_released(PAYMENTS)
+    assert old["realized"]["rates"] == new["realized"]["rates"]
+    assert old["calibration"]["classes"]["fraud"] == pytest.approx(new["calibration"]["classes"]["fraud"])
+
+
+def test_a_default_label_in_any_run_is_remembered(merge):
+    old = released()
+    old["run"]["flags"]["label-default"] = "OK"
+    assert merge(merge(like_the_released(EARLY), old))["default_labels"] == ["ok"]

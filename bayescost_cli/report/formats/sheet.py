@@ -38,14 +38,17 @@ def _rows(value: Any, path: str, names: Mapping[str, str]) -> Iterator[dict[str,
     def below(key: object) -> str:
         return f"{path}.{key}".removeprefix(".")
 
-    unnamed = [column for column in _NAMED_KEYS.get(path, ()) if column not in names]
+    is_by_group = path.startswith("constraints.") and path.endswith(".groups") and path.count(".") > 1
+    unnamed = [
+        column for column in _NAMED_KEYS.get("groups" if is_by_group else path, ()) if column not in names
+    ]
     if path in _LEFT_OUT:
         return
     if isinstance(value, dict) and unnamed:
         for name, item in value.items():
             yield from _rows(item, "" if path == "groups" else path, {**names, unnamed[0]: name})
     elif isinstance(value, dict):
-        own = {key: value[key] for key in ("truth", "action") if "truth" in value}
+        own = {key: value[key] for key in ("truth", "action") if value.keys() >= {"truth", "action"}}
         for key in (key for key in value if key not in own):
             yield from _rows(value[key], below(key), {**names, **own})
     elif isinstance(value, tuple):

@@ -68,8 +68,8 @@ def rates_table(summary: Summary, most_rows: int) -> Iterator[Block]:
         yield Paragraph(
             "Precision and NPV depend on the class shares, so hold for this test set only.", "note"
         )
-    if why := summary["undefined"].get("baselines.perfect.realized"):
-        yield Paragraph(f"No sensitivity or specificity ({why}).", "note")
+    if summary["baselines"]["perfect"]["realized"] is None:
+        yield Paragraph("A biased sample gives no sensitivity (recall) or specificity.", "note")
 
 
 def _by_class(realized: WholeRealized, rates: AllRates, most_rows: int) -> Iterator[Block]:

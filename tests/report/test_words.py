@@ -1,0 +1,140 @@
+"""Each sentence at the top of a report is said only where it holds."""
+
+import shlex
+
+import pytest
+from in_process import run
+
+from bayescost_cli import flags
+from bayescost_cli.deciding.job import DecidingJob
+from bayescost_cli.learning.calibrate import CalibrateJob
+from bayescost_cli.report.topics.calibration.words import FLAGS_FOR_CALIBRATE
+
+from support import parse_csv
+
+COSTS = "costs: {good: {lend: 0, refuse: 1}, bad: {lend: 4, refuse: 0}}\n"
+SOUND = [(0.05, 400, 20), (0.3, 200, 60), (0.8, 100, 80)]
+TOO_HIGH = [(0.15, 400, 10), (0.6, 300, 30)]
+TOO_LOW = [(0.01, 400, 60), (0.25, 300, 200)]
+
+
+def table(bands, good="good", old=lambda p, row: "lend"):
+    """A band is a score, its rows, and how many of them were bad."""
+    rows = (
+        f"{p},{'bad' if row < bad else good},{old(p, row)}\n" for p, size, bad in bands for row in range(size)
+    )
+    return "p,y,old\n" + "".join(rows)
+
+
+def said(work, content, more="--label y", costs=COSTS, suffix="txt"):
+    work.write("in.csv", content)
+    run(work, f"report in.csv --prob bad=p -o out.{suffix} {more}", costs)
+    return " ".join(work.read(f"out.{suffix}").split())
+
+
+@pytest.mark.parametrize(
+    ("bands", "more", "words"),
+    [
+        (SOUND, "--label y", "cost 240, which is 29% less than choosing the likeliest class. The"),
+        ([(0.05, 100, 5), (0.4, 600, 240)], "--label y", "less than always choosing refuse"),
+        (SOUND, "--label y --compare old", 'less than the current decisions in "old".'),
+        (SOUND, "", "than choosing the likeliest class, if the scores are right."),
+        ([(0.05, 400, 20), (0.21, 100, 21), (0.8, 100, 80)], "--label y", "but that is within chance"),
+        ([(0.05, 40, 2), (0.3, 20, 6), (0.8, 10, 8)], "--label y", "too few to rule out chance"),
+        (SOUND, "--label y --compare old --limit refuse=150", "not like for like"),
+        (SOUND, "--label y --decided old", "baselines assume that an action does not change the outcome"),
+        (SOUND, "--label y", "Sensitivity (recall) bad that got refuse 87.5%"),
+        (SOUND, "--label y", "Specificity good that got lend 70.4%"),
+        (
+            TOO_HIGH,
+            "--label y",
+            'overestimate "bad": among the labelled rows they expect 240, and there are 40',
+        ),
+        (TOO_LOW, "--label y", 'underestimate "bad"'),
+        (TOO_HIGH, "--label y", "Class weights or resampling"),
+        (TOO_HIGH, "--label y --decided old", "whoever took the decisions knew more"),
+    ],
+)
+def test_what_is_said(work, bands, more, words):
+    assert words in said(work, table(bands), more)
+
+
+def test_a_limit_that_does_not_bind_is_no_handicap(work):
+    assert "like for like" not in said(work, table(SOUND), "--label y --limit refuse=300")
+
+
+def test_a_resampled_set_is_led_by_the_winner_at_the_deploy_priors(work):
+    costs = COSTS + "priors: {train: {good: 0.99, bad: 0.01}, deploy: {good: 0.99, bad: 0.01}}\n"
+    text = said(work, table(SOUND), "--label y --compare old", costs)
+    assert text.startswith(
+        "At the deploy priors, a decision would cost 0.2983, which is 0.2583 worse than the current"
+    )
+
+
+def test_a_default_label_is_named_before_the_verdict_that_it_may_explain(work):
+    text = said(work, table(TOO_HIGH, good=""), "--label y --label-default good")
+    assert (
+        text.index("--label-default")
+        < text.index("--mature")
+        < text.index("overestimate")
+        < text.index("calibrate")
+    )
+    assert "usual cause" not in text
+
+
+@pytest.mark.parametrize("bands", [SOUND, TOO_LOW])
+def test_a_default_label_is_not_blamed_for_what_it_cannot_explain(work, bands):
+    assert "--mature" not in said(work, table(bands, good=""), "--label y --label-default good")
+
+
+def test_a_default_label_may_stand_for_hidden_outcomes(work):
+    content, more = table(SOUND, good=""), "--label y --label-default good --compare old"
+    assert "under observed" in said(work, content, more)
+    assert "under observed" not in said(work, content, more, COSTS + "observed: [lend]\n")
+
+
+def test_the_suggested_command_learns_from_no_hidden_outcome(work):
+    content = table(TOO_LOW, good="", old=lambda p, row: "lend" if row % 4 else "refuse")
+    said(work, content, "--label y --label-default good --compare old", COSTS + "observed: [lend]\n")
+    [command] = [line for line in work.read("out.txt").splitlines() if "bayescost calibrate" in line]
+    assert "--decided old" in shlex.join(shlex.split(command))
+
+
+def test_a_model_is_never_sent_back_to_calibrate(work):
+    work.write("low.csv", table(TOO_LOW))
+    run(work, "calibrate low.csv --prob bad=p --label y -o m.json", COSTS)
+    text = said(work, table(TOO_HIGH), "--label y --model m.json")
+    assert "overestimate" in text
+    assert "calibrate" not in text
+
+
+def test_the_suggested_command_keeps_every_flag_that_says_how_to_read_the_rows():
+    shared = flags.flags_of(DecidingJob).keys() & flags.flags_of(CalibrateJob).keys()
+    of_the_output = {
+        "inputs",
+        "add",
+        "propensity",
+        "job",
+        "output",
+        "rejects",
+        "quiet",
+        "keep",
+        "prefix",
+        "precision",
+        "limit",
+        "seed",
+    }
+    assert shared - of_the_output == set(FLAGS_FOR_CALIBRATE)
+
+
+def test_each_groups_shares_are_in_every_format(work):
+    content = table(SOUND, old=lambda p, row: "abc" if row < 40 else "xyz")
+    for suffix in ("txt", "md"):
+        assert "abc 33.3% 66.7%" in said(work, content, "--by old", suffix=suffix).replace("| ", "")
+    said(work, content, "--by old", suffix="csv")
+    rows = [
+        row for row in parse_csv(work.read("out.csv")) if (row["group"], row["figure"]) == ("abc", "shares")
+    ]
+    assert {row["action"]: float(row["value"]) for row in rows} == pytest.approx(
+        {"lend": 1 / 3, "refuse": 2 / 3}
+    )
