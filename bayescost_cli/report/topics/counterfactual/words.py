@@ -1,0 +1,205 @@
+"""Did it pay, and what would the rule have cost?"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from bayescost_cli.errors import counted
+from bayescost_cli.report.digits import DASH, column, money, percent
+from bayescost_cli.report.document import Block, Paragraph
+from bayescost_cli.report.layout import intervals, largest, rest, table
+from bayescost_cli.report.paths import Path, spell
+from bayescost_cli.report.schema import Alternative, Amount, Counterfactual, Summary
+from bayescost_cli.report.topics.counterfactual.counting import TINY_PROPENSITY
+from bayescost_cli.report.topics.counterfactual.support import NEGLIGIBLE_SHARE
+
+_MOST_ACTIONS_IN_HEADLINE = 4
+_MOST_NAMES = 3
+
+
+class _Policy(NamedTuple):
+    name: str  # in a table
+    phrase: str  # in a sentence
+    path: Path
+    figures: Alternative
+
+
+def headline(summary: Summary, found: Counterfactual) -> Iterator[Block]:
+    currency, constants = summary["currency"], _known(_constants(found))
+    best = min(constants, key=_total, default=None)
+    if len(constants) > _MOST_ACTIONS_IN_HEADLINE:
+        constants = [each for each in constants if each is constants[0] or each is best]
+    sentences = []
+    if found["taken"]["total"] is not None:
+        sentences.append(
+            f"The actions taken in {counted(found['rows'], 'row')} {_came_to(found['taken'], currency)}."
+        )
+        sentences += _savings("They", [(c.phrase, c.figures["taken_saves"]) for c in constants], currency)
+    paragraphs = [sentences] if sentences else []
+    if (rule := found["rule"]) and rule["total"] is not None:
+        others = [("the actions taken", _reversed(rule["taken_saves"]))]
+        others += [(c.phrase, c.figures["rule_saves"]) for c in (best, *_challengers(found)) if c]
+        opening = f"The rule would have {_came_to(rule, currency)}{_interval(rule)}."
+        paragraphs.append([opening, *_savings("It would have", others, currency)])
+    elif best and not paragraphs:
+        outcome = f"{_came_to(best.figures, currency)}{_interval(best.figures)}"
+        paragraphs.append([f"{best.phrase[0].upper()}{best.phrase[1:]} would have {outcome}."])
+    if not best and not (rule and rule["total"] is not None):
+        paragraphs.append(["This log cannot tell what other decisions would have cost."])
+    for position, each in enumerate(paragraphs):
+        yield Paragraph(" ".join(each), "plain" if position else "lead")
+
+
+def _came_to(amount: Amount, currency: str | None) -> str:
+    total = amount["total"] or 0
+    return f"{'gained' if total < 0 else 'cost'} {money(abs(total), currency)}"
+
+
+def _savings(who: str, savings: Sequence[tuple[str, Amount | None]], currency: str | None) -> Iterator[str]:
+    for phrase, saving in savings:
+        if saving is None or (total := saving["total"]) is None:
+            continue
+        if saving["interval"] == (0, 0):
+            yield f"That is the same as {phrase}."
+            continue
+        low, high = saving["interval"] or (0, 0)
+        doubt = ", which is within chance" if low <= 0 <= high else ""
+        if saving["interval"] is None:
+            doubt = ", but the log is too thin to rule out chance"
+        verb, size = "saved" if total >= 0 else "lost", money(abs(total), currency)
+        yield f"{who} {verb} {size} against {phrase}{doubt or _interval(saving)}."
+
+
+def _interval(amount: Amount) -> str:
+    """Of the total's size, as the sentence gives its sign in words."""
+    total, mean, interval = amount["total"], amount["mean"], amount["interval"]
+    if not (total and mean and interval):
+        return ""
+    low, high = sorted(end * abs(total) / mean for end in interval)
+    return f" (95% interval {intervals([(low, high)], [total])[0]})"
+
+
+def _reversed(saving: Amount) -> Amount:
+    total, mean, interval = saving["total"], saving["mean"], saving["interval"]
+    return {
+        "total": total and -total,
+        "mean": mean and -mean,
+        "interval": interval and (-interval[1], -interval[0]),
+    }
+
+
+def tables(summary: Summary, most_rows: int) -> Iterator[Block]:
+    if not (found := summary["counterfactual"]):
+        return
+    constants = _constants(found)
+    shown = largest(constants, [-_total(each) for each in constants], most_rows)
+    policies = [*_rule(found), *_challengers(found), *shown]
+    amounts = [found["taken"], *(each.figures for each in policies)]
+    if any(amount["total"] is not None for amount in amounts):
+        names = ["Actions taken", *(each.name for each in policies)]
+        totals = {"Total": column(amount["total"] for amount in amounts)}
+        yield table({summary["currency"] or "": names}, totals | _per_row("Cost per row", amounts))
+    yield from _saving_table(policies, "taken_saves", "The actions taken saved")
+    yield from _saving_table(policies, "rule_saves", "The rule would save")
+    yield from rest(len(constants) - len(shown), "costlier action")
+    yield from (Paragraph(f"{text[0].upper()}{text[1:]}.", "note") for text in _notes(summary, found))
+
+
+def _saving_table(
+    policies: Sequence[_Policy], figure: Literal["taken_saves", "rule_saves"], title: str
+) -> Iterator[Block]:
+    known = {p.name: saving for p in policies if (saving := p.figures[figure]) and saving["mean"] is not None}
+    if known:
+        yield table({"Against": list(known)}, _per_row(f"{title}, per row", list(known.values())))
+
+
+def _per_row(title: str, amounts: Sequence[Amount | None]) -> dict[str, Sequence[str]]:
+    means = [amount and amount["mean"] for amount in amounts]
+    return {title: column(means), "95% interval": intervals([a and a["interval"] for a in amounts], means)}
+
+
+def _notes(summary: Summary, found: Counterfactual) -> Iterator[str]:
+    yield from _gaps(summary, found)
+    if reason := found["taken"]["total"] is None and summary["undefined"].get("counterfactual.taken"):
+        yield f"no figure for the actions taken: {reason}"
+    if left_out := summary["rows"] - found["rows"]:
+        yield f"left out for want of a label: {counted(left_out, 'row')}"
+    if (summary["run"]["costs"] or {}).get("allow"):
+        yield "under Always, a row that may not get the action takes its first open one"
+    if "weight" in summary["columns"]:
+        yield "totals are weighted, and a figure per row is per unit of weight"
+    yield (
+        "these estimates assume that the propensities are the true chances, that one row's action changed no "
+        "other row's outcome, and that no scores were fitted on these labels, unless held out"
+    )
+
+
+def warnings(summary: Summary) -> Iterator[str]:
+    if not summary["rows"] or not (found := summary["counterfactual"]):
+        return
+    yield from _gaps(summary, found)
+    if tiny := found["tiny_propensities"]:
+        yield (
+            f"the propensity is below {TINY_PROPENSITY} in {counted(tiny, 'labelled row')}: such a row "
+            f"speaks for over {1 / TINY_PROPENSITY:,.0f}, so a few labels can sway the figures"
+        )
+    missing = found["unlabelled_rows"]
+    if found["rows"] and (share := missing / (missing + found["rows"])) > NEGLIGIBLE_SHARE:
+        yield (
+            f"the counterfactual figures leave out {counted(missing, 'row')} ({percent(share)}) without a "
+            "label; they are wrong if the outcome has a part in that, as when only purchases are listed"
+        )
+
+
+def _gaps(summary: Summary, found: Counterfactual) -> Iterator[str]:
+    lacking = defaultdict[tuple[str, str], list[str]](list)
+    for policy in (*_rule(found), *_challengers(found), *_constants(found)):
+        for what, path in (("figure", policy.path), ("interval", (*policy.path, "interval"))):
+            if reason := summary["undefined"].get(spell(("counterfactual", *path))):
+                lacking[what, reason].append(policy.phrase)
+    for (what, reason), phrases in list(lacking.items())[: 2 * _MOST_NAMES]:
+        others = f" or {len(phrases) - _MOST_NAMES:,} more" if len(phrases) > _MOST_NAMES else ""
+        yield f"no {what} for {' or '.join(phrases[:_MOST_NAMES])}{others}: {reason}"
+
+
+def group_tables(summary: Summary, by: str, most_rows: int) -> Iterator[Block]:
+    """Every group is held against the first action, which is most often to do nothing."""
+    groups = {name: found for name, g in (summary["groups"] or {}).items() if (found := g["counterfactual"])}
+    names = largest(list(groups), [found["rows"] for found in groups.values()], most_rows)
+    first = summary["actions"][0]
+    figures: tuple[tuple[Literal["taken_saves", "rule_saves"], str], ...] = (
+        ("taken_saves", "the actions taken saved"),
+        ("rule_saves", "the rule would have saved"),
+    )
+    for figure, what in figures:
+        columns = _per_row("Per row", [groups[name]["always"][first][figure] for name in names])
+        if set(columns["Per row"]) - {DASH}:
+            yield Paragraph(f"What {what} in each group, against always choosing {first}:")
+            yield table({by: [name or "(empty)" for name in names]}, columns)
+
+
+def _rule(found: Counterfactual) -> list[_Policy]:
+    return [_Policy("The rule", "the rule", ("rule",), found["rule"])] if found["rule"] else []
+
+
+def _challengers(found: Counterfactual) -> list[_Policy]:
+    return [
+        _Policy(f"The rule on {name}", f"the rule on {name}", ("versus", name), figures)
+        for name, figures in (found["versus"] or {}).items()
+    ]
+
+
+def _constants(found: Counterfactual) -> list[_Policy]:
+    return [
+        _Policy(f"Always {action}", f"always choosing {action}", ("always", action), figures)
+        for action, figures in found["always"].items()
+    ]
+
+
+def _known(policies: Sequence[_Policy]) -> list[_Policy]:
+    return [each for each in policies if each.figures["total"] is not None]
+
+
+def _total(policy: _Policy) -> float:
+    total = policy.figures["total"]
+    return float("inf") if total is None else total
