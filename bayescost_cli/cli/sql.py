@@ -41,7 +41,7 @@ class SqlJob(Job):
             raise UsageError("sql cannot run a --model", hint=hint)
         if self.costs.limit:
             message = "sql decides each row by itself, so it cannot keep a --limit"
-            raise UsageError(message, hint="run decide on an export")
+            raise UsageError(message, hint="bayescost price takes --limit, and writes a cost file for sql")
 
 
 @command(SqlJob, without=("keep", "add", "precision"), hidden=("model", "limit"))

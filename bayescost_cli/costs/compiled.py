@@ -29,7 +29,10 @@ class CompiledTerms:
 
 
 class CompiledCosts:
-    """Works out once all that does not depend on the row."""
+    """Works out once all that does not depend on the row.
+
+    `deciding_formulas` are those that one row's action depends on where no constraint is left to solve.
+    """
 
     def __init__(self, file: CostFile) -> None:
         self.file = file
@@ -50,9 +53,10 @@ class CompiledCosts:
             with naming(name):
                 self.terms[name] = self._terms(constraint)
 
-        self.cost_formulas = [*filter(None, [grid.whole]), *grid.formulas.values(), *file.allow.values()]
-        constraining = (formula for c in file.constraints.values() for formula in (*c.terms, c.bound))
-        self.reads = self.params.reads_of([*self.cost_formulas, *constraining])
+        costing = [*filter(None, [grid.whole]), *grid.formulas.values(), *file.allow.values()]
+        constraints = file.constraints.values()
+        self.deciding_formulas = [*costing, *(formula for c in constraints for formula in c.charge_formulas)]
+        self.reads = self.params.reads_of([*costing, *(f for c in constraints for f in (*c.terms, c.bound))])
 
     @property
     def fixed(self) -> Floats:

@@ -1,7 +1,7 @@
 """The `constraints` of a cost file, read and checked."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,9 +9,11 @@ from typing import Any
 from bayescost_cli.costs.cost_parser import ACTION, Scope
 from bayescost_cli.costs.document import Entry
 from bayescost_cli.costs.formula import Apply, ByName, ByText, Formula, Node, Number, Param
-from bayescost_cli.costs.texts import ANY_OTHER, price_key
+from bayescost_cli.costs.texts import ANY_OTHER, group_values, price_key, text_key
 from bayescost_cli.costs.values import read_formula, read_names, read_number
 from bayescost_cli.errors import BayescostError, Place, choices, quoted
+from bayescost_cli.flags.forms import split_list
+from bayescost_cli.tables.periods import split_key
 
 MOST_CONSTRAINTS = 100
 MOST_PRICES = 10_000  # of one constraint, besides "*"
@@ -40,12 +42,33 @@ class Constraint:
     hard: bool = False
     confidence: float | None = None
     is_yes_or_no: bool = False  # the value and `among` can only be 0 or 1
+    is_among_some: bool = False  # `among` picks rows, rather than weighing them
     is_share: bool = False  # a mean of a value that can only be 0 or 1
 
     @property
     def terms(self) -> list[Formula]:
         """The formulas of the value and of `among`."""
         return [*_formulas(self.value), *_formulas(self.among)]
+
+    @property
+    def charge_formulas(self) -> list[Formula]:
+        """What a row's charge is made of. The bound is part of it only as a mean's aim."""
+        if self.price is None:
+            return []
+        return [*self.terms, self.bound] if self.is_mean and self.aim is None else self.terms
+
+    def prices_by_values(self, keys: int) -> dict[tuple[str, ...], float]:
+        """Without "*", and by the `text_key` of each of so many keys' values."""
+        prices = self.price if isinstance(self.price, Mapping) else {}
+        groups = {tuple(map(text_key, group_values(group, keys))): prices[group] for group in prices if group != ANY_OTHER}
+        return {values: price for values, price in groups.items() if len(values) == keys}
+
+    def price_keys(self, is_column: Callable[[str], bool]) -> list[str]:
+        """The columns that the price goes by. The periods of a time key share a price."""
+        if not isinstance(self.price, Mapping):
+            return []
+        keys = (key for text in self.per for key in ([text] if is_column(text) else split_list(text)))
+        return list(dict.fromkeys(key for key in keys if is_column(key) or split_key(key)[1] is None))
 
     @property
     def reads_truth(self) -> bool:
@@ -70,6 +93,7 @@ class Constraint:
             for term in (self.value, self.among)
         )
         checked = replace(self, is_yes_or_no=value and among, is_share=self.is_mean and value)
+        checked = replace(checked, is_among_some=self.among is not None and among)
         if self.confidence is not None and not (self.is_mean and checked.is_yes_or_no and self.reads_truth):
             hint = 'as in {mean: truth == "bad", among: action == "approve", at_most: 5%, confidence: 95%}'
             raise self.error("confidence needs a mean of yes-or-no terms that reads truth", hint)

@@ -51,6 +51,10 @@ class CostFile:
     constraints: Mapping[str, Constraint]
 
     @property
+    def scored(self) -> list[int]:
+        return [truth for truth in range(len(self.classes)) if truth not in self.unscored]
+
+    @property
     def files(self) -> tuple[str, ...]:
         """The paths of the lookups that were read from files."""
         return tuple(lookup.path for lookup in self.lookups.values() if lookup.path)

@@ -1,5 +1,6 @@
 """When two texts are the same to a formula."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
@@ -13,6 +14,8 @@ ANY_OTHER = "*"
 
 ANSWERS = ("true", "t", "yes", "1"), ("false", "f", "no", "0")
 
+_GROUP_VALUE = re.compile(rf'(?:"((?:[^"]|"")*)"|(.*?)){JOINT}', re.DOTALL)
+
 
 def text_key(text: str) -> str:
     folded = fold(text)
@@ -22,6 +25,13 @@ def text_key(text: str) -> str:
 def price_key(group: str) -> str:
     """Equal for the groups that share a price: each key's value is compared as in a lookup."""
     return JOINT.join(map(text_key, group.split(JOINT)))
+
+
+def group_values(group: str, count: int) -> list[str]:
+    """Each key's value in a group's name. Among several, one that could pass for two is quoted."""
+    if count == 1:
+        return [group]
+    return [plain or quoted.replace('""', '"') for quoted, plain in _GROUP_VALUE.findall(group + JOINT)]
 
 
 class NamedTexts:
@@ -36,6 +46,10 @@ class NamedTexts:
 
     def of(self, column: str) -> frozenset[str]:
         return self._named.get(fold(column), frozenset())
+
+    def number(self, read: ByText, cell: str) -> float:
+        key = text_key(cell)
+        return read.values.get(self.aliases(read.name).get(key, key), read.otherwise)
 
     def aliases(self, column: str) -> dict[str, str]:
         """Where one spelling of yes is named, the others stand for it; and so with no."""

@@ -1,19 +1,23 @@
 """Binds a cost file to a table's columns as `decide` would, and hands the result to `sql`."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import chain
 
 from bayescost_cli.costs.compiled import CompiledCosts
+from bayescost_cli.costs.constraints import Constraint
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.errors import BayescostError, Place, UsageError, Warn, listed, quoted
 from bayescost_cli.job.output_columns import DECISION, EXPECTED_COST
 from bayescost_cli.job.score_options import ScoreOptions
 from bayescost_cli.reading.formulas import FormulaColumns
-from bayescost_cli.reading.priors import log_factors, priors_in_force
-from bayescost_cli.reading.scores import ScoreReader
+from bayescost_cli.reading.posteriors import score_readers
+from bayescost_cli.reading.priors import log_factors, priors_in_force, scored_classes
 from bayescost_cli.sql.posteriors import Scores
 from bayescost_cli.sql.query import Query
 from bayescost_cli.tables.header import Header
+
+_PRICE_HINT = "bayescost price turns past rows into a cost file with prices, which sql takes"
 
 
 def bind_query(
@@ -30,15 +34,33 @@ def bind_query(
         if header.matches(name):
             hint = "pass --prefix new_ to rename the added columns, or leave it out of --columns"
             raise BayescostError(f"the table already has a column {quoted(name)}", hint=hint)
-    read = FormulaColumns(header, compiled.params, compiled.params.reads_of(compiled.cost_formulas)).positions
-    by_class = ScoreReader(header, costs.classes, options, read.values(), warn).columns.by_class
-    scores = Scores(
-        [columns[by_class[index]] if index in by_class else None for index in range(len(costs.classes))],
-        options.kind,
-        options.normalize,
-        log_factors(priors_in_force(costs, options.kind, warn)),
+    read = FormulaColumns(
+        header, compiled.params, compiled.params.reads_of(compiled.deciding_formulas)
+    ).positions
+    keys = {name: _price_columns(header, constraint) for name, constraint in costs.constraints.items()}
+    taken = [*read.values(), *chain(*keys.values())]
+    readers, scored = score_readers(header, costs, options, taken, warn), costs.scored
+    factors = log_factors(priors_in_force(costs, options.kind, warn), scored)
+
+    def scores(by_class: Mapping[int, int]) -> Scores:
+        names = [columns[by_class[index]] if index in by_class else None for index in range(len(scored))]
+        return Scores(names, options.kind, options.normalize, factors)
+
+    return Query(
+        compiled,
+        table,
+        columns,
+        scored,
+        [scores(reader.columns.by_class) for reader in readers],
+        {name: columns[at] for name, at in read.items()},
+        {name: [columns[at] for at in positions] for name, positions in keys.items()},
+        added,
     )
-    return Query(compiled, table, columns, scores, {name: columns[at] for name, at in read.items()}, added)
+
+
+def _price_columns(header: Header, constraint: Constraint) -> list[int]:
+    keys = constraint.price_keys(lambda name: bool(header.matches(name)))
+    return list(dict.fromkeys(header.find(key, f"the prices of {quoted(constraint.name)}") for key in keys))
 
 
 def _refuse_what_needs_decide(costs: CostFile, options: ScoreOptions) -> None:
@@ -47,9 +69,13 @@ def _refuse_what_needs_decide(costs: CostFile, options: ScoreOptions) -> None:
     if costs.limits:
         actions = listed(costs.actions[action] for action in costs.limits)
         message = f"sql decides each row by itself, so it cannot keep the limits on {actions}"
-        raise BayescostError(message, Place(costs.source), "remove limits, or run decide on an export")
+        raise BayescostError(message, Place(costs.source), _PRICE_HINT)
     for constraint in costs.constraints.values():
-        raise constraint.error("sql cannot keep the bound")
+        if constraint.price is None:
+            raise constraint.error("there is no price, and sql decides each row by itself", _PRICE_HINT)
+        if constraint.hard:
+            hint = "without hard, the price alone holds the bound on average; or run decide on an export"
+            raise constraint.error("hard needs one process that sees every row, which sql is not", hint)
     if costs.priors.estimate:
         hint = "run report on an export, and write the priors that it estimates under deploy"
         raise BayescostError("sql cannot estimate priors", costs.priors.place, hint)

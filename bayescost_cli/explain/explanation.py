@@ -5,10 +5,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from bayescost_cli.costs.file import CostFile
+from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.decision.regions import Region, always_as_good, never_chosen, regions
 from bayescost_cli.explain.example import Example, example_row
 from bayescost_cli.explain.transposed import transposed_warning
+
+_KEYS_AS_GIVEN = ("priors", "limits", "allow", "observed", "currency", "unscored", "lookups", "constraints")
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,19 @@ class Explanation:
     @property
     def file(self) -> CostFile:
         return self.example.compiled.file
+
+    @property
+    def is_priced(self) -> bool:
+        return any(constraint.price is not None for constraint in self.file.constraints.values())
+
+    @property
+    def scored_names(self) -> list[str]:
+        return [self.file.classes[truth] for truth in self.file.scored]
+
+    @property
+    def deciding_costs(self) -> Floats:
+        """With the charges, of the scored classes and the open actions."""
+        return (self.example.costs + self.example.charges)[np.ix_(self.file.scored, self.example.open_actions)]
 
     def cell(self, truth: int, action: int) -> float | str:
         """A cost, or its formula if the example row does not settle it."""
@@ -43,15 +61,24 @@ class Explanation:
                 name: {action: self.cell(truth, index) for index, action in enumerate(file.actions)}
                 for truth, name in enumerate(file.classes)
             },
+            "charges": self._charges_json(),
             "params": example.compiled.param_values(),
-            "columns": {read.name: example.cells.get(read.name) for read in example.compiled.reads},
+            "columns": dict.fromkeys([*(read.name for read in example.compiled.reads), *example.lacking]) | dict(example.cells),
             "regions": self._regions_json(self.regions),
             "score_regions": self._regions_json(self.score_regions),
             "likelihood_ratio_regions": self._regions_json(self.ratio_regions),
             "never_chosen": None if never is None else [file.actions[action] for action in never],
             "barred": [file.actions[action] for action in example.barred],
-            **{key: resolved.get(key) for key in ("priors", "limits", "allow", "observed", "currency")},
+            **{key: resolved.get(key) for key in _KEYS_AS_GIVEN},
             "warnings": self.warnings,
+        }
+
+    def _charges_json(self) -> dict[str, dict[str, float | None]] | None:
+        if not self.is_priced:
+            return None
+        return {
+            name: dict(zip(self.file.actions, (_finite(charge + 0.0) for charge in row), strict=True))
+            for name, row in zip(self.file.classes, self.example.charges.tolist(), strict=True)
         }
 
     def _regions_json(self, found: list[Region] | None) -> list[dict[str, Any]] | None:
@@ -73,14 +100,13 @@ def explanation_of(file: CostFile, settings: Mapping[str, str]) -> Explanation:
     result = Explanation(example, [warning] if warning else [])
     if example.lacking:
         return result
-    actions = example.open_actions
-    costs = example.costs[:, actions]
+    actions, costs = example.open_actions, result.deciding_costs
     rivals = {actions[action]: always_as_good(costs, action) for action in never_chosen(costs)}
     result = replace(result, never_chosen={a: None if r is None else actions[r] for a, r in rivals.items()})
-    if len(file.classes) > 2:
+    if len(file.scored) > 2:
         return result
     found = [replace(region, action=actions[region.action]) for region in regions(costs)]
-    train, deploy = file.priors.train, file.priors.deploy
+    train, deploy = (None if p is None else p[file.scored] for p in (file.priors.train, file.priors.deploy))
     if deploy is None or not deploy.all():
         return replace(result, regions=found)
     # Bayes' formula in odds: the posterior's are the likelihood ratio times the prior's.

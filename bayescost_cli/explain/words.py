@@ -6,15 +6,16 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
-from bayescost_cli.costs.formula import Column
+from bayescost_cli.costs.lookups import Lookup
 from bayescost_cli.decision.arrays import Indices
 from bayescost_cli.decision.regions import Region, sure_choice
 from bayescost_cli.errors import counted
+from bayescost_cli.explain.constraints import constraint_blocks
+from bayescost_cli.explain.lists import MOST_ROWS, joined
 from bayescost_cli.explain.explanation import Explanation
 from bayescost_cli.report.digits import money, number, percent
 from bayescost_cli.report.document import Block, Command, Paragraph, Section, TextTable
 
-_MOST_ROWS = 20
 _COSTLIEST_CELLS = 10
 _COLUMN_GAP = 2
 
@@ -26,15 +27,9 @@ def sections_of(explained: Explanation, width: int) -> list[Section]:
         "Decisions": _decisions(explained),
         "Priors": _priors(explained),
         "Rules": _rules(explained),
+        "Constraints": constraint_blocks(explained.example.compiled),
     }
     return [Section(title, blocks) for title, part in parts.items() if (blocks := list(part))]
-
-
-def _joined(items: Iterable[str], word: str = "and") -> str:
-    items = list(items)
-    if len(items) > _MOST_ROWS:
-        items[_MOST_ROWS:] = [f"{len(items) - _MOST_ROWS:,} more"]
-    return f"{', '.join(items[:-1])} {word} {items[-1]}" if len(items) > 1 else items[0]
 
 
 def _lead(explained: Explanation) -> Iterator[Block]:
@@ -75,7 +70,7 @@ def _costs(explained: Explanation, width: int) -> Iterator[Block]:
 
     unit = f" Costs are in {file.currency}." if file.currency else ""
     table = None
-    if max(example.costs.shape) <= _MOST_ROWS:
+    if max(example.costs.shape) <= MOST_ROWS:
         actions = range(len(file.actions))
         rows = [[name, *(shown(truth, a) for a in actions)] for truth, name in enumerate(file.classes)]
         table = TextTable(["Truth", *file.actions], rows)
@@ -83,7 +78,7 @@ def _costs(explained: Explanation, width: int) -> Iterator[Block]:
         yield Paragraph(f"Each row is a true class, and each column an action.{unit}")
         yield table
     else:
-        most = example.costs.size if example.costs.size <= _MOST_ROWS else _COSTLIEST_CELLS
+        most = example.costs.size if example.costs.size <= MOST_ROWS else _COSTLIEST_CELLS
         cells = [divmod(int(index), len(file.actions)) for index in _costliest_first(explained)[:most]]
         size = f"{counted(len(file.classes), 'class', 'classes')} and {counted(len(file.actions), 'action')}"
         some = (
@@ -99,11 +94,19 @@ def _costs(explained: Explanation, width: int) -> Iterator[Block]:
         values = (
             f"{name} = {value if isinstance(value, str) else number(value)}" for name, value in params.items()
         )
-        yield Paragraph(f"Params: {_joined(values)}.")
+        yield Paragraph(f"Params: {joined(values)}.")
+    if file.lookups:
+        yield Paragraph(f"Lookups: {joined(_lookup(*item) for item in file.lookups.items())}.")
     if example.cells:
         yield Paragraph(
-            f"For a row where {_joined(f'{name} is {cell}' for name, cell in example.cells.items())}."
+            f"For a row where {joined(f'{name} is {cell}' for name, cell in example.cells.items())}."
         )
+
+
+def _lookup(name: str, lookup: Lookup) -> str:
+    source = f" from {lookup.path}" if lookup.path else ""
+    others = "any other makes a bad row" if lookup.otherwise is None else "a value for any other"
+    return f"{name} ({counted(len(lookup.values), 'key')}{source}; {others})"
 
 
 def _width_of(table: TextTable) -> int:
@@ -112,31 +115,37 @@ def _width_of(table: TextTable) -> int:
 
 def _decisions(explained: Explanation) -> Iterator[Block]:
     file, example = explained.file, explained.example
+    if file.unscored:
+        unscored = joined(file.classes[truth] for truth in file.unscored)
+        yield Paragraph(f"The scores leave out {unscored}: that can be a label, but has the posterior 0.")
     if explained.never_chosen is None:
-        numbers = {read.name for read in example.compiled.reads if isinstance(read, Column)}
-        flags = (shlex.quote(f"{name}={100 if name in numbers else 'TEXT'}") for name in example.lacking)
-        yield Paragraph(f"The thresholds depend on {_joined(example.lacking)}. To see them for one row, add:")
+        flags = (shlex.quote(f"{name}={value}") for name, value in example.lacking.items())
+        yield Paragraph(f"The thresholds depend on {joined(example.lacking)}. To see them for one row, add:")
         yield Command(" ".join(f"--set {flag}" for flag in flags))
         return
+    if explained.is_priced:
+        yield Paragraph("What follows includes the charges of the priced constraints.")
     yield from (
         _sure_choices(explained) if explained.regions is None else _thresholds(explained, explained.regions)
     )
     if example.barred:
-        yield Paragraph(f"Barred by allow: {_joined(file.actions[action] for action in example.barred)}.")
+        yield Paragraph(f"Barred by allow: {joined(file.actions[action] for action in example.barred)}.")
     reasons = [
         file.actions[action] + ("" if rival is None else f" ({file.actions[rival]} never costs more)")
         for action, rival in explained.never_chosen.items()
     ]
     if reasons:
-        yield Paragraph(f"Never chosen at any posterior: {_joined(reasons)}.", "warning")
-        if file.limits or file.allow:
+        yield Paragraph(f"Never chosen at any posterior: {joined(reasons)}.", "warning")
+        if any(constraint.price is None or constraint.hard for constraint in file.constraints.values()):
+            yield Paragraph("That can change where a constraint binds.")
+        elif file.limits or file.allow:
             yield Paragraph("That can change for a row that limits or allow deny a better action.")
     elif not example.barred:
         yield Paragraph("Every action is chosen at some posterior.")
 
 
 def _thresholds(explained: Explanation, regions: list[Region]) -> Iterator[Block]:
-    first, second = explained.file.classes
+    first, second = explained.scored_names
     actions = [explained.file.actions[region.action] for region in regions]
     if len(regions) == 1:
         yield Paragraph(f"The decision is always {actions[0]}.")
@@ -170,13 +179,13 @@ def _probability(value: float) -> str:
 
 def _sure_choices(explained: Explanation) -> Iterator[Block]:
     file, actions = explained.file, explained.example.open_actions
-    costs, rows = explained.example.costs[:, actions], []
-    shown = len(file.classes) if len(file.classes) <= _MOST_ROWS else _COSTLIEST_CELLS
-    for truth, name in enumerate(file.classes[:shown]):
+    classes, costs, rows = explained.scored_names, explained.deciding_costs, []
+    shown = len(classes) if len(classes) <= MOST_ROWS else _COSTLIEST_CELLS
+    for truth, name in enumerate(classes[:shown]):
         action, above = sure_choice(costs, truth)
         posterior = "any" if above == 0 else "exactly 1" if above == 1 else f"above {_probability(above)}"
         rows.append([name, posterior, file.actions[actions[action]]])
-    some = f" For the first {shown} classes:" if shown < len(file.classes) else ""
+    some = f" For the first {shown} classes:" if shown < len(classes) else ""
     yield Paragraph(
         "A high enough posterior of one class settles the action, however the rest is shared. "
         f"Below it, the other classes' posteriors count too.{some}"
@@ -201,10 +210,10 @@ def _priors(explained: Explanation) -> Iterator[Block]:
             "Without train shares, this suits likelihoods or --model, but not probabilities or logits."
         )
     if shares:
-        yield TextTable(["Class", *shares], list(zip(classes, *shares.values(), strict=True))[:_MOST_ROWS])
-        if len(classes) > _MOST_ROWS:
+        yield TextTable(["Class", *shares], list(zip(classes, *shares.values(), strict=True))[:MOST_ROWS])
+        if len(classes) > MOST_ROWS:
             yield Paragraph(
-                f"And {counted(len(classes) - _MOST_ROWS, 'more class', 'more classes')}.", "note"
+                f"And {counted(len(classes) - MOST_ROWS, 'more class', 'more classes')}.", "note"
             )
 
 
@@ -218,5 +227,5 @@ def _rules(explained: Explanation) -> Iterator[Block]:
     for action, condition in file.allow.items():
         yield Paragraph(f"A row may get {file.actions[action]} only where {condition.text}.")
     if file.observed:
-        actions = _joined((file.actions[action] for action in file.observed), "or")
+        actions = joined((file.actions[action] for action in file.observed), "or")
         yield Paragraph(f"With --decided, a label counts as the truth only after {actions}.")

@@ -52,10 +52,6 @@ class FormulaColumns:
     def refuse(self, rows: Rows, undefined: Mask, formula: Formula) -> None:
         rows.refuse(undefined, partial(self._why, formula))
 
-    def _number_for(self, read: ByText, cell: str) -> float:
-        key = text_key(cell)
-        return read.values.get(self.texts.aliases(read.name).get(key, key), read.otherwise)
-
     def _why(self, formula: Formula, rows: Rows, row: int) -> Fault:
         reads = [(read, self.positions[read.name]) for read in self.params.reads_of([formula])]
         for read, column in reads:
@@ -64,7 +60,7 @@ class FormulaColumns:
             if isinstance(read, Time) and np.isnan(rows.times(column)[row]):
                 return rows.not_a_time(column, row)
         for read, column in reads:
-            if isinstance(read, ByText) and np.isnan(self._number_for(read, cell := rows.cell(column, row))):
+            if isinstance(read, ByText) and np.isnan(self.texts.number(read, cell := rows.cell(column, row))):
                 message = (
                     f"{read.written} has no value for {quoted(cell) if cell.strip() else 'an empty cell'}"
                 )

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 
 from sqlglot import exp
 
+from bayescost_cli.decision.rule import TIE_TOLERANCE
 from bayescost_cli.errors import BayescostError
 from bayescost_cli.sql.nodes import (
     Operand,
@@ -111,6 +112,19 @@ class Arithmetic:
 
     def compare(self, kind: type[exp.Binary], left: Value, right: Value) -> Sql:
         return binary(kind, self.stored(left).sql, self.stored(right).sql)
+
+    def rounding(self, *scales: Operand) -> Sql:
+        """How far apart two results of this size can be through rounding alone."""
+        floor = [SMALLEST] if self._underflows else []
+        return binary(exp.Mul, TIE_TOLERANCE, extreme(exp.Greatest, *scales, *floor))
+
+    def without_rounding(self, value: Value, scale: Value) -> Value:
+        """0 where terms of this size have cancelled. Both must be stored."""
+        if value.constant is not None and scale.constant is not None:
+            return literal(0) if abs(value.constant) <= TIE_TOLERANCE * abs(scale.constant) else value
+        size = call(exp.Abs, double(scale))
+        cancels = binary(exp.LTE, call(exp.Abs, value.sql), self.rounding(size))
+        return Value(case((cancels, 0), otherwise=value.sql), value.most)
 
     def sum(self, terms: Sequence[Value]) -> Value:
         while len(terms) > _MOST_TERMS:

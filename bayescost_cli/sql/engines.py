@@ -14,10 +14,26 @@ _POSTGRES_NUMBER = (
     "|[1-9]([.][0-9]*)?e[+-]?[12][0-9]{2}|inf|infinity)[[:space:]]*$"
 )
 _POSTGRES_LONGEST_NUMBER = 200
+_ISO_TIME = (
+    "^[0-9]{4}-[0-9]{2}-[0-9]{2}"
+    "([ T][0-9]{2}:[0-9]{2}(:[0-9]{2}([.][0-9]{1,12})?)? ?(Z|UTC|[+-][0-9]{2}(:?[0-9]{2})?)?)?$"
+)
 
 
 def _try_cast(cell: Sql) -> Sql:
     return exp.TryCast(this=cell, to=exp.DataType.build("double"), safe=True)
+
+
+def _by_its_digits(single: str) -> Callable[[Sql], Sql]:
+    """Widened bit by bit, a float32's 0.1 would be 0.10000000149, and a tie would tip."""
+
+    def number(cell: Sql) -> Sql:
+        is_single = binary(
+            exp.EQ, exp.Anonymous(this="TYPEOF", expressions=[cell]), exp.Literal.string(single)
+        )
+        return case((is_single, _try_cast(as_text(cell))), otherwise=_try_cast(cell))
+
+    return number
 
 
 def _sqlite_number(cell: Sql) -> Sql:
@@ -36,7 +52,22 @@ def _postgres_number(cell: Sql) -> Sql:
         binary(exp.LT, call(exp.Length, as_text(cell)), exp.Literal.number(_POSTGRES_LONGEST_NUMBER)),
         exp.RegexpILike(this=as_text(cell), expression=exp.Literal.string(_POSTGRES_NUMBER)),
     )
-    return case((exp.Or(this=is_double, expression=exp.Paren(this=is_number)), as_double(cell)))
+    return case((is_double, as_double(cell)), (is_number, as_double(as_text(cell))))  # a REAL by its digits
+
+
+def _matches_iso_time(text: Sql) -> Sql:
+    return exp.RegexpLike(this=text, expression=exp.Literal.string(_ISO_TIME))
+
+
+def _sqlite_iso_time(text: Sql) -> Sql:
+    """SQLite has no regular expressions."""
+
+    def fits(text: Sql, pattern: str) -> Sql:
+        return exp.Glob(this=text, expression=exp.Literal.string(pattern.replace("d", "[0-9]")))
+
+    rest = exp.Substring(this=text, start=exp.Literal.number(len("2026-03-02 14:30") + 1))
+    is_time = all_of(fits(text, "dddd-dd-dd[ T]dd:dd*"), exp.Not(this=fits(rest, "*[^0-9:.+ZUTC -]*")))
+    return exp.Or(this=fits(text, "dddd-dd-dd"), expression=exp.Paren(this=is_time))
 
 
 def _no_fence(select: exp.Select) -> exp.Select:
@@ -59,16 +90,17 @@ class Engine:
     raises_on_underflow: bool = False
     expands_variables: bool = False  # ${name}, even between quotes
     character: str = "CHR"  # the function from a code to its character
+    is_iso_time: Callable[[Sql], Sql] = _matches_iso_time
 
 
 _ENGINES = (
-    Engine("duckdb"),
+    Engine("duckdb", _by_its_digits("FLOAT")),
     Engine("postgres", _postgres_number, _offset_fence, raises_on_underflow=True),
-    Engine("spark", expands_variables=True),
-    Engine("sqlite", _sqlite_number, _limit_fence, character="CHAR"),
+    Engine("spark", _by_its_digits("float"), expands_variables=True),
+    Engine("sqlite", _sqlite_number, _limit_fence, character="CHAR", is_iso_time=_sqlite_iso_time),
     Engine("athena"),
     Engine("bigquery"),
-    Engine("databricks", expands_variables=True),
+    Engine("databricks", _by_its_digits("float"), expands_variables=True),
     Engine("redshift", raises_on_underflow=True),
     Engine("snowflake"),
     Engine("trino"),

@@ -6,12 +6,13 @@ from sqlglot import exp
 
 from bayescost_cli.costs.compiled import CompiledCosts
 from bayescost_cli.costs.evaluate import evaluate
-from bayescost_cli.costs.formula import Apply, ByText, Column, Formula, Node, Number, Param
-from bayescost_cli.errors import BayescostError
+from bayescost_cli.costs.formula import Apply, ByText, Column, Formula, Node, Number, Param, Time
+from bayescost_cli.costs.texts import NamedTexts
 from bayescost_cli.sql.arithmetic import Arithmetic, Value, absolute, double, literal, negative, one_if
 from bayescost_cli.sql.nodes import all_of, case, is_known, opposite
 from bayescost_cli.sql.stages import MOST_NESTING
-from bayescost_cli.sql.texts import by_text
+from bayescost_cli.sql.texts import by_texts
+from bayescost_cli.sql.times import seconds
 
 _COMPARISONS: dict[str, type[exp.Binary]] = {
     "<": exp.LT, "<=": exp.LTE, ">": exp.GT, ">=": exp.GTE, "==": exp.EQ, "!=": exp.NEQ,
@@ -23,26 +24,27 @@ class Formulas:
     """`columns` maps the names in the formulas to the table's."""
 
     def __init__(self, compiled: CompiledCosts, columns: Mapping[str, str], arithmetic: Arithmetic) -> None:
+        self._texts = NamedTexts(compiled.reads)
         self._compiled = compiled
         self._columns = columns
         self._math = arithmetic
         self._stages = arithmetic.stages
         self._params: dict[str, Value] = {}
         self._skipping_params: set[str] = set()
-        for name, formula in compiled.params.by_row(compiled.cost_formulas).items():
+        for name, formula in compiled.params.by_row(compiled.deciding_formulas).items():
             self._params[name] = arithmetic.stored(self._translate(formula.tree), "param")
             if self._may_skip(formula.tree):
                 self._skipping_params.add(name)
 
     def value(self, formula: Formula) -> Value:
         value = self._translate(formula.tree)
-        numbers = [
-            read.name for read in self._compiled.params.reads_of([formula]) if isinstance(read, Column)
+        reads = [
+            read for read in self._compiled.params.reads_of([formula]) if isinstance(read, Column | Time)
         ]
-        if not (numbers and self._may_skip(formula.tree)):
+        if not (reads and self._may_skip(formula.tree)):
             return value
         # An unreadable cell spoils the formula whichever branch is taken.
-        readable = all_of(*(is_known(self._number(name).sql) for name in numbers))
+        readable = all_of(*(is_known(self._translate(read).sql) for read in reads))
         return Value(case((readable, double(value))), value.most, value.least)
 
     def _may_skip(self, node: Node) -> bool:
@@ -58,18 +60,29 @@ class Formulas:
                 return self._params.get(name) or literal(float(self._compiled.params.constants[name]))
             case Column(name):
                 return self._number(name)
-            case ByText(name, values, otherwise):
-                return by_text(self._stages, self._columns[name], values, otherwise)
+            case Time(name):
+                return seconds(self._stages, self._columns[name])
+            case ByText():
+                return self._by_text(node)
             case Apply(operator, arguments):
-                value = self._apply(operator, [self._translate(part, depth + 1) for part in arguments])
+                value = self.apply(operator, [self._translate(part, depth + 1) for part in arguments])
                 return value if depth % MOST_NESTING else self._math.stored(value)
-        raise BayescostError("sql cannot compare dates")
+        raise AssertionError("truth and action are settled for each cell before this")
+
+    def _by_text(self, read: ByText) -> Value:
+        aliases = self._texts.aliases(read.name)
+        spelt = {
+            **read.values,
+            **{alias: read.values[key] for alias, key in aliases.items() if key in read.values},
+        }
+        values: dict[tuple[str, ...], float] = {(key,): value for key, value in spelt.items()}
+        return by_texts(self._stages, [self._columns[read.name]], values, read.otherwise)
 
     def _number(self, name: str) -> Value:
         number = self._stages.engine.number(self._stages.cell(self._columns[name]))
         return self._math.stored(self._math.in_range(number), "number")
 
-    def _apply(self, operator: str, values: Sequence[Value]) -> Value:
+    def apply(self, operator: str, values: Sequence[Value]) -> Value:
         constants = tuple(Number(value.constant) for value in values if value.constant is not None)
         if len(constants) == len(values):
             return literal(float(evaluate(Apply(operator, constants), {})))
@@ -80,10 +93,10 @@ class Formulas:
         if len(values) > 2 and operator != "if":  # in halves, which takes fewer stages than one by one
             halves = values[: len(values) // 2], values[len(values) // 2 :]
             values = [
-                half[0] if len(half) == 1 else self._math.stored(self._apply(operator, half))
+                half[0] if len(half) == 1 else self._math.stored(self.apply(operator, half))
                 for half in halves
             ]
-            return self._apply(operator, values)
+            return self.apply(operator, values)
         return self._operation(operator)(*values)
 
     def _operation(self, operator: str) -> Callable[..., Value]:

@@ -78,6 +78,12 @@ def case(*branches: tuple[Sql, Operand], otherwise: Operand | None = None) -> Sq
     return exp.Case(ifs=tests, default=None if otherwise is None else node(otherwise))
 
 
+def nth(number: Sql, values: Sequence[Sql]) -> Sql:
+    """Counting from 1."""
+    branches = [exp.If(this=exp.Literal.number(n), true=value) for n, value in enumerate(values, 1)]
+    return exp.Case(this=number, ifs=branches)
+
+
 def between(value: Sql, low: float, high: float) -> Sql:
     return exp.Between(this=value, low=node(low), high=node(high))
 
@@ -87,6 +93,9 @@ def all_of(*tests: Sql) -> Sql:
 
 
 def opposite(comparison: Sql) -> Sql:
+    if isinstance(comparison, exp.Not):
+        inner: Sql = comparison.this
+        return inner
     if isinstance(comparison, exp.In):
         return exp.Not(this=comparison)
     return _OPPOSITES[type(comparison)](this=comparison.this, expression=comparison.expression)

@@ -9,7 +9,7 @@ from sqlglot import exp
 from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.decision.posteriors import SUM_TOLERANCE, ScoreKind
 from bayescost_cli.sql.arithmetic import BEYOND, LARGEST, Arithmetic, Value, double, literal, negative
-from bayescost_cli.sql.nodes import between, binary, call, case, extreme, null_if
+from bayescost_cli.sql.nodes import Sql, between, binary, call, case, extreme, null_if
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,12 @@ def _from_shares(scores: Scores, math: Arithmetic) -> list[Value]:
     is_lone = None in scores.columns
     sums_to_one = scores.kind is ScoreKind.PROBABILITY and not scores.normalize
     most = 1 if is_lone else 2 if sums_to_one else LARGEST
-    checked = (case((between(number, 0, most), number)) for number in _numbers(scores, math))
+
+    def check(number: Sql) -> Sql:
+        rounded_up = [(between(number, 1, 1 + SUM_TOLERANCE), 1)] if is_lone and sums_to_one else []
+        return case((between(number, 0, most), number), *rounded_up)
+
+    checked = map(check, _numbers(scores, math))
     parts = [math.stored(Value(score, most), "score") for score in checked]
     if is_lone:
         rest = replace(math.sum([literal(1), negative(parts[0])]), most=1)

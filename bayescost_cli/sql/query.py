@@ -8,6 +8,8 @@ from sqlglot import ErrorLevel
 from bayescost_cli.costs.compiled import CompiledCosts
 from bayescost_cli.errors import BayescostError
 from bayescost_cli.sql.arithmetic import Arithmetic
+from bayescost_cli.sql.charges import Charges
+from bayescost_cli.sql.expectations import Expectations
 from bayescost_cli.sql.engines import engine_for
 from bayescost_cli.sql.formulas import Formulas
 from bayescost_cli.sql.posteriors import Scores, posteriors
@@ -20,8 +22,10 @@ class Query:
     compiled: CompiledCosts
     table: str
     columns: Sequence[str]
-    scores: Scores
+    scored: Sequence[int]  # the classes that the scores are of
+    scores: Sequence[Scores]  # one, or one for each action
     formula_columns: Mapping[str, str]  # the table's name for each column that a formula reads
+    price_columns: Mapping[str, Sequence[str]]  # by constraint: the columns that its prices go by
     added: Sequence[str]  # the names of the decision and of its expected cost
 
     def sql(self, dialect: str) -> str:
@@ -29,7 +33,11 @@ class Query:
         stages = Stages(self.table, self.columns, engine)
         math = Arithmetic(stages)
         formulas = Formulas(self.compiled, self.formula_columns, math)
-        results = Rule(posteriors(self.scores, math), self.compiled, formulas, math).decide()
+        each = [dict(zip(self.scored, posteriors(scores, math), strict=True)) for scores in self.scores]
+        by_action = each * (len(self.compiled.file.actions) // len(each))
+        expectations = Expectations(by_action, formulas, math)
+        charges = Charges(self.compiled, self.price_columns, expectations, formulas, math)
+        results = Rule(self.compiled, expectations, charges, formulas, math).decide()
         select = stages.select(dict(zip(self.added, results, strict=True)))
         text = select.sql(engine.dialect, pretty=True, max_text_width=110, unsupported_level=ErrorLevel.RAISE)
         if engine.expands_variables and "${" in text:

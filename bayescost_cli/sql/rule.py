@@ -1,41 +1,37 @@
-"""`decision.rule` in SQL: expected costs, their minimum, and the first action that ties with it."""
+"""`decision.rule` in SQL: expected costs with any charges, their minimum, and the first action that ties."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from sqlglot import exp
 
 from bayescost_cli.costs.compiled import CompiledCosts
-from bayescost_cli.decision.rule import TIE_TOLERANCE
-from bayescost_cli.sql.arithmetic import BEYOND, SMALLEST, Arithmetic, Value, absolute, double, literal
+from bayescost_cli.sql.arithmetic import BEYOND, Arithmetic, Value, absolute
+from bayescost_cli.sql.charges import Charges
+from bayescost_cli.sql.expectations import Expectations
 from bayescost_cli.sql.formulas import Formulas
-from bayescost_cli.sql.nodes import (
-    Operand,
-    Sql,
-    all_of,
-    binary,
-    call,
-    case,
-    extreme,
-    is_known,
-    null_if,
-    opposite,
-)
+from bayescost_cli.sql.nodes import Sql, all_of, binary, case, extreme, is_known, nth, null_if, opposite
 
 
 @dataclass(frozen=True)
 class ExpectedCost:
-    value: Sql  # BEYOND where the action is barred
-    scale: Sql  # Σ_y p(y|x) |λ[y][a]|
+    true: Sql  # without the charges
+    value: Sql  # with them; BEYOND where the action is barred
+    scale: Sql  # Σ_y p(y|x) |λ[y][a]|, and the size of each charge
     may_be_undefined: bool  # although the posteriors are not
 
 
 class Rule:
     def __init__(
-        self, posteriors: Sequence[Value], compiled: CompiledCosts, formulas: Formulas, math: Arithmetic
+        self,
+        compiled: CompiledCosts,
+        expectations: Expectations,
+        charges: Charges,
+        formulas: Formulas,
+        math: Arithmetic,
     ) -> None:
-        self._posteriors = posteriors
         self._compiled = compiled
+        self._expectations = expectations
+        self._charges = charges
         self._formulas = formulas
         self._math = math
         self._store = math.stages.store
@@ -44,61 +40,47 @@ class Rule:
         """The action's name and its expected cost; NULL for a bad row."""
         actions = self._compiled.file.actions
         costs = [self._expected_cost(action) for action in range(len(actions))]
-        needed = [self._posteriors[0].sql, *(cost.value for cost in costs if cost.may_be_undefined)]
+        needed = [next(iter(posteriors.values())).sql for posteriors in self._expectations.posteriors]
+        needed += [cost.value for cost in costs if cost.may_be_undefined]
         least = extreme(exp.Least, *(cost.value for cost in costs))
         if self._compiled.file.allow:
             least = null_if(least, BEYOND)
         least = self._store(case((all_of(*map(is_known, dict.fromkeys(needed))), least)), "least")
 
         least_scale = []
-        if any(
-            cost.scale is not cost.value for cost in costs
-        ):  # otherwise the least cost has the least scale
+        if any(cost.scale is not cost.value for cost in costs):  # or the least cost has the least scale
             scales = ((binary(exp.EQ, cost.value, least), cost.scale) for cost in costs)
             least_scale.append(self._store(case(*scales), "scale"))
         ties = (
-            binary(exp.LTE, binary(exp.Sub, cost.value, least), self._rounding(cost.scale, *least_scale))
+            binary(exp.LTE, binary(exp.Sub, cost.value, least), self._math.rounding(cost.scale, *least_scale))
             for cost in costs
         )
         choice = self._store(case(*((tie, exp.Literal.number(n)) for n, tie in enumerate(ties, 1))), "choice")
         names = [exp.Literal.string(action) for action in actions]
-        return _nth(choice, names), _nth(choice, [cost.value for cost in costs])
+        return nth(choice, names), nth(choice, [cost.true for cost in costs])
 
     def _expected_cost(self, action: int) -> ExpectedCost:
-        fixed = self._compiled.fixed[:, action].tolist()
-        cells = {truth: literal(cost) for truth, cost in enumerate(fixed) if cost}
-        formulas = {
-            truth: f for truth in range(len(fixed)) if (f := self._compiled.row_cells.get((truth, action)))
-        }
-        cells |= {truth: self._math.stored(self._formulas.value(f), "cell") for truth, f in formulas.items()}
-
-        value, scale = self._average(cells), None
-        if formulas or min(fixed) < 0:
-            value = self._store(value, "sum")
-            scale = self._store(
-                self._average({truth: absolute(cell) for truth, cell in cells.items()}), "scale"
-            )
-            cancels = binary(exp.LTE, call(exp.Abs, value), self._rounding(scale))
-            value = case((cancels, 0), otherwise=value)
+        math, average = self._math, self._expectations.average
+        cells = self._expectations.column(self._compiled.cells, action)
+        is_plain = all(cell.constant is not None and cell.constant >= 0 for cell in cells.values())
+        value, scale = average(cells, action), None
+        if not is_plain:
+            value = math.stored(value, "sum")
+            scale = math.stored(average({t: absolute(cell) for t, cell in cells.items()}, action), "scale")
+            value = math.without_rounding(value, scale)
+        true: Value | None = None
+        if charges := self._charges.of(action):
+            true = math.stored(value, "cost")
+            scale = math.stored(math.sum([scale or true, *map(absolute, charges)]), "scale")
+            value = math.sum([true, *charges])
+        result = value.sql
         if condition := self._compiled.file.allow.get(action):
-            is_open = self._math.truth(self._formulas.value(condition))
-            value = case((is_open, value), (opposite(is_open), BEYOND))
-        value = self._store(value, "cost")
-        return ExpectedCost(value, value if scale is None else scale, bool(formulas or condition))
-
-    def _average(self, cells: Mapping[int, Value]) -> Sql:
-        """Its terms need no bound: an average is no larger than the largest cell."""
-        terms = [
-            replace(self._math.multiply(self._posteriors[truth], cell), most=0)
-            for truth, cell in cells.items()
-        ]
-        return self._math.sum(terms).sql if terms else double(literal(0))
-
-    def _rounding(self, *scales: Operand) -> Sql:
-        floor = [SMALLEST] if self._math.stages.engine.raises_on_underflow else []
-        return binary(exp.Mul, TIE_TOLERANCE, extreme(exp.Greatest, *scales, *floor))
-
-
-def _nth(number: Sql, values: Sequence[Sql]) -> Sql:
-    branches = [exp.If(this=exp.Literal.number(n), true=value) for n, value in enumerate(values, 1)]
-    return exp.Case(this=number, ifs=branches)
+            is_open = math.truth(self._formulas.value(condition))
+            result = case((is_open, result), (opposite(is_open), BEYOND))
+        result = self._store(result, "cost")
+        return ExpectedCost(
+            true.sql if true else result,
+            result,
+            scale.sql if scale else result,
+            bool(not is_plain or condition or charges),
+        )

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from sqlglot import exp
 
-from bayescost_cli.names import without_point_zero
+from bayescost_cli.costs.texts import text_key
 from bayescost_cli.sql.arithmetic import Value, literal, one_if
-from bayescost_cli.sql.nodes import Sql, as_double, as_text, binary, call, case
+from bayescost_cli.sql.nodes import Sql, all_of, as_double, as_text, binary, call, case
 from bayescost_cli.sql.stages import MOST_NESTING, Stages
 
 _OTHER_SPACES = "\t\n\r\u00a0"
@@ -24,35 +24,45 @@ def trimmed(stages: Stages, column: str) -> Sql:
     return exp.Trim(this=cell, expression=spaces)
 
 
-def by_text(stages: Stages, column: str, values: Mapping[str, float], otherwise: float) -> Value:
-    """`values` is by `text_key`."""
-    spelt = {text: value for key, value in values.items() for text in _spellings(key)}
-    return chosen(_folded(stages, column, spelt), spelt, otherwise)
-
-
-def chosen(text: Sql, values: Mapping[str, float], otherwise: float) -> Value:
-    texts = defaultdict[float | None, list[str]](list)
-    for key, value in values.items():
-        texts[None if math.isnan(value) else value].append(key)
-    texts.pop(None if math.isnan(otherwise) else otherwise, None)
-    if not texts:
+def by_texts(
+    stages: Stages, columns: Sequence[str], values: Mapping[tuple[str, ...], float], otherwise: float
+) -> Value:
+    """`values` is by the `text_key` of each column."""
+    # The last column's keys are listed together wherever the others and the value agree.
+    branches = defaultdict[tuple[tuple[str, ...], float | None], list[str]](list)
+    for keys, value in values.items():
+        if _known(value) != _known(otherwise):
+            branches[keys[:-1], _known(value)].append(keys[-1])
+    if not branches:
         return literal(otherwise)
-    if list(texts) == [1] and otherwise == 0:
-        return one_if(_is_among(text, texts[1]))
-    results = [literal(math.nan if value is None else value) for value in (*texts, otherwise)]
-    tests = (_is_among(text, keys) for keys in texts.values())
+    texts = [_folded(stages, column, (keys[at] for keys in values)) for at, column in enumerate(columns)]
+    tests = [
+        all_of(*map(_is_among, texts, [*([key] for key in firsts), lasts]))
+        for (firsts, _), lasts in branches.items()
+    ]
+    if list(branches) == [((), 1)] and otherwise == 0:
+        return one_if(tests[0])
+    results = [*(literal(math.nan if value is None else value) for _, value in branches), literal(otherwise)]
     doubles = [as_double(result.sql) for result in results]  # or they would meet as DECIMALs, and be rounded
     choice = case(*zip(tests, doubles, strict=False), otherwise=doubles[-1])
     return Value(choice, max(result.most for result in results), min(result.least for result in results))
 
 
-def _spellings(key: str) -> tuple[str, ...]:
-    return (key, f"{key}.0") if without_point_zero(f"{key}.0") == key else (key,)
+def _known(value: float) -> float | None:
+    return None if math.isnan(value) else value
+
+
+def _spellings(key: str) -> list[str]:
+    """The texts that engines make of a cell with this key."""
+    usual = key, f"{key}.0", f"{key} 00:00:00", f"{key}t00:00:00", key.replace(" ", "t")
+    return [text for text in dict.fromkeys(usual) if text_key(text) == key]
 
 
 def _is_among(text: Sql, keys: Sequence[str]) -> Sql:
-    literals = list(map(exp.Literal.string, keys))
-    return binary(exp.EQ, text, literals[0]) if len(keys) == 1 else exp.In(this=text, expressions=literals)
+    literals = [exp.Literal.string(spelling) for key in keys for spelling in _spellings(key)]
+    return (
+        binary(exp.EQ, text, literals[0]) if len(literals) == 1 else exp.In(this=text, expressions=literals)
+    )
 
 
 def _folded(stages: Stages, column: str, texts: Iterable[str]) -> Sql:

@@ -5,6 +5,7 @@ import pytest
 from bayescost_cli.costs.file import parse_cost_file
 from bayescost_cli.explain.explanation import explanation_of
 
+from in_process import decided
 from support import SICK_COSTS, parse_json
 
 PAYMENTS = """
@@ -146,3 +147,82 @@ def test_the_warning_is_in_both_formats(work):
 def test_refusals(work, flags, status, words):
     work.write("costs.yaml", PAYMENTS)
     assert words in work.fail(f"explain -c costs.yaml {flags}", status)
+
+
+CONSTRAINED = """
+params: {budget: 5000}
+costs: {ok: {pass: 0, review: 1}, bad: {pass: 10, review: 1}}
+constraints:
+"""
+
+
+@pytest.mark.parametrize(
+    ("constraint", "words"),
+    [
+        (
+            "{sum: {pass: 0.6, review: 4 + x}, at_most: budget}",
+            "The sum of 0.6 for pass and 4 + x for review must be at most budget (5,000).",
+        ),
+        (
+            "{sum: {review: 1}, at_least: shift, per: [ts:day, region]}",
+            "The number of rows that get review must be at least shift for each day of ts and region.",
+        ),
+        (
+            '{mean: truth == "bad", among: action == "pass", at_most: 0.5%}',
+            'Among the rows where action == "pass", the share of rows where truth == "bad" must be at most '
+            "0.5%. The truth is not known yet",
+        ),
+        (
+            "{mean: {review: minutes}, among: x, at_most: 3, price: 2, aim: 2.5}",
+            "With each row weighted by x, the mean of minutes for review must be at most 3. "
+            "Each row is charged 2 times (its value minus 2.5), times its weight.",
+        ),
+        (
+            '{sum: {review: x}, at_most: 9, per: g, price: {n: 1.28, "*": 1}, hard: true}',
+            "Each unit is charged a price: 1.28 for n and 1 for any other. The bound is hard",
+        ),
+        ("{sum: {review: 1}, at_least: 9, price: 0.5}", "Each such row is credited 0.5."),
+        ('{mean: truth == "bad", among: {pass: 1}, at_most: 2%, confidence: 95%}', "That needs a price"),
+    ],
+)
+def test_a_constraint_is_read_back(work, constraint, words):
+    assert words in words_of(work, f"{CONSTRAINED}  c: {constraint}")
+
+
+@pytest.mark.parametrize(
+    ("constraint", "cells", "threshold"),
+    [
+        ("{sum: {review: 1}, at_most: 9}", {}, 0.1),
+        ("{sum: {review: 1}, at_most: 9, price: 2}", {}, 0.3),
+        ("{sum: {review: 1}, at_least: 9, price: 0.5}", {}, 0.05),
+        ('{mean: truth == "bad", among: {pass: 1}, at_most: 5%, price: 10}', {}, 0.075),
+        ('{mean: truth == "bad", among: {pass: 1}, at_most: 5%, price: 10, aim: 0}', {}, 0.05),
+        ('{sum: {review: x}, at_most: 9, per: g, price: {n: 1, "*": 2}}', {"x": "$3", "g": "N"}, 0.4),
+        ('{sum: {review: x}, at_most: 9, per: g, price: {n: 1, "*": 2}}', {"x": "3", "g": "s"}, 0.7),
+    ],
+)
+def test_priced_thresholds_are_those_of_decide(work, constraint, cells, threshold):
+    costs = f"{CONSTRAINED}  c: {constraint}"
+    explained = explanation_of(parse_cost_file(costs.encode(), "c.yaml"), cells).as_json()
+    assert explained["regions"][0]["to"] == pytest.approx(threshold)
+    assert explained["costs"]["bad"] == {"pass": 10, "review": 1}
+    rows = [["p", *cells], *([str(threshold + step), *cells.values()] for step in (-1e-6, 1e-6))]
+    found = decided(work, "\n".join(map(",".join, rows)), "--prob bad=p", costs=costs)
+    assert [action for action, _ in found] == ["pass", "review"]
+
+
+def test_the_suggested_values_give_thresholds(work):
+    costs = (
+        'lookups: {rate: {gold: 2}}\nmiss_cost: {ok: "rate[tier]", bad: 6 + (ts < "2026-01-01")}\n'
+        'constraints: {c: {sum: {bad: 1}, at_most: 9, per: [d:day, g, h], price: {n / 1: 1, "*": 2}}}'
+    )
+    flags = "--set tier=gold --set ts=2026-03-01 --set g=n --set h=1"
+    assert flags in words_of(work, costs)
+    assert spans(json_of(work, costs, flags)["regions"])[0] == ("ok", 0, 0.375)
+
+
+def test_an_unscored_class_moves_no_threshold(work):
+    costs = "classes: [other, ok, bad]\nactions: [ok, bad]\ncosts: [[5, 0], [0, 1], [3, 0]]\nunscored: [other]"
+    words = words_of(work, costs)
+    assert "The scores leave out other" in words
+    assert "ok 0 to 0.25 bad 0.25 to 1" in words

@@ -3,6 +3,7 @@
 import json
 import random
 from dataclasses import dataclass
+from datetime import date
 from itertools import product
 from math import inf, nan
 
@@ -26,10 +27,11 @@ def crossed(**columns):
     return pa.table(dict(zip(names, map(list, zip(*rows, strict=True)), strict=True)))
 
 
-def one_formula_a_row(formulas, params=None, **columns):
+def one_formula_a_row(formulas, params=None, lookups=None, **columns):
     """The column `which` bars all actions but one, whose expected cost is then its formula's value."""
     costs = {
         "params": params or {},
+        "lookups": lookups or {},
         "classes": ["a", "b"],
         "actions": [f"f{n}" for n in range(len(formulas))],
         "costs": [formulas, [0] * len(formulas)],
@@ -104,8 +106,115 @@ AWKWARD = {
     },
     "allow": {"e\\": "col('order') != \"o'k\\\\\" and bc_p1 + BC1_cost1 > 0"},
 }
+LOOKUPS = {
+    "rate": {"gold": 0.123456789012345, "7": 1e-20, "ZÜRICH": 3e20, "it's; --": 2, "yes": 5, "*": -1},
+    "team": {"gold": "red", "7": "Red", "iron": "blue"},
+    "pay": {"red": 10, "blue": 0},
+    "launch": {"gold": "2026-03-01", "*": "2024-02-29 12:00"},
+}
+TIERS = ["Gold ", "iron", "7", "7.0", "07", "Zürich", "it's; --", "T", "1", "red", "", None]
+TIMES = [
+    "2026-03-01", "2026-02-28T23:59:59.999", " 2026-03-01 00:00:00.5 ", "2026-03-01T00:00", "1900-03-01",
+    "2024-02-29 12:00:01Z", "2026-02-28 23:30:00-05:00", "2026-03-01 00:30+02", "2026-02-28 23:59:60",
+    "2000-02-29", "1900-02-29", "2026-02-29", "2026-04-31", "2026-13-01", "2026-00-10", "2026-03-01 24:00",
+    "2026-03-01 10:61", "2026-03-01 10:00:1.2.3", "2026-03-01x", "9999-12-31 23:59:59", "3/1/2026", "soon",
+    "0000-01-01", "", None,
+]  # fmt: skip
+DATE_TESTS = [
+    "t < '2026-03-01'", "t <= '2026-03-01'", "'2000-02-29' < t < '1900-03-01' or t > '2024-02-29 12:00'",
+    "t >= launch[tier]", "1 or t > '2026-03-01'", "t == '2026-03-01'",
+]  # fmt: skip
+PRICED = (
+    PAYMENTS
+    + """allow: {review: minutes != 7}
+constraints:
+  desk:
+    sum: {review: minutes}
+    at_most: shift
+    per: [day:week, region]
+    price: {north: 0.25, "7": 0, "*": 1.5}
+  blocks: {sum: action == "block", at_least: 10, price: 3}
+  bad_rate: {mean: truth == "bad", among: action == "approve", at_most: 5%, price: 40, aim: 2%}
+  caught: {mean: action != "approve", among: amount * (truth == "bad"), at_least: 0.9 + 0 * shift, price: 0.5}
+"""
+)
 
 CASES = {
+    "lists and lookups": one_formula_a_row(
+        [
+            "rate[tier]",
+            "rate[tier] * rate[tier]",
+            "pay[team[tier]]",
+            "team[tier] == 'red'",
+            "tier == team[other]",
+            "team[tier] != team[other]",
+            "tier in ['gold', '7', '']",
+            "tier not in ['true', 'iron']",
+            "not (tier in ['gold', 'iron'])",
+            "n in [1, 2]",
+            "n in ['1', '7']",
+        ],
+        lookups=LOOKUPS,
+        tier=TIERS,
+        other__n=[("gold", 1), ("iron", 7), ("tin", None)],
+    ),
+    "dates as text": one_formula_a_row(DATE_TESTS, lookups=LOOKUPS, t=TIMES, tier=["gold", "iron"]),
+    "typed dates": one_formula_a_row(
+        DATE_TESTS, lookups=LOOKUPS, t=[date(2026, 3, 1), date(2026, 2, 28), None], tier=["gold"]
+    ),
+    "each month's first day": one_formula_a_row(
+        [
+            f"(t >= '{day}') + (t > '{day}')"
+            for day in ("1999-12-01", "2000-03-01", "2024-08-01", "2100-11-01")
+        ],
+        t=[f"{year}-{month:02}-01" for year in (1999, 2000, 2024, 2100) for month in range(1, 13)],
+    ),
+    "one formula": Case(
+        "classes: [a, b, c]\nlookups: {team: {a: red, b: red, c: blue}}\nabstain: 2\n"
+        "costs: (0 if truth == action else 1 if team[truth] == team[action] else far) + (action != last) / 4",
+        crossed(
+            a__b__c=[(0.35, 0.25, 0.4), (0.1, 0.1, 0.8), (0.5, 0.5, 0.0)], far=[2, 9, None], last=["b", "z"]
+        ),
+    ),
+    "an unscored class": Case(
+        "costs: {other: {pass: 5, stop: x}, ok: {pass: 0, stop: 3}, bad: {pass: 7, stop: 0}}\n"
+        "unscored: [other]\n" + SHIFTED,
+        crossed(p=[0.0, 0.5, 0.9, None], x=[1.0, None]),
+        ("--prob", "bad=p"),
+    ),
+    "single precision": Case(
+        SEVEN_TO_THREE + "allow: {stop: x <= 0.1}",
+        crossed(ok__bad=HUNDREDTHS, x=[0.1]).cast(pa.schema(dict.fromkeys(["ok", "bad", "x"], pa.float32()))),
+    ),
+    "scores by action": Case(
+        SEVEN_TO_THREE,
+        crossed(p_pass=[0.0, 0.2, 0.6, None], p_stop=[0.1, 0.9, 2.0]),
+        ("--prob", "bad=p_{action}"),
+    ),
+    "prices": Case(
+        PRICED,
+        crossed(
+            ok__bad=HUNDREDTHS[::10],
+            amount=[0.0, 30.0, -1.0, None],
+            minutes__region=[(2.0, " North"), (9.0, "7.0"), (1.0, None), (7.0, "north"), (None, "north")],
+            shift__day=[(100, "2026-03-02")],
+        ),
+    ),
+    "prices that tie": Case(
+        SEVEN_TO_THREE + "constraints:\n  a: {sum: {stop: 0.1}, at_most: 9, price: 1e7}\n"
+        "  b: {mean: {stop: 1}, at_least: 30%, price: 999999}",
+        crossed(ok__bad=HUNDREDTHS),
+    ),
+    "prices by two keys": Case(
+        SEVEN_TO_THREE + "constraints:\n  a: {sum: {stop: 1}, at_most: 9, per: 'g,h', price: "
+        """{n / 1: 1, n / 2: 1, s / 1: 5, '"a / b" / 1': 2, " / 2": 3, "*": 0}}""",
+        crossed(ok__bad=HUNDREDTHS[::10], g=["n", "S", "a / b", "", "e"], h=[1, 2]),
+    ),
+    "prices on scores by action": Case(
+        SEVEN_TO_THREE + 'constraints: {a: {mean: truth == "bad", among: {pass: 1}, at_most: 30%, price: 9}}',
+        crossed(p_pass=[0.0, 0.2, 0.3, 0.6], p_stop=[0.1, 0.5, 0.9]),
+        ("--prob", "bad=p_{action}"),
+    ),
     "ties": Case(SEVEN_TO_THREE, crossed(ok__bad=HUNDREDTHS)),
     "ties the other way": Case("actions: [stop, pass]\n" + SEVEN_TO_THREE, crossed(ok__bad=HUNDREDTHS)),
     "ties with gains": Case(
@@ -126,7 +235,7 @@ CASES = {
         SEVEN_TO_THREE + "priors: {train: uniform, deploy: {ok: 0, bad: 1}}", crossed(ok__bad=HUNDREDTHS)
     ),
     "lone probability": Case(
-        SEVEN_TO_THREE, crossed(p=[0.0, 0.3, 0.31, 1.0, 1.001, -0.1, nan, None]), ("--prob", "bad=p")
+        SEVEN_TO_THREE, crossed(p=[0.0, 0.3, 0.31, 1.0, 1.001, 1.03, -0.1, nan, None]), ("--prob", "bad=p")
     ),
     "lone first class with priors": Case(
         SEVEN_TO_THREE + SHIFTED, crossed(p=[0.0, 0.2, 0.7, 1.0, 2.0]), ("--prob", "ok=p", "--normalize")

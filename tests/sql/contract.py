@@ -10,7 +10,14 @@ from sqlglot import exp
 
 from bayescost_cli.cli.app import run_app
 
-TYPES = {"double": "DOUBLE PRECISION", "int64": "BIGINT", "string": "TEXT", "bool": "BOOLEAN"}
+TYPES = {
+    "double": "DOUBLE PRECISION",
+    "int64": "BIGINT",
+    "string": "TEXT",
+    "bool": "BOOLEAN",
+    "float": "REAL",
+    "date32[day]": "DATE",
+}
 
 
 def quoted(name, dialect):

@@ -4,6 +4,7 @@ import sqlite3
 from contextlib import closing
 
 import duckdb
+import pyarrow as pa
 import pytest
 from sql.contract import Contract, column_definitions
 
@@ -17,10 +18,10 @@ class Sqlite:
 
     def load(self, table, rows):
         self.run(f"CREATE TABLE {table} ({column_definitions(rows)})")
-        # SQLite has no booleans, so an import keeps them as words.
-        cells = [
-            [str(c).lower() if isinstance(c, bool) else c for c in row.values()] for row in rows.to_pylist()
-        ]
+        # SQLite has only text, whole numbers and doubles, so an import keeps the others as they are written.
+        kinds = {pa.bool_(): pa.string(), pa.date32(): pa.string(), pa.float32(): pa.string()}
+        rows = rows.cast(pa.schema((field.name, kinds.get(field.type, field.type)) for field in rows.schema))
+        cells = [list(row.values()) for row in rows.to_pylist()]
         self.database.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * rows.num_columns)})", cells)
 
     def run(self, query):
