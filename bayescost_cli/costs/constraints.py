@@ -60,7 +60,11 @@ class Constraint:
     def prices_by_values(self, keys: int) -> dict[tuple[str, ...], float]:
         """Without "*", and by the `text_key` of each of so many keys' values."""
         prices = self.price if isinstance(self.price, Mapping) else {}
-        groups = {tuple(map(text_key, group_values(group, keys))): prices[group] for group in prices if group != ANY_OTHER}
+        groups = {
+            tuple(map(text_key, group_values(group, keys))): prices[group]
+            for group in prices
+            if group != ANY_OTHER
+        }
         return {values: price for values, price in groups.items() if len(values) == keys}
 
     def price_keys(self, is_column: Callable[[str], bool]) -> list[str]:

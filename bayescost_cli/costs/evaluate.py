@@ -6,8 +6,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from bayescost_cli.costs.formula import Apply, ByName, ByText, Column, HasText, Node, Number, Param, Time
-from bayescost_cli.decision.arrays import Floats, Mask
+from bayescost_cli.costs.formula import Apply, ByName, ByText, Column, Node, Number, Param, Time
+from bayescost_cli.decision.arrays import Floats
 
 Value = Floats | np.float64
 
@@ -16,8 +16,6 @@ class Columns(Protocol):
     """The input columns of some rows."""
 
     def numbers(self, name: str) -> Floats: ...
-
-    def has_text(self, name: str, text: str) -> Mask: ...
 
     def times(self, name: str) -> Floats: ...
 
@@ -70,9 +68,6 @@ def evaluate(node: Node, params: Mapping[str, Value], columns: Columns | None = 
         case Column(name):
             assert columns is not None
             return _defined(columns.numbers(name))
-        case HasText(name, text):
-            assert columns is not None
-            return columns.has_text(name, text).astype(np.float64)
         case Time(name):
             assert columns is not None
             return columns.times(name)

@@ -33,14 +33,6 @@ class Column:
 
 
 @dataclass(frozen=True)
-class HasText:
-    """1 where a column holds this text, ignoring case and outer spaces, else 0."""
-
-    name: str
-    text: str
-
-
-@dataclass(frozen=True)
 class Time:
     """A column read as seconds since 1970."""
 
@@ -79,7 +71,7 @@ class Apply:
     arguments: tuple["Node", ...]
 
 
-Read = Column | HasText | Time | ByText
+Read = Column | Time | ByText
 Leaf = Number | Param | ByName | Read
 Node = Leaf | Apply
 
@@ -275,12 +267,6 @@ class Parser:
 
     def compare(self, operator: ast.cmpop, left: ast.expr, right: ast.expr, depth: int) -> Node:
         symbol = self.symbol(operator)
-        for column, other in ((left, right), (right, left)):
-            name = self.name_of(column)
-            is_text = isinstance(other, ast.Constant) and isinstance(other.value, str)
-            if is_text and name is not None and symbol in ("==", "!="):
-                test = HasText(name, ast.literal_eval(other))
-                return test if symbol == "==" else Apply("not", (test,))
         return Apply(symbol, (self.convert(left, depth + 1), self.convert(right, depth + 1)))
 
     def _too_deep(self) -> BayescostError:

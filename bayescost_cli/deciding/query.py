@@ -12,7 +12,7 @@ from bayescost_cli.job.output_columns import DECISION, EXPECTED_COST
 from bayescost_cli.job.score_options import ScoreOptions
 from bayescost_cli.reading.formulas import FormulaColumns
 from bayescost_cli.reading.posteriors import score_readers
-from bayescost_cli.reading.priors import log_factors, priors_in_force, scored_classes
+from bayescost_cli.reading.priors import log_factors, priors_in_force
 from bayescost_cli.sql.posteriors import Scores
 from bayescost_cli.sql.query import Query
 from bayescost_cli.tables.header import Header

@@ -22,7 +22,9 @@ def constraint_blocks(compiled: CompiledCosts) -> Iterator[Block]:
             "thresholds; bayescost price finds out by how much."
         )
     if any(constraint.price is not None for constraint in constraints):
-        yield Paragraph("Charges and credits only steer the decisions: no expected cost or total includes them.")
+        yield Paragraph(
+            "Charges and credits only steer the decisions: no expected cost or total includes them."
+        )
 
 
 class _Words:
@@ -40,7 +42,9 @@ class _Words:
     def remarks(self) -> Iterator[str]:
         constraint = self._constraint
         if constraint.confidence is not None:
-            confidence = f"With {_percent(constraint.confidence)} confidence, the true rate is to keep that bound."
+            confidence = (
+                f"With {_percent(constraint.confidence)} confidence, the true rate is to keep that bound."
+            )
             needs = " That needs a price, which bayescost price finds from labelled rows."
             yield confidence + (needs if constraint.price is None else "")
         elif constraint.reads_truth:
@@ -57,8 +61,14 @@ class _Words:
         constraint, value, among = self._constraint, self._constraint.value, self._constraint.among
         if not constraint.is_mean:
             is_count = constraint.is_yes_or_no
-            return f"The number of rows {self._where(value)}" if is_count else f"The sum of {self._amount(value)}"
-        mean = f"share of rows {self._where(value)}" if constraint.is_share else f"mean of {self._amount(value)}"
+            return (
+                f"The number of rows {self._where(value)}"
+                if is_count
+                else f"The sum of {self._amount(value)}"
+            )
+        mean = (
+            f"share of rows {self._where(value)}" if constraint.is_share else f"mean of {self._amount(value)}"
+        )
         if among is None:
             return f"The {mean}"
         if constraint.is_among_some:
@@ -93,7 +103,11 @@ class _Words:
         constraint = self._constraint
         verb = "charged" if constraint.is_at_most else "credited"
         if isinstance(price := constraint.price, Mapping):
-            named = [f"{_exact(value)} for {group or 'an empty cell'}" for group, value in price.items() if group != ANY_OTHER]
+            named = [
+                f"{_exact(value)} for {group or 'an empty cell'}"
+                for group, value in price.items()
+                if group != ANY_OTHER
+            ]
             factor, detail = "a price", f": {joined([*named, f'{_exact(price[ANY_OTHER])} for any other'])}"
         else:
             factor, detail = _exact(price or 0), ""

@@ -117,9 +117,13 @@ class _Row:
         prices = constraint.prices_by_values(len(keys))
         if prices and any(key not in self.cells for key in keys):
             example = group_values(next(group for group in constraint.price if group != ANY_OTHER), len(keys))
-            self.lacking |= {key: value for key, value in zip(keys, example, strict=False) if key not in self.cells}
+            self.lacking |= {
+                key: value for key, value in zip(keys, example, strict=False) if key not in self.cells
+            }
             return np.nan
-        return prices.get(tuple(text_key(self.cells.get(key, "")) for key in keys), constraint.price[ANY_OTHER])
+        return prices.get(
+            tuple(text_key(self.cells.get(key, "")) for key in keys), constraint.price[ANY_OTHER]
+        )
 
     def _keys(self, constraint: Constraint) -> list[str]:
         return constraint.price_keys(lambda name: bool(self._given.matches(name)))
@@ -128,7 +132,11 @@ class _Row:
         positions = {column: self._given.find(column) for column in columns}
         for position, name in enumerate(settings):
             if position not in positions.values():
-                message = f"--set names {quoted(name)}, which is neither a param nor a column that a formula uses"
-                raise UsageError(message, hint=choices(name, [*self._params.formulas, *positions], "params and columns"))
+                message = (
+                    f"--set names {quoted(name)}, which is neither a param nor a column that a formula uses"
+                )
+                raise UsageError(
+                    message, hint=choices(name, [*self._params.formulas, *positions], "params and columns")
+                )
         texts = list(settings.values())
         return {column: texts[position] for column, position in positions.items() if position is not None}

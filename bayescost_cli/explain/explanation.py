@@ -42,7 +42,9 @@ class Explanation:
     @property
     def deciding_costs(self) -> Floats:
         """With the charges, of the scored classes and the open actions."""
-        return (self.example.costs + self.example.charges)[np.ix_(self.file.scored, self.example.open_actions)]
+        return (self.example.costs + self.example.charges)[
+            np.ix_(self.file.scored, self.example.open_actions)
+        ]
 
     def cell(self, truth: int, action: int) -> float | str:
         """A cost, or its formula if the example row does not settle it."""
@@ -63,7 +65,8 @@ class Explanation:
             },
             "charges": self._charges_json(),
             "params": example.compiled.param_values(),
-            "columns": dict.fromkeys([*(read.name for read in example.compiled.reads), *example.lacking]) | dict(example.cells),
+            "columns": dict.fromkeys([*(read.name for read in example.compiled.reads), *example.lacking])
+            | dict(example.cells),
             "regions": self._regions_json(self.regions),
             "score_regions": self._regions_json(self.score_regions),
             "likelihood_ratio_regions": self._regions_json(self.ratio_regions),

@@ -2,7 +2,7 @@
 
 import math
 import shlex
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -11,8 +11,8 @@ from bayescost_cli.decision.arrays import Indices
 from bayescost_cli.decision.regions import Region, sure_choice
 from bayescost_cli.errors import counted
 from bayescost_cli.explain.constraints import constraint_blocks
-from bayescost_cli.explain.lists import MOST_ROWS, joined
 from bayescost_cli.explain.explanation import Explanation
+from bayescost_cli.explain.lists import MOST_ROWS, joined
 from bayescost_cli.report.digits import money, number, percent
 from bayescost_cli.report.document import Block, Command, Paragraph, Section, TextTable
 
@@ -212,9 +212,7 @@ def _priors(explained: Explanation) -> Iterator[Block]:
     if shares:
         yield TextTable(["Class", *shares], list(zip(classes, *shares.values(), strict=True))[:MOST_ROWS])
         if len(classes) > MOST_ROWS:
-            yield Paragraph(
-                f"And {counted(len(classes) - MOST_ROWS, 'more class', 'more classes')}.", "note"
-            )
+            yield Paragraph(f"And {counted(len(classes) - MOST_ROWS, 'more class', 'more classes')}.", "note")
 
 
 def _rules(explained: Explanation) -> Iterator[Block]:

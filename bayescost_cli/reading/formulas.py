@@ -115,9 +115,6 @@ class _Cells:
     def times(self, name: str) -> Floats:
         return self._rows.times(self._columns[name])
 
-    def has_text(self, name: str, text: str) -> Mask:
-        return self.by_text(ByText(name, {text_key(text): 1}, 0, name)).astype(np.bool_)
-
     def by_text(self, read: ByText) -> Floats:
         if read.name not in self._keys:
             self._keys[read.name] = self._distinct_keys(read.name)

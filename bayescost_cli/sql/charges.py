@@ -1,6 +1,5 @@
 """What the priced constraints add to each action's expected cost."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -10,13 +9,12 @@ from bayescost_cli.costs.cells import Cells
 from bayescost_cli.costs.compiled import CompiledCosts
 from bayescost_cli.costs.constraints import Constraint
 from bayescost_cli.costs.formula import Formula
-from bayescost_cli.costs.texts import ANY_OTHER, text_key
+from bayescost_cli.costs.texts import ANY_OTHER
 from bayescost_cli.sql.arithmetic import Arithmetic, Value, literal
 from bayescost_cli.sql.expectations import Expectations
 from bayescost_cli.sql.formulas import Formulas
 from bayescost_cli.sql.nodes import binary, case
 from bayescost_cli.sql.texts import by_texts
-from bayescost_cli.tables.periods import JOINT
 
 _ZERO = literal(0)
 

@@ -9,8 +9,8 @@ from bayescost_cli.costs.compiled import CompiledCosts
 from bayescost_cli.errors import BayescostError
 from bayescost_cli.sql.arithmetic import Arithmetic
 from bayescost_cli.sql.charges import Charges
-from bayescost_cli.sql.expectations import Expectations
 from bayescost_cli.sql.engines import engine_for
+from bayescost_cli.sql.expectations import Expectations
 from bayescost_cli.sql.formulas import Formulas
 from bayescost_cli.sql.posteriors import Scores, posteriors
 from bayescost_cli.sql.rule import Rule

@@ -1,11 +1,11 @@
 """`explain`, in words and in JSON."""
 
 import pytest
+from in_process import decided
 
 from bayescost_cli.costs.file import parse_cost_file
 from bayescost_cli.explain.explanation import explanation_of
 
-from in_process import decided
 from support import SICK_COSTS, parse_json
 
 PAYMENTS = """
@@ -222,7 +222,9 @@ def test_the_suggested_values_give_thresholds(work):
 
 
 def test_an_unscored_class_moves_no_threshold(work):
-    costs = "classes: [other, ok, bad]\nactions: [ok, bad]\ncosts: [[5, 0], [0, 1], [3, 0]]\nunscored: [other]"
+    costs = (
+        "classes: [other, ok, bad]\nactions: [ok, bad]\ncosts: [[5, 0], [0, 1], [3, 0]]\nunscored: [other]"
+    )
     words = words_of(work, costs)
     assert "The scores leave out other" in words
     assert "ok 0 to 0.25 bad 0.25 to 1" in words

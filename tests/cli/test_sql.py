@@ -13,7 +13,10 @@ TABLE = "--table visits --columns id,well,sick"
 
 @pytest.mark.parametrize("dialect", ["athena", "bigquery", "databricks", "redshift", "snowflake", "trino"])
 def test_an_untested_dialect_gives_one_select(work, dialect):
-    work.write("costs.yaml", SICK_COSTS + "abstain: min(id ** 2, 3) / 2\nallow: {wait: id != 'ü'}")
+    work.write(
+        "costs.yaml",
+        SICK_COSTS + "abstain: min(id ** 2, 3) / 2\nallow: {wait: id != 'ü' or id < '2026-03-01'}",
+    )
     [query] = sqlglot.parse(work.run(f"sql -c costs.yaml {TABLE} --dialect {dialect}").out, dialect)
     assert query.named_selects == ["id", "well", "sick", "decision", "expected_cost"]
 
@@ -41,6 +44,9 @@ def test_a_table_s_name_stays_a_name(work, typed, quoted):
     ("more_costs", "flags", "status", "words"),
     [
         ("limits: {treat: 5}", TABLE, 1, "limits"),
+        ("constraints: {c: {sum: {treat: 1}, at_most: 5}}", TABLE, 1, "bayescost price"),
+        ("constraints: {c: {sum: {treat: 1}, at_most: 5, price: 1, hard: true}}", TABLE, 1, "every row"),
+        ('constraints: {c: {sum: {treat: 1}, at_most: 5, per: g, price: {"*": 1}}}', TABLE, 1, '"g"'),
         ("priors: {train: uniform, deploy: estimate}", TABLE, 1, "estimate"),
         ("priors: {deploy: uniform}", TABLE, 1, "priors.train"),
         ("abstain: age", TABLE, 1, '"age"'),
