@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 RUN := PATH="$(CURDIR)/$(BIN):$$PATH"
 
-.PHONY: demo test test-engines lint docs bench
+.PHONY: demo test test-newest test-oldest test-engines lint docs bench
 
 demo: .venv/with-base
 	$(RUN) bayescost decide sample_data/payments.csv -c configs/payments.yaml --label outcome -o .venv/decisions.csv
@@ -14,6 +14,22 @@ demo: .venv/with-base
 
 test: .venv/with-dev
 	$(BIN)/pytest -n auto --ignore tests/engines
+
+# The newest Python and libraries. Needs micromamba, which takes that Python from conda-forge.
+test-newest:
+	rm -rf .venv-newest
+	micromamba create --quiet --yes --prefix "$(CURDIR)/.venv-newest" --channel conda-forge python pip
+	.venv-newest/bin/python -m pip install --quiet --prefer-binary --editable '.[test]'
+	.venv-newest/bin/python -m compileall -q bayescost_cli
+	.venv-newest/bin/pytest -n auto --ignore tests/engines
+
+# Each of the product's dependencies at the lowest version that pyproject.toml allows.
+test-oldest:
+	rm -rf .venv-oldest
+	$(PYTHON) -m venv .venv-oldest
+	$(PYTHON) .ci/lowest_versions.py > .venv-oldest/lowest.txt
+	.venv-oldest/bin/python -m pip install --quiet --editable '.[test]' --requirement .venv-oldest/lowest.txt
+	.venv-oldest/bin/pytest -n auto --ignore tests/engines
 
 # Needs PostgreSQL's server programs and Java 17.
 test-engines: .venv/with-dev .venv/with-engines

@@ -24,6 +24,7 @@ from bayescost_cli.job.listener import Listener
 from bayescost_cli.learning import fit as fitting
 from bayescost_cli.learning.examples import SideOutputs
 from bayescost_cli.models.file import dump_model
+from bayescost_cli.reading.estimator_scores import Classifier, with_scores
 from bayescost_cli.reading.stored_model import StoredModel
 from bayescost_cli.report.formats import to_json
 from bayescost_cli.tables.frame import Frame, FrameWriter
@@ -97,7 +98,7 @@ ModelSource = Model | str | os.PathLike[str]
 class _RuleOptions(TypedDict, total=False):
     """The keywords of both `decide` and `report`. Each means what its flag does; `params` is `--set`."""
 
-    model: ModelSource | None
+    model: ModelSource | Classifier | None
     params: Mapping[str, float | str] | None
     limits: Mapping[Any, int | str] | None
     prob: Mapping[Any, Any] | None
@@ -154,10 +155,12 @@ def decide(
 ) -> pd.DataFrame:
     """A new frame with the same index, and `decision` and `expected_cost` appended."""
     _check_keywords(options, _RuleOptions)
-    job = _deciding_job(costs, label=label, add=add, prefix=prefix, explore=explore, seed=seed, **options)
+    job, table = _deciding_job(
+        frame, costs, label=label, add=add, prefix=prefix, explore=explore, seed=seed, **options
+    )
     writer = FrameWriter()
     with _warning_the_caller() as listener:
-        run(job, Frame(frame, job.options.reading), Wanted(writer.open), listener)
+        run(job, table, Wanted(writer.open), listener)
     return writer.beside(frame)
 
 
@@ -166,9 +169,9 @@ def report(
 ) -> dict[str, Any]:
     """The JSON report. Saved with `json.dump`, it can be given to `bayescost merge`."""
     _check_keywords(options, _ReportOptions)
-    job = _deciding_job(costs, label=label, **options)
+    job, table = _deciding_job(frame, costs, label=label, **options)
     with _warning_the_caller() as listener:
-        result = run(job, Frame(frame, job.options.reading), Wanted(bins=True), listener)
+        result = run(job, table, Wanted(bins=True), listener)
     parsed: dict[str, Any] = json.loads(to_json(result))
     return parsed
 
@@ -182,6 +185,10 @@ def fit(
     exclude: Sequence[str] = (),
     categorical: Sequence[str] = (),
     weight: str | None = None,
+    group: str | None = None,
+    time: str | None = None,
+    dates: Literal["dmy", "mdy"] | None = None,
+    missing: str | Sequence[str] | None = None,
     calibrate: bool | None = None,
     seed: int = 0,
 ) -> Model:
@@ -194,12 +201,18 @@ def fit(
         exclude=exclude,
         categorical=categorical,
         weight=weight,
+        group=group,
+        time=time,
+        dates=dates,
+        missing=missing,
         calibrate=calibrate,
         seed=seed,
     )
     with _warning_the_caller() as listener:
         learnt = fitting.fit(job, Frame(frame, job.reading), SideOutputs(), listener)
-        if left_out := [f"{name} ({why})" for name, why in learnt.left_out if name != job.truth.weight]:
+        if left_out := [
+            f"{name} ({why})" for name, why in learnt.left_out if name not in (job.truth.weight, job.group)
+        ]:
             listener.warn(f"left out of the features: {', '.join(left_out)}")
     return Model(dump_model(learnt.model), "the fitted model")
 
@@ -218,17 +231,21 @@ def _check_keywords(options: Mapping[str, Any], known: type) -> None:
 
 
 def _deciding_job(
-    costs: CostSource, model: Any = None, versus_model: Any = None, **keywords: Any
-) -> LoadedJob:
+    frame: pd.DataFrame, costs: CostSource, model: Any = None, versus_model: Any = None, **keywords: Any
+) -> tuple[LoadedJob, Frame]:
+    file = (costs if isinstance(costs, Costs) else load_costs(costs))._file
+    if not (model is None or isinstance(model, Model) or _path(model) is not None):
+        (frame, keywords["prob"]), model = with_scores(frame, model, file, keywords), None
     challengers = _by_name(versus_model)
     job = _job(
         DecidingJob, costs=_path(costs), model=_path(model), versus_model=list(challengers), **keywords
     )
-    return job.load(
-        (costs if isinstance(costs, Costs) else load_costs(costs))._file,
+    loaded = job.load(
+        file,
         None if model is None else _stored(model),
         {name: _stored(source) for name, source in challengers.items()},
     )
+    return loaded, Frame(frame, job.reading)
 
 
 def _by_name(models: Any) -> dict[str, ModelSource]:

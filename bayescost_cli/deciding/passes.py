@@ -72,12 +72,7 @@ class Passes:
         self._needed: set[int] | None = None if wanted.rejects else binding.needed
         self._writer = None
         if wanted.decisions:
-            self._added = AddedColumns(
-                costs,
-                options.columns.add,
-                binding.scorers[None].by_action,
-                options.exploring.explore is not None,
-            )
+            self._added = AddedColumns(binding)
             shape = output_shape(table.layouts, self._added.schema, options.columns)
             self._writer = wanted.decisions(shape)
             self._needed = (
@@ -147,7 +142,7 @@ class Passes:
         rows, encoded = reading.rows, None
         if self._writer:
             good = rows.good
-            added = self._added.of(written(decisions), good)
+            added = self._added.of(written(decisions), rows)
             encoded = self._writer.encode(rows.batch, added, None if self._keeps_bad_rows else good)
         return _Finished(
             rows.size,

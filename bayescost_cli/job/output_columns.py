@@ -22,6 +22,7 @@ MARGIN = "margin"
 MOST_PROBABLE = "most_probable"
 REALIZED_COST = "realized_cost"
 PROPENSITY = "propensity"
+REASONS = ("reason_1", "reason_2", "reason_3")
 COST_OF = "expected_cost_"  # before an action
 POSTERIOR_OF = "posterior_"  # before a class, and then an action where they differ by action
 
@@ -32,6 +33,7 @@ class Extra(StrEnum):
     POSTERIORS = "posteriors"
     MOST_PROBABLE = "most-probable"
     REALIZED = "realized"
+    REASONS = "reasons"
 
 
 @dataclass(frozen=True)
