@@ -1,5 +1,6 @@
 """What becomes of bad rows: the run stops, or they are counted and perhaps written out."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +17,7 @@ from bayescost_cli.tables.table import Table
 from bayescost_cli.tables.writer import Shape
 
 _CELLS_PROBED = 50
+_FIGURE = re.compile(r"\b\d")  # not as in float64
 _REJECT_COLUMNS = {"file": pa.string(), "line": pa.int64(), "reason": pa.string()}
 
 
@@ -77,8 +79,9 @@ def _is_part_of_header(rows: Rows, row: int) -> bool:
     batch = rows.batch
     if batch.line(row) - 1 != batch.layout.header_line or row in batch.faults or len(rows.names) == 1:
         return False
-    cells = arrow.from_texts(rows.cell(column, row) for column in range(len(rows.names))[:_CELLS_PROBED])
-    return bool(np.isnan(batch.style.read_amounts(cells)).all())
+    return not any(
+        _FIGURE.search(rows.cell(column, row)) for column in range(len(rows.names))[:_CELLS_PROBED]
+    )
 
 
 def _rejects_shape(table: Table) -> Shape:

@@ -118,6 +118,10 @@ def test_refusal_names_the_cause(work, content, flags, naming):
     assert [words for words in naming if words not in message] == [], message
 
 
+def test_a_first_row_with_figures_is_not_taken_for_units(work):
+    assert "--skip-after" not in refusal(work, 'id,p\na,"[0.5, 0.1]"\n', "--prob-vector p")
+
+
 def test_output_keeps_the_separator_the_mark_and_the_text(work):
     table = '\ufeffsep=;\r\n;x;x;well;sick\r\n007;"NA";"a;b";0,60;40%\r\n'
     assert output(work, table) == ';x;x;well;sick;decision;expected_cost\n007;NA;"a;b";0,60;40%;treat;1,6\n'
