@@ -129,6 +129,7 @@ class Binding:
             _keep(facts.mature, good),
             _keep(facts.propensities, good),
             uses(chances, costs),
+            self.job.costs.observed,
         )
         self._watch(rows, own, cases)
         posteriors = {

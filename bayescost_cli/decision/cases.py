@@ -28,6 +28,7 @@ class Cases:
     mature: Mask | None = None  # rows that are old enough to have a label; None if all are
     propensities: Floats | None = None  # each row's chance of the action that it got
     uses: Mapping[str, Use] = field(default_factory=dict)  # of each constraint
+    observed: Sequence[int] | None = None  # the actions that show the outcome, if not all do
     by_action: Floats | None = None  # the (action, class, row) posteriors, after `under`
 
     def __len__(self) -> int:
