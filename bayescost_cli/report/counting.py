@@ -12,6 +12,7 @@ from bayescost_cli.report.topics import bins, exploring, limits, sweep
 from bayescost_cli.report.topics.calibration import counting as calibration
 from bayescost_cli.report.topics.constraints import counting as constraints
 from bayescost_cli.report.topics.costs import counting as costs
+from bayescost_cli.report.topics.counterfactual import counting as counterfactual
 from bayescost_cli.report.topics.outcomes import counting as outcomes
 
 declare(Over.RARE_ROWS, "bad_rows", "undecided_rows", "hidden_rows")
@@ -36,6 +37,7 @@ def count(
     outcomes.count_expected(tally, block, add)
     limits.count(tally, decisions)
     constraints.count(tally, decisions, add)
+    counterfactual.count(tally, decisions, add)
     exploring.count(tally, decisions)
     sweep.count(tally, decisions)
     if with_bins:

@@ -2,7 +2,6 @@
 
 import ast
 import json
-import keyword
 import math
 import types
 from collections.abc import Mapping, Sequence
@@ -17,10 +16,9 @@ from bayescost_cli.costs.texts import text_key
 from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.errors import BayescostError, Place, UsageError, choices, printable, quoted
 from bayescost_cli.names import Names
+from bayescost_cli.report.paths import Path, spell
 from bayescost_cli.report.schema import ActionName, ClassName, ConstraintName, ParamName, Summary
 from bayescost_cli.tables.times import read_time
-
-Path = tuple[str | int, ...]
 
 
 class Gate:
@@ -67,7 +65,7 @@ class Gate:
     def _kind_of(self, name: str) -> Any:
         kind: Any = Summary
         for depth, step in enumerate(self._paths[name]):
-            above = _spell(self._paths[name][:depth]) or "the report"
+            above = spell(self._paths[name][:depth]) or "the report"
             kind = _without_none(self._step(kind, step, above))
         return kind
 
@@ -126,8 +124,8 @@ class _PathParser(CostParser):
                     return None
             node = node.value
         path = (node.id, *reversed(steps))
-        self.paths[_spell(path)] = path
-        return _spell(path)
+        self.paths[spell(path)] = path
+        return spell(path)
 
     def error(self, problem: str, hint: str | None = None) -> BayescostError:
         """The hints for cost formulas would mislead here."""
@@ -154,14 +152,6 @@ def _without_none(kind: Any) -> Any:
     return next(option for option in get_args(kind) if option is not type(None)) if is_optional else kind
 
 
-def _spell(path: Path) -> str:
-    def spell(step: str | int) -> str:
-        is_bare = isinstance(step, str) and step.isidentifier() and not keyword.iskeyword(step)
-        return f".{step}" if is_bare else f"[{json.dumps(step, ensure_ascii=False)}]"
-
-    return "".join(map(spell, path)).removeprefix(".")
-
-
 def _look_up(value: Any, path: Path) -> Any:
     for step in path:
         if isinstance(value, dict):
@@ -181,7 +171,7 @@ def _why_null(summary: Summary, path: Path) -> str:
     if path == ("calibration", "ratio") and figures and figures["calibration"]:
         reasons = {"calibration": figures["calibration"]["reason"] or "the scores expect no cost"}
     for length in range(len(path), 0, -1):
-        if reason := reasons.get(_spell(path[:length])):
+        if reason := reasons.get(spell(path[:length])):
             return f"is null: {reason}"
     return "is null or absent in this report"
 

@@ -38,6 +38,9 @@ class Context:
     has_gains: bool
     rows_are_outcomes: bool  # with --weight-by-evidence
     were_taken: bool  # with --decided
+    is_experiment: bool  # with --propensity, or with anybody's posteriors for each action
+    by_action: bool  # whether the job's own posteriors are for each action
+    no_scores: str | None
 
 
 class Sample:
@@ -92,6 +95,9 @@ class Sample:
         return None if self.sums["labelled_weight_powers"][0] > 0 else "the labelled rows' weights sum to 0"
 
     def _why_biased(self) -> str | None:
+        if self.context.is_experiment:
+            cure = "see counterfactual" if "counterfactual_rows" in self.sums else "pass --propensity"
+            return f"a label tells only of the action that its row got; {cure}"
         for unlabelled, rows, labelled, where in (
             (self.context.unlabelled_actions, "decisions", "labelled_by_action", ""),
             (self.context.unlabelled_current, "current_decisions", "labelled_by_current", " in --compare"),
@@ -132,7 +138,7 @@ def context_of(whole: Sums, setting: Setting) -> Context:
     if "current_decisions" in whole:
         current = _unlabelled_actions(whole["current_decisions"], whole.get("labelled_by_current"), False)
     # Estimated shares, and those left after an action hid some outcomes, need not match.
-    is_biased = unlabelled.any() or current.any() or whole.get("hidden_rows")
+    is_biased = unlabelled.any() or current.any() or whole.get("hidden_rows") or whole.get("experiment_rows")
     should_match = "realized" in whole and priors and not priors["estimated"] and not is_biased
     return Context(
         setting["classes"],
@@ -145,6 +151,9 @@ def context_of(whole: Sums, setting: Setting) -> Context:
         has_gains=bool(whole["gains"]),
         rows_are_outcomes="evidence" in setting["columns"],
         were_taken=were_taken,
+        is_experiment=bool(whole.get("experiment_rows")),
+        by_action=bool(whole.get("by_action_rows")),
+        no_scores="there are no scores" if whole.get("scoreless_rows") else None,
     )
 
 
@@ -159,7 +168,12 @@ def _unlabelled_actions(decisions: Floats, labelled: Floats | None, were_taken: 
 
 def _possible_classes(whole: Sums, classes: int) -> Mask:
     """Not those that neither the labels nor the posteriors leave room for."""
-    if "cells_expected_weight" not in whole or "realized" not in whole or not whole["weight"]:
+    if (
+        whole.get("scoreless_rows")
+        or "cells_expected_weight" not in whole
+        or "realized" not in whole
+        or not whole["weight"]
+    ):
         return np.ones(classes, np.bool_)
     due = whole["cells_expected_weight"].sum(axis=1) / whole["weight"] * whole["decisions"].sum()
     possible: Mask = (due > _NEGLIGIBLE_ROWS) | (whole["labelled_by_class"] > 0)

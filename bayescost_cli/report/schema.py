@@ -93,6 +93,23 @@ class Calibration(TypedDict):
     worst: Misestimate | None
 
 
+class Alternative(Amount):
+    """What a policy would have cost, and that less the cost of the rule or of the actions taken."""
+
+    rule_saves: Amount | None
+    taken_saves: Amount
+
+
+class Counterfactual(TypedDict):
+    rows: int  # those with a label, and those whose action hid it
+    unlabelled_rows: int  # left out, though they should have a label
+    tiny_propensities: int
+    taken: Amount
+    rule: Alternative | None
+    always: dict[ActionName, Alternative]
+    versus: dict[str, Alternative] | None
+
+
 class Figures(TypedDict):
     """Of one group."""
 
@@ -103,6 +120,7 @@ class Figures(TypedDict):
     realized: Realized | None
     baselines: Baselines
     calibration: Calibration | None
+    counterfactual: Counterfactual | None
     constraints: dict[ConstraintName, Measured] | None
     undefined: dict[str, str]  # the path of a null figure -> why
 
@@ -223,6 +241,7 @@ class Summary(_Facts):
     realized: WholeRealized | None
     baselines: Baselines
     calibration: Calibration | None
+    counterfactual: Counterfactual | None
     limits_cost: LimitsCost | None
     constraints: dict[ConstraintName, ConstraintFigures] | None
     constraints_cost: ConstraintsCost | None

@@ -7,6 +7,7 @@ from bayescost_cli.report.topics.calibration.words import verdict
 from bayescost_cli.report.topics.constraints import words as constraints
 from bayescost_cli.report.topics.costs.headline import headline
 from bayescost_cli.report.topics.costs.words import cost_table
+from bayescost_cli.report.topics.counterfactual import words as counterfactual
 from bayescost_cli.report.topics.outcomes.rate_words import rates_table
 from bayescost_cli.report.topics.outcomes.words import cells_table, confusion_table, decisions_table
 from bayescost_cli.tables.periods import JOINT
@@ -19,6 +20,7 @@ def sections_of(summary: Summary, most_rows: int, is_stored: bool = False) -> li
     if summary["rows"]:
         by = JOINT.join(summary["columns"].get("by", ()))
         sections += [
+            Section("Did it pay", list(counterfactual.tables(summary, most_rows)), "counterfactual"),
             Section("Cost", list(cost_table(summary)), "costs"),
             Section("Decisions", list(decisions_table(summary, most_rows)), "decisions"),
             Section("Decisions by true class", list(confusion_table(summary)), "confusion"),
@@ -29,7 +31,11 @@ def sections_of(summary: Summary, most_rows: int, is_stored: bool = False) -> li
             Section("Where the cost comes from", list(cells_table(summary, most_rows // 3)), "cells"),
             Section("What if a cost is wrong", list(sweep.words(summary)), "sweep"),
             Section("Priors", list(priors.words(summary, most_rows)), "priors"),
-            Section(f"By {by}", list(groups.words(summary, by, most_rows)), "groups"),
+            Section(
+                f"By {by}",
+                [*groups.words(summary, by, most_rows), *counterfactual.group_tables(summary, by, most_rows)],
+                "groups",
+            ),
         ]
     sections.append(Section("What was read", list(sources.words(summary, is_stored)), "sources"))
     return [section for section in sections if section.blocks]

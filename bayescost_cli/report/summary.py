@@ -12,6 +12,7 @@ from bayescost_cli.report.topics import exploring, limits, sweep
 from bayescost_cli.report.topics.calibration.verdict import judge
 from bayescost_cli.report.topics.constraints import figures as constraints
 from bayescost_cli.report.topics.costs.figures import CostFigures
+from bayescost_cli.report.topics.counterfactual import figures as counterfactual
 from bayescost_cli.report.topics.outcomes import figures as outcomes
 from bayescost_cli.report.topics.outcomes.counting import MOST_EXPECTED_CELLS
 from bayescost_cli.report.topics.outcomes.rates import rates
@@ -43,6 +44,7 @@ def summarize(tally: Tally, setting: Setting) -> Report:
         "realized": _whole_realized(figures, sample, setting),
         "baselines": figures["baselines"],
         "calibration": figures["calibration"],
+        "counterfactual": figures["counterfactual"],
         "priors": setting["priors"],
         "limits": setting["limits"],
         "limits_cost": limits.cost(whole) if setting["limits"] and not setting["constraints"] else None,
@@ -66,6 +68,8 @@ def summarize(tally: Tally, setting: Setting) -> Report:
 def _figures(sample: Sample, whole: Sums, setting: Setting) -> Figures:
     """Those that each group has too."""
     costs = CostFigures(sample)
+    if no_scores := sample.context.no_scores:
+        sample.null(no_scores, "expected", "calibration")
     if not sample.has_labels:
         sample.null(NO_LABELS, "realized", "calibration")
     return {
@@ -75,7 +79,8 @@ def _figures(sample: Sample, whole: Sums, setting: Setting) -> Figures:
         "expected": costs.expected(),
         "realized": costs.realized(rates(sample)) if sample.has_labels else None,
         "baselines": costs.baselines(),
-        "calibration": judge(sample) if sample.has_labels else None,
+        "calibration": judge(sample) if sample.has_labels and not no_scores else None,
+        "counterfactual": counterfactual.figures(sample),
         "constraints": constraints.measured(sample, whole, setting),
         "undefined": sample.undefined,
     }
@@ -96,6 +101,8 @@ def _empty_rows(sample: Sample) -> int | None:
 
 
 def _expected_cells(sample: Sample, setting: Setting) -> list[Cell] | None:
+    if sample.context.no_scores:
+        return None
     if "cells_expected_cost" not in sample.sums:
         sample.null(f"the matrix has more than {MOST_EXPECTED_CELLS:,} cells", "expected.cells")
         return None

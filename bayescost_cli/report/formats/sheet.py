@@ -16,6 +16,7 @@ _NAMED_KEYS = {
     "shares": ("action",),
     "calibration.classes": ("truth",),
     "realized.rates": ("truth", "action"),
+    "counterfactual.always": ("action",),
     "limits": ("action",),
     "realized.rows_by_action": ("action",),
     "realized.confusion": ("truth", "action"),

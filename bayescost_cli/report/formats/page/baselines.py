@@ -63,7 +63,8 @@ def baseline_bars(report: Report) -> Groups:
             )
             if total is not None
         ]
-        groups.append((name, bars))
+        if bars:
+            groups.append((name, bars))
     return groups
 
 

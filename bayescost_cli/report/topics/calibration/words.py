@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from bayescost_cli import flags
 from bayescost_cli.errors import listed, quoted
-from bayescost_cli.report.digits import column
+from bayescost_cli.report.digits import number
 from bayescost_cli.report.document import Block, Command, Paragraph
 from bayescost_cli.report.schema import Calibration, Misestimate, Summary
 
@@ -72,7 +72,7 @@ def _consistency(calibration: Calibration) -> str:
 def _fault(calibration: Calibration) -> str:
     ratio, worst, sentences = calibration["ratio"], calibration["worst"], []
     if worst:
-        expected, observed = column([worst["expected"], worst["observed"]])
+        expected, observed = number(worst["expected"]), number(worst["observed"])
         among = "" if worst["action"] is None else f" that got {quoted(worst['action'])}"
         sentences.append(
             f"The scores {'over' if _is_overestimated(worst) else 'under'}estimate {quoted(worst['truth'])}: "

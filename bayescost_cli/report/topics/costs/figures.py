@@ -93,7 +93,8 @@ class CostFigures:
         return None
 
     def baselines(self) -> Baselines:
-        constant = self._context.actions[self._constant] if self._sample.rows else None
+        is_known = self._sample.rows and not self._context.no_scores
+        constant = self._context.actions[self._constant] if is_known else None
         return {
             "most_probable": self._baseline("most_probable", "most_probable"),
             "best_constant": {
@@ -117,6 +118,9 @@ class CostFigures:
             "deploy_mean": None,
             "deploy_saving": None,
         }
+        if reason := self._why_not_expected(name):
+            result["expected"] = None
+            sample.null(reason, f"{path}.expected")
         if sample.biased:
             sample.null(sample.biased, f"{path}.realized", f"{path}.saving")
         else:
@@ -133,6 +137,11 @@ class CostFigures:
         result["deploy_mean"] = figure(self._reweighted(self._sums["class_cost"] + by_class[:, 0]))
         result["deploy_saving"] = self._deploy_saving(by_class, f"{path}.deploy_saving")
         return result
+
+    def _why_not_expected(self, name: str) -> str | None:
+        if self._context.by_action and name in ("most_probable", "perfect"):
+            return "the action changes the outcome, so there is no one class to foresee"
+        return self._context.no_scores
 
     def _deploy_saving(self, by_class: Floats, path: str) -> Mean:
         """The classes' shares are given, so only the spread within each class counts."""

@@ -7,6 +7,7 @@ from bayescost_cli.report.digits import money, percent
 from bayescost_cli.report.document import Block, Paragraph
 from bayescost_cli.report.schema import Summary, WholeRealized
 from bayescost_cli.report.topics.costs.rivals import Measure, Rival, fair_measure, main_rival
+from bayescost_cli.report.topics.counterfactual import words as counterfactual
 
 _MANY_ROWS = 100
 _UNEVEN_SHARES = 0.3  # with that many rows, over four standard errors
@@ -15,6 +16,8 @@ _UNEVEN_SHARES = 0.3  # with that many rows, over four standard errors
 def headline(summary: Summary) -> Iterator[Block]:
     if not summary["rows"]:
         yield Paragraph("There are no rows to decide.", "lead")
+    elif found := summary["counterfactual"]:
+        yield from counterfactual.headline(summary, found)
     else:
         yield from _answer(summary)
         yield from (Paragraph(text, "warning") for text in _doubts(summary))

@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from bayescost_cli.errors import counted
-from bayescost_cli.report.digits import column, column_style, money
+from bayescost_cli.report.digits import DASH, column, column_style, money
 from bayescost_cli.report.document import Block, Paragraph
 from bayescost_cli.report.layout import intervals, table
 from bayescost_cli.report.schema import Amount, Summary
@@ -21,6 +22,8 @@ _FIGURE_NAMES = {
 
 
 def cost_table(summary: Summary) -> Iterator[Block]:
+    if summary["counterfactual"] and summary["expected"]["total"] is None:
+        return
     realized, measure = summary["realized"], fair_measure(summary)
     others = list(rivals(summary))
     savings = [None, *(rival.saving(measure) for rival in others[:-1]), None]  # nothing beats foresight
@@ -40,7 +43,10 @@ def cost_table(summary: Summary) -> Iterator[Block]:
         }
     figures["Saving per row"] = column(means)
     figures["95% interval"] = intervals([saving and saving["interval"] for saving in savings], means)
-    yield table({summary["currency"] or "": ["These decisions", *(rival.name for rival in others)]}, figures)
+    whole = table(
+        {summary["currency"] or "": ["These decisions", *(rival.name for rival in others)]}, figures
+    )
+    yield replace(whole, rows=[row for row in whole.rows if set(row[1:]) != {DASH}])
     if realized and "Realized*" in figures:
         yield Paragraph(f"* Of the {counted(realized['rows'], 'labelled row')} only.", "note")
     yield from (Paragraph(text, "note") for text in _assumptions(summary))
@@ -49,7 +55,7 @@ def cost_table(summary: Summary) -> Iterator[Block]:
 
 
 def _assumptions(summary: Summary) -> Iterator[str]:
-    if "decided" in summary["columns"]:
+    if "decided" in summary["columns"] and summary["baselines"]["perfect"]["expected"] is not None:
         yield "The baselines assume that an action does not change the outcome. If it does, they are wrong."
     action = summary["baselines"]["best_constant"]["action"]
     if action in (summary["run"]["costs"] or {}).get("allow", ()):

@@ -35,6 +35,8 @@ def named_rates(summary: Summary) -> list[NamedRate]:
     realized = summary["realized"]
     if not realized or len(summary["classes"]) != 2 or len(summary["actions"]) > _MOST_ACTIONS_NAMED:
         return []
+    if summary["baselines"]["perfect"]["expected"] is None:  # no class is there before the action
+        return []
     negative, positive = sorted(
         summary["classes"], key=lambda name: -sum(realized["confusion"][name].values())
     )
@@ -55,7 +57,7 @@ def named_rates(summary: Summary) -> list[NamedRate]:
 
 def rates_table(summary: Summary, most_rows: int) -> Iterator[Block]:
     realized = summary["realized"]
-    if not realized or not (rates := realized["rates"]):
+    if not realized or not (rates := realized["rates"]) or summary["counterfactual"]:
         return
     if named := named_rates(summary):
         if not (known := [(each, rate) for each in named if (rate := each.of(rates))["value"] is not None]):
