@@ -11,7 +11,7 @@ from bayescost_cli.decision.estimation import Estimate
 from bayescost_cli.decision.posteriors import bayes
 from bayescost_cli.errors import BayescostError, UsageError, Warn, quoted
 from bayescost_cli.job.score_options import ACTION, ScoreOptions
-from bayescost_cli.reading.priors import log_factors, priors_in_force, scored_classes
+from bayescost_cli.reading.priors import log_factors, priors_in_force
 from bayescost_cli.reading.rows import Rows
 from bayescost_cli.reading.scores import ScoreReader
 from bayescost_cli.reading.stored_model import StoredModel
@@ -34,7 +34,7 @@ def score_readers(
 
     They know only the scored classes.
     """
-    classes = [costs.classes[index] for index in scored_classes(costs)]
+    classes = [costs.classes[index] for index in costs.scored]
     if not options.by_action:
         return [ScoreReader(header, classes, options, taken, warn)]
     if options.kind.is_likelihood:
@@ -67,7 +67,7 @@ class PosteriorReader:
         self.converged: bool | None = None  # whether the estimate of the priors did
         self.has_likelihoods = stored is None and options.kind.is_likelihood
         self.by_action = options.by_action
-        self.scored, self._class_count = scored_classes(costs), len(costs.classes)
+        self.scored, self._class_count = costs.scored, len(costs.classes)
         self._ready: list[ScoreReader] = []  # where no prior or model comes between scores and posteriors
         self._log_scores: Callable[[Rows], Floats]
         if stored is None:

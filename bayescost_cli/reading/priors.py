@@ -35,10 +35,9 @@ def scored_classes(costs: CostFile) -> list[int]:
     return [index for index in range(len(costs.classes)) if index not in costs.unscored]
 
 
-def log_factors(priors: Priors, scored: list[int] | None = None) -> Floats | None:
+def log_factors(priors: Priors, scored: list[int]) -> Floats | None:
     """What to add to each `scored` class's log score; None if the scores stand as they are."""
     if priors.deploy is None:
         return None
-    among = slice(None) if scored is None else scored
-    deploy = priors.deploy[among]
-    return log(deploy) if priors.train is None else prior_shift(priors.train[among], deploy)
+    deploy = priors.deploy[scored]
+    return log(deploy) if priors.train is None else prior_shift(priors.train[scored], deploy)

@@ -38,9 +38,10 @@ class Vectors:
 
 def read_vectors(batch: Batch, column: int, longest: int) -> list[Vectors]:
     """No row has items in two of them. A sparse vector is filled in, if it is no longer than `longest`."""
-    if (typed := _typed(batch.values(column))) is not None:
+    values = batch.values(column)
+    if (typed := _typed(values)) is not None:
         return [typed]
-    texts = batch.text(column)
+    texts = text_cells(values)
     inner = _without_brackets(texts)
     if not arrow.holds_any(inner, _STRUCTURE):
         return [_flat(inner)]

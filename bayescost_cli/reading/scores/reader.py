@@ -121,7 +121,7 @@ class ScoreReader:
         cure = cache(lambda: self._cure(scores[:, unlisted == 0]))
 
         def unreadable(rows: Rows, row: int) -> Fault:
-            text = quoted(rows.cell(column, row))
+            text = quoted(cell) if (cell := rows.cell(column, row)).strip() else "an empty cell"
             if unlisted[row] < count:
                 hint = cure() if (scores[:, row] < 0).any() else None
             else:
