@@ -106,5 +106,8 @@ def _own_output(header: Header) -> list[int]:
     whole = {prefix + name for prefix in prefixes for name in _OWN_COLUMNS}
     # By itself, a margin is more likely a profit.
     whole |= {prefix + "margin" for prefix in prefixes if prefix + "runner_up" in names}
+    whole |= {
+        prefix + name for prefix in prefixes if prefix + added.DECISION in names for name in added.REASONS
+    }
     starts = tuple(prefix + family for prefix in prefixes for family in _OWN_FAMILIES)
     return [column for column, name in enumerate(names) if name in whole or name.startswith(starts)]

@@ -5,7 +5,6 @@ from sklearn.linear_model import LogisticRegression
 
 from bayescost_cli.decision.posteriors import log
 from bayescost_cli.models.fitting.calibrating import choose_floor, fit_calibration
-from bayescost_cli.models.fitting.folds import Folds
 from bayescost_cli.models.fitting.sample import Outcomes
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -73,8 +72,18 @@ def test_constant_or_reversed_scores_give_the_class_shares(slope):
     assert posteriors[1] == pytest.approx(0.2)
 
 
-def test_every_fit_of_a_cross_validation_sees_every_class():
-    labels = np.repeat([0, 1, 2], [40, 2, 1])
-    folds = [fold.held for fold in Folds.deal(Outcomes(labels, np.ones(43), 3), seed=0)]
-    assert [set(labels[~held]) for held in folds] == [{0, 1, 2}] * 5
-    assert np.sum(folds, axis=0).tolist() == [1] * 42 + [0]
+def test_an_absent_class_keeps_about_the_posterior_that_it_had():
+    random = np.random.default_rng(3)
+    scores = random.normal(size=(3, 400)) - np.array([[0], [0], [7]])
+    labels = (scores[:2] + random.gumbel(size=(2, 400))).argmax(axis=0)
+    assert 0.1 < calibrated(scores, labels)[1][2].mean() / softmax(scores, axis=0)[2].mean() < 2
+
+
+@pytest.mark.parametrize("spread", [0, 1.5])
+def test_the_biases_of_many_rare_classes_follow_the_labels_only_beyond_chance(spread):
+    random = np.random.default_rng(4)
+    logits, bias = random.normal(0, 2, (60, 300)) + random.normal(size=(60, 1)), random.normal(0, spread, 60)
+    labels = (logits + random.gumbel(size=logits.shape)).argmax(axis=0)
+    assert len(set(labels)) < 60
+    calibration, _ = calibrated(2 * (logits - bias[:, None]), labels)
+    assert np.std(calibration.bias - bias) < 0.15 + 0.4 * spread

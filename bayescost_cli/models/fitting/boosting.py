@@ -62,7 +62,7 @@ def validate_boosting(sample: Sample, folds: Folds, seed: int, progress: Callabl
         for rounds in range(_ROUNDS_PER_STEP, most_rounds + 1, _ROUNDS_PER_STEP):
             scores = folds.gather(pool.map(step, growers))
             progress()
-            if (loss := outcomes.log_loss(scores)) < least * (1 - _LEAST_PROGRESS):
+            if (loss := outcomes.log_losses(scores)[folds.fair].sum()) < least * (1 - _LEAST_PROGRESS):
                 least, best, held_out = loss, rounds, scores
             elif rounds - best >= _PATIENCE:
                 break

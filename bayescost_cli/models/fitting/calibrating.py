@@ -100,7 +100,8 @@ class _Likelihood:
 
     def maximise(self, bias_variance: float) -> Calibration:
         bounds = [(0, None)] * self._count + [(None, None)] * self._outcomes.classes
-        options = {"ftol": 1e-11, "gtol": 1e-7, "maxiter": 500}
+        # Only free biases must meet the classes' shares exactly.
+        options = {"ftol": 1e-13 if bias_variance == np.inf else 1e-7, "gtol": 1e-8, "maxiter": 500}
         self._point = minimize(
             self._loss_and_gradient,
             self._point,

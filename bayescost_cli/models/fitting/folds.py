@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -49,21 +50,21 @@ class Fold(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Folds:
     parts: list[Fold]
-    log_priors: Floats
+    outcomes: Outcomes
     in_time: bool = False
 
     @staticmethod
     def deal(outcomes: Outcomes, seed: int, ties: Ties = NO_TIES) -> "Folds":
         count = _FOLDS_FOR_MANY_ROWS if len(outcomes) > _MANY_ROWS else MOST_FOLDS
         if ties.times is not None:
-            return Folds(_in_time(outcomes.labels, ties.times, ties.groups, count), outcomes.log_priors, True)
+            return Folds(_in_time(outcomes.labels, ties.times, ties.groups, count), outcomes, True)
         random = np.random.default_rng(seed)
         if ties.groups is None:
             of_row = _deal_rows(outcomes.labels, count, random)
         else:
             of_row = _deal_groups(outcomes.labels, ties.groups, count, random)
         parts = [Fold(of_row != fold, of_row == fold) for fold in range(int(of_row.max()) + 1)]
-        return Folds(parts, outcomes.log_priors)
+        return Folds(parts, outcomes)
 
     def __iter__(self) -> Iterator[Fold]:
         return iter(self.parts)
@@ -74,12 +75,21 @@ class Folds:
         held: Mask = np.logical_or.reduce([fold.held for fold in self])
         return held if self.in_time else np.ones_like(held)
 
-    def select(self, rows: Mask) -> "Folds":
-        return replace(self, parts=[Fold(taught[rows], held[rows]) for taught, held in self])
+    @cached_property
+    def fair(self) -> Mask:
+        """The rows to choose by: not those of a class that their fold never saw, as the model itself will."""
+        fair, labels = self.judged, self.outcomes.labels
+        for taught, held in self:
+            fair &= ~held | np.isin(labels, np.unique(labels[taught]))
+        return fair if fair.any() else self.judged
+
+    def teaching(self, rows: Mask) -> "Folds":
+        """In which only these rows teach."""
+        return replace(self, parts=[Fold(taught & rows, held) for taught, held in self])
 
     def gather(self, scores: Iterable[Floats]) -> Floats:
         """Each fold's (class, row) scores in the rows' order. A row that no fold holds gets the priors."""
-        result = np.repeat(self.log_priors[:, None], len(self.parts[0].held), axis=1)
+        result = np.repeat(self.outcomes.log_priors[:, None], len(self.outcomes), axis=1)
         for fold, part in zip(self, scores, strict=True):
             result[:, fold.held] = part
         return result

@@ -46,7 +46,7 @@ def _choose_variance(design: Design, outcomes: Outcomes, folds: Folds) -> tuple[
         loss = 0.0
         for at, (taught, held) in enumerate(judges):
             fits[at] = fit = Regression(design[taught], outcomes.select(taught)).solve(variance, fits[at])
-            loss += outcomes.select(held).log_loss(to_scores(fit, design[held]))
+            loss += outcomes.select(held & folds.fair).log_loss(to_scores(fit, design[held & folds.fair]))
         if loss < least:
             least, best = loss, (float(variance), fits[0])
         elif variance >= best[0] * _SEARCH_BEYOND_BEST:

@@ -33,10 +33,11 @@ _KERNEL = "kernel"
 
 _MOST_FEATURES_FOR_BLENDED_QDA = 64
 _FEWEST_FEATURES_FOR_KERNEL = 5
-_MOST_CLASSES_FOR_FEW_ROWS = 50  # trees for more classes than this need...
-_ROWS_PER_CLASS_FOR_TREES = 25  # ...this many rows of each, on average, to earn their time
+_MANY_CLASSES = 50
+_FEW_ROWS_PER_CLASS = 25
 _MOST_COVARIANCES = 1_000_000  # numbers in a model file
 _MOST_ROWS_TO_AVERAGE = 5000
+_MOST_SCORES_TO_AVERAGE = 200_000  # rows times classes
 _CELLS_AT_ONCE = 1 << 22
 
 _WITHOUT_FOLDS: Mapping[Method, Callable[[Sample], Estimator]] = {
@@ -106,28 +107,26 @@ def _check_size(method: Method, classes: int, numeric: int) -> None:
 def _fit_on_folds(
     sample: Sample, folds: Folds, recipe: Recipe, progress: Progress
 ) -> tuple[dict[str, Estimator], Calibration, Floats]:
-    is_auto, judged = recipe.method is Method.AUTO, folds.judged
-    outcomes = sample.outcomes.select(judged)
+    is_auto, outcomes = recipe.method is Method.AUTO, sample.outcomes.select(folds.fair)
     if is_auto:
         sample = replace(sample, outcomes=sample.outcomes.with_mean_weight_one())
     names = _regulars(sample) if is_auto else [str(recipe.method)]
     candidates = _candidates(sample) if is_auto and recipe.calibrate is not False else []
     members = {name: _validate(name, sample, folds, recipe.seed, progress) for name in names + candidates}
-    held_out = {name: member.held_out.compress(judged, axis=1) for name, member in members.items()}
+    fair = {name: member.held_out.compress(folds.fair, axis=1) for name, member in members.items()}
     if candidates:
-        rivals = {name: held_out.pop(name) for name in candidates}
-        names, held_out = choose_members(held_out, rivals, outcomes), held_out | rivals
+        names = choose_members(
+            {name: fair[name] for name in names}, {name: fair[name] for name in candidates}, outcomes
+        )
     estimators = {name: members[name].estimator for name in names}
-    scores = [held_out[name] for name in names]
-    blended = np.zeros((outcomes.classes, len(sample)))
+    scores = [members[name].held_out for name in names]
     if not (is_auto if recipe.calibrate is None else recipe.calibrate):
         average = Calibration.none(len(scores), outcomes.classes)
-        blended[:, judged] = average.apply(scores)
-        return estimators, average, blended
+        return estimators, average, average.apply(scores)
     progress("Calibrating")
-    floor = blend_floor(outcomes) if is_auto else choose_floor(scores[0], outcomes)
-    calibration = fit_calibration(scores, outcomes, floor)
-    blended[:, judged] = validate_calibration(scores, outcomes, floor, folds.select(judged))
+    floor = blend_floor(outcomes) if is_auto else choose_floor(fair[names[0]], outcomes)
+    calibration = fit_calibration([fair[name] for name in names], outcomes, floor)
+    blended = validate_calibration(scores, sample.outcomes, floor, folds.teaching(folds.fair))
     # A member without weight would only slow every later run down.
     is_used = calibration.scales > 0
     is_used[0] |= not is_used.any()
@@ -138,10 +137,13 @@ def _fit_on_folds(
     )
 
 
+def _is_thinly_spread(sample: Sample) -> bool:
+    """Whether there are so many classes, with so few rows each, that a slow member cannot earn its time."""
+    return sample.outcomes.classes > max(_MANY_CLASSES, len(sample) / _FEW_ROWS_PER_CLASS)
+
+
 def _regulars(sample: Sample) -> list[str]:
-    classes = sample.outcomes.classes
-    suits_trees = classes <= max(_MOST_CLASSES_FOR_FEW_ROWS, len(sample) / _ROWS_PER_CLASS_FOR_TREES)
-    return [_ON_RANKS, str(Method.BOOSTING)] if suits_trees else [_ON_RANKS]
+    return [_ON_RANKS] if _is_thinly_spread(sample) else [_ON_RANKS, str(Method.BOOSTING)]
 
 
 def _candidates(sample: Sample) -> list[str]:
@@ -149,7 +151,7 @@ def _candidates(sample: Sample) -> list[str]:
     numeric, classes = len(numeric_features(sample)), sample.outcomes.classes
     suits = {
         _KERNEL: numeric >= _FEWEST_FEATURES_FOR_KERNEL and classes > 2,
-        Method.LOGISTIC: numeric > 0,
+        Method.LOGISTIC: numeric > 0 and not _is_thinly_spread(sample),
         Method.QDA: 1 < numeric <= _MOST_FEATURES_FOR_BLENDED_QDA
         and classes * numeric**2 <= _MOST_COVARIANCES,
     }
@@ -177,7 +179,8 @@ def _with_averages(estimator: Estimator, sample: Sample) -> Estimator:
         for term in estimator.terms
     )
     others = replace(estimator, terms=tuple(term for term in terms if not isinstance(term, Trees)))
-    rows = np.random.default_rng(0).permutation(len(sample))[:_MOST_ROWS_TO_AVERAGE]
+    most = min(_MOST_ROWS_TO_AVERAGE, _MOST_SCORES_TO_AVERAGE // sample.outcomes.classes)
+    rows = np.random.default_rng(0).permutation(len(sample))[:most]
     parts = -(-len(rows) * len(sample.features) * sample.outcomes.classes // _CELLS_AT_ONCE)
     sums = [
         others.contributions(sample.columns[:, part]) @ weights[part] for part in np.array_split(rows, parts)

@@ -15,7 +15,7 @@ _INTERCEPT_PRECISION = 1e-4  # next to none, but a class that the rows lack keep
 _MOST_STEPS = 50
 _MOST_HALVINGS = 30
 _MOST_INNER_STEPS = 50
-_LEAST_GAIN = 1e-7  # as a share of the loss
+_LEAST_GAIN = 1e-5  # as a share of the loss
 _WIDEST_FOR_FULL_CURVATURE = 256
 
 
@@ -23,6 +23,11 @@ def to_scores(coefficients: Floats, design: Design) -> Floats:
     """As (class, row), of (class, column) coefficients."""
     scores: Floats = np.ascontiguousarray(coefficients @ design.T)
     return scores
+
+
+def _centred(by_class: Floats) -> Floats:
+    """Adding the same to every class changes only the penalty, so the search need not go that way."""
+    return by_class if len(by_class) == 1 else by_class - by_class.mean(axis=0)
 
 
 class Regression:
@@ -86,7 +91,8 @@ class Regression:
                 shape, lambda flat: apply(flat.reshape(gradient.shape)).ravel(), dtype=float
             )
 
-        guide = operator(self._rough_inverse(weighted * (1 - posteriors), precisions))
+        rough_inverse = self._rough_inverse(weighted * (1 - posteriors), precisions)
+        guide = operator(lambda vector: _centred(rough_inverse(_centred(vector))))
         found, _ = cg(operator(curve), -gradient.ravel(), rtol=0.05, maxiter=_MOST_INNER_STEPS, M=guide)
         step = np.zeros_like(point)
         step[free] = found.reshape(gradient.shape)

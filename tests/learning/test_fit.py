@@ -1,13 +1,9 @@
-"""Reading tables is tested in this process, since scikit-learn takes seconds to load in each new one."""
-
 import io
-import json
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from bayescost_cli.cli.app import run_app
 from bayescost_cli.errors import BayescostError
 
 from support import Result, parse_csv
@@ -25,23 +21,6 @@ def history(rows=200):
             "outcome": np.where(is_fraud, "fraud", "ok"),
         }
     )
-
-
-@pytest.fixture
-def fit(work, monkeypatch, capfd):
-    """Runs `fit` with a quick method. The result's `out` is the model, parsed."""
-    monkeypatch.chdir(work.folder)
-
-    def run(table, flags="", name="history.csv"):
-        if table is not None:
-            work.write(name, table.to_csv(index=False) if isinstance(table, pd.DataFrame) else table)
-        capfd.readouterr()
-        status = run_app(["fit", name, "--label", "outcome", "--method", "naive-bayes", *flags.split()])
-        out, err = capfd.readouterr()
-        assert status == 0, err
-        return Result(status, json.loads(out), " ".join(err.split()))
-
-    return run
 
 
 def kinds(result):

@@ -107,6 +107,57 @@ def test_a_few_rows_are_fitted_with_a_warning(work, scores):
     assert "nothing shows whether this calibration helps" in calibrate(work)
 
 
+def test_a_class_may_be_absent_or_unscored(work, command, scores):
+    table = scores.assign(p_ok=scores["p_ok"] * 0.9999, p_fraud=scores["p_fraud"] * 0.9999, p_rare=1e-4)
+    table.loc[:9, "outcome"] = "other"
+    work.write("costs.yaml", "classes: [other, ok, rare, fraud]\nunscored: [other]\ncosts: zero-one\n")
+    result = command("calibrate", table, "-c costs.yaml --label outcome -o m.json", "t.csv")
+    assert 'no row has the label "rare"' in result.err
+    assert "3,990 labelled rows" in result.err
+    rows = parse_csv(command("decide", None, "-c costs.yaml --model m.json --add posteriors", "t.csv").out)
+    assert [float(row["posterior_fraud"]) for row in rows] == pytest.approx(scores["p_fraud"], abs=0.04)
+    assert 1e-6 < np.mean([float(row["posterior_rare"]) for row in rows]) < 1e-3
+
+
+def test_outcomes_that_are_still_to_come_are_named_first(command, scores):
+    is_known = (scores["outcome"] == "fraud") & (scores["id"] < 1000)
+    young = scores.assign(outcome=np.where(is_known, "fraud", ""))
+    flags = "-c costs.yaml --label outcome --label-default ok"
+    err = command("calibrate", young, flags, "t.csv").err
+    assert re.match(
+        r"bayescost: warning: --label-default may explain.*with --mature.*If every outcome is in", err
+    )
+    assert "--mature" not in command("calibrate", young, f"{flags} --mature 'id < 1000'", "t.csv").err
+    assert "--mature" not in command("calibrate", young[:1000], flags, "t.csv").err
+
+
+def test_a_group_is_calibrated_by_other_groups_only(command, work, scores):
+    table = scores.assign(site=np.arange(4000) % 5)
+
+    def first_site(table):
+        command("calibrate", table, "-c costs.yaml --label outcome --group site --held-out held.csv", "t.csv")
+        return pd.read_csv(work.folder / "held.csv").query("site == 0")["posterior_fraud"].to_numpy()
+
+    assert first_site(table) == pytest.approx(
+        first_site(table.assign(outcome=table["outcome"].where(table["site"] > 0, "ok")))
+    )
+
+
+def test_the_column_of_a_lone_scores_class_is_remembered(command, work, scores):
+    said = scores.assign(
+        said=np.where(scores["p_fraud"] > 0.5, "fraud", "ok"), sure=scores[["p_ok", "p_fraud"]].max(axis=1)
+    )
+    command(
+        "calibrate",
+        said,
+        "-c costs.yaml --label outcome --prob-vector sure --prob-classes said -o m.json",
+        "t.csv",
+    )
+    assert json.loads(work.read("m.json"))["format"] == 2
+    rows = parse_csv(command("decide", None, "-c costs.yaml --model m.json --add posteriors", "t.csv").out)
+    assert [float(row["posterior_fraud"]) for row in rows] == pytest.approx(scores["p_fraud"], abs=0.04)
+
+
 def test_what_cannot_be_learnt_is_refused(work):
     job = work.job("a,b,c,y\n0.5,0.3,0.2,a\n0.1,0.8,0.1,b\n", "classes: [a, b, c]\ncosts: zero-one\n")
     assert "needs --label" in work.fail(f"calibrate {job}", status=2)
