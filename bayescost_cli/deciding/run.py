@@ -16,6 +16,7 @@ from bayescost_cli.reading.truth import Truth
 from bayescost_cli.report.summary import Report, summarize
 from bayescost_cli.report.tally import MOST_GROUPS
 from bayescost_cli.report.topics.constraints import figures as constraints
+from bayescost_cli.report.topics.counterfactual import words as counterfactual
 from bayescost_cli.tables.table import Table, TableSource
 
 
@@ -38,7 +39,10 @@ def run(job: LoadedJob, source: TableSource, wanted: Wanted, listener: Listener)
     for message in constraints.warnings(tables, setting["constraints"]):
         listener.warn(message)
     tally.tables |= {name: table for name, table in tables.items() if len(table.groups) <= MOST_GROUPS}
-    return summarize(tally, setting)
+    report = summarize(tally, setting)
+    for message in counterfactual.warnings(report.summary):
+        listener.warn(message)  # the summary holds the listener's own list
+    return report
 
 
 @contextmanager
