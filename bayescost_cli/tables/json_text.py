@@ -12,6 +12,7 @@ from bayescost_cli.tables import arrow
 
 _NEEDS_ESCAPE = '"\\' + "".join(map(chr, range(32)))
 _LONGEST_IN_FULL = 1e21  # past any 64-bit id
+_quoted = json.JSONEncoder(ensure_ascii=False).encode  # dumps would build an encoder for each text
 
 
 class RawNumber(str):
@@ -24,10 +25,12 @@ def to_json(value: object) -> str:
     match value:
         case RawNumber():
             return "null" if value in ("NaN", "Infinity", "-Infinity") else str(value)
+        case str():
+            return _quoted(value)
         case float() if not math.isfinite(value):
             return "null"
         case dict():
-            return "{" + ",".join(f"{to_json(str(key))}:{to_json(item)}" for key, item in value.items()) + "}"
+            return "{" + ",".join([f"{_quoted(str(key))}:{to_json(item)}" for key, item in value.items()]) + "}"
         case list() | tuple():
             return "[" + ",".join(map(to_json, value)) + "]"
         case bytes():
