@@ -27,12 +27,17 @@ class CostMatrix:
 
     def map(self, function: Callable[[Floats], Floats]) -> "CostMatrix":
         """Apply a function that keeps 0 at 0 to every cell."""
-        varying = {cell: function(values) for cell, values in self.varying.items()}
-        return CostMatrix(function(self.fixed), varying, self.allowed)
+        return CostMatrix(function(self.fixed), self._each_vector(function), self.allowed)
 
     def select(self, rows: Mask) -> "CostMatrix":
-        varying = {cell: values[rows] for cell, values in self.varying.items()}
+        varying = self._each_vector(lambda values: values[rows])
         return CostMatrix(self.fixed, varying, None if self.allowed is None else self.allowed[:, rows])
+
+    def _each_vector(self, function: Callable[[Floats], Floats]) -> dict[tuple[int, int], Floats]:
+        """Cells that share a vector go on sharing one, since a formula may fill thousands."""
+        vectors = {id(values): values for values in self.varying.values()}
+        results = {key: function(values) for key, values in vectors.items()}
+        return {cell: results[id(values)] for cell, values in self.varying.items()}
 
     def bar(self, values: Floats) -> Floats:
         """Make (action, row) values infinite where the action is barred."""

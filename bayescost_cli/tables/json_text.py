@@ -30,7 +30,9 @@ def to_json(value: object) -> str:
         case float() if not math.isfinite(value):
             return "null"
         case dict():
-            return "{" + ",".join([f"{_quoted(str(key))}:{to_json(item)}" for key, item in value.items()]) + "}"
+            return (
+                "{" + ",".join([f"{_quoted(str(key))}:{to_json(item)}" for key, item in value.items()]) + "}"
+            )
         case list() | tuple():
             return "[" + ",".join(map(to_json, value)) + "]"
         case bytes():
