@@ -38,7 +38,7 @@ def explain(job: ExplainJob) -> None:
       bayescost explain -c costs.yaml --set amount=250
     """
     explained = explanation_of(job.costs.load(), job.costs.set)
-    with Outputs(flags.files_read(job)) as outputs, Console() as console:
+    with Outputs([*flags.files_read(job), *explained.file.files]) as outputs, Console() as console:
         sink = outputs.open(job.output)
         if job.format is _Format.JSON or (job.format is None and sink.path.lower().endswith(".json")):
             for warning in explained.warnings:

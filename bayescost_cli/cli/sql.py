@@ -55,6 +55,6 @@ def sql(job: SqlJob) -> None:
     costs = job.costs.apply()
     from bayescost_cli.deciding.query import bind_query  # sqlglot is slow to import
 
-    with Outputs(flags.files_read(job)) as outputs, Console() as console:
+    with Outputs([*flags.files_read(job), *costs.files]) as outputs, Console() as console:
         query = bind_query(costs, job.scores, job.table, job.columns, job.added.prefix, console.warn)
         outputs.open(job.output).write_text(query.sql(job.dialect) + "\n")

@@ -1,7 +1,9 @@
 """One formula over `truth` and `action` as a matrix: a number, or a simpler formula, for each cell."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -46,6 +48,14 @@ class Cells:
                 raise BayescostError(message, formula.place, "use columns for fewer classes or actions")
             places = zip(truths.tolist(), columns.tolist(), strict=True)
             self.by_row |= dict.fromkeys(places, replace(formula, tree=tree))
+
+    @cached_property
+    def actions_by_formula(self) -> dict[Formula, list[int]]:
+        """Once all cells are filled."""
+        actions = defaultdict[Formula, set[int]](set)
+        for (_, action), formula in self.by_row.items():
+            actions[formula].add(action)
+        return {formula: sorted(each) for formula, each in actions.items()}
 
     def on(self, values: RowValues) -> CostMatrix:
         return CostMatrix(self.fixed, {cell: values.of(formula) for cell, formula in self.by_row.items()})

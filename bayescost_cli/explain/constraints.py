@@ -7,24 +7,14 @@ from bayescost_cli.costs.constraints import Constraint, Term
 from bayescost_cli.costs.formula import Formula, Number
 from bayescost_cli.costs.texts import ANY_OTHER
 from bayescost_cli.explain.lists import joined
-from bayescost_cli.report.document import Block, Paragraph
+from bayescost_cli.report.document import Paragraph, Section
 from bayescost_cli.tables.periods import split_key
 
 
-def constraint_blocks(compiled: CompiledCosts) -> Iterator[Block]:
-    constraints = compiled.file.constraints.values()
-    for constraint in constraints:
+def constraint_sections(compiled: CompiledCosts) -> Iterator[Section]:
+    for name, constraint in compiled.file.constraints.items():
         words = _Words(constraint, compiled)
-        yield Paragraph(" ".join([f"{constraint.name}: {words.demand()}", *words.remarks()]))
-    if any(constraint.price is None for constraint in constraints):
-        yield Paragraph(
-            "A constraint without a price is solved over the whole input. Where it binds, it moves the "
-            "thresholds; bayescost price finds out by how much."
-        )
-    if any(constraint.price is not None for constraint in constraints):
-        yield Paragraph(
-            "Charges and credits only steer the decisions: no expected cost or total includes them."
-        )
+        yield Section(f"Constraint {name}", [Paragraph(" ".join([words.demand(), *words.remarks()]))])
 
 
 class _Words:
@@ -42,11 +32,10 @@ class _Words:
     def remarks(self) -> Iterator[str]:
         constraint = self._constraint
         if constraint.confidence is not None:
-            confidence = (
-                f"With {_percent(constraint.confidence)} confidence, the true rate is to keep that bound."
-            )
-            needs = " That needs a price, which bayescost price finds from labelled rows."
-            yield confidence + (needs if constraint.price is None else "")
+            sure = _percent(constraint.confidence)
+            yield f"With {sure} confidence, the true rate is to keep that bound on rows like the labelled ones."
+            if constraint.price is None:
+                yield "That needs a price, which bayescost price finds from the labels."
         elif constraint.reads_truth:
             yield "The truth is not known yet, so this is what the posteriors expect."
         if constraint.price is not None:

@@ -101,6 +101,9 @@ class _Row:
         value = float(self._values.of(formula)[0])
         if np.isnan(value) and is_needed:
             message = f"{quoted(formula.text)} is not a finite number for the values of --set"
+            for read in self._params.reads_of([formula]):
+                if isinstance(read, ByText) and np.isnan(self.by_text(read)[0]):
+                    message = f"{read.written} has no value for {quoted(self.cells[read.name])}"
             raise BayescostError(message, formula.place, _BAD_ROW)
         return value
 

@@ -10,7 +10,7 @@ from bayescost_cli.costs.lookups import Lookup
 from bayescost_cli.decision.arrays import Indices
 from bayescost_cli.decision.regions import Region, sure_choice
 from bayescost_cli.errors import counted
-from bayescost_cli.explain.constraints import constraint_blocks
+from bayescost_cli.explain.constraints import constraint_sections
 from bayescost_cli.explain.explanation import Explanation
 from bayescost_cli.explain.lists import MOST_ROWS, joined
 from bayescost_cli.report.digits import money, number, percent
@@ -27,9 +27,9 @@ def sections_of(explained: Explanation, width: int) -> list[Section]:
         "Decisions": _decisions(explained),
         "Priors": _priors(explained),
         "Rules": _rules(explained),
-        "Constraints": constraint_blocks(explained.example.compiled),
     }
-    return [Section(title, blocks) for title, part in parts.items() if (blocks := list(part))]
+    sections = [Section(title, blocks) for title, part in parts.items() if (blocks := list(part))]
+    return [*sections, *constraint_sections(explained.example.compiled)]
 
 
 def _lead(explained: Explanation) -> Iterator[Block]:
@@ -124,7 +124,7 @@ def _decisions(explained: Explanation) -> Iterator[Block]:
         yield Command(" ".join(f"--set {flag}" for flag in flags))
         return
     if explained.is_priced:
-        yield Paragraph("What follows includes the charges of the priced constraints.")
+        yield Paragraph("What follows includes the constraints' charges, which no reported cost does.")
     yield from (
         _sure_choices(explained) if explained.regions is None else _thresholds(explained, explained.regions)
     )
@@ -222,6 +222,11 @@ def _rules(explained: Explanation) -> Iterator[Block]:
         yield Paragraph(f"At most {most} may get {file.actions[action]}.")
     if file.limits:
         yield Paragraph("A limit that binds moves the thresholds: the rows that gain most get its slots.")
+    if solved := [name for name, constraint in file.constraints.items() if constraint.price is None]:
+        yield Paragraph(
+            f"Solved over the whole input: {joined(solved)}. Where such a constraint binds, it moves the "
+            "thresholds; bayescost price finds by how much."
+        )
     for action, condition in file.allow.items():
         yield Paragraph(f"A row may get {file.actions[action]} only where {condition.text}.")
     if file.observed:

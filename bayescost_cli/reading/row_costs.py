@@ -68,26 +68,23 @@ class _Block:
 
     def checked(self, cells: Cells, never_negative: str | None = None) -> CostMatrix:
         """`never_negative` says what the cells are, if they must not be."""
-        varying = {}
-        for (truth, action), formula in cells.by_row.items():
+        usable = {}  # many cells may share a formula, and then they share its values
+        for formula, actions in cells.actions_by_formula.items():
             values = self._values.of(formula)
             if (undefined := np.isnan(values)).any():
-                self._columns.refuse(self._rows, self._where_open(undefined, action), formula)
+                self._columns.refuse(self._rows, self._where_open(undefined, actions), formula)
                 values = np.where(undefined, 0, values)
             if never_negative and (negative := values < 0).any():
                 why = partial(_negative, never_negative, formula, values)
-                self._rows.refuse(self._where_open(negative, action), why)
+                self._rows.refuse(self._where_open(negative, actions), why)
                 values = np.where(negative, 0, values)
-            varying[truth, action] = values
-        return CostMatrix(cells.fixed, varying)
+            usable[formula] = values
+        return CostMatrix(cells.fixed, {cell: usable[formula] for cell, formula in cells.by_row.items()})
 
-    def _where_open(self, rows: Mask, action: int) -> Mask:
+    def _where_open(self, rows: Mask, actions: list[int]) -> Mask:
         if self.allowed is None:
             return rows
-        is_open: Mask = np.logical_or.reduce(
-            [self.allowed[action], *(taken == action for taken in self._taken)]
-        )
-        return rows & is_open
+        return rows & any_of(np.vstack([self.allowed[actions], *(np.isin(t, actions) for t in self._taken)]))
 
 
 def _negative(what: str, formula: Formula, values: Floats, _: Rows, row: int) -> Fault:

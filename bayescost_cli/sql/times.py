@@ -1,6 +1,5 @@
 """A cell as seconds since 1970, as written. Engines share no safe cast, so this is arithmetic."""
 
-from calendar import mdays
 from itertools import accumulate
 
 from sqlglot import exp
@@ -12,6 +11,7 @@ from bayescost_cli.sql.texts import trimmed
 from bayescost_cli.tables.times import SECONDS_A_DAY
 
 _DAYS_BEFORE_1970 = 719_162  # from the start of the year 1
+_MONTH_DAYS = (31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)
 _LATEST = 3e11
 _FINEST = 1e-20
 
@@ -31,12 +31,12 @@ def seconds(stages: Stages, column: str) -> Value:
     days = [
         binary(exp.Mul, _less_one(year), 365),
         _leap_days(_less_one(year)),
-        nth(month, [exp.Literal.number(days) for days in accumulate(mdays[:12])]),
+        nth(month, [exp.Literal.number(days) for days in accumulate(_MONTH_DAYS[:-1], initial=0)]),
         case((binary(exp.GT, month, 2), leap_day), otherwise=0),
         binary(exp.Sub, _less_one(day), _DAYS_BEFORE_1970),
     ]
     lengths = [
-        binary(exp.Add, days, leap_day) if days == 28 else exp.Literal.number(days) for days in mdays[1:]
+        binary(exp.Add, days, leap_day) if days == 28 else exp.Literal.number(days) for days in _MONTH_DAYS
     ]
     is_valid = all_of(
         *(binary(exp.GT, part, 0) for part in (year, day)),

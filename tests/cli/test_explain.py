@@ -221,6 +221,11 @@ def test_the_suggested_values_give_thresholds(work):
     assert spans(json_of(work, costs, flags)["regions"])[0] == ("ok", 0, 0.375)
 
 
+def test_a_key_that_a_lookup_lacks_is_named(work):
+    work.write("costs.yaml", SICK_COSTS + "lookups: {rate: {gold: 2}}\nabstain: rate[tier]")
+    assert 'rate[tier] has no value for "tin"' in work.fail("explain -c costs.yaml --set tier=tin")
+
+
 def test_an_unscored_class_moves_no_threshold(work):
     costs = (
         "classes: [other, ok, bad]\nactions: [ok, bad]\ncosts: [[5, 0], [0, 1], [3, 0]]\nunscored: [other]"
@@ -228,3 +233,11 @@ def test_an_unscored_class_moves_no_threshold(work):
     words = words_of(work, costs)
     assert "The scores leave out other" in words
     assert "ok 0 to 0.25 bad 0.25 to 1" in words
+
+
+@pytest.mark.parametrize("command", ["explain", "sql --table t --columns well,sick"])
+def test_a_lookups_file_is_not_overwritten(work, command):
+    work.write("t.csv", "k,v\na,1\n")
+    work.write("costs.yaml", SICK_COSTS + "lookups: {t: t.csv}")
+    assert "t.csv" in work.fail(f"{command} -c costs.yaml -o t.csv", 2)
+    assert work.read("t.csv") == "k,v\na,1\n"
