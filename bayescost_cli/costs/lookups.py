@@ -98,14 +98,16 @@ def _written_items(entries: Mapping[str, Entry]) -> list[_Item]:
 
 
 def _check_columns(columns: Sequence[str]) -> None:
-    if len(columns) != 2:
-        raise BayescostError(f"there must be two columns, a key and a value, not {len(columns):,}")
+    """A title, or a trailing separator, leaves the last names empty."""
+    width = max((at for at, name in enumerate(columns, 1) if name.strip()), default=0)
+    if width != 2:
+        raise BayescostError(f"there must be two columns, a key and a value, not {width:,}")
 
 
 def _items_in(table: Table, keys: Collection[str]) -> list[_Item]:
     """A first line that looks like the others is one of them: a header taken for a key does no harm."""
     items, layout = list(_rows(table)), table.layouts[0]
-    key, text = (cell.strip() for cell in layout.columns)
+    key, text = (cell.strip() for cell in layout.columns[:2])
     number = float(layout.style.read_amounts(arrow.from_texts([text]))[0])
     is_like_others = math.isfinite(number) or any(item.text == text for item in items)
     is_likely_key = text_key(key) in {ANY_OTHER, *map(text_key, keys)}

@@ -33,7 +33,7 @@ class _Words:
         constraint = self._constraint
         if constraint.confidence is not None:
             sure = _percent(constraint.confidence)
-            yield f"With {sure} confidence, the true rate is to keep that bound on rows like the labelled ones."
+            yield f"With {sure} confidence, the true rate is to keep that on rows like the labelled ones."
             if constraint.price is None:
                 yield "That needs a price, which bayescost price finds from the labels."
         elif constraint.reads_truth:

@@ -164,6 +164,7 @@ class TestFiles:
         [
             ("tier,margin\ngold,0.5\n*,10%\n", {"gold": 0.5, "*": 0.1}),
             ("\ufefftier;margin\r\n gold ;0,5\r\n\r\niron;1.200,5 €\r\n", {"gold": 0.5, "iron": 1200.5}),
+            ("Margins,,\n,,\ntier,margin,\ngold,0.5,\n", {"gold": 0.5}),
             ("gold,0.5\niron,2\n", {"gold": 0.5, "iron": 2}),
             ("intent,team\nx,red\ny,blue\ny,blue\n", {"x": "red", "y": "blue"}),
             ("x,red\ny,red\n", {"x": "red", "y": "red"}),
