@@ -52,10 +52,14 @@ class CostOptions:
     set: Mapping[str, str] = flags.pairs("PARAM=VALUE", "Override a param. Repeatable.")
     limit: Mapping[str, str] = flags.pairs("ACTION=N", "At most N rows, or N%, for an action. Repeatable.")
 
-    def load(self) -> CostFile:
+    @property
+    def path(self) -> str:
         if self.costs is None:
             raise UsageError("--costs is missing", hint="pass -c FILE; bayescost init writes a starter")
-        return load_cost_file(self.costs)
+        return self.costs
+
+    def load(self) -> CostFile:
+        return load_cost_file(self.path)
 
     def apply(self, file: CostFile | None = None) -> CostFile:
         """The overrides on a cost file, by default the one that is named."""
