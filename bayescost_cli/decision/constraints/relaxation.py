@@ -51,17 +51,19 @@ class Relaxation:
 
 def relax(problem: Problem, start: Floats | None = None) -> Relaxation:
     point = _point(problem, _estimate(problem) if start is None else start)
-    boxed = len(problem.bounds) - (len(problem.constraints[problem.finest].bounds) * problem.has_groups)
-    least_doubt = doubt = 6 * isqrt(len(problem.plain)) + 16 * boxed + 500
+    is_boxed = _boxed(problem)
+    least_doubt = 6 * isqrt(len(problem.plain)) + 16 * np.count_nonzero(point.prices[is_boxed]) + 500
+    doubt = least_doubt = least_doubt if is_boxed.any() else 0
     typical_prices, stretch = typical(list(problem.costs)) / problem.typical_uses, 2.0
     for _ in range(_MOST_ROUNDS):
         scales = _scales(problem, point.prices, typical_prices)
-        moves, reach = _in_doubt(problem, point, scales, doubt if boxed else 0)
+        moves, reach = _in_doubt(problem, point, scales, doubt)
         room = problem.room(point.actions)
-        split = Programme(moves, room).split(*_box(problem, point.prices, scales, reach * stretch))
+        radius = scales * np.where(is_boxed, min(reach * stretch, _UNBOXED), _UNBOXED)
+        split = Programme(moves, room).split(np.maximum(point.prices - radius, 0), point.prices + radius)
         if split is None:
             break
-        trial = _point(problem, split.prices) if boxed else point
+        trial = _point(problem, split.prices) if is_boxed.any() else point
         left = _room_left(room, moves, split.shares)
         actions, splits = _rounded(problem, point.actions, moves, split.shares)
         is_in_box = (left >= 0).all() and not trial.prices[left > 0].any()
@@ -79,6 +81,12 @@ def relax(problem: Problem, start: Floats | None = None) -> Relaxation:
             point = trial
     # Any prices prove a bound, and rounding mends any overrun, so all that this loses is closeness.
     return Relaxation(point, point.actions, 0, is_unique=True)
+
+
+def _boxed(problem: Problem) -> Mask:
+    is_boxed = np.ones(len(problem.bounds), np.bool_)
+    is_boxed[problem.parts[problem.finest]] = not problem.has_groups
+    return is_boxed
 
 
 def _point(problem: Problem, prices: Floats) -> Point:
@@ -151,14 +159,6 @@ def _in_doubt(problem: Problem, point: Point, scales: Floats, count: int) -> tup
     reach = nth_least(distances, count, above=_TIE)
     moves = problem.moves_to(point.actions, distances <= reach)
     return moves, reach if reach > _TIE else 1.0
-
-
-def _box(problem: Problem, prices: Floats, scales: Floats, reach: float) -> tuple[Floats, Floats]:
-    radius = scales * min(reach, _UNBOXED)
-    if problem.has_groups:
-        part = problem.parts[problem.finest]
-        radius[part] = scales[part] * _UNBOXED
-    return np.maximum(prices - radius, 0), prices + radius
 
 
 def _room_left(room: Floats, moves: Moves, shares: Floats) -> Floats:

@@ -53,7 +53,7 @@ def _by_rounding(problem: Problem, relaxed: Relaxation, enough: float) -> Found 
     best, bound, shift = None, -np.inf, np.zeros(len(problem.bounds))
     for _ in range(_MOST_RETRIES):
         point = relaxed.point
-        actions, loss = pack(problem, point, relaxed.actions) if problem.has_groups else (relaxed.actions, 0)
+        actions, loss = pack(problem, point, relaxed.actions)
         bound = max(bound, point.bound + float(point.prices @ shift) + loss)
         polished = _polished(problem, point, actions, relaxed.splits)
         is_met = problem.met(polished).all()
