@@ -5,7 +5,6 @@ from itertools import product
 
 import numpy as np
 import pytest
-from pytest import approx
 from scipy import optimize, sparse
 
 from bayescost_cli.decision.constraints.linear import LinearConstraint
@@ -107,7 +106,7 @@ def check_against_integer_programme(costs, constraints):
     solution = solved(costs, constraints)
     cost = total(costs, solution.actions)
     assert cost <= best + 0.002 * abs(best) + 1e-9
-    assert 0 <= solution.gap
+    assert solution.gap >= 0
     assert cost - solution.gap <= best + 1e-8
 
 
@@ -151,7 +150,7 @@ def test_prices_prove_the_optimum_of_split_rows(seed):
         charged += price[groups_of(each, costs.shape[1])] * use_table(each, costs.shape)
         worth += price @ each.bounds
     # Rounding a count's bound down can only raise the optimum, by less than a row's worth in each group.
-    assert charged.min(axis=0).sum() - worth == approx(best, rel=2e-3)
+    assert charged.min(axis=0).sum() - worth == pytest.approx(best, rel=2e-3)
     solution = solved(costs, constraints)
     assert total(costs, solution.actions) - solution.gap >= best - 1e-6
 
@@ -164,7 +163,9 @@ def test_nested_counts_are_exact(groups, ties):
     inner = at_most(counting([1], 3000), np.full(groups, 300 // groups + 1), keys)
     outer = at_most(counting([1, 2, 3], 3000), np.full(groups, 1500 // groups), keys)
     solution = solved(costs, [inner, replace(outer, bounds=outer.bounds + 0.5)])
-    assert total(costs, solution.actions) == approx(optimum(costs, [inner, outer], whole=False), rel=1e-12)
+    assert total(costs, solution.actions) == pytest.approx(
+        optimum(costs, [inner, outer], whole=False), rel=1e-12
+    )
     assert solution.gap == 0
 
 
@@ -203,8 +204,8 @@ def test_units_do_not_matter(cost_unit, use_unit):
     plain = solved(costs, [at_most(fees, 1500), count])
     budget = at_most({action: fee * use_unit for action, fee in fees.items()}, 1500 * use_unit)
     scaled = solved(costs * cost_unit, [budget, count])
-    assert total(costs, scaled.actions) == approx(total(costs, plain.actions), rel=1e-4)
-    assert scaled.prices[0] == approx(plain.prices[0] * cost_unit / use_unit)
+    assert total(costs, scaled.actions) == pytest.approx(total(costs, plain.actions), rel=1e-4)
+    assert scaled.prices[0] == pytest.approx(plain.prices[0] * cost_unit / use_unit)
 
 
 def test_small_amounts_are_ranked_among_huge_ones():
@@ -264,7 +265,7 @@ def test_a_price_is_what_one_more_slot_saves(seed, groups):
     for index, each in enumerate(constraints):
         looser = [replace(each, bounds=each.bounds + 1) if other is each else other for other in constraints]
         saving = total(costs, solution.actions) - optimum(costs, looser, whole=False)
-        assert solution.prices[index].sum() == approx(saving, abs=1e-9)
+        assert solution.prices[index].sum() == pytest.approx(saving, abs=1e-9)
 
 
 class TestRefusals:
@@ -311,7 +312,7 @@ class TestRefusals:
         constraints = [at_most({1: -amounts}, -15), at_most({1: (risks - 0.05) * amounts}, 0)]
         books = [book * amounts for book in np.array(list(product([0, 1], repeat=8))) if book @ amounts >= 15]
         excess = least_ratio(costs, constraints, refusal(costs, constraints), {1: amounts})
-        assert 0.05 + excess == approx(min(book @ risks / book.sum() for book in books))
+        assert 0.05 + excess == pytest.approx(min(book @ risks / book.sum() for book in books))
 
     def test_too_many_groups(self):
         rows = 2 * MOST_GROUPS + 2

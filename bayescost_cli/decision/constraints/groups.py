@@ -66,4 +66,4 @@ def _steps(
 def by_group(groups: Indices, values: Floats) -> Indices:
     """Like `lexsort`, several times faster. A group's equal values come in any order."""
     by_value, count = values.argsort(), len(values)
-    return by_value[np.sort(groups[by_value] * count + np.arange(count)) % max(count, 1)]
+    return by_value.take(np.sort(groups[by_value] * count + np.arange(count)) % max(count, 1))

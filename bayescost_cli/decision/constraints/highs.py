@@ -56,7 +56,7 @@ def minimize_whole(model: Model, start: Floats | None, gap: float, nodes: int) -
 def _load(model: Model, whole: bool, **options: Any) -> Any:
     import highspy
 
-    highs = highspy.Highs()
+    highs = highspy.Highs()  # type: ignore[no-untyped-call]
     for name, value in (_OPTIONS | options).items():
         highs.setOptionValue(name, value)
     width, height = len(model.costs), len(model.bounds)

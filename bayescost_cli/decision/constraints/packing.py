@@ -6,7 +6,7 @@ group bears its own share of that loss, so the least that it can lose also raise
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats, Indices, Mask
+from bayescost_cli.decision.arrays import Floats, Indices, Mask, any_of
 from bayescost_cli.decision.constraints.groups import by_group
 from bayescost_cli.decision.constraints.linear import ROUNDING
 from bayescost_cli.decision.constraints.problem import Moves, Problem
@@ -34,7 +34,7 @@ def pack(problem: Problem, point: Point, actions: Indices) -> tuple[Indices, flo
         if settled and len(moves):
             earlier = problem.only(settled)
             effects = earlier.moves(groups.actions, moves.rows, moves.actions)
-            fits = (effects.changes <= earlier.spare(groups.actions)[effects.lines]).all(axis=0)
+            fits = ~any_of(effects.changes > earlier.spare(groups.actions)[effects.lines])
             wasted = point.prices[problem.lines_of(settled)][effects.lines] * np.maximum(-effects.changes, 0)
             actions, _ = groups.pack(moves[fits], (regrets + wasted.sum(axis=0))[fits])
         settled += family

@@ -76,6 +76,9 @@ class Problem:
     def lines_of(self, constraints: Sequence[int]) -> Indices:
         return np.concatenate([np.arange(self.parts[k].start, self.parts[k].stop) for k in constraints])
 
+    def typical_charge(self, prices: Floats) -> float:
+        return float((self.typical_uses * [prices[part].max() for part in self.parts]).max())
+
     def cost(self, actions: Indices) -> float:
         return float(pick(self.costs, actions).sum())
 

@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats, Indices
+from bayescost_cli.decision.arrays import Floats, Mask
 from bayescost_cli.decision.constraints import highs
 from bayescost_cli.decision.constraints.kinds import fingerprints, positions
-from bayescost_cli.decision.constraints.problem import Moves
+from bayescost_cli.decision.constraints.problem import Moves, typical
 
 _DEAREST = 1e12  # times the typical cost; HiGHS takes much more for infinite
+_MOST_NODES = 500
 _SLIVER = 1e-9  # of a row
 
 
@@ -20,7 +21,6 @@ _SLIVER = 1e-9  # of a row
 class Split:
     shares: Floats  # how much of its row takes each move
     prices: Floats
-    rounding: float  # of a priced cost
 
 
 class Programme:
@@ -32,11 +32,11 @@ class Programme:
         self.is_listed = (most > room)[moves.lines] & (moves.changes != 0)
         self.moves = moves
 
-    def split(self, lowest: Floats, highest: Floats) -> Split | None:
+    def split(self, lowest: Floats, highest: Floats, largest_unit: float) -> Split | None:
         """The linear programme with boxed prices: room earns the lowest, and overruns pay the highest."""
         costs = self.moves.priced(lowest)
         columns = _Columns(self.moves, costs, self.is_listed)
-        model, cost_unit, units = self._model(columns, costs)
+        model, cost_unit, units = self._model(columns, costs, largest_unit)
         width, overruns = len(model.costs), np.arange(len(self.lines))
         fines = np.minimum((highest - lowest)[self.lines] * units / cost_unit, _DEAREST)
         elastic = replace(
@@ -53,20 +53,24 @@ class Programme:
         amounts, duals = found
         prices = lowest.copy()
         prices[self.lines] += duals[overruns] * cost_unit / units
-        return Split(columns.shares(amounts[:width]), prices, 10 * highs.TOLERANCE * cost_unit)
+        return Split(columns.shares(amounts[:width]), prices)
 
-    def whole(self, start: Floats | None, gap: float, nodes: int) -> tuple[Floats, float] | None:
+    def whole(self, start: Floats | None, gap: float, most_columns: int) -> tuple[Floats, float] | None:
         """Shares of 0 or 1, if any are found, and a cost that no such moves go below."""
         columns = _Columns(self.moves, self.moves.costs, self.is_listed)
-        model, cost_unit, _ = self._model(columns, self.moves.costs)
-        amounts = None if start is None else np.bincount(columns.of_move, start)
-        found = highs.minimize_whole(model, amounts, gap / cost_unit, nodes)
+        if len(columns.moves) > most_columns:
+            return None
+        model, cost_unit, _ = self._model(columns, self.moves.costs, np.inf)
+        amounts = None if start is None else np.bincount(columns.of_move, start).astype(np.float64)
+        found = highs.minimize_whole(model, amounts, gap / cost_unit, _MOST_NODES)
         return None if found is None else (columns.shares(found[0]), found[1] * cost_unit)
 
-    def _model(self, columns: "_Columns", costs: Floats) -> tuple[highs.Model, float, Floats]:
+    def _model(
+        self, columns: "_Columns", costs: Floats, largest_unit: float
+    ) -> tuple[highs.Model, float, Floats]:
         """In units that make the numbers about 1: with it, that of the costs and that of each line."""
         moves, costs = self.moves[columns.moves], costs[columns.moves]
-        cost_unit = float(np.median(np.abs(costs[costs != 0]))) if costs.any() else 1.0
+        cost_unit = min(typical([costs]), largest_unit)
         listed = np.nonzero(self.is_listed[:, columns.moves])
         lines, changes = self.lines.searchsorted(moves.lines[listed]), moves.changes[listed]
         height = len(self.lines)
@@ -90,7 +94,7 @@ class Programme:
 class _Columns:
     """One for each move of the first row of each kind."""
 
-    def __init__(self, moves: Moves, costs: Floats, is_listed: Indices) -> None:
+    def __init__(self, moves: Moves, costs: Floats, is_listed: Mask) -> None:
         is_first = np.diff(moves.rows, prepend=-1) != 0
         starts, row_of_move = np.flatnonzero(is_first), is_first.cumsum() - 1
         of_moves = fingerprints([moves.actions, costs, *moves.lines * is_listed, *moves.changes * is_listed])

@@ -1,5 +1,6 @@
 """Why there is no solution. Constraints are named by their positions in the list that was given."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from bayescost_cli.decision.arrays import Floats, Indices
@@ -14,7 +15,7 @@ class InfeasibleError(Exception):
 
     constraint: int
     group: int
-    conflict: dict[int, Indices]  # the groups involved, by constraint; it includes the one above
+    conflict: Mapping[int, Indices]  # the groups involved, by constraint; it includes the one above
     least: float | None  # that the group's sum can be made; None where only split rows met the constraints
     given: list[Floats] = field(default_factory=list, repr=False)  # the bounds that `least` keeps
 

@@ -16,7 +16,7 @@ from bayescost_cli.decision.arrays import Floats, Indices, Mask
 from bayescost_cli.decision.constraints.groups import best_prices
 from bayescost_cli.decision.constraints.linear import ROUNDING
 from bayescost_cli.decision.constraints.problem import Moves, Problem, nth_least, typical
-from bayescost_cli.decision.constraints.programme import Programme, Split
+from bayescost_cli.decision.constraints.programme import Programme
 from bayescost_cli.decision.constraints.sampling import sample
 
 _TIE = 1e-9
@@ -52,23 +52,29 @@ class Relaxation:
 def relax(problem: Problem, start: Floats | None = None) -> Relaxation:
     point = _point(problem, _estimate(problem) if start is None else start)
     is_boxed = _boxed(problem)
-    least_doubt = 6 * isqrt(len(problem.plain)) + 16 * np.count_nonzero(point.prices[is_boxed]) + 500
+    least_doubt = 6 * isqrt(len(problem.plain)) + 16 * int((point.prices[is_boxed] > 0).sum()) + 500
     doubt = least_doubt = least_doubt if is_boxed.any() else 0
-    typical_prices, stretch = typical(list(problem.costs)) / problem.typical_uses, 2.0
+    typical_prices = typical(list(problem.costs)) / problem.typical_uses
+    stretch, largest_unit = 2.0, np.inf
     for _ in range(_MOST_ROUNDS):
         scales = _scales(problem, point.prices, typical_prices)
         moves, reach = _in_doubt(problem, point, scales, doubt)
         room = problem.room(point.actions)
         radius = scales * np.where(is_boxed, min(reach * stretch, _UNBOXED), _UNBOXED)
-        split = Programme(moves, room).split(np.maximum(point.prices - radius, 0), point.prices + radius)
+        split = Programme(moves, room).split(
+            np.maximum(point.prices - radius, 0), point.prices + radius, largest_unit
+        )
         if split is None:
             break
         trial = _point(problem, split.prices) if is_boxed.any() else point
         left = _room_left(room, moves, split.shares)
         actions, splits = _rounded(problem, point.actions, moves, split.shares)
         is_in_box = (left >= 0).all() and not trial.prices[left > 0].any()
-        if is_in_box and _agrees(problem, trial, point.actions, moves, split):
-            return Relaxation(trial, actions, splits, splits >= np.count_nonzero(trial.prices))
+        if is_in_box:
+            disputed = _disputed(problem, trial, point.actions, moves, split.shares)
+            if not len(disputed):
+                return Relaxation(trial, actions, splits, splits >= int((trial.prices > 0).sum()))
+            largest_unit = float(disputed.max())  # HiGHS may have overlooked them among larger costs
         if (left < 0).any():
             _require_bounded(problem, trial.prices)
         if trial.bound > point.bound + point.rounding and not is_in_box:
@@ -112,8 +118,8 @@ def repriced(problem: Problem, prices: Floats, index: int, height: float = 0.5) 
     lowest, highest = best_prices(costs, constraint)
     best = lowest + height * (highest - lowest)
     # Where the other charges make two actions tie, their rounding is no reason for a price.
-    charges = np.array([prices[lines].max() for lines in problem.parts]) * problem.typical_uses
-    prices[part] = np.where(best * problem.typical_uses[index] > ROUNDING / 100 * charges.max(), best, 0)
+    noise = ROUNDING / 100 * problem.typical_charge(prices) / problem.typical_uses[index]
+    prices[part] = np.where(best > noise, best, 0)
     constraint.charge(costs, prices[part])
     return prices, costs
 
@@ -171,14 +177,15 @@ def _room_left(room: Floats, moves: Moves, shares: Floats) -> Floats:
     return left
 
 
-def _agrees(problem: Problem, point: Point, before: Indices, moves: Moves, split: Split) -> bool:
-    """Whether every part of every row has an action that is cheapest at this point."""
-    staying = np.bincount(moves.rows, split.shares, len(before)) < 1 - _TIE
+def _disputed(problem: Problem, point: Point, before: Indices, moves: Moves, shares: Floats) -> Floats:
+    """The sizes of the costs at stake, wherever a part of a row has an action that is not cheapest here."""
+    staying = np.bincount(moves.rows, shares, len(before)) < 1 - _TIE
     stayers = np.flatnonzero(staying & (before != point.actions))
-    rows = np.append(stayers, moves.rows[split.shares > 0])
-    actions = np.append(before[stayers], moves.actions[split.shares > 0])
+    rows = np.append(stayers, moves.rows[shares > 0])
+    actions = np.append(before[stayers], moves.actions[shares > 0])
     sizes = problem.costs[actions, rows] + problem.costs[point.actions[rows], rows]
-    return bool((point.regrets[actions, rows] <= ROUNDING * sizes + split.rounding).all())
+    sizes += problem.typical_charge(point.prices)
+    return np.extract(point.regrets[actions, rows] > 10 * _TIE * sizes, sizes)
 
 
 def _rounded(problem: Problem, before: Indices, moves: Moves, shares: Floats) -> tuple[Indices, int]:

@@ -56,5 +56,5 @@ class Ledger:
 
 def _suits(changes: Floats, room: Floats, mending: bool) -> Mask:
     """A move may overrun no line, nor add to an overrun."""
-    fits: Mask = (changes <= np.maximum(room, 0)).all(axis=0)
+    fits = np.asarray((changes <= np.maximum(room, 0)).all(axis=0))
     return fits & ((changes < 0) & (room < 0)).any(axis=0) if mending else fits

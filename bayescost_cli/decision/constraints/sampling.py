@@ -22,7 +22,7 @@ def sample(problem: Problem) -> tuple[Problem, Indices] | None:
     if finest.groups is not None and len(finest.bounds) > max(count / _SMALL_GROUP, _STRIDE**2):
         is_drawn = np.zeros(len(finest.bounds), np.bool_)
         is_drawn[_draw(len(is_drawn))] = True
-        rows = np.flatnonzero(is_drawn[finest.groups])
+        rows: Indices = np.flatnonzero(is_drawn[finest.groups])
     else:
         rows = _draw(count)
     if not 0 < len(rows) < count / 2:

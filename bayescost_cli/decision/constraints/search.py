@@ -16,8 +16,7 @@ _FEW_ROWS = 100  # are solved to the end, as their user may check them by hand
 _MOVES_TO_ROUND = 20_000
 _MOST_RETRIES = 4
 # How many moves the integer programme gets. It grows only while no assignment is known.
-_MOVES_TO_BRANCH = (2000, 10_000, 50_000)
-_NODES = 500
+_MOVES_TO_BRANCH = (2000, 20_000)
 _MOST_SPLITS = 1000  # past these, branching improves little and takes long
 
 
@@ -99,7 +98,7 @@ def _by_branching(
     if not len(moves):
         return known
     start = (known.actions[moves.rows] == moves.actions) * 1.0 if known else None
-    solved = Programme(moves, problem.room(point.actions)).whole(start, gap, _NODES)
+    solved = Programme(moves, problem.room(point.actions)).whole(start, gap, most_columns=5 * count)
     if solved is None:
         return known
     shares, least = solved

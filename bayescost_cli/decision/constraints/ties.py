@@ -8,7 +8,7 @@ from itertools import permutations
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats, Indices, Mask
+from bayescost_cli.decision.arrays import Floats, Indices
 from bayescost_cli.decision.constraints.kinds import fingerprints
 from bayescost_cli.decision.constraints.problem import Moves, Problem
 from bayescost_cli.decision.constraints.rounding import Ledger
@@ -20,15 +20,11 @@ def settle_ties(problem: Problem, actions: Indices) -> Indices:
     ledger = Ledger(problem, actions)
     for _ in range(_MOST_PASSES):
         before = ledger.actions.copy()
-        for better, worse in permutations(_contested(problem, ledger.actions), 2):
+        for better, worse in permutations(np.flatnonzero(np.bincount(before)).tolist(), 2):
             _settle(ledger, better, worse)
         if (ledger.actions == before).all():
             break
     return ledger.actions if problem.met(ledger.actions).all() else actions
-
-
-def _contested(problem: Problem, actions: Indices) -> list[int]:
-    return np.flatnonzero(np.bincount(actions)).tolist()
 
 
 def _settle(ledger: Ledger, better: int, worse: int) -> None:
@@ -51,7 +47,7 @@ def _settle(ledger: Ledger, better: int, worse: int) -> None:
 
 def _rivals(problem: Problem, actions: Indices, better: int, worse: int) -> Indices:
     """Rows that have one of the actions and prefer the first, by as much as some row that has the other."""
-    losers = np.flatnonzero((actions == worse) & (problem.plain != worse))
+    losers: Indices = np.flatnonzero((actions == worse) & (problem.plain != worse))
     losers, lost = _preferring(problem, losers, better, worse)
     if not len(losers):
         return losers
@@ -78,8 +74,8 @@ def _between_groups(ledger: Ledger, rises: Moves, kinds: Indices, better: int, w
     free = np.flatnonzero((changes <= np.maximum(room[lines], 0)).all(axis=0))
     free = free[kinds[free].argsort(kind="stable")]
 
-    def fits(index: int) -> Mask:
-        return (changes[:, index] <= np.maximum(room[lines[:, index]], 0)).all()
+    def fits(index: int) -> bool:
+        return bool((changes[:, index] <= np.maximum(room[lines[:, index]], 0)).all())
 
     starts = np.flatnonzero(np.diff(kinds[free])) + 1
     for kind in np.split(free, starts):
