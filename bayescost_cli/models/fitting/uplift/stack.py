@@ -49,7 +49,8 @@ class Stack:
 
 def own(scores: Floats, actions: Indices) -> Floats:
     """From (action, class, row) scores, those under each row's own action."""
-    return np.take_along_axis(scores, actions[None, None], axis=0)[0]
+    taken: Floats = np.take_along_axis(scores, actions[None, None], axis=0)[0]
+    return taken
 
 
 def fit_stack(shared: Floats, outcomes: Outcomes, actions: Indices, count: int, form: Form) -> Stack:

@@ -52,7 +52,7 @@ def learn_trees(
             for each, fold in zip(boosters, folds, strict=True):
                 each.grow(_ROUNDS_PER_STEP)
                 scores[fold.held] = each.held_out()
-            if (gain := contrast.weights @ (scores * (2 * contrast.targets - scores))) > most:
+            if (gain := float(contrast.weights @ (scores * (2 * contrast.targets - scores)))) > most:
                 most, best = gain, rounds
                 held_out[contrast.action, contrast.label] = scores
             elif rounds - best >= _PATIENCE:

@@ -32,4 +32,4 @@ def controlled(moments: Floats, control: Floats) -> Floats:
     changes = [
         sum(comb(j, k) * (-constant) ** k * mixed[i, j - k, k] for k in range(1, j + 1)) for i, j in MOMENTS
     ]
-    return moments + np.array(changes)
+    return moments + np.array(changes, np.float64)

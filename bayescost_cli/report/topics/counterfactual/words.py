@@ -37,7 +37,7 @@ def headline(summary: Summary, found: Counterfactual) -> Iterator[Block]:
         sentences += _savings("They", [(c.phrase, c.figures["taken_saves"]) for c in constants], currency)
     paragraphs = [sentences] if sentences else []
     if (rule := found["rule"]) and rule["total"] is not None:
-        others = [("the actions taken", _reversed(rule["taken_saves"]))]
+        others: list[tuple[str, Amount | None]] = [("the actions taken", _reversed(rule["taken_saves"]))]
         others += [(c.phrase, c.figures["rule_saves"]) for c in (best, *_challengers(found)) if c]
         opening = f"The rule would have {_came_to(rule, currency)}{_interval(rule)}."
         paragraphs.append([opening, *_savings("It would have", others, currency)])
