@@ -13,6 +13,7 @@ from bayescost_cli.cli.command import Command, GroupedHelp
 COMMANDS = (
     "decide",
     "report",
+    "price",
     "fit",
     "calibrate",
     "explain",

@@ -6,14 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayescost_cli.costs.constraints import Constraint, naming
-from bayescost_cli.costs.texts import ANY_OTHER, text_key
+from bayescost_cli.costs.texts import ANY_OTHER, price_key
 from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.decision.usage import Grouping, Terms, Use, bounds_by_group
 from bayescost_cli.errors import BayescostError, counted, listed, quoted
 from bayescost_cli.reading.keys import KeyReader, groups_by
 from bayescost_cli.reading.rows import Rows
 from bayescost_cli.tables.header import Header
-from bayescost_cli.tables.periods import JOINT
 
 _EXAMPLES = 3
 
@@ -85,11 +84,6 @@ def uneven_bound(constraint: Constraint, group: str, one: float, other: float) -
     return constraint.error(
         problem, "a bound may read only columns that are constant within each group of per"
     )
-
-
-def price_key(group: str) -> str:
-    """Equal for the groups that share a price: a key's values are compared as in a lookup."""
-    return JOINT.join(map(text_key, group.split(JOINT)))
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,44 @@
+"""`bayescost price`."""
+
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from bayescost_cli.cli.command import command
+from bayescost_cli.cli.console import Console, appearance
+from bayescost_cli.costs.document import MOST_BYTES
+from bayescost_cli.costs.file import parse_cost_file
+from bayescost_cli.pricing.job import PricingJob
+from bayescost_cli.report.document import Section
+from bayescost_cli.report.formats.terminal import render_terminal
+from bayescost_cli.tables.destination import open_table
+from bayescost_cli.tables.sink import Outputs
+from bayescost_cli.tables.source import read_whole
+
+
+@command(PricingJob, without=("propensity",), help={"weight": "How many rows each row stands for."})
+def price(options: PricingJob) -> None:
+    """Price the limits and constraints, so that each row is decided alone.
+
+    \b
+    Example:
+      bayescost price history.csv -c costs.yaml --runs 30 -o live.yaml
+      tail -f -n +1 scores.csv | bayescost decide -c live.yaml
+    """
+    from bayescost_cli.pricing import price as pricing
+    from bayescost_cli.pricing import summary
+
+    files_read, path, rejects = options.files_read(), options.costs.path, options.bad_rows.rejects
+    original, source = read_whole(path, MOST_BYTES + 1)
+    file = parse_cost_file(original, source, Path(path).parent)
+    job = options.deciding.load(file)
+    is_priced = not file.limits and all(each.price is not None for each in file.constraints.values())
+    with Outputs([*files_read, *file.files]) as outputs:
+        sink = outputs.open(options.output, may_replace=[path] if is_priced else [])
+        bad_rows = open_table(outputs, rejects) if rejects else None
+        with Console(show_progress=not options.quiet) as console:
+            found = pricing.price(options, job, original, options.table, console, bad_rows)
+            words = [Section(None, [summary.lead(found)])] if options.quiet else summary.summarize(found)
+        sink.write(found.data)
+    with suppress(OSError, AttributeError):  # the prices are out; a closed stderr must not undo that
+        sys.stderr.write(render_terminal(words, *appearance(2)))

@@ -1,0 +1,1 @@
+"""Prices at which rows that are each decided alone still keep a bound."""

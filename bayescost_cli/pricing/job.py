@@ -1,0 +1,53 @@
+"""What `price` is told."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bayescost_cli import flags
+from bayescost_cli.deciding.job import DecidingJob
+from bayescost_cli.errors import UsageError, quoted
+from bayescost_cli.flags import File
+from bayescost_cli.flags.forms import Form
+from bayescost_cli.job.options import BadRowOptions, CostOptions, TableJob, TruthOptions
+from bayescost_cli.job.score_options import ScoreOptions
+from bayescost_cli.tables.numbers import NumberStyle
+
+
+class _Runs(Form):
+    def parse(self, words: Sequence[str], flag: str) -> float:
+        style, text = NumberStyle(), words[-1]
+        runs = None if style.is_ambiguous(text) else style.read_one(text)
+        if runs is None or not 0 < runs < math.inf:
+            hint = "as in 30 for a month of nights, or 0.01 for a 1% sample of one run"
+            raise UsageError(f"{flag} takes a number above 0, not {quoted(text)}", hint=hint)
+        return runs
+
+
+@dataclass(frozen=True, kw_only=True)
+class PricingJob(TableJob):
+    costs: CostOptions = flags.group(CostOptions)
+    scores: ScoreOptions = flags.group(ScoreOptions)
+    model: str | None = flags.flag("FILE", "A model file from fit or calibrate; - is stdin.", file=File.READ)
+    runs: float = flags.flag(
+        "N",
+        "How many runs' worth of rows the input holds: 30 nights, or 0.01 for a sample.",
+        _Runs(),
+        default=1,
+    )
+    truth: TruthOptions = flags.group(TruthOptions)
+    quiet: bool = flags.switch("No summary or progress on stderr, but for what was assumed.", short="-q")
+    bad_rows: BadRowOptions = flags.group(BadRowOptions)
+
+    @property
+    def deciding(self) -> DecidingJob:
+        """The job that reads the same rows."""
+        return DecidingJob(
+            inputs=self.inputs,
+            reading=self.reading,
+            costs=self.costs,
+            scores=self.scores,
+            model=self.model,
+            truth=self.truth,
+            bad_rows=self.bad_rows,
+        )
