@@ -41,9 +41,7 @@ def advise(file: CostFile, history: History, runs: float, warn: Warn) -> None:
             )
     hard = [name for name, each in file.constraints.items() if each.hard]
     if hard and any(each.confidence is not None for each in file.constraints.values()):
-        warn(
-            f"the guarantee does not cover the rows to which the hard bound of {listed(hard)} closes an action"
-        )
+        warn(f"the guarantee covers no row to which the hard bound of {listed(hard)} closes an action")
 
 
 def _advise_on_periods(subject: str, pools: Pools, runs: float, warn: Warn) -> None:

@@ -13,6 +13,8 @@ from bayescost_cli.job.options import BadRowOptions, CostOptions, TableJob, Trut
 from bayescost_cli.job.score_options import ScoreOptions
 from bayescost_cli.tables.numbers import NumberStyle
 
+_SHARED = "inputs", "reading", "costs", "scores", "model", "truth", "bad_rows"
+
 
 class _Runs(Form):
     def parse(self, words: Sequence[str], flag: str) -> float:
@@ -42,12 +44,8 @@ class PricingJob(TableJob):
     @property
     def deciding(self) -> DecidingJob:
         """The job that reads the same rows."""
-        return DecidingJob(
-            inputs=self.inputs,
-            reading=self.reading,
-            costs=self.costs,
-            scores=self.scores,
-            model=self.model,
-            truth=self.truth,
-            bad_rows=self.bad_rows,
-        )
+        return DecidingJob(**{name: getattr(self, name) for name in _SHARED})
+
+    @staticmethod
+    def of(job: DecidingJob, runs: float) -> "PricingJob":
+        return PricingJob(runs=runs, **{name: getattr(job, name) for name in _SHARED})

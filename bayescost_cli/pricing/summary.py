@@ -118,12 +118,12 @@ def _about_guarantees(pricing: Pricing, actions: Indices) -> Iterator[Block]:
     is_labelled, costs = history.labels >= 0, history.by_labels(lambda cases: cases.costs)
     without = history.at_prices(pricing.settled.unguaranteed)
     dear, cheap = (float(pick(costs, each[is_labelled]).mean()) for each in (actions, without))
-    several = len(pricing.guarantees) > 1
+    several, currency = len(pricing.guarantees) > 1, file.currency
     subject = "the guarantees" if several else "the guarantee"
     if changed := int(np.count_nonzero(actions != without)):
         yield Paragraph(
             f"Keeping {subject} changes {percent(changed / len(actions))} of the decisions. By the labels, "
-            f"a row costs {money(dear, file.currency)}: {_difference(dear, cheap, file.currency)} than without."
+            f"a row then costs {money(dear, currency)}, which is {_difference(dear, cheap, currency)}."
         )
     text = (
         "This assumes that later rows are like these, and that these labels were not used to fit the scores."
