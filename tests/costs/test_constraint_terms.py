@@ -1,6 +1,7 @@
 """Reading `constraints`, and what each row would use of them."""
 
 import json
+import pickle
 from itertools import product
 
 import numpy as np
@@ -185,3 +186,8 @@ def test_too_many_constraints():
     lines = "".join(f"  c{n}: {{sum: {{pass: 1}}, at_most: 5}}\n" for n in range(MOST_CONSTRAINTS + 1))
     with pytest.raises(BayescostError, match=f"limit of {MOST_CONSTRAINTS}"):
         load(HEAD + lines)
+
+
+def test_a_cost_file_can_reach_a_clusters_workers():
+    file = load(entry(sum="(action == last) * rate[last]", at_most=5) + 'lookups: {rate: {"*": 2}}')
+    assert pickle.loads(pickle.dumps(file)).resolved() == file.resolved()
