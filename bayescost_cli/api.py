@@ -8,13 +8,15 @@ import os
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, TypedDict, Unpack
 
 import pandas as pd
 
 from bayescost_cli import flags
-from bayescost_cli.costs.file import CostFile, load_cost_file, parse_cost_file
+from bayescost_cli.costs.document import MOST_BYTES
+from bayescost_cli.costs.file import parse_cost_file
 from bayescost_cli.deciding.job import DecidingJob, LoadedJob
 from bayescost_cli.deciding.passes import Wanted
 from bayescost_cli.deciding.run import run
@@ -24,6 +26,8 @@ from bayescost_cli.job.listener import Listener
 from bayescost_cli.learning import fit as fitting
 from bayescost_cli.learning.examples import SideOutputs
 from bayescost_cli.models.file import dump_model
+from bayescost_cli.pricing.cost_text import CostText
+from bayescost_cli.pricing.job import PricingJob
 from bayescost_cli.reading.estimator_scores import Classifier, with_scores
 from bayescost_cli.reading.stored_model import StoredModel
 from bayescost_cli.report.formats import to_json
@@ -40,6 +44,7 @@ __all__ = [
     "fit",
     "load_costs",
     "load_model",
+    "price",
     "report",
 ]
 
@@ -51,10 +56,11 @@ class BayescostWarning(UserWarning):
 
 
 class Costs:
-    """A checked cost file, from `load_costs`. It can be pickled, to reach a cluster's workers."""
+    """A checked cost file, from `load_costs` or `price`. It can be pickled, to reach a cluster's workers."""
 
-    def __init__(self, file: CostFile) -> None:
-        self._file = file
+    def __init__(self, text: CostText) -> None:
+        self._text = text
+        self._file = text.file
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -64,8 +70,20 @@ class Costs:
     def actions(self) -> tuple[str, ...]:
         return self._file.actions
 
+    @property
+    def prices(self) -> dict[str, float | dict[str, float]]:
+        """Of the constraints that have one."""
+        given = {name: each.price for name, each in self._file.constraints.items() if each.price is not None}
+        return {name: dict(price) if isinstance(price, Mapping) else price for name, price in given.items()}
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the cost file, whole or not at all."""
+        with _warning_the_caller() as listener, Outputs(self._file.files) as outputs:
+            outputs.open(os.fspath(path)).write(self._text.written(Path(path).parent, listener.warn)[0])
+
     def __repr__(self) -> str:
-        return f"Costs(classes={self.classes}, actions={self.actions})"
+        priced = f", priced on {self._text.origin[-1]}" if self._text.origin else ""
+        return f"Costs(classes={self.classes}, actions={self.actions}{priced})"
 
 
 class Model:
@@ -117,10 +135,11 @@ def load_costs(source: str | os.PathLike[str] | Mapping[str, Any]) -> Costs:
     if isinstance(source, Mapping):
         text = json.dumps(_as_text(source), ensure_ascii=False)  # JSON is YAML
         try:
-            return Costs(parse_cost_file(text.encode(), "the costs", Path()))
+            return Costs(CostText(parse_cost_file(text.encode(), "the costs", Path()), None))
         except BayescostError as error:
             raise BayescostError(error.message, Place("the costs"), error.hint) from None  # there is no line
-    return Costs(load_cost_file(os.fspath(source)))
+    data, name = read_whole(os.fspath(source), MOST_BYTES + 1)
+    return Costs(CostText(parse_cost_file(data, name, Path(source).parent), data))
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:
@@ -128,11 +147,14 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     return Model(*read_whole(os.fspath(path)))
 
 
-class _ReportOptions(_RuleOptions, total=False):
+class _HistoryOptions(_RuleOptions, total=False):
     weight: str | None
     decided: str | None
     label_default: Any
     mature: str | None
+
+
+class _ReportOptions(_HistoryOptions, total=False):
     propensity: str | float | None
     by: str | Sequence[str] | None
     compare: str | None
@@ -151,13 +173,20 @@ def decide(
     prefix: str = "",
     explore: float | str | None = None,
     seed: int | None = None,
+    whole: bool = False,
     **options: Unpack[_RuleOptions],
 ) -> pd.DataFrame:
-    """A new frame with the same index, and `decision` and `expected_cost` appended."""
+    """A new frame with the same index, and `decision` and `expected_cost` appended.
+
+    `whole` says that the frame holds every row of the run, as a hard constraint needs.
+    """
     _check_keywords(options, _RuleOptions)
     job, table = _deciding_job(
         frame, costs, label=label, add=add, prefix=prefix, explore=explore, seed=seed, **options
     )
+    for hard in (each for each in job.costs.constraints.values() if each.hard and not whole):
+        problem = "hard needs one call that sees every row, since each call starts with the whole bound"
+        raise hard.error(problem, "pass whole=True if this frame is the whole run, or else remove hard")
     writer = FrameWriter()
     with _warning_the_caller() as listener:
         run(job, table, Wanted(writer.open), listener)
@@ -174,6 +203,26 @@ def report(
         result = run(job, table, Wanted(bins=True), listener)
     parsed: dict[str, Any] = json.loads(to_json(result))
     return parsed
+
+
+def price(
+    frame: pd.DataFrame,
+    costs: CostSource,
+    *,
+    runs: float = 1,
+    label: str | None = None,
+    **options: Unpack[_HistoryOptions],
+) -> Costs:
+    """The costs with a price on each limit and constraint. The frame holds `runs` runs' worth of rows."""
+    from bayescost_cli.pricing import price as pricing
+
+    _check_keywords(options, _HistoryOptions)
+    costs = costs if isinstance(costs, Costs) else load_costs(costs)
+    job, table = _deciding_job(frame, costs, label=label, **options)
+    asked = PricingJob.of(job.options, _job(PricingJob, runs=runs).runs)
+    with _warning_the_caller() as listener:
+        found = pricing.price(asked, job, costs._text.original, table, listener)
+    return Costs(replace(found.text, file=found.settled.file))
 
 
 def fit(
