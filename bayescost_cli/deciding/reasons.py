@@ -12,7 +12,6 @@ from bayescost_cli.errors import BayescostError, Place, UsageError
 from bayescost_cli.models.model import FeatureModel
 from bayescost_cli.reading.features import FeatureReader
 from bayescost_cli.reading.model_scores import class_order
-from bayescost_cli.reading.priors import scored_classes
 from bayescost_cli.reading.rows import Rows
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.header import Header
@@ -34,7 +33,7 @@ class Reasons:
             message = "this model file does not record what an average training row is like, as reasons need"
             raise BayescostError(message, Place(stored.source), "make it again with bayescost fit")
         self._features = FeatureReader(header, model.features)
-        self._classes = np.array(scored_classes(job.costs))[np.argsort(class_order(stored, job.costs))]
+        self._classes = np.array(job.costs.scored)[np.argsort(class_order(stored, job.costs))]
         names, self._columns = arrow.distinct(arrow.from_texts(feature.name for feature in model.features))
         self._names = arrow.from_texts(names)
 

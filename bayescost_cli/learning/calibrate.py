@@ -25,7 +25,6 @@ from bayescost_cli.models.fitting.recipe import SEED_HELP, check_seed
 from bayescost_cli.models.fitting.repeats import Pieces
 from bayescost_cli.models.fitting.sample import Outcomes
 from bayescost_cli.models.model import Calibrator
-from bayescost_cli.reading.priors import scored_classes
 from bayescost_cli.reading.row_costs import CostReader
 from bayescost_cli.reading.rows import Rows
 from bayescost_cli.reading.scores import ScoreReader
@@ -58,7 +57,7 @@ class _Binding:
         self._costs = CostReader(header, costs)
         taken = {*self._costs.columns.values(), *TruthReader(header, truth).positions}
         self.ties = TieReader(header, job.group)
-        self.scored = list(scored_classes(costs))
+        self.scored = costs.scored
         self.classes = tuple(costs.classes[label] for label in self.scored)
         self.scores = ScoreReader(header, self.classes, job.scores, taken, warn)
         self.needed = {*taken, *self.scores.columns.positions}

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
 
 from bayescost_cli.decision.arrays import Floats, Indices, Mask
 from bayescost_cli.errors import Warn, listed, printable, quoted
@@ -21,29 +20,31 @@ _MOST_ROWS_KEPT = 200_000
 
 
 class UnusedColumns:
-    """Keeps the first cells of the columns that are no features, since one of them may name the groups."""
+    """Keeps which cells are equal in the columns that are no features: one of them may name the groups."""
 
     def __init__(self, names: Sequence[str], columns: Sequence[int]) -> None:
         ids_first = sorted(columns, key=lambda column: not is_named_like_an_id(names[column]))
         self.columns = ids_first[:_MOST_COLUMNS_KEPT]
         self._names = names
-        self._parts: list[list[pa.Array]] = []
+        self._parts: list[list[Floats]] = []
         self._rows = 0
 
     def read(self, rows: Rows) -> None:
         if self._rows < _MOST_ROWS_KEPT:
-            self._parts.append([rows.text(column) for column in self.columns])
+            self._parts.append([_fingerprints(rows, column) for column in self.columns])
         self._rows += rows.size
 
     def codes(self, teaches: Mask) -> Iterator[tuple[str, Floats]]:
         """Of the rows that teach; NaN for an empty cell, or one that was not kept."""
         for column, parts in zip(self.columns, zip(*self._parts, strict=True), strict=True):
-            texts, positions = arrow.distinct(pa.concat_arrays(parts))
             codes = np.full(self._rows, np.nan)
-            codes[: len(positions)] = np.where(
-                np.array([not text for text in texts])[positions], np.nan, positions
-            )
+            codes[: sum(map(len, parts))] = np.concatenate(parts)
             yield self._names[column], codes[teaches]
+
+
+def _fingerprints(rows: Rows, column: int) -> Floats:
+    texts, positions = arrow.distinct(rows.text(column))
+    return np.array([hash(text) if text else np.nan for text in texts], np.float64)[positions]
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +54,7 @@ class Flattery:
     labels: Indices
     warn: Warn
 
-    def find_groups(self, unused: Iterator[tuple[str, Floats]]) -> Floats | None:
+    def find_groups(self, unused: Iterator[tuple[str, Floats]]) -> Indices | None:
         """The groups that a column seems to name, where the user has named none."""
         suspects = [(name, codes, False) for name, codes in unused]
         for feature, values in zip(self.features, self.matrix.T, strict=True):
@@ -66,8 +67,9 @@ class Flattery:
                     f"rows with the same {quoted(name)} tend to share their label; if the model is to decide "
                     "for values of it that it has not seen, it is too sure and its held-out figures "
                     f"are too good: pass --group {printable(shlex.quote(name))}"
+                    + ("; if it is known only after the outcome, pass it to --exclude" if is_strict else "")
                 )
-                return np.where(np.isnan(codes), -1.0 - np.arange(len(codes)), codes)
+                return np.unique(codes, return_inverse=True, equal_nan=False)[1]
         if copies := count_copies(self.matrix, self.labels):
             self.warn(
                 f"{copies:,} of {len(self.labels):,} rows repeat another exactly; if they are copies, they "
@@ -75,7 +77,7 @@ class Flattery:
             )
         return None
 
-    def find_leaks(self, groups: Floats | Indices | None) -> None:
+    def find_leaks(self, groups: Indices | None) -> None:
         """Among one row of each group, or all that a group shares would seem to give its label away."""
         rows = slice(None) if groups is None else np.unique(groups, return_index=True)[1]
         leaks = dict.fromkeys(

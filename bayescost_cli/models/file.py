@@ -1,4 +1,4 @@
-"""The model file: plain JSON that is checked in full on load. docs/models.md describes it.
+"""The model file: plain JSON that is checked in full on load. docs/model-file.md describes it.
 
 Every later release must read every format, so a key's meaning never changes. A file has the lowest format
 whose readers get it right.

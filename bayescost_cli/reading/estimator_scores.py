@@ -10,7 +10,6 @@ import pandas as pd
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.errors import BayescostError, UsageError, choices, listed, quoted
 from bayescost_cli.job.score_options import ScoreOptions
-from bayescost_cli.reading.priors import scored_classes
 from bayescost_cli.reading.scores.stated_order import order_of
 from bayescost_cli.reading.vocabulary import Vocabulary
 
@@ -37,7 +36,7 @@ def with_scores(
                 f"model must be a model file or a fitted classifier, and this {kind} has no {name}"
             )
     classes = [str(name) for name in estimator.classes_]
-    scored = [costs.classes[index] for index in scored_classes(costs)]
+    scored = [costs.classes[index] for index in costs.scored]
     if (order := order_of(scored, Vocabulary(classes, "classes"))) is None:
         message = f"the estimator's classes are {listed(classes)}, but {costs.source} has {listed(scored)}"
         raise BayescostError(

@@ -9,7 +9,6 @@ from bayescost_cli.errors import BayescostError, Place, UsageError, Warn, listed
 from bayescost_cli.job.score_options import ScoreOptions
 from bayescost_cli.models.model import Calibrator, FeatureModel
 from bayescost_cli.reading.features import FeatureReader
-from bayescost_cli.reading.priors import scored_classes
 from bayescost_cli.reading.rows import Rows
 from bayescost_cli.reading.scores import ScoreReader
 from bayescost_cli.reading.scores.stated_order import order_of
@@ -51,7 +50,7 @@ class ModelScores:
 
 def class_order(stored: StoredModel, costs: CostFile) -> list[int]:
     """Where each of the cost file's classes stands in the model."""
-    classes, scored = stored.model.classes, [costs.classes[index] for index in scored_classes(costs)]
+    classes, scored = stored.model.classes, [costs.classes[index] for index in costs.scored]
     order = order_of(scored, Vocabulary(classes, "classes"))
     if order is None:
         kind = "the scored classes" if costs.unscored else "those"

@@ -31,10 +31,6 @@ def priors_in_force(costs: CostFile, kind: ScoreKind, warn: Warn, trained: Float
     return priors
 
 
-def scored_classes(costs: CostFile) -> list[int]:
-    return [index for index in range(len(costs.classes)) if index not in costs.unscored]
-
-
 def log_factors(priors: Priors, scored: list[int]) -> Floats | None:
     """What to add to each `scored` class's log score; None if the scores stand as they are."""
     if priors.deploy is None:

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import expit, softmax
 from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_limits
 
 from bayescost_cli.decision.posteriors import log
 from bayescost_cli.models.fitting.calibrating import choose_floor, fit_calibration
@@ -13,7 +14,8 @@ pytestmark = pytest.mark.filterwarnings("error")
 def calibrated(scores, labels, weights=None):
     """The calibration and its (class, row) posteriors."""
     outcomes = Outcomes(labels.astype(int), np.ones(len(labels)) if weights is None else weights, len(scores))
-    calibration = fit_calibration([scores], outcomes, choose_floor(scores, outcomes))
+    with threadpool_limits(1):
+        calibration = fit_calibration([scores], outcomes, choose_floor(scores, outcomes))
     return calibration, softmax(calibration.apply([scores]), axis=0)
 
 
@@ -26,8 +28,9 @@ def test_two_classes_are_a_logistic_regression_on_the_log_odds(stretch, shift):
     random = np.random.default_rng(0)
     z, weights = random.normal(-1, 1.5, 5000), random.uniform(0, 3, 5000)
     labels = random.random(5000) < expit(z)
+    wide = 1000 * z[:, None]  # which the penalty hardly touches
     expected = (
-        LogisticRegression(C=np.inf, tol=1e-10).fit(z[:, None], labels, weights).predict_proba(z[:, None])
+        LogisticRegression(solver="newton-cholesky", tol=1e-10).fit(wide, labels, weights).predict_proba(wide)
     )
     _, posteriors = calibrated(from_log_odds(stretch * z + shift), labels, weights)
     assert pytest.approx(expected, abs=1e-3) == posteriors.T

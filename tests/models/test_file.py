@@ -1,4 +1,4 @@
-"""The files in format_1/ were written by the first release. Never regenerate them."""
+"""The files in format_1/ and format_2/ (synthetic data) stand for those of users. Never regenerate them."""
 
 import copy
 import json
@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from in_process import output
 from scipy.special import softmax
 
 from bayescost_cli.errors import BayescostError
@@ -17,11 +18,14 @@ from bayescost_cli.models.model import Calibrator, Method
 from support import parse_csv
 
 FORMAT_1 = Path(__file__).with_name("format_1")
-NAMES = [*Method, "calibrator"]
+FORMAT_2 = Path(__file__).with_name("format_2")
+FIRST = [*Method, "calibrator"]  # as the first release wrote them
+LATER = ["described", "times", "kernel", "named_classes"]
+NAMES = FIRST + LATER
 
 
 def stored(name):
-    return (FORMAT_1 / f"{name}.json").read_bytes()
+    return next(path for folder in (FORMAT_1, FORMAT_2) for path in folder.glob(f"{name}.json")).read_bytes()
 
 
 def refusal(data):
@@ -31,7 +35,7 @@ def refusal(data):
     return caught.value.message
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", FIRST)
 def test_format_1_gives_the_same_posteriors_and_loads_no_learning_library(work, name):
     work.write("costs.yaml", "classes: [ok, fraud]\ncosts: zero-one\n")
     command = [sys.executable, "-X", "importtime", "-m", "bayescost_cli", "decide", FORMAT_1 / "rows.csv"]
@@ -43,6 +47,33 @@ def test_format_1_gives_the_same_posteriors_and_loads_no_learning_library(work, 
     )
     imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()}
     assert not imported & {"xgboost", "sklearn", "scipy", "pandas"}
+
+
+@pytest.mark.parametrize("name", LATER)
+def test_each_later_kind_of_file_gives_the_same_posteriors_and_reasons(work, name):
+    work.write("m.json", stored(name))
+    table, costs = (
+        (FORMAT_2 / "rows.csv").read_text(),
+        json.dumps({"classes": json.loads(stored(name))["classes"], "costs": "zero-one"}),
+    )
+    extras = "posteriors,reasons" if f"{name}_reason" in table else "posteriors"
+    for row in parse_csv(output(work, table, f"--model m.json --add {extras}", costs=costs)):
+        assert float(row["posterior_fraud"]) == pytest.approx(float(row[name]), rel=1e-6)
+        assert row.get("reason_1") == row.get(f"{name}_reason")
+
+
+def test_a_file_of_the_first_release_warns_of_a_dead_feature_and_of_new_categories(work, capfd):
+    work.write("m.json", stored("logistic"))
+    table = "amount,age,channel\n" + "35,,app\n,,kiosk\n" * 20
+    output(work, table, "--model m.json", costs="classes: [ok, fraud]\ncosts: zero-one\n")
+    err = capfd.readouterr().err
+    assert ['"amount"' in err, '"age" has no value' in err, '"channel" holds' in err] == [False, True, True]
+
+
+@pytest.mark.parametrize("data", [b"\x80\x04\x95 a pickle", b'{"learner": {}, "version": [3, 1, 0]}'])
+def test_another_librarys_model_gets_a_way_out(data):
+    with pytest.raises(BayescostError, match="--prob"):
+        parse_model(data, "m.pkl")
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -97,8 +128,14 @@ def test_any_damage_is_refused_or_leaves_sound_posteriors(name):
             except BayescostError:
                 refused += 1
                 continue
-            given = np.log([[0.3], [0.7]]) if isinstance(model, Calibrator) else np.array([[3, np.nan, 1]])
-            assert softmax(model.log_posteriors(given)).sum() == pytest.approx(1)
+            if isinstance(model, Calibrator):
+                scores = model.log_posteriors(np.log([[0.3], [0.7]]))
+            else:
+                row = np.array([[0 if each.categories else 3 for each in model.features]], float)
+                row[0, 1] = np.nan
+                scores = model.log_posteriors(row)
+                assert not model.can_explain or np.isfinite(model.contributions(row)).all()
+            assert softmax(scores).sum() == pytest.approx(1)
     assert refused > 50
 
 

@@ -11,12 +11,15 @@ from sklearn.naive_bayes import CategoricalNB, GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from bayescost_cli.errors import BayescostError
 from bayescost_cli.models.features import Feature
 from bayescost_cli.models.file import parse_model
 from bayescost_cli.models.fitting import boosting
+from bayescost_cli.models.fitting.bases import choose_bases, design_matrix
 from bayescost_cli.models.fitting.bins import choose_bins, encode
 from bayescost_cli.models.fitting.folds import Fold
 from bayescost_cli.models.fitting.leaks import gives_label_away
+from bayescost_cli.models.fitting.newton import Regression, to_scores
 from bayescost_cli.models.fitting.repeats import count_copies
 from bayescost_cli.models.fitting.sample import Outcomes, Sample
 from bayescost_cli.models.model import Method
@@ -133,6 +136,60 @@ def test_qda_joins_the_blend_only_where_it_helps(train):
     correlated = np.where(y[:, None], z, 0.6 * z + 0.8 * random.normal(size=(400, 1)))
     assert "qda" in train(correlated, y, "auto").members
     assert "qda" not in train(z + 0.3 * y[:, None], y, "auto").members
+
+
+def test_a_kernel_joins_where_borders_run_at_an_angle_and_lowers_the_loss(train):
+    random = np.random.default_rng(10)
+    z = random.normal(size=(1300, 2))
+    x = np.column_stack(
+        [z @ random.normal(size=(2, 6)) + random.normal(0, 0.3, (1300, 6)), random.normal(size=1300)]
+    )
+    y = (np.arctan2(*z.T) // (np.pi / 3) % 3).astype(int)
+    blend, trees = train(x[:300], y[:300], "auto"), train(x[:300], y[:300], "boosting", calibrate=True)
+    assert "kernel" in blend.members
+    assert log_loss(y[300:], blend.posteriors(x[300:])) < log_loss(y[300:], trees.posteriors(x[300:]))
+
+
+def test_one_booster_on_all_rows_is_about_as_good_as_the_mean_of_five_and_smaller(train, monkeypatch):
+    random = np.random.default_rng(11)
+    x = random.normal(size=(6000, 3))
+    y = random.random(6000) < expit(3 * x[:, 0] * x[:, 1] + x[:, 2])
+    mean = train(x[:2000], y[:2000], "boosting")
+    monkeypatch.setattr(boosting, "_ROWS_FOR_ONE_BOOSTER", 0)
+    one = train(x[:2000], y[:2000], "boosting")
+    assert len(one.file) < 0.6 * len(mean.file)
+    assert log_loss(y[2000:], one.posteriors(x[2000:])) < 1.02 * log_loss(y[2000:], mean.posteriors(x[2000:]))
+
+
+def test_auto_grows_no_trees_for_many_classes_of_few_rows(train):
+    random = np.random.default_rng(12)
+    y = np.arange(360) % 60
+    x = 3 * random.normal(size=(60, 6))[y] + random.normal(size=(360, 6))
+    model = train(x, y, "auto")
+    assert "boosting" not in model.members
+    assert np.mean(model.held_out.argmax(axis=1) == y) > 0.85
+
+
+@pytest.mark.parametrize(("method", "most"), [("lda", "1,000"), ("qda", "707")])
+def test_too_many_covariances_are_refused_with_the_limit(train, method, most):
+    with pytest.raises(BayescostError, match=f"at most {most} numeric features"):
+        train(np.eye(30, 1001), np.arange(30) % 2, method)
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+@pytest.mark.parametrize("categories", [5, 150, 400])
+def test_the_ridge_optimum_is_scikit_learns_in_dense_sparse_and_wide_designs(classes, categories):
+    random = np.random.default_rng(13)
+    y, weights = np.arange(800) % classes, random.uniform(0.2, 2, 800)
+    columns = np.array(
+        [random.normal(y), (random.integers(0, categories, 800) // 2 * 2 + y // 2) % categories]
+    )
+    features = Feature("x"), Feature("c", tuple(map(str, range(categories))))
+    sample = Sample(features, columns, Outcomes(y, weights, classes))
+    design = design_matrix(choose_bases(sample, ranked=False), columns)
+    found = softmax(to_scores(Regression(design, sample.outcomes).solve(1.0), design), axis=0).T
+    theirs = LogisticRegression(solver="newton-cg", tol=1e-9).fit(design[:, :-1], y, weights)
+    assert found == pytest.approx(theirs.predict_proba(design[:, :-1]), abs=2e-3)
 
 
 @pytest.mark.parametrize("method", METHODS)

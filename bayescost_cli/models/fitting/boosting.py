@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from types import ModuleType
@@ -25,11 +25,12 @@ _PATIENCE = 20  # rounds
 _LEAST_PROGRESS = 5e-4  # as a share of the loss
 _ROUNDS_WITHOUT_FOLDS = 30
 _MANY_CLASSES = 13  # a round grows a tree for each class, so beyond this there are fewer and bolder rounds
-_MOST_TREES_TO_AVERAGE = 250  # for each class...
+_MOST_TREES_TO_AVERAGE = 150  # for each class...
 _ROWS_FOR_ONE_BOOSTER = 5000  # ...unless the rows are so few that one booster alone is too noisy
+_MOST_SHORTENED_ROUNDS = 200
+_SUBSAMPLE = 0.8
 _SETTINGS: dict[str, object] = {
     "max_depth": 6,
-    "subsample": 0.8,
     "colsample_bynode": 0.5,
     "max_bin": MOST_BINS,
     "verbosity": 0,
@@ -74,10 +75,12 @@ def validate_boosting(sample: Sample, folds: Folds, seed: int, progress: Callabl
 
 
 def _on_all_rows(sample: Sample, bins: list[Bins], codes: Singles, rounds: int, seed: int) -> Estimator:
-    everyone = np.ones(len(sample), np.bool_)
-    grower = _Grower(bins, codes, sample.outcomes, Fold(everyone, ~everyone), seed)
-    grower.grow(rounds)
-    return _mean_of([grower], rounds, sample)
+    """More and shorter steps, each on as few rows as in a fold, make it nearly as steady as a mean."""
+    everyone, steps = np.ones(len(sample), np.bool_), max(rounds, min(2 * rounds, _MOST_SHORTENED_ROUNDS))
+    settings = {"eta": _learning_rate(sample.outcomes) * rounds / steps, "subsample": _SUBSAMPLE**2}
+    grower = _Grower(bins, codes, sample.outcomes, Fold(everyone, ~everyone), seed, settings)
+    grower.grow(steps)
+    return _mean_of([grower], steps, sample)
 
 
 def _mean_of(growers: Sequence["_Grower"], rounds: int, sample: Sample) -> Estimator:
@@ -114,13 +117,26 @@ def _import_xgboost() -> ModuleType:
 class _Grower:
     """A booster that starts from the priors. Of two classes, only the second has trees."""
 
-    def __init__(self, bins: list[Bins], codes: Singles, outcomes: Outcomes, fold: Fold, seed: int) -> None:
+    def __init__(
+        self,
+        bins: list[Bins],
+        codes: Singles,
+        outcomes: Outcomes,
+        fold: Fold,
+        seed: int,
+        changes: Mapping[str, float] | None = None,
+    ) -> None:
         xgboost = _import_xgboost()
         self._bins = bins
         self._is_binary = outcomes.classes == 2
         self._rounds = 0
         self.start = start = outcomes.select(fold.taught).log_priors
-        settings = _SETTINGS | {"eta": _learning_rate(outcomes), "seed": seed}
+        settings = _SETTINGS | {
+            "eta": _learning_rate(outcomes),
+            "subsample": _SUBSAMPLE,
+            "seed": seed,
+            **(changes or {}),
+        }
         if self._is_binary:
             start = start[1:] - start[0]
             settings |= {"objective": "binary:logistic"}
