@@ -29,6 +29,7 @@ def two_classes(
     events: float = 0.15,
     odds: float = 1,
     weights: str | None = None,
+    weight_spread: float = 1.5,
 ) -> list[str]:
     """The true risks have log-odds with a spread of 1.5, and the scores multiply their odds by `odds`."""
     spread = random.normal(0, 1.5, trials * rows)
@@ -38,7 +39,7 @@ def two_classes(
     frame = pd.DataFrame({"p": expit(centre + spread + np.log(odds)), "y": np.where(is_event, "yes", "no")})
     frame["trial"], frame["amount"] = frame.index // rows, random.lognormal(2.5, 1, len(frame))
     if weights == "lognormal":
-        frame["w"] = random.lognormal(0, 1.5, len(frame))
+        frame["w"] = random.lognormal(0, weight_spread, len(frame))
     elif weights == "undersampled":
         frame = frame.assign(w=np.where(is_event, 1, 10))[is_event | (random.random(len(frame)) < 0.1)]
     costs = {"costs": {"no": {"pass": 0, "stop": 1}, "yes": {"pass": miss, "stop": 0}}}
@@ -69,7 +70,9 @@ def worlds(trials: int) -> Iterator[tuple[str, Callable[..., list[str]], int]]:
         partial(two_classes, events=0.01, miss="amount"),
         trials,
     )
-    yield "1,000 rows, lognormal weights", partial(two_classes, weights="lognormal"), trials
+    for spread in (0.5, 1.5):
+        simulate = partial(two_classes, weights="lognormal", weight_spread=spread)
+        yield f"1,000 rows, weights whose logs spread by {spread}", simulate, trials
     yield (
         "5,000 rows, a tenth of the non-events kept",
         partial(two_classes, rows=5000, weights="undersampled"),
@@ -85,7 +88,7 @@ def flagged(found: list[str]) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=1000)
+    parser.add_argument("--trials", type=int, default=400)
     warnings.simplefilter("ignore", api.BayescostWarning)
     print("| Sample | Trials | Sound | Odds doubled | Odds halved |\n|---|--:|--:|--:|--:|")
     for name, simulate, trials in worlds(parser.parse_args().trials):

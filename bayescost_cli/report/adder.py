@@ -52,10 +52,15 @@ class Adder:
 
     def moments(self, values: Floats) -> Floats:
         squares = values * values
-        powers = {1: values, 2: squares, 3: squares * values}
         if self._weights is None:
-            sums = {j: self.total(series) for j, series in powers.items()}
+            cubes = (
+                self.total(squares * values)
+                if self.is_grouped
+                else np.einsum("...r,...r", squares, values)[None]
+            )
+            sums = {1: self.total(values), 2: self.total(squares), 3: cubes}
             return np.stack([sums[j] for _, j in MOMENTS], axis=-1)
+        powers = {1: values, 2: squares, 3: squares * values}
         return np.stack([self.total(powers[j], i) for i, j in MOMENTS], axis=-1)
 
     def _weigh(self, values: Floats | None, power: int) -> Floats | None:

@@ -1,6 +1,6 @@
 """A block of decided rows, with what several topics need of it worked out once."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,8 +10,7 @@ from bayescost_cli.decision.matrix import CostMatrix
 from bayescost_cli.decision.rule import decide_as_if, most_probable
 
 
-@dataclass(frozen=True)
-class Block:
+class Block(NamedTuple):
     posteriors: Floats
     costs: CostMatrix
     actions: Indices

@@ -7,6 +7,7 @@ from bayescost_cli.report.adder import Adder
 from bayescost_cli.report.tally import Tally
 
 MOST_CELLS_BY_GROUP = 400
+MOST_CELLS_LISTED = 1000
 MOST_DENSE_CELLS = 40_000  # for a sum that is seldom 0 in any cell
 
 

@@ -2,17 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 
-@dataclass(frozen=True)
-class Paragraph:
+class Paragraph(NamedTuple):
     text: str
     tone: Literal["lead", "plain", "warning", "note"] = "plain"
 
 
-@dataclass(frozen=True)
-class Command:
+class Command(NamedTuple):
     """A line to copy into a shell."""
 
     text: str
@@ -28,8 +26,7 @@ class TextTable:
 Block = Paragraph | Command | TextTable
 
 
-@dataclass(frozen=True)
-class Section:
+class Section(NamedTuple):
     title: str | None
     blocks: Sequence[Block]
     key: str = ""  # lets a page place its plots

@@ -1,7 +1,7 @@
 """A report: the tally, and the one summary of it that every format renders."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,8 +18,7 @@ from bayescost_cli.report.topics.outcomes.counting import MOST_EXPECTED_CELLS
 from bayescost_cli.report.topics.outcomes.rates import rates
 
 
-@dataclass(frozen=True)
-class Report:
+class Report(NamedTuple):
     summary: Summary
     tally: Tally
 

@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,8 +30,7 @@ class Over(Enum):
     RARE_ROWS = auto()  # those of a kind that every run that can have any has always counted
 
 
-@dataclass(frozen=True)
-class _Merging:
+class _Merging(NamedTuple):
     over: Over
     blocks: Combine
     runs: Combine
@@ -98,8 +97,7 @@ class Keyed:
         return Keyed.of(stored["groups"], _unpack_all(stored["by_group"]))
 
 
-@dataclass(frozen=True)
-class _Meeting:
+class _Meeting(NamedTuple):
     """Two tallies that are being added, each with the kinds of rows of which it has none."""
 
     ours_lacks: Collection[Over]

@@ -116,3 +116,15 @@ def test_a_sweep_with_weights_and_limits_claims_no_regret():
     found = report(frame, costs, weight="w", limits={"look": 1}, sweep={"k": [0, 2]})
     assert [(step["changed"], step["regret"]) for step in found["sweep"]] == [(2, None), (0, 0)]
     assert "weights" in found["undefined"]["sweep[0].regret"]
+
+
+def test_a_large_matrix_lists_its_fullest_cells_and_each_classes_own():
+    random, names = np.random.default_rng(0), [f"c{number}" for number in range(60)]
+    frame = pd.DataFrame(random.dirichlet(np.ones(60), 3000), columns=names).assign(
+        y=random.choice(names, 3000)
+    )
+    realized = api.report(frame, {"classes": names, "costs": "zero-one"}, label="y")["realized"]
+    rates, confusion = realized["rates"], realized["confusion"]
+    assert all(name in rates[name] for name in names)
+    assert all(action in rates[name] for name in names for action in names if confusion[name][action] > 1)
+    assert sum(map(len, rates.values())) <= 1000 + 2 * 60

@@ -50,6 +50,7 @@ def said(work, content, more="--label y", costs=COSTS, suffix="txt"):
             "--label y",
             'overestimate "bad": among the labelled rows they expect 240, and there are 40',
         ),
+        (TOO_HIGH, "--label y --compare old", "did worse than simply always choosing lend"),
         (TOO_LOW, "--label y", 'underestimate "bad"'),
         (TOO_HIGH, "--label y", "Class weights or resampling"),
         (TOO_HIGH, "--label y --decided old", "whoever took the decisions knew more"),

@@ -1,14 +1,12 @@
 """What is kept of each report while they are added up."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from bayescost_cli.report.schema import Setting
 
 
-@dataclass(frozen=True)
-class Part:
+class Part(NamedTuple):
     name: str
     setting: Setting
     rows: float

@@ -54,7 +54,7 @@ def _caption(found: Curves, summary: Summary) -> str:
     best = "the best fixed threshold" if is_single else "the best fixed thresholds"
     caveats = [
         *(["in hindsight"] if found.is_realized else []),
-        *(["with no limits"] if summary["limits"] else []),
+        *(["with no limits"] if summary["limits"] or summary["constraints"] else []),
     ]
     return (
         f"These decisions follow no single threshold, as {found.why_no_threshold}, so the dashed level shows"

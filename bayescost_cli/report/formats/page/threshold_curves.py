@@ -86,11 +86,17 @@ def _rule(summary: Summary) -> list[Region] | str:
         return "the merged runs had different costs"
     if summary["limits_cost"] and summary["limits_cost"]["changed"]:
         return "limits move some rows"
+    if summary["constraints_cost"] and summary["constraints_cost"]["changed"]:
+        return "constraints move some rows"
+    if summary["explore"]:
+        return "some rows get a random action"
     if "allow" in file:
         return "not every action is open to every row"
-    # Positions stand in for the names, which may hold characters that JSON allows and YAML does not.
-    grid = {"classes": [0, 1], "actions": list(range(len(summary["actions"]))), "costs": file["costs"]}
-    text = json.dumps(grid | {"params": file.get("params", {})}, ensure_ascii=False)
+    needed = {key: file[key] for key in ("classes", "actions", "costs", "params", "lookups") if key in file}
+    if isinstance(file.get("costs"), list):
+        # Positions stand in for the names, which may hold characters that JSON allows and YAML does not.
+        needed |= {"classes": [0, 1], "actions": list(range(len(summary["actions"])))}
+    text = json.dumps(needed, ensure_ascii=False)
     try:
         compiled = CompiledCosts(parse_cost_file(text.encode(), "run.costs"))
     except BayescostError:

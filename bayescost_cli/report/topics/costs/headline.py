@@ -6,7 +6,13 @@ from bayescost_cli.errors import counted, listed
 from bayescost_cli.report.digits import money, percent
 from bayescost_cli.report.document import Block, Paragraph
 from bayescost_cli.report.schema import Summary, WholeRealized
-from bayescost_cli.report.topics.costs.rivals import Measure, Rival, fair_measure, main_rival
+from bayescost_cli.report.topics.costs.rivals import (
+    Measure,
+    Rival,
+    fair_measure,
+    main_rival,
+    toughest_baseline,
+)
 from bayescost_cli.report.topics.counterfactual import words as counterfactual
 
 _MANY_ROWS = 100
@@ -84,8 +90,18 @@ def _comparison(summary: Summary, total: float | None, measure: Measure) -> str:
 def _doubts(summary: Summary) -> Iterator[str]:
     if (rival := main_rival(summary, fair_measure(summary))) and (bounds := _holding_back(summary, rival)):
         yield f"That is not like for like: the {bounds} hold these decisions back, but not the alternative."
+    yield from _simpler_winner(summary)
     if (realized := summary["realized"]) and realized["total"] is not None:
         yield from _doubts_of_the_labels(summary, realized)
+
+
+def _simpler_winner(summary: Summary) -> Iterator[str]:
+    """Beating --compare is no comfort if a baseline that needs no costs does better, beyond chance."""
+    measure = fair_measure(summary)
+    if summary["baselines"]["current"] and (rival := toughest_baseline(summary, measure)):
+        saving = rival.saving(measure)
+        if saving and saving["interval"] and saving["interval"][1] < 0 and not _holding_back(summary, rival):
+            yield f"These decisions did worse than simply {rival.phrase}."
 
 
 def _holding_back(summary: Summary, rival: Rival) -> str | None:

@@ -39,7 +39,10 @@ def fair_measure(summary: Summary) -> Measure:
 
 def main_rival(summary: Summary, measure: Measure) -> Rival | None:
     """The one that the user named, or else the toughest."""
-    *possible, _ = rivals(summary)
-    possible = possible[:1] if summary["baselines"]["current"] else possible
-    known = [rival for rival in possible if rival.baseline[measure] is not None]
+    return next(rivals(summary)) if summary["baselines"]["current"] else toughest_baseline(summary, measure)
+
+
+def toughest_baseline(summary: Summary, measure: Measure) -> Rival | None:
+    likeliest, constant = list(rivals(summary))[-3:-1]
+    known = [rival for rival in (likeliest, constant) if rival.baseline[measure] is not None]
     return min(known, key=lambda rival: rival.baseline[measure] or 0, default=None)

@@ -3,12 +3,11 @@
 import numpy as np
 
 from bayescost_cli.decision.arrays import Floats
+from bayescost_cli.report.cells import MOST_CELLS_LISTED
 from bayescost_cli.report.digits import figure
 from bayescost_cli.report.sample import Sample
 from bayescost_cli.report.schema import Cell, Setting
 from bayescost_cli.report.tally import Sums
-
-_MOST_CELLS_LISTED = 1000
 
 
 def shares(sample: Sample) -> dict[str, float | None]:
@@ -34,7 +33,7 @@ def confusion(whole: Sums, setting: Setting) -> dict[str, dict[str, float]]:
 def cells(rows: Floats, costs: Floats, setting: Setting) -> list[Cell]:
     """Those that have rows, the costliest first. Costs and gains have their shares of all that moved."""
     truths, actions = np.nonzero(rows)
-    order = np.argsort(-np.abs(costs[truths, actions]), kind="stable")[:_MOST_CELLS_LISTED]
+    order = np.argsort(-np.abs(costs[truths, actions]), kind="stable")[:MOST_CELLS_LISTED]
     moved = float(np.abs(costs).sum())
     return [
         {

@@ -4,18 +4,18 @@ import math
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats
-from bayescost_cli.report.cells import MOST_CELLS_BY_GROUP
+from bayescost_cli.decision.arrays import Floats, Mask
+from bayescost_cli.report.cells import MOST_CELLS_LISTED
 from bayescost_cli.report.digits import figure
 from bayescost_cli.report.intervals import wilson_interval
-from bayescost_cli.report.sample import Sample
+from bayescost_cli.report.sample import Context, Sample
 from bayescost_cli.report.schema import Rate, Rates
 
 _MOST_RATES_OF_GROUPS = 100_000
 
 
 def rates(sample: Sample) -> dict[str, dict[str, Rates]] | None:
-    """Of a large matrix, only the cells that have rows are listed."""
+    """With the reason for any null among them under their common path."""
     outcomes = outcomes_of(sample)
     if sample.no_labels or outcomes is None:
         sample.null(sample.no_labels or sample.why_no_cells(), "realized.rates")
@@ -33,7 +33,7 @@ def rates(sample: Sample) -> dict[str, dict[str, Rates]] | None:
             not context.were_taken and sample.sums.get("hidden_rows")
         )
         of_action[:, slice(None) if is_hidden_by_others else context.unlabelled_actions] = np.nan
-    is_listed = np.ones(weights.shape, np.bool_) if weights.size <= MOST_CELLS_BY_GROUP else weights > 0
+    is_listed = _listed(weights, context)
     listed = (np.argwhere(is_listed).tolist(), of_class[is_listed].tolist(), of_action[is_listed].tolist())
     result: dict[str, dict[str, Rates]] = {name: {} for name in context.classes}
     for (truth, action), class_share, action_share in zip(*listed, strict=True):
@@ -56,6 +56,17 @@ def outcomes_of(sample: Sample) -> Floats | None:
     ):
         return np.stack([sums["cells_rows"]] * 2)
     return sums.get("outcomes")
+
+
+def _listed(weights: Floats, context: Context) -> Mask:
+    """Of a large matrix: the fullest cells, and each class's fullest and that with the action of its name."""
+    if weights.size <= MOST_CELLS_LISTED:
+        return np.ones(weights.shape, np.bool_)
+    is_listed: Mask = np.equal.outer(context.classes, context.actions)
+    is_listed[np.arange(len(weights)), weights.argmax(axis=1)] = True
+    filled = np.flatnonzero(weights)
+    is_listed.flat[filled[np.argsort(-weights.flat[filled], kind="stable")[:MOST_CELLS_LISTED]]] = True
+    return is_listed
 
 
 def _shares(weights: Floats, squares: Floats, axis: int) -> Floats:
