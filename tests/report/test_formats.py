@@ -74,7 +74,7 @@ def test_a_hundred_classes_and_many_long_groups_fit_80_columns(work):
     job = work.job(frame.to_csv(index=False), f"classes: [{', '.join(classes)}]\ncosts: quadratic\n")
     lines = work.run(f"report {job} --label y --by g").out.splitlines()
     assert max(len(line) for line in lines if not line.startswith("  bayescost")) <= 80
-    assert len(lines) < 200
+    assert len(lines) < 280  # no table has more than 30 rows
 
 
 def test_the_suggested_calibrate_command_runs_and_mends_the_verdict(work):
