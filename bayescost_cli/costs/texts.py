@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 from bayescost_cli.costs.formula import ByText, Read
 from bayescost_cli.names import fold
@@ -20,6 +20,14 @@ _GROUP_VALUE = re.compile(rf'(?:"((?:[^"]|"")*)"|(.*?)){JOINT}', re.DOTALL)
 def text_key(text: str) -> str:
     folded = fold(text)
     return comparable(folded) if "." in folded or ":" in folded else folded
+
+
+def text_keys(texts: Sequence[str]) -> list[str]:
+    """Of many texts, such as ids, which seldom need more than their case folded."""
+    whole = "".join(texts)
+    if whole.isascii() and "." not in whole and ":" not in whole:
+        return list(map(str.lower, map(str.strip, texts)))
+    return list(map(text_key, texts))
 
 
 def price_key(group: str) -> str:

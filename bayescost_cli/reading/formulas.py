@@ -1,6 +1,7 @@
 """Formulas on the rows of a table: the columns that they read, and why a row has no value."""
 
 from functools import partial
+from itertools import repeat
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +10,7 @@ from bayescost_cli.costs.cost_parser import NO_NAMES
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.costs.formula import ByText, Column, Formula, Time
 from bayescost_cli.costs.params import Params, Reads, RowValues
-from bayescost_cli.costs.texts import NamedTexts, text_key
+from bayescost_cli.costs.texts import NamedTexts, text_keys
 from bayescost_cli.costs.values import read_formula
 from bayescost_cli.decision.arrays import Floats, Indices, Mask
 from bayescost_cli.errors import BayescostError, Place, UsageError, choices, quoted
@@ -119,12 +120,12 @@ class _Cells:
         if read.name not in self._keys:
             self._keys[read.name] = self._distinct_keys(read.name)
         keys, positions = self._keys[read.name]
-        return np.array([read.values.get(key, read.otherwise) for key in keys], np.float64)[positions]
+        return np.fromiter(map(read.values.get, keys, repeat(read.otherwise)), np.float64)[positions]
 
     def _distinct_keys(self, name: str) -> tuple[list[str], Indices]:
         rows, column, named = self._rows, self._columns[name], self._texts.of(name)
         cells, positions = arrow.distinct(rows.text(column))
-        keys = list(map(text_key, cells))
+        keys = text_keys(cells)
         # A decimal column pads every cell to one scale, so its zeros say nothing.
         if any("." in cell for cell in cells[:2]) and pa.types.is_decimal(rows.batch.values(column).type):
             by_value = {loose_key(text): text for text in sorted(named)}
