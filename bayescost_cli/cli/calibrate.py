@@ -8,7 +8,7 @@ from bayescost_cli.learning import calibrate as calibrating
 from bayescost_cli.learning.job import NOT_FOR_HELD_OUT
 
 
-@command(calibrating.CalibrateJob, without=(*NOT_FOR_HELD_OUT, "limit", "propensity"), help=HELD_OUT_HELP)
+@command(calibrating.CalibrateJob, without=(*NOT_FOR_HELD_OUT, "limit"), help=HELD_OUT_HELP)
 def calibrate(job: calibrating.CalibrateJob) -> None:
     """Learn to correct scores from labels, as a file for --model.
 

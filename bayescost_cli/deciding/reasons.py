@@ -29,6 +29,9 @@ class Reasons:
         if job.options.exploring.explore is not None:
             raise UsageError("--add reasons cannot explain the random actions of --explore", hint="drop one")
         self._model = model = stored.model
+        if model.effects:
+            message = "--add reasons cannot explain a model from --treatment"
+            raise UsageError(message, hint="--add posteriors shows what each action is expected to do")
         if not model.can_explain:
             message = "this model file does not record what an average training row is like, as reasons need"
             raise BayescostError(message, Place(stored.source), "make it again with bayescost fit")

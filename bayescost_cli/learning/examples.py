@@ -12,6 +12,7 @@ from bayescost_cli.job.listener import Listener
 from bayescost_cli.job.options import OnBad
 from bayescost_cli.job.output_columns import ColumnOptions, earlier_decisions
 from bayescost_cli.job.stream import Progress
+from bayescost_cli.learning.propensities import reaches
 from bayescost_cli.learning.ties import TieReader
 from bayescost_cli.models.fitting.folds import Ties
 from bayescost_cli.models.model import Predictor
@@ -53,6 +54,7 @@ class Examples:
     is_good: Mask
     is_bad: Mask  # a row that was never decided is neither
     ties: Ties
+    actions: Indices  # MISSING where none is known
 
     @property
     def teaches(self) -> Mask:
@@ -74,8 +76,12 @@ def read_examples(
     on_bad: OnBad,
     side: SideOutputs,
     listener: Listener,
+    by_action: bool = False,
 ) -> tuple[Examples, list[Part]]:
-    """`read` gives what else the job wants of each batch, from the `needed` columns."""
+    """`read` gives what else the job wants of each batch, from the `needed` columns.
+
+    `by_action` where the actions change the outcome, and do not merely hide it.
+    """
     header = Header(table.layouts[0].columns)
     reader, bad_rows = TruthReader(header, truth), BadRows(on_bad, table, side.rejects)
     wanted = None if side.rejects else {*needed, *ties.columns, *reader.positions}
@@ -89,8 +95,15 @@ def read_examples(
             ties.read(rows)
         bad_rows.record(bad_rows.screen(rows))
         sightings.add(rows.size, rows.sightings)
-        given = known.labels, known.weights, known.recorded.get("decided"), rows.good, rows.bad
-        defaults = MISSING, 1.0, MISSING, True, False
+        given = (
+            known.labels,
+            known.weights,
+            known.recorded.get("decided"),
+            known.propensities,
+            rows.good,
+            rows.bad,
+        )
+        defaults = MISSING, 1.0, MISSING, 1.0, True, False
         facts.append(
             [np.full(rows.size, d) if g is None else g for g, d in zip(given, defaults, strict=True)]
         )
@@ -100,14 +113,17 @@ def read_examples(
     place = Place(table.layouts[0].file)
     if not facts:
         raise BayescostError("there are no rows to learn from", place)
-    labels, weights, decided, is_good, is_bad = map(np.concatenate, zip(*facts, strict=True))
+    labels, weights, decided, propensities, is_good, is_bad = map(np.concatenate, zip(*facts, strict=True))
     labels[~is_good] = MISSING
-    _warn_of_hidden_outcomes(header, truth, decided[is_good], labels[is_good], listener.warn)
+    _warn_of_hidden_outcomes(header, truth, decided[is_good], labels[is_good], by_action, listener.warn)
     labels[weights == 0] = MISSING
     if truth.file:
         truth.file.warn_of_unmatched(listener.warn)
-    examples = Examples(labels, weights, is_good, is_bad, ties.finish())
+    examples = Examples(labels, weights, is_good, is_bad, ties.finish(), decided)
     _require_two_classes(examples, truth, place)
+    if truth.options.propensity is not None:
+        log = propensities[is_good], decided[is_good], examples.teaches[is_good]
+        weights[is_good] *= reaches(*log, truth, by_action, listener.warn)
     return examples, parts
 
 
@@ -130,7 +146,7 @@ def _require_two_classes(examples: Examples, truth: Truth, place: Place) -> None
 
 
 def _warn_of_hidden_outcomes(
-    header: Header, truth: Truth, decided: Indices, labels: Indices, warn: Warn
+    header: Header, truth: Truth, decided: Indices, labels: Indices, by_action: bool, warn: Warn
 ) -> None:
     has_default = truth.default != MISSING
     if truth.options.decided is None:
@@ -141,12 +157,13 @@ def _warn_of_hidden_outcomes(
                 f"hid the outcome; to leave those rows out, pass --decided {name.strip()}"
             )
         return
-    if truth.observed is None and has_default:
+    if truth.observed is None and has_default and not by_action:
         warn(
             "--label-default also labels the rows whose action hid the outcome, if there are any; "
             "name the other actions with --observed for fit, or observed in the cost file for calibrate"
         )
-    if (blind := np.setdiff1d(decided, decided[labels != MISSING])).size:
+    blind = np.setdiff1d(decided, decided[labels != MISSING])
+    if blind.size and (by_action or truth.options.propensity is None):
         actions = listed(truth.actions.names[action] for action in blind)
         warn(
             f"the labelled rows are a biased sample: no outcome is known after {actions} "

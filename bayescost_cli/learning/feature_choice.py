@@ -19,7 +19,13 @@ _OWN_COLUMNS = (
     added.REALIZED_COST,
 )
 _OWN_FAMILIES = (added.COST_OF, added.POSTERIOR_OF)
-_ROLES = {"weight": "the weights", "id": "the id", "decided": "the actions taken", "group": "the groups"}
+_ROLES = {
+    "weight": "the weights",
+    "id": "the id",
+    "decided": "the actions taken",
+    "group": "the groups",
+    "propensity": "the propensities",
+}
 
 
 @dataclass(frozen=True)

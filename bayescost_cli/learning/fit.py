@@ -1,11 +1,14 @@
 """`fit`: from a table of features and labels to a model."""
 
+from dataclasses import replace
+
 from bayescost_cli.job.listener import Listener
 from bayescost_cli.learning.examples import Learnt, SideOutputs
 from bayescost_cli.learning.fit_summary import summarize_fit
 from bayescost_cli.learning.held_out import HeldOutWriter
 from bayescost_cli.learning.job import FitJob
 from bayescost_cli.learning.lesson import LessonReader
+from bayescost_cli.learning.uplift_summary import summarize_uplift
 from bayescost_cli.tables.table import TableSource
 
 __all__ = ["FitJob", "fit"]
@@ -16,7 +19,10 @@ def fit(job: FitJob, source: TableSource, side: SideOutputs, listener: Listener)
     with source.open(reader.bind) as table:
         lesson = reader.read(table, listener)
         classes, outcomes, features = lesson.classes, lesson.outcomes, lesson.table.features
-        writer = side.held_out and HeldOutWriter(table, side.held_out, side.columns, classes, outcomes)
+        actions = lesson.treatments.names if lesson.treatments else ()
+        writer = side.held_out and HeldOutWriter(
+            table, side.held_out, side.columns, classes, outcomes, actions
+        )
 
         from bayescost_cli.models.fitting.methods import fit_model  # loads scipy
 
@@ -30,13 +36,23 @@ def fit(job: FitJob, source: TableSource, side: SideOutputs, listener: Listener)
             listener.progress,
             lesson.ties,
         )
-        if writer and result.held_out is not None:
+        model, held_out, more = result.model, result.held_out, []
+        if lesson.treatments:
+            from bayescost_cli.models.fitting.uplift.effects import fit_effects
+
+            taken, seed = lesson.treatments.taken, job.recipe.seed
+            found = fit_effects(
+                result, lesson.matrix, outcomes, actions, taken, lesson.ties, seed, listener.progress
+            )
+            model, held_out = replace(model, effects=found.effects), found.held_out
+            more = [summarize_uplift(found, classes)]
+        if writer and held_out is not None:
             writer.write(
                 lesson.examples,
-                result.held_out,
-                lambda rows: result.model.log_posteriors(lesson.table.matrix[rows]),
+                held_out,
+                lambda rows: model.log_posteriors(lesson.table.matrix[rows]),
                 job.on_bad,
                 listener,
                 result.judged,
             )
-    return Learnt(result.model, summarize_fit(result, lesson, listener.warn), lesson.table.left_out)
+    return Learnt(model, summarize_fit(result, lesson, listener.warn) + more, lesson.table.left_out)

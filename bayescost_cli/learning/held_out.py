@@ -30,10 +30,12 @@ class HeldOutWriter:
         columns: ColumnOptions,
         classes: Sequence[str],
         outcomes: Outcomes,
+        actions: Sequence[str] = (),
     ) -> None:
         if not can_cross_validate(outcomes):
             raise BayescostError(f"--held-out cannot be written: {TOO_FEW}", hint="drop it, or add rows")
-        added = pa.schema([(POSTERIOR_OF + name, pa.float64()) for name in classes])
+        suffixes = [f"_{action}" for action in actions] or [""]
+        added = pa.schema([(POSTERIOR_OF + name + end, pa.float64()) for name in classes for end in suffixes])
         self._table = table
         self._writer = destination(output_shape(table.layouts, added, columns))
 
@@ -46,14 +48,18 @@ class HeldOutWriter:
         listener: Listener,
         judged: Mask | None = None,
     ) -> None:
-        """`held_out` and `judged` are for the rows that taught the model, which may `score` the others."""
+        """`held_out` and `judged` are for the rows that taught the model, which may `score` the others.
+
+        Scores are (class, row), or (action, class, row).
+        """
         has_scores = examples.is_good.copy()
         has_scores[examples.teaches] = True if judged is None else judged
-        scores = np.zeros((len(held_out), len(examples.labels)))
-        scores[:, examples.teaches] = held_out
+        scores = np.zeros((*held_out.shape[:-1], len(examples.labels)))
+        scores[..., examples.teaches] = held_out
         if (others := examples.is_good & ~examples.teaches).any():
-            scores[:, others] = score(others)
-        posteriors = bayes(scores)[0]
+            scores[..., others] = score(others)
+        by_action = [bayes(each)[0] for each in scores.reshape(-1, *scores.shape[-2:])]
+        posteriors = np.stack(by_action, axis=1).reshape(-1, len(examples.labels))
         progress, start = Progress(listener, "Writing held-out posteriors"), 0
         for block in self._table.blocks():
             batch = block()

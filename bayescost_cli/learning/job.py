@@ -27,9 +27,17 @@ class LearningJob(TableJob):
     bad_rows: BadRowOptions = flags.group(BadRowOptions)
 
     def __post_init__(self) -> None:
+        if self.truth.propensity is not None and self.taken is None:
+            hint = "name the column of the actions taken with --decided, or for fit with --treatment"
+            raise UsageError("--propensity is the chance of an action, but none is named", hint=hint)
         # A job file that also serves decide has these for decide's output.
         if (self.columns.keep or self.columns.prefix) and not self.held_out and self.job is None:
             raise UsageError("--keep and --prefix are about the columns of --held-out, which is not given")
+
+    @property
+    def taken(self) -> str | None:
+        """The column of the actions."""
+        return self.truth.decided
 
     @property
     def on_bad(self) -> OnBad:
@@ -44,6 +52,9 @@ class LearningJob(TableJob):
 @dataclass(frozen=True, kw_only=True)
 class FitJob(LearningJob):
     time: str | None = flags.flag("COLUMN", "Judge each fold by a model of earlier rows only.")
+    treatment: str | None = flags.flag(
+        "COLUMN", "The actions taken, where they change the outcome: learn posteriors for each."
+    )
     features: FeatureOptions = flags.group(FeatureOptions)
     recipe: Recipe = flags.group(Recipe)
     observed: Sequence[str] = flags.listed("A,B", "The --decided actions after which a label is the truth.")
@@ -52,5 +63,16 @@ class FitJob(LearningJob):
         super().__post_init__()
         if self.truth.label is None:
             raise UsageError("fit needs --label", hint="name the column that holds the true class")
+        if self.treatment is not None and self.truth.decided not in (None, self.treatment):
+            raise UsageError("--treatment and --decided name different columns", hint="drop --decided")
+        if self.observed and self.treatment is not None:
+            message = (
+                "--observed is for actions that hide the outcome, and --treatment for those that change it"
+            )
+            raise UsageError(message, hint="drop one of the two")
         if self.observed and self.truth.decided is None:
             raise UsageError("--observed needs --decided", hint="name the column of the actions taken")
+
+    @property
+    def taken(self) -> str | None:
+        return self.treatment or self.truth.decided

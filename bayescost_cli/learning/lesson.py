@@ -1,7 +1,7 @@
 """All that `fit` reads of a table before any model is fitted."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from bayescost_cli.decision.arrays import Floats
@@ -16,6 +16,7 @@ from bayescost_cli.learning.job import FitJob
 from bayescost_cli.learning.labels import label_vocabulary, settle_classes
 from bayescost_cli.learning.ties import TieReader
 from bayescost_cli.learning.training_table import TrainingReader, TrainingTable
+from bayescost_cli.learning.treatment import Treatments, check_design, settle_treatments
 from bayescost_cli.models.fitting.folds import Ties
 from bayescost_cli.models.fitting.sample import Outcomes
 from bayescost_cli.reading.open_vocabulary import OpenVocabulary
@@ -32,6 +33,7 @@ class Lesson:
     table: TrainingTable  # the same
     outcomes: Outcomes  # of the rows that teach, as are the properties
     may_be_immature: bool
+    treatments: Treatments | None = None
 
     @cached_property
     def matrix(self) -> Floats:
@@ -48,13 +50,21 @@ class LessonReader:
         self._job, self._side = job, side
         self._labels, self._actions = label_vocabulary(), OpenVocabulary("actions")
         observed = [self._actions.code(name) for name in job.observed] or None
-        self._truth = Truth(job.truth, self._labels, self._actions, observed, job.reading)
+        self._truth = Truth(
+            replace(job.truth, decided=job.taken), self._labels, self._actions, observed, job.reading
+        )
 
     def bind(self, columns: list[str]) -> tuple[Header, FeatureChoice, TieReader]:
         """Refuses a header that lacks what the job needs."""
         job, header = self._job, Header(columns)
         kept_columns(header, self._side.columns)
-        ties, roles = TieReader(header, job.group, job.time), dict(TruthReader(header, self._truth).columns)
+        if job.treatment is not None:
+            self._check_treatment(header, header.find(job.treatment, "--treatment"))
+        truth = TruthReader(header, self._truth)
+        ties, roles = TieReader(header, job.group, job.time), dict(truth.columns)
+        for column in truth.roles.get("propensity", []):
+            if column in header.matches(job.truth.propensity or ""):  # and not a formula over features
+                roles["propensity"] = column
         if roles.get("label") in ties.columns:
             raise UsageError(
                 "--group and --time cannot name the label", hint="name what rows share, or their time"
@@ -62,6 +72,11 @@ class LessonReader:
         if ties.group_column is not None:
             roles["group"] = ties.group_column
         return header, choose_features(header, job.features, roles, job.truth.label or ""), ties
+
+    def _check_treatment(self, header: Header, column: int) -> None:
+        job = self._job
+        if any(column in header.matches(name) for name in (job.truth.label or "", *job.features.features)):
+            raise UsageError("--treatment names the actions, which can be neither the label nor a feature")
 
     def read(self, table: Table, listener: Listener) -> Lesson:
         job, warn = self._job, listener.warn
@@ -78,7 +93,15 @@ class LessonReader:
 
         needed = [*choice.columns, *unused.columns]
         examples, parts = read_examples(
-            table, self._truth, ties, read, needed, job.on_bad, self._side, listener
+            table,
+            self._truth,
+            ties,
+            read,
+            needed,
+            job.on_bad,
+            self._side,
+            listener,
+            job.treatment is not None,
         )
         _check_observed(job.observed, self._actions, warn)
         classes, outcomes = settle_classes(self._labels, examples, job.truth.label or "", warn)
@@ -90,7 +113,11 @@ class LessonReader:
         flattery.find_leaks(
             flattery.find_groups(unused.codes(examples.teaches)) if groups is None else groups
         )
-        return lesson
+        if job.treatment is None:
+            return lesson
+        treatments = settle_treatments(self._actions, examples, outcomes, job.treatment, warn)
+        check_design(treatments, lesson.table.features, lesson.matrix, outcomes, groups, warn)
+        return replace(lesson, treatments=treatments)
 
 
 def _check_observed(observed: Sequence[str], actions: OpenVocabulary, warn: Warn) -> None:

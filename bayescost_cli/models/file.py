@@ -15,6 +15,7 @@ from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.decision.posteriors import ScoreKind
 from bayescost_cli.errors import BayescostError, Place
 from bayescost_cli.models.calibration import Calibration
+from bayescost_cli.models.effect import Effect
 from bayescost_cli.models.estimator import Estimator
 from bayescost_cli.models.feature_format import dump_feature, read_feature
 from bayescost_cli.models.features import Feature
@@ -24,7 +25,7 @@ from bayescost_cli.models.model import Calibrator, FeatureModel, Method, Predict
 from bayescost_cli.models.scaling import Scaling
 from bayescost_cli.models.term_format import TermReader, dump_term
 
-NEWEST_FORMAT = 2
+NEWEST_FORMAT = 3
 
 _WHAT_A_MODEL_IS = "--model takes the JSON file that bayescost fit or bayescost calibrate writes"
 _FOR_OTHER_MODELS = (
@@ -68,6 +69,8 @@ def parse_model(data: bytes, source: str) -> Predictor:
 def _format(model: Predictor) -> int:
     if isinstance(model, Calibrator):
         return 1 if model.vector_classes is None else 2
+    if model.effects:
+        return 3
     has_kernel = any(isinstance(term, Kernel) for each in model.estimators for term in each.terms)
     return 2 if has_kernel or any(feature.cells.is_time for feature in model.features) else 1
 
@@ -135,12 +138,18 @@ def _read_calibrator(root: Field, classes: tuple[str, ...], priors: Floats) -> C
 
 def _dump_features(model: FeatureModel) -> dict[str, Any]:
     features = list(map(dump_feature, model.features, model.scaling.centres, model.scaling.spreads))
-    estimators = [
-        {"intercepts": estimator.intercepts, "terms": [dump_term(term) for term in estimator.terms]}
-        | ({} if estimator.averages is None else {"averages": estimator.averages})
-        for estimator in model.estimators
+    estimators = list(map(_dump_estimator, model.estimators))
+    effects = [
+        {"action": each.action, "scale": each.scale} | _dump_estimator(each.estimator)
+        for each in model.effects
     ]
-    return {"method": model.method, "features": features, "estimators": estimators}
+    dumped = {"method": model.method, "features": features, "estimators": estimators}
+    return dumped | ({"effects": effects} if effects else {})
+
+
+def _dump_estimator(estimator: Estimator) -> dict[str, Any]:
+    dumped = {"intercepts": estimator.intercepts, "terms": [dump_term(term) for term in estimator.terms]}
+    return dumped | ({} if estimator.averages is None else {"averages": estimator.averages})
 
 
 def _read_features(root: Field, classes: tuple[str, ...], priors: Floats) -> FeatureModel:
@@ -160,7 +169,19 @@ def _read_features(root: Field, classes: tuple[str, ...], priors: Floats) -> Fea
         Scaling(np.array(centres), np.array(spreads)),
         estimators,
         _read_calibration(root["calibration"], len(estimators), len(classes)),
+        _read_effects(root["effects"], len(classes), features) if root["format"].value >= 3 else (),
     )
+
+
+def _read_effects(field: Field, classes: int, features: tuple[Feature, ...]) -> tuple[Effect, ...]:
+    effects = tuple(
+        Effect(each["action"].text(), each["scale"].number(least=0), _read_estimator(each, classes, features))
+        for each in field.items()
+    )
+    field.require(
+        len({each.action for each in effects}) == len(effects) > 1, "of two or more different actions"
+    )
+    return effects
 
 
 def _read_estimator(field: Field, classes: int, features: tuple[Feature, ...]) -> Estimator:

@@ -9,6 +9,7 @@ import numpy as np
 from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.decision.posteriors import ScoreKind
 from bayescost_cli.models.calibration import Calibration
+from bayescost_cli.models.effect import Effect
 from bayescost_cli.models.estimator import Estimator
 from bayescost_cli.models.features import Feature
 from bayescost_cli.models.scaling import Scaling
@@ -34,19 +35,23 @@ class FeatureModel:
     scaling: Scaling
     estimators: tuple[Estimator, ...]
     calibration: Calibration
+    effects: tuple[Effect, ...] = ()  # one for each action, where actions change the outcome
 
     def log_posteriors(self, matrix: Floats) -> Floats:
-        """Log posteriors up to a constant per row, as (class, row).
+        """Log posteriors up to a constant per row, as (class, row), or with effects (action, class, row).
 
         `matrix` is (row, feature). A category is its position in `categories`; NaN is missing or unseen.
         """
-        result = np.empty((len(self.classes), len(matrix)))
+        result = np.empty((max(len(self.effects), 1), len(self.classes), len(matrix)))
         step = max(1024, _CELLS_AT_ONCE // (len(self.features) + len(self.classes)))
         for start in range(0, len(matrix), step):
             columns = self.scaling.apply(matrix[start : start + step])
             scores = [estimator.scores(columns) for estimator in self.estimators]
-            result[:, start : start + step] = self.calibration.apply(scores)
-        return result
+            shared = self.calibration.apply(scores)
+            result[..., start : start + step] = [
+                each.apply(shared, columns) for each in self.effects
+            ] or shared
+        return result if self.effects else result[0]
 
     @property
     def can_explain(self) -> bool:

@@ -3,6 +3,8 @@
 from collections.abc import Collection
 from dataclasses import replace
 
+import numpy as np
+
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.errors import BayescostError, Place, UsageError, Warn, listed
@@ -33,6 +35,7 @@ class ModelScores:
         self._order = class_order(stored, costs)
         self.priors = model.priors[self._order]
         self.corrected: ScoreReader | None = None
+        self.actions = _action_order(stored, costs)
         if isinstance(model, FeatureModel):
             if options != ScoreOptions():
                 message = f"{stored.source} is a model of features, so the flags for scores do not apply"
@@ -45,7 +48,9 @@ class ModelScores:
             self.role, self.positions, self._inputs = "scores", raw.columns.positions, raw.log_posteriors
 
     def log_scores(self, rows: Rows) -> Floats:
-        return self._model.log_posteriors(self._inputs(rows))[self._order]
+        """As (class, row), or (action, class, row) where there are `actions`."""
+        scores = self._model.log_posteriors(self._inputs(rows))
+        return scores[self._order] if self.actions is None else scores[np.ix_(self.actions, self._order)]
 
 
 def class_order(stored: StoredModel, costs: CostFile) -> list[int]:
@@ -58,6 +63,24 @@ def class_order(stored: StoredModel, costs: CostFile) -> list[int]:
             f"the model's classes are {listed(classes)}, but {kind} of {costs.source} are {listed(scored)}"
         )
         hint = "use the same classes in both, and list under unscored just those that the model lacks"
+        raise BayescostError(message, Place(stored.source), hint)
+    return order
+
+
+def _action_order(stored: StoredModel, costs: CostFile) -> list[int] | None:
+    """Where each of the cost file's actions stands in a model of their effects, which may know more."""
+    if not isinstance(stored.model, FeatureModel) or not stored.model.effects:
+        return None
+    if costs.priors.deploy is not None or costs.priors.estimate:
+        message = "priors cannot shift a model from --treatment: each action has class shares of its own"
+        raise BayescostError(message, costs.priors.place, "remove priors")
+    known = Vocabulary([effect.action for effect in stored.model.effects], "actions")
+    order = [known.code(name) for name in costs.actions]
+    if unknown := [name for name, at in zip(costs.actions, order, strict=True) if at < 0]:
+        message = (
+            f"the model knows the effects of {listed(known.names)}, but {costs.source} has {listed(unknown)}"
+        )
+        hint = "name the actions as the column of --treatment did; one that was never tried cannot be priced"
         raise BayescostError(message, Place(stored.source), hint)
     return order
 

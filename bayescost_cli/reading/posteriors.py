@@ -80,6 +80,7 @@ class PosteriorReader:
 
             model = ModelScores(header, costs, options, stored, taken, warn)
             self.role, self.positions, self._log_scores = model.role, model.positions, model.log_scores
+            self.by_action = model.actions is not None
             self._scores = [model.corrected] if model.corrected else []
             self.priors = priors_in_force(costs, options.kind, warn, self._widened(model.priors))
 
@@ -97,6 +98,8 @@ class PosteriorReader:
             each = [self._widened(reader.probabilities(rows)) for reader in self._ready]
             return Beliefs(np.stack(each) if self.by_action else each[0])
         log_scores = self._log_scores(rows)
+        if self.by_action:
+            return Beliefs(np.stack([self._widened(bayes(each)[0]) for each in log_scores]))
         posteriors, log_evidence = bayes(log_scores, factors)
         rows.refuse(
             np.isnan(posteriors[0]), lambda _, row: Fault("the row and the priors leave no class possible")

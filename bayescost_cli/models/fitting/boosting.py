@@ -1,19 +1,16 @@
 """Boosted trees: one booster a fold, grown side by side until their held-out loss stops falling."""
 
-import json
 import os
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from types import ModuleType
-from typing import Any
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats, Mask
-from bayescost_cli.errors import BayescostError
+from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.models.estimator import Estimator
-from bayescost_cli.models.fitting.bins import MOST_BINS, Bins, CategoryBins, Singles, choose_bins, encode
+from bayescost_cli.models.fitting.bins import Bins, Singles, choose_bins, encode
+from bayescost_cli.models.fitting.booster import Booster
 from bayescost_cli.models.fitting.folds import MOST_FOLDS, Fold, Folds, Validated
 from bayescost_cli.models.fitting.sample import Outcomes, Sample
 from bayescost_cli.models.forest import Tree
@@ -32,11 +29,6 @@ _SUBSAMPLE = 0.8
 _SETTINGS: dict[str, object] = {
     "max_depth": 6,
     "colsample_bynode": 0.5,
-    "max_bin": MOST_BINS,
-    "verbosity": 0,
-    # So that neither the number of cores nor the thread that a booster lands on can change it.
-    "nthread": 1,
-    "seed_per_iteration": True,
 }
 
 
@@ -103,18 +95,7 @@ def _most_rounds(outcomes: Outcomes) -> int:
     return int(min(by_rows, max(600 * _MANY_CLASSES / outcomes.classes, 20)))
 
 
-def _import_xgboost() -> ModuleType:
-    try:
-        import xgboost
-    except (ImportError, ValueError) as error:  # its own error for a missing OpenMP is a ValueError
-        raise BayescostError(
-            f"boosted trees need XGBoost, which does not load: {str(error).strip().splitlines()[0]}",
-            hint="on macOS, run `brew install libomp`; or fit with another --method, such as logistic",
-        ) from error
-    return xgboost
-
-
-class _Grower:
+class _Grower(Booster):
     """A booster that starts from the priors. Of two classes, only the second has trees."""
 
     def __init__(
@@ -126,10 +107,7 @@ class _Grower:
         seed: int,
         changes: Mapping[str, float] | None = None,
     ) -> None:
-        xgboost = _import_xgboost()
-        self._bins = bins
         self._is_binary = outcomes.classes == 2
-        self._rounds = 0
         self.start = start = outcomes.select(fold.taught).log_priors
         settings = _SETTINGS | {
             "eta": _learning_rate(outcomes),
@@ -144,53 +122,12 @@ class _Grower:
             settings |= {"objective": "multi:softprob", "num_class": outcomes.classes}
             # A row weighs about 2 / classes, so a leaf would otherwise need more rows than a class has.
             settings |= {"min_child_weight": min(1, _MANY_CLASSES / outcomes.classes)}
-
-        def matrix(rows: Mask) -> Any:
-            return xgboost.DMatrix(
-                codes[rows],
-                outcomes.labels[rows],
-                weight=outcomes.weights[rows],
-                base_margin=np.tile(start, (int(rows.sum()), 1)),
-                feature_types=["c" if isinstance(each, CategoryBins) else "q" for each in bins],
-                enable_categorical=True,
-                nthread=1,
-            )
-
-        self._matrices = [matrix(rows) for rows in fold if rows.any()]
-        self._booster = xgboost.Booster(settings, self._matrices)
-
-    def grow(self, rounds: int) -> None:
-        for _ in range(rounds):
-            self._booster.update(self._matrices[0], self._rounds)
-            self._rounds += 1
+        super().__init__(bins, codes, outcomes.labels, outcomes.weights, start, fold, settings)
 
     def held_out(self) -> Floats:
-        margins = self._booster.predict(self._matrices[1], output_margin=True, validate_features=False)
-        return np.array([np.zeros_like(margins), margins] if self._is_binary else margins.T, np.float64)
+        margins = super().held_out()
+        return np.array([np.zeros_like(margins), margins]) if self._is_binary else margins
 
     def trees(self, rounds: int, share: float) -> list[tuple[int, Tree]]:
-        """The first rounds' trees, each with its class, and with `share` of its scores."""
-        model = json.loads(self._booster[:rounds].save_raw("json"))["learner"]["gradient_booster"]["model"]
-        return [
-            (output + self._is_binary, self._restate(tree, share))
-            for output, tree in zip(model["tree_info"], model["trees"], strict=True)
-        ]
-
-    def _restate(self, tree: dict[str, Any], share: float) -> Tree:
-        spans = zip(
-            tree["categories_nodes"], tree["categories_segments"], tree["categories_sizes"], strict=True
-        )
-        categories = {node: tree["categories"][start : start + size] for node, start, size in spans}
-
-        def restate(node: int) -> Tree:
-            value = tree["split_conditions"][node]
-            if tree["left_children"][node] < 0:
-                return float(f"{share * value:.5g}")
-            left, right = restate(tree["left_children"][node]), restate(tree["right_children"][node])
-            bins: Bins = self._bins[tree["split_indices"][node]]
-            missing_goes_left = bool(tree["default_left"][node])
-            if isinstance(bins, CategoryBins):
-                return bins.split(categories[node], missing_goes_left, left, right)
-            return bins.split(value, missing_goes_left, left, right)
-
-        return restate(0)
+        """Each with its class."""
+        return [(output + self._is_binary, tree) for output, tree in super().trees(rounds, share)]

@@ -18,7 +18,7 @@ _SCORES_TO_CHOOSE_BY = 50_000  # rows times classes
 def fit_logistic(sample: Sample) -> Estimator:
     """For a sample that is too small to choose a penalty on."""
     bases = choose_bases(sample, ranked=False)
-    return _estimator(Regression(design_matrix(bases, sample.columns), sample.outcomes).solve(1.0), bases)
+    return estimator_of(Regression(design_matrix(bases, sample.columns), sample.outcomes).solve(1.0), bases)
 
 
 def validate_logistic(sample: Sample, folds: Folds, *, ranked: bool = False) -> Validated:
@@ -33,7 +33,7 @@ def validate_logistic(sample: Sample, folds: Folds, *, ranked: bool = False) -> 
             Regression(design[taught], outcomes.select(taught)).solve(variance, whole), design[held]
         )
 
-    return Validated(_estimator(whole, bases), folds.cross(score))
+    return Validated(estimator_of(whole, bases), folds.cross(score))
 
 
 def _choose_variance(design: Design, outcomes: Outcomes, folds: Folds) -> tuple[float, Floats | None]:
@@ -54,7 +54,7 @@ def _choose_variance(design: Design, outcomes: Outcomes, folds: Folds) -> tuple[
     return best
 
 
-def _estimator(coefficients: Floats, bases: list[Basis]) -> Estimator:
+def estimator_of(coefficients: Floats, bases: list[Basis]) -> Estimator:
     *parts, intercepts = np.split(coefficients, np.cumsum([basis.width for basis in bases]), axis=1)
     terms, offsets = zip(*(basis.term(part) for basis, part in zip(bases, parts, strict=True)), strict=True)
     return Estimator(intercepts[:, 0] + np.sum(offsets, axis=0), terms)
