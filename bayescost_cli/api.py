@@ -234,6 +234,8 @@ def fit(
     exclude: Sequence[str] = (),
     categorical: Sequence[str] = (),
     weight: str | None = None,
+    treatment: str | None = None,
+    propensity: str | float | None = None,
     group: str | None = None,
     time: str | None = None,
     dates: Literal["dmy", "mdy"] | None = None,
@@ -250,6 +252,8 @@ def fit(
         exclude=exclude,
         categorical=categorical,
         weight=weight,
+        treatment=treatment,
+        propensity=propensity,
         group=group,
         time=time,
         dates=dates,
@@ -260,7 +264,9 @@ def fit(
     with _warning_the_caller() as listener:
         learnt = fitting.fit(job, Frame(frame, job.reading), SideOutputs(), listener)
         if left_out := [
-            f"{name} ({why})" for name, why in learnt.left_out if name not in (job.truth.weight, job.group)
+            f"{name} ({why})"
+            for name, why in learnt.left_out
+            if name not in (weight, group, treatment, propensity)
         ]:
             listener.warn(f"left out of the features: {', '.join(left_out)}")
     return Model(dump_model(learnt.model), "the fitted model")
