@@ -45,6 +45,12 @@ def test_each_open_action_is_drawn_as_often_as_its_propensity_says():
     assert not ((log["decision"] == "stop") & (table["line"] == 2)).any()
 
 
+def test_the_draws_are_not_those_of_a_script_with_the_same_seed():
+    table = parts()
+    log = api.decide(table, COSTS, explore="30%", seed=0, **SCORES)
+    assert table["p"][log["propensity"] < 0.5].mean() == pytest.approx(0.5, abs=0.05)
+
+
 def test_the_report_says_what_exploring_is_expected_to_cost(work):
     log, said = explored(work)
     rule = api.decide(parts(), COSTS, **SCORES)

@@ -10,6 +10,9 @@ from bayescost_cli.deciding.policies.base import Policy
 from bayescost_cli.decision.arrays import first_true
 from bayescost_cli.decision.cases import Cases, Decided
 
+# Or the draws would be those of any script with the same seed, such as the one that sampled the rows.
+_OWN_STREAM = int.from_bytes(b"explore")
+
 
 class Exploring(Policy):
     goes_in_order = True  # each row takes the next random number, so the block size does not matter
@@ -19,7 +22,7 @@ class Exploring(Policy):
         self._rule = rule
         self._share = share
         self._seed = secrets.randbits(48) if seed is None else seed  # short enough for any JSON reader
-        self._random = np.random.Generator(np.random.PCG64(self._seed))
+        self._random = np.random.Generator(np.random.PCG64([self._seed, _OWN_STREAM]))
 
     def choose(self, cases: Cases) -> Decided:
         best, is_open = self._rule.choose(cases).actions, np.isfinite(cases.expected.values)

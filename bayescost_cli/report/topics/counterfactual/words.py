@@ -41,6 +41,8 @@ def headline(summary: Summary, found: Counterfactual) -> Iterator[Block]:
         others += [(c.phrase, c.figures["rule_saves"]) for c in (best, *_challengers(found)) if c]
         opening = f"The rule would have {_came_to(rule, currency)}{_interval(rule)}."
         paragraphs.append([opening, *_savings("It would have", others, currency)])
+        if (summary["run"]["costs"] or {}).keys() & {"limits", "constraints"}:
+            paragraphs[-1].append("It is held to the cost file's bounds, which the others may break.")
     elif best and not paragraphs:
         outcome = f"{_came_to(best.figures, currency)}{_interval(best.figures)}"
         paragraphs.append([f"{best.phrase[0].upper()}{best.phrase[1:]} would have {outcome}."])
