@@ -38,7 +38,7 @@ class Campaign:
     def draw(self, rows, random):
         keen, weights = random.random(rows), random.lognormal(0, 0.6 * self.is_weighted, rows)
         buys = self.rate * np.stack([keen, 0.3 + keen, 0.1 + 1.6 * keen], axis=1)
-        scores = buys if self.scores == "right" else (buys * [0.4, 1.3, 0.6] + [0.05, 0, 0.1]).clip(0, 1)
+        scores = buys if self.scores == "right" else buys * [0.5, 0.6, 0.7] + [0.1, 0.08, 0.07]
         chances = (1 - self.favour) / 3 + self.favour * np.eye(3)[(3 * keen).astype(int)]
         taken, row = (random.random((rows, 1)) > chances.cumsum(axis=1)[:, :2]).sum(axis=1), np.arange(rows)
         table = {

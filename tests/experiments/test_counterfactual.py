@@ -156,6 +156,13 @@ def test_the_rule_is_judged_under_its_limits_and_a_challenger_beside_it():
     assert challenger["rule_saves"]["total"] == pytest.approx(totals[1] - totals[0])
 
 
+def test_a_rule_that_cannot_keep_its_limits_has_no_figure():
+    report = judged(trial(), COSTS | {"limits": dict.fromkeys(ACTIONS, 10)}, **SCORES)
+    assert report["counterfactual"]["rule"]["total"] is None
+    assert report["counterfactual"]["always"]["wait"]["taken_saves"]["interval"]
+    assert "no decisions keep its limits" in report["warnings"][0]
+
+
 def test_a_barred_row_takes_its_first_open_action():
     log = trial()
     found = judged(log, COSTS | {"allow": {"visit": 'shop == "east"'}}, **SCORES)["counterfactual"]

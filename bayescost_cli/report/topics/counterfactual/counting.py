@@ -16,7 +16,8 @@ declare(Over.ALL_ROWS, "counterfactual", "counterfactual_support", "counterfactu
 declare(
     Over.ALL_ROWS, "counterfactual_rows", "counterfactual_due", "counterfactual_seen", "tiny_propensities"
 )
-declare(Over.RARE_ROWS, "counterfactual_control", "experiment_rows", "scoreless_rows", "by_action_rows")
+declare(Over.RARE_ROWS, "counterfactual_control", "counterfactual_unmet")
+declare(Over.RARE_ROWS, "experiment_rows", "scoreless_rows", "by_action_rows")
 
 
 def count(tally: Tally, decisions: Decisions, add: Adder) -> None:
@@ -80,6 +81,9 @@ def _of_policies(log: Log, decisions: Decisions, has_scores: bool, add: Adder) -
     for action in range(len(written(decisions).cases.expected.values)):
         judge(f"always/{action}", log.always(action))
     for scenario, decided in decisions.items():
-        if scenario.challenger is not None and scenario.step is None and decided:
-            judge(f"versus/{scenario.challenger}", log.following(decided.actions))
+        policy = "rule" if scenario.challenger is None else f"versus/{scenario.challenger}"
+        if decided is None:
+            sums[f"counterfactual_unmet/{policy}"] = add.unweighted().total()
+        elif scenario.challenger is not None:
+            judge(policy, log.following(decided.actions))
     return sums

@@ -1,6 +1,7 @@
 """What each policy would have cost on one set of rows, or why the log cannot tell."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -10,7 +11,7 @@ from bayescost_cli.errors import quoted
 from bayescost_cli.report.digits import figure, percent
 from bayescost_cli.report.intervals import Z, skewed_interval
 from bayescost_cli.report.paths import spell
-from bayescost_cli.report.sample import FEWEST_CASES, Sample, as_interval
+from bayescost_cli.report.sample import FEWEST_CASES, NOT_COUNTED, Sample, as_interval
 from bayescost_cli.report.schema import Alternative, Amount, Counterfactual
 from bayescost_cli.report.tally import Sums
 from bayescost_cli.report.topics.counterfactual.control import controlled
@@ -21,7 +22,7 @@ from bayescost_cli.report.topics.counterfactual.support import (
     support_of,
 )
 
-_CHALLENGER = "counterfactual/cost/versus/"
+_CHALLENGER = re.compile("counterfactual(?:/cost|_unmet)/versus/(.*)", re.DOTALL)
 _HIDDEN_COSTS = "some actions hid what they cost, and the propensities do not say which rows are like theirs"
 
 
@@ -42,14 +43,13 @@ class _Figures:
         )
         taken = self._support("taken")
         self._taken = replace(taken, no_figure=self._of_all.no_figure or (taken.no_figure and _HIDDEN_COSTS))
-        self._rule = self._support("rule") if "counterfactual/cost/rule" in sums else None
+        self._rule = None if sample.context.no_scores else self._support("rule")
 
     def all(self) -> Counterfactual:
         sums, actions = self._sums, self._sample.context.actions
-        challengers = [name.removeprefix(_CHALLENGER) for name in sums if name.startswith(_CHALLENGER)]
-        if self._rule is None:
-            reason = "no decisions keep its limits and constraints"
-            self._sample.null(self._sample.context.no_scores or reason, "counterfactual.rule")
+        challengers = [found[1] for name in sums if (found := _CHALLENGER.fullmatch(name))]
+        if no_scores := self._sample.context.no_scores:
+            self._sample.null(no_scores, "counterfactual.rule")
         return {
             "rows": self._rows,
             "unlabelled_rows": int(sums["counterfactual_due"].sum() - sums["counterfactual_seen"].sum()),
@@ -64,18 +64,19 @@ class _Figures:
         }
 
     def _support(self, policy: str) -> Support:
+        if f"counterfactual/cost/{policy}" not in self._sums:
+            is_unmet = f"counterfactual_unmet/{policy}" in self._sums
+            return Support("no decisions keep its limits and constraints" if is_unmet else NOT_COUNTED)
         return self._of_all + support_of(self._sums[f"counterfactual_support/cost/{policy}"], self._powers[0])
 
     def _alternative(self, policy: str, *path: str) -> Alternative:
         support, rule_saves = self._support(policy), None
         if self._rule is not None and policy != "rule":
-            # Only the rows where the two differ add to the doubt about their difference.
-            ours, theirs = self._sums[f"counterfactual_support/rule_saves/{policy}"]
-            both, sides = (
-                support + self._rule,
-                support_of(ours, self._powers[0]) + support_of(theirs, self._powers[0]),
-            )
-            paired = replace(sides, no_figure=both.no_figure or sides.no_figure, no_interval=both.no_interval)
+            paired = support + self._rule
+            if not paired.no_figure:  # only the rows where the two differ add doubt to their difference
+                sides = self._sums[f"counterfactual_support/rule_saves/{policy}"]
+                ours, theirs = (support_of(side, self._powers[0]) for side in sides)
+                paired = replace(ours + theirs, no_interval=paired.no_interval)
             rule_saves = self._amount(f"rule_saves/{policy}", paired, (*path, "rule_saves"))
         return {
             **self._amount(f"cost/{policy}", support, path),
