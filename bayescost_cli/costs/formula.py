@@ -239,7 +239,9 @@ class Parser:
             before, after = _LAST_WHOLE.search(around[0]), re.match("[0-9]+", around[1])
             if len(arguments) > 2 and gap == b"," and before and after:
                 is_thousands = _THOUSANDS.fullmatch(number := f"{before[0]},{after[0]}")
-                if is_thousands or any(b" " in each for each in gaps):
+                # Of two plain numbers one would never count, so an unusually tight comma is a decimal one.
+                has_idle_number = sum(isinstance(each, ast.Constant) for each in arguments) > 1
+                if is_thousands or (has_idle_number and any(b" " in each for each in gaps)):
                     hint = "write numbers like 1000 or 0.5; between two values, put a space after the comma"
                     raise self.error(f"has {number}, which could be one number or two", hint)
 

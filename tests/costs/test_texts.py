@@ -113,7 +113,15 @@ def test_refusals(formula, words):
 
 @pytest.mark.parametrize(
     "formula",
-    ["min(x/2,500)", "max(0,5*x)", "min(x, 1, 500)", "min(x,1,2)", "max(0.5,100,x)", "min(x1,500,x)"],
+    [
+        "min(x/2,500)",
+        "max(0,5*x)",
+        "min(x, 1, 500)",
+        "min(x,1,2)",
+        "max(0.5,100,x)",
+        "min(x1,500,x)",
+        "max(0,5*x, x)",
+    ],
 )
 def test_commas_between_values_stay(formula):
     assert read(formula, x=[4000], x1=[900])[0].tolist() == [eval(formula, {"x": 4000, "x1": 900})]
