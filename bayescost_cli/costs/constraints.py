@@ -79,6 +79,17 @@ class Constraint:
         return any(isinstance(leaf, ByName) and leaf.of_truth for f in self.terms for leaf in f.leaves())
 
     @property
+    def reads_action(self) -> bool:
+        return any(map(_depends_on_action, (self.value, self.among)))
+
+    def require_action(self) -> None:
+        """For a run in which the action does not change the outcome."""
+        if not self.reads_action:
+            problem = f"the {'mean' if self.is_mean else 'sum'} is the same whatever is decided"
+            hint = "use action in the formula; truth alone takes posteriors for each action"
+            raise self.error(problem, hint)
+
+    @property
     def is_count(self) -> bool:
         """It counts rows, and the count is known as soon as they are decided."""
         return self.is_yes_or_no and not (self.is_mean or self.reads_truth)
@@ -179,7 +190,7 @@ def _read_constraint(name: str, entry: Entry, scope: Scope) -> Constraint:
         hard="hard" in keys and _read_hard(keys),
         confidence=_read_confidence(keys["confidence"]) if "confidence" in keys else None,
     )
-    if not any(map(_depends_on_action, (constraint.value, constraint.among))):
+    if not (constraint.reads_action or constraint.reads_truth):
         hint = "use action in the formula, or give a value by action, as in {review: minutes}"
         raise keys[kind].error(f"the {kind} is the same whatever is decided", hint)
     return constraint

@@ -40,6 +40,8 @@ def bind_query(
     keys = {name: _price_columns(header, constraint) for name, constraint in costs.constraints.items()}
     taken = [*read.values(), *chain(*keys.values())]
     readers, scored = score_readers(header, costs, options, taken, warn), costs.scored
+    for constraint in () if options.by_action else costs.constraints.values():
+        constraint.require_action()
     factors = log_factors(priors_in_force(costs, options.kind, warn), scored)
 
     def scores(by_class: Mapping[int, int]) -> Scores:
