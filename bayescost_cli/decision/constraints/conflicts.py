@@ -17,8 +17,10 @@ Constraints = Sequence[LinearConstraint]
 _MOST_ROUNDS = 10
 
 
-def require_each_possible(costs: Floats, constraints: Constraints) -> None:
+def require_each_possible(costs: Floats, plain: Indices, constraints: Constraints) -> None:
     for index, each in enumerate(constraints):
+        if each.met(plain).all():
+            continue
         terms = each.least_terms(costs)
         least = each.sums(terms)
         is_possible = holds(least, each.bounds, each.sums(np.abs(terms)))

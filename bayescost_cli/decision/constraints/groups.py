@@ -9,8 +9,6 @@ import numpy as np
 from bayescost_cli.decision.arrays import Floats, Indices, first_true, pick
 from bayescost_cli.decision.constraints.linear import LinearConstraint
 
-_NEARLY_ALL = 1 - 1e-9
-
 
 def best_prices(costs: Floats, constraint: LinearConstraint) -> tuple[Floats, Floats]:
     """The lowest and the highest best price of each group; they differ where whole rows fill it exactly.
@@ -29,10 +27,11 @@ def best_prices(costs: Floats, constraint: LinearConstraint) -> tuple[Floats, Fl
     groups, prices = groups[order], prices[order]
     # As shares of the excess, so that no group's rounding drowns in another's large numbers.
     relieved = np.concatenate([[0], np.minimum(reliefs[order] / excess[groups], 2).cumsum()])
+    nearly_all = 1 - 1e-14 * relieved[-1]
     first = np.flatnonzero(np.diff(groups, prepend=-1))
     last = np.append(first[1:], len(groups)) - 1
-    critical = np.minimum(relieved.searchsorted(relieved[first] + _NEARLY_ALL) - 1, last)
-    is_exact = (relieved[critical + 1] - relieved[first]) * _NEARLY_ALL <= 1
+    critical = np.minimum(relieved.searchsorted(relieved[first] + nearly_all) - 1, last)
+    is_exact = (relieved[critical + 1] - relieved[first]) * nearly_all <= 1
     lowest[groups[first]] = prices[critical]
     following = np.where(critical < last, prices[np.minimum(critical + 1, last)], 2 * prices[critical])
     highest[groups[first]] = np.where(is_exact, following, prices[critical])

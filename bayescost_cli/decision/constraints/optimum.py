@@ -1,6 +1,7 @@
 """The best assignment that can be found, bringing in each constraint only once it is broken."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,7 +12,10 @@ from bayescost_cli.decision.constraints.linear import LinearConstraint
 from bayescost_cli.decision.constraints.problem import Problem
 from bayescost_cli.decision.constraints.refusals import MOST_GROUPS, TooManyGroupsError
 from bayescost_cli.decision.constraints.relaxation import UnboundedError, relax
+from bayescost_cli.decision.constraints.sampling import sample
 from bayescost_cli.decision.constraints.search import search
+
+_ROWS_TO_FORESEE = 30_000
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,7 @@ def optimize(costs: Floats, plain: Indices, constraints: Sequence[LinearConstrai
     optimum = Optimum(problem, units, [], np.zeros(len(units)), True, plain, True, 0.0)
     active: list[int] = []
     while broken := _broken(problem, optimum.actions, active):
-        active = sorted(active + broken)
+        active = sorted(active + broken) if active else _foreseen(problem, broken)
         part, lines = problem.only(active), problem.lines_of(active)
         _require_few_groups(part, active)
         prices = np.zeros(len(units))
@@ -73,6 +77,19 @@ def _broken(problem: Problem, actions: Indices, active: list[int]) -> list[int]:
     return [
         k for k, each in enumerate(problem.constraints) if k not in active and not each.met(actions).all()
     ]
+
+
+def _foreseen(problem: Problem, broken: list[int]) -> list[int]:
+    """With those constraints without groups that meeting the broken ones will break, going by a sample."""
+    candidates = [k for k, each in enumerate(problem.constraints) if k in broken or len(each.bounds) == 1]
+    small = problem.only(candidates)
+    while len(candidates) > len(broken) and len(small.plain) > _ROWS_TO_FORESEE and (drawn := sample(small)):
+        small = drawn[0]
+    if len(small.plain) < len(problem.plain):
+        with suppress(UnboundedError, TooManyGroupsError):
+            foreseen = optimize(small.costs, small.plain, small.constraints, whole=False).active
+            return sorted({*broken, *(candidates[k] for k in foreseen)})
+    return broken
 
 
 def _require_few_groups(problem: Problem, names: list[int]) -> None:

@@ -9,8 +9,8 @@ import numpy as np
 from bayescost_cli.decision.arrays import Floats, Indices, Mask, any_of
 from bayescost_cli.decision.constraints.groups import by_group
 from bayescost_cli.decision.constraints.linear import ROUNDING
+from bayescost_cli.decision.constraints.points import Point
 from bayescost_cli.decision.constraints.problem import Moves, Problem
-from bayescost_cli.decision.constraints.relaxation import Point
 
 _FEWEST_MOVES, _MOST_MOVES = 6, 14
 _SUBSETS_PER_ROW = 8

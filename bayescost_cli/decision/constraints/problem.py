@@ -15,6 +15,7 @@ from bayescost_cli.decision.arrays import Floats, Indices, Mask, first_true, pic
 from bayescost_cli.decision.constraints.linear import ROUNDING, LinearConstraint
 
 _GLANCE = 2000
+_STRIDE = 13
 
 
 @dataclass(frozen=True)
@@ -132,7 +133,14 @@ def typical(arrays: list[Floats]) -> float:
 
 def nth_least(values: Floats, count: int, above: float) -> float:
     """The `count`th least of the finite values over `above`; the greatest, if they are fewer."""
-    values = values[(values > above) & (values < np.inf)]
+    glance = values.ravel()[::_STRIDE]
+    # Any `count` of them set a ceiling, which leaves far fewer to select from.
+    ceiling = (
+        nth_least(glance, count, above)
+        if ((glance > above) & (glance < np.inf)).sum() > count + 1
+        else np.inf
+    )
+    values = values[(values > above) & (values <= min(ceiling, np.finfo(float).max))]
     if len(values) <= count:
         return float(values.max(initial=above))
     values.partition(count)

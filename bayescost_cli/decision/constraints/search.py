@@ -6,16 +6,17 @@ import numpy as np
 
 from bayescost_cli.decision.arrays import Indices, Mask
 from bayescost_cli.decision.constraints.packing import pack
+from bayescost_cli.decision.constraints.points import Point
 from bayescost_cli.decision.constraints.problem import Problem, nth_least
 from bayescost_cli.decision.constraints.programme import Programme
-from bayescost_cli.decision.constraints.relaxation import Point, Relaxation, UnboundedError, relax
+from bayescost_cli.decision.constraints.relaxation import Relaxation, UnboundedError, relax
 from bayescost_cli.decision.constraints.rounding import Ledger
 
 _CLOSE_ENOUGH = 5e-4  # of the total
 _FEW_ROWS = 100  # are solved to the end, as their user may check them by hand
 _MOVES_TO_ROUND = 20_000
 _MOST_RETRIES = 4
-# How many moves the integer programme gets. It grows only while no assignment is known.
+# How many moves the integer programme gets. The second, if the first leaves no assignment or a wide gap.
 _MOVES_TO_BRANCH = (2000, 20_000)
 _MOST_SPLITS = 1000  # past these, branching improves little and takes long
 
@@ -42,7 +43,8 @@ def search(problem: Problem, relaxed: Relaxation, plain_total: float) -> Found |
         return best
     for count in _MOVES_TO_BRANCH:
         best = _by_branching(problem, point, best, count, enough)
-        if best or count > problem.costs.size:
+        is_small = problem.costs.size <= _MOVES_TO_BRANCH[-1]
+        if count > problem.costs.size or (best and not (is_small and best.gap > 4 * enough)):
             break
     return best
 

@@ -14,10 +14,9 @@ from bayescost_cli.decision.constraints.conflicts import conflict, only_split, r
 from bayescost_cli.decision.constraints.conflicts import least_ratio as least_ratio
 from bayescost_cli.decision.constraints.linear import LinearConstraint
 from bayescost_cli.decision.constraints.optimum import Optimum, optimize
-from bayescost_cli.decision.constraints.relaxation import UnboundedError, relax, repriced
+from bayescost_cli.decision.constraints.relaxation import UnboundedError
+from bayescost_cli.decision.constraints.savings import savings
 from bayescost_cli.decision.constraints.ties import settle_ties
-
-_MOST_GROUPS_TO_LOOSEN = 10_000
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ def solve(costs: Floats, plain: Indices, constraints: Sequence[LinearConstraint]
     if not optimum.is_met:
         raise only_split(optimum)
     actions = settle_ties(optimum.problem, optimum.actions)
-    return Solution(actions, optimum.by_constraint(_savings(optimum)), optimum.gap)
+    return Solution(actions, optimum.by_constraint(savings(optimum)), optimum.gap)
 
 
 def dual_prices(costs: Floats, plain: Indices, constraints: Sequence[LinearConstraint]) -> list[Floats]:
@@ -47,32 +46,8 @@ def dual_prices(costs: Floats, plain: Indices, constraints: Sequence[LinearConst
 
 
 def _optimum(costs: Floats, plain: Indices, constraints: Sequence[LinearConstraint], whole: bool) -> Optimum:
-    require_each_possible(costs, constraints)
+    require_each_possible(costs, plain, constraints)
     try:
         return optimize(costs, plain, constraints, whole)
     except UnboundedError as error:
         raise conflict(costs, constraints, error.prices) from None
-
-
-def _savings(optimum: Optimum) -> Floats:
-    """Where whole rows fill a bound exactly, a range of prices is best, and more room saves the lowest.
-
-    That is the price once the bound is loosened by a sliver.
-    """
-    if optimum.is_unique:
-        return optimum.prices
-    is_full = optimum.problem.room(optimum.actions) <= 0
-    tight = [k for k, part in enumerate(optimum.problem.parts) if k in optimum.active or is_full[part].any()]
-    problem, lines = optimum.problem.only(tight), optimum.problem.lines_of(tight)
-    prices, savings = optimum.prices[lines], optimum.prices.copy()
-    for index, (each, part) in enumerate(zip(problem.constraints, problem.parts, strict=True)):
-        if not prices[part].any():
-            continue
-        if len(tight) == 1 or len(each.bounds) > _MOST_GROUPS_TO_LOOSEN:
-            lowest = repriced(problem, prices, index, height=0)[0]
-        else:
-            bounds = problem.bounds.copy()
-            bounds[part] += problem.typical_uses[index] * min(1e-3, 0.1 / len(each.bounds))
-            lowest = relax(problem.with_bounds(bounds), prices).point.prices
-        savings[lines[part]] = lowest[part]
-    return savings

@@ -24,7 +24,8 @@ def settle_ties(problem: Problem, actions: Indices) -> Indices:
             _settle(ledger, better, worse)
         if (ledger.actions == before).all():
             break
-    return ledger.actions if problem.met(ledger.actions).all() else actions
+    is_safe = (ledger.actions == actions).all() or problem.met(ledger.actions).all()
+    return ledger.actions if is_safe else actions
 
 
 def _settle(ledger: Ledger, better: int, worse: int) -> None:
@@ -52,7 +53,7 @@ def _rivals(problem: Problem, actions: Indices, better: int, worse: int) -> Indi
     if not len(losers):
         return losers
     winners, won = _preferring(problem, np.flatnonzero(actions == better), better, worse)
-    shared = np.intersect1d(lost, won)
+    shared = np.intersect1d(lost[lost >= won.min(initial=np.inf)], won[won <= lost.max()])
     return np.sort(np.append(losers[np.isin(lost, shared)], winners[np.isin(won, shared)]))
 
 
