@@ -7,7 +7,9 @@ import io
 import os
 import resource
 import sys
+from collections import defaultdict
 from contextlib import suppress
+from types import ModuleType
 from typing import Any
 
 from bayescost_cli.errors import BayescostError, Place, ReaderGoneError
@@ -29,6 +31,7 @@ def prepare() -> None:
     os.environ.pop("MPLBACKEND", None)
     # Start-up makes many objects and no garbage, and the blocks are freed without the collector.
     gc.set_threshold(50_000)
+    _skip_arrow_help_texts()
     with suppress(AttributeError):  # another C library
         _tune_glibc_heap()
 
@@ -40,6 +43,13 @@ def _reserve_standard_descriptors() -> None:
             os.fstat(number)
         except OSError:
             os.open(os.devnull, wrong_way)  # so that using it still fails
+
+
+def _skip_arrow_help_texts() -> None:
+    """On import, `pyarrow.compute` parses docstrings for `help()`, which takes a tenth of a short run."""
+    parser = ModuleType("pyarrow.vendored.docscrape")
+    vars(parser)["NumpyDocString"] = lambda text: defaultdict(list)
+    sys.modules.setdefault(parser.__name__, parser)
 
 
 def _tune_glibc_heap() -> None:
