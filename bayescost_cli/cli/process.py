@@ -30,7 +30,7 @@ def prepare() -> None:
     # A notebook's shell names a backend that may not be installed here, and matplotlib would not load.
     os.environ.pop("MPLBACKEND", None)
     # Start-up makes many objects and no garbage, and the blocks are freed without the collector.
-    gc.set_threshold(50_000)
+    gc.set_threshold(150_000)
     _skip_arrow_help_texts()
     with suppress(AttributeError):  # another C library
         _tune_glibc_heap()

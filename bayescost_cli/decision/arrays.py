@@ -64,3 +64,13 @@ def grown(values: Floats, size: int) -> Floats:
     if size <= len(values):
         return values
     return np.concatenate([values, np.zeros((max(size - len(values), len(values)), *values.shape[1:]))])
+
+
+def distinct(numbers: Indices) -> tuple[Indices, Indices]:
+    """`np.unique` with its inverse, without sorting where the numbers lie close together."""
+    if not len(numbers) or (span := int(numbers.max()) - (least := int(numbers.min()))) > len(numbers):
+        different, positions = np.unique(numbers, return_inverse=True)
+        return different, positions
+    offsets, is_present = numbers - least, np.zeros(span + 1, np.bool_)
+    is_present[offsets] = True
+    return np.flatnonzero(is_present) + least, (is_present.cumsum() - 1)[offsets]

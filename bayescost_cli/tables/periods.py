@@ -4,7 +4,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats, Indices
+from bayescost_cli.decision.arrays import Floats, Indices, distinct
 
 JOINT = " / "
 """Between the parts of a group's name, where it has several keys."""
@@ -35,7 +35,7 @@ def name_periods(seconds: Floats, period: Period) -> tuple[list[str], Indices]:
     numbers = np.floor(seconds).astype(np.int64).view("datetime64[s]").astype(unit).view(np.int64)
     if period is Period.WEEK:
         numbers = numbers - (numbers + _DAYS_SINCE_MONDAY) % 7
-    different, positions = np.unique(numbers, return_inverse=True)
+    different, positions = distinct(numbers)
     if period is Period.WEEK:
         weeks = (monday.isocalendar() for monday in different.view(unit).tolist())
         return [f"{year:04}-W{week:02}" for year, week, _ in weeks], positions
