@@ -48,9 +48,7 @@ class Block(NamedTuple):
         )
 
     def always(self, values: Floats) -> Floats:
-        """(action, row) values, where a barred row takes its first open action instead."""
-        allowed = self.costs.allowed
-        return values if allowed is None else np.where(allowed, values, pick(values, first_true(allowed)))
+        return constant_costs(self.costs, values)
 
     def mean(self, values: Floats) -> Floats:
         """Of (class, row) values under each row's posteriors."""
@@ -58,3 +56,9 @@ class Block(NamedTuple):
             "yr,yr->r", self.posteriors, np.broadcast_to(values, self.posteriors.shape)
         )
         return result
+
+
+def constant_costs(costs: CostMatrix, values: Floats) -> Floats:
+    """(action, row) values, where a barred row takes its first open action instead."""
+    allowed = costs.allowed
+    return values if allowed is None else np.where(allowed, values, pick(values, first_true(allowed)))

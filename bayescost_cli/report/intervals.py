@@ -14,8 +14,8 @@ MOMENTS = ((1, 1), (2, 1), (2, 2), (3, 1), (3, 2), (3, 3))
 _RESOLUTION = 1e-9  # a variance this small beside the squared mean is left over from rounding
 
 
-def normal_interval(total: float, variance: float, weight: float) -> tuple[float, float]:
-    reach = Z * math.sqrt(max(variance, 0))
+def normal_interval(total: float, variance: float, weight: float, z: float = Z) -> tuple[float, float]:
+    reach = z * math.sqrt(max(variance, 0))
     return (total - reach) / weight, (total + reach) / weight
 
 
@@ -25,7 +25,7 @@ def wilson_interval(share: Floats, rows: Floats) -> tuple[Floats, Floats]:
     return np.where(share > 0, middle - reach, 0), np.where(share < 1, middle + reach, 1)
 
 
-def skewed_interval(moments: Floats, weight_powers: Floats) -> tuple[float, float]:
+def skewed_interval(moments: Floats, weight_powers: Floats, z: float = Z) -> tuple[float, float]:
     """Hall's (1992) interval. Costs are mostly small and rarely huge, so a normal one sits too low."""
     wx, w2x, w2x2, w3x, w3x2, w3x3 = moments
     w, w2, w3 = weight_powers
@@ -36,7 +36,12 @@ def skewed_interval(moments: Floats, weight_powers: Floats) -> tuple[float, floa
         return mean, mean
     skew = cubes / squares**1.5 if squares > _RESOLUTION * w2x2 else 0.0
     error = math.sqrt(squares) / w
-    return mean - error * _hall_quantile(Z, skew), mean - error * _hall_quantile(-Z, skew)
+    return mean - error * _hall_quantile(z, skew), mean - error * _hall_quantile(-z, skew)
+
+
+def unseen_events(z: float = Z) -> float:
+    """How many events can be due although none was seen: 3.7 for a 95% interval."""
+    return -math.log(math.erfc(z / math.sqrt(2)) / 2)
 
 
 def _hall_quantile(z: float, skew: float) -> float:

@@ -1,8 +1,9 @@
 """One set of rows, the whole input or a group: its sums, and how far its labels can be relied on."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from bayescost_cli.decision.arrays import Floats, Mask
 from bayescost_cli.errors import listed, quoted
 from bayescost_cli.report.cells import MOST_CELLS_BY_GROUP, MOST_DENSE_CELLS
 from bayescost_cli.report.digits import figure
-from bayescost_cli.report.intervals import skewed_interval
+from bayescost_cli.report.intervals import Z, skewed_interval
 from bayescost_cli.report.schema import Amount, Interval, Setting
 from bayescost_cli.report.tally import Sums
 
@@ -24,6 +25,17 @@ _PLAIN_ODDS_RATIO = 1.4
 _PLAIN_DEVIATIONS = 4
 
 
+class Decider(NamedTuple):
+    """Somebody whose actions may have hidden outcomes."""
+
+    rows: str  # the names of its sums by action
+    labelled: str
+    where: str
+
+
+_OWN = Decider("decisions", "labelled_by_action", "")
+
+
 @dataclass(frozen=True)
 class Context:
     """What holds for the whole input, and so for each of its groups."""
@@ -32,7 +44,7 @@ class Context:
     actions: Sequence[str]
     deploy: Floats | None
     unlabelled_actions: Mask  # those whose outcomes are missing by design, not by chance
-    unlabelled_current: Mask  # the same, of the actions in --compare
+    unlabelled_others: Mapping[Decider, Mask]  # the same for --compare and the challengers that have any
     is_resampled: bool
     possible_classes: Mask
     has_gains: bool
@@ -57,6 +69,7 @@ class Sample:
         self.no_labels = self._why_no_labels()
         self.biased = self.no_labels or self._why_biased()
         self.too_few = self.no_labels or self._why_too_few()
+        self.not_reweighted = self._why_not_reweighted()
 
     def null(self, reason: str, *paths: str) -> None:
         self.undefined |= dict.fromkeys(paths, reason)
@@ -75,7 +88,7 @@ class Sample:
             else NOT_COUNTED
         )
 
-    def amount(self, moments: Floats, path: str, may_be_negative: bool = True) -> Amount:
+    def amount(self, moments: Floats, path: str, may_be_negative: bool = True, z: float = Z) -> Amount:
         """From `Adder.moments` of the labelled rows."""
         if self.no_labels:
             self.null(self.no_labels, f"{path}.total", f"{path}.mean", f"{path}.interval")
@@ -84,8 +97,24 @@ class Sample:
         if self.too_few:
             self.null(self.too_few, f"{path}.interval")
         else:
-            interval = as_interval(skewed_interval(moments, powers), may_be_negative)
+            interval = as_interval(skewed_interval(moments, powers, z), may_be_negative)
         return {"total": figure(moments[0]), "mean": figure(moments[0] / powers[0]), "interval": interval}
+
+    def reweighted(self, totals: Floats, power: int = 1) -> Floats:
+        """From each class's total, on the last axis, to the mean at the deploy priors."""
+        deploy = self.context.deploy
+        assert deploy is not None
+        return np.asarray(totals @ np.where(deploy > 0, deploy / self.sums["class_weight"], 0) ** power)
+
+    def _why_not_reweighted(self) -> str | None:
+        if (deploy := self.context.deploy) is None:
+            return "the cost file has no priors.deploy"
+        if self.biased:
+            return self.biased
+        absent = np.flatnonzero((deploy > 0) & (self.sums["class_weight"] == 0)).tolist()
+        return (
+            f"no row is labelled {listed((self.context.classes[c] for c in absent), 3)}" if absent else None
+        )
 
     def _why_no_labels(self) -> str | None:
         if not self.has_labels:
@@ -98,10 +127,8 @@ class Sample:
         if self.context.is_experiment:
             cure = "see counterfactual" if "counterfactual_rows" in self.sums else "pass --propensity"
             return f"a label tells only of the action that its row got; {cure}"
-        for unlabelled, rows, labelled, where in (
-            (self.context.unlabelled_actions, "decisions", "labelled_by_action", ""),
-            (self.context.unlabelled_current, "current_decisions", "labelled_by_current", " in --compare"),
-        ):
+        deciders = {_OWN: self.context.unlabelled_actions, **self.context.unlabelled_others}
+        for (rows, labelled, where), unlabelled in deciders.items():
             if unlabelled.any() and (taken := np.flatnonzero(unlabelled & (self.sums[rows] > 0)).tolist()):
                 names = listed((self.context.actions[action] for action in taken), 3) + where
                 how_many = "hardly any" if self.sums[labelled][taken].any() else "no"
@@ -134,18 +161,20 @@ def context_of(whole: Sums, setting: Setting) -> Context:
     deploy = np.array([priors["deploy"][name] for name in setting["classes"]]) if priors else None
     were_taken = "decided" in setting["columns"]
     unlabelled = _unlabelled_actions(whole["decisions"], whole.get("labelled_by_action"), were_taken)
-    current = np.zeros_like(unlabelled)
-    if "current_decisions" in whole:
-        current = _unlabelled_actions(whole["current_decisions"], whole.get("labelled_by_current"), False)
+    others = {
+        each: actions
+        for each in _other_deciders(whole)
+        if (actions := _unlabelled_actions(whole[each.rows], whole.get(each.labelled), False)).any()
+    }
     # Estimated shares, and those left after an action hid some outcomes, need not match.
-    is_biased = unlabelled.any() or current.any() or whole.get("hidden_rows") or whole.get("experiment_rows")
+    is_biased = unlabelled.any() or others or whole.get("hidden_rows") or whole.get("experiment_rows")
     should_match = "realized" in whole and priors and not priors["estimated"] and not is_biased
     return Context(
         setting["classes"],
         setting["actions"],
         deploy,
         unlabelled,
-        current,
+        others,
         is_resampled=bool(should_match and deploy is not None and _is_plainly_resampled(whole, deploy)),
         possible_classes=_possible_classes(whole, len(setting["classes"])),
         has_gains=bool(whole["gains"]),
@@ -155,6 +184,18 @@ def context_of(whole: Sums, setting: Setting) -> Context:
         by_action=bool(whole.get("by_action_rows")),
         no_scores="there are no scores" if whole.get("scoreless_rows") else None,
     )
+
+
+def challengers_of(sums: Sums) -> list[str]:
+    return [key.removeprefix("versus/changed/") for key in sums if key.startswith("versus/changed/")]
+
+
+def _other_deciders(whole: Sums) -> Iterator[Decider]:
+    if "current_decisions" in whole:
+        yield Decider("current_decisions", "labelled_by_current", " in --compare")
+    for name in challengers_of(whole):
+        labelled = f"versus_labelled/labelled_by_action/{name}"
+        yield Decider(f"versus/decisions/{name}", labelled, f" from the challenger {quoted(name)}")
 
 
 def _unlabelled_actions(decisions: Floats, labelled: Floats | None, were_taken: bool) -> Mask:

@@ -16,6 +16,7 @@ ClassName = Annotated[str, "class"]
 ActionName = Annotated[str, "action"]
 GroupName = Annotated[str, "group"]
 ConstraintName = Annotated[str, "constraint"]
+ChallengerName = Annotated[str, "challenger"]
 ParamName = Annotated[str, "param"]
 Interval = tuple[float, float]
 Verdict = Literal["consistent", "understated", "overstated", "miscalibrated", "unknown"]
@@ -107,7 +108,26 @@ class Counterfactual(TypedDict):
     taken: Amount
     rule: Alternative | None
     always: dict[ActionName, Alternative]
-    versus: dict[str, Alternative] | None
+    versus: dict[ChallengerName, Alternative] | None
+
+
+class Challenger(TypedDict):
+    decisions: dict[ActionName, int]
+    shares: dict[ActionName, float | None]
+    changed: int
+    expected: Amount  # by its own scores
+    realized: Realized | None
+    calibration: Calibration | None
+    saving: Amount | None  # its realized cost less the champion's
+    deploy_saving: Mean | None
+
+
+class Contest(TypedDict):
+    verdict: Literal["champion", "challenger", "too close", "unknown"]
+    cheapest: ChallengerName | None  # if a challenger is
+    beat_champion: list[str]
+    close: list[str]  # the challengers that the cheapest side does not surely beat
+    reason: str | None
 
 
 class Figures(TypedDict):
@@ -121,6 +141,7 @@ class Figures(TypedDict):
     baselines: Baselines
     calibration: Calibration | None
     counterfactual: Counterfactual | None
+    versus: dict[ChallengerName, Challenger | None] | None
     constraints: dict[ConstraintName, Measured] | None
     undefined: dict[str, str]  # the path of a null figure -> why
 
@@ -168,6 +189,11 @@ class SweptValue(TypedDict):
 class SweepStep(SweptValue):
     changed: int | None
     regret: float | None
+    expected: float | None  # this and the rest are totals, with every row decided anew
+    saving: float | None  # against today's expected total, where the param is a bound
+    realized: float | None
+    always: dict[ActionName, float | None] | None
+    versus: dict[ChallengerName, float | None] | None
 
 
 class Exploring(TypedDict):
@@ -242,6 +268,8 @@ class Summary(_Facts):
     baselines: Baselines
     calibration: Calibration | None
     counterfactual: Counterfactual | None
+    versus: dict[ChallengerName, Challenger | None] | None
+    contest: Contest | None
     limits_cost: LimitsCost | None
     constraints: dict[ConstraintName, ConstraintFigures] | None
     constraints_cost: ConstraintsCost | None

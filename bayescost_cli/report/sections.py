@@ -2,7 +2,7 @@
 
 from bayescost_cli.report.document import Paragraph, Section
 from bayescost_cli.report.schema import Summary
-from bayescost_cli.report.topics import exploring, groups, limits, priors, sources, sweep
+from bayescost_cli.report.topics import exploring, groups, limits, priors, sources
 from bayescost_cli.report.topics.calibration.words import verdict
 from bayescost_cli.report.topics.constraints import words as constraints
 from bayescost_cli.report.topics.costs.headline import headline
@@ -10,17 +10,22 @@ from bayescost_cli.report.topics.costs.words import cost_table
 from bayescost_cli.report.topics.counterfactual import words as counterfactual
 from bayescost_cli.report.topics.outcomes.rate_words import rates_table
 from bayescost_cli.report.topics.outcomes.words import cells_table, confusion_table, decisions_table
+from bayescost_cli.report.topics.sweep import words as sweep
+from bayescost_cli.report.topics.versus import words as versus
 from bayescost_cli.tables.periods import JOINT
 
 
 def sections_of(summary: Summary, most_rows: int, is_stored: bool = False) -> list[Section]:
     """A stored report is read later, so it also repeats the warnings and says what made it."""
     warnings = [Paragraph(f"Warning: {text}.", "warning") for text in summary["warnings"] if is_stored]
-    sections = [Section(None, [*headline(summary), *verdict(summary), *warnings], "answer")]
+    sections = [
+        Section(None, [*versus.headline(summary), *headline(summary), *verdict(summary), *warnings], "answer")
+    ]
     if summary["rows"]:
         by = JOINT.join(summary["columns"].get("by", ()))
         sections += [
             Section("Did it pay", list(counterfactual.tables(summary, most_rows)), "counterfactual"),
+            Section("Champion and challengers", list(versus.words(summary)), "versus"),
             Section("Cost", list(cost_table(summary)), "costs"),
             Section("Decisions", list(decisions_table(summary, most_rows)), "decisions"),
             Section("Decisions by true class", list(confusion_table(summary)), "confusion"),
@@ -29,7 +34,7 @@ def sections_of(summary: Summary, most_rows: int, is_stored: bool = False) -> li
             Section("Constraints", list(constraints.words(summary, most_rows)), "constraints"),
             Section("Exploring", list(exploring.words(summary)), "exploring"),
             Section("Where the cost comes from", list(cells_table(summary, most_rows // 3)), "cells"),
-            Section("What if a cost is wrong", list(sweep.words(summary)), "sweep"),
+            *sweep.sections(summary, most_rows),
             Section("Priors", list(priors.words(summary, most_rows)), "priors"),
             Section(
                 f"By {by}",

@@ -8,7 +8,7 @@ import numpy as np
 from bayescost_cli.report.sample import NO_LABELS, NOT_COUNTED, Sample, context_of
 from bayescost_cli.report.schema import FORMAT, Cell, Figures, Setting, Summary, WholeRealized
 from bayescost_cli.report.tally import Sums, Tally
-from bayescost_cli.report.topics import exploring, limits, sweep
+from bayescost_cli.report.topics import exploring, limits
 from bayescost_cli.report.topics.calibration.verdict import judge
 from bayescost_cli.report.topics.constraints import figures as constraints
 from bayescost_cli.report.topics.costs.figures import CostFigures
@@ -16,6 +16,9 @@ from bayescost_cli.report.topics.counterfactual import figures as counterfactual
 from bayescost_cli.report.topics.outcomes import figures as outcomes
 from bayescost_cli.report.topics.outcomes.counting import MOST_EXPECTED_CELLS
 from bayescost_cli.report.topics.outcomes.rates import rates
+from bayescost_cli.report.topics.sweep import figures as sweep
+from bayescost_cli.report.topics.versus import contest
+from bayescost_cli.report.topics.versus import figures as versus
 
 
 class Report(NamedTuple):
@@ -44,6 +47,8 @@ def summarize(tally: Tally, setting: Setting) -> Report:
         "baselines": figures["baselines"],
         "calibration": figures["calibration"],
         "counterfactual": figures["counterfactual"],
+        "versus": figures["versus"],
+        "contest": contest.judge(sample, figures["versus"]),
         "priors": setting["priors"],
         "limits": setting["limits"],
         "limits_cost": limits.cost(whole) if setting["limits"] and not setting["constraints"] else None,
@@ -80,6 +85,7 @@ def _figures(sample: Sample, whole: Sums, setting: Setting) -> Figures:
         "baselines": costs.baselines(),
         "calibration": judge(sample) if sample.has_labels and not no_scores else None,
         "counterfactual": counterfactual.figures(sample),
+        "versus": versus.figures(sample),
         "constraints": constraints.measured(sample, whole, setting),
         "undefined": sample.undefined,
     }

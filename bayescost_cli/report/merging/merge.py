@@ -35,7 +35,7 @@ def merge_reports(reports: Iterable[StoredReport], warn: Warn) -> Report:
     setting["warnings"] += warnings
     if "compare" not in setting["columns"]:
         total.drop("expected_current", "realized_current", "saving_current", "class_saving/current")
-        total.drop("current_decisions", "labelled_by_current")
+        total.drop("current_decisions", "labelled_by_current", "stakes/current")
     return summarize(total, setting)
 
 

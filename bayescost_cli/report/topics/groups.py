@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from bayescost_cli.report.digits import DASH, column, percent
-from bayescost_cli.report.document import Block, Paragraph
+from bayescost_cli.errors import counted
+from bayescost_cli.report.digits import DASH, column, column_style, percent
+from bayescost_cli.report.document import Block, Paragraph, TextTable
 from bayescost_cli.report.layout import largest, rest, table
 from bayescost_cli.report.schema import Amount, Figures, Summary
 from bayescost_cli.report.topics.outcomes.rate_words import named_rates
+from bayescost_cli.report.topics.periods import Timeline, bounds_by_group, timeline_of
+from bayescost_cli.report.topics.versus import words as versus
 
 _MOST_ACTIONS = 6
-_MISCALIBRATED = "miscalibrated"
 
 Columns = dict[str, Sequence[str]]
 
@@ -17,16 +19,34 @@ Columns = dict[str, Sequence[str]]
 def words(summary: Summary, by: str, most_rows: int) -> Iterator[Block]:
     if not (groups := summary["groups"]):
         return
-    totals = [_realized(group)["total"] or group["expected"]["total"] or 0 for group in groups.values()]
-    names = largest(list(groups), [abs(total) for total in totals], most_rows)
+    names, timeline = listed_groups(summary, most_rows), timeline_of(summary)
     shown = [groups[name] for name in names]
     first: Columns = {by: [name or "(empty)" for name in names]}
     costs = _costs(summary, shown)
     yield table(first, costs)
     yield from (Paragraph(text, "note") for text in _notes(summary, costs))
+    yield from _absent(timeline)
+    yield from versus.group_table(summary, by, first[by], shown)
     yield from _shares(summary, first, shown)
+    yield from _uses(summary, first, names)
     yield from _rates(summary, first, shown)
     yield from rest(len(groups) - len(names), "group with a smaller total", "groups with smaller totals")
+
+
+def listed_groups(summary: Summary, most_rows: int) -> list[str]:
+    """Every period in order, or else the groups with the largest totals."""
+    groups = summary["groups"] or {}
+    if timeline_of(summary):
+        return list(groups)
+    totals = [_realized(group)["total"] or group["expected"]["total"] or 0 for group in groups.values()]
+    return largest(list(groups), [abs(total) for total in totals], most_rows)
+
+
+def _absent(timeline: Timeline | None) -> Iterator[Block]:
+    if timeline and timeline.absent:
+        after = next(at for at, place in enumerate(timeline.places) if place != at) - 1
+        text = f"No rows in {counted(timeline.absent, timeline.period)}, first after {timeline.names[after]}."
+        yield Paragraph(text, "note")
 
 
 def _realized(group: Figures) -> Amount:
@@ -35,7 +55,6 @@ def _realized(group: Figures) -> Amount:
 
 def _costs(summary: Summary, groups: Sequence[Figures]) -> Columns:
     means = [(_realized(group) if summary["realized"] else group["expected"])["mean"] for group in groups]
-    verdicts = [group["calibration"]["verdict"] if group["calibration"] else "unknown" for group in groups]
     normalized = [group["realized"] and group["realized"]["normalized"] for group in groups]
     return {
         "Rows": column(group["rows"] for group in groups),
@@ -43,10 +62,7 @@ def _costs(summary: Summary, groups: Sequence[Figures]) -> Columns:
         "Realized": column(_realized(group)["total"] for group in groups),
         "Per row": column(means),
         "Normalized": [DASH if value is None else f"{value:z.3f}" for value in normalized],
-        # A lone "understated" would be read as being about the risk, which it is not.
-        "Calibration": [
-            {"unknown": DASH, "consistent": "consistent"}.get(v, _MISCALIBRATED) for v in verdicts
-        ],
+        "Calibration": [versus.calibration_word(group["calibration"]) for group in groups],
     }
 
 
@@ -55,7 +71,7 @@ def _notes(summary: Summary, costs: Mapping[str, Sequence[str]]) -> Iterator[str
         yield "Expected is over all rows; realized and per row are over those with a label."
     if any(DASH in cells and set(cells) != {DASH} for cells in costs.values()):
         yield "A dash: the group's labels cannot give that figure. The JSON report says why."
-    if _MISCALIBRATED in costs["Calibration"]:
+    if "miscalibrated" in costs["Calibration"]:
         young = "Default labels whose outcomes are not in yet look miscalibrated. " * bool(
             summary["default_labels"]
         )
@@ -68,6 +84,21 @@ def _shares(summary: Summary, first: Columns, groups: Sequence[Figures]) -> Iter
     yield Paragraph("The share of each group's rows that got each action:")
     yield table(first, {action: [percent(group["shares"][action]) for group in groups] for action in actions})
     yield from rest(len(decisions) - len(actions), "rarer action")
+
+
+def _uses(summary: Summary, first: Columns, names: Sequence[str]) -> Iterator[Block]:
+    groups, columns = summary["groups"] or {}, list[tuple[str, Sequence[str]]](first.items())
+    for constraint, figures in (summary["constraints"] or {}).items():
+        bounds = dict(zip(groups, bounds_by_group(summary, constraint), strict=True))
+        uses = [(groups[name]["constraints"] or {})[constraint]["expected"] for name in names]
+        style = percent if figures["is_share"] else column_style([*uses, *bounds.values()])
+        columns.append((constraint, list(map(style, uses))))
+        if any(bound is not None for bound in bounds.values()):
+            columns.append((figures["side"].replace("_", " "), [style(bounds[name]) for name in names]))
+    if len(columns) > 1:
+        yield Paragraph("Each constraint's sum or mean, by the scores:")
+        headers, cells = zip(*columns, strict=True)
+        yield TextTable(headers, list(zip(*cells, strict=True)))
 
 
 def _rates(summary: Summary, first: Columns, groups: Sequence[Figures]) -> Iterator[Block]:

@@ -4,11 +4,12 @@ import numpy as np
 
 from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.decision.rule import TIE_TOLERANCE
-from bayescost_cli.errors import listed, quoted
+from bayescost_cli.errors import quoted
 from bayescost_cli.report.digits import figure
 from bayescost_cli.report.intervals import normal_interval
 from bayescost_cli.report.sample import Sample, as_interval
-from bayescost_cli.report.schema import Amount, Baseline, Baselines, Mean, Rates, Realized
+from bayescost_cli.report.schema import Amount, Baseline, Baselines, Rates, Realized
+from bayescost_cli.report.topics.costs import savings
 
 
 class CostFigures:
@@ -16,13 +17,16 @@ class CostFigures:
         self._sample = sample
         self._sums = sample.sums
         self._context = sample.context
-        self._not_reweighted = self._why_not_reweighted()
         self._constant = _cheapest(self._constants())
 
     def _constants(self) -> Floats:
         """What each constant action costs, by the best measure at hand."""
-        if self._context.is_resampled and not self._not_reweighted and "class_saving/constant" in self._sums:
-            return self._reweighted(self._sums["class_saving/constant"][..., 0])
+        if (
+            self._context.is_resampled
+            and not self._sample.not_reweighted
+            and "class_saving/constant" in self._sums
+        ):
+            return self._sample.reweighted(self._sums["class_saving/constant"][..., 0])
         return self._sums["expected_constant" if self._sample.biased else "realized_constant"]
 
     def expected(self) -> Amount:
@@ -69,27 +73,11 @@ class CostFigures:
             return None
         return figure((self._sums["realized"][0] - perfect) / (constant - perfect))
 
-    def _why_not_reweighted(self) -> str | None:
-        if (deploy := self._context.deploy) is None:
-            return "the cost file has no priors.deploy"
-        if self._sample.biased:
-            return self._sample.biased
-        absent = np.flatnonzero((deploy > 0) & (self._sums["class_weight"] == 0)).tolist()
-        return (
-            f"no row is labelled {listed((self._context.classes[c] for c in absent), 3)}" if absent else None
-        )
-
-    def _reweighted(self, totals: Floats, power: int = 1) -> Floats:
-        """From each class's total, on the last axis, to the mean at the deploy priors."""
-        deploy = self._context.deploy
-        assert deploy is not None
-        return np.asarray(totals @ np.where(deploy > 0, deploy / self._sums["class_weight"], 0) ** power)
-
     def _deploy_mean(self) -> float | None:
-        if not self._not_reweighted:
-            return figure(self._reweighted(self._sums["class_cost"]))
+        if not self._sample.not_reweighted:
+            return figure(self._sample.reweighted(self._sums["class_cost"]))
         if self._context.deploy is not None:
-            self._sample.null(self._not_reweighted, "realized.deploy_mean")
+            self._sample.null(self._sample.not_reweighted, "realized.deploy_mean")
         return None
 
     def baselines(self) -> Baselines:
@@ -125,35 +113,25 @@ class CostFigures:
             sample.null(sample.biased, f"{path}.realized", f"{path}.saving")
         else:
             result["realized"] = figure(of("realized"))
-            result["saving"] = sample.amount(of("saving"), f"{path}.saving")
+            result["saving"] = savings.saving(sample, name, f"{path}.saving", action)
         if self._context.deploy is None:
             return result
-        if self._not_reweighted or (by_class := self._sums.get(f"class_saving/{name}")) is None:
+        if self._sample.not_reweighted or (by_class := self._sums.get(f"class_saving/{name}")) is None:
             sample.null(
-                self._not_reweighted or sample.why_no_cells(), f"{path}.deploy_mean", f"{path}.deploy_saving"
+                self._sample.not_reweighted or sample.why_no_cells(),
+                f"{path}.deploy_mean",
+                f"{path}.deploy_saving",
             )
             return result
         by_class = by_class if action is None else by_class[action]
-        result["deploy_mean"] = figure(self._reweighted(self._sums["class_cost"] + by_class[:, 0]))
-        result["deploy_saving"] = self._deploy_saving(by_class, f"{path}.deploy_saving")
+        result["deploy_mean"] = figure(self._sample.reweighted(self._sums["class_cost"] + by_class[:, 0]))
+        result["deploy_saving"] = savings.deploy_saving(sample, by_class, f"{path}.deploy_saving")
         return result
 
     def _why_not_expected(self, name: str) -> str | None:
         if self._context.by_action and name in ("most_probable", "perfect"):
             return "the action changes the outcome, so there is no one class to foresee"
         return self._context.no_scores
-
-    def _deploy_saving(self, by_class: Floats, path: str) -> Mean:
-        """The classes' shares are given, so only the spread within each class counts."""
-        wx, w2x, w2x2 = by_class.T
-        saving, interval = float(self._reweighted(wx)), None
-        if self._sample.too_few:
-            self._sample.null(self._sample.too_few, f"{path}.interval")
-        else:
-            means = np.nan_to_num(wx / self._sums["class_weight"])
-            squares = w2x2 - 2 * means * w2x + means**2 * self._sums["class_weight_squares"]
-            interval = as_interval(normal_interval(saving, float(self._reweighted(squares, 2)), 1), True)
-        return {"mean": figure(saving), "interval": interval}
 
 
 def _cheapest(costs: Floats) -> int:

@@ -27,9 +27,10 @@ def _expected_cells(block: Block, add: Adder) -> Sums:
     return {"cells_expected_weight": weights, "cells_expected_cost": costs}
 
 
-def count_realized(tally: Tally, block: Block, labels: Indices, add: Adder, cost: Floats) -> None:
+def count_outcomes(tally: Tally, block: Block, labels: Indices, add: Adder) -> Indices:
+    """Returns each row's cell."""
     shape, size = block.costs.fixed.shape, block.costs.fixed.size
-    cell = labels * shape[1] + block.actions
+    cell: Indices = labels * shape[1] + block.actions
 
     def weights_and_squares(add: Adder) -> Floats:
         weights = add.by(cell, size)
@@ -37,6 +38,12 @@ def count_realized(tally: Tally, block: Block, labels: Indices, add: Adder, cost
         return np.stack([weights, squares], axis=1).reshape(-1, 2, *shape)
 
     count_cells(tally, "outcomes", size, add, weights_and_squares)
+    return cell
+
+
+def count_realized(tally: Tally, block: Block, labels: Indices, add: Adder, cost: Floats) -> None:
+    shape, size = block.costs.fixed.shape, block.costs.fixed.size
+    cell = count_outcomes(tally, block, labels, add)
     weights = (
         tally.by_group["outcomes"].sum(axis=0)[0]
         if "outcomes" in tally.by_group

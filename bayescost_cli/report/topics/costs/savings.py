@@ -1,0 +1,71 @@
+"""What one set of decisions saves against another on the same labelled rows."""
+
+from functools import partial
+
+import numpy as np
+
+from bayescost_cli.decision.arrays import Floats, Indices
+from bayescost_cli.report.adder import Adder
+from bayescost_cli.report.block import Block
+from bayescost_cli.report.cells import MOST_DENSE_CELLS, count_cells
+from bayescost_cli.report.digits import figure
+from bayescost_cli.report.intervals import Z, normal_interval, unseen_events
+from bayescost_cli.report.sample import Sample, as_interval
+from bayescost_cli.report.schema import Amount, Mean
+from bayescost_cli.report.tally import Over, Tally, declare
+
+declare(Over.LABELLED_ROWS, "class_saving", "stakes")
+
+
+def count(
+    tally: Tally, name: str, values: Floats, block: Block, labels: Indices, add: Adder, by_class: bool
+) -> None:
+    """`values` is what each row saved, or (action, row) for each constant action."""
+    tally.by_group[f"saving_{name}"] = add.moments(values)
+    classes, actions = block.costs.fixed.shape
+    if by_class and (cells := classes * (actions if values.ndim > 1 else 1)) <= MOST_DENSE_CELLS:
+        count_cells(tally, f"class_saving/{name}", cells, add, partial(_by_class, labels, classes, values))
+
+
+def _by_class(labels: Indices, classes: int, values: Floats, add: Adder) -> Floats:
+    """`Σ w x`, `Σ w² x` and `Σ w² x²`, on the last axis."""
+    plain = add.by(labels, classes, values)
+    heavy = add.by(labels, classes, values, power=2) if add.is_weighted else plain
+    return np.stack([plain, heavy, add.by(labels, classes, np.square(values), power=2)], axis=-1)
+
+
+def count_stakes(tally: Tally, name: str, block: Block, theirs: Indices, add: Adder) -> None:
+    """`Σ w x` and `Σ w² x²` by the posteriors, of the losses and of the savings that the rows could bring."""
+    differs = block.actions != theirs
+    costs, add, chances = block.costs.select(differs), add.select(differs), block.posteriors[:, differs]
+    savings = costs.taking(theirs[differs]) - costs.taking(block.actions[differs])
+    sides = np.maximum(np.stack([-savings, savings]), 0)
+    sums = [add.total((chances * sides**power).sum(axis=1), power) for power in (1, 2)]
+    tally.by_group[f"stakes/{name}"] = np.stack(sums, axis=1)
+
+
+def saving(sample: Sample, name: str, path: str, action: int | None = None, z: float = Z) -> Amount:
+    """Where decisions seldom differ, the costly outcome may not have come up yet. That is allowed for."""
+    moments = sample.sums[f"saving_{name}"]
+    amount = sample.amount(moments if action is None else moments[action], path, z=z)
+    mean, interval = amount["mean"], amount["interval"]
+    if mean is not None and interval and (stakes := sample.sums.get(f"stakes/{name}")) is not None:
+        sizes = np.nan_to_num(stakes[1] / stakes[0])
+        below, above = unseen_events(z) * sizes / sample.sums["labelled_weight_powers"][0]
+        amount["interval"] = as_interval(
+            (min(interval[0], mean - below), max(interval[1], mean + above)), True
+        )
+    return amount
+
+
+def deploy_saving(sample: Sample, by_class: Floats, path: str, z: float = Z) -> Mean:
+    """The classes' shares are given, so only the spread within each class counts."""
+    wx, w2x, w2x2 = by_class.T
+    mean, interval = float(sample.reweighted(wx)), None
+    if sample.too_few:
+        sample.null(sample.too_few, f"{path}.interval")
+    else:
+        means = np.nan_to_num(wx / sample.sums["class_weight"])
+        squares = w2x2 - 2 * means * w2x + means**2 * sample.sums["class_weight_squares"]
+        interval = as_interval(normal_interval(mean, float(sample.reweighted(squares, 2)), 1, z), True)
+    return {"mean": figure(mean), "interval": interval}

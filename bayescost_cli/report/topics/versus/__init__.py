@@ -1,0 +1,1 @@
+"""Challengers: other scores for the same rows, decided under the same costs, limits and constraints."""
