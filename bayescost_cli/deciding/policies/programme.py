@@ -1,6 +1,7 @@
 """A whole input's costs, constraints and limits as the solver takes them, and its refusals in words."""
 
 from collections.abc import Callable, Sequence
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from typing import TypeVar
 
 import numpy as np
@@ -20,6 +21,8 @@ from bayescost_cli.decision.usage import ByAction
 from bayescost_cli.errors import BayescostError, Place, counted, listed, quoted
 
 Result = TypeVar("Result")
+
+_SHOWN_DIGITS = 5
 
 
 class _Columns:
@@ -132,19 +135,16 @@ class Programme:
             return InfeasibleError(
                 message + "no whole assignment was found", place, "loosen a bound a little"
             )
-        if own is None:
-            side, bound, nearest = "at most", float(linear[index].bounds[0]), error.least
-        else:
-            side, bound = "at most" if own.sign > 0 else "at least", float(own.groups.bounds[error.group])
-            nearest = own.sign * error.least
+        bound, nearest, sign = float(linear[index].bounds[error.group]), error.least, 1.0
+        if own:
+            bound, nearest, sign = float(own.groups.bounds[error.group]), own.sign * nearest, own.sign
             if own.constraint.is_mean:
-                nearest = bound + own.sign * least_ratio(costs, linear, error, own.among.join())
-        is_share = bool(own and own.constraint.is_share)
-        asked, reached = _told_apart(bound, nearest, is_share)
-        message = (
-            f"{subject} cannot be met{together}: it asks for {side} {asked}, "
-            f"and the nearest that can be reached is {reached}"
-        )
+                nearest = bound + sign * least_ratio(costs, linear, error, own.among.join())
+        scale, unit = (100, "%") if own and own.constraint.is_share else (1, "")
+        side = "at most" if sign > 0 else "at least"
+        message = f"{subject} cannot be met{together}: it asks for {side} {bound * scale:z,.12g}{unit}"
+        if np.isfinite(nearest):
+            message += f", and the nearest reachable value found is {_loosened(nearest * scale, sign)}{unit}"
         return InfeasibleError(message, place, "loosen it" + (", or one of the others" if others else ""))
 
     def _name(self, index: int, groups: Sequence[int] = ()) -> str:
@@ -159,11 +159,8 @@ class Programme:
         return f"{name} in {listed((names[group] for group in groups), 3)}"
 
 
-def _told_apart(bound: float, nearest: float, is_share: bool) -> tuple[str, str]:
-    """With enough digits to show the difference."""
-    scale, unit = (100, "%") if is_share else (1, "")
-    for digits in (7, 10, 15):
-        first, second = (f"{value * scale:z,.{digits}g}{unit}" for value in (bound, nearest))
-        if first != second:
-            break
-    return first, second
+def _loosened(value: float, sign: float) -> str:
+    """Rounded to the side on which it still works as a bound."""
+    digits = max(_SHOWN_DIGITS, len(f"{abs(value):.0f}"))
+    rounded = Context(digits, ROUND_CEILING if sign > 0 else ROUND_FLOOR).create_decimal(f"{value:.12g}")
+    return f"{float(rounded):z,.{digits}g}"
