@@ -162,7 +162,7 @@ def test_no_rows(entry):
              "all": {"sum": 'action == "wait"', "at_least": 10}},
             ['"clean"', '"all"', "together with"],
         ),
-        ({"a": {"sum": {"scan": 2}, "at_least": 3}, "b": {"sum": {"scan": 2}, "at_most": 3}}, ["split"]),
+        ({"a": {"sum": {"scan": 2}, "at_least": 3}, "b": {"sum": {"scan": 2}, "at_most": 3}}, ["is 4"]),
         ({"beds": {"sum": 'action == "admit"', "at_most": "length", "per": "ward"}}, ["one number", "group"]),
         ({"beds": {"sum": 'action == "admit"', "at_most": 1, "per": "wrad"}}, ['"beds"', 'mean "ward"']),
         ({"sure": ENTRIES["missed"][0] | {"confidence": "95%"}}, ['"sure"', "bayescost price"]),
