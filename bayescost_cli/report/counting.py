@@ -26,7 +26,7 @@ def count(
 ) -> Tally:
     """`uncounted` says how many rows of the block are not among the decisions, by the reason.
 
-    Only the plots need the bins, and only a run with deploy priors can reweight its baselines.
+    Only the plots and drift need the bins, and only a run with deploy priors can reweight its baselines.
     """
     cases = written(decisions).cases
     tally = Tally(

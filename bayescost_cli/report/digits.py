@@ -48,3 +48,9 @@ def percent(share: float | None) -> str:
     if share is None:
         return DASH
     return f"{100 * share:.2g}%" if 1e-6 <= abs(share) < 0.001 else f"{share:z,.1%}"
+
+
+def chance(probability: float) -> str:
+    """Three digits of the distance from 0 or 1, whichever is nearer."""
+    tail = float(f"{100 * min(probability, 1 - probability):.3g}")
+    return f"{tail if probability < 0.5 else round(100 - tail, 1 if tail > 1 else 8):.10g}%"

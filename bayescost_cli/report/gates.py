@@ -17,7 +17,15 @@ from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.errors import BayescostError, Place, UsageError, choices, printable, quoted
 from bayescost_cli.names import Names
 from bayescost_cli.report.paths import Path, spell
-from bayescost_cli.report.schema import ActionName, ClassName, ConstraintName, ParamName, Summary
+from bayescost_cli.report.schema import (
+    ActionName,
+    ChallengerName,
+    ClassName,
+    ConstraintName,
+    FeatureName,
+    ParamName,
+    Summary,
+)
 from bayescost_cli.tables.times import read_time
 
 
@@ -29,6 +37,8 @@ class Gate:
         actions: Sequence[str],
         params: Sequence[str],
         constraints: Sequence[str] = (),
+        challengers: Sequence[str] = (),
+        features: Sequence[str] = (),
     ) -> None:
         """Raises UsageError for a path that no report with these names can have."""
         parser = _PathParser(text, Place("--fail-if"))
@@ -38,6 +48,8 @@ class Gate:
             ParamName: params,
             ConstraintName: constraints,
         }
+        others = {ChallengerName: challengers, FeatureName: features}
+        self._names |= {kind: names for kind, names in others.items() if names}
         try:
             self._formula = parser.parse()
             self._paths = parser.paths

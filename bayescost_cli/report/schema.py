@@ -17,6 +17,7 @@ ActionName = Annotated[str, "action"]
 GroupName = Annotated[str, "group"]
 ConstraintName = Annotated[str, "constraint"]
 ChallengerName = Annotated[str, "challenger"]
+FeatureName = Annotated[str, "feature"]
 ParamName = Annotated[str, "param"]
 Interval = tuple[float, float]
 Verdict = Literal["consistent", "understated", "overstated", "miscalibrated", "unknown"]
@@ -206,6 +207,35 @@ class Explored(Exploring):
     total: float | None
 
 
+class Shares(TypedDict):
+    before: float | None
+    now: float | None
+
+
+class DriftBins(TypedDict):
+    scores: dict[str, Shares] | None
+    decisions: dict[str, Shares] | None
+    features: dict[FeatureName, dict[str, Shares]]  # only those that moved
+
+
+class Drift(TypedDict):
+    """Population stability indices."""
+
+    scores: float | None
+    decisions: float | None
+    features: dict[FeatureName, float | None] | None
+    alarms: int  # how many are large, and beyond chance
+    moved: list[str]  # a sentence for each of those
+    bins: DriftBins
+
+
+class ReferenceFacts(TypedDict):
+    file: str
+    checksum: str
+    rows: int
+    incomparable: dict[str, str]  # scores or decisions -> why
+
+
 class LabelCounts(TypedDict):
     matched: int
     unmatched: int
@@ -241,6 +271,7 @@ class _Facts(TypedDict):
     limits: dict[ActionName, Limit] | None
     labels: LabelCounts | None
     default_labels: list[str] | None  # the classes that --label-default gave
+    reference: ReferenceFacts | None
     merged: Merged | None
     warnings: list[str]
     run: Run
@@ -275,5 +306,6 @@ class Summary(_Facts):
     constraints_cost: ConstraintsCost | None
     explore: Explored | None
     sweep: list[SweepStep] | None
+    drift: Drift | None
     groups: dict[GroupName, Figures] | None
     undefined: dict[str, str]

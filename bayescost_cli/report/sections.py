@@ -8,6 +8,7 @@ from bayescost_cli.report.topics.constraints import words as constraints
 from bayescost_cli.report.topics.costs.headline import headline
 from bayescost_cli.report.topics.costs.words import cost_table
 from bayescost_cli.report.topics.counterfactual import words as counterfactual
+from bayescost_cli.report.topics.drift import words as drift
 from bayescost_cli.report.topics.outcomes.rate_words import rates_table
 from bayescost_cli.report.topics.outcomes.words import cells_table, confusion_table, decisions_table
 from bayescost_cli.report.topics.sweep import words as sweep
@@ -35,6 +36,7 @@ def sections_of(summary: Summary, most_rows: int, is_stored: bool = False) -> li
             Section("Exploring", list(exploring.words(summary)), "exploring"),
             Section("Where the cost comes from", list(cells_table(summary, most_rows // 3)), "cells"),
             *sweep.sections(summary, most_rows),
+            Section("Drift", list(drift.words(summary, most_rows // 3)), "drift"),
             Section("Priors", list(priors.words(summary, most_rows)), "priors"),
             Section(
                 f"By {by}",

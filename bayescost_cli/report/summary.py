@@ -13,6 +13,7 @@ from bayescost_cli.report.topics.calibration.verdict import judge
 from bayescost_cli.report.topics.constraints import figures as constraints
 from bayescost_cli.report.topics.costs.figures import CostFigures
 from bayescost_cli.report.topics.counterfactual import figures as counterfactual
+from bayescost_cli.report.topics.drift import figures as drift
 from bayescost_cli.report.topics.outcomes import figures as outcomes
 from bayescost_cli.report.topics.outcomes.counting import MOST_EXPECTED_CELLS
 from bayescost_cli.report.topics.outcomes.rates import rates
@@ -56,6 +57,8 @@ def summarize(tally: Tally, setting: Setting) -> Report:
         "constraints_cost": constraints.total_cost(whole, setting),
         "explore": exploring.figures(whole, setting),
         "sweep": sweep.figures(sample, setting),
+        "drift": drift.figures(tally, sample, setting),
+        "reference": setting.get("reference"),
         "labels": setting["labels"],
         "default_labels": setting.get("default_labels"),
         "groups": _groups(tally, sample, setting) if "by" in setting["columns"] else None,

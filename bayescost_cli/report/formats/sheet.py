@@ -18,11 +18,13 @@ _NAMED_KEYS = {
     "realized.rates": ("truth", "action"),
     "counterfactual.always": ("action",),
     "limits": ("action",),
+    "always": ("action",),
     "realized.rows_by_action": ("action",),
     "realized.confusion": ("truth", "action"),
     "priors.train": ("truth",),
     "priors.deploy": ("truth",),
 }
+_OF_PARTS = ("versus", "sweep", "constraints", "drift.features")
 _LEFT_OUT = ("format", "classes", "actions", "run.costs", "merged.fingerprints")
 
 
@@ -30,34 +32,36 @@ def render_sheet(summary: Summary) -> str:
     buffer = io.StringIO()
     writer = csv.DictWriter(buffer, _COLUMNS, lineterminator="\n")
     writer.writeheader()
-    for row in _rows(summary, "", {}):
+    for row in _rows(summary, "", "", {}):
         writer.writerow({column: _cell(value) for column, value in row.items()})
     return buffer.getvalue()
 
 
-def _rows(value: Any, path: str, names: Mapping[str, str]) -> Iterator[dict[str, Any]]:
-    def below(key: object) -> str:
-        return f"{path}.{key}".removeprefix(".")
+def _rows(value: Any, path: str, place: str, names: Mapping[str, str]) -> Iterator[dict[str, Any]]:
+    """`place` is the path within a challenger, a step or a constraint, which all have the same keys."""
 
-    is_by_group = path.startswith("constraints.") and path.endswith(".groups") and path.count(".") > 1
-    unnamed = [
-        column for column in _NAMED_KEYS.get("groups" if is_by_group else path, ()) if column not in names
-    ]
+    def below(key: object, item: Any, names: Mapping[str, str]) -> Iterator[dict[str, Any]]:
+        inner = "" if place in _OF_PARTS else f"{place}.{key}".removeprefix(".")
+        return _rows(item, f"{path}.{key}".removeprefix("."), inner, names)
+
+    unnamed = [column for column in _NAMED_KEYS.get(place, ()) if column not in names]
     if path in _LEFT_OUT:
         return
     if isinstance(value, dict) and unnamed:
         for name, item in value.items():
-            yield from _rows(item, "" if path == "groups" else path, {**names, unnamed[0]: name})
+            inner = "" if place == "groups" else place
+            yield from _rows(item, "" if path == "groups" else path, inner, {**names, unnamed[0]: name})
     elif isinstance(value, dict):
-        own = {key: value[key] for key in ("truth", "action") if value.keys() >= {"truth", "action"}}
+        is_cell = value.keys() >= {"truth", "action"} and place not in _OF_PARTS
+        own = {key: value[key] for key in ("truth", "action") if is_cell}
         for key in (key for key in value if key not in own):
-            yield from _rows(value[key], below(key), {**names, **own})
+            yield from below(key, value[key], {**names, **own})
     elif isinstance(value, tuple):
         for end, item in zip(("low", "high"), value, strict=True):
-            yield from _rows(item, below(end), names)
+            yield from below(end, item, names)
     elif isinstance(value, list):
         for index, item in enumerate(value):
-            yield from _rows(item, below(index) if path == "sweep" else path, names)
+            yield from below(index, item, names) if place == "sweep" else _rows(item, path, place, names)
     else:
         yield {**names, "figure": path, "value": value}
 

@@ -11,6 +11,7 @@ from bayescost_cli.report.merging.stored import StoredReport
 from bayescost_cli.report.summary import Report, summarize
 from bayescost_cli.report.tally import Tally
 from bayescost_cli.report.topics.constraints import figures as constraints
+from bayescost_cli.report.topics.drift import words as drift
 
 
 def merge_reports(reports: Iterable[StoredReport], warn: Warn) -> Report:
@@ -28,7 +29,7 @@ def merge_reports(reports: Iterable[StoredReport], warn: Warn) -> Report:
         if not is_grouped:
             total = total.ungrouped()
         total.add(report.tally if is_grouped else report.tally.ungrouped(), are_runs=True)
-    setting = merged_setting(parts, overlaps.fingerprints)
+    setting = merged_setting(parts, overlaps.fingerprints, total)
     for overrun in constraints.warnings(total.tables, setting["constraints"]):
         warnings.append(overrun)
         warn(overrun)
@@ -36,7 +37,11 @@ def merge_reports(reports: Iterable[StoredReport], warn: Warn) -> Report:
     if "compare" not in setting["columns"]:
         total.drop("expected_current", "realized_current", "saving_current", "class_saving/current")
         total.drop("current_decisions", "labelled_by_current", "stakes/current")
-    return summarize(total, setting)
+    result = summarize(total, setting)
+    for warning in drift.warnings(result.summary):
+        result.summary["warnings"].append(warning)
+        warn(warning)
+    return result
 
 
 def _require_addable(first: Part, other: Part) -> None:

@@ -11,7 +11,7 @@ from bayescost_cli.report.schema import Run
 
 # These say where things went or came from, not what was decided.
 _INCIDENTAL_FLAGS = (
-    "job", "output", "output-format", "report", "format", "rejects", "quiet", "fail-if",
+    "job", "output", "output-format", "report", "format", "rejects", "quiet", "fail-if", "plots", "reference",
     "costs", "set", "limit", "model", "labels", "keep", "add", "prefix", "precision",
 )  # fmt: skip
 

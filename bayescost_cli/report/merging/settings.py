@@ -7,12 +7,14 @@ from bayescost_cli.report.digits import figure
 from bayescost_cli.report.merging.parts import Part, all_agree
 from bayescost_cli.report.merging.runs import common_run, differences
 from bayescost_cli.report.schema import LabelCounts, Setting, WorstCell
+from bayescost_cli.report.tally import Tally
 from bayescost_cli.report.topics import exploring, limits, priors
 from bayescost_cli.report.topics.constraints import merging as constraints
+from bayescost_cli.report.topics.drift import figures as drift
 from bayescost_cli.report.topics.sweep import figures as sweep
 
 
-def merged_setting(parts: Sequence[Part], fingerprints: list[str]) -> Setting:
+def merged_setting(parts: Sequence[Part], fingerprints: list[str], tally: Tally) -> Setting:
     notes = list(differences(parts))
     settings = [part.setting for part in parts]
     columns = defaultdict[str, list[str]](list)
@@ -37,6 +39,7 @@ def merged_setting(parts: Sequence[Part], fingerprints: list[str]) -> Setting:
         "constraints_cost": constraints.merged_gap(settings),
         "explore": exploring.merged(settings),
         "sweep": sweep.merged(settings, notes),
+        "reference": drift.merged(tally, settings, notes),
         "labels": _labels(settings),
         "default_labels": sorted({name for each in settings for name in each["default_labels"] or ()})
         or None,

@@ -25,7 +25,10 @@ class StoredReport:
 
 
 def load_report(path: str) -> StoredReport:
-    data, name = read_whole(path)
+    return parse_report(*read_whole(path))
+
+
+def parse_report(data: bytes, name: str) -> StoredReport:
     hint = "write one with --format json, or with --report FILE.json"
     try:
         stored = json.loads(data)

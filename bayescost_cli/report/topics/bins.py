@@ -1,4 +1,4 @@
-"""Sums by bins of the posterior, which only the plots need."""
+"""Sums by bins of the posterior, for the plots and for drift."""
 
 import numpy as np
 
@@ -6,11 +6,14 @@ from bayescost_cli.decision.arrays import Floats, Indices
 from bayescost_cli.decision.posteriors import log
 from bayescost_cli.report.adder import Adder
 from bayescost_cli.report.block import Block
-from bayescost_cli.report.tally import Over, Tally, declare
+from bayescost_cli.report.tally import Over, Sums, Tally, declare
 
 BIN_WIDTH = 0.125
 BINS = 192
 """Bin i holds the log-odds from `(i − BINS/2) × BIN_WIDTH`; the outer two also hold all that lies beyond."""
+
+EDGES = np.r_[0, 1 / (1 + np.exp(-BIN_WIDTH * (np.arange(1, BINS) - BINS // 2))), 1]
+"""Bin i holds the posteriors from edge i to edge i + 1."""
 
 declare(Over.ALL_ROWS, "bins_expected", "bins_weight")
 declare(Over.LABELLED_ROWS, "bins_labelled_rows", "bins_labelled_weight")
@@ -18,10 +21,17 @@ declare(Over.LABELLED_ROWS, "bins_claimed", "bins_came_true", "bins_realized")
 
 
 def count_expected(tally: Tally, block: Block, add: Adder) -> None:
+    bins, add = _bins(block), add.overall()
+    tally.overall["bins_weight"] = add.by(bins, BINS)[0]
     if len(block.posteriors) == 2:
-        bins = _bins(block)
-        tally.overall["bins_expected"] = add.overall().by(bins, BINS, block.always(block.expected))[0]
-        tally.overall["bins_weight"] = add.overall().by(bins, BINS)[0]
+        tally.overall["bins_expected"] = add.by(bins, BINS, block.always(block.expected))[0]
+
+
+def effective_rows(whole: Sums) -> float:
+    """How many equal rows would tell as much as these weighted ones. An older report knows only its rows."""
+    if not whole.get("weight_squares"):
+        return float(whole["decisions"].sum())
+    return float(whole["weight"] ** 2 / whole["weight_squares"])
 
 
 def count_realized(tally: Tally, block: Block, labels: Indices, add: Adder) -> None:

@@ -3,26 +3,14 @@
 from collections.abc import Container, Iterator, Sequence
 from importlib.resources import files
 
-import numpy as np
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
 from bayescost_cli.errors import printable
 from bayescost_cli.report.document import Command, Section, TextTable
-from bayescost_cli.report.formats.page.baselines import baselines_plot
 from bayescost_cli.report.formats.page.canvas import to_svg
-from bayescost_cli.report.formats.page.cells import cells_plot
-from bayescost_cli.report.formats.page.reliability import reliability_plot
-from bayescost_cli.report.formats.page.threshold import threshold_plot
+from bayescost_cli.report.formats.page.plots import Placed, plots_of
 from bayescost_cli.report.summary import Report
-
-_PLOTS = {
-    "costs": baselines_plot,
-    "reliability": reliability_plot,
-    "threshold": threshold_plot,
-    "cells": cells_plot,
-}
-"""By the key of the section that each stands in."""
 
 _PLOT_SECTIONS = (
     Section("Can the scores be trusted", [], "reliability"),
@@ -31,10 +19,9 @@ _PLOT_SECTIONS = (
 
 
 def render_page(title: str, sections: Sequence[Section], report: Report) -> str:
-    with np.errstate(all="ignore"):
-        plots = {
-            key: plot for key, make in _PLOTS.items() if report.summary["rows"] and (plot := make(report))
-        }
+    plots: dict[str, list[Placed]] = {}
+    for placed in plots_of(report):
+        plots.setdefault(placed.section, []).append(placed)
     environment = Environment(
         autoescape=True,
         finalize=_as_text,

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bayescost_cli.decision.arrays import Floats
+from bayescost_cli.report.digits import chance
 from bayescost_cli.report.topics.bins import BIN_WIDTH, BINS
 
 if TYPE_CHECKING:
@@ -23,12 +24,6 @@ def log_odds(probabilities: ArrayLike) -> Floats:
     with np.errstate(divide="ignore"):
         exact: Floats = np.log(shares) - np.log1p(-shares)
     return exact.clip(-_FURTHEST, _FURTHEST)
-
-
-def chance(probability: float) -> str:
-    """Three digits of the distance from 0 or 1, whichever is nearer."""
-    tail = float(f"{100 * min(probability, 1 - probability):.3g}")
-    return f"{tail if probability < 0.5 else round(100 - tail, 1 if tail > 1 else 8):.10g}%"
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bayescost_cli.decision.arrays import Floats
+from bayescost_cli.report.digits import chance
 from bayescost_cli.report.formats.page.canvas import BLUE, GREY, PALE_BLUE, Plot, shortened
-from bayescost_cli.report.formats.page.probability_axis import ProbabilityAxis, chance
+from bayescost_cli.report.formats.page.probability_axis import ProbabilityAxis
 from bayescost_cli.report.intervals import wilson_interval
 from bayescost_cli.report.summary import Report
 from bayescost_cli.report.tally import Sums

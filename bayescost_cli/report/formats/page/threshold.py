@@ -7,12 +7,22 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bayescost_cli.report.digits import column, money
-from bayescost_cli.report.formats.page.canvas import BLUE, GREEN, INK, RUST, Plot, shortened
-from bayescost_cli.report.formats.page.probability_axis import ProbabilityAxis, chance
-from bayescost_cli.report.formats.page.threshold_curves import EDGES, Curves, threshold_curves
+from bayescost_cli.report.digits import chance, money
+from bayescost_cli.report.formats.page.canvas import (
+    BLUE,
+    GREEN,
+    INK,
+    RUST,
+    Plot,
+    add_legend,
+    label_ticks,
+    shortened,
+)
+from bayescost_cli.report.formats.page.probability_axis import ProbabilityAxis
+from bayescost_cli.report.formats.page.threshold_curves import Curves, threshold_curves
 from bayescost_cli.report.schema import Summary
 from bayescost_cli.report.summary import Report
+from bayescost_cli.report.topics.bins import EDGES
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -99,15 +109,8 @@ def _draw(found: Curves, steps: Sequence[str], x_label: str, axes: "Axes") -> No
         lines.append(axes.axhline(found.actual, color=INK, linewidth=1, linestyle=(0, (4, 3))))
         names.append("These decisions")
     if names:
-        legend = axes.legend(
-            lines, ["-"] * len(names), loc="lower left", bbox_to_anchor=(0, 1.02), labelspacing=0.3
-        )
-        # Set afterwards, since some versions of matplotlib drop a label that starts with `_`.
-        for text, name in zip(legend.get_texts(), names, strict=True):
-            text.set_text(name)
+        add_legend(axes, lines, names)
     axes.grid(axis="y")
     axes.set_ylim(low, high)
-    axes.locator_params(axis="y", nbins=6, steps=[1, 2, 5, 10])
-    ticks = [float(tick) for tick in axes.get_yticks() if low <= tick <= high]
-    axes.set_yticks(ticks, column(ticks))
+    label_ticks(axes.yaxis, 6)
     scale.label(axes.xaxis, x_label)

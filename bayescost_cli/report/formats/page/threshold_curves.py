@@ -14,10 +14,7 @@ from bayescost_cli.decision.regions import Region, regions
 from bayescost_cli.errors import BayescostError
 from bayescost_cli.report.schema import Summary
 from bayescost_cli.report.summary import Report
-from bayescost_cli.report.topics.bins import BIN_WIDTH, BINS
-
-EDGES = np.r_[0, 1 / (1 + np.exp(-BIN_WIDTH * (np.arange(1, BINS) - BINS // 2))), 1]
-"""Bin i holds the posteriors from edge i to edge i + 1."""
+from bayescost_cli.report.topics.bins import BINS, EDGES
 
 
 @dataclass(frozen=True)

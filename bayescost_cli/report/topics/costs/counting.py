@@ -10,7 +10,7 @@ from bayescost_cli.report.topics.costs import savings
 
 _BASELINES = ("most_probable", "current", "constant", "perfect")
 
-declare(Over.ALL_ROWS, "decisions", "weight", "expected", "expected_variance", "gains")
+declare(Over.ALL_ROWS, "decisions", "weight", "expected", "expected_variance", "gains", "weight_squares")
 declare(Over.ALL_ROWS, *(f"expected_{name}" for name in _BASELINES))
 declare(Over.LABELLED_ROWS, "labelled_by_action", "labelled_by_class", "labelled_weight_powers")
 declare(Over.LABELLED_ROWS, "class_weight", "class_cost", "realized")
@@ -42,6 +42,7 @@ def count_expected(tally: Tally, block: Block, add: Adder) -> None:
     }
     if (current := block.rivals.get("current")) is not None:
         tally.by_group["current_decisions"] = add.unweighted().by(current, len(block.expected))
+    tally.overall["weight_squares"] = add.overall().total(power=2)[0]
     tally.overall["gains"] = np.array(float(block.costs.has_gains))
 
 

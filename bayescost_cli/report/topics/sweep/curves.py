@@ -1,5 +1,6 @@
 """A param's steps as lines, for a table and for a plot."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -7,10 +8,12 @@ from typing import Literal, NamedTuple
 from bayescost_cli.report.schema import Summary, SweepStep
 from bayescost_cli.report.topics.versus.names import champion_name
 
+_MOST_CONSTANTS = 3
+
 
 class Line(NamedTuple):
     name: str
-    role: Literal["champion", "challenger", "constant", "expected"]
+    role: Literal["champion", "challenger", "constant"]
     values: Sequence[float | None]
 
 
@@ -33,6 +36,14 @@ def curves_of(summary: Summary) -> Iterator[Curves]:
             weight = _labelled_weight(summary)
             lines = [line._replace(values=[v and -v / weight for v in line.values]) for line in lines]
         yield Curves(param, steps, is_bound, is_benefit, lines)
+
+
+def shown_lines(curves: Curves) -> list[Line]:
+    """Of many constant actions, those that do best."""
+    sign = -1 if curves.is_benefit else 1
+    constants = [line for line in curves.lines if line.role == "constant"]
+    best = sorted(constants, key=lambda line: min(math.inf if v is None else sign * v for v in line.values))
+    return [line for line in curves.lines if line not in best[_MOST_CONSTANTS:]]
 
 
 def _lines(summary: Summary, steps: Sequence[SweepStep]) -> Iterator[Line]:

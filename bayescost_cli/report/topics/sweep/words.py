@@ -3,16 +3,13 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-import numpy as np
-
 from bayescost_cli.errors import listed
 from bayescost_cli.report.digits import column, column_style, money
 from bayescost_cli.report.document import Block, Paragraph, Section, TextTable
 from bayescost_cli.report.layout import rest
 from bayescost_cli.report.schema import Summary, SweepStep
-from bayescost_cli.report.topics.sweep.curves import Curves, Line, curves_of
+from bayescost_cli.report.topics.sweep.curves import Curves, curves_of, shown_lines
 
-_MOST_CONSTANTS = 3
 _MOST_STRETCHES = 6
 
 
@@ -81,14 +78,6 @@ def _dashes(summary: Summary, curves: Curves) -> Iterator[Block]:
     places = (at for at, step in enumerate(summary["sweep"] or ()) if step["param"] == curves.param)
     reasons = (summary["undefined"].get(f"sweep[{at}]{key}") for at in places for key in keys)
     yield from (Paragraph(f"A dash: {reason}.", "note") for reason in dict.fromkeys(filter(None, reasons)))
-
-
-def shown_lines(curves: Curves) -> list[Line]:
-    """Of many constant actions, those that do best."""
-    sign = -1 if curves.is_benefit else 1
-    constants = [line for line in curves.lines if line.role == "constant"]
-    best = sorted(constants, key=lambda line: min(np.inf if v is None else sign * v for v in line.values))
-    return [line for line in curves.lines if line not in best[_MOST_CONSTANTS:]]
 
 
 def _realized(

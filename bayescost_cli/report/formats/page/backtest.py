@@ -1,0 +1,131 @@
+"""Period by period: the cost, the challengers, the actions' shares and each constraint's use."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import accumulate
+
+from bayescost_cli.report.formats.page.canvas import Plot
+from bayescost_cli.report.formats.page.lines import (
+    MOST_NAMED,
+    LineChart,
+    Series,
+    described,
+    in_currency,
+    of_many,
+)
+from bayescost_cli.report.layout import largest
+from bayescost_cli.report.schema import Figures, Summary
+from bayescost_cli.report.summary import Report
+from bayescost_cli.report.topics.costs.rivals import fair_measure
+from bayescost_cli.report.topics.periods import Timeline, bounds_by_group, timeline_of
+from bayescost_cli.report.topics.versus.words import entrants
+
+_LETTERS_ACROSS = 46
+
+
+def backtest_plots(report: Report) -> Iterator[tuple[str, Plot]]:
+    summary = report.summary
+    if not (timeline := timeline_of(summary)) or len(timeline.names) < 2:
+        return
+    plots, groups = _Plots(summary, timeline), list((summary["groups"] or {}).values())
+    if cost := plots.cost(groups):
+        yield "cost", cost
+    if entrants(summary):
+        yield "versus", plots.versus(groups)
+    yield "shares", plots.shares(groups)
+    for name, figures in (summary["constraints"] or {}).items():
+        if figures["expected"] is not None:
+            yield f"constraint-{name}", plots.use(groups, name)
+
+
+class _Plots:
+    def __init__(self, summary: Summary, timeline: Timeline) -> None:
+        self._summary, self._timeline, self._period = summary, timeline, timeline.period
+
+    def cost(self, groups: Sequence[Figures]) -> Plot | None:
+        series = [
+            Series("Realized", [group["realized"] and group["realized"]["mean"] for group in groups], "main"),
+            Series("Expected", [group["expected"]["mean"] for group in groups]),
+        ]
+        if not (series := [each for each in series if set(each.values) != {None}]):
+            return None
+        caption = "Expected is what the scores predicted, over all rows"
+        caption += "; realized is over those with a label." if series[0].role == "main" else "."
+        y_label = in_currency("Cost per row", self._summary["currency"])
+        return self._plot(f"Cost by {self._period}", caption, series, y_label)
+
+    def versus(self, groups: Sequence[Figures]) -> Plot:
+        names = list(entrants(self._summary))
+        lines = {name: [(group["versus"] or {}).get(name) for group in groups] for name in names[:MOST_NAMED]}
+        more, measure = of_many(len(names), "challengers"), fair_measure(self._summary)
+        if measure == "expected":
+            series = [
+                Series(name, [c and c["changed"] / g["rows"] for c, g in zip(line, groups, strict=True)])
+                for name, line in lines.items()
+            ]
+            caption = f"Without fair labels, this shows how far each differs, not which is better.{more}"
+            title = f"Rows that a challenger would decide otherwise, by {self._period}"
+            return self._plot(title, caption, series, "Share of rows", is_share=True)
+        series = [
+            Series(name, list(accumulate((c and c["saving"] and c["saving"]["total"]) or 0 for c in line)))
+            for name, line in lines.items()
+        ]
+        caption = (
+            "Each line is a running total; where it falls, that challenger was cheaper than the champion."
+        )
+        caption += " It holds for this test set's class shares." * (measure == "deploy_mean") + more
+        y_label = in_currency("Extra cost so far", self._summary["currency"])
+        return self._plot("What each challenger would have cost more", caption, series, y_label)
+
+    def shares(self, groups: Sequence[Figures]) -> Plot:
+        """The commonest action takes the rest, and its line would flatten the others."""
+        counts = {action: rows for action, rows in self._summary["decisions"].items() if rows}
+        commonest = max(counts, key=counts.__getitem__)
+        caption = "Of each period's rows."
+        if len(counts) > 1 and counts[commonest] > self._summary["rows"] / 2:
+            del counts[commonest]
+            caption = f"The rows that got {commonest}, the commonest action, are not drawn."
+        actions = largest(list(counts), list(counts.values()), MOST_NAMED)
+        series = [Series(action, [group["shares"][action] for group in groups]) for action in actions]
+        caption += of_many(len(counts), "actions")
+        return self._plot(f"Actions by {self._period}", caption, series, "Share of rows", is_share=True)
+
+    def use(self, groups: Sequence[Figures], name: str) -> Plot:
+        figures = (self._summary["constraints"] or {})[name]
+        uses = [(group["constraints"] or {})[name] for group in groups]
+        series = [Series("Expected", [use["expected"] for use in uses], "main")]
+        if any(use["realized"] not in (None, use["expected"]) for use in uses):
+            series.append(Series("Realized", [use["realized"] for use in uses]))
+        caption = f"Its bound is not one for each {self._period}, so none is drawn."
+        if set(bounds := bounds_by_group(self._summary, name)) != {None}:
+            series.append(Series(figures["side"].replace("_", " ").capitalize(), bounds, "bound"))
+            is_own = set(self._summary["columns"]["by"]) <= set(figures["per"])
+            caption = "The dashed line is the bound" + (
+                "." if is_own else f", which no single {self._period} must keep."
+            )
+        title, y_label = f"The constraint {name}, by {self._period}", figures["kind"].capitalize()
+        return self._plot(title, caption, series, y_label, figures["is_share"])
+
+    def _plot(
+        self, title: str, caption: str, series: Sequence[Series], y_label: str, is_share: bool = False
+    ) -> Plot:
+        places, spaced = self._with_breaks(series)
+        chart = LineChart(places, spaced, self._summary["columns"]["by"][0], y_label, self._ticks(), is_share)
+        return Plot(title, caption, described(chart), chart.height, chart.draw)
+
+    def _with_breaks(self, series: Sequence[Series]) -> tuple[list[int], list[Series]]:
+        """No line crosses a period without rows."""
+        known = self._timeline.places
+        places = sorted({*known, *(place + 1 for place in known[:-1])})
+        lookups = [dict(zip(known, each.values, strict=True)) for each in series]
+        return places, [
+            replace(s, values=list(map(at.get, places))) for s, at in zip(series, lookups, strict=True)
+        ]
+
+    def _ticks(self) -> list[tuple[float, str]]:
+        names, places = self._timeline.names, self._timeline.places
+        room, ticks = places[-1] * (len(names[0]) + 3) / _LETTERS_ACROSS, list[tuple[float, str]]()
+        for place, name in zip(places, names, strict=True):
+            if not ticks or place - ticks[-1][0] >= room:
+                ticks.append((place, name))
+        return ticks

@@ -1,0 +1,54 @@
+"""The rows' spread beside that of the reference or the training rows."""
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+from itertools import islice
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bayescost_cli.report.digits import percent
+from bayescost_cli.report.formats.page.canvas import BLUE, PALE_GREY, Plot, add_legend, label_ticks, shortened
+from bayescost_cli.report.schema import Shares
+from bayescost_cli.report.summary import Report
+from bayescost_cli.report.topics.drift.figures import claim_name
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_FEATURES = 3
+_BIN_HEIGHT = 0.23  # inches
+
+
+def drift_plots(report: Report) -> Iterator[tuple[str, Plot]]:
+    if not (drift := report.summary["drift"]):
+        return
+    if scores := drift["bins"]["scores"]:
+        yield "scores", _plot(claim_name(report.summary["classes"]), scores, "Reference")
+    for name, bins in islice(drift["bins"]["features"].items(), _MOST_FEATURES):
+        yield f"feature-{name}", _plot(f"the feature {name}", bins, "Training rows")
+
+
+def _plot(subject: str, bins: Mapping[str, Shares], yardstick: str) -> Plot:
+    bins = {name: shares for name, shares in bins.items() if shares["before"] or shares["now"]}
+    listed = (f"{name}: {percent(s['now'])} against {percent(s['before'])}" for name, s in bins.items())
+    return Plot(
+        f"Drift of {subject}",
+        "Without drift, a pair's bars differ only by chance. Each range starts where the one above ends.",
+        f"Bar chart. {'; '.join(listed)}.",
+        1 + _BIN_HEIGHT * len(bins),
+        partial(_draw, bins, yardstick),
+    )
+
+
+def _draw(bins: Mapping[str, Shares], yardstick: str, axes: "Axes") -> None:
+    places = np.arange(len(bins))
+    bars = [
+        axes.barh(places - 0.2, [shares["before"] or 0 for shares in bins.values()], 0.38, color=PALE_GREY),
+        axes.barh(places + 0.2, [shares["now"] or 0 for shares in bins.values()], 0.38, color=BLUE),
+    ]
+    add_legend(axes, bars, [yardstick, "These rows"], 2)
+    axes.set_yticks(places, [shortened(name, 22) for name in bins])
+    axes.set(ylim=(len(bins) - 0.4, -0.6), xlabel="Share of rows")
+    axes.grid(axis="x")
+    label_ticks(axes.xaxis, 5, is_share=True)

@@ -1,0 +1,82 @@
+"""Each param's sweep: a decision curve, costs against the param, or the worth of a bound."""
+
+from collections.abc import Iterator, Sequence
+
+from bayescost_cli.report.formats.page.canvas import Plot
+from bayescost_cli.report.formats.page.lines import (
+    MOST_NAMED,
+    LineChart,
+    Series,
+    described,
+    in_currency,
+    of_many,
+)
+from bayescost_cli.report.schema import Summary
+from bayescost_cli.report.summary import Report
+from bayescost_cli.report.topics.sweep.curves import Curves, curves_of, shown_lines
+
+
+def sweep_plots(report: Report, of_bounds: bool) -> Iterator[tuple[str, Plot]]:
+    for curves in curves_of(report.summary):
+        drawable = {step["value"] for step in curves.steps if step["expected"] is not None}
+        if curves.is_bound == of_bounds and len(drawable) > 1:
+            yield curves.param, _plot(report.summary, curves)
+
+
+def _plot(summary: Summary, curves: Curves) -> Plot:
+    param, realized = curves.param, summary["realized"]
+    is_partial = realized is not None and realized["rows"] < summary["rows"]
+    series, expected = _realized(curves), [step["expected"] for step in curves.steps]
+    caption = "Every row is decided anew at each value"
+    if curves.is_benefit:
+        title, y_label = f"Decision curve: net benefit against {param}", "Net benefit per row"
+        caption += "; higher is better, and scores are worth using where they lie above every dashed line."
+    elif series:
+        title, y_label = f"Realized cost against {param}", "Total cost" + " of the labelled rows" * is_partial
+        caption += "; lower is better."
+        if curves.is_bound and not is_partial:
+            series.append(Series("Expected by the scores", expected, "guide"))
+    else:
+        title, y_label = f"Expected cost against {param}", "Total cost"
+        series = [Series("Expected by the scores", expected, "main")]
+        caption += "; lower is better."
+    if curves.is_bound:
+        caption += " Where a line is flat, loosening the bound buys nothing more."
+    if curves.lines and realized and realized["resampled"]:
+        caption += " It holds for this test set's class shares, not for the deploy priors."
+    order = sorted(range(len(curves.steps)), key=lambda at: curves.steps[at]["value"])
+    chart = LineChart(
+        [curves.steps[at]["value"] for at in order],
+        [Series(each.name, [each.values[at] for at in order], each.role) for each in series],
+        param,
+        in_currency(y_label, summary["currency"]),
+        y_range=None if curves.is_bound else _range(series, curves.is_benefit),
+        from_zero=False,
+    )
+    caption += of_many(len(summary["versus"] or ()) if curves.lines else 0, "challengers")
+    return Plot(title, caption, described(chart), chart.height, chart.draw)
+
+
+def _realized(curves: Curves) -> list[Series]:
+    lines = shown_lines(curves)
+    return [
+        *(Series(line.name, line.values, "main") for line in lines if line.role == "champion"),
+        *[Series(line.name, line.values) for line in lines if line.role == "challenger"][:MOST_NAMED],
+        *(Series(line.name, line.values, "guide") for line in lines if line.role == "constant"),
+    ]
+
+
+def _range(series: Sequence[Series], is_benefit: bool) -> tuple[float, float] | None:
+    """One action for all can do so badly that it would flatten the other lines, so it runs off the plot."""
+    sign = -1 if is_benefit else 1
+    costs = [[sign * value for value in each.values if value is not None] for each in series]
+    every = [cost for line in costs for cost in line]
+    scored = [cost for each, line in zip(series, costs, strict=True) if each.role != "guide" for cost in line]
+    constants = [min(line) for each, line in zip(series, costs, strict=True) if each.role == "guide" and line]
+    best, worst = min(every), max(*scored, min(constants, default=min(every)), *[0] * is_benefit)
+    if is_benefit:  # a poor model's losses at a high threshold are of no more interest
+        worst = min(worst, -best / 4) if best < 0 else worst
+    if not (span := worst - best):
+        return None
+    ends = sign * (best - 0.05 * span), sign * min(worst + 0.25 * span, max(every) + 0.05 * span)
+    return min(ends), max(ends)

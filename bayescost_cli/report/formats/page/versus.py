@@ -1,0 +1,50 @@
+"""What each challenger costs beyond the champion, with its interval."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import TYPE_CHECKING
+
+from bayescost_cli.report.digits import number
+from bayescost_cli.report.formats.page.canvas import BLUE, INK, PALE_BLUE, Plot, label_ticks, shortened
+from bayescost_cli.report.formats.page.lines import in_currency
+from bayescost_cli.report.schema import Mean
+from bayescost_cli.report.summary import Report
+from bayescost_cli.report.topics.costs.rivals import fair_measure
+from bayescost_cli.report.topics.versus.words import entrants, fair_saving
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_LINE = 0.3  # inches
+
+
+def versus_plot(report: Report) -> Plot | None:
+    summary = report.summary
+    savings = {
+        name: saving for name, each in entrants(summary).items() if (saving := fair_saving(summary, each))
+    }
+    if not any(saving["mean"] or any(saving["interval"] or ()) for saving in savings.values()):
+        return None
+    where = " at the deploy priors" * (fair_measure(summary) == "deploy_mean")
+    caption = "Left of the line, a challenger was cheaper. A bar is its 95% interval, where there is one."
+    listed = "; ".join(f"{name}: {number(saving['mean'])}" for name, saving in savings.items())
+    return Plot(
+        f"Each challenger against the champion{where}",
+        caption,
+        f"Dot plot of the extra cost per row. {listed}.",
+        0.9 + _LINE * len(savings),
+        partial(_draw, savings, in_currency("Extra cost per row", summary["currency"])),
+    )
+
+
+def _draw(savings: Mapping[str, Mean], x_label: str, axes: "Axes") -> None:
+    for line, saving in enumerate(savings.values()):
+        if saving["interval"]:
+            axes.hlines(line, *saving["interval"], PALE_BLUE, linewidth=4)
+        axes.plot(saving["mean"] or 0, line, "o", color=BLUE, markersize=6)
+    axes.axvline(0, color=INK, linewidth=1)
+    axes.set_yticks(range(len(savings)), [shortened(name, 22) for name in savings], color=INK)
+    axes.set(ylim=(len(savings) - 0.5, -0.5), xlabel=x_label)
+    axes.spines["left"].set_visible(False)
+    axes.grid(axis="x")
+    label_ticks(axes.xaxis, 4)

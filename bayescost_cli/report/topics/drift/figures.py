@@ -1,0 +1,134 @@
+"""The indices, and a sentence for each thing that moved."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from bayescost_cli.errors import printable, quoted
+from bayescost_cli.report.digits import figure, percent
+from bayescost_cli.report.merging.parts import all_agree
+from bayescost_cli.report.sample import Sample
+from bayescost_cli.report.schema import Drift, ReferenceFacts, Setting, Shares
+from bayescost_cli.report.tally import Tally
+from bayescost_cli.report.topics.bins import effective_rows
+from bayescost_cli.report.topics.drift.histograms import Histograms
+
+LARGE = 0.25
+_FALSE_ALARMS = 0.01  # for the scores, for the decisions, and for all the features together
+_FEATURES = "drift/features/"
+
+
+def figures(tally: Tally, sample: Sample, setting: Setting) -> Drift | None:
+    if not (setting.get("reference") or setting["run"]["model"] or "features" in setting["columns"]):
+        return None
+    found: Drift = {
+        "scores": None,
+        "decisions": None,
+        "features": None,
+        "alarms": 0,
+        "moved": [],
+        "bins": {"scores": None, "decisions": None, "features": {}},
+    }
+    if not sample.sums["weight"]:
+        sample.null("there are no rows that count", "drift.scores", "drift.decisions", "drift.features")
+        return found
+    _add_reference(found, tally, sample, setting)
+    _add_features(found, tally, sample, setting)
+    found["alarms"] = len(found["moved"])
+    return found
+
+
+def _add_reference(found: Drift, tally: Tally, sample: Sample, setting: Setting) -> None:
+    if not (reference := setting.get("reference")):
+        sample.null(
+            "there is no --reference, or not the same one for all rows", "drift.scores", "drift.decisions"
+        )
+        return
+    for key in ("scores", "decisions"):
+        if not (table := tally.tables.get(f"drift/{key}")):
+            sample.null(reference["incomparable"].get(key, "there are no scores"), f"drift.{key}")
+            continue
+        pair = Histograms.of(table, effective_rows(sample.sums) if key == "scores" else sample.rows)
+        found[key], found["bins"][key] = figure(pair.terms.sum()), _shares(pair)
+        if _has_moved(pair, _FALSE_ALARMS):
+            what = (
+                _along_the_scale(pair, claim_name(setting["classes"])) if key == "scores" else _action(pair)
+            )
+            found["moved"].append(f"{what} in {reference['file']} {_index(pair)}")
+
+
+def _add_features(found: Drift, tally: Tally, sample: Sample, setting: Setting) -> None:
+    pairs = {
+        name.removeprefix(_FEATURES): Histograms.of(table, effective_rows(sample.sums))
+        for name, table in tally.tables.items()
+        if name.startswith(_FEATURES)
+    }
+    if not pairs:
+        reason = "no model file describes its training rows, or not the same one for all rows"
+        sample.null(
+            reason if "features" in setting["columns"] else "no model reads features", "drift.features"
+        )
+        return
+    found["features"] = indices = {name: figure(pair.terms.sum()) for name, pair in pairs.items()}
+    for name in sorted(pairs, key=lambda name: -(indices[name] or 0)):
+        if _has_moved(pair := pairs[name], _FALSE_ALARMS / len(pairs)):
+            found["moved"].append(f"{_feature(pair, name)} in training {_index(pair)}")
+            found["bins"]["features"][name] = _shares(pair)
+
+
+def claim_name(classes: Sequence[str]) -> str:
+    return f"the posterior of {quoted(classes[1]) if len(classes) == 2 else 'the likeliest class'}"
+
+
+def _has_moved(pair: Histograms, false_alarms: float) -> bool:
+    return bool(pair.terms.sum() > LARGE) and pair.chance < false_alarms
+
+
+def _shares(pair: Histograms) -> dict[str, Shares]:
+    both = zip(pair.names, pair.before.tolist(), pair.now.tolist(), strict=True)
+    return {name: {"before": figure(before), "now": figure(now)} for name, before, now in both}
+
+
+def _index(pair: Histograms) -> str:
+    return f"(stability index {pair.terms.sum():.2f})"
+
+
+def _along_the_scale(pair: Histograms, subject: str) -> str:
+    """Gives the point where the two cumulative shares are furthest apart."""
+    before, now = (np.cumsum(s[: pair.ranked] / s[: pair.ranked].sum())[:-1] for s in (pair.before, pair.now))
+    gaps = now - before
+    way, at = "fallen" if gaps.max() > -gaps.min() else "risen", int(np.abs(gaps).argmax())
+    if min(gaps.max(), -gaps.min()) > abs(gaps[at]) / 2:
+        way = "spread out" if gaps.argmax() < gaps.argmin() else "bunched up"
+    change = f"{percent(now[at])} of values are {pair.names[at]}, against {percent(before[at])}"
+    return f"{subject} has {way}: {change}"
+
+
+def _most_changed(pair: Histograms) -> tuple[str, str, str]:
+    at = int(pair.terms.argmax())
+    change = f"{percent(pair.now[at])} of rows, against {percent(pair.before[at])}"
+    return pair.names[at], "more" if pair.now[at] > pair.before[at] else "less", change
+
+
+def _action(pair: Histograms) -> str:
+    name, way, change = _most_changed(pair)
+    return f"{quoted(name)} is decided {way} often: for {change}"
+
+
+def _feature(pair: Histograms, name: str) -> str:
+    subject = f"the feature {quoted(name)}"
+    if pair.ranked > 1 and pair.terms.argmax() < pair.ranked and pair.now[: pair.ranked].any():
+        return _along_the_scale(pair, subject)
+    value, way, change = _most_changed(pair)
+    return f"{subject} is {way} often {printable(value)}: in {change}"
+
+
+def merged(tally: Tally, settings: Sequence[Setting], notes: list[str]) -> ReferenceFacts | None:
+    """Rows add up only against one yardstick, so this also drops the tables that had several."""
+    if not all_agree((model := each["run"]["model"]) and model["sha256"] for each in settings):
+        tally.drop(*(name for name in list(tally.tables) if name.startswith(_FEATURES)))
+    if all_agree(each["reference"] and each["reference"]["checksum"] for each in settings):
+        return settings[0]["reference"]
+    notes.append("The drift of scores and decisions is left out, as the runs differ in their reference")
+    tally.drop("drift/scores", "drift/decisions")
+    return None
