@@ -33,6 +33,8 @@ def bind_scorers(header: Header, job: LoadedJob, taken: Collection[int], warn: W
             raise
         return {}  # an experiment can be judged without any
     scorers = {None: own} | challengers
+    for constraint in () if own.by_action else costs.constraints.values():
+        constraint.require_action()
     truth = job.options.truth
     if truth.label is not None and truth.decided is None and any(s.by_action for s in scorers.values()):
         message = "the posteriors differ by action, so a label tells only of the action that was taken"
