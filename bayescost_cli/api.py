@@ -31,6 +31,7 @@ from bayescost_cli.pricing.job import PricingJob
 from bayescost_cli.reading.estimator_scores import Classifier, with_scores
 from bayescost_cli.reading.stored_model import StoredModel
 from bayescost_cli.report.formats import to_json
+from bayescost_cli.report.merging.stored import parse_report
 from bayescost_cli.tables.frame import Frame, FrameWriter
 from bayescost_cli.tables.sink import Outputs
 from bayescost_cli.tables.source import read_whole
@@ -110,6 +111,7 @@ class Model:
 
 
 CostSource = Costs | str | os.PathLike[str] | Mapping[str, Any]
+ReportSource = str | os.PathLike[str] | Mapping[str, Any]
 ModelSource = Model | str | os.PathLike[str]
 
 
@@ -155,6 +157,7 @@ class _HistoryOptions(_RuleOptions, total=False):
 
 
 class _ReportOptions(_HistoryOptions, total=False):
+    reference: ReportSource | None
     propensity: str | float | None
     by: str | Sequence[str] | None
     compare: str | None
@@ -174,6 +177,7 @@ def decide(
     explore: float | str | None = None,
     seed: int | None = None,
     whole: bool = False,
+    reference: ReportSource | None = None,
     **options: Unpack[_RuleOptions],
 ) -> pd.DataFrame:
     """A new frame with the same index, and `decision` and `expected_cost` appended.
@@ -182,7 +186,15 @@ def decide(
     """
     _check_keywords(options, _RuleOptions)
     job, table = _deciding_job(
-        frame, costs, label=label, add=add, prefix=prefix, explore=explore, seed=seed, **options
+        frame,
+        costs,
+        label=label,
+        add=add,
+        prefix=prefix,
+        explore=explore,
+        seed=seed,
+        reference=reference,
+        **options,
     )
     for hard in (each for each in job.costs.constraints.values() if each.hard and not whole):
         problem = "hard needs one call that sees every row, since each call starts with the whole bound"
@@ -286,19 +298,34 @@ def _check_keywords(options: Mapping[str, Any], known: type) -> None:
 
 
 def _deciding_job(
-    frame: pd.DataFrame, costs: CostSource, model: Any = None, versus_model: Any = None, **keywords: Any
+    frame: pd.DataFrame,
+    costs: CostSource,
+    model: Any = None,
+    versus_model: Any = None,
+    reference: Any = None,
+    **keywords: Any,
 ) -> tuple[LoadedJob, Frame]:
     file = (costs if isinstance(costs, Costs) else load_costs(costs))._file
     if not (model is None or isinstance(model, Model) or _path(model) is not None):
         (frame, keywords["prob"]), model = with_scores(frame, model, file, keywords), None
     challengers = _by_name(versus_model)
+    if not (reference is None or isinstance(reference, Mapping | str | os.PathLike)):
+        raise TypeError(f"reference must be a report or its path, not {type(reference).__name__}")
     job = _job(
-        DecidingJob, costs=_path(costs), model=_path(model), versus_model=list(challengers), **keywords
+        DecidingJob,
+        costs=_path(costs),
+        model=_path(model),
+        versus_model=list(challengers),
+        reference=_path(reference),
+        **keywords,
     )
     loaded = job.load(
         file,
         None if model is None else _stored(model),
         {name: _stored(source) for name, source in challengers.items()},
+        parse_report(json.dumps(reference).encode(), "the reference")
+        if isinstance(reference, Mapping)
+        else None,
     )
     return loaded, Frame(frame, job.reading)
 

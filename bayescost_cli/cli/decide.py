@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from bayescost_cli.cli.command import command
 from bayescost_cli.cli.console import Console, appearance
-from bayescost_cli.cli.delivery import Gates, write_report
+from bayescost_cli.cli.delivery import Gates, PlotFolder, write_report
 from bayescost_cli.deciding.job import DecidingJob
 from bayescost_cli.deciding.passes import Wanted
 from bayescost_cli.deciding.run import run
@@ -26,13 +26,16 @@ def decide(options: DecidingJob) -> None:
     files_read, job, table = options.files_read(), options.load(), options.table
     gates = Gates(options.delivery.fail_if, *job.names)
     format, rejects = format_of(options.report), options.bad_rows.rejects
+    plots = PlotFolder(options.delivery.plots)
+    bins = format.needs_bins or bool(plots)
     rows_share_the_screen = options.output is None and sys.stdout is not None and sys.stdout.isatty()
     with Outputs([*files_read, *job.costs.files]) as outputs:
         decisions = open_table(outputs, options.output, options.output_format, may_replace=table.names)
-        wanted = Wanted(decisions, open_table(outputs, rejects) if rejects else None, format.needs_bins)
+        wanted = Wanted(decisions, open_table(outputs, rejects) if rejects else None, bins)
         sink = outputs.open(options.report) if options.report else None
         with Console(show_progress=not options.quiet and not rows_share_the_screen) as console:
             result = run(job, table, wanted, console)
+        plots.write(result, outputs)
         if sink:
             write_report(result, format, sink)
     if not sink and not options.quiet:

@@ -2,7 +2,7 @@
 
 from bayescost_cli.cli.command import command
 from bayescost_cli.cli.console import Console
-from bayescost_cli.cli.delivery import Gates, write_report
+from bayescost_cli.cli.delivery import Gates, PlotFolder, write_report
 from bayescost_cli.deciding.job import WRITING_ROWS, DecidingJob
 from bayescost_cli.deciding.passes import Wanted
 from bayescost_cli.deciding.run import run
@@ -22,10 +22,13 @@ def report(options: DecidingJob) -> None:
     files_read, job = options.files_read(), options.load()
     gates = Gates(options.delivery.fail_if, *job.names)
     format, rejects = options.delivery.format or format_of(options.output), options.bad_rows.rejects
+    plots = PlotFolder(options.delivery.plots)
+    bins = format.needs_bins or bool(plots)
     with Outputs([*files_read, *job.costs.files]) as outputs:
         sink = outputs.open(options.output)
-        wanted = Wanted(rejects=open_table(outputs, rejects) if rejects else None, bins=format.needs_bins)
+        wanted = Wanted(rejects=open_table(outputs, rejects) if rejects else None, bins=bins)
         with Console() as console:
             result = run(job, options.table, wanted, console)
+        plots.write(result, outputs)
         write_report(result, format, sink)
     gates.check(result)

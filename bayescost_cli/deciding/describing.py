@@ -43,6 +43,7 @@ def describe(
         "sweep": [{"param": step.param, "value": step.value} for step in binding.sweep] or None,
         "labels": labels,
         "default_labels": [job.costs.classes[truth.default]] if truth.default >= 0 else None,
+        "reference": job.reference.facts if job.reference else None,
         "merged": None,
         "warnings": warnings,
         "run": {

@@ -12,7 +12,10 @@ from bayescost_cli.job.options import BadRowOptions, CostOptions, TableJob, Trut
 from bayescost_cli.job.output_columns import ColumnOptions, Extra
 from bayescost_cli.job.report_options import DeliveryOptions
 from bayescost_cli.job.score_options import ScoreOptions
+from bayescost_cli.models.features import Feature
 from bayescost_cli.reading.stored_model import StoredModel
+from bayescost_cli.report.merging.stored import StoredReport, load_report
+from bayescost_cli.report.topics.drift.reference import Reference
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,9 @@ class AnalysisOptions:
         "PARAM=A,B,C",
         "What other values of a param would change; a range is FROM:TO:STEP. Repeatable.",
         Line(),
+    )
+    reference: str | None = flags.flag(
+        "FILE", "An earlier JSON report, to measure drift against.", file=File.READ
     )
     weight_by_evidence: bool = flags.switch("Weigh each row by p(x), for one row per possible outcome.")
 
@@ -90,14 +96,18 @@ class DecidingJob(TableJob):
         costs: CostFile | None = None,
         model: StoredModel | None = None,
         challengers: Mapping[str, StoredModel] | None = None,
+        reference: StoredReport | None = None,
     ) -> "LoadedJob":
-        """A caller that holds the cost file or a model already passes it."""
+        """A caller that holds the cost file, a model or the reference already passes it."""
         costs = self.costs.apply(costs)
         if model is None and self.model is not None:
             model = StoredModel.load(self.model)
         if challengers is None:
             challengers = {path: StoredModel.load(path) for path in self.analysis.versus_model}
-        return LoadedJob(self, costs, model, challengers)
+        if reference is None and self.analysis.reference is not None:
+            reference = load_report(self.analysis.reference)
+        yardstick = Reference(reference, costs.classes, costs.actions) if reference else None
+        return LoadedJob(self, costs, model, challengers, yardstick)
 
 
 WRITING_ROWS = ("keep", "add", "prefix", "precision", "output-format", "report", "quiet", "explore", "seed")
@@ -110,6 +120,7 @@ class LoadedJob:
     costs: CostFile
     model: StoredModel | None
     challenger_models: Mapping[str, StoredModel]
+    reference: Reference | None = None
 
     def __post_init__(self) -> None:
         options = self.options
@@ -123,4 +134,18 @@ class LoadedJob:
     def names(self) -> tuple[Sequence[str], ...]:
         """The user's own names that a gate may use as keys."""
         costs = self.costs
-        return costs.classes, costs.actions, list(costs.params), list(costs.constraints)
+        challengers = [*self.options.analysis.versus, *self.challenger_models]
+        features = [feature.name for feature in self.features]
+        return (
+            costs.classes,
+            costs.actions,
+            list(costs.params),
+            list(costs.constraints),
+            challengers,
+            features,
+        )
+
+    @property
+    def features(self) -> tuple[Feature, ...]:
+        """Of its own model, if that reads any."""
+        return tuple(getattr(self.model.model, "features", ())) if self.model else ()

@@ -9,6 +9,7 @@ import numpy as np
 
 from bayescost_cli.deciding.added_columns import AddedColumns
 from bayescost_cli.deciding.binding import Binding, Reading
+from bayescost_cli.deciding.drift import Yardsticks
 from bayescost_cli.deciding.ledger import Entry, Ledger, entries
 from bayescost_cli.deciding.priors import settle_priors
 from bayescost_cli.deciding.scenarios import Scenarios
@@ -60,10 +61,11 @@ class Passes:
         self._binding = binding
         self._table = table
         self._listener = listener
+        self._yardsticks = Yardsticks(binding)
         priors = binding.job.costs.priors
         self._count = partial(
             count,
-            with_bins=wanted.bins and bool(binding.scorers),
+            with_bins=(wanted.bins or binding.job.reference is not None) and bool(binding.scorers),
             with_priors=priors.deploy is not None or priors.estimate,
         )
         options, costs = binding.job.options, binding.job.costs
@@ -101,7 +103,7 @@ class Passes:
         # An input without any rows still has every sum.
         blank = self._binding.read(BlankBatch(self._table.layouts[0]))
         nothing = self.scenarios.choose(blank)
-        tally = self._count(nothing, blank.rows.uncounted)
+        tally = self._tally(blank, nothing)
         self._enter(entries(nothing))
         progress, sightings = Progress(self._listener, "Deciding"), Sightings()
         for block in self._finished_blocks():
@@ -118,6 +120,12 @@ class Passes:
         is_blanked = self._writer and self._keeps_bad_rows
         self._bad_rows.finish(self._listener.warn, "left without a decision" if is_blanked else "left out")
         sightings.advise(self._listener.warn)
+        self._yardsticks.compare(tally)
+        return tally
+
+    def _tally(self, reading: Reading, decisions: Decisions) -> Tally:
+        tally = self._count(decisions, reading.rows.uncounted)
+        tally.overall |= self._yardsticks.count(reading)
         return tally
 
     def _enter(self, block: Mapping[str, Entry]) -> None:
@@ -149,7 +157,7 @@ class Passes:
             rows.batch.share_read,
             rows.sightings,
             np.array([values.sum() for values in reading.cases.costs.varying.values()]),
-            self._count(decisions, rows.uncounted),
+            self._tally(reading, decisions),
             entries(decisions),
             encoded,
             self._bad_rows.screen(rows),

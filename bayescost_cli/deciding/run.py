@@ -17,6 +17,7 @@ from bayescost_cli.report.summary import Report, summarize
 from bayescost_cli.report.tally import MOST_GROUPS
 from bayescost_cli.report.topics.constraints import figures as constraints
 from bayescost_cli.report.topics.counterfactual import words as counterfactual
+from bayescost_cli.report.topics.drift import words as drift
 from bayescost_cli.tables.table import Table, TableSource
 
 
@@ -40,7 +41,7 @@ def run(job: LoadedJob, source: TableSource, wanted: Wanted, listener: Listener)
         listener.warn(message)
     tally.tables |= {name: table for name, table in tables.items() if len(table.groups) <= MOST_GROUPS}
     report = summarize(tally, setting)
-    for message in counterfactual.warnings(report.summary):
+    for message in (*counterfactual.warnings(report.summary), *drift.warnings(report.summary)):
         listener.warn(message)  # the summary holds the listener's own list
     return report
 

@@ -14,6 +14,9 @@ class DeliveryOptions:
     format: ReportFormat | None = flags.choice(
         "table|json|csv|md|html", "By default -o's suffix decides, or else a table.", ReportFormat
     )
+    plots: str | None = flags.flag(
+        "FOLDER", "Write each of the report's plots here, as an SVG file.", file=flags.File.WRITTEN
+    )
     fail_if: Sequence[str] = flags.repeated(
         "FORMULA", "Exit with 3 if this holds of the JSON report. Repeatable."
     )

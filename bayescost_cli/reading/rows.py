@@ -27,6 +27,7 @@ class Rows:
         self.bad: Mask | None = None
         self.left_out: Mask | None = None
         self.sightings: dict[Watch, Any] = {}
+        self.matrices: dict[object, Floats] = {}  # by a model's features, once they are read
         self._refusals: list[tuple[Mask, Why]] = []
         self._texts: dict[int, pa.Array] = {}
         self._numbers: dict[int, Floats] = {}
