@@ -130,38 +130,35 @@ class Guarantee:
             yield Ladder(costs, chances, self.seen.select(rows), tolerance, self._trusting)
 
     def _refusal(self, pool: int, ladder: Ladder) -> BayescostError:
-        tolerance, most = self._turned(self.bounds[pool]), int(ladder.counts.max())
-        fewest, side = (
-            fewest_rows(tolerance, self.risk),
-            "at most" if self.constraint.is_at_most else "at least",
+        tolerance, most, labels = (
+            self._turned(self.bounds[pool]),
+            int(ladder.counts.max()),
+            len(self._rows[pool]),
         )
-        claim = f"{side} {as_percent(self.bounds[pool])}"
+        claim = f"{'at most' if self.constraint.is_at_most else 'at least'} {as_percent(self.bounds[pool])}"
         claim += f" in {quoted(self.pools.names[pool])}" if self.pools.keys else ""
-        if most < fewest:
-            problem = (
-                f"there are too few labels to guarantee {claim}: {counted(most, 'labelled row')} would "
-                f"count, and it takes {fewest:,} even if none of them goes against it"
+        if most < (fewest := fewest_rows(tolerance, self.risk)):
+            some = f"{most:,} of the " if most < labels else ""
+            why = f"{some}{counted(labels, 'labelled row')} would count, and it takes {fewest:,}"
+            why += " even if none of them goes against it"
+            why += (
+                f", so about {rounded(labels * fewest / most, 2):,.0f} labels or more"
+                if some and most
+                else ""
             )
-            return self.constraint.error(problem, "label more rows, or loosen the bound or the confidence")
-        is_large = ladder.counts >= fewest
-        counts, misses = ladder.counts[is_large], ladder.misses[is_large]
-        best = int(chance_if_wrong(counts, misses, tolerance).argmin())
-        if misses[best] >= tolerance * counts[best]:
-            best = int((misses / counts).argmin())
-        rate = percent(self.rate(counts[best], misses[best]))
-        seen = f"{rate} of {counted(int(counts[best]), 'labelled row')}"
-        if (times := self._times_as_many(counts[best], misses[best], tolerance)) is None:
-            problem = (
-                f"no price reaches {claim}: the best that one gives on {fewest:,} rows or more is {seen}"
-            )
-            return self.constraint.error(
-                problem, "loosen the bound, or use scores that tell the classes apart"
-            )
-        have = len(self._rows[pool])
-        problem = (
-            f"there are too few labels to guarantee {claim}: at best the rate is {seen}, which may be luck; "
-            f"at that rate it would take about {rounded(times * have, 2):,.0f} labels in place of {have:,}"
-        )
+        else:
+            counts, misses = (each[ladder.counts >= fewest] for each in (ladder.counts, ladder.misses))
+            best = int(chance_if_wrong(counts, misses, tolerance).argmin())
+            if misses[best] >= tolerance * counts[best]:
+                best = int((misses / counts).argmin())
+            rate = percent(self.rate(counts[best], misses[best]))
+            why = f"at best the rate is {rate} of {counted(int(counts[best]), 'labelled row')}"
+            if (times := self._times_as_many(counts[best], misses[best], tolerance)) is None:
+                hint = "loosen the bound, or use scores that tell the classes apart better"
+                return self.constraint.error(f"no price reaches {claim} on enough rows to tell: {why}", hint)
+            why += f", which may be luck; at that rate it would take about {rounded(times * labels, 2):,.0f} "
+            why += f"labels in place of {labels:,}"
+        problem = f"there are too few labels to guarantee {claim}: {why}"
         return self.constraint.error(problem, "label more rows, or loosen the bound or the confidence")
 
     def _times_as_many(self, counts: float, misses: float, tolerance: float) -> float | None:

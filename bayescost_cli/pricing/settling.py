@@ -15,8 +15,8 @@ from bayescost_cli.pricing.guarantees import Guarantee
 from bayescost_cli.pricing.history import History
 
 _FREE_TURNS = 4  # in which a guarantee's price may still come down
-_MOST_TURNS = 20
-_FIRST_OVERSHOOT = 0.002
+_MOST_TURNS = 14
+_FIRST_OVERSHOOT = 0.004
 
 
 @dataclass(frozen=True)
