@@ -87,7 +87,7 @@ def taken(values: ByAction, actions: Indices) -> Floats:
     """Each row's value under its own action."""
     result = np.zeros(len(actions))
     for action, column in values.items():
-        np.copyto(result, column, where=actions == action)
+        result += column * (actions == action)
     return result
 
 

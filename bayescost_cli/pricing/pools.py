@@ -22,10 +22,11 @@ class Pools:
     """Every block goes to `add` before anything else is asked."""
 
     def __init__(self, reader: ConstraintReader, runs: float) -> None:
-        self._reader, self._constraint = reader, reader.constraint
+        self._constraint = reader.constraint
         keys = reader.keys.keys if reader.keys else []
         self.time_keys = [key for key in keys if key.period]
-        self.keys = [key.name for key in keys if not key.period]
+        self._value_keys = [key for key in keys if not key.period]
+        self.keys = [key.name for key in self._value_keys]
         self.runs = (
             1 if self.time_keys or self._constraint.is_mean else runs
         )  # that each group's rows stand for
@@ -38,7 +39,8 @@ class Pools:
 
     def add(self, rows: Rows, use: Use) -> None:
         pools: Indices = np.zeros(use.rows, np.int32)
-        if values := self._reader.priced_groups(rows):
+        if self._value_keys:
+            values = groups_by(self._value_keys, rows, rows.good)
             pools = np.array([self._number(name) for name in values.names], np.int32)[values.positions]
         self.of_rows.append(pools)
         groups, firsts = np.unique(self._groups.of_rows(use), return_index=True)

@@ -1,6 +1,6 @@
 """What a batch's rows would use of each constraint, in which groups, and at which prices."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +10,7 @@ from bayescost_cli.costs.texts import ANY_OTHER, price_key
 from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.decision.usage import Grouping, Terms, Use, bounds_by_group
 from bayescost_cli.errors import BayescostError, counted, listed, quoted
-from bayescost_cli.reading.keys import KeyReader, groups_by
+from bayescost_cli.reading.keys import KeyReader, crossed, values_of
 from bayescost_cli.reading.rows import Rows
 from bayescost_cli.tables.header import Header
 
@@ -44,12 +44,10 @@ class ConstraintReader:
             self.keys.check(rows)
 
     def place(self, rows: Rows) -> Placement:
-        return Placement(self.keys.groups(rows, rows.good) if self.keys else None, self._row_prices(rows))
-
-    def priced_groups(self, rows: Rows) -> Grouping | None:
-        """The periods of a time key share a price, so only the other keys count here."""
-        keys = [key for key in self.keys.keys if not key.period] if self.keys else []
-        return groups_by(keys, rows, rows.good) if keys else None
+        values = {key: values_of(key, rows, rows.good) for key in self.keys.keys} if self.keys else {}
+        # The periods of a time key share a price.
+        prices = self._row_prices(rows, [each for key, each in values.items() if not key.period])
+        return Placement(crossed(list(values.values())) if values else None, prices)
 
     def use(self, terms: Terms, posteriors: Floats, placement: Placement) -> Use:
         bounds, stray = bounds_by_group(terms.bound, placement.groups)
@@ -59,12 +57,13 @@ class ConstraintReader:
             raise uneven_bound(self.constraint, name, bounds[group], terms.bound[stray])
         return Use.of(terms, posteriors, placement.groups, bounds, placement.prices)
 
-    def _row_prices(self, rows: Rows) -> Floats | None:
+    def _row_prices(self, rows: Rows, values: Sequence[Grouping]) -> Floats | None:
         price = self.constraint.price
         if not isinstance(price, Mapping):
             return None if price is None else np.array(price)
-        if (groups := self.priced_groups(rows)) is None:
+        if not values:
             return np.array(price[ANY_OTHER])
+        groups = crossed(values)
         prices = np.array([self._prices.get(price_key(name), np.nan) for name in groups.names])
         if (unseen := np.isnan(prices)).any():
             sizes = np.bincount(groups.positions, minlength=len(prices))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Indices, Mask
+from bayescost_cli.decision.arrays import Mask, distinct
 from bayescost_cli.decision.usage import Grouping
 from bayescost_cli.errors import BayescostError, choices, quoted
 from bayescost_cli.flags.forms import split_list
@@ -48,18 +48,23 @@ class KeyReader:
 
 
 def groups_by(keys: Sequence[Key], rows: Rows, good: Mask | None) -> Grouping:
-    names, groups = _values(keys[0], rows, good)
-    if len(keys) > 1:
-        names = _as_parts(names)
-    for key in keys[1:]:
-        values, positions = _values(key, rows, good)
-        pairs, groups = np.unique(groups * len(values) + positions, return_inverse=True)
-        values, firsts, seconds = _as_parts(values), *np.divmod(pairs, max(len(values), 1))
+    return crossed([values_of(key, rows, good) for key in keys])
+
+
+def crossed(parts: Sequence[Grouping]) -> Grouping:
+    """A group for each combination of the keys' values that some row has."""
+    if len(parts) == 1:
+        return parts[0]
+    groups, names = parts[0].positions, _as_parts(parts[0].names)
+    for part in parts[1:]:
+        values = _as_parts(part.names)
+        pairs, groups = distinct(groups * len(values) + part.positions)
+        firsts, seconds = np.divmod(pairs, max(len(values), 1))
         names = [names[a] + JOINT + values[b] for a, b in zip(firsts.tolist(), seconds.tolist(), strict=True)]
     return Grouping(groups, names)
 
 
-def _as_parts(values: list[str]) -> list[str]:
+def _as_parts(values: Sequence[str]) -> list[str]:
     """A value that could pass for two is quoted, so that different groups keep different names."""
     return [
         '"' + value.replace('"', '""') + '"' if JOINT in f" {value} " or value.startswith('"') else value
@@ -81,10 +86,11 @@ def _key(header: Header, text: str, purpose: str) -> Key:
     return Key(column, period, header.columns[column] + (f":{period}" if period else ""))
 
 
-def _values(key: Key, rows: Rows, good: Mask | None) -> tuple[list[str], Indices]:
+def values_of(key: Key, rows: Rows, good: Mask | None) -> Grouping:
     if key.period:
         times = rows.times(key.column)
-        return name_periods(times if good is None else times[good], key.period)
-    cells = arrow.trim(rows.text(key.column))
-    names, positions = arrow.distinct(cells if good is None else arrow.select(cells, good))
-    return names, positions.astype(np.intp)
+        names, positions = name_periods(times if good is None else times[good], key.period)
+    else:
+        cells = arrow.trim(rows.text(key.column))
+        names, positions = arrow.distinct(cells if good is None else arrow.select(cells, good))
+    return Grouping(positions.astype(np.intp, copy=False), names)

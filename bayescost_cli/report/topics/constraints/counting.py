@@ -50,6 +50,12 @@ def count(tally: Tally, decisions: Decisions, add: Adder) -> None:
             tally.overall[f"use_unexplored/{name}"] = _expected(use, rule.actions, add.overall())[0]
 
 
+def counted_sums(name: str, tally: Tally) -> Sums:
+    """What `sums_of` would give for one group of all the rows that were counted."""
+    found = {kind: tally.by_group.get(f"{kind}/{name}") for kind in ("use", "use_seen")}
+    return {kind: sums.sum(axis=0, keepdims=True) for kind, sums in found.items() if sums is not None}
+
+
 def sums_of(name: str, decisions: Decisions, add: Adder) -> Sums:
     cases, actions = written(decisions)
     use = cases.uses[name]
@@ -70,19 +76,23 @@ def _expected(use: Use, actions: Indices, add: Adder) -> Floats:
 
 
 def _seen(use: Use, actions: Indices, labels: Indices, hidden: np.ndarray | None, add: Adder) -> Floats:
+    is_labelled = labels >= 0
+
     def realized(matrix: CostMatrix) -> Floats:
-        return np.where(labels < 0, 0, matrix.realized(labels.clip(0, len(matrix.fixed) - 1), actions))
+        classes = labels.clip(0, len(matrix.fixed) - 1)
+        values: Floats = matrix.fixed.ravel().take(classes * np.intp(matrix.fixed.shape[1]) + actions)
+        for (truth, action), column in matrix.varying.items():
+            values += column * ((classes == truth) & (actions == action))
+        return values * is_labelled
 
     value = realized(use.terms.value)
-    among = (labels >= 0).astype(np.float64) if use.terms.among is None else realized(use.terms.among)
-    unseen = np.zeros(len(actions)) if hidden is None else hidden & np.isin(actions, _actions(use))
-    sums = Seen(
-        add.total(value),
-        add.total(among),
-        *(add.total(product, power=2) for product in (value * value, value * among, among * among)),
-        *(add.unweighted().total(rows.astype(np.float64)) for rows in (among > 0, unseen)),
-    )
-    return np.stack(sums, axis=-1)
+    among = is_labelled.astype(np.float64) if use.terms.among is None else realized(use.terms.among)
+    counted = add.unweighted().total((among > 0).astype(np.float64))
+    unseen = np.zeros_like(counted)
+    if hidden is not None:
+        unseen = add.unweighted().total((hidden & np.isin(actions, _actions(use))).astype(np.float64))
+    squares = (add.total(product, power=2) for product in (value * value, value * among, among * among))
+    return np.stack([add.total(value), add.total(among), *squares, counted, unseen], axis=-1)
 
 
 def _actions(use: Use) -> list[int]:
