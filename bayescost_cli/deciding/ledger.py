@@ -12,8 +12,8 @@ from bayescost_cli.decision.cases import Decisions, written
 from bayescost_cli.reading.constraints import ConstraintReader
 from bayescost_cli.report.adder import Adder
 from bayescost_cli.report.digits import figure
-from bayescost_cli.report.tally import MOST_GROUPS, Keyed, Sums
-from bayescost_cli.report.topics.constraints.counting import sums_of
+from bayescost_cli.report.tally import MOST_GROUPS, Keyed, Sums, Tally
+from bayescost_cli.report.topics.constraints.counting import counted_sums, sums_of
 from bayescost_cli.report.topics.constraints.schema import ConstraintFacts
 from bayescost_cli.report.topics.constraints.standing import Standing
 
@@ -28,8 +28,8 @@ class Entry:
     sums: Sums
 
 
-def entries(decisions: Decisions) -> dict[str, Entry]:
-    """May run in a worker thread."""
+def entries(decisions: Decisions, tally: Tally) -> dict[str, Entry]:
+    """`tally` is of the same block. May run in a worker thread."""
     cases, found = written(decisions).cases, {}
     for name, use in cases.uses.items():
         positions, size = use.groups.positions if use.groups else None, len(use.bounds)
@@ -38,7 +38,10 @@ def entries(decisions: Decisions) -> dict[str, Entry]:
             prices = np.full(size, use.prices.flat[0] if use.prices.size else 0.0)
             if positions is not None:
                 prices[positions] = use.prices
-        sums = sums_of(name, decisions, Adder(len(cases), cases.weights, positions, size))
+        if positions is None:
+            sums = counted_sums(name, tally)
+        else:
+            sums = sums_of(name, decisions, Adder(len(cases), cases.weights, positions, size))
         found[name] = Entry(use.group_names, use.bounds, prices, {key: s[:size] for key, s in sums.items()})
     return found
 

@@ -104,7 +104,7 @@ class Passes:
         blank = self._binding.read(BlankBatch(self._table.layouts[0]))
         nothing = self.scenarios.choose(blank)
         tally = self._tally(blank, nothing)
-        self._enter(entries(nothing))
+        self._enter(entries(nothing, tally))
         progress, sightings = Progress(self._listener, "Deciding"), Sightings()
         for block in self._finished_blocks():
             tally.add(block.tally)
@@ -152,13 +152,14 @@ class Passes:
             good = rows.good
             added = self._added.of(written(decisions), rows)
             encoded = self._writer.encode(rows.batch, added, None if self._keeps_bad_rows else good)
+        tally = self._tally(reading, decisions)
         return _Finished(
             rows.size,
             rows.batch.share_read,
             rows.sightings,
             np.array([values.sum() for values in reading.cases.costs.varying.values()]),
-            self._tally(reading, decisions),
-            entries(decisions),
+            tally,
+            entries(decisions, tally),
             encoded,
             self._bad_rows.screen(rows),
         )
