@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -51,7 +51,7 @@ class Census:
     _first_strays: dict[Cells, BayescostError] = field(default_factory=dict)  # were the column read so
 
     def add(self, batch: Batch, column: int) -> None:
-        values = _amounts(batch, column)
+        values = self._amounts(batch, column)
         is_word = np.isnan(values)
         is_number = ~is_word
         is_word[list(batch.faults)] = is_number[list(batch.faults)] = False
@@ -89,10 +89,23 @@ class Census:
         return self._numbers > self._words[Cells.PLAIN]
 
     @property
+    def is_a_quantity(self) -> bool:
+        """As far as the cells so far show: numbers, and neither ids nor codes."""
+        is_no_id = not self._are_whole or (self._do_repeat and not _CODE_NAME.fullmatch(self.name.strip()))
+        return is_no_id and self.is_mostly_numbers
+
+    @property
     def first_stray(self) -> BayescostError | None:
         if (cells := self.cells) is None:
             return None
         return self._first_strays.get(Cells.BOUNDED if cells is Cells.PLAIN else cells)
+
+    def _amounts(self, batch: Batch, column: int) -> Floats:
+        """Trying a word in every spelling of a number is slow, so a column of names tries each only once."""
+        if self._words[Cells.PLAIN] <= self._numbers:
+            return batch.amounts(column)
+        texts, positions = arrow.distinct(batch.text(column))
+        return batch.style.read_amounts(arrow.from_texts(texts))[positions]
 
     def _add_numbers(self, values: Floats) -> None:
         self._numbers += len(values)
@@ -153,23 +166,24 @@ def _read_likely_times(texts: pa.Array) -> Floats:
 _READERS = {Cells.YES_NO: read_answers, Cells.TIME: _read_likely_times, Cells.CLOCK: read_clocks}
 
 
-def _amounts(batch: Batch, column: int) -> Floats:
-    """Trying a word in every spelling of a number is slow, so a column of names tries each only once."""
-    cells = batch.values(column)
-    if pa.types.is_string(cells.type) and np.isnan(batch.style.read_amounts(cells[:_PROBED_CELLS])).all():
-        texts, positions = arrow.distinct(batch.text(column))
-        return batch.style.read_amounts(arrow.from_texts(texts))[positions]
-    return batch.amounts(column)
+def survey(
+    table: Table,
+    columns: Sequence[int],
+    on_bad: OnBad,
+    check_width: Callable[[int], None],
+    listener: Listener,
+) -> dict[int, Census]:
+    """A stray word among numbers or times is a bad row.
 
-
-def survey(table: Table, columns: Sequence[int], on_bad: OnBad, listener: Listener) -> dict[int, Census]:
-    """A stray word among numbers or times is a bad row."""
+    `check_width` hears how many columns are sure to be numeric features, so that it can refuse early.
+    """
     censuses = {column: Census(table.layouts[0].columns[column]) for column in columns}
     progress = Progress(listener, "Looking at the columns")
     for block in table.blocks(needed=columns, again=True) if columns else ():
         batch = block()
         for column, census in censuses.items():
             census.add(batch, column)
+        check_width(sum(census.is_a_quantity for census in censuses.values()))
         progress.advance(batch.size, batch.share_read)
     for census in censuses.values():
         if on_bad is OnBad.STOP and (stray := census.first_stray):

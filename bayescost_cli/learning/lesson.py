@@ -82,7 +82,7 @@ class LessonReader:
         job, warn = self._job, listener.warn
         header, choice, ties = self.bind(table.layouts[0].columns)
         undeclared = {c for c in (*({*choice.columns} - choice.categorical), ties.time) if c is not None}
-        censuses = survey(table, sorted(undeclared), job.on_bad, listener)
+        censuses = survey(table, sorted(undeclared), job.on_bad, job.recipe.check_size, listener)
         ties.is_time_a_number = ties.time is not None and censuses[ties.time].is_mostly_numbers
         features = TrainingReader(header, choice, censuses)
         unused = UnusedColumns(header.columns, choice.unused if job.group is None else [])

@@ -183,6 +183,12 @@ def test_rows_without_a_label_or_a_weight_teach_nothing(fit):
     assert "Not used: 2 rows" in result.err
 
 
+def test_a_table_too_wide_for_the_method_is_refused_before_its_rows_are_judged(fit):
+    wide = pd.DataFrame(np.full((3, 1001), 0.5)).add_prefix("x").assign(outcome="ok")
+    with pytest.raises(BayescostError, match="at most 1,000 numeric features"):
+        fit(wide, "--method lda")
+
+
 def test_very_many_categories_are_capped(fit):
     table = history(24_000).assign(shop=[f"s{row // 2}" for row in range(24_000)])
     result = fit(table)

@@ -8,7 +8,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from bayescost_cli.decision.arrays import Floats, Mask
-from bayescost_cli.errors import BayescostError, Warn
+from bayescost_cli.errors import Warn
 from bayescost_cli.models.calibration import Calibration
 from bayescost_cli.models.estimator import Estimator
 from bayescost_cli.models.features import Feature, describe
@@ -19,7 +19,7 @@ from bayescost_cli.models.fitting.folds import NO_TIES, TOO_FEW, Folds, Ties, Va
 from bayescost_cli.models.fitting.generative import fit_lda, fit_naive_bayes, fit_qda
 from bayescost_cli.models.fitting.landmarks import numeric_features, validate_kernel
 from bayescost_cli.models.fitting.logistic import fit_logistic, validate_logistic
-from bayescost_cli.models.fitting.recipe import Recipe
+from bayescost_cli.models.fitting.recipe import MOST_COVARIANCES, Recipe
 from bayescost_cli.models.fitting.repeats import Pieces
 from bayescost_cli.models.fitting.sample import Outcomes, Sample, fit_scaling
 from bayescost_cli.models.model import FeatureModel, Method
@@ -35,7 +35,6 @@ _MOST_FEATURES_FOR_BLENDED_QDA = 64
 _FEWEST_FEATURES_FOR_KERNEL = 5
 _MANY_CLASSES = 50
 _FEW_ROWS_PER_CLASS = 25
-_MOST_COVARIANCES = 1_000_000  # numbers in a model file
 _MOST_ROWS_TO_AVERAGE = 5000
 _MOST_SCORES_TO_AVERAGE = 200_000  # rows times classes
 _CELLS_AT_ONCE = 1 << 22
@@ -68,7 +67,7 @@ def fit_model(
     ties: Ties = NO_TIES,
 ) -> Fit:
     """`matrix` is (row, feature), as for `FeatureModel.log_posteriors`. Every class needs a row."""
-    _check_size(recipe.method, len(classes), sum(feature.categories is None for feature in features))
+    recipe.check_size(sum(feature.categories is None for feature in features), len(classes))
     pieces = Pieces.of(matrix.T, outcomes)
     scaling = fit_scaling(features, matrix[pieces.rows])
     sample = Sample(features, scaling.apply(matrix[pieces.rows]), pieces.outcomes)
@@ -92,16 +91,6 @@ def fit_model(
     )
     model = FeatureModel(classes, sample.outcomes.priors, features, method, scaling, estimators, calibration)
     return Fit(model, tuple(members), held_out, judged)
-
-
-def _check_size(method: Method, classes: int, numeric: int) -> None:
-    matrices = {Method.LDA: 1, Method.QDA: classes}.get(method)
-    if matrices and numeric > (most := int((_MOST_COVARIANCES / matrices) ** 0.5)):
-        with_classes = f" with {classes:,} classes" if matrices > 1 else ""
-        raise BayescostError(
-            f"{method}{with_classes} takes at most {most:,} numeric features, and there are {numeric:,}",
-            hint="use --method logistic or naive-bayes, or choose fewer with --features",
-        )
 
 
 def _fit_on_folds(
@@ -153,7 +142,7 @@ def _candidates(sample: Sample) -> list[str]:
         _KERNEL: numeric >= _FEWEST_FEATURES_FOR_KERNEL and classes > 2,
         Method.LOGISTIC: numeric > 0 and not _is_thinly_spread(sample),
         Method.QDA: 1 < numeric <= _MOST_FEATURES_FOR_BLENDED_QDA
-        and classes * numeric**2 <= _MOST_COVARIANCES,
+        and classes * numeric**2 <= MOST_COVARIANCES,
     }
     return [str(name) for name, is_suited in suits.items() if is_suited]
 

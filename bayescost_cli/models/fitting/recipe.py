@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 from bayescost_cli import flags
-from bayescost_cli.errors import UsageError
+from bayescost_cli.errors import BayescostError, UsageError
 from bayescost_cli.models.model import Method
 
 SEED_HELP = "The same input and seed give the same model file."
+MOST_COVARIANCES = 1_000_000
 
 _SEEDS = 2**32
 
@@ -23,6 +24,16 @@ class Recipe:
 
     def __post_init__(self) -> None:
         check_seed(self.seed)
+
+    def check_size(self, numeric: int, classes: int = 2) -> None:
+        """Of so many numeric features and classes, or more."""
+        matrices = {Method.LDA: 1, Method.QDA: classes}.get(self.method)
+        if matrices and numeric > (most := int((MOST_COVARIANCES / matrices) ** 0.5)):
+            with_classes = f" with {classes:,} classes" if matrices > 1 else ""
+            raise BayescostError(
+                f"{self.method} takes at most {most:,} numeric features{with_classes}, not {numeric:,}",
+                hint="use --method logistic or naive-bayes, or choose fewer with --features",
+            )
 
 
 def check_seed(seed: int) -> None:
