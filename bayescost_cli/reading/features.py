@@ -41,6 +41,7 @@ class FeatureReader:
             if rows.bad is not None and feature.categories is None:
                 is_gap &= ~rows.bad  # a word among numbers is no gap
             rows.sightings[Gaps.of(feature)] = int(np.count_nonzero(is_gap)) - unseen
+        rows.matrices[tuple(self._features)] = matrix.T
         return matrix.T
 
     def _codes(self, rows: Rows, column: int, feature: Feature) -> tuple[Floats, int]:
