@@ -115,5 +115,8 @@ def _own_output(header: Header) -> list[int]:
     whole |= {
         prefix + name for prefix in prefixes if prefix + added.DECISION in names for name in added.REASONS
     }
+    # One that came before the decision is the user's own score.
+    for prefix in (prefix for prefix in prefixes if prefix + added.DECISION in names):
+        whole |= {prefix + added.PROPENSITY} & {*names[names.index(prefix + added.DECISION) :]}
     starts = tuple(prefix + family for prefix in prefixes for family in _OWN_FAMILIES)
     return [column for column, name in enumerate(names) if name in whole or name.startswith(starts)]
