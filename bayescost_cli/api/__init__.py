@@ -1,0 +1,193 @@
+"""The Python interface: what the commands do, on pandas frames.
+
+The names in `__all__` are public. Everything else in this package is private, and may change.
+"""
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Literal, TypedDict, Unpack
+
+import pandas as pd
+
+from bayescost_cli.api._calls import BayescostWarning, calling
+from bayescost_cli.api._files import Costs, CostSource, Model, ModelSource, load_costs, load_model
+from bayescost_cli.api._jobs import check_keywords, deciding_job, job_of
+from bayescost_cli.deciding.passes import Wanted
+from bayescost_cli.deciding.run import run
+from bayescost_cli.errors import BayescostError
+from bayescost_cli.learning import fit as fitting
+from bayescost_cli.learning.examples import SideOutputs
+from bayescost_cli.models.file import dump_model
+from bayescost_cli.pricing.job import PricingJob
+from bayescost_cli.reading.estimator_scores import Classifier
+from bayescost_cli.report.formats import to_json
+from bayescost_cli.tables.frame import Frame, FrameWriter
+
+__all__ = [
+    "BayescostError",
+    "BayescostWarning",
+    "Costs",
+    "Model",
+    "decide",
+    "fit",
+    "load_costs",
+    "load_model",
+    "price",
+    "report",
+]
+
+ReportSource = str | os.PathLike[str] | Mapping[str, Any]
+
+
+class _RuleOptions(TypedDict, total=False):
+    """The keywords of both `decide` and `report`. Each means what its flag does; `params` is `--set`."""
+
+    model: ModelSource | Classifier | None
+    params: Mapping[str, float | str] | None
+    limits: Mapping[Any, int | str] | None
+    prob: Mapping[Any, Any] | None
+    prob_pattern: str | None
+    prob_vector: str | None
+    prob_classes: str | None
+    scores: Literal["probability", "logit", "likelihood", "log-likelihood"] | None
+    normalize: bool
+    dates: Literal["dmy", "mdy"] | None
+    missing: str | Sequence[str] | None
+    on_bad: Literal["stop", "skip", "blank"]
+
+
+class _HistoryOptions(_RuleOptions, total=False):
+    weight: str | None
+    decided: str | None
+    label_default: Any
+    mature: str | None
+
+
+class _ReportOptions(_HistoryOptions, total=False):
+    reference: ReportSource | None
+    propensity: str | float | None
+    by: str | Sequence[str] | None
+    compare: str | None
+    versus: str | Sequence[str] | None
+    versus_model: ModelSource | Sequence[ModelSource] | Mapping[str, ModelSource] | None
+    weight_by_evidence: bool
+    sweep: Mapping[str, Sequence[float] | str] | None
+
+
+def decide(
+    frame: pd.DataFrame,
+    costs: CostSource,
+    *,
+    label: str | None = None,
+    add: Sequence[str] = (),
+    prefix: str = "",
+    explore: float | str | None = None,
+    seed: int | None = None,
+    whole: bool = False,
+    reference: ReportSource | None = None,
+    **options: Unpack[_RuleOptions],
+) -> pd.DataFrame:
+    """A new frame with the same index, and `decision` and `expected_cost` appended.
+
+    `whole` says that the frame holds every row of the run, as a hard constraint needs.
+    """
+    check_keywords(options, _RuleOptions)
+    job, table = deciding_job(
+        frame,
+        costs,
+        label=label,
+        add=add,
+        prefix=prefix,
+        explore=explore,
+        seed=seed,
+        reference=reference,
+        **options,
+    )
+    for hard in (each for each in job.costs.constraints.values() if each.hard and not whole):
+        problem = "hard needs one call that sees every row, since each call starts with the whole bound"
+        raise hard.error(problem, "pass whole=True if this frame is the whole run, or else remove hard")
+    writer = FrameWriter()
+    with calling() as listener:
+        run(job, table, Wanted(writer.open), listener)
+    return writer.beside(frame)
+
+
+def report(
+    frame: pd.DataFrame, costs: CostSource, *, label: str | None = None, **options: Unpack[_ReportOptions]
+) -> dict[str, Any]:
+    """The JSON report. Saved with `json.dump`, it can be given to `bayescost merge`."""
+    check_keywords(options, _ReportOptions)
+    job, table = deciding_job(frame, costs, label=label, **options)
+    with calling() as listener:
+        result = run(job, table, Wanted(bins=True), listener)
+    parsed: dict[str, Any] = json.loads(to_json(result))
+    return parsed
+
+
+def price(
+    frame: pd.DataFrame,
+    costs: CostSource,
+    *,
+    runs: float = 1,
+    label: str | None = None,
+    **options: Unpack[_HistoryOptions],
+) -> Costs:
+    """The costs with a price on each limit and constraint. The frame holds `runs` runs' worth of rows."""
+    from bayescost_cli.pricing import price as pricing
+
+    check_keywords(options, _HistoryOptions)
+    costs = costs if isinstance(costs, Costs) else load_costs(costs)
+    job, table = deciding_job(frame, costs, label=label, **options)
+    asked = PricingJob.of(job.options, job_of(PricingJob, runs=runs).runs)
+    with calling() as listener:
+        found = pricing.price(asked, job, costs._text.original, table, listener)
+    return Costs(replace(found.text, file=found.settled.file))
+
+
+def fit(
+    frame: pd.DataFrame,
+    label: str,
+    *,
+    method: Literal["auto", "naive-bayes", "lda", "qda", "logistic", "boosting"] = "auto",
+    features: Sequence[str] = (),
+    exclude: Sequence[str] = (),
+    categorical: Sequence[str] = (),
+    weight: str | None = None,
+    treatment: str | None = None,
+    propensity: str | float | None = None,
+    group: str | None = None,
+    time: str | None = None,
+    dates: Literal["dmy", "mdy"] | None = None,
+    missing: str | Sequence[str] | None = None,
+    calibrate: bool | None = None,
+    seed: int = 0,
+) -> Model:
+    """Learn posteriors from the frame's other columns."""
+    job = job_of(
+        fitting.FitJob,
+        label=label,
+        method=method,
+        features=features,
+        exclude=exclude,
+        categorical=categorical,
+        weight=weight,
+        treatment=treatment,
+        propensity=propensity,
+        group=group,
+        time=time,
+        dates=dates,
+        missing=missing,
+        calibrate=calibrate,
+        seed=seed,
+    )
+    with calling() as listener:
+        learnt = fitting.fit(job, Frame(frame, job.reading), SideOutputs(), listener)
+        if left_out := [
+            f"{name} ({why})"
+            for name, why in learnt.left_out
+            if name not in (weight, group, treatment, propensity)
+        ]:
+            listener.warn(f"left out of the features: {', '.join(left_out)}")
+    return Model(dump_model(learnt.model), "the fitted model")

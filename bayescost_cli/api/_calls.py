@@ -1,0 +1,40 @@
+"""Crossing between Python and the product: values go in as text, and warnings come out as warnings."""
+
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import pandas as pd
+
+from bayescost_cli.errors import BayescostError, Place
+from bayescost_cli.job.listener import Listener
+
+MAPPING_NAME = "the costs"
+
+
+class BayescostWarning(UserWarning):
+    """What the command line would print as a warning."""
+
+
+@contextmanager
+def calling() -> Iterator[Listener]:
+    """Passes the warnings on to whoever called the public function."""
+    listener = Listener()
+    try:
+        yield listener
+    except BayescostError as error:
+        if error.place and error.place.file == MAPPING_NAME:  # which has no lines
+            raise type(error)(error.message, Place(MAPPING_NAME), error.hint) from None
+        raise
+    for message in listener.warnings:
+        warnings.warn(message, BayescostWarning, stacklevel=4)
+
+
+def as_text(value: Any) -> Any:
+    """Python's values as a cost file or a flag would spell them."""
+    if isinstance(value, pd.DataFrame):
+        value = value.to_dict("index")
+    if isinstance(value, Mapping | pd.Series):  # by its labels, never by position
+        return {str(key): as_text(item) for key, item in value.items() if item is not None}
+    return [as_text(item) for item in value] if pd.api.types.is_list_like(value) else str(value)
