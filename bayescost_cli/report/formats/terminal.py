@@ -1,58 +1,60 @@
-"""Sections as text for a terminal or a log."""
+"""Sections as text for a terminal or a log.
 
-import io
-from collections.abc import Iterable
+Laid out by hand, since loading rich's console and tables would take a tenth of a short run.
+"""
 
-from rich import box
-from rich.cells import cell_len
-from rich.console import Console, JustifyMethod
-from rich.table import Table as RichTable
-from rich.text import Text
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import zip_longest
+
+from rich.cells import cell_len, chop_cells
 
 from bayescost_cli.errors import printable
 from bayescost_cli.report.document import Command, Paragraph, Section, TextTable
 
 PLAIN_WIDTH = 80
 
-_STYLES = {"lead": "bold", "plain": "", "warning": "yellow", "note": "dim"}
-_RULE_BELOW_HEADER = box.Box("    \n    \n ── \n    \n    \n    \n    \n    \n")
+_BOLD, _DIM, _GREEN, _YELLOW, _CYAN = "1", "2", "32", "33", "36"  # as ANSI has them
+_TONES = {"lead": _BOLD, "plain": "", "warning": _YELLOW, "note": _DIM}
+_WORD = re.compile(r"\s*\S+\s*")
 _NARROWEST_NAME = 17
 _GAP = 2
 
+_Line = tuple[str, str]  # a text and its style
+
 
 def render_terminal(sections: Iterable[Section], width: int = PLAIN_WIDTH, colour: bool = False) -> str:
-    buffer = io.StringIO()
-    console = Console(
-        file=buffer,
-        width=width,
-        height=25,
-        force_terminal=colour,
-        color_system="standard" if colour else None,
-    )
-    for section in sections:
-        previous: object = None
-        if section.title:
-            console.print(_text(section.title, "bold cyan"))
-        for block in section.blocks:
-            if previous and TextTable in (type(previous), type(block)):
-                console.print()
-            if isinstance(block, Paragraph):
-                console.print(_text(block.text, _STYLES[block.tone]))
-            elif isinstance(block, Command):
-                console.print(_text("  " + block.text, "green"), soft_wrap=True)
-            else:
-                widths = _column_widths(block, width)
-                console.width = sum(widths) + _GAP * len(widths)
-                console.print(_table(block, widths))
-                console.width = width
-            previous = block
-        console.print()
-    return "\n".join(line.rstrip() for line in buffer.getvalue().rstrip().split("\n")) + "\n"
+    lines = [(text.rstrip(), style) for section in sections for text, style in _lines(section, width)]
+    texts = (f"\x1b[{style}m{text}\x1b[0m" if colour and style and text else text for text, style in lines)
+    return "\n".join(texts).rstrip() + "\n"
 
 
-def _text(text: str, style: str = "") -> Text:
-    """As Text, since rich would read `p[fraud]` as markup and `:ok:` as an emoji."""
-    return Text(printable(text), style)
+def _lines(section: Section, width: int) -> Iterator[_Line]:
+    previous: object = None
+    if section.title:
+        yield from ((line, f"{_BOLD};{_CYAN}") for line in _wrap(section.title, width))
+    for block in section.blocks:
+        if previous and TextTable in (type(previous), type(block)):
+            yield "", ""
+        if isinstance(block, Paragraph):
+            yield from ((line, _TONES[block.tone]) for line in _wrap(block.text, width))
+        elif isinstance(block, Command):
+            yield "  " + printable(block.text), _GREEN
+        else:
+            yield from _table(block, _column_widths(block, width))
+        previous = block
+    yield "", ""
+
+
+def _wrap(text: str, width: int) -> list[str]:
+    """By the cells that characters take on a screen. A word that is longer than a line is folded."""
+    lines = [""]
+    for word in _WORD.findall(printable(text)):
+        if cell_len(lines[-1] + word.rstrip()) <= width:
+            lines[-1] += word
+        else:
+            lines += chop_cells(word, width) if cell_len(word.rstrip()) > width else [word]
+    return [line.rstrip() for line in lines if line] or [""]
 
 
 def _column_widths(table: TextTable, width: int) -> list[int]:
@@ -71,11 +73,16 @@ def _column_widths(table: TextTable, width: int) -> list[int]:
     return widths
 
 
-def _table(table: TextTable, widths: list[int]) -> RichTable:
-    result = RichTable(box=_RULE_BELOW_HEADER, show_edge=False, pad_edge=False, padding=(0, 0, 0, _GAP - 1))
-    for position, (name, width) in enumerate(zip(table.header, widths, strict=True)):
-        justify: JustifyMethod = "left" if position < table.name_columns else "right"
-        result.add_column(_text(name), justify=justify, overflow="fold", width=width)
+def _table(table: TextTable, widths: list[int]) -> Iterator[_Line]:
+    def aligned(cells: Sequence[str]) -> str:
+        spaces = [" " * (width - cell_len(cell)) for cell, width in zip(cells, widths, strict=True)]
+        return (" " * _GAP).join(
+            cell + space if position < table.name_columns else space + cell
+            for position, (cell, space) in enumerate(zip(cells, spaces, strict=True))
+        )
+
+    upwards = zip_longest(*map(reversed, map(_wrap, table.header, widths)), fillvalue="")
+    yield from ((aligned(cells), _BOLD) for cells in reversed(list(upwards)))
+    yield "─" * (sum(widths) + _GAP * (len(widths) - 1)), ""
     for row in table.rows:
-        result.add_row(*map(_text, row))
-    return result
+        yield from ((aligned(cells), "") for cells in zip_longest(*map(_wrap, row, widths), fillvalue=""))
