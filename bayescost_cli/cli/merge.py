@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from bayescost_cli import flags
 from bayescost_cli.cli.command import command
 from bayescost_cli.cli.console import Console
-from bayescost_cli.cli.delivery import Gates, write_report
+from bayescost_cli.cli.delivery import Gates, PlotFolder, write_report
 from bayescost_cli.errors import UsageError
 from bayescost_cli.job.options import Job
 from bayescost_cli.job.report_options import DeliveryOptions
@@ -35,6 +35,7 @@ def merge(job: MergeJob) -> None:
       bayescost merge reports/2026-03-*.json -o march.html
     """
     format = job.delivery.format or format_of(job.output)
+    plots = PlotFolder(job.delivery.plots)
     with Outputs(job.inputs) as outputs, Console() as console:
         sink = outputs.open(job.output, may_replace=job.inputs)
         result = merge_reports(map(load_report, job.inputs), console.warn)
@@ -47,5 +48,6 @@ def merge(job: MergeJob) -> None:
             params,
             list(summary["constraints"] or ()),
         )
+        plots.write(result, outputs)
         write_report(result, format, sink)
     gates.check(result)

@@ -10,7 +10,12 @@ from bayescost_cli.report.schema import Interval
 
 Item = TypeVar("Item")
 
+Column = tuple[str, Sequence[str]]  # a header and its cells
+
 LONGEST_UNSORTED = 20
+_SCREEN = 80
+_GAP = 2
+_NARROWEST_NAMES = 17
 
 
 def table(name_columns: dict[str, Sequence[str]], figures: dict[str, Sequence[str]]) -> TextTable:
@@ -18,6 +23,21 @@ def table(name_columns: dict[str, Sequence[str]], figures: dict[str, Sequence[st
     columns = [*name_columns.items(), *((h, cells) for h, cells in figures.items() if set(cells) - {DASH})]
     rows = list(zip(*(cells for _, cells in columns), strict=True))
     return TextTable([header for header, _ in columns], rows, len(name_columns))
+
+
+def side_by_side(corner: str, names: Sequence[str], columns: Sequence[Column]) -> Iterator[TextTable]:
+    """For any number of columns, whose headers may repeat: as many tables as it takes to fit a screen."""
+    parts, room = list[list[Column]](), 0
+    for header, cells in columns:
+        width = _GAP + max(map(len, [*header.split(), *cells, ""]))
+        if width > room:
+            parts.append([])
+            room = _SCREEN - min(max(map(len, [corner, *names])), _NARROWEST_NAMES)
+        parts[-1].append((header, cells))
+        room -= width
+    for part in parts:
+        headers, figures = zip(*part, strict=True)
+        yield TextTable([corner, *headers], list(zip(names, *figures, strict=True)))
 
 
 def intervals(bounds: Sequence[Interval | None], means: Sequence[float | None] = ()) -> list[str]:

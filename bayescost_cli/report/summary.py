@@ -58,7 +58,7 @@ def summarize(tally: Tally, setting: Setting) -> Report:
         "explore": exploring.figures(whole, setting),
         "sweep": sweep.figures(sample, setting),
         "drift": drift.figures(tally, sample, setting),
-        "reference": setting.get("reference"),
+        "reference": setting["reference"],
         "labels": setting["labels"],
         "default_labels": setting.get("default_labels"),
         "groups": _groups(tally, sample, setting) if "by" in setting["columns"] else None,

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from bayescost_cli.errors import counted
 from bayescost_cli.report.digits import DASH, column, column_style, percent
-from bayescost_cli.report.document import Block, Paragraph, TextTable
-from bayescost_cli.report.layout import largest, rest, table
+from bayescost_cli.report.document import Block, Paragraph
+from bayescost_cli.report.layout import Column, largest, rest, side_by_side, table
 from bayescost_cli.report.schema import Amount, Figures, Summary
 from bayescost_cli.report.topics.outcomes.rate_words import named_rates
 from bayescost_cli.report.topics.periods import Timeline, bounds_by_group, timeline_of
@@ -19,7 +19,7 @@ Columns = dict[str, Sequence[str]]
 def words(summary: Summary, by: str, most_rows: int) -> Iterator[Block]:
     if not (groups := summary["groups"]):
         return
-    names, timeline = listed_groups(summary, most_rows), timeline_of(summary)
+    names, timeline = _listed_groups(summary, most_rows), timeline_of(summary)
     shown = [groups[name] for name in names]
     first: Columns = {by: [name or "(empty)" for name in names]}
     costs = _costs(summary, shown)
@@ -33,7 +33,7 @@ def words(summary: Summary, by: str, most_rows: int) -> Iterator[Block]:
     yield from rest(len(groups) - len(names), "group with a smaller total", "groups with smaller totals")
 
 
-def listed_groups(summary: Summary, most_rows: int) -> list[str]:
+def _listed_groups(summary: Summary, most_rows: int) -> list[str]:
     """Every period in order, or else the groups with the largest totals."""
     groups = summary["groups"] or {}
     if timeline_of(summary):
@@ -87,7 +87,7 @@ def _shares(summary: Summary, first: Columns, groups: Sequence[Figures]) -> Iter
 
 
 def _uses(summary: Summary, first: Columns, names: Sequence[str]) -> Iterator[Block]:
-    groups, columns = summary["groups"] or {}, list[tuple[str, Sequence[str]]](first.items())
+    groups, columns = summary["groups"] or {}, list[Column]()
     for constraint, figures in (summary["constraints"] or {}).items():
         bounds = dict(zip(groups, bounds_by_group(summary, constraint), strict=True))
         uses = [(groups[name]["constraints"] or {})[constraint]["expected"] for name in names]
@@ -95,10 +95,9 @@ def _uses(summary: Summary, first: Columns, names: Sequence[str]) -> Iterator[Bl
         columns.append((constraint, list(map(style, uses))))
         if any(bound is not None for bound in bounds.values()):
             columns.append((figures["side"].replace("_", " "), [style(bounds[name]) for name in names]))
-    if len(columns) > 1:
+    if columns:
         yield Paragraph("Each constraint's sum or mean, by the scores:")
-        headers, cells = zip(*columns, strict=True)
-        yield TextTable(headers, list(zip(*cells, strict=True)))
+        yield from side_by_side(*next(iter(first.items())), columns)
 
 
 def _rates(summary: Summary, first: Columns, groups: Sequence[Figures]) -> Iterator[Block]:

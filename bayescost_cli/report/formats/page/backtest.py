@@ -124,7 +124,7 @@ class _Plots:
 
     def _ticks(self) -> list[tuple[float, str]]:
         names, places = self._timeline.names, self._timeline.places
-        room, ticks = places[-1] * (len(names[0]) + 3) / _LETTERS_ACROSS, list[tuple[float, str]]()
+        room, ticks = places[-1] * (len(names[0]) + 5) / _LETTERS_ACROSS, list[tuple[float, str]]()
         for place, name in zip(places, names, strict=True):
             if not ticks or place - ticks[-1][0] >= room:
                 ticks.append((place, name))

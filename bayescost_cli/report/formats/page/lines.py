@@ -29,6 +29,7 @@ MOST_NAMED = 8
 _COLOURS = (RUST, GREEN, "#7a4fa3", "#b58900", "#c2428a", "#2aa0b8", "#5b3a1e", "#7f9a1f")
 _DASHES = ((4, 2), (1, 1.5), (6, 2, 1, 2))
 _MOST_MARKED = 31  # points on a line
+_MOST_DRAWN_BOLD = 120
 _MARKS = 8  # on a longer one, to tell it from its neighbours
 _LETTERS_ACROSS = 52
 _LEGEND_LINE = 0.2  # inches
@@ -58,7 +59,13 @@ class LineChart:
 
     @property
     def _names(self) -> list[str]:
-        return [shortened(each.name, _LETTERS_ACROSS - 12) for each in self.series]
+        low, high = self.y_range or (-np.inf, np.inf)
+        return [
+            shortened(each.name, _LETTERS_ACROSS - 14)
+            if any(value is None or low <= value <= high for value in each.values)
+            else f"{shortened(each.name, _LETTERS_ACROSS - 30)} (off the scale)"
+            for each in self.series
+        ]
 
     @property
     def _legend_columns(self) -> int:
@@ -81,14 +88,16 @@ class LineChart:
         if self.ticks:
             axes.set_xticks(*zip(*self.ticks, strict=True))
         else:
-            label_ticks(axes.xaxis, 5)
+            label_ticks(axes.xaxis, 6)
 
     def _styles(self) -> Iterator[dict[str, Any]]:
         rivals, dashes = zip(cycle(_COLOURS), cycle("s^DvPX<>")), cycle(_DASHES)
-        width = 1.4 if len(self.places) <= 120 else 0.9
+        is_crowded = len(self.places) > _MOST_DRAWN_BOLD
+        width = 0.8 if is_crowded else 1.4
         for each in self.series:
             if each.role == "main":
-                yield {"color": BLUE, "marker": "o", "markersize": 4, "linewidth": 1.5 * width, "zorder": 3}
+                stress = {"linewidth": width} if is_crowded else {"linewidth": 1.5 * width, "zorder": 3}
+                yield {"color": BLUE, "marker": "o", "markersize": 4, **stress}
             elif each.role == "rival":
                 colour, marker = next(rivals)
                 yield {"color": colour, "marker": marker, "markersize": 4, "linewidth": width}

@@ -19,7 +19,7 @@ _FEATURES = "drift/features/"
 
 
 def figures(tally: Tally, sample: Sample, setting: Setting) -> Drift | None:
-    if not (setting.get("reference") or setting["run"]["model"] or "features" in setting["columns"]):
+    if not (setting["reference"] or setting["run"]["model"] or "features" in setting["columns"]):
         return None
     found: Drift = {
         "scores": None,
@@ -39,7 +39,7 @@ def figures(tally: Tally, sample: Sample, setting: Setting) -> Drift | None:
 
 
 def _add_reference(found: Drift, tally: Tally, sample: Sample, setting: Setting) -> None:
-    if not (reference := setting.get("reference")):
+    if not (reference := setting["reference"]):
         sample.null(
             "there is no --reference, or not the same one for all rows", "drift.scores", "drift.decisions"
         )

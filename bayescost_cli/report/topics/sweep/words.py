@@ -5,8 +5,8 @@ from itertools import groupby
 
 from bayescost_cli.errors import listed
 from bayescost_cli.report.digits import column, column_style, money
-from bayescost_cli.report.document import Block, Paragraph, Section, TextTable
-from bayescost_cli.report.layout import rest
+from bayescost_cli.report.document import Block, Paragraph, Section
+from bayescost_cli.report.layout import rest, side_by_side
 from bayescost_cli.report.schema import Summary, SweepStep
 from bayescost_cli.report.topics.sweep.curves import Curves, curves_of, shown_lines
 
@@ -38,7 +38,7 @@ def _blocks(summary: Summary, curves: Curves, most_rows: int) -> Iterator[Block]
         figures["Expected saving"] = column(step["saving"] for step in steps)
     else:
         figures["Expected loss if they are not"] = column(step["regret"] for step in steps)
-    yield _table("With" if curves.is_bound else "If really", names, list(figures.items()))
+    yield from side_by_side("With" if curves.is_bound else "If really", names, list(figures.items()))
     yield from _dashes(summary, curves)
     if curves.lines:
         yield from _realized(summary, curves, shown, names)
@@ -48,11 +48,6 @@ def _blocks(summary: Summary, curves: Curves, most_rows: int) -> Iterator[Block]
 def _evenly(count: int, most: int) -> list[int]:
     """Every nth position, and the last."""
     return sorted({*range(0, count, 1 if count <= most else -(-2 * count // most)), count - 1})
-
-
-def _table(corner: str, names: Sequence[str], columns: Sequence[tuple[str, Sequence[str]]]) -> TextTable:
-    rows = list(zip(names, *(cells for _, cells in columns), strict=True))
-    return TextTable([corner, *(header for header, _ in columns)], rows)
 
 
 def _purchase(summary: Summary, curves: Curves) -> Iterator[Block]:
@@ -86,11 +81,17 @@ def _realized(
     realized, lines = summary["realized"], shown_lines(curves)
     assert realized is not None
     rows = "labelled row" if realized["rows"] < summary["rows"] else "row"
-    what = f"Net benefit per {rows}" if curves.is_benefit else f"Realized cost of all {rows}s"
+    what = (
+        f"The decision curve: net benefit per {rows}"
+        if curves.is_benefit
+        else f"Realized cost of all {rows}s"
+    )
     yield Paragraph(f"{what}, deciding anew at each value:")
     # Treating everybody loses so much at a high threshold that its digits would blur the others'.
     style = column_style(v for line in lines if line.role != "constant" for v in line.values)
-    yield _table("With", names, [(line.name, [style(line.values[at]) for at in shown]) for line in lines])
+    yield from side_by_side(
+        "With", names, [(line.name, [style(line.values[at]) for at in shown]) for line in lines]
+    )
     if len(lines) > 1 and (leaders := _leaders(curves)):
         yield Paragraph(f"Best on these labels, with no allowance for chance: {leaders}.")
     if not curves.is_bound and (summary["limits"] or summary["constraints"]):

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from bayescost_cli.errors import counted, listed, quoted
 from bayescost_cli.report.digits import DASH, column, money
-from bayescost_cli.report.document import Block, Paragraph, TextTable
-from bayescost_cli.report.layout import intervals, table
+from bayescost_cli.report.document import Block, Paragraph
+from bayescost_cli.report.layout import intervals, side_by_side, table
 from bayescost_cli.report.paths import spell
 from bayescost_cli.report.schema import Calibration, Challenger, Contest, Figures, Mean, Summary
 from bayescost_cli.report.topics.costs.rivals import fair_measure
@@ -25,7 +25,7 @@ def headline(summary: Summary) -> Iterator[Block]:
     if not summary["rows"] or not (contest := summary["contest"]) or summary["counterfactual"]:
         return
     if contest["verdict"] == "unknown":
-        yield Paragraph(f"No winner can be named: {contest['reason']}.", "lead")
+        yield Paragraph(f"The challengers cannot be ranked: {contest['reason']}.", "lead")
     else:
         yield Paragraph(_outcome(summary, contest), "lead")
 
@@ -146,4 +146,4 @@ def group_table(
         where = " in this test set" * (fair_measure(summary) == "deploy_mean")
         yield Paragraph(f"What each challenger would have cost more{where}; below 0, it was cheaper:")
         figures = [[c and c["saving"] and c["saving"]["total"] for c in line] for line in each.values()]
-    yield TextTable([by, *versus], list(zip(names, *map(column, figures), strict=True)))
+    yield from side_by_side(by, names, list(zip(versus, map(column, figures), strict=True)))
