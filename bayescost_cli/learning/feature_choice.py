@@ -112,11 +112,8 @@ def _own_output(header: Header) -> list[int]:
     whole = {prefix + name for prefix in prefixes for name in _OWN_COLUMNS}
     # By itself, a margin is more likely a profit.
     whole |= {prefix + "margin" for prefix in prefixes if prefix + "runner_up" in names}
-    whole |= {
-        prefix + name for prefix in prefixes if prefix + added.DECISION in names for name in added.REASONS
-    }
-    # One that came before the decision is the user's own score.
     for prefix in (prefix for prefix in prefixes if prefix + added.DECISION in names):
-        whole |= {prefix + added.PROPENSITY} & {*names[names.index(prefix + added.DECISION) :]}
+        later = names[names.index(prefix + added.DECISION) :]  # before it, such a column is the user's own
+        whole |= {prefix + name for name in (*added.REASONS, added.PROPENSITY)}.intersection(later)
     starts = tuple(prefix + family for prefix in prefixes for family in _OWN_FAMILIES)
     return [column for column, name in enumerate(names) if name in whole or name.startswith(starts)]
