@@ -11,6 +11,7 @@ import subprocess
 from dataclasses import dataclass
 
 import pytest
+from contests import COSTS, merged, payments, report
 
 from support import Workspace
 
@@ -128,6 +129,18 @@ def page(tmp_path_factory):
     return work.folder / "page.html"
 
 
+@pytest.fixture(scope="module")
+def comparisons(tmp_path_factory):
+    """Challengers, a sweep, drift and a backtest, with the same hostile names."""
+    work = Workspace(tmp_path_factory.mktemp("comparisons"))
+    frame = payments(900, days=40).rename(columns={"exact": CLASSES[0], "poor": CLASSES[1]})
+    costs = COSTS | {"constraints": {BY: {"sum": 'action == "check"', "at_most": 5, "per": "day"}}}
+    options = {"label": "y", "by": "day", "sweep": {"fee": [1, 3]}, "reference": report(payments(shift=2))}
+    found = report(frame, costs=costs, versus=[f"fraud={CLASSES[0]}", CLASSES[1]], **options)
+    merged(work, found, output="page.html")
+    return work.folder / "page.html"
+
+
 def spoiled(page, folder, markup, keep_policy=False):
     text = page.read_text("utf-8").replace("<main>", f"<main>{markup}")
     if not keep_policy:
@@ -150,6 +163,16 @@ def test_hostile_names_are_shown_as_text(browser, page):
     for name in [*CLASSES, *ACTIONS, *GROUPS, BY, CURRENCY, "<b>.csv"]:
         assert name in seen["text"]
     assert {CLASSES[1], *ACTIONS} <= set(seen["plotTexts"])
+
+
+@pytest.mark.parametrize("width", [360, 1200])
+def test_comparisons_stand_alone_fit_and_keep_names_as_text(browser, comparisons, width):
+    visit = browser.visit(comparisons, width)
+    assert (visit.requests, visit.complaints, visit.seen["intruders"]) == ([], [], [])
+    assert visit.seen["plots"] == 11
+    assert not visit.seen["overflows"]
+    assert CLASSES[1] in visit.seen["plotTexts"]
+    assert all(name in visit.seen["text"] for name in [*CLASSES, BY])
 
 
 def test_the_policy_would_stop_a_script(browser, page, tmp_path):
