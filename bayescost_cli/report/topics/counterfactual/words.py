@@ -12,6 +12,7 @@ from bayescost_cli.report.paths import Path, spell
 from bayescost_cli.report.schema import Alternative, Amount, Counterfactual, Summary
 from bayescost_cli.report.topics.counterfactual.counting import TINY_PROPENSITY
 from bayescost_cli.report.topics.counterfactual.support import NEGLIGIBLE_SHARE
+from bayescost_cli.report.topics.periods import timeline_of
 
 _MOST_ACTIONS_IN_HEADLINE = 4
 _MOST_NAMES = 3
@@ -42,7 +43,9 @@ def headline(summary: Summary, found: Counterfactual) -> Iterator[Block]:
         opening = f"The rule would have {_came_to(rule, currency)}{_interval(rule)}."
         paragraphs.append([opening, *_savings("It would have", others, currency)])
         if (summary["run"]["costs"] or {}).keys() & {"limits", "constraints"}:
-            paragraphs[-1].append("It is held to the cost file's bounds, which the others may break.")
+            paragraphs[-1].append(
+                "It keeps the cost file's bounds, which the log or a single action may not."
+            )
     elif best and not paragraphs:
         outcome = f"{_came_to(best.figures, currency)}{_interval(best.figures)}"
         paragraphs.append([f"{best.phrase[0].upper()}{best.phrase[1:]} would have {outcome}."])
@@ -167,7 +170,9 @@ def _gaps(summary: Summary, found: Counterfactual) -> Iterator[str]:
 def group_tables(summary: Summary, by: str, most_rows: int) -> Iterator[Block]:
     """Every group is held against the first action, which is most often to do nothing."""
     groups = {name: found for name, g in (summary["groups"] or {}).items() if (found := g["counterfactual"])}
-    names = largest(list(groups), [found["rows"] for found in groups.values()], most_rows)
+    names = list(groups)
+    if not timeline_of(summary):
+        names = largest(names, [found["rows"] for found in groups.values()], most_rows)
     first = summary["actions"][0]
     figures: tuple[tuple[Literal["taken_saves", "rule_saves"], str], ...] = (
         ("taken_saves", "the actions taken saved"),
