@@ -76,14 +76,17 @@ def least_ratio(
     By Dinkelbach's method. The weights add up to more than 0, or the constraint could have been met.
     """
     target = constraints[error.constraint]
-    best = np.inf
+    rows = np.count_nonzero(target.groups_of(np.arange(costs.shape[1])) == error.group)
+    best, weight = np.inf, 0.0
     for _ in range(_MOST_ROUNDS):
         guess = best if best < np.inf else 0.0
-        use = {a: np.asarray(target.use.get(a, 0) - guess * among.get(a, 0)) for a in {*target.use, *among}}
+        # Closeness is judged against the total, which would be about 0 without this constant.
+        constant = np.full(costs.shape[1], guess * weight / rows)
+        use = {a: constant + target.use.get(a, 0) - guess * among.get(a, 0) for a in range(len(costs))}
         nearest = _nearest(costs, constraints, error, use)
         weight = _sum(replace(target, use=among), nearest.actions, error.group)
         ratio = _sum(target, nearest.actions, error.group) / weight if weight and nearest.is_met else np.inf
-        if ratio >= best * (1 - 1e-6):
+        if ratio >= best * (1 - 1e-5):
             return min(ratio, best)
         best = ratio
     return best

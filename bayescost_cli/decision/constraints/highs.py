@@ -1,7 +1,7 @@
 """HiGHS, silent and repeatable: minimise `costs · x` with `matrix @ x ≤ bounds` and `0 ≤ x ≤ most`."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from threading import Thread
 from typing import Any
 
 import numpy as np
@@ -83,6 +83,10 @@ def _load(model: Model, whole: bool, **options: Any) -> Any:
 
 def _run(highs: Any) -> None:
     """In a thread, since Python heeds no signal while its main one is in a library."""
-    thread = Thread(target=highs.run, daemon=True)
-    thread.start()
-    thread.join()
+    highs.HandleUserInterrupt = True
+    pool = ThreadPoolExecutor(max_workers=1)
+    try:
+        pool.submit(highs.run).result()
+    finally:
+        highs.cancelSolve()
+        pool.shutdown(wait=False)

@@ -64,9 +64,8 @@ def relax(problem: Problem, start: Floats | None = None) -> Relaxation:
     for _ in range(_MOST_ROUNDS):
         point = best.point
         doubt = Doubt(problem, point, region.moves)
-        split = doubt.split(
-            np.where(is_boxed, min(doubt.reach * region.stretch, _UNBOXED), _UNBOXED), largest_unit
-        )
+        reach = np.where(is_boxed, min(doubt.reach * region.stretch, _UNBOXED), _UNBOXED)
+        split = doubt.split(reach, largest_unit)
         if split is None:
             break
         trial = point_at(problem, split.prices) if is_boxed.any() else point

@@ -63,10 +63,10 @@ def _by_rounding(problem: Problem, relaxed: Relaxation, enough: float) -> Found 
         if len(problem.constraints) == 1 or (best is not None and problem.cost(best) - bound <= enough):
             break
         room = problem.room(actions)
-        room[problem.parts[problem.finest]] *= not problem.has_groups
-        shift += (
-            np.where(point.prices > 0, room, np.minimum(room, 0)) if is_met else 1.5 * np.minimum(room, 0)
-        )
+        if problem.has_groups:
+            room[problem.parts[problem.finest]] = 0
+        overrun = np.minimum(room, 0)
+        shift += np.where(point.prices > 0, room, overrun) if is_met else 1.5 * overrun
         try:
             relaxed = relax(problem.with_bounds(problem.bounds + shift), point.prices)
         except UnboundedError:
@@ -107,9 +107,9 @@ def _by_branching(
     actions = point.actions.copy()
     actions[moves.rows[shares > 0]] = moves.actions[shares > 0]
     actions = _polished(problem, point, actions, splits=0)  # HiGHS allows itself small overruns
-    if known and (not problem.met(actions).all() or known.cost < problem.cost(actions)):
+    if not problem.met(actions).all():
+        return known
+    if known and known.cost < problem.cost(actions):
         actions = known.actions
     bound = max(known.bound if known else point.bound, min(problem.cost(point.actions) + least, beyond))
-    return (
-        Found(actions, problem.cost(actions), bound, point.rounding) if problem.met(actions).all() else None
-    )
+    return Found(actions, problem.cost(actions), bound, point.rounding)

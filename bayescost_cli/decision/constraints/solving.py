@@ -1,7 +1,8 @@
 """One whole action for each row, at the least total cost that meets every constraint.
 
-`relaxation` finds the prices of the linear programme, in which a few rows are split, and with them a lower
-bound. `search` makes those rows whole, `ties` puts equal rows in order, and `conflicts` explains a refusal.
+`optimum` takes the two main steps: `relaxation` finds the prices of the linear programme, in which a few rows
+are split, and with them a lower bound; `search` makes those rows whole. Then `ties` puts equal rows in order
+and `savings` says what more room is worth, or `conflicts` explains a refusal.
 """
 
 from collections.abc import Sequence

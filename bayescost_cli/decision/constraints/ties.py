@@ -20,19 +20,19 @@ def settle_ties(problem: Problem, actions: Indices) -> Indices:
     ledger = Ledger(problem, actions)
     for _ in range(_MOST_PASSES):
         before = ledger.actions.copy()
-        for better, worse in permutations(np.flatnonzero(np.bincount(before)).tolist(), 2):
-            _settle(ledger, better, worse)
+        members = {a: np.flatnonzero(before == a) for a in np.flatnonzero(np.bincount(before)).tolist()}
+        for better, worse in permutations(members, 2):
+            if len(rivals := _rivals(problem, members[better], members[worse], better, worse)):
+                _settle(ledger, rivals, better, worse)
+                members |= {action: np.flatnonzero(ledger.actions == action) for action in (better, worse)}
         if (ledger.actions == before).all():
             break
     is_safe = (ledger.actions == actions).all() or problem.met(ledger.actions).all()
     return ledger.actions if is_safe else actions
 
 
-def _settle(ledger: Ledger, better: int, worse: int) -> None:
+def _settle(ledger: Ledger, rows: Indices, better: int, worse: int) -> None:
     problem, actions = ledger.problem, ledger.actions
-    rows = _rivals(problem, actions, better, worse)
-    if not len(rows):
-        return
     everyone = np.broadcast_to(worse, len(actions))
     rises = problem.moves(everyone, rows, np.full(len(rows), better))
     kinds = fingerprints([rises.costs, *rises.changes])
@@ -46,13 +46,12 @@ def _settle(ledger: Ledger, better: int, worse: int) -> None:
         _between_groups(ledger, rises, kinds, better, worse)
 
 
-def _rivals(problem: Problem, actions: Indices, better: int, worse: int) -> Indices:
-    """Rows that have one of the actions and prefer the first, by as much as some row that has the other."""
-    losers: Indices = np.flatnonzero((actions == worse) & (problem.plain != worse))
-    losers, lost = _preferring(problem, losers, better, worse)
+def _rivals(problem: Problem, winners: Indices, losers: Indices, better: int, worse: int) -> Indices:
+    """Of the rows with either action, those that prefer the better by as much as one with the other."""
+    losers, lost = _preferring(problem, losers[problem.plain[losers] != worse], better, worse)
     if not len(losers):
         return losers
-    winners, won = _preferring(problem, np.flatnonzero(actions == better), better, worse)
+    winners, won = _preferring(problem, winners, better, worse)
     shared = np.intersect1d(lost[lost >= won.min(initial=np.inf)], won[won <= lost.max()])
     return np.sort(np.append(losers[np.isin(lost, shared)], winners[np.isin(won, shared)]))
 
