@@ -85,7 +85,7 @@ def _scales(problem: Problem, prices: Floats) -> Floats:
     usual = np.array([typical([prices[part]]) * prices[part].any() for part in problem.parts])
     charge = (usual * problem.typical_uses).max() or typical(list(problem.costs))
     floors = np.maximum(usual, charge / problem.typical_uses / 3)
-    return np.maximum(prices, floors.repeat([len(each.bounds) for each in problem.constraints]))
+    return np.asarray(np.maximum(prices, floors.repeat([len(each.bounds) for each in problem.constraints])))
 
 
 def _distances(problem: Problem, point: Point, scales: Floats) -> Floats:
