@@ -39,6 +39,12 @@ def skewed_interval(moments: Floats, weight_powers: Floats, z: float = Z) -> tup
     return mean - error * _hall_quantile(z, skew), mean - error * _hall_quantile(-z, skew)
 
 
+def standard_error(moments: Floats, weight_powers: Floats) -> float:
+    mean = moments[0] / weight_powers[0]
+    squares = moments[2] - 2 * mean * moments[1] + mean**2 * weight_powers[1]
+    return float(np.sqrt(max(squares, 0)) / weight_powers[0])
+
+
 def unseen_events(z: float = Z) -> float:
     """How many events can be due although none was seen: 3.7 for a 95% interval."""
     return -math.log(math.erfc(z / math.sqrt(2)) / 2)

@@ -65,9 +65,17 @@ def test_scores_that_collapse_to_the_middle_have_bunched_up(earlier):
 
 
 def test_a_large_index_of_few_rows_is_no_alarm(earlier):
-    found = report(payments(15, seed=4), reference=earlier)
+    in_every_other_decile = payments(5000)["fair"].quantile([0.05, 0.25, 0.45, 0.65, 0.85] * 2).to_numpy()
+    found = report(payments(10).assign(fair=in_every_other_decile), reference=earlier)
     assert found["drift"]["scores"] > 0.25
     assert (found["drift"]["alarms"], found["warnings"]) == (0, [])
+
+
+@pytest.mark.parametrize("rows_before", [100, 5000])
+def test_batches_of_a_hundred_like_rows_seldom_raise_an_alarm(rows_before):
+    reference = report(payments(rows_before))
+    alarms = [report(payments(100, seed), reference=reference)["drift"]["alarms"] for seed in range(1, 61)]
+    assert np.count_nonzero(alarms) <= 3
 
 
 def test_one_heavy_row_is_no_alarm(earlier):

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from contests import COSTS, flat, merged, paid, payments, report, said, text
+from scipy.special import expit, logit
 
 from bayescost_cli import api
 from bayescost_cli.errors import UsageError
@@ -89,6 +90,18 @@ def test_skipping_a_few_checks_with_impunity_is_no_win():
     assert found["versus"]["bold"]["saving"]["total"] == -80
     assert found["versus"]["bold"]["saving"]["interval"][1] > 0
     assert found["contest"]["verdict"] == "too close"
+
+
+@pytest.mark.parametrize("noise", [0.2, 1])
+def test_the_paired_interval_covers_the_true_saving(noise):
+    trials, rows = 200, 400
+    frame = payments(trials * rows).assign(trial=lambda f: f.index // rows)
+    frame["near"] = expit(logit(frame["exact"]) + np.random.default_rng(1).normal(0, noise, len(frame)))
+    risk = frame["exact"] * frame["amount"]
+    truth = (np.where(frame["near"] * frame["amount"] > 2, 2, risk) - np.minimum(risk, 2)).mean()
+    groups = report(frame, "exact", label="y", versus="near", by="trial")["groups"].values()
+    intervals = [group["versus"]["near"]["saving"]["interval"] for group in groups]
+    assert 0.91 <= np.mean([low <= truth <= high for low, high in filter(None, intervals)]) < 1
 
 
 def test_a_resampled_set_is_judged_at_the_deploy_priors(work):

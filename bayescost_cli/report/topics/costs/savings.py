@@ -9,7 +9,7 @@ from bayescost_cli.report.adder import Adder
 from bayescost_cli.report.block import Block
 from bayescost_cli.report.cells import MOST_DENSE_CELLS, count_cells
 from bayescost_cli.report.digits import figure
-from bayescost_cli.report.intervals import Z, normal_interval, unseen_events
+from bayescost_cli.report.intervals import Z, normal_interval, standard_error, unseen_events
 from bayescost_cli.report.sample import Sample, as_interval
 from bayescost_cli.report.schema import Amount, Mean
 from bayescost_cli.report.tally import Over, Tally, declare
@@ -45,13 +45,16 @@ def count_stakes(tally: Tally, name: str, block: Block, theirs: Indices, add: Ad
 
 
 def saving(sample: Sample, name: str, path: str, action: int | None = None, z: float = Z) -> Amount:
-    """Where decisions seldom differ, the costly outcome may not have come up yet. That is allowed for."""
+    """Against a rival that decides much alike, rare outcomes can fall either way, or not have come up yet.
+
+    The sample's skew is then no guide to which side may be shortened, so neither is.
+    """
     moments = sample.sums[f"saving_{name}"]
     amount = sample.amount(moments if action is None else moments[action], path, z=z)
     mean, interval = amount["mean"], amount["interval"]
     if mean is not None and interval and (stakes := sample.sums.get(f"stakes/{name}")) is not None:
-        sizes = np.nan_to_num(stakes[1] / stakes[0])
-        below, above = unseen_events(z) * sizes / sample.sums["labelled_weight_powers"][0]
+        powers, sizes = sample.sums["labelled_weight_powers"], np.nan_to_num(stakes[1] / stakes[0])
+        below, above = np.maximum(unseen_events(z) * sizes / powers[0], z * standard_error(moments, powers))
         amount["interval"] = as_interval(
             (min(interval[0], mean - below), max(interval[1], mean + above)), True
         )
