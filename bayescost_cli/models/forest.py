@@ -4,9 +4,11 @@ Every tree is padded to a full one. A node's position in its level spells the tu
 first turn in the lowest bit, so a row's leaf is found by halving each level's answers once for each turn.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +18,7 @@ from bayescost_cli.decision.arrays import Floats, Indices
 DEEPEST_TREE = 8  # a leaf's position fits a byte
 
 _ROWS_PER_WORD = 64
-_VISITS_AT_ONCE = 1 << 18  # trees times rows: about what the processor's cache holds
+_VISITS_AT_ONCE = 1 << 17  # trees times rows: about what the processor's cache holds
 
 Answers = NDArray[np.uint64]
 """As (question, word): a bit for each row, set where it goes right."""
@@ -42,32 +44,36 @@ class Questions:
     def __init__(self) -> None:
         self.features = [-1]
         self._numbers: dict[tuple[int, float | tuple[int, ...], bool], int] = {}
+        self._by_feature = defaultdict[int, list[tuple[int, Any, bool]]](list)
 
     def number(self, split: Split) -> int:
         number = self._numbers.setdefault(split[:3], len(self.features))
         if number == len(self.features):
             self.features.append(split.feature)
+            self._by_feature[split.feature].append((number, split.test, split.missing_goes_left))
         return number
 
     def answer(self, columns: Floats) -> Answers:
         rows = columns.shape[1]
         values = np.zeros((len(columns), (rows // _ROWS_PER_WORD + 1) * _ROWS_PER_WORD), np.float32)
         values[:, :rows] = columns
-        gaps = np.packbits(np.isnan(values), axis=1)
-        has_gaps = set(np.flatnonzero(gaps.any(axis=1)).tolist())
-        answers = np.zeros((len(self.features), gaps.shape[1]), np.uint8)
-        members = {}
-        for (feature, test, missing_goes_left), number in self._numbers.items():
-            if isinstance(test, tuple):
-                for category in test:
-                    if (feature, category) not in members:
-                        members[feature, category] = np.packbits(values[feature] == category)
-                answers[number] = np.bitwise_or.reduce([members[feature, category] for category in test])
-            else:
-                answers[number] = np.packbits(values[feature] >= test)
-            if feature in has_gaps and not missing_goes_left:
-                answers[number] |= gaps[feature]
+        answers = np.zeros((len(self.features), values.shape[1] // 8), np.uint8)
+        for feature, asked in self._by_feature.items():
+            numbers, tests, goes_left = zip(*asked, strict=True)
+            answers[list(numbers)] = _ask(tests, values[feature])
+            if (is_gap := np.isnan(values[feature])).any():
+                answers[np.array(numbers)[~np.array(goes_left)]] |= np.packbits(is_gap)
         return answers.view(np.uint64)
+
+
+def _ask(tests: Sequence[Any], values: NDArray[np.float32]) -> list[NDArray[np.uint8]]:
+    """Tests of one feature, so all are thresholds or all are sets of categories."""
+    if isinstance(tests[0], tuple):
+        members = {category: np.packbits(values == category) for category in set().union(*tests)}
+        return [np.bitwise_or.reduce([members[category] for category in test]) for test in tests]
+    thresholds, step = np.array(tests, np.float32)[:, None], max(1, _VISITS_AT_ONCE // len(values))
+    parts = (np.packbits(values >= thresholds[at : at + step], axis=1) for at in range(0, len(tests), step))
+    return list(chain.from_iterable(parts))
 
 
 @dataclass(frozen=True, eq=False)
