@@ -31,7 +31,7 @@ CASES = {
 
 def bounds_for(rows: int) -> dict[str, float]:
     """Tight enough to bind, also when they are combined."""
-    totals = {"spend": 0.7 * rows, "holds": 0.15 * rows, "minutes": 0.65 * rows / DESKS}
+    totals = {"spend": 0.7 * rows, "holds": 0.15 * rows, "minutes": 0.4 * rows / DESKS}
     return totals | {"missed": 0.055, "one_each": 1}
 
 
