@@ -18,6 +18,7 @@ from bayescost_cli.tables.writer import Shape
 
 _CELLS_PROBED = 50
 _FIGURE = re.compile(r"\b\d")  # not as in float64
+_NO_VALUE = re.compile(r"\b(nan|inf|null|none|na)\b|\[\s*\]|\{\s*\}", re.IGNORECASE)  # as in a broken vector
 _REJECT_COLUMNS = {"file": pa.string(), "line": pa.int64(), "reason": pa.string()}
 
 
@@ -47,7 +48,7 @@ class BadRows:
         if rows.bad is not None and self.on_bad is OnBad.STOP:
             error = next(rows.errors())
             cure = error.hint or f"fix the {'cell' if error.place and error.place.column else 'row'}"
-            if _is_part_of_header(rows, int(rows.bad.argmax())):
+            if _is_part_of_header(rows, int(rows.bad.argmax()), error):
                 cure += ", pass --skip-after 1 if the line holds units or types"
             hint = f"{cure}, or pass --on-bad skip to leave such rows out"
             raise BayescostError(error.message, error.place, hint)
@@ -74,13 +75,17 @@ class BadRows:
             warn(f"{counted(self.count, 'bad row')} {fate}{first} {self._first.headline}")
 
 
-def _is_part_of_header(rows: Rows, row: int) -> bool:
-    """It may be, if it lies right below the names and has no number."""
-    batch = rows.batch
-    if batch.line(row) - 1 != batch.layout.header_line or row in batch.faults or len(rows.names) == 1:
+def _is_part_of_header(rows: Rows, row: int, error: BayescostError) -> bool:
+    """It may be, if it lies right below the names, has no number, and is not just a row with a gap."""
+    batch, column = rows.batch, error.place and error.place.column
+    if batch.line(row) - 1 != batch.layout.header_line or column is None or len(rows.names) == 1:
         return False
-    return not any(
-        _FIGURE.search(rows.cell(column, row)) for column in range(len(rows.names))[:_CELLS_PROBED]
+    refused = rows.cell(rows.names.index(column), row)
+    cells = [refused, *(rows.cell(each, row) for each in range(len(rows.names))[:_CELLS_PROBED])]
+    return (
+        not _NO_VALUE.search(refused)
+        and not batch.style.is_gap(refused)
+        and not any(map(_FIGURE.search, cells))
     )
 
 

@@ -12,15 +12,15 @@ import pyarrow.compute as pc
 from bayescost_cli.decision.arrays import Floats, Mask
 from bayescost_cli.errors import quoted
 from bayescost_cli.tables import arrow
+from bayescost_cli.tables.significant import MOST_DIGITS as MOST_DIGITS
+from bayescost_cli.tables.significant import written
 
 _MISSING_WORDS = ("", "NA", "NaN", "null", "NULL", "?", "n/a", "N/A", "#N/A", r"\N", "<NA>")
-MOST_DIGITS = 17
 
 _MISSING_NUMBERS = ("None", ".", "-")  # among words, these may be values
 _SPACERS = " '’\u00a0\u202f"
 _CURRENCY = r"([A-Z]{0,3}\$|[^\P{Sc}¢￠])"  # 50¢ is not 50
 _IS_DIGIT = np.isin(np.arange(256), list(b"0123456789"))
-_EXACT_POWERS = 10.0 ** np.arange(23)
 
 
 def _spelling(mark: str, thousands: str) -> str:
@@ -128,7 +128,7 @@ class NumberStyle:
 
     def write(self, values: pa.Array, digits: int) -> pa.Array:
         """A float64 array as text, with "" for null."""
-        texts = pc.cast(rounded(values, digits), pa.string())
+        texts = written(values, digits)
         if self.mark != ".":
             texts = pc.replace_substring(texts, ".", self.mark)
         return pc.coalesce(texts, arrow.scalar("")) if texts.null_count else texts
@@ -186,23 +186,6 @@ def plain_marks(texts: pa.Array) -> tuple[Mask, Mask]:
     point, comma = (_matches(bare, _SPELLINGS[mark]) for mark in ".,")
     is_telling = _matches(bare, r"[.,]\d") & ~_matches(bare, _IP_ADDRESS)
     return is_telling & point & ~comma, is_telling & comma & ~point
-
-
-def rounded(array: pa.Array, digits: int) -> pa.Array:
-    """The floats whose shortest text has at most this many significant digits."""
-    values = arrow.to_floats(array)
-    if digits >= MOST_DIGITS:
-        return array
-    with np.errstate(all="ignore"):
-        places = (digits - 1) - np.floor(np.log10(np.abs(values)))
-        # An integer over an exact power of ten is the float nearest to that decimal.
-        power = _EXACT_POWERS.take(places.astype(np.intp), mode="clip")
-        result = np.rint(values * power) / power + 0.0  # adding 0 turns -0 into 0
-    inexact = (places < 0) | (places >= len(_EXACT_POWERS)) | (digits > 15)
-    if inexact.any():
-        inexact &= values != 0
-        result[inexact] = [float(f"{value:.{digits}g}") for value in values[inexact].tolist()]
-    return arrow.from_numpy(result, ~np.isnan(values) if array.null_count else None)
 
 
 def _cast(texts: pa.Array) -> Floats:

@@ -144,3 +144,8 @@ def test_a_blank_line_in_one_column_keeps_its_row(work):
 def test_line_numbers_deep_in_a_large_file(work, last):
     above = b"id,well,sick\r\n" + b'"two\r\nlines",0.9,0.1\r\n\r\n' * 100_000
     assert refusal(work, above + last).startswith("in.csv, line 300002")
+
+
+@pytest.mark.parametrize("cell", ["", "NA", "[]", '"[nan, nan]"', '"[.5, .1]"'])
+def test_a_first_row_without_scores_is_not_taken_for_units(work, cell):
+    assert "--skip-after" not in refusal(work, f"id,p\na,{cell}\n", "--prob-vector p")

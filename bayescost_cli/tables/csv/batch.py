@@ -6,6 +6,7 @@ columns that are asked for are ever copied. Python's `csv` module is the oracle 
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -33,17 +34,22 @@ class Dialect:
     ends_rows: bool = False  # the delimiter also follows a row's last cell
 
 
-def split_record(record: Records, delimiter: str) -> list[str]:
-    """The cells of a single record, however many there are."""
-    record.check_text()
-    quotes.check_they_end_their_cells(record, delimiter)
-    separators = record.unquoted(np.flatnonzero(record.bytes == ord(delimiter)))
-    if len(separators) >= MOST_COLUMNS:
-        raise BayescostError(f"there are more columns than the limit of {MOST_COLUMNS:,}", record.place(0))
-    stops = separators.tolist()
-    data = record.data.removesuffix(b"\n").removesuffix(b"\r")
-    spans = zip([-1, *stops], [*stops, len(data)], strict=True)
-    return [quotes.unquote(data[start + 1 : stop].decode()) for start, stop in spans]
+def split_records(records: Records, delimiter: str) -> list[list[str]]:
+    """The cells of a few records, however many each has."""
+    records.check_text()
+    quotes.check_they_end_their_cells(records, delimiter)
+    data, is_line_end = records.data, records.is_line_end()
+    stops = records.unquoted(np.flatnonzero(is_line_end | (records.bytes == ord(delimiter))))
+    rows = list(pairwise([0, *(np.flatnonzero(is_line_end[stops]) + 1).tolist()]))
+    starts = np.append(0, stops[:-1] + 1)
+    for first, last in rows:
+        if last - first > MOST_COLUMNS:
+            message = f"there are more columns than the limit of {MOST_COLUMNS:,}"
+            raise BayescostError(message, records.place(starts[first]))
+    spans = zip(starts.tolist(), stops.tolist(), strict=True)
+    cells = [data[start:stop].removesuffix(b"\r").decode() for start, stop in spans]
+    cells = list(map(quotes.unquote, cells)) if QUOTE in data else cells
+    return [cells[first:last] for first, last in rows]
 
 
 class CsvBatch(Batch):

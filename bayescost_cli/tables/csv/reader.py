@@ -12,7 +12,7 @@ import numpy as np
 from bayescost_cli.errors import BayescostError, Place, counted, listed
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Batch, Block, HeaderCheck, Layout
-from bayescost_cli.tables.csv.batch import CsvBatch, Dialect, split_record
+from bayescost_cli.tables.csv.batch import CsvBatch, Dialect, split_records
 from bayescost_cli.tables.csv.first_rows import columns_under, look_like_split_numbers, style_of
 from bayescost_cli.tables.formats import refuse_by_signature
 from bayescost_cli.tables.header_search import Candidate, check_columns, find_header
@@ -108,7 +108,7 @@ class CsvReader:
         rows: list[list[str]] = []
         for records in self._cut_top(self._start, self._delimiter, _ROWS_SAMPLED):
             if records.data.strip(_blanks(self._delimiter)):
-                split = (split_record(line, self._delimiter) for line in records.split(records.record_ends()))
+                split = split_records(records, self._delimiter)
                 rows += (cells for cells in split if "".join(cells).strip())
             if len(rows) >= _ROWS_SAMPLED or (rows and len(rows[0]) == width):
                 break
@@ -170,7 +170,7 @@ def _first_lines(source: Source, delimiters: Collection[str], start: Start) -> I
 def _candidate(record: Records, delimiter: str) -> Candidate:
     if b"\0" in record.data:
         raise not_text(record.place(0))
-    return Candidate(split_record(record, delimiter), record.place(0), delimiter)
+    return Candidate(split_records(record, delimiter)[0], record.place(0), delimiter)
 
 
 def _delimiter_for(width: int, lines: Iterable[list[Candidate]]) -> str | None:

@@ -9,7 +9,7 @@ from bayescost_cli.errors import BayescostError, quoted
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Batch
 from bayescost_cli.tables.json_text import json_cells, to_json
-from bayescost_cli.tables.numbers import rounded
+from bayescost_cli.tables.significant import rounded
 from bayescost_cli.tables.sink import Sink
 from bayescost_cli.tables.writer import FileWriter, Shape
 
