@@ -12,7 +12,7 @@ from bayescost_cli.flags.forms import Choice
 from bayescost_cli.names import fold
 from bayescost_cli.tables.batch import Layout
 from bayescost_cli.tables.header import Header
-from bayescost_cli.tables.numbers import MOST_DIGITS
+from bayescost_cli.tables.significant import MOST_DIGITS
 from bayescost_cli.tables.writer import DEFAULT_DIGITS, Shape
 
 DECISION = "decision"

@@ -28,6 +28,7 @@ class LabelFile:
 
         with source.open(find) as table:
             self._id, self._label = find(table.layouts[0].columns)
+            self._has_decimal_ids = False
             parts = [(ids, labels) for _, ids, labels in self._read(table)]
             encoded = pc.dictionary_encode(
                 pa.concat_arrays([arrow.from_texts([]), *(ids for ids, _ in parts)])
@@ -46,7 +47,10 @@ class LabelFile:
         self._is_matched = np.zeros(len(self._labels), np.bool_)
 
     def labels(self, rows: Rows, id_column: int) -> Indices:
-        slots = self._index.find(_read_ids(rows, id_column))
+        ids = _read_ids(rows, id_column)
+        slots = self._index.find(ids)
+        if self._has_decimal_ids or _is_decimal(rows, id_column):
+            slots = np.where(slots < 0, self._index.find(_without_idle_scale(ids)), slots)
         self._is_matched[slots] = True
         return self._labels[slots]
 
@@ -69,6 +73,8 @@ class LabelFile:
         for block in table.blocks(needed=[self._id, self._label], again=True):
             rows = Rows(block(), table.layouts[0].columns)
             ids, labels = _read_ids(rows, self._id), self._classes.read(rows, self._label)
+            if _is_decimal(rows, self._id):
+                ids, self._has_decimal_ids = _without_idle_scale(ids), True
             # Leaving it out would hand its row the default label.
             if error := next(rows.errors(), None):
                 raise error
@@ -91,3 +97,12 @@ def _read_ids(rows: Rows, column: int) -> pa.Array:
     is_empty = arrow.to_indices(pc.binary_length(ids)) == 0
     rows.refuse(is_empty, lambda _, row: Fault("the id is empty, so no label can be joined", column=column))
     return ids
+
+
+def _is_decimal(rows: Rows, column: int) -> bool:
+    return rows.batch.layout.schema is not None and pa.types.is_decimal(rows.batch.values(column).type)
+
+
+def _without_idle_scale(ids: pa.Array) -> pa.Array:
+    """A decimal column writes 7 as `7.00`. Between two texts, those might be different codes."""
+    return pc.replace_substring_regex(ids, r"^(-?\d+)\.0+$|^(0)E-\d+$", r"\1\2")

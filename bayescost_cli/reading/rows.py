@@ -111,9 +111,12 @@ class Rows:
         counts = {key: 0 if rows is None else int(np.count_nonzero(rows)) for key, rows in kinds.items()}
         return counts | {"empty_rows": self.batch.empty_rows}
 
-    def errors(self) -> Iterator[BayescostError]:
-        """One for each bad row, in order."""
+    def faults(self) -> Iterator[tuple[int, Fault]]:
+        """Each bad row, in order, with what is wrong with it."""
         for row in np.flatnonzero(self.bad).tolist() if self.bad is not None else ():
-            fault = next(why for refused, why in self._refusals if refused[row])(self, row)
+            yield row, next(why for refused, why in self._refusals if refused[row])(self, row)
+
+    def errors(self) -> Iterator[BayescostError]:
+        for row, fault in self.faults():
             column = None if fault.column is None else self.names[fault.column]
             yield BayescostError(fault.message, self.batch.place(row, column), fault.hint)
