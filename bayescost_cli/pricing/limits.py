@@ -8,7 +8,7 @@ from dataclasses import replace
 from bayescost_cli.costs.constraints import Constraint, read_constraints
 from bayescost_cli.costs.document import Entry
 from bayescost_cli.costs.file import CostFile
-from bayescost_cli.errors import Place
+from bayescost_cli.errors import Place, quoted
 
 
 def limits_as_constraints(file: CostFile, overridden: Collection[int], weight: str | None) -> CostFile:
@@ -37,8 +37,9 @@ def _constraint(file: CostFile, action: int, weight: str | None) -> Constraint:
         keys = {"mean": takes, "among": f"1 / {_column(weight, file)}"}
     else:
         keys = {"sum": f"({takes}) / {_column(weight, file)}"}
-    entries = {key: Entry(text, file.source, 0) for key, text in (keys | {"at_most": limit.text}).items()}
-    section = Entry({name: Entry(entries, file.source, 0)}, file.source, 0)
+    source = f"the limit on {quoted(name)}"
+    entries = {key: Entry(text, source, 1) for key, text in (keys | {"at_most": limit.text}).items()}
+    section = Entry({name: Entry(entries, source, 1)}, source, 1)
     constraint = read_constraints(section, file.scope.over(file.grid.classes, file.grid.actions))[name]
     return replace(constraint, place=Place(file.source))
 

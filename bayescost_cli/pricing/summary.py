@@ -64,7 +64,10 @@ def _kept(constraint: Constraint, file: CostFile, history: History, actions: Ind
 
 
 def _against_solving(file: CostFile, history: History) -> Paragraph:
-    alone = history.cost(history.decided(file))
+    try:
+        alone = history.cost(history.decided(file))
+    except BayescostError as error:  # of a hard bound
+        return Paragraph(f"Row by row, a run on these rows would stop: {error.message}.", "warning")
     text = f"Row by row, these rows are expected to cost {money(alone, file.currency)}"
     unpriced = (replace(each, price=None) for each in file.constraints.values() if each.confidence is None)
     try:
@@ -99,7 +102,7 @@ def _guaranteed(guarantee: Guarantee, file: CostFile, history: History, actions:
 
 def _offers(guarantee: Guarantee, file: CostFile, history: History) -> Iterator[Block]:
     offers, costs = list(guarantee.offers(file)), history.by_labels(lambda cases: cases.costs)
-    shares, heading = guarantee.seen.counts, "Rows accepted"
+    shares = guarantee.seen.counts
     if not guarantee.selects:  # as of the fraud that is caught: then the rows that are let through
         chances = guarantee.chances.misses[:, history.labels >= 0]
         shares = (chances > chances.min(axis=0)).astype(np.float64)
@@ -107,8 +110,10 @@ def _offers(guarantee: Guarantee, file: CostFile, history: History) -> Iterator[
     def means(values: Floats) -> list[float | None]:
         return [None if each.actions is None else float(pick(values, each.actions).mean()) for each in offers]
 
-    figures = {heading: list(map(percent, means(shares))), "Cost per row": column(means(costs))}
-    yield table({"Bound": [as_percent(each.bound) for each in offers]}, figures)
+    yield table(
+        {"Bound": [as_percent(each.bound) for each in offers]},
+        {"Rows accepted": list(map(percent, means(shares))), "Cost per row": column(means(costs))},
+    )
     if any(each.actions is None for each in offers):
         yield Paragraph(f"{DASH} is a bound that these labels cannot guarantee.", "note")
 

@@ -111,7 +111,8 @@ class YamlText:
     def _root(self) -> _Node:
         lines = [0, *(found.end() for found in _LINE_END.finditer(self.text))]
         open_nodes = [_Node(0, 0, None)]
-        for event in yaml.parse(self.text, _LOADER):
+        events: Iterator[Any] = yaml.parse(self.text, _LOADER)
+        for event in events:
             start, end = (lines[mark.line] + mark.column for mark in (event.start_mark, event.end_mark))
             if isinstance(event, yaml.NodeEvent):
                 node = _Node(start, start + len(self.text[start:end].rstrip()), event)

@@ -58,6 +58,18 @@ def test_the_prices_keep_all_constraints_together(seed):
     assert all(each.met(at(costs, charges)).all() for each in constraints)
 
 
+def test_many_small_groups_and_a_total_that_push_rows_at_each_other():
+    random, rows = np.random.default_rng(0), 6000
+    worth = random.gamma(0.5, 10, rows)
+    costs, ones = np.stack([worth, 4 + 0.05 * worth, 1 + 0.4 * worth]), np.ones(rows)
+    groups = LinearConstraint({1: random.gamma(3, 3, rows)}, np.arange(rows) % 300, np.full(300, 10.0))
+    constraints, plain = [groups, LinearConstraint({2: ones}, None, np.array([300.0]))], at(costs, 0)
+    each, total = keeping_prices(costs, plain, constraints, dual_prices(costs, plain, constraints))
+    actions = at(costs, np.stack([0 * ones, each[groups.groups] * groups.use[1], total * ones]))
+    assert groups.met(actions).all()
+    assert 290 <= (actions == 2).sum() <= 300
+
+
 def test_the_fewest_rows_pass_and_one_fewer_do_not():
     fewest = fewest_rows(0.02, 0.05)
     assert [passing(np.array([n]), np.zeros(1), 0.02, 0.05)[0] for n in (fewest - 1, fewest)] == [False, True]

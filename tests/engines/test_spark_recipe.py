@@ -12,9 +12,14 @@ from support import ROOT
 
 
 @pytest.fixture
-def with_decisions():
-    recipe = {}
-    exec(*blocks(ROOT / "docs/scale.md", "python"), recipe)
+def recipe():
+    functions = {}
+    exec("\n".join(blocks(ROOT / "docs/scale.md", "python")), functions)
+    return functions
+
+
+@pytest.fixture
+def with_decisions(recipe):
     return recipe["with_decisions"]
 
 
@@ -54,3 +59,10 @@ def test_spark_reads_its_own_types_back_from_our_parquet(spark, work):
     back = spark.read.parquet(str(work.folder / "out.parquet")).select(table.columns)
     assert back.dtypes == table.dtypes
     assert set(map(tuple, back.collect())) == set(rows)
+
+
+def test_prices_from_a_sample_keep_a_budget_over_all_partitions(spark, recipe):
+    table = spark.createDataFrame(pd.read_csv(ROOT / "sample_data/loans.csv")).repartition(2)
+    options = {"prob": {"bad": "p_bad"}, "params": {"budget": 8_000_000}}
+    found = recipe["with_priced_decisions"](table, ROOT / "configs/loan_book.yaml", 0.5, **options).toPandas()
+    assert found["amount"][found["decision"] == "approve"].sum() == pytest.approx(8_000_000, rel=0.15)

@@ -140,7 +140,7 @@ def test_bad_rows_can_be_left_out(work):
         ("limits: {scan: 5}", "--runs 0", "above 0"),
         ("limits: {scan: 5}", "--runs 1,000", "above 0"),
         ("limits: {scan: 5}", "-o costs.yaml", "costs.yaml"),
-        ("constraints: {n: {sum: {scan: 1}, at_least: 70}}", "--runs 10", "at least 70, .* reached is 60"),
+        ("constraints: {n: {sum: {scan: 1}, at_least: 70}}", "--runs 10", "at least 70, .* is 60"),
         ("constraints: {n: {sum: {scan: 1}, at_most: 1, per: p}}", "", "more than 100 values"),
         ("constraints: {n: {sum: {scan: 1}, at_most: 1, price: -1}}", "", "is not a price"),
     ],

@@ -17,7 +17,8 @@ from bayescost_cli.decision.constraints.solving import dual_prices
 from bayescost_cli.decision.prices.path import NEAR, Stretches, rounded, switches
 from bayescost_cli.decision.rule import TIE_TOLERANCE, ExpectedCosts, decide
 
-_MOST_TURNS = 16
+_MOST_IDLE_TURNS = 12
+_PROGRESS = 0.95  # an overrun must shrink to this share of itself
 _MOST_TIGHTENINGS = 6
 
 
@@ -42,9 +43,19 @@ def keeping_prices(
             if search.raise_until_kept():
                 return search.lowered()
             margins = [2 * margin + overrun for margin, overrun in zip(margins, search.overruns, strict=True)]
-            tight = [replace(c, bounds=c.bounds - m) for c, m in zip(constraints, margins, strict=True)]
+            tight = [_tightened(costs, each, by) for each, by in zip(constraints, margins, strict=True)]
             search = _Search(costs, constraints, dual_prices(costs, plain, tight), digits=6 + attempt)
     raise NoPricesError([index for index, margin in enumerate(margins) if margin.any()])
+
+
+def _tightened(costs: Floats, constraint: LinearConstraint, margins: Floats) -> LinearConstraint:
+    """No further than each group could go."""
+    use = np.where(np.isinf(costs), np.inf, 0)
+    for action, column in constraint.use.items():
+        use[action] += column
+    return replace(
+        constraint, bounds=np.maximum(constraint.bounds - margins, constraint.sums(use.min(axis=0)))
+    )
 
 
 def least_prices(
@@ -75,18 +86,22 @@ class _Search:
         self.overruns = [np.zeros(len(each.bounds)) for each in constraints]  # the first that each group had
 
     def raise_until_kept(self) -> bool:
-        actions = decide(self._charged(self._prices))
-        for turn in range(_MOST_TURNS):
+        """Gives up once the overruns have stopped shrinking."""
+        actions, least = decide(self._charged(self._prices)), np.full(len(self._constraints), np.inf)
+        reach, idle_turns = NEAR, 0
+        while not self._keeps_all(actions):
+            if (idle_turns := idle_turns + 1) > _MOST_IDLE_TURNS:
+                return False
             for index, each in enumerate(self._constraints):
                 if (is_over := ~each.met(actions)).any():
-                    is_new = is_over & (self.overruns[index] == 0)
-                    self.overruns[index][is_new] = (each.sums(each.terms(actions)) - each.bounds)[is_new]
-                    # Ever longer steps, or two prices could outbid each other for the same rows for ever.
-                    self._prices = self._repriced(index, is_over, NEAR * 2**turn)
+                    overruns = np.where(is_over, each.sums(each.terms(actions)) - each.bounds, 0)
+                    self.overruns[index] = np.where(self.overruns[index], self.overruns[index], overruns)
+                    if overruns.sum() < _PROGRESS * least[index]:
+                        least[index], idle_turns = overruns.sum(), 0
+                    self._prices = self._repriced(index, is_over, reach)
                     actions = decide(self._charged(self._prices))
-            if self._keeps_all(actions):
-                return True
-        return False
+            reach = min(4 * reach, 1)  # or two prices could outbid each other for the same rows for ever
+        return True
 
     def lowered(self) -> list[Floats]:
         """Each price in turn comes down as far as its own bound allows, unless that does harm."""
