@@ -36,6 +36,12 @@ class Block(NamedTuple):
             costs.least(len(cases)),
         )
 
+    def decided_by(self, other: Decided) -> "Block":
+        """The same rows and costs under other scores. The baselines stay those of the first."""
+        return self._replace(
+            posteriors=other.cases.posteriors, actions=other.actions, expected=other.cases.unbarred
+        )
+
     def select(self, rows: Mask) -> "Block":
         return Block(
             self.posteriors.compress(rows, axis=1),

@@ -72,6 +72,14 @@ def test_a_sweep_of_a_bound_says_what_more_would_buy(work):
     assert words.index("What if a cost is wrong") < words.index("fee = 3") < words.index("another bound")
 
 
+def test_a_priced_bound_is_not_said_to_be_worthless(work):
+    costs = BUDGET | {"constraints": {"checks": BUDGET["constraints"]["checks"] | {"price": 1}}}
+    words = said(work, report(payments(600), costs=costs, versus="poor", sweep={"desk": [50, 500]}))
+    assert "keeps its price at every step" in words
+    assert "challengers pay the same prices" in words
+    assert "save anything" not in words
+
+
 def test_an_impossible_step_is_null_and_spares_the_others(work):
     found = report(payments(300), costs=BUDGET, label="y", versus="poor", sweep={"desk": [-1, 50]})
     impossible, possible = found["sweep"]

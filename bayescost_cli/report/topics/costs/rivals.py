@@ -46,3 +46,8 @@ def toughest_baseline(summary: Summary, measure: Measure) -> Rival | None:
     likeliest, constant = list(rivals(summary))[-3:-1]
     known = [rival for rival in (likeliest, constant) if rival.baseline[measure] is not None]
     return min(known, key=lambda rival: rival.baseline[measure] or 0, default=None)
+
+
+def is_priced(summary: Summary) -> bool:
+    """Then a what-if pays the cost file's prices, whatever it does to the bounds."""
+    return any(each["kept_by"] in ("price", "hard") for each in (summary["constraints"] or {}).values())

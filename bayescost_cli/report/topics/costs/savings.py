@@ -37,10 +37,11 @@ def _by_class(labels: Indices, classes: int, values: Floats, add: Adder) -> Floa
 def count_stakes(tally: Tally, name: str, block: Block, theirs: Indices, add: Adder) -> None:
     """`Σ w x` and `Σ w² x²` by the posteriors, of the losses and of the savings that the rows could bring."""
     differs = block.actions != theirs
-    costs, add, chances = block.costs.select(differs), add.select(differs), block.posteriors[:, differs]
-    savings = costs.taking(theirs[differs]) - costs.taking(block.actions[differs])
+    costs, add = block.costs.select(differs), add.select(differs)
+    savings = costs.taking(theirs.compress(differs)) - costs.taking(block.actions.compress(differs))
     sides = np.maximum(np.stack([-savings, savings]), 0)
-    sums = [add.total((chances * sides**power).sum(axis=1), power) for power in (1, 2)]
+    due = sides * block.posteriors.compress(differs, axis=1)
+    sums = add.total(due.sum(axis=1)), add.total((due * sides).sum(axis=1), power=2)
     tally.by_group[f"stakes/{name}"] = np.stack(sums, axis=1)
 
 

@@ -8,6 +8,7 @@ from bayescost_cli.report.digits import column, column_style, money
 from bayescost_cli.report.document import Block, Paragraph, Section
 from bayescost_cli.report.layout import rest, side_by_side
 from bayescost_cli.report.schema import Summary, SweepStep
+from bayescost_cli.report.topics.costs.rivals import is_priced
 from bayescost_cli.report.topics.sweep.curves import Curves, curves_of, shown_lines
 
 _MOST_STRETCHES = 6
@@ -51,10 +52,14 @@ def _evenly(count: int, most: int) -> list[int]:
 
 
 def _purchase(summary: Summary, curves: Curves) -> Iterator[Block]:
+    if is_priced(summary):
+        text = "A priced constraint keeps its price at every step. Sweep a cost file without prices"
+        yield Paragraph(f"{text} to see what its bound is worth.", "warning")
     known = [step for step in curves.steps if step["saving"] is not None]
     most = max(step["saving"] or 0 for step in known)
     if most <= 1e-9 * abs(summary["expected"]["total"] or 0):
-        yield Paragraph(f"None of these values of {curves.param} is expected to save anything.")
+        if not is_priced(summary):
+            yield Paragraph(f"None of these values of {curves.param} is expected to save anything.")
         return
     now = (summary["run"]["params"] or {}).get(curves.param)
     now = now if isinstance(now, int | float) else None

@@ -4,7 +4,7 @@ from itertools import combinations
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats, Indices
+from bayescost_cli.decision.arrays import Floats, Indices, pick
 from bayescost_cli.decision.cases import Decisions, written
 from bayescost_cli.report.adder import Adder
 from bayescost_cli.report.block import Block
@@ -25,7 +25,7 @@ def count(tally: Tally, decisions: Decisions, ours: Block, add: Adder, with_prio
         if (name := scenario.challenger) is None or scenario.step is not None:
             continue
         # One that cannot keep the constraints gets stand-ins, so that sums merge. NaN marks them.
-        blocks[name], own = Block.of(decided or written(decisions)), Tally()
+        blocks[name], own = ours.decided_by(decided) if decided else ours, Tally()
         costs.count_own_expected(own, blocks[name], add)
         changed = blocks[name].actions != ours.actions
         own.by_group["changed"] = add.unweighted().total(changed.astype(np.float64)) * (
@@ -42,9 +42,10 @@ def count(tally: Tally, decisions: Decisions, ours: Block, add: Adder, with_prio
 def _count_realized(
     tally: Tally, ours: Block, blocks: dict[str, Block], labels: Indices, add: Adder, with_priors: bool
 ) -> None:
-    paid: dict[str | None, Floats] = {None: ours.costs.realized(labels, ours.actions)}
+    cells = ours.costs.given(labels)
+    paid: dict[str | None, Floats] = {None: pick(cells, ours.actions)}
     for name, block in blocks.items():
-        own, paid[name] = Tally(), block.costs.realized(labels, block.actions)
+        own, paid[name] = Tally(), pick(cells, block.actions)
         costs.count_own_realized(own, block, labels, add, paid[name])
         outcomes.count_outcomes(own, block, labels, add)
         calibration.count(own, block, labels, add)

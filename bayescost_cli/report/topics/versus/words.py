@@ -8,7 +8,7 @@ from bayescost_cli.report.document import Block, Paragraph
 from bayescost_cli.report.layout import intervals, side_by_side, table
 from bayescost_cli.report.paths import spell
 from bayescost_cli.report.schema import Calibration, Challenger, Contest, Figures, Mean, Summary
-from bayescost_cli.report.topics.costs.rivals import fair_measure
+from bayescost_cli.report.topics.costs.rivals import fair_measure, is_priced
 from bayescost_cli.report.topics.versus.names import champion_name
 
 
@@ -116,6 +116,9 @@ def _tables(summary: Summary, versus: dict[str, Challenger]) -> Iterator[Block]:
         yield Paragraph(
             f"Realized costs are of the {counted(realized['rows'], 'labelled row')} only.", "note"
         )
+    if is_priced(summary):
+        text = "The challengers pay the same prices, which need not keep their use within the bounds."
+        yield Paragraph(text, "warning")
     if summary["explore"]:
         yield Paragraph(
             "The champion's figures include its random actions; no challenger has any.", "warning"
