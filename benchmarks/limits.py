@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from measure import BAYESCOST, print_table, race
+from measure import BAYESCOST, race
 from workload import FORMULAS, with_heavy_ties, write_table
 
 LIMITS = ["--limit", "check=10%", "--limit", "hold=3%", "--limit", "call=5%"]
@@ -52,17 +52,22 @@ def main() -> None:
         folder = Path(name)
         costs, decisions, report = folder / "costs.yaml", folder / "decisions.csv", folder / "report.json"
         costs.write_text(FORMULAS)
+        print("\n| Rows | Seconds | Against no limits | Peak MB | Relative gap |\n|---|--:|--:|--:|--:|")
         for title, size, change in (
             ("", rows, None),
-            (", heavy ties", rows, with_heavy_ties),
+            (" with heavy ties", rows, with_heavy_ties),
             ("", 10 * rows, None),
         ):
             table = write_table(folder / "table.csv", size, change)
             plain = [BAYESCOST, "decide", table, "-c", costs, "-o", decisions, "--report", report]
-            usages = race({"no limits": plain, "three limits": [*plain, *LIMITS]}, rounds=3)
-            print_table(f"{size:,} rows{title}", usages, "no limits")
+            free, limited = race(
+                {"free": plain, "limited": [*plain, *LIMITS]}, 3 if size == rows else 1
+            ).values()
             gap = duality_gap(table, decisions, report)
-            print(f"\nRelative duality gap: {gap:.0e}")
+            timing = (
+                f"{limited.seconds:.2f} | {limited.seconds / free.seconds:.2f}× | {limited.megabytes:,.0f}"
+            )
+            print(f"| {size:,}{title} | {timing} | {gap:.0e} |", flush=True)
             if abs(gap) > 1e-11:
                 sys.exit("the decisions are not optimal")
 

@@ -7,10 +7,11 @@ import tempfile
 from pathlib import Path
 
 import polars as pl
-from measure import BAYESCOST, Command, Usage, measure, print_table, race
+from measure import BAYESCOST, Command, Usage, print_table, race
 from workload import FORMULAS, MATRIX, with_quoted_text, write_table
 
 PEERS = Path(__file__).parent / "peers"
+PEER_NAMES = ("polars", "DuckDB", "pandas")
 
 
 class Bench:
@@ -30,21 +31,17 @@ class Bench:
         return [sys.executable, PEERS / f"with_{name.lower()}.py", table, self.out / f"{name}.csv"]
 
     def peers(self) -> None:
-        commands = {"bayescost": self.decide(self.table)}
-        commands |= {name: self.peer(name, self.table) for name in ("polars", "DuckDB")}
-        usages = race(commands, self.rounds, self.out)
-        usages["pandas"] = measure(self.peer("pandas", self.table))  # once: it takes longer than all the rest
-        self.require_same_decisions(["polars", "DuckDB", "pandas"])
-        print_table(f"{self.rows:,} rows", usages, "polars")
-        print(f"\npandas takes {usages['pandas'].seconds / usages['bayescost'].seconds:.1f} times as long.")
+        print_table(f"{self.rows:,} rows", self.race_peers(self.table, self.rounds), "polars")
 
     def small(self) -> None:
         table = write_table(self.folder / "small.csv", 100)
-        commands = {"bayescost": self.decide(table)}
-        commands |= {name: self.peer(name, table) for name in ("polars", "DuckDB", "pandas")}
-        usages = race(commands, 3 * self.rounds, self.out)
-        self.require_same_decisions(["polars", "DuckDB", "pandas"])
-        print_table("100 rows", usages, "pandas")
+        print_table("100 rows", self.race_peers(table, 3 * self.rounds), "pandas")
+
+    def race_peers(self, table: Path, rounds: int) -> dict[str, Usage]:
+        commands = {"bayescost": self.decide(table)} | {name: self.peer(name, table) for name in PEER_NAMES}
+        usages = race(commands, rounds, self.out)
+        self.require_same_decisions()
+        return usages
 
     def paths(self) -> None:
         quoted = write_table(self.folder / "quoted.csv", self.rows, with_quoted_text)
@@ -55,15 +52,12 @@ class Bench:
         commands = {
             "plain": self.decide(self.table),
             "`--label`": self.decide(self.table, "--label", "label"),
-            "per-row formulas": self.decide(self.table, "-c", self.formulas),
-            "quoted text": self.decide(quoted),
+            "per-row formulas, four actions": self.decide(self.table, "-c", self.formulas),
+            "a further column of quoted text": self.decide(quoted),
             "Parquet to Parquet": self.decide(parquet, output="out.parquet"),
             "JSON Lines to JSON Lines": self.decide(lines, output="out.jsonl"),
             "`report` alone": [BAYESCOST, "report", self.table, "-c", self.matrix],
-            **{
-                f"`--model`, {m}": self.decide(self.table, "--model", self.model(m))
-                for m in ("logistic", "auto")
-            },
+            "`--model`, logistic": self.decide(self.table, "--model", self.model("logistic")),
         }
         usages = {name: race({name: command}, 3, self.out)[name] for name, command in commands.items()}
         print_table(f"{self.rows:,} rows", usages, "plain")
@@ -81,12 +75,12 @@ class Bench:
         subprocess.run(command, check=True, capture_output=True)
         return model
 
-    def require_same_decisions(self, peers: list[str]) -> None:
+    def require_same_decisions(self) -> None:
         def result(name: str) -> pl.DataFrame:
             return pl.read_csv(self.out / f"{name}.csv", columns=["decision", "expected_cost"])
 
         ours = result("bayescost")
-        for name in peers:
+        for name in PEER_NAMES:
             theirs = result(name)
             gap = ((theirs["expected_cost"] / ours["expected_cost"]) - 1).abs().max()
             if not theirs["decision"].equals(ours["decision"]) or not isinstance(gap, float) or gap > 1e-9:
@@ -96,13 +90,13 @@ class Bench:
 def main() -> None:
     parts = ("peers", "small", "paths", "tenfold")
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=parts, action="append")
+    parser.add_argument("--only", choices=parts, nargs="+", default=parts)
     parser.add_argument("--rows", type=int, default=5_000_000)
-    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--rounds", type=int, default=5)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(Path(folder), arguments.rows, arguments.rounds)
-        for part in arguments.only or parts:
+        for part in arguments.only:
             getattr(bench, part)()
 
 
