@@ -39,11 +39,23 @@ def from_offsets(data: bytes | pa.Buffer, offsets: Indices, valid: Mask | None =
 def slices(data: bytes | pa.Buffer, starts: Indices, stops: Indices) -> pa.Array:
     if len(starts) and (starts[1:] == stops[:-1]).all():
         return from_offsets(data, np.append(starts, stops[-1]))
-    # Arrow's texts must touch, so view the gaps as texts too and take every other one.
+    wanted = from_numpy(np.arange(1, 2 * len(starts), 2, dtype=np.int32))
+    return pc.take(from_offsets(data, _with_spaces(starts, stops)), wanted, boundscheck=False)
+
+
+def slices_as_floats(data: bytes, starts: Indices, stops: Indices) -> Floats:
+    """Parsed where they lie. Raises ArrowInvalid unless each is a bare number."""
+    is_wanted = np.zeros(2 * len(starts), np.bool_)
+    is_wanted[1::2] = True
+    texts = from_offsets(data, _with_spaces(starts, stops), is_wanted)
+    return _values(pc.cast(texts, pa.float64()), np.float64)[1::2].copy()
+
+
+def _with_spaces(starts: Indices, stops: Indices) -> Indices:
+    """Arrow's texts must touch, so these offsets make a text of the space before each slice too."""
     offsets = np.zeros(2 * len(starts) + 1, np.int32)
     offsets[1::2], offsets[2::2] = starts, stops
-    wanted = from_numpy(np.arange(1, len(offsets) - 1, 2, dtype=np.int32))
-    return pc.take(from_offsets(data, offsets), wanted, boundscheck=False)
+    return offsets
 
 
 def from_texts(texts: Iterable[str]) -> pa.Array:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable
 from bayescost_cli.errors import UsageError
 from bayescost_cli.tables.csv.writer import CsvWriter
 from bayescost_cli.tables.formats import table_format
-from bayescost_cli.tables.jsonl.writer import JsonLinesWriter
 from bayescost_cli.tables.sink import Outputs
 from bayescost_cli.tables.writer import Shape, Writer
 
@@ -29,6 +28,8 @@ def open_table(
 
             return ParquetWriter(sink, shape)
         if format.kind == "jsonl":
+            from bayescost_cli.tables.jsonl.writer import JsonLinesWriter
+
             return JsonLinesWriter(sink, shape)
         return CsvWriter(sink, shape, "\t" if format.kind == "tsv" else shape.layout.delimiter or ",")
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from functools import partial
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from bayescost_cli.errors import BayescostError, Place, listed
 from bayescost_cli.names import Names
@@ -12,10 +12,12 @@ from bayescost_cli.tables.batch import Batch, Block, HeaderCheck, Layout, Reader
 from bayescost_cli.tables.csv.reader import CsvReader
 from bayescost_cli.tables.folder import PartitionReader, table_files
 from bayescost_cli.tables.formats import table_format
-from bayescost_cli.tables.jsonl.reader import JsonLinesReader, Keys, shared_keys
 from bayescost_cli.tables.options import ReadOptions
 from bayescost_cli.tables.rearranged import Rearranged
 from bayescost_cli.tables.source import STDIN, Source
+
+if TYPE_CHECKING:
+    from bayescost_cli.tables.jsonl.reader import Keys
 
 MOST_BATCH_ROWS = 1 << 15
 _MOST_BATCH_CELLS = 1 << 21
@@ -60,14 +62,22 @@ class Files:
             source = stack.enter_context(closing(Source(file.path, format.codec, options.encoding)))
             files.append((format.kind, source, file.partition))
         json_sources = [source for kind, source, _ in files if kind == "jsonl"]
-        keys = shared_keys(json_sources) if len(json_sources) > 1 else None
+        keys = None
+        if len(json_sources) > 1:
+            from bayescost_cli.tables.jsonl.reader import shared_keys
+
+            keys = shared_keys(json_sources)
         for kind, source, partition in files:
             read = partial(_reader, kind, source, options, keys)
             yield source, PartitionReader(read, partition, check) if partition else read(check)
 
 
-def _reader(kind: str, source: Source, options: ReadOptions, keys: Keys | None, check: HeaderCheck) -> Reader:
+def _reader(
+    kind: str, source: Source, options: ReadOptions, keys: "Keys | None", check: HeaderCheck
+) -> Reader:
     if kind == "jsonl":
+        from bayescost_cli.tables.jsonl.reader import JsonLinesReader
+
         return JsonLinesReader(source, options, check, keys)
     if kind == "parquet":
         from bayescost_cli.tables.parquet.reader import ParquetReader

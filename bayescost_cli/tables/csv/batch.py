@@ -4,6 +4,9 @@ One index of the separators gives the cells, the line numbers and the short and 
 columns that are asked for are ever copied. Python's `csv` module is the oracle in the tests.
 """
 
+import re
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -21,6 +24,8 @@ from bayescost_cli.tables.header_search import MOST_COLUMNS
 from bayescost_cli.tables.numbers import NumberStyle, plain_marks
 from bayescost_cli.tables.records import CR, LF, QUOTE, Records
 
+_BARE_NUMBER = re.compile(rb"[-+.\deE]+")
+_CELLS_TRIED = 8
 _BACKSLASH = ord("\\")
 _ESCAPED_QUOTE = Fault(
     'a quote inside a quoted cell is written as \\"',
@@ -104,17 +109,13 @@ class CsvBatch(Batch):
         return batch
 
     def text(self, column: int) -> pa.Array:
-        stops = np.minimum(self._stops[:, column], self._ends)
-        starts = np.minimum(self._stops[:, column - 1] + 1, stops) if column else self._starts
-        return self._cells(starts, stops)
+        return self._cells(*self._spans(column))
 
     def numbers(self, column: int) -> Floats:
-        texts = self.text(column)
-        return self._undisputed(self.style.read(texts), texts)
+        return self._read(column, self.style.read)
 
     def amounts(self, column: int) -> Floats:
-        texts = self.text(column)
-        return self._undisputed(self.style.read_amounts(texts), texts)
+        return self._read(column, self.style.read_amounts)
 
     def style_at(self, row: int) -> NumberStyle:
         return self._disputed_style if self._is_disputed[row] else self.style
@@ -167,6 +168,22 @@ class CsvBatch(Batch):
             ends = ends - ((text[ends - 1] == delimiter) & (ends > self._starts))
         self._ends = ends
         return widths
+
+    def _spans(self, column: int) -> tuple[Indices, Indices]:
+        stops = np.minimum(self._stops[:, column], self._ends)
+        return np.minimum(self._stops[:, column - 1] + 1, stops) if column else self._starts, stops
+
+    def _read(self, column: int, read: Callable[[pa.Array], Floats]) -> Floats:
+        """Bare numbers, where no decimal mark is in doubt, need not be copied out as texts."""
+        starts, stops = self._spans(column)
+        is_usual = self.style.mark == "." and not self.style.disputed and not self._may_hold_other_mark
+        data, first_cells = self._records.data, zip(starts[:_CELLS_TRIED], stops[:_CELLS_TRIED], strict=True)
+        # A cast is slow to fail.
+        if is_usual and all(_BARE_NUMBER.fullmatch(data[start:stop]) for start, stop in first_cells):
+            with suppress(pa.ArrowInvalid):
+                return self.style.without_gaps(arrow.slices_as_floats(data, starts, stops))
+        texts = self._cells(starts, stops)
+        return self._undisputed(read(texts), texts)
 
     def _undisputed(self, values: Floats, texts: pa.Array) -> Floats:
         """NaN for `2.500` in a row whose other numbers plainly have decimal commas, and the reverse."""

@@ -1,0 +1,34 @@
+"""A run pays at its start only for what it uses."""
+
+import subprocess
+import sys
+
+from support import SICK_COSTS
+
+LIBRARIES = (
+    "highspy jinja2 matplotlib openpyxl pandas pyarrow.parquet pydoc rich.console scipy sqlglot xgboost"
+)
+OWN_PARTS = (
+    "api explain learning pricing sql starting models.file models.fitting decision.constraints.solving "
+    "report.formats.page report.gates report.merging.merge tables.frame tables.jsonl tables.parquet tables.xlsx"
+)
+
+
+def test_a_plain_run_loads_nothing_heavy(work):
+    work.write("costs.yaml", SICK_COSTS)
+    work.write("in.csv", "well,sick\n" + "0.9,0.1\n" * 2000)
+    command = [
+        sys.executable,
+        "-X",
+        "importtime",
+        "-m",
+        "bayescost_cli",
+        "decide",
+        "in.csv",
+        "-c",
+        "costs.yaml",
+    ]
+    done = subprocess.run(command, cwd=work.folder, capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert {"pyarrow.compute", "bayescost_cli.tables.csv"} <= imported
+    assert not imported & {*LIBRARIES.split(), *(f"bayescost_cli.{part}" for part in OWN_PARTS.split())}
