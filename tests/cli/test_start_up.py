@@ -10,7 +10,8 @@ LIBRARIES = (
 )
 OWN_PARTS = (
     "api explain learning pricing sql starting models.file models.fitting decision.constraints.solving "
-    "report.formats.page report.gates report.merging.merge tables.frame tables.jsonl tables.parquet tables.xlsx"
+    "report.formats.page report.gates report.merging.merge "
+    "tables.frame tables.jsonl tables.parquet tables.xlsx"
 )
 
 
