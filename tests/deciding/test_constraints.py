@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 from contextlib import chdir
 
 import numpy as np
@@ -11,6 +12,7 @@ import pytest
 from bayescost_cli import api
 from bayescost_cli.cli.app import run_app
 from bayescost_cli.deciding import passes, run
+from bayescost_cli.decision.constraints import search
 
 ACTIONS = ["wait", "scan", "admit"]
 COSTS = {
@@ -240,3 +242,15 @@ def test_every_format_and_the_gates_know_them(work):
     )
     assert (piped.status, "constraints.time.price is" in piped.err) == (3, True)
     assert 'did you mean "time"' in work.fail(f"{job} --fail-if 'constraints.tmie.met'", status=2)
+
+
+def test_a_refusal_does_not_wait_for_a_proof_of_the_nearest_value(monkeypatch):
+    monkeypatch.setattr(search, "_by_branching", lambda *arguments: pytest.fail("it branched"))
+    table = patients(3000)
+    caught = {"mean": 'action != "wait"', "among": 'harm * (truth == "sick")', "at_least": "90%"}
+    home = {"mean": 'action == "wait"', "at_least": "70%"}
+    with pytest.raises(api.BayescostError, match=r"at least 70%, .* is [\d.]+%") as refusal:
+        decide(table, costs_with(caught=caught, home=home))
+    at_stake = np.sort(table.harm * table.p).cumsum()
+    most = np.searchsorted(at_stake, 0.1 * at_stake[-1]) / 30
+    assert float(re.findall(r"is ([\d.]+)%", str(refusal.value))[-1]) == pytest.approx(most, abs=0.05)

@@ -117,7 +117,7 @@ def _nearest(
     aim = np.where(costs < np.inf, 0, np.inf)
     target.charge(aim, 1.0 * (np.arange(len(target.bounds)) == error.group))
     plain = first_true(aim == aim.min(axis=0))
-    return optimize(aim, plain, _with_bounds(constraints, error.given), whole=True)
+    return optimize(aim, plain, _with_bounds(constraints, error.given), whole=True, proves=False)
 
 
 def _sum(constraint: LinearConstraint, actions: Indices, group: int) -> float:

@@ -33,7 +33,9 @@ class Optimum:
         return [prices[part] / self.units[part] for part in self.problem.parts]
 
 
-def optimize(costs: Floats, plain: Indices, constraints: Sequence[LinearConstraint], whole: bool) -> Optimum:
+def optimize(
+    costs: Floats, plain: Indices, constraints: Sequence[LinearConstraint], whole: bool, proves: bool = True
+) -> Optimum:
     """Without `whole`, it stops at the relaxation. Each constraint must be possible on its own."""
     plain_costs = pick(costs, plain)
     problem, units = _restated(costs - plain_costs, plain, constraints)
@@ -52,7 +54,7 @@ def optimize(costs: Floats, plain: Indices, constraints: Sequence[LinearConstrai
         prices[lines] = relaxed.point.prices
         optimum = Optimum(problem, units, active, prices, relaxed.is_unique, relaxed.actions, False, 0.0)
         if whole and not _broken(problem, relaxed.actions, active):
-            found = search(part, relaxed, float(plain_costs.sum()))
+            found = search(part, relaxed, float(plain_costs.sum()), proves)
             optimum = (
                 replace(optimum, actions=found.actions, is_met=True, gap=found.gap) if found else optimum
             )

@@ -33,12 +33,17 @@ class Found:
         return self.cost - self.bound if self.cost - self.bound > self.rounding else 0.0
 
 
-def search(problem: Problem, relaxed: Relaxation, plain_total: float) -> Found | None:
-    """`plain_total` is what the problem's costs leave out; closeness is judged against the whole."""
+def search(problem: Problem, relaxed: Relaxation, plain_total: float, proves: bool = True) -> Found | None:
+    """`plain_total` is what the problem's costs leave out; closeness is judged against the whole.
+
+    Unless it `proves` how close it is, it branches on many rows only to find any assignment at all.
+    """
     point = relaxed.point
     enough = _CLOSE_ENOUGH * abs(plain_total + point.bound) * (len(problem.plain) > _FEW_ROWS)
     enough = max(enough, point.rounding)
     best = _by_rounding(problem, relaxed, enough)
+    if not proves and len(problem.plain) > _FEW_ROWS:
+        enough = np.inf
     if best and (best.gap <= enough or relaxed.splits > _MOST_SPLITS):
         return best
     for count in _MOVES_TO_BRANCH:
