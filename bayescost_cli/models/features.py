@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import accumulate
 
 import numpy as np
 
@@ -93,12 +94,23 @@ def count_in_bins(
     A category that the model never saw is a gap.
     """
     return {
-        feature.name: np.bincount(
-            _bins(feature, np.array(known.cuts), values), weights, len(known.shares)
-        ).astype(np.float64)
+        feature.name: _count(feature, np.array(known.cuts), values, weights)
         for feature, values in zip(features, matrix.T, strict=True)
         if (known := feature.training)
     }
+
+
+def _count(feature: Feature, cuts: Floats, values: Floats, weights: Floats | None) -> Floats:
+    """Every run with a model does this, and a comparison for each cut is far quicker than a search."""
+    if weights is not None:
+        return np.bincount(_bins(feature, cuts, values), weights, len(cuts) + 2).astype(np.float64)
+    values = np.ascontiguousarray(values)
+    if feature.categories is None:
+        ends = [np.count_nonzero(values <= cut) for cut in cuts]
+    else:
+        ends = list(accumulate(np.count_nonzero(values == cut) for cut in cuts))
+    present = len(values) - np.count_nonzero(np.isnan(values))
+    return np.diff(np.array([0, *ends, present, len(values)], np.float64))
 
 
 def _bins(feature: Feature, cuts: Floats, values: Floats) -> Indices:
