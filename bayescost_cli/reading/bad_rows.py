@@ -11,6 +11,7 @@ from bayescost_cli.errors import BayescostError, UsageError, Warn, counted, quot
 from bayescost_cli.job.options import OnBad
 from bayescost_cli.reading.rows import Rows
 from bayescost_cli.tables import arrow
+from bayescost_cli.tables.batch import Fault
 from bayescost_cli.tables.destination import Destination
 from bayescost_cli.tables.header import Header
 from bayescost_cli.tables.table import Table
@@ -48,7 +49,7 @@ class BadRows:
         if rows.bad is not None and self.on_bad is OnBad.STOP:
             error = next(rows.errors())
             cure = error.hint or f"fix the {'cell' if error.place and error.place.column else 'row'}"
-            if _is_part_of_header(rows, int(rows.bad.argmax()), error):
+            if _is_part_of_header(rows, *next(rows.faults())):
                 cure += ", pass --skip-after 1 if the line holds units or types"
             hint = f"{cure}, or pass --on-bad skip to leave such rows out"
             raise BayescostError(error.message, error.place, hint)
@@ -75,12 +76,12 @@ class BadRows:
             warn(f"{counted(self.count, 'bad row')} {fate}{first} {self._first.headline}")
 
 
-def _is_part_of_header(rows: Rows, row: int, error: BayescostError) -> bool:
+def _is_part_of_header(rows: Rows, row: int, fault: Fault) -> bool:
     """It may be, if it lies right below the names, has no number, and is not just a row with a gap."""
-    batch, column = rows.batch, error.place and error.place.column
+    batch, column = rows.batch, fault.column
     if batch.line(row) - 1 != batch.layout.header_line or column is None or len(rows.names) == 1:
         return False
-    refused = rows.cell(rows.names.index(column), row)
+    refused = rows.cell(column, row)
     cells = [refused, *(rows.cell(each, row) for each in range(len(rows.names))[:_CELLS_PROBED])]
     return (
         not _NO_VALUE.search(refused)
@@ -99,10 +100,9 @@ def _rejects_shape(table: Table) -> Shape:
 def _reject_cells(rows: Rows) -> list[pa.Array]:
     assert rows.bad is not None
     lines, reasons = np.zeros(rows.size, np.int64), [""] * rows.size
-    openings = {name: f"column {quoted(name)}: " for name in rows.names}
-    for row, error in zip(np.flatnonzero(rows.bad).tolist(), rows.errors(), strict=True):
-        column = error.place.column if error.place else None
+    openings = [f"column {quoted(name)}: " for name in rows.names]
+    for row, fault in rows.faults():
         lines[row] = rows.batch.line(row)
-        reasons[row] = error.message if column is None else openings[column] + error.message
+        reasons[row] = fault.message if fault.column is None else openings[fault.column] + fault.message
     files = pa.repeat(arrow.scalar(rows.batch.layout.file), rows.size)
     return [files, arrow.from_numpy(lines), arrow.from_texts(reasons)]

@@ -12,7 +12,6 @@ import pyarrow.compute as pc
 from bayescost_cli.decision.arrays import Floats, Mask
 from bayescost_cli.errors import quoted
 from bayescost_cli.tables import arrow
-from bayescost_cli.tables.significant import MOST_DIGITS as MOST_DIGITS
 from bayescost_cli.tables.significant import written
 
 _MISSING_WORDS = ("", "NA", "NaN", "null", "NULL", "?", "n/a", "N/A", "#N/A", r"\N", "<NA>")

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from bayescost_cli.tables.numbers import NumberStyle
 
 _FRACTION = re.compile(r"[.,]\d")
+_WITH_POINT = re.compile(r"-?[0-9]+\.([0-9]+)")
 _NO_ROW_NAME = re.compile(r"\s*([-+]?\d*[.,]\d+([eE][-+]?\d+)?)?\s*")
 _SPLIT_NUMBER = re.compile(r"\D{0,4}\d{1,3},\d{3}(\.\d+)?\D?|-?0,\d+")
 
@@ -54,9 +55,16 @@ def style_of(rows: Sequence[Cells], usual: NumberStyle) -> NumberStyle:
     """The first row with a telling number settles the decimal mark."""
     for cells in rows:
         marked = [cell for cell in cells if _FRACTION.search(cell)]
+        if marked and usual.mark == "." and _have_plain_points(marked):  # as nearly always, and quick to see
+            return usual
         if marked and (style := usual.settled_by(marked)):
             return style
     return usual
+
+
+def _have_plain_points(cells: Cells) -> bool:
+    found = [_WITH_POINT.fullmatch(cell) for cell in cells]
+    return all(found) and any(each and len(each[1]) != 3 for each in found)  # 2.500 may be thousands
 
 
 def _are_row_names(cells: Cells) -> bool:
