@@ -118,7 +118,7 @@ def on_hillstrom(path):
     taken = table["segment"].map({"No E-Mail": 0, "Womens E-Mail": 1, "Mens E-Mail": 2}).to_numpy()
     outcome, table = (
         table["visit"].to_numpy(),
-        table.drop(columns=["segment", "visit", "conversion", "spend"]),
+        table.drop(columns=["segment", "visit", "conversion", "spend"], errors="ignore"),
     )
     means = np.bincount(taken, outcome) / np.bincount(taken)
     estimates = means + len(FEES) * np.eye(len(FEES))[taken] * (outcome[:, None] - means)
