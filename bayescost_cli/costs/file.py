@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from bayescost_cli.costs.axis import Axis
-from bayescost_cli.costs.constraints import Constraint, read_constraints
+from bayescost_cli.costs.constraint_reader import read_constraints
+from bayescost_cli.costs.constraints import Constraint
 from bayescost_cli.costs.cost_parser import Scope
 from bayescost_cli.costs.document import MOST_BYTES, Entry, read_document
 from bayescost_cli.costs.formula import Column, Formula

@@ -5,7 +5,8 @@ import keyword
 from collections.abc import Collection
 from dataclasses import replace
 
-from bayescost_cli.costs.constraints import Constraint, read_constraints
+from bayescost_cli.costs.constraint_reader import read_constraints
+from bayescost_cli.costs.constraints import Constraint
 from bayescost_cli.costs.document import Entry
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.errors import Place, quoted

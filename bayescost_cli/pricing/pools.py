@@ -7,7 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from bayescost_cli.costs.constraints import MOST_PRICES, Constraint
+from bayescost_cli.costs.constraint_reader import MOST_PRICES
+from bayescost_cli.costs.constraints import Constraint
 from bayescost_cli.costs.texts import ANY_OTHER, price_key
 from bayescost_cli.deciding.policies.groups import Groups
 from bayescost_cli.decision.arrays import Floats, Indices

@@ -10,7 +10,7 @@ from costs.blocks import dense, faults, load, reader_of, rows_of
 
 from bayescost_cli.costs.cells import MOST_ROW_CELLS
 from bayescost_cli.costs.compiled import CompiledCosts
-from bayescost_cli.costs.constraints import MOST_CONSTRAINTS
+from bayescost_cli.costs.constraint_reader import MOST_CONSTRAINTS
 from bayescost_cli.errors import BayescostError
 
 CLASSES, ACTIONS = ["ok", "bad"], ["pass", "review", "bad"]
