@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 from bayescost_cli.decision.arrays import Floats, Indices
 
-MOST_CONSTRAINTS = 100
 MOST_GROUPS = 50_000  # that the plain actions overrun, over all constraints but the one with the most groups
 
 
