@@ -84,4 +84,4 @@ def test_each_run_has_a_fresh_seed_by_which_it_can_be_repeated(work):
 )
 def test_exploring_refuses_to_break_a_bound(addition, message):
     with pytest.raises(api.BayescostError, match=message):
-        api.decide(parts(20), COSTS | addition, explore="5%", **SCORES)
+        api.decide(parts(20), COSTS | addition, explore="5%", whole=True, **SCORES)
