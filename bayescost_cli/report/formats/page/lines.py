@@ -72,7 +72,7 @@ class LineChart:
         return max(1, min(3, _LETTERS_ACROSS // (7 + max(map(len, self._names)))))
 
     def draw(self, axes: "Axes") -> None:
-        lines = []
+        lines: list[Any] = []
         for each, style in zip(self.series, self._styles(), strict=True):
             values = np.array(each.values, np.float64)
             lines += axes.plot(self.places, values, markevery=self._marked(values, len(lines)), **style)

@@ -47,7 +47,7 @@ class Histograms:
         """Of the population stability index. An empty bin holds half a row, or the other's share if less."""
         before = np.where(self.before > 0, self.before, np.minimum(0.5 / self.rows_before, self.now))
         now = np.where(self.now > 0, self.now, np.minimum(0.5 / self.rows_now, self.before))
-        return np.nan_to_num((now - before) * np.log(now / before))
+        return np.asarray(np.nan_to_num((now - before) * np.log(now / before)))
 
     @property
     def chance(self) -> float:
