@@ -10,7 +10,8 @@ from bayescost_cli.models.fitting.newton import Regression, to_scores
 from bayescost_cli.models.fitting.sample import Outcomes, Sample
 
 _PRIOR_VARIANCES = 10.0 ** np.arange(-3, 4.1, 0.5)  # of a coefficient
-_SEARCH_BEYOND_BEST = 9.0  # two steps
+_SEARCH_BEYOND_BEST = 9.0  # two fine steps
+_MOST_CLASSES_FOR_FINE_STEPS = 50
 _ROWS_TO_CHOOSE_BY = 5000
 _SCORES_TO_CHOOSE_BY = 50_000  # rows times classes
 
@@ -42,7 +43,7 @@ def _choose_variance(design: Design, outcomes: Outcomes, folds: Folds) -> tuple[
     judges = folds.parts[: int(np.cumsum([fold.held.sum() for fold in folds]).searchsorted(wanted)) + 1]
     fits: list[Floats | None] = [None] * len(judges)
     least, best = np.inf, (float(_PRIOR_VARIANCES[0]), fits[0])
-    for variance in _PRIOR_VARIANCES:
+    for variance in _PRIOR_VARIANCES[:: 1 if outcomes.classes <= _MOST_CLASSES_FOR_FINE_STEPS else 2]:
         loss = 0.0
         for at, (taught, held) in enumerate(judges):
             fits[at] = fit = Regression(design[taught], outcomes.select(taught)).solve(variance, fits[at])
