@@ -9,6 +9,8 @@ import numpy as np
 
 from bayescost_cli.decision.arrays import Floats, Indices
 
+UNSEEN = -1
+
 _DECILES = np.arange(1, 10) / 10
 _MOST_CATEGORIES_APART = 20
 
@@ -80,6 +82,7 @@ def describe(feature: Feature, values: Floats, weights: Floats) -> Distribution:
     else:
         counts = np.bincount(present.astype(np.intp))
         cuts = np.sort(np.argsort(-counts, kind="stable")[:_MOST_CATEGORIES_APART])
+        cuts = cuts[counts[cuts] > 1]
         novel = np.count_nonzero(counts == 1) / len(values)
     sums = np.bincount(_bins(feature, cuts, values), weights, len(cuts) + 2)
     shares = (float(f"{share:.4g}") for share in sums / sums.sum())
@@ -91,7 +94,7 @@ def count_in_bins(
 ) -> dict[str, Floats]:
     """By column, how a (row, feature) matrix fills the bins of `training.shares`; empty for an older model.
 
-    A category that the model never saw is a gap.
+    A category that the model never saw may be given as a gap, or as `UNSEEN`, which counts among the others.
     """
     return {
         feature.name: _count(feature, np.array(known.cuts), values, weights)

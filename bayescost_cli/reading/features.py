@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats
-from bayescost_cli.models.features import Feature
+from bayescost_cli.decision.arrays import Floats, Mask
+from bayescost_cli.models.features import UNSEEN, Feature
 from bayescost_cli.reading.feature_cells import read_numbers, read_seconds, time_part
 from bayescost_cli.reading.feature_watches import Example, Gaps, Respelt, Unseen, is_respelt
 from bayescost_cli.reading.rows import Rows
@@ -28,33 +28,38 @@ class FeatureReader:
     def matrix(self, rows: Rows) -> Floats:
         """As (row, feature), with NaN for a missing value or an unseen category."""
         matrix = np.empty((len(self._columns), rows.size))
-        for values, column, feature in zip(matrix, self._columns, self._features, strict=True):
-            unseen = 0
+        foretold = {}  # by feature, the unseen categories that drift counts with the rare ones of training
+        for at, (column, feature) in enumerate(zip(self._columns, self._features, strict=True)):
+            values, unseen = matrix[at], 0
             if feature.cells.is_time:
                 seconds = read_seconds(rows, column, feature.cells)
                 values[:] = seconds.clip(*feature.span) if feature.span else time_part(seconds, feature.cells)
             elif feature.categories is None:
                 values[:] = read_numbers(rows, column, feature.cells)
             else:
-                values[:], unseen = self._codes(rows, column, feature)
+                values[:], is_unseen = self._codes(rows, column, feature)
+                rows.sightings[Unseen.of(feature)] = unseen = int(np.count_nonzero(is_unseen))
+                if unseen and feature.training and feature.training.novel:
+                    foretold[at] = is_unseen
             is_gap = np.isnan(values)
             if rows.bad is not None and feature.categories is None:
                 is_gap &= ~rows.bad  # a word among numbers is no gap
             rows.sightings[Gaps.of(feature)] = int(np.count_nonzero(is_gap)) - unseen
-        rows.matrices[tuple(self._features)] = matrix.T
+        binned = matrix.copy() if foretold else matrix
+        for at, is_unseen in foretold.items():
+            binned[at, is_unseen] = UNSEEN
+        rows.matrices[tuple(self._features)] = binned.T
         return matrix.T
 
-    def _codes(self, rows: Rows, column: int, feature: Feature) -> tuple[Floats, int]:
-        """Also how many cells hold a category that the model never saw."""
+    def _codes(self, rows: Rows, column: int, feature: Feature) -> tuple[Floats, Mask]:
+        """Also which cells hold a category that the model never saw."""
         categories = self._categories[feature.name]
         texts, positions = arrow.distinct(rows.text(column))
         codes = categories.codes(arrow.from_texts(texts), rows.batch.style)
-        counts = np.bincount(positions, minlength=len(texts))
-        rows.sightings[Unseen.of(feature)] = unseen = int(counts[codes == UNKNOWN].sum())
         if respelt := [
             (text.strip(), categories.names[code])
             for text, code in zip(texts, codes.tolist(), strict=True)
             if code > MISSING and is_respelt(text, categories.names[code])
         ]:
             rows.sightings[Respelt(feature.name)] = Example(*min(respelt))
-        return np.where(codes < 0, np.nan, codes)[positions], unseen
+        return np.where(codes < 0, np.nan, codes)[positions], (codes == UNKNOWN)[positions]

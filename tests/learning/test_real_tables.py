@@ -178,8 +178,8 @@ def test_a_time_of_day_is_its_hour(fit, decide):
 
 def test_gaps_are_warned_of_only_beyond_those_of_training(fit, decide):
     fit(table(size=np.where(AT % 5, SIZE, np.nan), shop=np.where(AT % 2, "a", "b")))
-    assert decide(today(size=np.where(AT % 4, SIZE, np.nan), shop="a")).err == ""
-    assert decide(today(size=[np.nan], shop=[""])).err == ""
+    assert decide(today(size=np.where(AT % 4, SIZE, np.nan), shop=np.where(AT % 2, "a", "b"))).err == ""
+    assert "has no value" not in decide(today(size=[np.nan], shop=[""])).err
     err = decide(today(size=np.where(AT % 2, SIZE, np.nan), shop=np.where(AT % 8, "a", "NA"))).err
     assert 'in 120 of 240 rows, the feature "size" has no value, against 20.0% in training' in err
     assert 'in 30 of 240 rows, the feature "shop" has no value' in err
