@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bayescost_cli.decision.arrays import Floats, Indices
 
@@ -72,7 +74,7 @@ def describe(feature: Feature, values: Floats, weights: Floats) -> Distribution:
     """Of a time only the gaps count, since any later run has other times."""
     present, novel = values[~np.isnan(values)], 0.0
     if feature.cells.is_time or not len(present):
-        cuts = np.empty(0)
+        cuts: NDArray[Any] = np.empty(0)
     elif feature.categories is None:
         deciles = np.quantile(present, _DECILES, weights=weights[~np.isnan(values)], method="inverted_cdf")
         cuts, repeats = np.unique(deciles, return_counts=True)
@@ -81,8 +83,8 @@ def describe(feature: Feature, values: Floats, weights: Floats) -> Distribution:
         cuts = np.union1d(cuts, below)
     else:
         counts = np.bincount(present.astype(np.intp))
-        cuts = np.sort(np.argsort(-counts, kind="stable")[:_MOST_CATEGORIES_APART])
-        cuts = cuts[counts[cuts] > 1]
+        common = np.sort(np.argsort(-counts, kind="stable")[:_MOST_CATEGORIES_APART])
+        cuts = common[counts[common] > 1]
         novel = np.count_nonzero(counts == 1) / len(values)
     sums = np.bincount(_bins(feature, cuts, values), weights, len(cuts) + 2)
     shares = (float(f"{share:.4g}") for share in sums / sums.sum())
