@@ -86,7 +86,7 @@ def _spelled(units: Floats, power: Floats, is_negative: Mask) -> pa.Array:
     if is_negative.any():
         starts -= is_negative
         lines[is_negative, starts[is_negative]] = ord("-")
-    offsets = np.arange(0, lines.size, lines.shape[1], np.int32)
+    offsets = np.arange(0, lines.size, lines.shape[1], dtype=np.int32)
     return arrow.slices(pa.py_buffer(lines), offsets + starts, offsets + stops)
 
 
