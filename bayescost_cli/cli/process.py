@@ -5,7 +5,6 @@ import errno
 import gc
 import io
 import os
-import resource
 import sys
 from collections import defaultdict
 from contextlib import suppress
@@ -57,8 +56,8 @@ def _tune_glibc_heap() -> None:
     # Else each block's memory goes back to the system, and the next one pays for its page faults.
     mallopt(_M_MMAP_THRESHOLD, 8 << 20)
     mallopt(_M_TRIM_THRESHOLD, 32 << 20)
-    if resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY:
-        mallopt(_M_ARENA_MAX, 1)  # each thread's own heap reserves 64 MiB, which `ulimit -v` counts
+    # A heap for each thread would keep its own spare memory, and reserve 64 MiB, which `ulimit -v` counts.
+    mallopt(_M_ARENA_MAX, 1)
 
 
 class _Stdout(io.FileIO):
