@@ -89,7 +89,10 @@ class Batch(ABC):
         return json_cells(self.values(column))
 
     def csv_lines(self, delimiter: str) -> pa.Array | None:
-        """The records as we would write them, each led by LF, where no cell need be taken apart."""
+        """The records as we would write them, where no cell need be taken apart.
+
+        Each is led by LF, but for the first, which may be bare.
+        """
         return None
 
     def json_objects(self) -> pa.Array | None:

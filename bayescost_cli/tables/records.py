@@ -2,7 +2,7 @@
 
 import codecs
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -47,13 +47,7 @@ class Records:
         return Start(self.end_offset, self.first_line + self.line_count)
 
     def is_line_end(self) -> Mask:
-        """At LF, and at a CR that no LF follows."""
-        ends: Mask = self.bytes == LF
-        if CR in self.data:
-            returns = self.bytes == CR
-            returns[:-1] &= ~ends[1:]
-            ends |= returns
-        return ends
+        return _is_line_end(self.data)
 
     def unquoted(self, positions: Indices) -> Indices:
         """Those of the sorted positions that lie outside quotes."""
@@ -77,12 +71,10 @@ class Records:
         line, base = self.first_line, self.end_offset - len(self.data)
         for start, stop in pairwise([0, *map(int, ends)]):
             first, last = np.searchsorted(self.quotes, [start, stop])
-            piece = Records(self.data[start:stop], self.quotes[first:last] - start, self.file, line)
-            piece = replace(
-                piece, line_count=int(np.count_nonzero(piece.is_line_end())), end_offset=base + stop
-            )
-            line += piece.line_count
-            yield piece
+            data = self.data[start:stop]
+            count = int(np.count_nonzero(_is_line_end(data)))
+            yield Records(data, self.quotes[first:last] - start, self.file, line, count, base + stop)
+            line += count
 
     def check_text(self) -> None:
         if not self.data.isascii():
@@ -93,6 +85,17 @@ class Records:
             return self.data.decode()
         except UnicodeDecodeError as error:
             raise not_text(self.place(error.start)) from None
+
+
+def _is_line_end(data: bytes) -> Mask:
+    """At LF, and at a CR that no LF follows."""
+    text = np.frombuffer(data, np.uint8)
+    ends: Mask = text == LF
+    if CR in data:
+        returns = text == CR
+        returns[:-1] &= ~ends[1:]
+        ends |= returns
+    return ends
 
 
 def _alternating(bounds: Indices, size: int) -> Mask:

@@ -5,6 +5,7 @@ import random
 
 import numpy as np
 import pytest
+from in_process import batches
 
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.numbers import NumberStyle
@@ -178,3 +179,11 @@ def test_output_is_rounded_as_printf_rounds(digits):
     rng = np.random.default_rng(digits)
     values = rng.normal(size=2000) * 10.0 ** rng.integers(-30, 30, 2000)
     assert list(map(float, written(values, digits))) == [float(f"{value:.{digits}g}") for value in values]
+
+
+@pytest.mark.parametrize("late", ["0.25", "1e-3", "-999", "", "NA", " 7 ", "70%", '"0.5"', "1.2.3", "2,5"])
+def test_a_cell_below_many_bare_numbers_is_read_as_it_is_alone(tmp_path, late):
+    path = tmp_path / "in.csv"
+    path.write_text("id|x|y\n" + "a|0.5|b\n" * 50 + f"a|{late}|b\n")
+    [batch] = batches(path, missing=("-999",))
+    np.testing.assert_array_equal(batch.numbers(1), [0.5] * 50 + [batch.style.read_one(late.strip('"'))])

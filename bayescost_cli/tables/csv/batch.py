@@ -79,6 +79,7 @@ class CsvBatch(Batch):
         self._delimiter = dialect.delimiter
         self._is_tail = is_tail
         self._has_quotes = QUOTE in records.data
+        self._has_returns = CR in records.data
         width = len(layout.columns)
         widths = self._find_cells(width)
 
@@ -134,10 +135,9 @@ class CsvBatch(Batch):
             data = arrow.to_bytes(
                 arrow.slices(data, np.append(0, needless + 1), np.append(needless, len(data)))
             )
-        data = b"".join([b"\n", data])  # so that `starts` now point at the line end before each record
-        if (np.frombuffer(data, np.uint8)[starts] != LF).any():
+        if self._has_returns and (np.frombuffer(data, np.uint8)[starts[starts > 0] - 1] != LF).any():
             return None
-        return arrow.slices(data, starts, ends + 1)
+        return arrow.slices(data, np.maximum(starts - 1, 0), ends)
 
     @cached_property
     def _lines(self) -> Indices:
@@ -151,18 +151,19 @@ class CsvBatch(Batch):
         is_separator = text == delimiter
         if self._dialect.ends_rows:
             is_separator[:-1] &= (text[1:] != LF) & (text[1:] != CR)
-        breaks = np.flatnonzero(is_separator | is_line_end)
+        breaks = np.flatnonzero(np.logical_or(is_separator, is_line_end, out=is_separator))
         separators = records.unquoted(breaks)
         ends = separators[width - 1 :: width]
         if len(separators) == records.line_count * width and is_line_end[ends].all():
-            self._stops, widths = separators.reshape(-1, width), None
+            stops, widths = separators.reshape(-1, width), None
         else:
             quotes.check_they_end_their_cells(records, self._delimiter)
             quotes.check_they_swallow_no_rows(records, self._delimiter, breaks, width)
-            self._stops, widths = _ragged_stops(separators, is_line_end, width)
+            stops, widths = _ragged_stops(separators, is_line_end, width)
+        self._stops = np.asfortranarray(stops, np.int32)  # they are read by column
         ends = self._stops[:, -1]
-        self._starts = np.concatenate([[0], ends[:-1] + 1])
-        if CR in records.data:
+        self._starts = np.concatenate([[0], ends[:-1] + 1], dtype=np.int32)
+        if self._has_returns:
             ends = ends - ((text[ends - 1] == CR) & (ends > self._starts))
         if self._dialect.ends_rows:
             ends = ends - ((text[ends - 1] == delimiter) & (ends > self._starts))

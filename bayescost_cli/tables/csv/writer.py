@@ -10,6 +10,7 @@ from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Batch
 from bayescost_cli.tables.json_text import text_cells
 from bayescost_cli.tables.numbers import NumberStyle
+from bayescost_cli.tables.records import LF
 from bayescost_cli.tables.sink import Sink
 from bayescost_cli.tables.writer import FileWriter, Shape
 
@@ -41,7 +42,7 @@ class CsvWriter(FileWriter):
     def write(self, encoded: pa.Buffer) -> None:
         self.finish()
         if encoded.size:
-            self.sink.write(encoded.slice(1))
+            self.sink.write(encoded.slice(int(encoded[0] == LF)))
             self.sink.write(b"\n")
 
     def finish(self) -> None:
