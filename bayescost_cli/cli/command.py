@@ -11,8 +11,9 @@ from typer.core import TyperCommand
 from bayescost_cli.flags import INPUTS, Flag, build, flags_of
 from bayescost_cli.flags.forms import Switch
 
-_COMMON = "Common options"
-_COMMON_FLAGS = ("costs", "prob", "model", "label", "output", "report", "format", "job", "quiet")
+COMMON = "Common options"
+_COMMON_FLAGS = ("costs", "prob", "model", "label", "output", "report", "format", "fail-if", "job", "quiet")
+_LAST_HEADINGS = ("Bad rows", "Reading the input")
 
 
 @dataclass(frozen=True)
@@ -49,27 +50,33 @@ def command(
     without: Collection[str] = (),
     hidden: Collection[str] = (),
     help: Mapping[str, str] | None = None,
+    headings: Mapping[str, Collection[str]] | None = None,
 ) -> Callable[[Callable[[Any], None]], Command]:
-    """`help` rewords the flags that mean something particular to this command."""
+    """`help` rewords, and `headings` regroups, the flags that mean something particular to this command."""
     flags = {name: flag for name, flag in flags_of(job).items() if name not in without}
     flags |= {name: replace(flags[name], help=text) for name, text in (help or {}).items()}
-    common = {name: replace(flags[name], heading=_COMMON) for name in _COMMON_FLAGS if name in flags}
-    others = {name: flag for name, flag in flags.items() if name not in common}
-    return lambda run: Command(run, job, common | others, hidden)
+    first = {
+        name: replace(flags[name], heading=heading)
+        for heading, names in ((COMMON, _COMMON_FLAGS), *(headings or {}).items())
+        for name in names
+        if name in flags
+    }
+    others = {name: flag for name, flag in flags.items() if name not in first}
+    return lambda run: Command(run, job, first | others, hidden)
 
 
 class GroupedHelp(TyperCommand):
     """Lists the options under their headings, the common ones first and those for odd files last."""
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
-        sections: dict[str, list[tuple[str, str]]] = {"Arguments": [], _COMMON: []}
+        sections: dict[str, list[tuple[str, str]]] = {"Arguments": [], COMMON: []}
         for parameter in self.get_params(ctx):
             if record := parameter.get_help_record(ctx):
                 is_argument = parameter.param_type_name == "argument"
                 heading = "Arguments" if is_argument else getattr(parameter, "rich_help_panel", None)
-                sections.setdefault(heading or _COMMON, []).append(record)
-        for heading, records in sorted(sections.items(), key=lambda item: item[0].startswith("Reading")):
-            if records:
+                sections.setdefault(heading or COMMON, []).append(record)
+        for heading in [*(each for each in sections if each not in _LAST_HEADINGS), *_LAST_HEADINGS]:
+            if records := sections.get(heading):
                 with formatter.section(heading):
                     formatter.write_dl(records)
 
