@@ -15,10 +15,10 @@ from bayescost_cli.report.formats.page.baselines import baseline_bars
 from bayescost_cli.report.formats.page.canvas import shortened
 from bayescost_cli.report.formats.page.cells import cell_costs
 from bayescost_cli.report.formats.page.probability_axis import chance
-from bayescost_cli.report.formats.page.reliability import pool
-from bayescost_cli.report.formats.page.threshold_curves import EDGES, threshold_curves
 from bayescost_cli.report.merging.stored import load_report
 from bayescost_cli.report.summary import summarize
+from bayescost_cli.report.topics.calibration.reliability import pool
+from bayescost_cli.report.topics.thresholds import EDGES, threshold_curves
 
 from support import SICK_COSTS
 

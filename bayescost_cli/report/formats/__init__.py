@@ -23,8 +23,8 @@ class ReportFormat(StrEnum):
 
     @property
     def needs_bins(self) -> bool:
-        """JSON does too, as it may be merged into a page."""
-        return self in (ReportFormat.JSON, ReportFormat.HTML)
+        """For the curves. JSON does too, as it may be merged into a page."""
+        return self in (ReportFormat.JSON, ReportFormat.CSV, ReportFormat.HTML)
 
 
 _OTHER_SUFFIXES = {"": "table", "txt": "table", "log": "table", "markdown": "md", "htm": "html"}
@@ -57,7 +57,7 @@ def render(report: Report, format: ReportFormat, width: int = 80, colour: bool =
         case ReportFormat.CSV:
             from bayescost_cli.report.formats.sheet import render_sheet
 
-            return render_sheet(report.summary)
+            return render_sheet(report)
         case ReportFormat.TABLE:
             from bayescost_cli.report.formats.terminal import render_terminal
 

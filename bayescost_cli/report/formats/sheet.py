@@ -5,7 +5,12 @@ import io
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from bayescost_cli.report.schema import Summary
+import numpy as np
+
+from bayescost_cli.report.digits import figure
+from bayescost_cli.report.summary import Report
+from bayescost_cli.report.topics.calibration.reliability import pool
+from bayescost_cli.report.topics.thresholds import threshold_curves
 
 _COLUMNS = ("group", "figure", "truth", "action", "value")
 
@@ -21,6 +26,7 @@ _NAMED_KEYS = {
     "always": ("action",),
     "realized.rows_by_action": ("action",),
     "realized.confusion": ("truth", "action"),
+    "drift.bins.decisions": ("action",),
     "priors.train": ("truth",),
     "priors.deploy": ("truth",),
 }
@@ -28,13 +34,45 @@ _OF_PARTS = ("versus", "sweep", "constraints", "drift.features")
 _LEFT_OUT = ("format", "classes", "actions", "run.costs", "merged.fingerprints")
 
 
-def render_sheet(summary: Summary) -> str:
+def render_sheet(report: Report) -> str:
     buffer = io.StringIO()
     writer = csv.DictWriter(buffer, _COLUMNS, lineterminator="\n")
     writer.writeheader()
-    for row in _rows(summary, "", "", {}):
+    with np.errstate(all="ignore"):
+        curves = {**_reliability(report), **_thresholds(report)} if report.summary["rows"] else {}
+    for row in _rows({**report.summary, **curves}, "", "", {}):
         writer.writerow({column: _cell(value) for column, value in row.items()})
     return buffer.getvalue()
+
+
+def _reliability(report: Report) -> dict[str, Any]:
+    if (pools := pool(report.tally.whole())) is None:
+        return {}
+    points = zip(pools.rows, pools.claimed, pools.observed, pools.low, pools.high, strict=True)
+    return {
+        f"reliability.{index}": {
+            "rows": int(rows),
+            "claimed": figure(claimed),
+            "observed": figure(observed),
+            "interval": (figure(low), figure(high)),
+        }
+        for index, (rows, claimed, observed, low, high) in enumerate(points)
+    }
+
+
+def _thresholds(report: Report) -> dict[str, Any]:
+    """A point inside a level stretch of a curve adds nothing."""
+    if (found := threshold_curves(report)) is None:
+        return {}
+    actions, measure = report.summary["actions"], "realized" if found.is_realized else "expected"
+    figures: dict[str, Any] = {}
+    for number, curve in enumerate(found.curves):
+        figures[f"thresholds.{number}"] = {"below": actions[curve.below], "above": actions[curve.above]}
+        steps = np.r_[True, np.diff(curve.totals) != 0, True]
+        for index, at in enumerate(np.flatnonzero(steps[:-1] | steps[1:])):
+            point = {"threshold": figure(curve.thresholds[at]), measure: figure(curve.totals[at])}
+            figures[f"thresholds.{number}.{index}"] = point
+    return figures
 
 
 def _rows(value: Any, path: str, place: str, names: Mapping[str, str]) -> Iterator[dict[str, Any]]:

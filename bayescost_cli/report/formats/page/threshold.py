@@ -19,10 +19,10 @@ from bayescost_cli.report.formats.page.canvas import (
     shortened,
 )
 from bayescost_cli.report.formats.page.probability_axis import ProbabilityAxis
-from bayescost_cli.report.formats.page.threshold_curves import Curves, threshold_curves
 from bayescost_cli.report.schema import Summary
 from bayescost_cli.report.summary import Report
 from bayescost_cli.report.topics.bins import EDGES
+from bayescost_cli.report.topics.thresholds import Curves, threshold_curves
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
