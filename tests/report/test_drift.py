@@ -203,3 +203,9 @@ def test_bad_rows_do_not_count_and_parts_add_up(work, model):
     assert merged(work, *parts)["drift"]["features"] == pytest.approx(expected)
     other = api.report(frame[400:], COSTS, model=api.fit(frame, "y", method="lda"))
     assert merged(work, parts[0], other)["drift"]["features"] is None
+
+
+def test_a_few_odd_rows_are_no_drift(earlier):
+    odd = payments(40).assign(fair=0.999)
+    assert report(odd[:3], reference=earlier)["drift"]["alarms"] == 0
+    assert report(odd, reference=earlier)["drift"]["alarms"] == 2

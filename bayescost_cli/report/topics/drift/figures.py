@@ -15,6 +15,7 @@ from bayescost_cli.report.topics.drift.histograms import Histograms
 
 LARGE = 0.25
 _FALSE_ALARMS = 0.01  # for the scores, for the decisions, and for all the features together
+_FEWEST_ROWS = 10  # or one odd row would be a drift
 _FEATURES = "drift/features/"
 
 
@@ -81,7 +82,7 @@ def claim_name(classes: Sequence[str]) -> str:
 
 
 def _has_moved(pair: Histograms, false_alarms: float) -> bool:
-    return bool(pair.terms.sum() > LARGE) and pair.chance < false_alarms
+    return pair.rows_now >= _FEWEST_ROWS and bool(pair.terms.sum() > LARGE) and pair.chance < false_alarms
 
 
 def _shares(pair: Histograms) -> dict[str, Shares]:
