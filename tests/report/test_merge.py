@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+import contests
 import pandas as pd
 import pytest
 
@@ -226,3 +227,10 @@ def test_a_default_label_in_any_run_is_remembered(merge):
     old = released()
     old["run"]["flags"]["label-default"] = "OK"
     assert merge(merge(like_the_released(EARLY), old))["default_labels"] == ["ok"]
+
+
+def test_logs_without_scores_are_not_taken_for_the_same_rows(work):
+    log = contests.payments(400).assign(took=["pass", "check"] * 200)[["took", "amount", "y"]]
+    options = {"label": "y", "decided": "took", "propensity": "1/2"}
+    halves = [api.report(rows, contests.COSTS, **options) for rows in (log[:200], log[200:])]
+    assert contests.merged(work, *halves)["warnings"] == []

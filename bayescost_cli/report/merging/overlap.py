@@ -60,6 +60,8 @@ def _fingerprint(report: StoredReport) -> Iterator[str]:
         sums["cells_expected_weight"].sum(axis=1) if "cells_expected_weight" in sums else [sums["expected"]]
     )
     rows = [sums["decisions"].sum(), *(f"{total:.11g}" for total in totals)]
+    if sums.get("scoreless_rows"):  # any two shards of one size would look alike
+        rows += [sums["decisions"].tolist(), f"{sums['realized'][0]:.11g}"]
     # Two pipes or frames can give equal reports from different rows, so there only the same file is certain.
     is_nameless = not _NAMELESS_INPUTS.isdisjoint(run["inputs"])
     yield f"{_digest(rows)}-{_digest([report.checksum, run, report.name if is_nameless else None])}"
