@@ -253,6 +253,7 @@ class Run(TypedDict):
     costs: dict[str, Any] | None
     params: dict[ParamName, Any] | None
     model: ModelStamp | None
+    versus_models: list[ModelStamp] | None
 
 
 class Merged(TypedDict):

@@ -193,3 +193,29 @@ def test_a_model_file_can_challenge():
     found = report(frame, "poor", label="y", versus_model={"fitted": model})
     alone = api.report(frame, COSTS, label="y", model=model)
     assert found["versus"]["fitted"]["realized"]["total"] == alone["realized"]["total"]
+
+
+def test_an_experiment_prices_the_challengers_in_each_group(work):
+    frame = payments(1200, days=2).assign(took=["pass", "check"] * 600)
+    found = report(frame, label="y", decided="took", propensity="1/2", versus="poor", by="day")
+    table = said(work, found).partition("would have cost more than the rule")[2]
+    for day, group in found["groups"].items():
+        shown = float(table.partition(day)[2].split()[0].replace(",", ""))
+        assert shown == pytest.approx(group["counterfactual"]["versus"]["poor"]["rule_saves"]["total"], abs=1)
+
+
+def test_the_csv_has_the_points_of_the_reliability_and_threshold_plots(work):
+    frame = payments(900)
+    rows = parse_csv(text(work, report(frame, label="y"), "csv"))
+
+    def series(start, end):
+        chosen = (row for row in rows if row["figure"].startswith(start) and row["figure"].endswith(end))
+        return np.array([float(row["value"]) for row in chosen])
+
+    frauds, sizes = frame["y"] == "fraud", series("reliability.", ".rows")
+    assert sizes @ series("reliability.", ".observed") == pytest.approx(frauds.sum())
+    assert sizes @ series("reliability.", ".claimed") == pytest.approx(frame["fair"].sum())
+    thresholds = series("thresholds.0.", ".threshold")
+    totals = [np.where(frame["fair"] >= at, 2, frame["amount"] * frauds).sum() for at in thresholds]
+    assert len(totals) > 20
+    assert series("thresholds.0.", ".realized") == pytest.approx(totals)

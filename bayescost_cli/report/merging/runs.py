@@ -26,6 +26,12 @@ def common_run(runs: Sequence[Run]) -> Run:
         "costs": first["costs"] if all_agree(run["costs"] for run in runs) else None,
         "params": first["params"] if all_agree(run["params"] for run in runs) else None,
         "model": first["model"] if all_agree(_model_hash(run) for run in runs) else None,
+        "versus_models": [
+            model
+            for model in first["versus_models"] or ()
+            if all(model in (run["versus_models"] or ()) for run in runs)
+        ]
+        or None,
     }
 
 
@@ -53,6 +59,7 @@ def _facts(run: Run) -> Mapping[str, Any]:
     return {
         "the version": run["version"],
         "the model": _model_hash(run),
+        **{f"the challenger {quoted(each['file'])}": each["sha256"] for each in run["versus_models"] or ()},
         **{f"the param {quoted(name)}": value for name, value in (run["params"] or {}).items()},
         **{f"the cost file's {key}": value for key, value in costs.items()},
         **{

@@ -18,7 +18,7 @@ from bayescost_cli.report.schema import Figures, Summary
 from bayescost_cli.report.summary import Report
 from bayescost_cli.report.topics.costs.rivals import fair_measure
 from bayescost_cli.report.topics.periods import Timeline, bounds_by_group, timeline_of
-from bayescost_cli.report.topics.versus.words import entrants
+from bayescost_cli.report.topics.versus.words import changed_rows, entrants, extra_costs
 
 _LETTERS_ACROSS = 46
 
@@ -55,27 +55,30 @@ class _Plots:
         return self._plot(f"Cost by {self._period}", caption, series, y_label)
 
     def versus(self, groups: Sequence[Figures]) -> Plot:
-        names = list(entrants(self._summary))
-        lines = {name: [(group["versus"] or {}).get(name) for group in groups] for name in names[:MOST_NAMED]}
-        more, measure = of_many(len(names), "challengers"), fair_measure(self._summary)
-        if measure == "expected":
+        summary = self._summary
+        more = of_many(len(entrants(summary)), "challengers")
+        if not (costs := extra_costs(summary, groups)):
             series = [
-                Series(name, [c and c["changed"] / g["rows"] for c, g in zip(line, groups, strict=True)])
-                for name, line in lines.items()
-            ]
+                Series(
+                    name, [rows and rows / group["rows"] for rows, group in zip(line, groups, strict=True)]
+                )
+                for name, line in changed_rows(summary, groups).items()
+            ][:MOST_NAMED]
             caption = f"Without fair labels, this shows how far each differs, not which is better.{more}"
             title = f"Rows that a challenger would decide otherwise, by {self._period}"
             return self._plot(title, caption, series, "Share of rows", is_share=True)
-        series = [
-            Series(name, list(accumulate((c and c["saving"] and c["saving"]["total"]) or 0 for c in line)))
-            for name, line in lines.items()
-        ]
+        series = [Series(name, list(accumulate(cost or 0 for cost in line))) for name, line in costs.items()]
+        champion = "the rule, by estimate" if summary["counterfactual"] else "the champion"
         caption = (
-            "Each line is a running total; where it falls, that challenger was cheaper than the champion."
+            f"Each line is a running total; where it falls, that challenger was cheaper than {champion}."
         )
-        caption += " It holds for this test set's class shares." * (measure == "deploy_mean") + more
-        y_label = in_currency("Extra cost so far", self._summary["currency"])
-        return self._plot("What each challenger would have cost more", caption, series, y_label)
+        caption += " It holds for this test set's class shares." * (fair_measure(summary) == "deploy_mean")
+        if any(None in line for line in costs.values()):
+            caption += " A period whose labels cannot tell adds nothing."
+        y_label = in_currency("Extra cost so far", summary["currency"])
+        return self._plot(
+            "What each challenger would have cost more", caption + more, series[:MOST_NAMED], y_label
+        )
 
     def shares(self, groups: Sequence[Figures]) -> Plot:
         """The commonest action takes the rest, and its line would flatten the others."""
@@ -88,7 +91,16 @@ class _Plots:
         actions = largest(list(counts), list(counts.values()), MOST_NAMED)
         series = [Series(action, [group["shares"][action] for group in groups]) for action in actions]
         caption += of_many(len(counts), "actions")
+        if limits := list(self._limits(actions)):
+            series += limits
+            caption += f" A limit is drawn as a share of all rows, which no single {self._period} must keep."
         return self._plot(f"Actions by {self._period}", caption, series, "Share of rows", is_share=True)
+
+    def _limits(self, actions: Sequence[str]) -> Iterator[Series]:
+        rows, periods = self._summary["rows"], len(self._timeline.names)
+        for action, figures in (self._summary["limits"] or {}).items():
+            if action in actions and figures["limit"] < rows:
+                yield Series(f"Limit on {action}", [figures["limit"] / rows] * periods, "guide")
 
     def use(self, groups: Sequence[Figures], name: str) -> Plot:
         figures = (self._summary["constraints"] or {})[name]

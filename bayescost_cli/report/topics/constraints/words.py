@@ -81,8 +81,8 @@ def _more(figures: ConstraintFigures, summary: Summary) -> Iterator[str]:
         is_partial = summary["realized"] is not None and summary["realized"]["rows"] < summary["rows"]
         rows = "On the labelled rows" if is_partial else "By the labels"
         yield f"{rows} it came to {shown(realized, figures)}{ends}."
-    if figures["exploring"]:
-        yield f"Exploring changes it by {shown(figures['exploring'], figures)}."
+    if (change := figures["exploring"]) and figures["expected"] is not None:
+        yield f"Without exploring it would be {shown(figures['expected'] - change, figures)}."
     if figures["confidence"] is not None and figures["kept_by"] == "price":
         yield "Its guarantee is about the true rate, which the scores' own figure may miss either way."
 

@@ -190,10 +190,12 @@ def _rule(found: Counterfactual) -> list[_Policy]:
 
 
 def _challengers(found: Counterfactual) -> list[_Policy]:
-    return [
+    """The cheapest first."""
+    policies = (
         _Policy(f"The rule on {name}", f"the rule on {name}", ("versus", name), figures)
         for name, figures in (found["versus"] or {}).items()
-    ]
+    )
+    return sorted(policies, key=_total)
 
 
 def _constants(found: Counterfactual) -> list[_Policy]:

@@ -135,18 +135,40 @@ def calibration_word(calibration: Calibration | None) -> str:
     return {"unknown": DASH, "consistent": "consistent"}.get(verdict, "miscalibrated")
 
 
+def extra_costs(summary: Summary, groups: Sequence[Figures]) -> dict[str, list[float | None]] | None:
+    """What each challenger would have cost more than the champion in each group, if the labels can tell."""
+    names = list(entrants(summary))
+    if fair_measure(summary) != "expected":
+        return {name: [_extra_cost(group, name) for group in groups] for name in names}
+    estimates = {name: [_estimated_extra_cost(group, name) for group in groups] for name in names}
+    return estimates if any(set(line) != {None} for line in estimates.values()) else None
+
+
+def _extra_cost(group: Figures, name: str) -> float | None:
+    challenger = (group["versus"] or {}).get(name)
+    return challenger["saving"]["total"] if challenger and challenger["saving"] else None
+
+
+def _estimated_extra_cost(group: Figures, name: str) -> float | None:
+    challenger = (group["counterfactual"]["versus"] or {}).get(name) if group["counterfactual"] else None
+    return challenger["rule_saves"]["total"] if challenger and challenger["rule_saves"] else None
+
+
+def changed_rows(summary: Summary, groups: Sequence[Figures]) -> dict[str, list[float | None]]:
+    each = {name: [(group["versus"] or {}).get(name) for group in groups] for name in entrants(summary)}
+    return {name: [found["changed"] if found else None for found in line] for name, line in each.items()}
+
+
 def group_table(
     summary: Summary, by: str, names: Sequence[str], groups: Sequence[Figures]
 ) -> Iterator[Block]:
-    if not (versus := entrants(summary)):
+    if not entrants(summary):
         return
-    each = {name: [(group["versus"] or {}).get(name) for group in groups] for name in versus}
-    figures: list[list[float | None]]
-    if fair_measure(summary) == "expected":
-        yield Paragraph("The rows that each challenger would decide otherwise:")
-        figures = [[found and found["changed"] for found in line] for line in each.values()]
-    else:
+    if figures := extra_costs(summary, groups):
         where = " in this test set" * (fair_measure(summary) == "deploy_mean")
+        where += " than the rule, by estimate" * bool(summary["counterfactual"])
         yield Paragraph(f"What each challenger would have cost more{where}; below 0, it was cheaper:")
-        figures = [[c and c["saving"] and c["saving"]["total"] for c in line] for line in each.values()]
-    yield from side_by_side(by, names, list(zip(versus, map(column, figures), strict=True)))
+    else:
+        figures = changed_rows(summary, groups)
+        yield Paragraph("The rows that each challenger would decide otherwise:")
+    yield from side_by_side(by, names, [(name, column(line)) for name, line in figures.items()])
