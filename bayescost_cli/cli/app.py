@@ -13,13 +13,13 @@ from bayescost_cli.cli.command import Command, GroupedHelp
 COMMANDS = (
     "decide",
     "report",
-    "price",
+    "init",
+    "explain",
     "fit",
     "calibrate",
-    "explain",
-    "init",
-    "sql",
+    "price",
     "merge",
+    "sql",
 )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bayescost_cli import flags
-from bayescost_cli.cli.command import command
+from bayescost_cli.cli.command import COMMON, command
 from bayescost_cli.cli.console import Console
 from bayescost_cli.cli.delivery import Gates, PlotFolder, write_report
 from bayescost_cli.errors import UsageError
@@ -26,7 +26,7 @@ class MergeJob(Job):
             raise UsageError("there are no reports to merge", hint="name their JSON files")
 
 
-@command(MergeJob)
+@command(MergeJob, headings={COMMON: ("plots",)})
 def merge(job: MergeJob) -> None:
     """Add up the JSON reports of shards or days.
 

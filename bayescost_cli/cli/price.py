@@ -4,7 +4,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from bayescost_cli.cli.command import command
+from bayescost_cli.cli.command import COMMON, command
 from bayescost_cli.cli.console import Console, appearance
 from bayescost_cli.costs.document import MOST_BYTES
 from bayescost_cli.costs.file import parse_cost_file
@@ -16,9 +16,14 @@ from bayescost_cli.tables.sink import Outputs
 from bayescost_cli.tables.source import read_whole
 
 
-@command(PricingJob, without=("propensity",), help={"weight": "How many rows each row stands for."})
+@command(
+    PricingJob,
+    without=("propensity",),
+    help={"weight": "How many rows each row stands for."},
+    headings={COMMON: ("runs",)},
+)
 def price(options: PricingJob) -> None:
-    """Price the limits and constraints, so that each row is decided alone.
+    """Price limits and constraints, to decide each row alone.
 
     \b
     Example:

@@ -44,7 +44,9 @@ class SqlJob(Job):
             raise UsageError(message, hint="bayescost price takes --limit, and writes a cost file for sql")
 
 
-@command(SqlJob, without=("keep", "add", "precision"), hidden=("model", "limit"))
+@command(
+    SqlJob, without=("keep", "add", "precision"), hidden=("model", "limit", "prob-vector", "prob-classes")
+)
 def sql(job: SqlJob) -> None:
     """Write the rule as one SELECT, to decide inside a database.
 

@@ -24,11 +24,11 @@ class AnalysisOptions:
 
     by: Sequence[str] = flags.flag(
         "KEY",
-        "Report on each value of a column, or each ts:hour, :day, :week or :month. Repeatable.",
+        "Report on each value of a column, or each period: COLUMN:hour, :day, :week or :month. Repeatable.",
         Keys(),
         default=(),
     )
-    compare: str | None = flags.flag("COLUMN", "Decisions made some other way, to price as a baseline.")
+    compare: str | None = flags.flag("COLUMN", "Decisions made some other way, to compare with.")
     versus: Sequence[str] = flags.repeated(
         "SCORES", "A challenger's scores: a column, CLASS=COLUMN or a pattern. Repeatable."
     )
@@ -41,7 +41,7 @@ class AnalysisOptions:
     reference: str | None = flags.flag(
         "FILE", "An earlier JSON report, to measure drift against.", file=File.READ
     )
-    weight_by_evidence: bool = flags.switch("Weigh each row by p(x), for one row per possible outcome.")
+    weight_by_evidence: bool = flags.switch("Weigh each row by p(x), where each is one possible test result.")
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class ExploreOptions:
     HEADING = "Exploring"
 
     explore: float | None = flags.flag(
-        "SHARE", "Give this share of rows a random open action, and log each row's propensity.", Share()
+        "SHARE", "Give this share of rows a random allowed action, and log each row's propensity.", Share()
     )
     seed: int | None = flags.whole("For --explore; by default a fresh one, which the report records.")
 
@@ -74,7 +74,7 @@ class DecidingJob(TableJob):
         "FILE", "Write the report here (.txt, .json, .csv, .md or .html).", file=File.WRITTEN
     )
     delivery: DeliveryOptions = flags.group(DeliveryOptions)
-    quiet: bool = flags.switch("No report or progress on stderr.", short="-q")
+    quiet: bool = flags.switch("No report or progress on stderr; warnings still show.", short="-q")
     bad_rows: BadRowOptions = flags.group(BadRowOptions)
 
     def __post_init__(self) -> None:

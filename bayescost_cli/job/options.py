@@ -27,7 +27,7 @@ class TableJob(Job):
     """What every command that reads a table has."""
 
     inputs: Sequence[str] = flags.repeated(
-        "INPUT", "Files or folders with the same columns, read as one. None, or -, is stdin.", File.READ
+        "INPUT", "Files or folders with the same columns, read as one; by default, or as -, stdin.", File.READ
     )
     job: str | None = flags.flag("FILE", "More flags, as YAML; those typed here win.", file=File.READ)
     reading: ReadOptions = flags.group(ReadOptions)
@@ -49,7 +49,7 @@ class CostOptions:
     HEADING = "Costs"
 
     costs: str | None = flags.flag("FILE", "The cost file, in YAML. Required.", short="-c", file=File.READ)
-    set: Mapping[str, str] = flags.pairs("PARAM=VALUE", "Override a param. Repeatable.")
+    set: Mapping[str, str] = flags.pairs("PARAM=VALUE", "Override one of the cost file's params. Repeatable.")
     limit: Mapping[str, str] = flags.pairs("ACTION=N", "At most N rows, or N%, for an action. Repeatable.")
 
     @property
@@ -76,11 +76,11 @@ class TruthOptions:
     labels: str | None = flags.flag(
         "FILE", "A table that holds the --label column, joined by --id.", file=File.READ
     )
-    id: str | None = flags.flag("COLUMN", "The id in both tables.")
+    id: str | None = flags.flag("COLUMN", "The id that joins --labels to the input.")
     label_default: str | None = flags.flag("CLASS", "The label of the rows that have none.")
     mature: str | None = flags.flag("FORMULA", "Where this is false, a row is too young to have a label.")
     propensity: str | None = flags.flag(
-        "FORMULA", "The chance that each row got the action that it got, as in 1/3 or a column."
+        "FORMULA", "Each row's chance of the action that it got: a column, or 1/3, say."
     )
 
     def __post_init__(self) -> None:

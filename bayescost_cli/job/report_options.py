@@ -9,7 +9,7 @@ from bayescost_cli.report.formats import ReportFormat
 
 @dataclass(frozen=True)
 class DeliveryOptions:
-    HEADING = "Output"
+    HEADING = "More in the report"
 
     format: ReportFormat | None = flags.choice(
         "table|json|csv|md|html", "By default -o's suffix decides, or else a table.", ReportFormat
@@ -18,5 +18,5 @@ class DeliveryOptions:
         "FOLDER", "Write each of the report's plots here, as an SVG file.", file=flags.File.WRITTEN
     )
     fail_if: Sequence[str] = flags.repeated(
-        "FORMULA", "Exit with 3 if this holds of the JSON report. Repeatable."
+        "FORMULA", "Exit with 3 if this is true of the JSON report. Repeatable."
     )
