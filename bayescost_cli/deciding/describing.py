@@ -53,6 +53,10 @@ def describe(
             "costs": job.costs.resolved(),
             "params": compiled.param_values(),
             "model": {"file": job.model.source, "sha256": job.model.sha256} if job.model else None,
+            "versus_models": [
+                {"file": name, "sha256": model.sha256} for name, model in job.challenger_models.items()
+            ]
+            or None,
         },
     }
 
