@@ -34,9 +34,8 @@ def test_the_python_page_runs(tmp_path):
 
 def test_the_crontab_lines_run(tmp_path):
     work = scratch_copy(tmp_path)
-    work.shell(
-        "mkdir decisions reports; cp configs/payments.yaml costs.yaml; cp sample_data/payments.csv today.csv"
-    )
+    work.shell("mkdir decisions reports; cp sample_data/challengers.csv today.csv")
+    work.write("job.yaml", *blocks(ROOT / "docs/nightly.md", "yaml"))
     [crontab] = blocks(ROOT / "docs/nightly.md", "crontab")
     [job] = re.findall(r"^(?:[\d*]+ +){5}cd \S+ && (.*)", crontab, re.MULTILINE)
     result = work.shell(job.replace("\\%", "%"))
@@ -49,9 +48,8 @@ def test_the_command_reference_is_fresh(work):
 
 
 def test_every_cost_file_shown_or_shipped_loads():
-    shown = [
-        text for page in PAGES for text in blocks(page, "yaml") if re.search("^(miss_)?costs?:", text, re.M)
-    ]
+    matrix = re.compile(r"^(miss_)?costs?:(?!.*\.yaml$)", re.MULTILINE)  # a job file only names one
+    shown = [text for page in PAGES for text in blocks(page, "yaml") if matrix.search(text)]
     files = [parse_cost_file(text.encode(), "a page") for text in shown]
     files += [load_cost_file(str(path)) for path in (ROOT / "configs").iterdir()]
     assert all(len(file.classes) >= 2 for file in files)
