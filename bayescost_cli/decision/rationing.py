@@ -89,6 +89,7 @@ def _one_by_one(
             used[group] += need
 
 
+@np.errstate(invalid="ignore")  # a row with barred actions runs out of them early
 def _ranked(expected: ExpectedCosts) -> list[list[int]]:
     """Each row's open actions, in the order in which the rule would take them."""
     values, places = expected.values.copy(), []
