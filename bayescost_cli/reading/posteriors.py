@@ -46,7 +46,7 @@ def score_readers(
     readers = []
     for action in costs.actions:
         try:
-            readers.append(ScoreReader(header, classes, options.for_action(action), taken, warn))
+            readers.append(ScoreReader(header, classes, options, taken, warn, action))
         except BayescostError as error:
             message = f"{error.message}, under the action {quoted(action)}"
             raise type(error)(message, error.place, error.hint) from None

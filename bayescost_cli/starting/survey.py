@@ -9,7 +9,7 @@ from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.decision.posteriors import ScoreKind
 from bayescost_cli.errors import BayescostError, Place, listed, quoted
 from bayescost_cli.job.score_options import ScoreOptions
-from bayescost_cli.names import Names, loose_key
+from bayescost_cli.names import loose_key
 from bayescost_cli.reading.scores.columns import find_score_columns, is_named_as_score_of
 from bayescost_cli.reading.scores.header_row import doubtful_cells, object_to
 from bayescost_cli.reading.scores.looks import Look, look_of
@@ -102,8 +102,8 @@ def _sample(batch: Batch, taken: Sequence[int]) -> dict[str, Floats]:
 
 def _fits(found: ScoreSet, known: Sequence[str], exactly: bool) -> bool:
     """The labels of a sample may lack a class that the scores have."""
-    names = Names(found.classes)
-    covers = all(names.find(name) is not None for name in known)
+    scored = Vocabulary(found.classes, "classes")
+    covers = all(scored.code(name) >= 0 for name in known)
     return covers and (len(known) == len(found.classes) or not exactly)
 
 

@@ -163,3 +163,29 @@ def test_a_hint_fits_the_numbers(work, table, flags, cure):
     message = refusal(work, table, flags)
     assert cure in message
     assert ("logit" in message) == ("logit" in cure)
+
+
+def test_a_score_for_each_action_may_always_pass_a_half(warnings):
+    assert not warnings("p_wait,p_treat\n" + "0.9,0.8\n" * 30, "--prob 'sick=p_{action}'")
+
+
+def test_a_lone_log_probability_is_not_passed_off_as_a_logit(work):
+    assert "not for a lone log-probability" in refusal(work, "p\n-0.1\n-2.3\n", "--prob sick=p")
+    assert "log-probabilit" not in refusal(work, "p\n-0.1\n2.3\n", "--prob sick=p")
+
+
+@pytest.mark.parametrize(
+    ("table", "flags"),
+    [
+        ("True,False\n0.9,0.1\n", ""),
+        ("prob_no,prob_yes\n0.1,0.9\n", ""),
+        ("m_True\n0.9\n", "--prob-pattern m_{}"),
+        ("p_no,p_yes,p_0,p_1\n0.9,0.1,0.1,0.9\n", ""),
+    ],
+)
+def test_score_columns_may_spell_yes_and_no_their_own_way(work, table, flags):
+    assert decided(work, table, flags, costs=NUMBERED) == [("1", 0.1)]
+
+
+def test_a_feature_of_yes_and_no_is_no_score(work):
+    assert "found no score columns" in refusal(work, "smokes_no,smokes_yes\n0.2,0.8\n", costs=NUMBERED)

@@ -2,8 +2,11 @@
 
 import pytest
 
+from bayescost_cli.job.score_options import ScoreOptions
 from bayescost_cli.reading.vocabulary import MISSING, UNKNOWN, Vocabulary
+from bayescost_cli.starting.survey import Survey, survey
 from bayescost_cli.tables.options import ReadOptions
+from bayescost_cli.tables.table import Files
 
 
 @pytest.mark.parametrize("names", [["0", "1"], ["No", "Yes"], ["f", "t"], ["False", "True", "maybe"]])
@@ -33,3 +36,8 @@ def test_a_full_stop_is_ignored_as_a_last_resort():
     assert Vocabulary(["low", "high."], "classes").code("high") == 1
     assert Vocabulary(["low", "high"], "classes").code("high.") == 1
     assert Vocabulary(["high", "high."], "classes").code("high.") == 1
+
+
+def test_init_takes_labels_of_0_and_1_for_scores_of_false_and_true(work):
+    path = work.write("in.csv", "p_False,p_True,y\n0.1,0.9,1\n0.8,0.2,0\n")
+    assert survey(Files([str(path)], ReadOptions()), "y", []) == Survey(["False", "True"], ScoreOptions())

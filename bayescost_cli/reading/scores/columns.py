@@ -8,10 +8,12 @@ from dataclasses import dataclass
 from bayescost_cli.errors import BayescostError, UsageError, choices, listed, printable, quoted
 from bayescost_cli.job.output_columns import COST_OF
 from bayescost_cli.job.score_options import ScoreOptions
+from bayescost_cli.names import yes_or_no
 from bayescost_cli.reading.vocabulary import Vocabulary
 from bayescost_cli.tables.header import Header
 
 SCORE_WORD = re.compile(r"(?<![a-z])(p|pred|prob[a-z]*|scores?|logits?|logp[a-z]*|posterior)(?![a-z])")
+_NO_AND_YES = (("false", "true"), ("no", "yes"), ("0", "1"))
 
 
 class NoScoresError(BayescostError):
@@ -40,6 +42,7 @@ def find_score_columns(
     if options.prob:
         found = ScoreColumns(_named_columns(header, classes, options))
     else:
+        classes = _as_spelled(header, classes, options.prob_pattern)
         pattern = options.prob_pattern or _only_pattern(header, classes, taken)
         by_class = _pattern_columns(header, classes, pattern)
         found = ScoreColumns(by_class, strays=_strays(header, pattern, {*by_class.values(), *taken}))
@@ -70,6 +73,26 @@ def _named_columns(header: Header, classes: Sequence[str], options: ScoreOptions
         missing = listed(name for index, name in enumerate(classes) if index not in columns)
         raise UsageError(f"--prob gives no column for {missing}", hint="repeat it for every class")
     return {index: header.find(columns[index], "--prob") for index in sorted(columns)}
+
+
+def _as_spelled(header: Header, classes: Sequence[str], pattern: str | None) -> Sequence[str]:
+    """Classes that mean yes and no, in the words of the score columns: `p_True` is the score of `1`."""
+    answers = [yes_or_no(name) for name in classes]
+    if len(classes) != 2 or set(answers) != {False, True}:
+        return classes
+
+    def has_columns(names: Sequence[str]) -> bool:
+        if pattern:
+            return any(header.matches(pattern.replace("{}", name)) for name in names)
+        # Any other pair, such as sex_0 and sex_1, is more likely a feature.
+        return any(
+            (each == "{}" or SCORE_WORD.search(each.lower())) and header.matches(each.replace("{}", names[1]))
+            for column in header.columns
+            for each in _patterns_around(names[0], column)
+        )
+
+    spellings = ([words[bool(answer)] for answer in answers] for words in _NO_AND_YES)
+    return next(filter(has_columns, [classes, *spellings]), classes)
 
 
 def _pattern_columns(header: Header, classes: Sequence[str], pattern: str) -> dict[int, int]:

@@ -36,8 +36,10 @@ class ScoreReader:
         options: ScoreOptions,
         taken: Collection[int],
         warn: Warn,
+        action: str | None = None,
     ) -> None:
-        if options.by_action:  # a job that can use them has put each action in by now
+        options = options if action is None else options.for_action(action)
+        if options.by_action:
             raise UsageError(f"a calibrator cannot correct scores with {ACTION}", hint="use them as they are")
         self.columns = find_score_columns(header, classes, options, taken)
         self.kind = options.kind
@@ -45,6 +47,7 @@ class ScoreReader:
         self._names = [header.columns[column] for column in self.columns.positions]
         self._classes = Vocabulary(classes, "classes")
         self._is_lone = len(self.columns.by_class) == 1
+        self._may_be_top_score = self._is_lone and action is None
         self._header_is_sure = options.names_columns or bool(taken)  # the job names one of its columns
         self._witnesses = Witnesses(header, self._classes, self.columns, taken)
         if self.columns.strays and not options.must_sum_to_one:
@@ -75,7 +78,7 @@ class ScoreReader:
         else:
             rows.refuse(sums == 0, lambda _, row: _IMPOSSIBLE)
             rows.refuse(sums == np.inf, lambda _, row: Fault("the scores are too large to add up"))
-        if self._is_lone:
+        if self._may_be_top_score:
             self._witnesses.watch_lone(rows, scores)
         return scores / sums
 
@@ -175,6 +178,9 @@ class ScoreReader:
             return "pass --scores log-likelihood if the scores are logarithms" if are_logs else None
         if look is Look.PERCENTAGES and self._is_lone:
             return "if the scores are percentages, write them with % or divide them by 100"
+        if look is Look.LOGITS and self._is_lone:
+            caution = ", but not for a lone log-probability: that needs the other class's too"
+            return "pass --scores logit if the scores are log-odds" + ("" if (scores > 0).any() else caution)
         return {
             Look.PERCENTAGES: "the scores look like percentages: pass --normalize",
             Look.LOGITS: "pass --scores logit if the scores are logits or log-probabilities",
