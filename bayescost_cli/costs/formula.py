@@ -105,6 +105,7 @@ _QUOTED_TEXT = re.compile(r'"[^"]*"|\'[^\']*\'')
 _QUOTED_TEXT_OR_ODD_SPACE = re.compile(rf"({_QUOTED_TEXT.pattern})|[^\S ]")
 _LAST_WHOLE = re.compile(r"(?<![\w.])[0-9]+$")
 _THOUSANDS = re.compile(r"[1-9][0-9]{0,2},[0-9]{3}")
+_BARE_DATE = re.compile(r"(?<![\w.])(19|20)\d\d([-/])[01]\d\2[0-3]\d(?![\w.])")
 _GRAMMAR = (
     "a formula has numbers, names, + - * / **, comparisons, and, or, not, A if COND else B, "
     'min max abs log exp sqrt, col("any name"), name == "text", name in ["a", "b"] and lookup[name]'
@@ -146,6 +147,8 @@ class Parser:
             raise self._too_deep()
         if "#" in code:
             raise self.error('holds a "#"', "put a space before a comment, and keep it out of the formula")
+        if date := _BARE_DATE.search(code):
+            raise self.error(f"has the date {date[0]} without quotes", f'write "{date[0]}"')
         try:
             with warnings.catch_warnings(action="ignore"):
                 source = ast.parse(self._source.decode(), mode="eval")

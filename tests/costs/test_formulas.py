@@ -112,3 +112,9 @@ def test_anything_else_is_refused(formula, words):
     with pytest.raises(BayescostError) as raised:
         compiled(formula)
     assert words in str(raised.value)
+
+
+@pytest.mark.parametrize("date", ["2026-10-12", "2026-03-01", "2026/10/12"])
+def test_a_date_without_quotes_is_no_arithmetic(date):
+    with pytest.raises(BayescostError, match=f'write "{date}"'):
+        compiled(f"5 if day < {date} else 1")
