@@ -53,6 +53,7 @@ class _RuleOptions(TypedDict, total=False):
     prob_classes: str | None
     scores: Literal["probability", "logit", "likelihood", "log-likelihood"] | None
     normalize: bool
+    decimal: Literal[".", ","] | None
     dates: Literal["dmy", "mdy"] | None
     missing: str | Sequence[str] | None
     on_bad: Literal["stop", "skip", "blank"]
@@ -159,6 +160,7 @@ def fit(
     propensity: str | float | None = None,
     group: str | None = None,
     time: str | None = None,
+    decimal: Literal[".", ","] | None = None,
     dates: Literal["dmy", "mdy"] | None = None,
     missing: str | Sequence[str] | None = None,
     calibrate: bool | None = None,
@@ -177,6 +179,7 @@ def fit(
         propensity=propensity,
         group=group,
         time=time,
+        decimal=decimal,
         dates=dates,
         missing=missing,
         calibrate=calibrate,
