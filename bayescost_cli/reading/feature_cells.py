@@ -52,7 +52,8 @@ def read_numbers(rows: Rows, column: int, cells: Cells) -> Floats:
 def read_bounds(texts: pa.Array, style: NumberStyle) -> Floats:
     """The number in `>4`, `10+` or `<18`, and NaN for any other text."""
     values = style.read_amounts(pc.replace_substring_regex(texts, _BOUND, r"\1\2"))
-    return np.where(np.isfinite(values), values, np.nan)
+    is_bound = arrow.to_mask(pc.match_substring_regex(texts, _BOUND))
+    return np.where(is_bound & np.isfinite(values), values, np.nan)
 
 
 def read_answers(texts: pa.Array) -> Floats:

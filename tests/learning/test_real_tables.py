@@ -190,3 +190,9 @@ def test_unseen_categories_are_warned_of_only_beyond_what_rare_ones_foretell(fit
     err = decide(today(shop=np.where(AT % 5, "a", "c"), town=np.where(AT % 5, "bigton", "newton"))).err
     assert 'in 48 of 240 rows, "shop" holds a category that the model never saw' in err
     assert "town" not in err
+
+
+def test_a_disputed_number_is_no_bound(fit, decide):
+    fit(table(size=SIZE))
+    with pytest.raises(BayescostError, match=r'"2.500" is ambiguous'):
+        decide(today(size=["7.25", "2.500"], other=["1", "0,5"]))
