@@ -6,7 +6,6 @@ import numpy as np
 
 from bayescost_cli.decision.arrays import Floats, Indices
 from bayescost_cli.models.fitting.folds import Ties
-from bayescost_cli.names import without_point_zero
 from bayescost_cli.reading.keys import KeyReader
 from bayescost_cli.reading.rows import Rows
 from bayescost_cli.tables.header import Header
@@ -18,7 +17,7 @@ class TieReader:
     """For one thread only: it keeps what it has read."""
 
     def __init__(self, header: Header, group: str | None, time: str | None = None) -> None:
-        self._keys = None if group is None else KeyReader(header, [group], "--group")
+        self._keys = None if group is None else KeyReader(header, [group], "--group", are_ids=True)
         self.time = None if time is None else header.find(time, "--time")
         self.is_time_a_number = False  # such as a year, or the number of a week
         self._numbers: dict[str, int] = {}
@@ -48,7 +47,7 @@ class TieReader:
             numbers = [
                 _ALONE
                 if rows.batch.style.is_gap(name)
-                else self._numbers.setdefault(without_point_zero(name), len(self._numbers))
+                else self._numbers.setdefault(name, len(self._numbers))
                 for name in grouping.names
             ]
             groups[slice(None) if good is None else good] = np.array(numbers, np.intp)[grouping.positions]

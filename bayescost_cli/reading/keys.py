@@ -4,11 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from bayescost_cli.decision.arrays import Mask, distinct
 from bayescost_cli.decision.usage import Grouping
 from bayescost_cli.errors import BayescostError, choices, quoted
 from bayescost_cli.flags.forms import split_list
+from bayescost_cli.names import WHOLE_WITH_POINT
 from bayescost_cli.reading.rows import Rows
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.header import Header
@@ -20,17 +23,18 @@ class Key:
     column: int
     period: Period | None
     name: str  # as in `ts:day`
+    is_id: bool  # so that `7.0` is `7`
 
 
 class KeyReader:
-    def __init__(self, header: Header, texts: Sequence[str], purpose: str) -> None:
+    def __init__(self, header: Header, texts: Sequence[str], purpose: str, are_ids: bool = False) -> None:
         """Each text is a key, or several with commas. `purpose` names the flag or constraint."""
         listed = [
             key
             for text in texts
             for key in ([text] if _is_one_key(header, text) else split_list(text) or [""])
         ]
-        self.keys = list(dict.fromkeys(_key(header, text, purpose) for text in listed))
+        self.keys = list(dict.fromkeys(_key(header, text, purpose, are_ids) for text in listed))
 
     @property
     def positions(self) -> list[int]:
@@ -76,14 +80,22 @@ def _is_one_key(header: Header, text: str) -> bool:
     return bool(header.matches(text) or header.matches(split_key(text)[0]))
 
 
-def _key(header: Header, text: str, purpose: str) -> Key:
+def _key(header: Header, text: str, purpose: str, is_id: bool) -> Key:
     name, period = (text, None) if header.matches(text) else split_key(text)
     before, _, after = text.rpartition(":")
     if not header.matches(name) and before and header.matches(before):
         message = f"{purpose}: {quoted(after)} in {quoted(text)} is not a period"
         raise BayescostError(message, hint=choices(after, list(Period), "periods"))
     column = header.find(name, purpose)
-    return Key(column, period, header.columns[column] + (f":{period}" if period else ""))
+    return Key(column, period, header.columns[column] + (f":{period}" if period else ""), is_id)
+
+
+def as_ids(texts: pa.Array) -> pa.Array:
+    """Without outer spaces, or the `.0` that a column with gaps gives its whole numbers."""
+    ids = arrow.trim(texts)
+    return (
+        pc.replace_substring_regex(ids, f"^{WHOLE_WITH_POINT}$", r"\1") if arrow.holds_any(ids, ".") else ids
+    )
 
 
 def values_of(key: Key, rows: Rows, good: Mask | None) -> Grouping:
@@ -91,6 +103,6 @@ def values_of(key: Key, rows: Rows, good: Mask | None) -> Grouping:
         times = rows.times(key.column)
         names, positions = name_periods(times if good is None else times[good], key.period)
     else:
-        cells = arrow.trim(rows.text(key.column))
+        cells = (as_ids if key.is_id else arrow.trim)(rows.text(key.column))
         names, positions = arrow.distinct(cells if good is None else arrow.select(cells, good))
     return Grouping(positions.astype(np.intp, copy=False), names)

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from bayescost_cli.decision.arrays import Indices
 from bayescost_cli.errors import BayescostError, Warn, counted, listed, quoted
-from bayescost_cli.names import WHOLE_WITH_POINT
+from bayescost_cli.reading.keys import as_ids
 from bayescost_cli.reading.rows import Rows
 from bayescost_cli.reading.vocabulary import MISSING, Vocabulary
 from bayescost_cli.tables import arrow
@@ -91,9 +91,7 @@ class LabelFile:
 
 
 def _read_ids(rows: Rows, column: int) -> pa.Array:
-    ids = arrow.trim(rows.text(column))
-    if arrow.holds_any(ids, "."):
-        ids = pc.replace_substring_regex(ids, f"^{WHOLE_WITH_POINT}$", r"\1")
+    ids = as_ids(rows.text(column))
     is_empty = arrow.to_indices(pc.binary_length(ids)) == 0
     rows.refuse(is_empty, lambda _, row: Fault("the id is empty, so no label can be joined", column=column))
     return ids
