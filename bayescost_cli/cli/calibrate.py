@@ -3,12 +3,17 @@
 from functools import partial
 
 from bayescost_cli.cli.command import command
-from bayescost_cli.cli.learning import HELD_OUT_HELP, learn_and_write
+from bayescost_cli.cli.learning import HELD_OUT_FLAGS, HELD_OUT_HEADING, HELD_OUT_HELP, learn_and_write
 from bayescost_cli.learning import calibrate as calibrating
 from bayescost_cli.learning.job import NOT_FOR_HELD_OUT
 
 
-@command(calibrating.CalibrateJob, without=(*NOT_FOR_HELD_OUT, "limit"), help=HELD_OUT_HELP)
+@command(
+    calibrating.CalibrateJob,
+    without=(*NOT_FOR_HELD_OUT, "limit"),
+    help=HELD_OUT_HELP,
+    headings={HELD_OUT_HEADING: (*HELD_OUT_FLAGS, "seed")},
+)
 def calibrate(job: calibrating.CalibrateJob) -> None:
     """Learn to correct scores from labels, as a file for --model.
 

@@ -14,7 +14,12 @@ from bayescost_cli.tables.destination import open_table
 from bayescost_cli.tables.sink import Outputs
 from bayescost_cli.tables.table import TableSource
 
-HELD_OUT_HELP = {"keep": "Keep only these input columns in --held-out."}
+HELD_OUT_HELP = {
+    "keep": "Keep only these input columns in --held-out.",
+    "prefix": "Goes before the name of every column that --held-out adds.",
+}
+HELD_OUT_HEADING = "Judging on held-out rows"
+HELD_OUT_FLAGS = ("held-out", "group", "time", "keep", "prefix")
 
 
 def learn_and_write(

@@ -51,7 +51,9 @@ class LearningJob(TableJob):
 
 @dataclass(frozen=True, kw_only=True)
 class FitJob(LearningJob):
-    time: str | None = flags.flag("COLUMN", "Judge each fold by a model of earlier rows only.")
+    time: str | None = flags.flag(
+        "COLUMN", "Times or years: judge each period by a model of the earlier ones."
+    )
     treatment: str | None = flags.flag(
         "COLUMN", "The actions taken, where they change the outcome: learn posteriors for each."
     )
