@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 RUN := PATH="$(CURDIR)/$(BIN):$$PATH"
+# The manual shows fitted figures to their last digit, which differs between versions of the libraries.
+ON_OTHER_VERSIONS := -n auto --ignore tests/engines -k 'not prints_what_the_page_shows'
 
 .PHONY: demo test test-newest test-oldest test-engines lint docs bench
 
@@ -21,7 +23,7 @@ test-newest:
 	micromamba create --quiet --yes --prefix "$(CURDIR)/.venv-newest" --channel conda-forge python pip
 	.venv-newest/bin/python -m pip install --quiet --prefer-binary --editable '.[test]'
 	.venv-newest/bin/python -m compileall -q bayescost_cli
-	.venv-newest/bin/pytest -n auto --ignore tests/engines
+	.venv-newest/bin/pytest $(ON_OTHER_VERSIONS)
 
 # Each of the product's dependencies at the lowest version that pyproject.toml allows.
 test-oldest:
@@ -29,7 +31,7 @@ test-oldest:
 	$(PYTHON) -m venv .venv-oldest
 	$(PYTHON) .ci/lowest_versions.py > .venv-oldest/lowest.txt
 	.venv-oldest/bin/python -m pip install --quiet --editable '.[test]' --requirement .venv-oldest/lowest.txt
-	.venv-oldest/bin/pytest -n auto --ignore tests/engines
+	.venv-oldest/bin/pytest $(ON_OTHER_VERSIONS)
 
 # Needs PostgreSQL's server programs and Java 17.
 test-engines: .venv/with-dev .venv/with-engines

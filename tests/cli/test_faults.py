@@ -276,7 +276,7 @@ def test_a_truncated_archive(work):
         ("in.csv --report in.csv", "would destroy", 2),
         ("in.csv >> in.csv", "would destroy", 2),
         ("missing.csv -o out.csv", "missing.csv: cannot read", 1),
-        (". -o out.csv", "folder", 1),
+        (". -o out.csv", "lies in the input folder", 2),
         ("<&-", "stdin: cannot read", 1),
         ("in.csv --report out.csv >&-", "stdout: cannot write", 1),
     ],

@@ -21,9 +21,10 @@ def test_probabilities_passed_as_logits():
 def test_a_feature_that_was_recoded_since_the_fit():
     history = pd.DataFrame({"plan": ["basic", "basic", "plus", "plus"] * 9, "y": ["no", "yes", "no"] * 12})
     model = api.fit(history, "y", method="naive-bayes")
-    [warning] = warnings_of({"plan": ["B", "P"] * 10}, model=model)
-    assert '"plan" holds a category that the model never saw' in warning
-    assert warnings_of({"plan": ["Basic", None, "new"] * 20}, model=model) == []
+    unseen, drift = warnings_of({"plan": ["B", "P"] * 10}, model=model)
+    assert '"plan" holds a category that the model never saw' in unseen
+    assert drift.startswith('drift: the feature "plan"')
+    assert warnings_of({"plan": ["Basic", "plus"] * 20 + ["new"]}, model=model) == []
 
 
 def test_a_score_column_for_no_known_class():
