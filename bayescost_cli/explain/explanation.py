@@ -10,6 +10,7 @@ import numpy as np
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.decision.regions import Region, always_as_good, never_chosen, regions
+from bayescost_cli.explain.cell_formula import cell_formula
 from bayescost_cli.explain.example import Example, example_row
 from bayescost_cli.explain.transposed import transposed_warning
 
@@ -48,8 +49,10 @@ class Explanation:
 
     def cell(self, truth: int, action: int) -> float | str:
         """A cost, or its formula if the example row does not settle it."""
-        cost = float(self.example.costs[truth, action])
-        return self.example.compiled.row_cells[truth, action].text if math.isnan(cost) else cost
+        if not math.isnan(cost := float(self.example.costs[truth, action])):
+            return cost
+        formula = self.example.compiled.row_cells[truth, action]
+        return formula.text if (truth, action) in self.file.grid.formulas else cell_formula(formula)
 
     def as_json(self) -> dict[str, Any]:
         file, example = self.file, self.example
