@@ -32,7 +32,7 @@ class ConstraintReader:
         if constraint.per:
             try:
                 with naming(constraint.name):
-                    self.keys = KeyReader(header, constraint.per, "per")
+                    self.keys = KeyReader(header, constraint.per, "per", are_ids=True)
             except BayescostError as error:
                 raise BayescostError(error.message, constraint.place, error.hint) from None
         self.positions = self.keys.positions if self.keys else []

@@ -58,3 +58,9 @@ def test_a_cell_that_is_no_time_is_a_bad_row():
 def test_an_unknown_period_lists_the_known_ones():
     with pytest.raises(api.BayescostError, match='did you mean "day"'):
         sizes("at:days")
+
+
+def test_a_constraint_takes_a_whole_number_with_point_zero_for_the_same_group():
+    costs = COSTS | {"constraints": {"one": {"sum": 'action == "sick"', "at_most": 1, "per": "home"}}}
+    frame = pd.DataFrame({"p": [0.9, 0.8, 0.7], "home": ["7", "7.0", "07"]})
+    assert list(api.decide(frame, costs, prob={"sick": "p"})["decision"]) == ["sick", "well", "sick"]
