@@ -17,6 +17,7 @@ from bayescost_cli.job.stream import Progress
 from bayescost_cli.models.features import Cells
 from bayescost_cli.names import fold
 from bayescost_cli.reading.feature_cells import read_answers, read_bounds, read_clocks
+from bayescost_cli.reading.rows import Rows
 from bayescost_cli.tables import arrow, times
 from bayescost_cli.tables.batch import Batch
 from bayescost_cli.tables.table import Table
@@ -125,7 +126,9 @@ class Census:
         if len(self._some_words) <= _MOST_PLACEHOLDERS:
             strays = [words[at] for at in np.flatnonzero(~is_bound)[: _MOST_PLACEHOLDERS + 1]]
             self._some_words.update(strays)
-            self._are_words_ambiguous_numbers &= all(map(batch.style.is_ambiguous, strays))
+            self._are_words_ambiguous_numbers &= all(
+                batch.style.is_ambiguous(word) or batch.style.may_be_disputed(word) for word in strays
+            )
         readable = {Cells.BOUNDED: is_bound}
         for kind, read in _READERS.items():  # reading every word of a text column in every way would be slow
             if self._words[kind] or not np.isnan(read(texts[:_PROBED_CELLS])).all():
@@ -135,14 +138,15 @@ class Census:
             if kind is Cells.TIME:
                 fits = ~np.isnan(times.read_times(texts, batch.dates))
             if kind in (Cells.BOUNDED, Cells.TIME) and kind not in self._first_strays and not fits.all():
-                stray = int(fits.argmin())
-                row = int(rows[(positions == stray).argmax()])
-                self._first_strays[kind] = self._complaint(batch, row, words[stray], kind)
+                row = int(rows[(positions == fits.argmin()).argmax()])
+                self._first_strays[kind] = self._complaint(batch, column, row, kind)
 
-    def _complaint(self, batch: Batch, row: int, word: str, kind: Cells) -> BayescostError:
+    def _complaint(self, batch: Batch, column: int, row: int, kind: Cells) -> BayescostError:
         as_names = f"--categorical {printable(shlex.quote(self.name))} if the values are names"
-        message, cure = (
-            times.complaint(word, batch.dates) if kind is Cells.TIME else batch.style_at(row).complaint(word)
+        rows = Rows(batch, batch.layout.columns)
+        word = rows.cell(column, row)
+        message, cure, _ = (
+            rows.not_a_time(column, row) if kind is Cells.TIME else rows.unreadable(column, row, "a number")
         )
         if cure is None:
             message += ", unlike other cells of this column"

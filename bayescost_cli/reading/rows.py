@@ -1,6 +1,7 @@
 """A batch as a job reads it: each column converted once, and the bad rows marked with their reason."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -90,7 +91,10 @@ class Rows:
         return Fault(*times.complaint(self.cell(column, row), self.batch.dates), column)
 
     def unreadable(self, column: int, row: int, wanted: str) -> Fault:
-        return Fault(*self.batch.style_at(row).complaint(self.cell(column, row), wanted), column)
+        style, cell = self.batch.style, self.cell(column, row)
+        if style.may_be_disputed(cell) and np.isnan(self.amounts(column)[row]):
+            style = replace(style, disputed=True)  # by its row or its column
+        return Fault(*style.complaint(cell, wanted), column)
 
     def leave_out(self, rows: Mask) -> None:
         """These rows are no part of the job, so nothing found in them from now on makes them bad."""

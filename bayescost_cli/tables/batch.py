@@ -73,10 +73,6 @@ class Batch(ABC):
             values[unread] = self.style.read_money(arrow.select(self.text(column), unread))
         return values
 
-    def style_at(self, row: int) -> NumberStyle:
-        """The style as this row's own numbers leave it."""
-        return self.style
-
     def with_empty_rows(self) -> "Batch":
         """With the empty rows that data follows, for an output that must line up with its input."""
         return self

@@ -29,8 +29,9 @@ class CellBatch(Batch):
 
     def numbers(self, column: int) -> Floats:
         texts = self.text(column)
-        if self.style.mark == ".":
+        if self.style.mark == "." and not arrow.holds_any(texts, ","):
             return self.style.read(texts)
-        # A declared decimal comma is about numbers typed as text, not about the format's own numbers.
+        # A decimal comma is about numbers typed as text, not about the format's own numbers.
         is_native = [isinstance(row[column], RawNumber) for row in self._rows]
-        return np.where(is_native, self.style.without_gaps(NumberStyle().read(texts)), self.style.read(texts))
+        native = self.style.without_gaps(NumberStyle(declared=True).read(texts))
+        return np.where(is_native, native, self.style.read(texts))

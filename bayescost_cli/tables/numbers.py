@@ -30,6 +30,8 @@ def _spelling(mark: str, thousands: str) -> str:
 
 _SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", ".")}
 _TWO_FACED = r"^[^\d.,]*[1-9]\d{0,2}[.,]\d{3}[^\d.,]*$"  # 2.500, whatever signs stand around it
+_SIGNS = r"(?:[A-Z]{0,3}\$|[^\w.,])*"
+_TWO_FACED_AMOUNT = re.compile(rf"{_SIGNS}[1-9]\d{{0,2}}[.,]\d{{3}}{_SIGNS}")
 _FIGURES = re.compile(r"[-−+\d.,eE%\s]+")
 _IP_ADDRESS = r"^\d+(\.\d+){3}$"
 _AMBIGUOUS = re.compile(r"[-−+(]?[1-9][0-9]{0,2}([.,])[0-9]{3}(\s?%)?[-)]?")
@@ -69,7 +71,8 @@ class NumberStyle:
         is_money = _matches(texts, r"[\p{Sc}(]|-\s*$")
         if is_money.any():
             bare, has_sign = _without_money_signs(arrow.select(texts, is_money))
-            amounts = replace(self, declared=not self.disputed)._read(bare)
+            is_disputed = self.disputed or self._is_disputed_by(texts)
+            amounts = replace(self, declared=not is_disputed, disputed=is_disputed)._read(bare)
             values[is_money] = amounts if has_sign.all() else np.where(has_sign, amounts, self._read(bare))
         return self.without_gaps(values)
 
@@ -115,6 +118,10 @@ class NumberStyle:
         found = _AMBIGUOUS.fullmatch(text.strip())
         return bool(found and not self.declared and (self.disputed or found[1] == self.other_mark))
 
+    def may_be_disputed(self, text: str) -> bool:
+        """Whether this text is an amount by itself, and none among numbers in the other mark."""
+        return not self.declared and bool(_TWO_FACED_AMOUNT.fullmatch(text)) and not self._is_gap_number(text)
+
     def complaint(self, text: str, wanted: str = "a number") -> tuple[str, str | None]:
         """Why this cell is not what was wanted, and the cure if there is a particular one."""
         if self.is_ambiguous(text) or (self.disputed and re.match(_TWO_FACED, text)):
@@ -148,10 +155,18 @@ class NumberStyle:
         return bool(np.isin(self._read(arrow.from_texts([text])), self._gap_numbers)[0])
 
     def _read(self, texts: pa.Array) -> Floats:
-        values = self._read_plain(texts)
+        values, is_disputed = self._read_plain(texts), self.disputed
         if values is None:
             values = self._read_any_spelling(_tidy(texts))
-        return np.where(self.two_faced(texts), np.nan, values) if self.disputed else values
+            is_disputed = is_disputed or self._is_disputed_by(texts)
+        return np.where(self.two_faced(texts), np.nan, values) if is_disputed else values
+
+    def _is_disputed_by(self, column: pa.Array) -> bool:
+        """Whether a column that holds a `2.500` has more numbers plainly in the other mark than in this."""
+        if self.declared or not arrow.holds_any(column, self.other_mark) or not self.two_faced(column).any():
+            return False
+        point, comma = map(np.count_nonzero, plain_marks(column))
+        return bool(comma > point if self.mark == "." else point > comma)
 
     def _read_plain(self, texts: pa.Array) -> Floats | None:
         """The quick way, where each text is a bare number or a usual gap."""

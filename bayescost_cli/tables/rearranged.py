@@ -50,9 +50,6 @@ class Rearranged(Batch):
         batch.share_read, batch.dates = self.share_read, self.dates
         return batch
 
-    def style_at(self, row: int) -> NumberStyle:
-        return self._batch.style_at(row)
-
     def line(self, row: int) -> int:
         return self._batch.line(row)
 

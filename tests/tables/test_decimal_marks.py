@@ -1,9 +1,13 @@
 """`2.500` is two and a half only where nothing around it says otherwise."""
 
 import math
+from functools import partial
 
+import pandas as pd
 import pytest
-from in_process import batches, output, refusal
+from in_process import batches, output, refusal, run
+
+from bayescost_cli.errors import BayescostError
 
 BY_FEE = "costs: {well: {wait: 0, treat: 4}, sick: {wait: fee, treat: 0}}\n"
 NAN = pytest.approx(math.nan, nan_ok=True)
@@ -48,3 +52,14 @@ def test_the_refusal_names_the_flag_that_settles_it(work):
 
 def test_added_numbers_have_a_point_unless_the_separator_is_a_semicolon(work):
     assert output(work, table("|", "5/0,9/0,1"), costs=BY_FEE).endswith("5|0,9|0,1|wait|0.5\n")
+
+
+@pytest.mark.parametrize("name", ["in.csv", "in.jsonl", "in.parquet", "in.xlsx"])
+@pytest.mark.parametrize("fees", [["12,5", "2.500"], ["12,50 €", "2.500 €"]])
+def test_a_column_of_decimal_commas_disputes_its_own_cells_in_every_format(work, name, fees):
+    frame, path = pd.DataFrame({"fee": fees, "well": 0.9, "sick": 0.1}), work.folder / name
+    savers = {".csv": frame.to_csv, ".parquet": frame.to_parquet, ".xlsx": frame.to_excel}
+    savers.get(path.suffix, partial(frame.to_json, orient="records", lines=True))(path, index=False)
+    with pytest.raises(BayescostError, match=r'"2\.500.*" is ambiguous(?s:.*)--decimal'):
+        run(work, f"decide {name} -q -o out", BY_FEE)
+    assert batches(path, decimal=",")[0].amounts(0).tolist() == [12.5, 2500]

@@ -7,7 +7,7 @@ columns that are asked for are ever copied. Python's `csv` module is the oracle 
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
@@ -21,7 +21,7 @@ from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Batch, Fault, Layout
 from bayescost_cli.tables.csv import quotes
 from bayescost_cli.tables.header_search import MOST_COLUMNS
-from bayescost_cli.tables.numbers import NumberStyle, plain_marks
+from bayescost_cli.tables.numbers import plain_marks
 from bayescost_cli.tables.records import CR, LF, QUOTE, Records
 
 _BARE_NUMBER = re.compile(rb"[-+.\deE]+")
@@ -117,9 +117,6 @@ class CsvBatch(Batch):
 
     def amounts(self, column: int) -> Floats:
         return self._read(column, self.style.read_amounts)
-
-    def style_at(self, row: int) -> NumberStyle:
-        return self._disputed_style if self._is_disputed[row] else self.style
 
     def line(self, row: int) -> int:
         return int(self._lines[row])
@@ -221,10 +218,6 @@ class CsvBatch(Batch):
             point, comma = (found.reshape(stops.shape).sum(axis=1) for found in marks)
             is_disputed[rows] = comma > point if self.style.mark == "." else point > comma
         return is_disputed
-
-    @cached_property
-    def _disputed_style(self) -> NumberStyle:
-        return replace(self.style, disputed=True)
 
     def _cells(self, starts: Indices, stops: Indices) -> pa.Array:
         if self._has_quotes and (is_quoted := self._records.bytes[starts] == QUOTE).any():
