@@ -1,6 +1,7 @@
 """A folder as an input: its table files, with the `key=value` folders above them as columns."""
 
 import os
+from codecs import BOM_UTF8
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field, replace
@@ -21,6 +22,8 @@ from bayescost_cli.tables.source import STDIN, Source
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 _LOGS = {"_delta_log": "Delta Lake", "metadata/*.metadata.json": "Iceberg", ".hoodie": "Hudi"}
 _LARGEST_EMPTY_ARCHIVE = 512  # bytes
+_LONGEST_HEADER = 4096  # bytes that are compared
+_PLAIN_SUFFIXES = ("", ".txt", ".dat")
 
 
 @dataclass(frozen=True)
@@ -36,9 +39,7 @@ def table_files(path: str) -> list[TableFile]:
     try:
         _refuse_part_of_logged(Path(path).resolve())
         files = list(_walk(Path(path), {}, ()))
-        # Hive and Hadoop give their parts no suffix.
-        files = [file for file in files if _has_table_suffix(file.path)] or files
-        files = [file for file in files if not _is_empty(file.path)]
+        files = [file for file in _tables_among(files) if not _is_empty(file.path)]
     except OSError as error:
         raise BayescostError(f"cannot read: {error.strerror}", Place(str(error.filename))) from None
     if not files:
@@ -77,6 +78,22 @@ def _walk(folder: Path, partition: dict[str, str | None], above: tuple[Path, ...
 def _is_hidden(name: str) -> bool:
     """`_date=2026` is a partition all the same, and `~$` marks a workbook that is open."""
     return name.startswith((".", "~$")) or (name.startswith("_") and "=" not in name)
+
+
+def _tables_among(files: list[TableFile]) -> list[TableFile]:
+    """Beside files that are named as tables, a plain text is one only if it has their header."""
+    tables = {file.path for file in files if _has_table_suffix(file.path)}
+    if not tables:  # Hive and Hadoop give their parts no suffix
+        return files
+    if texts := [file.path for file in files if Path(file.path).suffix.lower() in _PLAIN_SUFFIXES]:
+        headers = set(map(_first_line, tables))
+        tables |= {path for path in texts if _first_line(path) in headers}
+    return [file for file in files if file.path in tables]
+
+
+def _first_line(path: str) -> bytes:
+    with Path(path).open("rb") as file:
+        return file.readline(_LONGEST_HEADER).removeprefix(BOM_UTF8).strip()
 
 
 def _has_table_suffix(path: str) -> bool:

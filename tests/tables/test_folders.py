@@ -142,3 +142,8 @@ def test_more_parts_than_descriptors(work):
         assert len(rows_of(work)) == 300
     finally:
         resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+
+
+def test_a_text_file_is_a_table_if_it_has_the_tables_header(work):
+    put(work, {"in/a.csv": part(1), "in/a.csv.bak": part(1), "in/b.txt": part(2), "in/README": "Scores\n"})
+    assert [row["id"] for row in rows_of(work)] == ["1", "2"]
