@@ -40,6 +40,7 @@ _CLOCK = (
 )
 _TIME = rf"^(?P<day>.*?)(?:{_CLOCK})?$"
 _SHORT_ISO_CLOCK = r"^(\d{4}-?\d\d-?\d\d)t(\d\d)(\d\d)?(\d\d)?([z+-].*)?$"
+_YEAR_AFTER_CLOCK = r"^([a-z, ]+ \d\d?)( \d\d?:\d\d.*) (\d{4})$"  # as `date` prints it
 
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+")
 _ISO_COMPACT_OR_WEEK = re.compile(r"\d{8}|\d{4}-?w\d\d(?:-?\d)?")
@@ -87,7 +88,7 @@ def complaint(text: str, order: DateOrder | None) -> tuple[str, str]:
 
 
 def _parts(texts: pa.Array) -> dict[str, pa.Array]:
-    texts = pc.utf8_lower(arrow.trim(texts))
+    texts = pc.replace_substring_regex(pc.utf8_lower(arrow.trim(texts)), _YEAR_AFTER_CLOCK, r"\1 \3\2")
     is_short = pc.match_substring_regex(texts, _SHORT_ISO_CLOCK)
     texts = arrow.rewrite(texts, is_short, _with_colons)
     found = pc.extract_regex(texts, "(?s)" + _TIME)
