@@ -11,7 +11,7 @@ import numpy as np
 
 from bayescost_cli.costs.cost_parser import NO_NAMES, CostParser
 from bayescost_cli.costs.evaluate import evaluate
-from bayescost_cli.costs.formula import ByText, Column, Read
+from bayescost_cli.costs.formula import ByText, Column, Node, Number, Read
 from bayescost_cli.costs.texts import text_key
 from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.errors import BayescostError, Place, UsageError, choices, printable, quoted
@@ -27,6 +27,8 @@ from bayescost_cli.report.schema import (
     Summary,
 )
 from bayescost_cli.tables.times import read_time
+
+_TRUTHS = {"true": 1.0, "false": 0.0}
 
 
 class Gate:
@@ -124,7 +126,17 @@ class _PathParser(CostParser):
         super().__init__(text, place, NO_NAMES)
         self.paths: dict[str, Path] = {}
 
+    def convert(self, node: ast.expr, depth: int) -> Node:
+        truth = self._truth(node)
+        return super().convert(node, depth) if truth is None else Number(truth)
+
+    def _truth(self, node: ast.expr) -> float | None:
+        """As JSON spells them, for such figures as `met`."""
+        return _TRUTHS.get(self.as_typed(node).lower())
+
     def name_of(self, node: ast.expr) -> str | None:
+        if self._truth(node) is not None:
+            return None
         steps: list[str | int] = []
         while not isinstance(node, ast.Name):
             match node:

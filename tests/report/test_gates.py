@@ -90,3 +90,8 @@ def test_a_fired_gate_has_status_3_and_complete_outputs(work):
 
 def test_a_mistyped_path_fails_before_any_row(work):
     assert '"rowz"' in work.refusal(PATIENTS, flags="--fail-if 'rowz > 2'", status=2)
+
+
+@pytest.mark.parametrize(("truth", "fires"), [("false", True), ("False", True), ("true", False)])
+def test_a_yes_or_no_figure_is_compared_as_json_spells_it(summary, truth, fires):
+    assert bool(gate(f"realized.resampled == {truth}").alarm(summary)) == fires
