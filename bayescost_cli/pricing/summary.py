@@ -116,6 +116,10 @@ def _offers(guarantee: Guarantee, file: CostFile, history: History) -> Iterator[
     )
     if any(each.actions is None for each in offers):
         yield Paragraph(f"{DASH} is a bound that these labels cannot guarantee.", "note")
+    if offers and len(file.constraints) > 1:
+        yield Paragraph(
+            "The other constraints keep their prices here, and so perhaps not their bounds.", "note"
+        )
 
 
 def _about_guarantees(pricing: Pricing, actions: Indices) -> Iterator[Block]:

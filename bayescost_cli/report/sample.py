@@ -16,9 +16,10 @@ from bayescost_cli.report.schema import Amount, Interval, Setting
 from bayescost_cli.report.tally import Sums
 
 FEWEST_CASES = 30
-NO_LABELS = "there are no labels; pass --label"
 NOT_COUNTED = "it was not counted in one of the merged reports, as by an older version"
 
+_NO_LABELS = "there are no labels; pass --label"
+_NO_LOG = "there are no labels; report on a log with --label, --decided and --propensity"
 _FEWEST_DUE = 7  # chance gives none of this many labels less than once in a thousand times
 _NEGLIGIBLE_ROWS = 0.01
 _PLAIN_ODDS_RATIO = 1.4
@@ -118,7 +119,7 @@ class Sample:
 
     def _why_no_labels(self) -> str | None:
         if not self.has_labels:
-            return NO_LABELS
+            return _NO_LOG if self.context.is_experiment else _NO_LABELS
         if not self.sums["labelled_by_class"].any():
             return "no row has a label"
         return None if self.sums["labelled_weight_powers"][0] > 0 else "the labelled rows' weights sum to 0"

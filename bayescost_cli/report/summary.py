@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayescost_cli.report.sample import NO_LABELS, NOT_COUNTED, Sample, context_of
+from bayescost_cli.report.sample import NOT_COUNTED, Sample, context_of
 from bayescost_cli.report.schema import FORMAT, Cell, Figures, Setting, Summary, WholeRealized
 from bayescost_cli.report.tally import Sums, Tally
 from bayescost_cli.report.topics import exploring, limits
@@ -77,8 +77,8 @@ def _figures(sample: Sample, whole: Sums, setting: Setting) -> Figures:
     costs = CostFigures(sample)
     if no_scores := sample.context.no_scores:
         sample.null(no_scores, "expected", "calibration")
-    if not sample.has_labels:
-        sample.null(NO_LABELS, "realized", "calibration")
+    if sample.no_labels and not sample.has_labels:
+        sample.null(sample.no_labels, "realized", "calibration")
     return {
         "rows": sample.rows,
         "decisions": sample.by_action("decisions"),

@@ -139,3 +139,36 @@ def test_each_groups_shares_are_in_every_format(work):
     assert {row["action"]: float(row["value"]) for row in rows} == pytest.approx(
         {"lend": 1 / 3, "refuse": 2 / 3}
     )
+
+
+def test_scores_for_each_action_get_no_advice_that_they_would_refuse(work):
+    rows = (
+        f"0.01,0.02,{'bad' if row % 3 else 'good'},{'lend' if row % 2 else 'refuse'}\n" for row in range(200)
+    )
+    work.write("in.csv", "p_lend,p_refuse,y,old\n" + "".join(rows))
+    run(work, "report in.csv --prob bad=p_{action} --label y --decided old -o out.txt", COSTS)
+    assert "fit --treatment" in " ".join(work.read("out.txt").split())
+    assert "bayescost calibrate" not in work.read("out.txt")
+    run(work, "report in.csv --prob bad=p_{action} -o out.json", COSTS)
+    assert "--decided and --propensity" in work.read("out.json")
+
+
+@pytest.mark.parametrize(
+    ("more", "words"),
+    [
+        ("", "It keeps the cost file's bounds"),
+        (", price: 1, hard: true", "It keeps"),
+        (", price: 1", "It pays"),
+    ],
+)
+def test_a_priced_rule_is_not_said_to_keep_its_bounds(work, more, words):
+    costs = COSTS + f"constraints: {{few: {{sum: {{refuse: 1}}, at_most: 50{more}}}}}\n"
+    content = table(SOUND, old=lambda p, row: "lend" if row % 2 else "refuse")
+    assert words in said(work, content, "--label y --decided old --propensity 1/2", costs)
+
+
+def test_a_limit_is_said_to_undo_a_guarantee(work):
+    terms = 'mean: truth == "bad", among: action == "lend", at_most: 10%, confidence: 95%, price: 1'
+    costs = COSTS + f"constraints: {{safe: {{{terms}}}}}\n"
+    assert "no longer holds" not in said(work, table(SOUND), "", costs)
+    assert "no longer holds" in said(work, table(SOUND), "--limit refuse=10", costs)

@@ -106,6 +106,12 @@ def _advice(summary: Summary, calibration: Calibration, is_young: bool) -> Itera
         )
         yield Paragraph(text, "warning")
         return
+    if any("{action}" in str(value) for value in (run["flags"] or {}).values()):
+        text = (
+            "Scores for each action take no calibrator. With every label in, fit --treatment learns new ones."
+        )
+        yield Paragraph(text, "warning")
+        return
     if is_young:
         opening = "Calibrating on incomplete labels does harm. Only if all are in, correct the scores"
     elif doubts:

@@ -45,7 +45,8 @@ def _use(figures: ConstraintFigures) -> str:
 
 def _use_by_group(figures: ConstraintFigures) -> str:
     count, groups = figures["group_count"], figures["groups"]
-    text = f"{shown(figures['expected'], figures)} over {'all' if count is None else f'{count:,}'} "
+    value = "no figure" if figures["expected"] is None else shown(figures["expected"], figures)
+    text = f"{value} over {'all' if count is None else f'{count:,}'} "
     text += f"group{'' if count == 1 else 's'} of {JOINT.join(figures['per'])}"
     if figures["bound"] is not None:
         text += f", with {_bound(figures)} in each"
@@ -85,6 +86,9 @@ def _more(figures: ConstraintFigures, summary: Summary) -> Iterator[str]:
         yield f"Without exploring it would be {shown(figures['expected'] - change, figures)}."
     if figures["confidence"] is not None and figures["kept_by"] == "price":
         yield "Its guarantee is about the true rate, which the scores' own figure may miss either way."
+        kept_by = {each["kept_by"] for each in (summary["constraints"] or {}).values()}
+        if summary["limits"] or kept_by & {"solving", "hard"}:
+            yield "It no longer holds if a limit or another bound, and not a price, moves rows."
 
 
 def _groups(figures: ConstraintFigures, most_rows: int) -> Iterator[Block]:

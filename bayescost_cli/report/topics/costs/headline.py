@@ -90,6 +90,8 @@ def _comparison(summary: Summary, total: float | None, measure: Measure) -> str:
 def _doubts(summary: Summary) -> Iterator[str]:
     if (rival := main_rival(summary, fair_measure(summary))) and (bounds := _holding_back(summary, rival)):
         yield f"That is not like for like: the {bounds} hold these decisions back, but not the alternative."
+    if (explored := summary["explore"]) and explored["total"]:
+        yield f"Exploring adds an expected {money(explored['total'], summary['currency'])} to their cost."
     yield from _simpler_winner(summary)
     if (realized := summary["realized"]) and realized["total"] is not None:
         yield from _doubts_of_the_labels(summary, realized)

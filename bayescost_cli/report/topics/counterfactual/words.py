@@ -1,8 +1,8 @@
 """Did it pay, and what would the rule have cost?"""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Literal, NamedTuple
 
 from bayescost_cli.errors import counted
 from bayescost_cli.report.digits import DASH, column, money, percent
@@ -42,10 +42,7 @@ def headline(summary: Summary, found: Counterfactual) -> Iterator[Block]:
         others += [(c.phrase, c.figures["rule_saves"]) for c in (best, *_challengers(found)) if c]
         opening = f"The rule would have {_came_to(rule, currency)}{_interval(rule)}."
         paragraphs.append([opening, *_savings("It would have", others, currency)])
-        if (summary["run"]["costs"] or {}).keys() & {"limits", "constraints"}:
-            paragraphs[-1].append(
-                "It keeps the cost file's bounds, which the log or a single action may not."
-            )
+        paragraphs[-1] += _bounds_kept(summary["run"]["costs"] or {})
     elif best and not paragraphs:
         outcome = f"{_came_to(best.figures, currency)}{_interval(best.figures)}"
         paragraphs.append([f"{best.phrase[0].upper()}{best.phrase[1:]} would have {outcome}."])
@@ -53,6 +50,14 @@ def headline(summary: Summary, found: Counterfactual) -> Iterator[Block]:
         paragraphs.append(["This log cannot tell what other decisions would have cost."])
     for position, each in enumerate(paragraphs):
         yield Paragraph(" ".join(each), "plain" if position else "lead")
+
+
+def _bounds_kept(file: Mapping[str, Any]) -> Iterator[str]:
+    constraints = file.get("constraints", {}).values()
+    if any("price" in each and not each.get("hard") for each in constraints):
+        yield "It pays the cost file's prices, which need not keep it within the bounds on these rows."
+    elif constraints or "limits" in file:
+        yield "It keeps the cost file's bounds, which the log or a single action may not."
 
 
 def _came_to(amount: Amount, currency: str | None) -> str:
