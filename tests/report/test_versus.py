@@ -219,3 +219,16 @@ def test_the_csv_has_the_points_of_the_reliability_and_threshold_plots(work):
     totals = [np.where(frame["fair"] >= at, 2, frame["amount"] * frauds).sum() for at in thresholds]
     assert len(totals) > 20
     assert series("thresholds.0.", ".realized") == pytest.approx(totals)
+
+
+def test_a_merge_notices_that_a_challengers_file_was_replaced(work):
+    frame = payments(600)
+    first, second = (api.fit(frame[[name, "y"]], "y", method="logistic") for name in ("exact", "poor"))
+    nights = [
+        report(rows, label="y", versus_model={"new": model})
+        for rows, model in ((frame[:200], first), (frame[200:400], first), (frame[400:], second))
+    ]
+    assert merged(work, *nights[:2])["run"]["versus_models"] == nights[0]["run"]["versus_models"] != []
+    total = merged(work, *nights)
+    assert total["run"]["versus_models"] is None
+    assert any('differ in the challenger "new"' in note for note in total["merged"]["notes"])

@@ -172,3 +172,9 @@ def test_a_limit_is_said_to_undo_a_guarantee(work):
     costs = COSTS + f"constraints: {{safe: {{{terms}}}}}\n"
     assert "no longer holds" not in said(work, table(SOUND), "", costs)
     assert "no longer holds" in said(work, table(SOUND), "--limit refuse=10", costs)
+
+
+def test_the_headline_owns_up_to_exploring(work):
+    work.write("in.csv", table(SOUND))
+    run(work, "decide in.csv --prob bad=p --explore 20% --seed 1 -o out.csv --report out.txt", COSTS)
+    assert "Exploring adds an expected" in work.read("out.txt").partition("\n\n")[0]

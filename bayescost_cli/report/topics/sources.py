@@ -30,7 +30,7 @@ def words(summary: Summary, is_stored: bool) -> Iterator[Block]:
         if params := run["params"]:
             values = (f"{name} = {v if isinstance(v, str) else number(v)}" for name, v in params.items())
             yield Paragraph(f"Params: {', '.join(values)}.")
-        models = [("Model", run["model"]), *(("Challenger", each) for each in run.get("versus_models") or ())]
+        models = [("Model", run["model"]), *(("Challenger", each) for each in run["versus_models"] or ())]
         for role, model in models:
             if model:
                 yield Paragraph(f"{role}: {model['file']} (SHA-256 {model['sha256'][:12]}).")
