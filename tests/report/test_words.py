@@ -177,4 +177,4 @@ def test_a_limit_is_said_to_undo_a_guarantee(work):
 def test_the_headline_owns_up_to_exploring(work):
     work.write("in.csv", table(SOUND))
     run(work, "decide in.csv --prob bad=p --explore 20% --seed 1 -o out.csv --report out.txt", COSTS)
-    assert "Exploring adds an expected" in work.read("out.txt").partition("\n\n")[0]
+    assert "for exploring." in work.read("out.txt").partition("\n\n")[0]

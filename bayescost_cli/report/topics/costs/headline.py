@@ -91,7 +91,7 @@ def _doubts(summary: Summary) -> Iterator[str]:
     if (rival := main_rival(summary, fair_measure(summary))) and (bounds := _holding_back(summary, rival)):
         yield f"That is not like for like: the {bounds} hold these decisions back, but not the alternative."
     if (explored := summary["explore"]) and explored["total"]:
-        yield f"Exploring adds an expected {money(explored['total'], summary['currency'])} to their cost."
+        yield f"Their cost includes {money(explored['total'], summary['currency'])} for exploring."
     yield from _simpler_winner(summary)
     if (realized := summary["realized"]) and realized["total"] is not None:
         yield from _doubts_of_the_labels(summary, realized)
