@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from bayescost_cli.deciding.added_columns import AddedColumns
-from bayescost_cli.deciding.binding import Binding, Reading
+from bayescost_cli.deciding.binding import Binding
 from bayescost_cli.deciding.drift import Yardsticks
 from bayescost_cli.deciding.ledger import Entry, Ledger, entries
 from bayescost_cli.deciding.priors import settle_priors
 from bayescost_cli.deciding.scenarios import Scenarios
+from bayescost_cli.deciding.variants import Reading
 from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.decision.cases import Decisions, written
 from bayescost_cli.job.listener import Listener

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 
-from bayescost_cli.deciding.binding import Binding, Reading
+from bayescost_cli.deciding.binding import Binding
 from bayescost_cli.deciding.policies.base import BayesRule, InfeasibleError, Policy, Recorded
 from bayescost_cli.deciding.policies.rule import exploring_policy_of, policy_of
+from bayescost_cli.deciding.variants import Reading
 from bayescost_cli.decision.cases import Decided, Decisions, Scenario
 
 
