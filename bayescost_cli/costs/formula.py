@@ -214,6 +214,12 @@ class Parser:
                 self._check_call(function, len(arguments))
                 self._check_commas(arguments)
                 return function, arguments
+            case ast.Attribute():
+                path = quoted(self.as_typed(node))
+                raise self.error(
+                    "has a dot, which a bare name cannot",
+                    f"for a nested field or such a column, write col({path})",
+                )
             case ast.Tuple():
                 raise self.error("has a stray comma", "write numbers like 1000 or 0.5")
         raise self.error("uses something that a formula cannot")

@@ -14,7 +14,7 @@ from bayescost_cli.costs.texts import NamedTexts, text_keys
 from bayescost_cli.costs.values import read_formula
 from bayescost_cli.decision.arrays import Floats, Indices, Mask
 from bayescost_cli.errors import BayescostError, Place, UsageError, choices, quoted
-from bayescost_cli.names import loose_key
+from bayescost_cli.names import loose_key, yes_or_no
 from bayescost_cli.reading.named_texts import TextWatch
 from bayescost_cli.reading.rows import Rows
 from bayescost_cli.tables import arrow
@@ -57,7 +57,9 @@ class FormulaColumns:
         reads = [(read, self.positions[read.name]) for read in self.params.reads_of([formula])]
         for read, column in reads:
             if isinstance(read, Column) and not np.isfinite(rows.amounts(column)[row]):
-                return rows.unreadable(column, row, "a finite number")
+                fault, cell = rows.unreadable(column, row, "a finite number"), rows.cell(column, row)
+                hint = f'test a column of yes and no as text, as in col({quoted(read.name)}) == "true"'
+                return fault if yes_or_no(cell) is None else fault._replace(hint=hint)
             if isinstance(read, Time) and np.isnan(rows.times(column)[row]):
                 return rows.not_a_time(column, row)
         for read, column in reads:

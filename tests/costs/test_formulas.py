@@ -118,3 +118,8 @@ def test_anything_else_is_refused(formula, words):
 def test_a_date_without_quotes_is_no_arithmetic(date):
     with pytest.raises(BayescostError, match=f'write "{date}"'):
         compiled(f"5 if day < {date} else 1")
+
+
+def test_a_dotted_name_is_pointed_to_col():
+    with pytest.raises(BayescostError, match=r'write col\("order.total"\)'):
+        compiled("2 * order.total")

@@ -1,6 +1,7 @@
 """Which texts name which class or category."""
 
 import pytest
+from in_process import decided, refusal
 
 from bayescost_cli.job.score_options import ScoreOptions
 from bayescost_cli.reading.vocabulary import MISSING, UNKNOWN, Vocabulary
@@ -41,3 +42,11 @@ def test_a_full_stop_is_ignored_as_a_last_resort():
 def test_init_takes_labels_of_0_and_1_for_scores_of_false_and_true(work):
     path = work.write("in.csv", "p_False,p_True,y\n0.1,0.9,1\n0.8,0.2,0\n")
     assert survey(Files([str(path)], ReadOptions()), "y", []) == Survey(["False", "True"], ScoreOptions())
+
+
+@pytest.mark.parametrize("yes", ["True", "yes", "t"])
+def test_the_hint_for_a_yes_used_as_a_number_works(work, yes):
+    table, costs = f"well,sick,frail\n0.8,0.2,{yes}\n", "miss_cost:\n  well: 1\n  sick: 9 if {} else 1\n"
+    test = 'col("frail") == "true"'
+    assert test in refusal(work, table, costs=costs.format("frail"))
+    assert decided(work, table, costs=costs.format(test))[0][0] == "sick"
