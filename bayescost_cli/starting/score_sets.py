@@ -1,6 +1,5 @@
 """Recognizing score columns, and so the classes, where there is no cost file yet to name them."""
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -91,10 +90,16 @@ def _trimmed(run: list[str], sample: Mapping[str, Floats]) -> list[str]:
     return run
 
 
+def _shared_length(names: Sequence[str]) -> int:
+    """How many characters they all start with."""
+    alike = [len(set(letters)) == 1 for letters in zip(*names, strict=False)]
+    return [*alike, False].index(False)
+
+
 def _score_set(columns: Sequence[str]) -> ScoreSet | None:
     """The classes are what is left between the words that all the names share."""
-    shared_start = len(os.path.commonprefix(columns))  # noqa: RUF071 (these are no paths)
-    shared_end = len(os.path.commonprefix([column[::-1] for column in columns]))  # noqa: RUF071
+    shared_start = _shared_length(columns)
+    shared_end = _shared_length([column[::-1] for column in columns])
     starts = set.intersection(*(set(_edges(column)[:-1]) for column in columns))
     start = max((start for start in starts if start <= shared_start), default=0)
     ends = set.intersection(*({len(c) - e for e in _edges(c) if e > start} for c in columns))
