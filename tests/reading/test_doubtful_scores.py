@@ -180,7 +180,7 @@ def test_a_lone_log_probability_is_not_passed_off_as_a_logit(work):
         ("True,False\n0.9,0.1\n", ""),
         ("prob_no,prob_yes\n0.1,0.9\n", ""),
         ("m_True\n0.9\n", "--prob-pattern m_{}"),
-        ("p_no,p_yes,p_0,p_1\n0.9,0.1,0.1,0.9\n", ""),
+        ("p_no,p_yes,m_0,m_1\n0.9,0.1,0.1,0.9\n", ""),
     ],
 )
 def test_score_columns_may_spell_yes_and_no_their_own_way(work, table, flags):

@@ -81,18 +81,18 @@ def _as_spelled(header: Header, classes: Sequence[str], pattern: str | None) -> 
     if len(classes) != 2 or set(answers) != {False, True}:
         return classes
 
-    def has_columns(names: Sequence[str]) -> bool:
+    def patterns(names: Sequence[str]) -> list[str]:
         if pattern:
-            return any(header.matches(pattern.replace("{}", name)) for name in names)
-        # Any other pair, such as sex_0 and sex_1, is more likely a feature.
-        return any(
-            (each == "{}" or SCORE_WORD.search(each.lower())) and header.matches(each.replace("{}", names[1]))
-            for column in header.columns
-            for each in _patterns_around(names[0], column)
-        )
+            return [pattern] if any(header.matches(pattern.replace("{}", name)) for name in names) else []
+        around = (each for column in header.columns for each in _patterns_around(names[0], column))
+        return [each for each in around if header.matches(each.replace("{}", names[1]))]
 
-    spellings = ([words[bool(answer)] for answer in answers] for words in _NO_AND_YES)
-    return next(filter(has_columns, [classes, *spellings]), classes)
+    for words in () if patterns(classes) else _NO_AND_YES:
+        names = [words[bool(answer)] for answer in answers]
+        # Any other pair, such as sex_0 and sex_1, is more likely a feature.
+        if any(each in (pattern, "{}") or SCORE_WORD.search(each.lower()) for each in patterns(names)):
+            return names
+    return classes
 
 
 def _pattern_columns(header: Header, classes: Sequence[str], pattern: str) -> dict[int, int]:
