@@ -1,6 +1,7 @@
 """What a run keeps in order to tell whether its rows are like earlier ones."""
 
-from bayescost_cli.deciding.binding import Binding, Reading
+from bayescost_cli.deciding.binding import Binding
+from bayescost_cli.deciding.variants import Reading
 from bayescost_cli.report.tally import Sums, Tally
 from bayescost_cli.report.topics.drift import features
 

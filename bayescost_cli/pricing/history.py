@@ -7,9 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from bayescost_cli.costs.file import CostFile
-from bayescost_cli.deciding.binding import Binding, Reading
+from bayescost_cli.deciding.binding import Binding
 from bayescost_cli.deciding.policies.priced import charged
 from bayescost_cli.deciding.policies.rule import policy_of
+from bayescost_cli.deciding.variants import Reading
 from bayescost_cli.decision.arrays import Floats, Indices, Mask, pick
 from bayescost_cli.decision.cases import Cases
 from bayescost_cli.decision.constraints.linear import holds

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from bayescost_cli.costs.constraints import Constraint
-from bayescost_cli.deciding.binding import Binding, Reading
+from bayescost_cli.deciding.binding import Binding
 from bayescost_cli.deciding.job import LoadedJob
+from bayescost_cli.deciding.variants import Reading
 from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.errors import BayescostError, Warn, counted, listed, quoted
 from bayescost_cli.models.features import count_in_bins
