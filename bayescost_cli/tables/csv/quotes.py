@@ -78,7 +78,10 @@ def check_they_swallow_no_rows(records: Records, delimiter: str, breaks: Indices
                 f"a quote opens on this line and closes on line {records.first_line + last}, "
                 "though each of these lines looks like a row of its own"
             )
-            hint = 'if the quotes belong to the text, double them and put quotes around their cells: "55"""'
+            hint = (
+                'if the quotes belong to the text, double them and put quotes around their cells: "55"""; '
+                "if these lines are one cell, save the table as Parquet or JSON Lines"
+            )
             raise BayescostError(message, records.place(line_starts[first]), hint)
 
 
