@@ -77,7 +77,7 @@ class Records:
             line += count
 
     def check_text(self) -> None:
-        if not self.data.isascii():
+        if self.bytes.max(initial=0) > 127:  # unlike `isascii`, this lets other threads run
             self.decode()
 
     def decode(self) -> str:
@@ -147,7 +147,7 @@ def cut(
 ) -> Iterator[Records]:
     """Without a delimiter, quotes have no meaning and a record is a line."""
     rest, (offset, line) = b"", start
-    for chunk, is_last in _with_final_line_end(_in_whole_lines(_from_offset(chunks, offset))):
+    for chunk, is_last in _with_final_line_end(_from_offset(chunks, offset)):
         offset += len(chunk)
         data = rest + chunk
         if offset == len(data):
@@ -182,17 +182,6 @@ def _from_offset(chunks: Iterable[bytes], offset: int) -> Iterator[bytes]:
         if offset < len(chunk):
             yield chunk[offset:]
         offset = max(0, offset - len(chunk))
-
-
-def _in_whole_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """Where it can be done, so that most blocks are copied once, here, and not joined and cut again."""
-    rest = b""
-    for chunk in chunks:
-        end = chunk.rfind(b"\n") + 1 or len(chunk)
-        yield b"".join([rest, memoryview(chunk)[:end]])
-        rest = chunk[end:]
-    if rest:
-        yield rest
 
 
 def _with_final_line_end(chunks: Iterable[bytes]) -> Iterator[tuple[bytes, bool]]:

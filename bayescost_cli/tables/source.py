@@ -112,7 +112,7 @@ class Source:
     def _unpacked(self) -> Iterator[bytes]:
         with self.reading(), self._open() as raw:
             stream = pa.CompressedInputStream(pa.PythonFile(raw, "r"), self._codec) if self._codec else raw
-            while chunk := stream.read(CHUNK_BYTES):
+            while chunk := stream.read(CHUNK_BYTES + (_to_line_end(raw, CHUNK_BYTES) if self.size else 0)):
                 yield chunk
 
     def _recoded(self, encoding: str) -> Iterator[bytes]:
@@ -150,6 +150,11 @@ def _spooling() -> Iterator[None]:
     except OSError as error:
         message = f"cannot keep a temporary copy of the input: {error.strerror or error}"
         raise BayescostError(message, hint="set TMPDIR to a folder with room, or name a plain file") from None
+
+
+def _to_line_end(file: io.RawIOBase, ahead: int) -> int:
+    """How much further the line goes on, if not far. A chunk of whole lines is a block without a copy."""
+    return os.pread(file.fileno(), ahead // 512, file.tell() + ahead).find(b"\n") + 1
 
 
 def _version(status: os.stat_result) -> tuple[int, int, int]:
