@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -10,13 +10,14 @@ from typer.core import TyperCommand
 
 from bayescost_cli.flags import INPUTS, Flag, build, flags_of
 from bayescost_cli.flags.forms import Switch
+from bayescost_cli.frozen import frozen
 
 COMMON = "Common options"
 _COMMON_FLAGS = ("costs", "prob", "model", "label", "output", "report", "format", "fail-if", "job", "quiet")
 _LAST_HEADINGS = ("Bad rows", "Reading the input")
 
 
-@dataclass(frozen=True)
+@frozen
 class Command:
     run: Callable[[Any], None]
     job: type

@@ -99,8 +99,8 @@ def _status_of_run() -> int:
     except MemoryError:
         say(
             "out of memory",
-            "limits, constraints without a price, estimated priors, --labels, price and fitting hold every row; "
-            "try fewer at once",
+            "limits, constraints without a price, estimated priors, --labels, price and fitting "
+            "hold every row; try fewer at once",
         )
         return FAILED
     except OSError as error:

@@ -1,19 +1,19 @@
 """`bayescost sql`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from bayescost_cli import flags
 from bayescost_cli.cli.command import command
 from bayescost_cli.cli.console import Console
 from bayescost_cli.errors import UsageError
+from bayescost_cli.frozen import frozen
 from bayescost_cli.job.options import CostOptions, Job
 from bayescost_cli.job.output_columns import ColumnOptions
 from bayescost_cli.job.score_options import ScoreOptions
 from bayescost_cli.tables.sink import Outputs
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class SqlJob(Job):
     HEADING = "The query"
 

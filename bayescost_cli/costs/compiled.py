@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,11 +15,12 @@ from bayescost_cli.costs.params import Params, RowValues
 from bayescost_cli.decision.arrays import Floats, Mask
 from bayescost_cli.decision.matrix import CostMatrix
 from bayescost_cli.errors import BayescostError, quoted
+from bayescost_cli.frozen import frozen
 
 _UNDEFINED_HINT = "look for a division by zero, or the log or root of a negative, here and in its params"
 
 
-@dataclass(frozen=True)
+@frozen
 class CompiledTerms:
     """As `decision.usage.Terms`, before there are rows."""
 

@@ -3,13 +3,14 @@
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from bayescost_cli.costs.formula import Apply, ByName, ByText, Formula, Node, Number, Param
 from bayescost_cli.costs.texts import ANY_OTHER, group_values, text_key
 from bayescost_cli.errors import BayescostError, Place, quoted
 from bayescost_cli.flags.forms import split_list
+from bayescost_cli.frozen import frozen
 from bayescost_cli.tables.periods import split_key
 
 Term = Formula | Mapping[int, Formula]
@@ -18,7 +19,7 @@ Term = Formula | Mapping[int, Formula]
 _TESTS = ("<", "<=", ">", ">=", "==", "!=", "not")
 
 
-@dataclass(frozen=True)
+@frozen
 class Constraint:
     name: str
     place: Place

@@ -4,13 +4,14 @@ import ast
 import math
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from bayescost_cli.costs.axis import Axis
 from bayescost_cli.costs.formula import Apply, ByName, ByText, Formula, Node, Number, Parser, Time
 from bayescost_cli.costs.lookups import Lookup, Value
 from bayescost_cli.costs.texts import text_key
 from bayescost_cli.errors import BayescostError, Place, choices, quoted
+from bayescost_cli.frozen import frozen
 from bayescost_cli.names import Names
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.numbers import NumberStyle
@@ -19,7 +20,7 @@ from bayescost_cli.tables.times import read_time
 TRUTH, ACTION = "truth", "action"
 
 
-@dataclass(frozen=True)
+@frozen
 class Scope:
     """The names that are not columns."""
 
@@ -34,7 +35,7 @@ class Scope:
 NO_NAMES = Scope()
 
 
-@dataclass(frozen=True)
+@frozen
 class _Options:
     """A part of a formula that takes one of a few known values: a text, a lookup, `truth` or `action`."""
 

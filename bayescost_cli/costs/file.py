@@ -2,7 +2,7 @@
 
 import keyword
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ from bayescost_cli.costs.lookups import Lookup, read_lookup
 from bayescost_cli.costs.values import Limit, read_formula, read_limit, read_names, read_shares
 from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.errors import BayescostError, Place, UsageError, choices, quoted
+from bayescost_cli.frozen import frozen
 from bayescost_cli.tables.source import read_whole
 
 _KEYS = (
@@ -29,7 +30,7 @@ _KEYS = (
 _TRUTH_WORDS = {"true": "1", "false": "0"}
 
 
-@dataclass(frozen=True)
+@frozen
 class Priors:
     train: Floats | None = None
     deploy: Floats | None = None
@@ -37,7 +38,7 @@ class Priors:
     place: Place | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class CostFile:
     source: str
     grid: Grid

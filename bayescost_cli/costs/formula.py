@@ -5,41 +5,41 @@ import math
 import re
 import warnings
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
 from bayescost_cli.costs.saved_text import CURLY_QUOTES, CURLY_QUOTES_HINT
 from bayescost_cli.errors import BayescostError, Place, choices, quoted
+from bayescost_cli.frozen import frozen
 
 MOST_NESTING = 100
 MOST_CHARACTERS = 100_000
 
 
-@dataclass(frozen=True)
+@frozen
 class Number:
     value: float
 
 
-@dataclass(frozen=True)
+@frozen
 class Param:
     name: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Column:
     """A column read as a number."""
 
     name: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Time:
     """A column read as seconds since 1970."""
 
     name: str
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class ByText:
     """A number that depends on a column's text. All text in a formula comes down to this, or to `ByName`."""
 
@@ -49,7 +49,7 @@ class ByText:
     written: str  # the part of the formula that it stands for
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class ByName:
     """A number for each class, or for each action."""
 
@@ -58,7 +58,7 @@ class ByName:
     written: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Apply:
     """An operator or a function. `+`, `min`, `max`, `and` and `or` take any number of arguments.
 
@@ -76,7 +76,7 @@ Leaf = Number | Param | ByName | Read
 Node = Leaf | Apply
 
 
-@dataclass(frozen=True)
+@frozen
 class Formula:
     text: str
     tree: Node

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -15,6 +15,7 @@ from bayescost_cli.costs.evaluate import evaluate
 from bayescost_cli.costs.formula import Formula, Number
 from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.errors import BayescostError, Place, quoted
+from bayescost_cli.frozen import frozen
 from bayescost_cli.tables.numbers import NumberStyle
 
 _PLAIN_NUMBER = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]{1,2})?")
@@ -83,7 +84,7 @@ def _read_share(entry: Entry) -> float:
     return share
 
 
-@dataclass(frozen=True)
+@frozen
 class Limit:
     """At most so many rows, or so large a share of them."""
 

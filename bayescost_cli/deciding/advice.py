@@ -1,7 +1,6 @@
 """Warnings about a run that is valid, but probably not what the user meant."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from bayescost_cli.deciding.job import LoadedJob
 from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.decision.posteriors import SUM_TOLERANCE
 from bayescost_cli.errors import Warn, counted, listed, quoted
+from bayescost_cli.frozen import frozen
 from bayescost_cli.job.output_columns import POSTERIOR_OF, earlier_decisions
 from bayescost_cli.tables.header import Header
 
@@ -40,7 +40,7 @@ def advise_on_default_labels(job: LoadedJob, warn: Warn) -> None:
         )
 
 
-@dataclass(frozen=True)
+@frozen
 class BarredActions:
     """Sees how many rows a column of decisions gives an action that `allow` bars."""
 
@@ -55,7 +55,7 @@ class BarredActions:
         )
 
 
-@dataclass(frozen=True)
+@frozen
 class LikelihoodSums:
     """Sees each class's sum of likelihoods."""
 

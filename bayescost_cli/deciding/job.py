@@ -1,13 +1,13 @@
 """What `decide` and `report` are told, and the same with its files loaded."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 from bayescost_cli import flags
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.errors import UsageError, quoted
 from bayescost_cli.flags import File
 from bayescost_cli.flags.forms import Keys, Line, Share
+from bayescost_cli.frozen import frozen
 from bayescost_cli.job.options import BadRowOptions, CostOptions, TableJob, TruthOptions
 from bayescost_cli.job.output_columns import ColumnOptions, Extra
 from bayescost_cli.job.report_options import DeliveryOptions
@@ -18,7 +18,7 @@ from bayescost_cli.report.merging.stored import StoredReport, load_report
 from bayescost_cli.report.topics.drift.reference import Reference
 
 
-@dataclass(frozen=True)
+@frozen
 class AnalysisOptions:
     HEADING = "More in the report"
 
@@ -44,7 +44,7 @@ class AnalysisOptions:
     weight_by_evidence: bool = flags.switch("Weigh each row by p(x), where each is one possible test result.")
 
 
-@dataclass(frozen=True)
+@frozen
 class ExploreOptions:
     HEADING = "Exploring"
 
@@ -58,7 +58,7 @@ class ExploreOptions:
             raise UsageError("--seed must be 0 or more")
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class DecidingJob(TableJob):
     costs: CostOptions = flags.group(CostOptions)
     scores: ScoreOptions = flags.group(ScoreOptions)
@@ -114,7 +114,7 @@ WRITING_ROWS = ("keep", "add", "prefix", "precision", "output-format", "report",
 """The flags of `decide` alone."""
 
 
-@dataclass(frozen=True)
+@frozen
 class LoadedJob:
     options: DecidingJob
     costs: CostFile

@@ -1,7 +1,6 @@
 """Keeping each constraint's sums by its own groups, of which there may be more than a report lists."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from bayescost_cli.costs.constraints import Constraint
 from bayescost_cli.deciding.policies.groups import Groups
 from bayescost_cli.decision.arrays import Floats, grown
 from bayescost_cli.decision.cases import Decisions, written
+from bayescost_cli.frozen import frozen
 from bayescost_cli.reading.constraints import ConstraintReader
 from bayescost_cli.report.adder import Adder
 from bayescost_cli.report.digits import figure
@@ -18,7 +18,7 @@ from bayescost_cli.report.topics.constraints.schema import ConstraintFacts
 from bayescost_cli.report.topics.constraints.standing import Standing
 
 
-@dataclass(frozen=True)
+@frozen
 class Entry:
     """One block's part of one constraint, by the block's groups."""
 

@@ -1,7 +1,6 @@
 """The readings of one table: those that prepare, and the one that decides."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -16,6 +15,7 @@ from bayescost_cli.deciding.scenarios import Scenarios
 from bayescost_cli.deciding.variants import Reading
 from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.decision.cases import Decisions, written
+from bayescost_cli.frozen import frozen
 from bayescost_cli.job.listener import Listener
 from bayescost_cli.job.options import OnBad
 from bayescost_cli.job.output_columns import output_shape
@@ -31,7 +31,7 @@ from bayescost_cli.tables.table import MOST_BATCH_ROWS, Table
 _MOST_WORKING_CELLS = 1 << 20
 
 
-@dataclass(frozen=True)
+@frozen
 class Wanted:
     """What a run is to give besides the report's figures."""
 
@@ -40,7 +40,7 @@ class Wanted:
     bins: bool = False  # the sums behind the plots
 
 
-@dataclass(frozen=True)
+@frozen
 class _Finished:
     """All that is kept of a block while it waits for its turn."""
 

@@ -1,13 +1,13 @@
 """One batch's good rows under each scores and costs that the run's scenarios need."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from bayescost_cli.decision.arrays import Indices, Mask
 from bayescost_cli.decision.cases import Cases, Scenario
 from bayescost_cli.decision.matrix import CostMatrix
 from bayescost_cli.decision.usage import Terms
+from bayescost_cli.frozen import frozen
 from bayescost_cli.reading.row_costs import CostReader
 from bayescost_cli.reading.rows import Rows
 
@@ -15,7 +15,7 @@ Variant = tuple[str | None, int | None]
 """A scenario's challenger and step: whose scores, under which costs."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Reading:
     """One batch, read."""
 

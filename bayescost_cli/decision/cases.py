@@ -1,7 +1,7 @@
 """Rows that are ready to be decided, and the ways in which one run decides them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -10,9 +10,10 @@ from bayescost_cli.decision.arrays import Floats, Indices, Mask
 from bayescost_cli.decision.matrix import CostMatrix
 from bayescost_cli.decision.rule import ExpectedCosts
 from bayescost_cli.decision.usage import Use
+from bayescost_cli.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Cases:
     """The good rows of a block, under one set of scores and one of costs."""
 

@@ -1,18 +1,18 @@
 """The class shares that best explain unlabelled rows, by EM (Saerens, Latinne and Decaestecker, 2002)."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
 from bayescost_cli.decision.arrays import Floats
+from bayescost_cli.frozen import frozen
 
 MOST_ROUNDS = 300
 
 _TOLERANCE = 1e-9
 
 
-@dataclass(frozen=True)
+@frozen
 class Estimate:
     shares: Floats
     converged: bool

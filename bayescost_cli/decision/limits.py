@@ -5,7 +5,6 @@ unlimited action. Its optimum is seldom unique, so the ties are then settled amo
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from itertools import combinations
 from math import fsum
 
@@ -15,12 +14,13 @@ from bayescost_cli.decision.arrays import Floats, Indices, Mask, first_true, pic
 from bayescost_cli.decision.graphs import reachable, shortest_paths
 from bayescost_cli.decision.rule import TIE_TOLERANCE
 from bayescost_cli.decision.transport import Placement, batches, place
+from bayescost_cli.frozen import frozen
 
 # Costs are shrunk by this power of two, which changes no digit, so that sums of the largest stay finite.
 _HEADROOM = 2.0**-24
 
 
-@dataclass(frozen=True)
+@frozen
 class Assignment:
     actions: Indices
     prices: dict[int, float]  # for each limited action, what one more slot would save
@@ -36,7 +36,7 @@ class InfeasibleLimitsError(Exception):
         self.slots = slots
 
 
-@dataclass(frozen=True)
+@frozen
 class _Problem:
     """The rows in terms of nodes: the limited actions in order, and last the row's best unlimited one."""
 

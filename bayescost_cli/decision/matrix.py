@@ -1,15 +1,16 @@
 """The costs `λ[y][a]` of a block of rows."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 
 import numpy as np
 
 from bayescost_cli.decision.arrays import Floats, Indices, Mask, any_of, mix, pick
+from bayescost_cli.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class CostMatrix:
     """A (class, action) matrix in which only the cells that differ from row to row take a vector."""
 

@@ -9,9 +9,10 @@ from bayescost_cli.decision.arrays import Floats, Indices, pick
 from bayescost_cli.decision.constraints.linear import ROUNDING
 from bayescost_cli.decision.rule import ExpectedCosts, decide
 from bayescost_cli.decision.usage import ByAction, taken
+from bayescost_cli.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Ration:
     use: ByAction  # never negative
     groups: Indices  # (row,)

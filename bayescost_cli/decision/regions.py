@@ -1,6 +1,5 @@
 """Which posteriors lead to which action. Matrices are (class, action)."""
 
-from dataclasses import dataclass
 from fractions import Fraction
 from itertools import groupby, pairwise
 from operator import itemgetter
@@ -10,12 +9,13 @@ import numpy as np
 from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.decision.matrix import CostMatrix
 from bayescost_cli.decision.rule import TIE_TOLERANCE, decide, expected_costs
+from bayescost_cli.frozen import frozen
 
 _SOLVER_TOLERANCE = 1e-9
 _BALANCING_ROUNDS = 10
 
 
-@dataclass(frozen=True)
+@frozen
 class Region:
     """A range of the second class's posterior. It is one point for an action that only wins a tie."""
 

@@ -1,16 +1,15 @@
 """Bayes' minimum-cost rule: take the action `a` with the least `L(a) = Σ_y p(y|x) λ[y][a]`."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from bayescost_cli.decision.arrays import Floats, Indices, first_true, pick
 from bayescost_cli.decision.matrix import CostMatrix
+from bayescost_cli.frozen import frozen
 
 TIE_TOLERANCE = 1e-12
 
 
-@dataclass(frozen=True)
+@frozen
 class ExpectedCosts:
     values: Floats  # L as (action, row); infinite where the action is barred
     scale: Floats  # Σ_y p(y|x) |λ[y][a]|, which bounds the rounding error of L

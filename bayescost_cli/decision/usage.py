@@ -1,19 +1,19 @@
 """What each row would use of a constraint, under each action."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from bayescost_cli.decision.arrays import Floats, Indices, Mask
 from bayescost_cli.decision.matrix import CostMatrix
 from bayescost_cli.decision.rule import TIE_TOLERANCE
+from bayescost_cli.frozen import frozen
 
 ByAction = Mapping[int, Floats]
 """A value for each row under some actions; under the others it is 0."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Terms:
     """A constraint's formulas on a block. A matrix that does not depend on the truth has one class only."""
 
@@ -26,7 +26,7 @@ class Terms:
         return Terms(self.value.select(rows), among, self.bound[rows] if self.bound.ndim else self.bound)
 
 
-@dataclass(frozen=True)
+@frozen
 class Grouping:
     """Which group each row of a block is in."""
 
@@ -34,7 +34,7 @@ class Grouping:
     names: Sequence[str]
 
 
-@dataclass(frozen=True)
+@frozen
 class Use:
     """The terms in expectation under the posteriors, without the rows' weights."""
 

@@ -1,7 +1,6 @@
 """The matrix for one imagined row, whose columns come from --set."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from bayescost_cli.costs.params import RowValues
 from bayescost_cli.costs.texts import ANY_OTHER, NamedTexts, group_values, text_key
 from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.errors import BayescostError, UsageError, choices, quoted
+from bayescost_cli.frozen import frozen
 from bayescost_cli.names import Names
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.numbers import NumberStyle
@@ -22,7 +22,7 @@ from bayescost_cli.tables.times import read_time
 _BAD_ROW = "a row with these values would be a bad row"
 
 
-@dataclass(frozen=True)
+@frozen
 class Example:
     compiled: CompiledCosts
     cells: Mapping[str, str]  # the row

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,11 +13,12 @@ from bayescost_cli.decision.regions import Region, always_as_good, never_chosen,
 from bayescost_cli.explain.cell_formula import cell_formula
 from bayescost_cli.explain.example import Example, example_row
 from bayescost_cli.explain.transposed import transposed_warning
+from bayescost_cli.frozen import frozen
 
 _KEYS_AS_GIVEN = ("priors", "limits", "allow", "observed", "currency", "unscored", "lookups", "constraints")
 
 
-@dataclass(frozen=True)
+@frozen
 class Explanation:
     """What the example row lacks the columns for is None, as is what does not apply."""
 

@@ -5,12 +5,13 @@ Each is declared once. The command line, job files, the Python API and the audit
 
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import Field, dataclass, field, fields, is_dataclass, replace
+from dataclasses import Field, field, fields, is_dataclass, replace
 from enum import Enum
 from typing import Any, TypeVar
 
 from bayescost_cli.errors import UsageError
 from bayescost_cli.flags.forms import Choice, Data, Form, Listed, Pairs, Repeated, Switch, Whole
+from bayescost_cli.frozen import frozen
 
 Options = TypeVar("Options")
 
@@ -25,7 +26,7 @@ class File(Enum):
     WRITTEN = "written"
 
 
-@dataclass(frozen=True)
+@frozen
 class Flag:
     metavar: str
     help: str

@@ -4,12 +4,13 @@ import csv
 import io
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from decimal import Decimal
 from enum import StrEnum
 from typing import Any
 
 from bayescost_cli.errors import UsageError, choices, quoted
+from bayescost_cli.frozen import frozen
 
 Data = str | Sequence["Data"] | Mapping[str, "Data"]
 """Every scalar is text, as it is on the command line."""
@@ -57,7 +58,7 @@ class Form:
         return value
 
 
-@dataclass(frozen=True)
+@frozen
 class Spelled(Form):
     """Text that is hard to type has a word."""
 
@@ -102,7 +103,7 @@ class Share(Form):
         return f"{value * 100:.12g}%"
 
 
-@dataclass(frozen=True)
+@frozen
 class Choice(Form):
     kind: type[StrEnum]
 
@@ -137,7 +138,7 @@ class Keys(Repeated):
         return ",".join(value)
 
 
-@dataclass(frozen=True)
+@frozen
 class Listed(Form):
     """`a,b`, which may also be repeated."""
 
@@ -164,7 +165,7 @@ class Line(Listed):
         return join_list(value)
 
 
-@dataclass(frozen=True)
+@frozen
 class Pairs(Form):
     """`name=value`, repeated for each name."""
 

@@ -1,19 +1,19 @@
 """The flags that several commands share. What rules each other out is checked here."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from enum import StrEnum
 
 from bayescost_cli import flags
 from bayescost_cli.costs.file import CostFile, load_cost_file
 from bayescost_cli.errors import UsageError
 from bayescost_cli.flags import File
+from bayescost_cli.frozen import frozen
 from bayescost_cli.tables.options import ReadOptions
 from bayescost_cli.tables.source import STDIN
 from bayescost_cli.tables.table import Files
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Job:
     """What every command has."""
 
@@ -22,7 +22,7 @@ class Job:
     output: str | None = flags.flag("FILE", "Write here, not to stdout.", short="-o", file=File.WRITTEN)
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class TableJob(Job):
     """What every command that reads a table has."""
 
@@ -44,7 +44,7 @@ class TableJob(Job):
         return paths
 
 
-@dataclass(frozen=True)
+@frozen
 class CostOptions:
     HEADING = "Costs"
 
@@ -66,7 +66,7 @@ class CostOptions:
         return (file or self.load()).with_params(self.set).with_limits(self.limit)
 
 
-@dataclass(frozen=True)
+@frozen
 class TruthOptions:
     HEADING = "Outcomes"
 
@@ -102,7 +102,7 @@ class OnBad(StrEnum):
     BLANK = "blank"
 
 
-@dataclass(frozen=True)
+@frozen
 class BadRowOptions:
     HEADING = "Bad rows"
 

@@ -1,7 +1,6 @@
 """The columns of a written table: those of the input that are kept, and the names of those added."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from enum import StrEnum
 
 import pyarrow as pa
@@ -9,6 +8,7 @@ import pyarrow as pa
 from bayescost_cli import flags
 from bayescost_cli.errors import BayescostError, Place, UsageError, listed
 from bayescost_cli.flags.forms import Choice
+from bayescost_cli.frozen import frozen
 from bayescost_cli.names import fold
 from bayescost_cli.tables.batch import Layout
 from bayescost_cli.tables.header import Header
@@ -36,7 +36,7 @@ class Extra(StrEnum):
     REASONS = "reasons"
 
 
-@dataclass(frozen=True)
+@frozen
 class ColumnOptions:
     HEADING = "Output"
 

@@ -1,13 +1,13 @@
 """How a finished report is delivered."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from bayescost_cli import flags
+from bayescost_cli.frozen import frozen
 from bayescost_cli.report.formats import ReportFormat
 
 
-@dataclass(frozen=True)
+@frozen
 class DeliveryOptions:
     HEADING = "More in the report"
 

@@ -1,17 +1,18 @@
 """Where the scores are, and what kind they are."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from bayescost_cli import flags
 from bayescost_cli.decision.posteriors import ScoreKind
 from bayescost_cli.errors import UsageError, quoted
+from bayescost_cli.frozen import frozen
 
 ACTION = "{action}"
 """In a column's name, this gives each action scores of its own."""
 
 
-@dataclass(frozen=True)
+@frozen
 class ScoreOptions:
     HEADING = "Scores"
 

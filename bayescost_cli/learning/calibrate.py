@@ -1,6 +1,6 @@
 """`calibrate`: from somebody else's scores and their labels to a model that corrects them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.decision.matrix import CostMatrix
 from bayescost_cli.decision.posteriors import bayes
 from bayescost_cli.errors import BayescostError, Place, UsageError, Warn, listed, quoted
+from bayescost_cli.frozen import frozen
 from bayescost_cli.job.listener import Listener
 from bayescost_cli.job.options import CostOptions
 from bayescost_cli.job.output_columns import kept_columns
@@ -36,7 +37,7 @@ _STANDARD_ERRORS = 2.0
 _LEAST_SHARE = 1e-12
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class CalibrateJob(LearningJob):
     costs: CostOptions = flags.group(CostOptions)
     scores: ScoreOptions = flags.group(ScoreOptions)

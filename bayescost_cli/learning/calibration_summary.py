@@ -1,7 +1,6 @@
 """What `calibrate` tells the user at its end: the cost before and after, on held-out rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from bayescost_cli.decision.matrix import CostMatrix
 from bayescost_cli.decision.posteriors import bayes, log, prior_shift
 from bayescost_cli.decision.rule import decide, expected_costs
 from bayescost_cli.errors import Warn, counted, listed
+from bayescost_cli.frozen import frozen
 from bayescost_cli.models.fitting.sample import Outcomes
 from bayescost_cli.models.model import Calibrator
 from bayescost_cli.report.digits import column, money, number
@@ -20,7 +20,7 @@ _STANDARD_ERRORS = 2.0
 _MOST_CLASSES_SHOWN = 10
 
 
-@dataclass(frozen=True)
+@frozen
 class Change:
     """Of a mean over the rows."""
 
@@ -39,7 +39,7 @@ class Change:
         return Change(float(shares @ before), float(shares @ after), bool(is_clear))
 
 
-@dataclass(frozen=True)
+@frozen
 class Comparison:
     cost: Change
     log_loss: Change

@@ -1,13 +1,14 @@
 """Reading a whole table to learn from it: the part that `fit` and `calibrate` share."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import TypeVar
 
 import numpy as np
 
 from bayescost_cli.decision.arrays import Floats, Indices, Mask
 from bayescost_cli.errors import BayescostError, Place, Warn, counted, listed, quoted
+from bayescost_cli.frozen import frozen
 from bayescost_cli.job.listener import Listener
 from bayescost_cli.job.options import OnBad
 from bayescost_cli.job.output_columns import ColumnOptions, earlier_decisions
@@ -29,7 +30,7 @@ from bayescost_cli.tables.table import Table
 Part = TypeVar("Part")
 
 
-@dataclass(frozen=True)
+@frozen
 class SideOutputs:
     """What is wanted besides the model."""
 
@@ -38,14 +39,14 @@ class SideOutputs:
     rejects: Destination | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Learnt:
     model: Predictor
     summary: list[Section]
     left_out: Sequence[tuple[str, str]] = ()  # the columns that were not used as features, and why
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Examples:
     """Each array has an entry for every row of the input."""
 

@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 from bayescost_cli import flags
 from bayescost_cli.errors import BayescostError, UsageError, listed, quoted
+from bayescost_cli.frozen import frozen
 from bayescost_cli.job import output_columns as added
 from bayescost_cli.learning.left_out import REPEATED_NAME
 from bayescost_cli.names import fold
@@ -28,7 +28,7 @@ _ROLES = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class FeatureOptions:
     HEADING = "Features"
 
@@ -39,7 +39,7 @@ class FeatureOptions:
     )
 
 
-@dataclass(frozen=True)
+@frozen
 class FeatureChoice:
     columns: list[int]
     categorical: set[int]

@@ -2,12 +2,12 @@
 
 import shlex
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from bayescost_cli.decision.arrays import Floats, Indices, Mask
 from bayescost_cli.errors import Warn, listed, printable, quoted
+from bayescost_cli.frozen import frozen
 from bayescost_cli.learning.feature_types import is_named_like_an_id
 from bayescost_cli.models.features import Feature
 from bayescost_cli.models.fitting.leaks import gives_label_away, is_grouping
@@ -47,7 +47,7 @@ def _fingerprints(rows: Rows, column: int) -> Floats:
     return np.array([hash(text) if text else np.nan for text in texts], np.float64)[positions]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Flattery:
     features: Sequence[Feature]
     matrix: Floats

@@ -1,10 +1,10 @@
 """What `fit` and `calibrate` are told."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from bayescost_cli import flags
 from bayescost_cli.errors import UsageError
+from bayescost_cli.frozen import frozen
 from bayescost_cli.job.options import BadRowOptions, OnBad, TableJob, TruthOptions
 from bayescost_cli.job.output_columns import ColumnOptions
 from bayescost_cli.learning.feature_choice import FeatureOptions
@@ -13,7 +13,7 @@ from bayescost_cli.models.fitting.recipe import Recipe
 NOT_FOR_HELD_OUT = ("add", "precision")
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class LearningJob(TableJob):
     truth: TruthOptions = flags.group(TruthOptions)
     group: str | None = flags.flag("COLUMN", "Keep the rows of each value, such as a customer, in one fold.")
@@ -49,7 +49,7 @@ class LearningJob(TableJob):
         return self.truth.label_default is not None and self.truth.mature is None
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class FitJob(LearningJob):
     time: str | None = flags.flag(
         "COLUMN", "Times or years: judge each period by a model of the earlier ones."

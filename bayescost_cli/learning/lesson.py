@@ -1,11 +1,12 @@
 """All that `fit` reads of a table before any model is fitted."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.errors import UsageError, Warn, choices, quoted
+from bayescost_cli.frozen import frozen
 from bayescost_cli.job.listener import Listener
 from bayescost_cli.job.output_columns import kept_columns
 from bayescost_cli.learning.examples import Examples, SideOutputs, read_examples
@@ -26,7 +27,7 @@ from bayescost_cli.tables.header import Header
 from bayescost_cli.tables.table import Table
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Lesson:
     classes: tuple[str, ...]
     examples: Examples  # of every row

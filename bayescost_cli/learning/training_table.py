@@ -1,12 +1,12 @@
 """The features of a table that no model describes yet, as a matrix."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 
 import numpy as np
 
 from bayescost_cli.decision.arrays import Floats, Indices, Mask
 from bayescost_cli.errors import Warn, listed, quoted
+from bayescost_cli.frozen import frozen
 from bayescost_cli.learning import left_out as why
 from bayescost_cli.learning.feature_choice import FeatureChoice, no_features
 from bayescost_cli.learning.feature_types import Census
@@ -24,7 +24,7 @@ _FEWEST_ROWS_TO_BE_SURE = 10
 _MANY_CATEGORIES = 20
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class TrainingTable:
     features: tuple[Feature, ...]
     matrix: Floats  # (row, feature), for every row of the input

@@ -1,12 +1,12 @@
 """`fit --treatment`: the actions of a log, and whether it can teach what they do."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from bayescost_cli.decision.arrays import Floats, Indices
 from bayescost_cli.errors import BayescostError, Warn, counted, listed, quoted
+from bayescost_cli.frozen import frozen
 from bayescost_cli.learning.examples import Examples
 from bayescost_cli.models.features import Feature
 from bayescost_cli.models.fitting.folds import TOO_FEW, can_cross_validate
@@ -23,7 +23,7 @@ _BINS = 8
 _FEWEST_DUE = 5  # rows in a cell of a chi-squared test
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Treatments:
     names: tuple[str, ...]
     taken: Indices  # by the rows that teach

@@ -1,12 +1,11 @@
 """What an action does to the outcome: `log p(y|x,a) = scale[a] × shared[y] + score_a[y] + constant`."""
 
-from dataclasses import dataclass
-
 from bayescost_cli.decision.arrays import Floats
+from bayescost_cli.frozen import frozen
 from bayescost_cli.models.estimator import Estimator
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Effect:
     action: str
     scale: float

@@ -1,16 +1,15 @@
 """Numeric features lose their unit and origin before any estimator sees them."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from bayescost_cli.decision.arrays import Floats
+from bayescost_cli.frozen import frozen
 
 FARTHEST = 1e9
 """Scaled values stop here, so that their squares are finite and they fit a tree's 32-bit floats."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Scaling:
     centres: Floats  # 0 for a categorical feature
     spreads: Floats  # 1 for a categorical feature

@@ -1,13 +1,12 @@
 """Terms that read one feature. Each turns scaled (feature, row) columns into (class, row) scores."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from bayescost_cli.decision.arrays import Floats
+from bayescost_cli.frozen import frozen
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class CategoryScores:
     """A score for each category."""
 
@@ -21,7 +20,7 @@ class CategoryScores:
         return _fill_gaps(found, codes, self.missing)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Line:
     """A score in proportion to the value."""
 
@@ -34,7 +33,7 @@ class Line:
         return _fill_gaps(self.slopes[:, None] * x, x, self.missing)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Curve:
     """A score that runs straight from knot to knot, and is level beyond the outer ones."""
 
@@ -52,7 +51,7 @@ class Curve:
         return _fill_gaps(result, x, self.missing)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Bell:
     """The log density of a normal distribution for each class. A missing value drops out."""
 

@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -18,13 +17,14 @@ from bayescost_cli.costs.file import CostFile, parse_cost_file
 from bayescost_cli.costs.saved_text import decode
 from bayescost_cli.costs.values import read_formula
 from bayescost_cli.errors import BayescostError, Place, Warn, printable
+from bayescost_cli.frozen import frozen
 from bayescost_cli.pricing.yaml_text import NotEditableError, YamlText, flow
 
 _ORIGIN = "# bayescost price: "
 _EARLIER_ORIGIN = re.compile(f"^{_ORIGIN}.*\n", re.MULTILINE)
 
 
-@dataclass(frozen=True)
+@frozen
 class CostText:
     file: CostFile
     original: bytes | None  # what the user wrote, which may lack the file's prices and overrides

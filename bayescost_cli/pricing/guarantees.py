@@ -1,7 +1,7 @@
 """The price of a constraint that has a `confidence`, and the refusals in words."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from decimal import Decimal
 
 import numpy as np
@@ -23,6 +23,7 @@ from bayescost_cli.decision.prices.path import rounded
 from bayescost_cli.decision.rule import ExpectedCosts
 from bayescost_cli.decision.usage import ByAction
 from bayescost_cli.errors import BayescostError, counted, quoted
+from bayescost_cli.frozen import frozen
 from bayescost_cli.pricing.history import History
 from bayescost_cli.report.digits import number, percent
 
@@ -30,7 +31,7 @@ _OTHER_TOLERANCES = 0.25, 0.5, 1, 1.5, 2  # times the one that was asked for
 _MOST_LABELS = 10**9
 
 
-@dataclass(frozen=True)
+@frozen
 class Offer:
     """What a bound would allow."""
 

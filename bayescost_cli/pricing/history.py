@@ -1,7 +1,7 @@
 """The rows that prices are made from, held so that they can be decided again at any prices."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -17,10 +17,11 @@ from bayescost_cli.decision.constraints.linear import holds
 from bayescost_cli.decision.matrix import CostMatrix
 from bayescost_cli.decision.rule import ExpectedCosts, decide
 from bayescost_cli.decision.usage import taken
+from bayescost_cli.frozen import frozen
 from bayescost_cli.pricing.pools import Pools
 
 
-@dataclass(frozen=True)
+@frozen
 class Usage:
     """By pool: a constraint's expected sum in one run or period, or its mean."""
 

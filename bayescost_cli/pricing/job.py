@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from bayescost_cli import flags
 from bayescost_cli.deciding.job import DecidingJob
 from bayescost_cli.errors import UsageError, quoted
 from bayescost_cli.flags import File
 from bayescost_cli.flags.forms import Form
+from bayescost_cli.frozen import frozen
 from bayescost_cli.job.options import BadRowOptions, CostOptions, TableJob, TruthOptions
 from bayescost_cli.job.score_options import ScoreOptions
 from bayescost_cli.tables.numbers import NumberStyle
@@ -26,7 +26,7 @@ class _Runs(Form):
         return runs
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class PricingJob(TableJob):
     costs: CostOptions = flags.group(CostOptions)
     scores: ScoreOptions = flags.group(ScoreOptions)

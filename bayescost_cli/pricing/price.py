@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from bayescost_cli import flags
@@ -11,6 +11,7 @@ from bayescost_cli.deciding.job import LoadedJob
 from bayescost_cli.deciding.passes import Passes, Wanted
 from bayescost_cli.deciding.run import bound
 from bayescost_cli.errors import BayescostError, Place, counted, listed, quoted
+from bayescost_cli.frozen import frozen
 from bayescost_cli.job.listener import Listener
 from bayescost_cli.pricing.advice import advise, assumptions
 from bayescost_cli.pricing.cost_text import CostText
@@ -26,7 +27,7 @@ from bayescost_cli.tables.table import TableSource
 _NOT_ABOUT_THE_PRICES = ("output", "quiet", "rejects", "job", "costs")
 
 
-@dataclass(frozen=True)
+@frozen
 class Pricing:
     text: CostText
     data: bytes

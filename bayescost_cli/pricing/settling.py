@@ -1,7 +1,7 @@
 """Finding all the prices of a cost file, each of which moves the rows that the others are set by."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from bayescost_cli.costs.constraints import Constraint
 from bayescost_cli.costs.file import CostFile
@@ -11,6 +11,7 @@ from bayescost_cli.decision.constraints.linear import LinearConstraint
 from bayescost_cli.decision.constraints.solving import dual_prices
 from bayescost_cli.decision.prices.keeping import NoPricesError, keeping_prices
 from bayescost_cli.errors import BayescostError, Place, listed
+from bayescost_cli.frozen import frozen
 from bayescost_cli.pricing.guarantees import Guarantee
 from bayescost_cli.pricing.history import History
 
@@ -19,7 +20,7 @@ _MOST_TURNS = 14
 _FIRST_OVERSHOOT = 0.004
 
 
-@dataclass(frozen=True)
+@frozen
 class Settled:
     file: CostFile
     unguaranteed: CostFile  # as it would be priced without the constraints that have a confidence

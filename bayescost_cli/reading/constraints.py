@@ -1,7 +1,6 @@
 """What a batch's rows would use of each constraint, in which groups, and at which prices."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from bayescost_cli.costs.texts import ANY_OTHER, price_key
 from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.decision.usage import Grouping, Terms, Use, bounds_by_group
 from bayescost_cli.errors import BayescostError, counted, listed, quoted
+from bayescost_cli.frozen import frozen
 from bayescost_cli.reading.keys import KeyReader, crossed, values_of
 from bayescost_cli.reading.rows import Rows
 from bayescost_cli.tables.header import Header
@@ -17,7 +17,7 @@ from bayescost_cli.tables.header import Header
 _EXAMPLES = 3
 
 
-@dataclass(frozen=True)
+@frozen
 class Placement:
     """What holds for the good rows of a batch whatever the scores and the params."""
 
@@ -85,7 +85,7 @@ def uneven_bound(constraint: Constraint, group: str, one: float, other: float) -
     )
 
 
-@dataclass(frozen=True)
+@frozen
 class _Unpriced:
     rows: int
     examples: list[str]
@@ -96,7 +96,7 @@ class _Unpriced:
         )
 
 
-@dataclass(frozen=True)
+@frozen
 class _UnpricedGroups:
     constraint: str
 

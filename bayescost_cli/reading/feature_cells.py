@@ -1,13 +1,12 @@
 """From a column's cells to a feature's values, for a model that is being fitted or one that has been."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from bayescost_cli.decision.arrays import Floats, Mask
 from bayescost_cli.errors import counted, quoted
+from bayescost_cli.frozen import frozen
 from bayescost_cli.models.features import Cells
 from bayescost_cli.names import yes_or_no
 from bayescost_cli.reading.rows import Rows
@@ -20,7 +19,7 @@ _BOUND = r"^\s*(?:[<>]=?|[≤≥])\s*(.+)$|^(.+?)\s*\+\s*$"
 _THURSDAY = 3  # the first day of 1970
 
 
-@dataclass(frozen=True)
+@frozen
 class _Bounds:
     """Sees the cells such as `>4` in a column that had none in training."""
 

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from bayescost_cli.errors import quoted
+from bayescost_cli.frozen import frozen
 from bayescost_cli.models.features import Feature
 from bayescost_cli.names import fold, loose_key, without_point_zero
 from bayescost_cli.report.digits import percent
@@ -14,7 +15,7 @@ _SLACK = 0.02
 _FALSE_ALARMS = 1e-3
 
 
-@dataclass(frozen=True)
+@frozen
 class Gaps:
     """Sees how many cells are gaps."""
 
@@ -35,7 +36,7 @@ class Gaps:
         return f"in {seen:,} of {rows:,} rows, the feature {quoted(self.column)} has no value{before}"
 
 
-@dataclass(frozen=True)
+@frozen
 class Unseen:
     """Sees how many cells hold a category that the model does not know."""
 
@@ -67,7 +68,7 @@ class Example:
         return min(self, other)
 
 
-@dataclass(frozen=True)
+@frozen
 class Respelt:
     """Sees a code that is taken for a category only because both are the same number."""
 

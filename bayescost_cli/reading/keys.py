@@ -1,7 +1,6 @@
 """Sorting rows into groups by keys: columns, or the hour, day, week or month of a time column."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +10,7 @@ from bayescost_cli.decision.arrays import Mask, distinct
 from bayescost_cli.decision.usage import Grouping
 from bayescost_cli.errors import BayescostError, choices, quoted
 from bayescost_cli.flags.forms import split_list
+from bayescost_cli.frozen import frozen
 from bayescost_cli.names import WHOLE_WITH_POINT
 from bayescost_cli.reading.rows import Rows
 from bayescost_cli.tables import arrow
@@ -18,7 +18,7 @@ from bayescost_cli.tables.header import Header
 from bayescost_cli.tables.periods import JOINT, Period, name_periods, split_key
 
 
-@dataclass(frozen=True)
+@frozen
 class Key:
     column: int
     period: Period | None

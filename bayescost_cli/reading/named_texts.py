@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import islice, takewhile
 from unicodedata import normalize
 
 from bayescost_cli.costs.texts import ANSWERS
 from bayescost_cli.errors import quoted
+from bayescost_cli.frozen import frozen
 from bayescost_cli.names import loose_key
 from bayescost_cli.tables.numbers import NumberStyle
 
@@ -15,7 +15,7 @@ _MOST_SAMPLED = 500  # of a column's other values, and of the texts that match n
 _SHORTEST_TYPO = 4
 
 
-@dataclass(frozen=True)
+@frozen
 class Seen:
     """Of a column's values, by `text_key`."""
 
@@ -28,7 +28,7 @@ class Seen:
         return Seen(self.named | later.named, {**self.aliased, **later.aliased}, others)
 
 
-@dataclass(frozen=True)
+@frozen
 class TextWatch:
     column: str
     named: frozenset[str]

@@ -1,7 +1,7 @@
 """From a batch to its posteriors: scores or features, then calibration, then priors."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.decision.estimation import Estimate
 from bayescost_cli.decision.posteriors import bayes
 from bayescost_cli.errors import BayescostError, UsageError, Warn, quoted
+from bayescost_cli.frozen import frozen
 from bayescost_cli.job.score_options import ACTION, ScoreOptions
 from bayescost_cli.reading.priors import log_factors, priors_in_force
 from bayescost_cli.reading.rows import Rows
@@ -20,7 +21,7 @@ from bayescost_cli.tables.header import Header
 from bayescost_cli.tables.table import Table
 
 
-@dataclass(frozen=True)
+@frozen
 class Beliefs:
     posteriors: Floats  # (class, row), or (action, class, row) where the action changes them
     log_likelihoods: Floats | None = None  # of the scored classes; these two only for likelihoods

@@ -1,15 +1,15 @@
 """A model file as a job uses it."""
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from bayescost_cli.frozen import frozen
 from bayescost_cli.tables.source import read_whole
 
 if TYPE_CHECKING:  # a run without a model should not wait for these
     from bayescost_cli.models.model import Predictor
 
 
-@dataclass(frozen=True)
+@frozen
 class StoredModel:
     model: "Predictor"
     source: str

@@ -1,13 +1,13 @@
 """What is known of each row besides its scores: its label, its weight and the action that was taken."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.decision.arrays import Floats, Indices, Mask
 from bayescost_cli.errors import UsageError, Warn, choices, quoted
+from bayescost_cli.frozen import frozen
 from bayescost_cli.job.options import TruthOptions
 from bayescost_cli.reading.formulas import FormulaReader
 from bayescost_cli.reading.label_file import LabelFile
@@ -19,7 +19,7 @@ from bayescost_cli.tables.options import ReadOptions
 from bayescost_cli.tables.table import Files
 
 
-@dataclass(frozen=True)
+@frozen
 class RowFacts:
     labels: Indices | None  # MISSING for an unlabelled row
     weights: Floats | None

@@ -1,10 +1,10 @@
 """What is fine in a few rows but suspicious in many: counted block by block, and judged at the end."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any, Protocol
 
 from bayescost_cli.errors import Warn
+from bayescost_cli.frozen import frozen
 
 _FEWEST_ODD_ROWS = 10
 
@@ -15,7 +15,7 @@ class Watch(Protocol):
     def warning(self, seen: Any, rows: int) -> str | None: ...
 
 
-@dataclass(frozen=True)
+@frozen
 class InMostRows:
     """Sees how many rows this is true of."""
 

@@ -7,12 +7,13 @@ those bounds do not show it to be safe.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from sqlglot import exp
 
 from bayescost_cli.decision.rule import TIE_TOLERANCE
 from bayescost_cli.errors import BayescostError
+from bayescost_cli.frozen import frozen
 from bayescost_cli.sql.nodes import (
     Operand,
     Sql,
@@ -45,7 +46,7 @@ _LARGEST_EXPONENT = 690.0
 _MOST_TERMS = 200  # engines limit the depth of an expression
 
 
-@dataclass(frozen=True)
+@frozen
 class Value:
     sql: Sql
     most: float = LARGEST  # of its size

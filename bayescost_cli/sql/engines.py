@@ -1,11 +1,11 @@
 """Where engines differ in ways that sqlglot does not translate."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from sqlglot import exp
 
 from bayescost_cli.errors import UsageError, choices, quoted
+from bayescost_cli.frozen import frozen
 from bayescost_cli.sql.nodes import Sql, all_of, as_double, as_text, binary, call, case
 
 # Postgres raises on a text that is no number or is out of a double's range, and has no TRY_CAST.
@@ -82,7 +82,7 @@ def _limit_fence(select: exp.Select) -> exp.Select:
     return _offset_fence(select.limit(-1, copy=False))
 
 
-@dataclass(frozen=True)
+@frozen
 class Engine:
     dialect: str
     number: Callable[[Sql], Sql] = _try_cast  # a cell of any type as a double, or NULL

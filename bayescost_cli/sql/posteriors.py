@@ -1,18 +1,19 @@
 """From score columns to posteriors in SQL. On a bad row, every posterior is NULL."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from sqlglot import exp
 
 from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.decision.posteriors import SUM_TOLERANCE, ScoreKind
+from bayescost_cli.frozen import frozen
 from bayescost_cli.sql.arithmetic import BEYOND, LARGEST, Arithmetic, Value, double, literal, negative
 from bayescost_cli.sql.nodes import Sql, between, binary, call, case, extreme, null_if
 
 
-@dataclass(frozen=True)
+@frozen
 class Scores:
     columns: Sequence[str | None]  # by class; None for the other class of a lone column
     kind: ScoreKind = ScoreKind.PROBABILITY

@@ -1,12 +1,12 @@
 """The whole rule as one SELECT."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 from sqlglot import ErrorLevel
 
 from bayescost_cli.costs.compiled import CompiledCosts
 from bayescost_cli.errors import BayescostError
+from bayescost_cli.frozen import frozen
 from bayescost_cli.sql.arithmetic import Arithmetic
 from bayescost_cli.sql.charges import Charges
 from bayescost_cli.sql.engines import engine_for
@@ -17,7 +17,7 @@ from bayescost_cli.sql.rule import Rule
 from bayescost_cli.sql.stages import Stages
 
 
-@dataclass(frozen=True)
+@frozen
 class Query:
     compiled: CompiledCosts
     table: str

@@ -1,10 +1,9 @@
 """`decision.rule` in SQL: expected costs with any charges, their minimum, and the first action that ties."""
 
-from dataclasses import dataclass
-
 from sqlglot import exp
 
 from bayescost_cli.costs.compiled import CompiledCosts
+from bayescost_cli.frozen import frozen
 from bayescost_cli.sql.arithmetic import BEYOND, Arithmetic, Value, absolute
 from bayescost_cli.sql.charges import Charges
 from bayescost_cli.sql.expectations import Expectations
@@ -12,7 +11,7 @@ from bayescost_cli.sql.formulas import Formulas
 from bayescost_cli.sql.nodes import Sql, all_of, binary, case, extreme, is_known, nth, null_if, opposite
 
 
-@dataclass(frozen=True)
+@frozen
 class ExpectedCost:
     true: Sql  # without the charges
     value: Sql  # with them; BEYOND where the action is barred

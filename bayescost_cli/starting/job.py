@@ -2,15 +2,15 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from bayescost_cli import flags
 from bayescost_cli.errors import UsageError, quoted
+from bayescost_cli.frozen import frozen
 from bayescost_cli.job.options import TableJob
 from bayescost_cli.tables.source import STDIN
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class InitJob(TableJob):
     HEADING = ""
 

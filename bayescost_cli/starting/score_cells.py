@@ -3,13 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 
 from bayescost_cli.decision.arrays import Indices
 from bayescost_cli.decision.posteriors import SUM_TOLERANCE, ScoreKind
+from bayescost_cli.frozen import frozen
 from bayescost_cli.job.score_options import ScoreOptions
 from bayescost_cli.reading.scores.stated_order import indexed_outcomes
 from bayescost_cli.reading.scores.witnesses import PREDICTED
@@ -25,7 +26,7 @@ _NAMES = re.compile("label|class|name|categor", re.IGNORECASE)
 _MOST_ROWS = 0.75  # as a share; a few bad rows should not hide the scores
 
 
-@dataclass(frozen=True)
+@frozen
 class ScoreCell:
     column: int
     names: int | None = None  # the column that holds the classes, which may be the same

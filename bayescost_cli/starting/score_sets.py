@@ -3,19 +3,19 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.decision.posteriors import SUM_TOLERANCE
+from bayescost_cli.frozen import frozen
 from bayescost_cli.reading.scores.columns import SCORE_WORD
 
 _WORD_EDGE = re.compile(r"(?<=[\W_])|(?=[\W_])|(?<=\D)(?=\d)|(?<=[a-z])(?=[A-Z])|^|$")
 _MOST_ODD_ROWS = 0.25  # as a share; a few bad rows should not hide the scores
 
 
-@dataclass(frozen=True)
+@frozen
 class ScoreSet:
     pattern: str  # as for --prob-pattern
     classes: list[str]

@@ -1,13 +1,14 @@
 """A first look at the user's data: its classes, and where its scores are."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.decision.posteriors import ScoreKind
 from bayescost_cli.errors import BayescostError, Place, listed, quoted
+from bayescost_cli.frozen import frozen
 from bayescost_cli.job.score_options import ScoreOptions
 from bayescost_cli.names import loose_key
 from bayescost_cli.reading.scores.columns import find_score_columns, is_named_as_score_of
@@ -31,7 +32,7 @@ _SAMPLE_ROWS = 1000
 _NAME_THE_CLASSES = "pass --label COLUMN for the column of true classes, or --classes a,b"
 
 
-@dataclass(frozen=True)
+@frozen
 class Survey:
     classes: Sequence[str]
     scores: ScoreOptions | None = None  # what `decide` must be told; None if no scores were found

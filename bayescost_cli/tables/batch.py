@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from bayescost_cli.decision.arrays import Floats, Mask
 from bayescost_cli.errors import Place
+from bayescost_cli.frozen import frozen
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.json_text import json_cells
 from bayescost_cli.tables.numbers import NumberStyle
@@ -19,7 +20,7 @@ HeaderCheck = Callable[[list[str]], object]
 """Raises BayescostError unless these column names hold what the job needs."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Layout:
     file: str
     columns: list[str]

@@ -1,10 +1,10 @@
 """Which format and codec a path or a flag stands for."""
 
-from dataclasses import dataclass
 from pathlib import PurePath
 from typing import NamedTuple
 
 from bayescost_cli.errors import BayescostError, Place, UsageError, choices, quoted
+from bayescost_cli.frozen import frozen
 
 CODECS = {"gz": "gzip", "bz2": "bz2", "zst": "zstd"}
 
@@ -61,7 +61,7 @@ _OWN_SIGNATURES = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Format:
     kind: str
     codec: str | None = None

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from itertools import islice
 
 from bayescost_cli.errors import BayescostError, Place, UsageError
+from bayescost_cli.frozen import frozen
 from bayescost_cli.tables.batch import HeaderCheck
 
 MOST_COLUMNS = 100_000
@@ -15,7 +15,7 @@ _NUMBER = re.compile(r"-?[\d.,]+([eE][+-]?\d+)?")
 _FRACTION = re.compile(r"-?\d*[.,]\d+([eE][+-]?\d+)?")
 
 
-@dataclass(frozen=True)
+@frozen
 class Candidate:
     """One way to split one line."""
 

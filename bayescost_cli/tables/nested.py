@@ -1,12 +1,12 @@
 """Dotted paths, such as `output.probs`, into cells that hold objects: in JSON, Parquet and data frames."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from bayescost_cli.frozen import frozen
 from bayescost_cli.names import Names
 from bayescost_cli.tables import arrow
 
@@ -14,7 +14,7 @@ Content: TypeAlias = pa.Field | Sequence[object]
 """What shows a column's keys: its type, or else a sample of its cells."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Field:
     """A value inside a column's cells."""
 

@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from bayescost_cli.decision.arrays import Floats, Mask
 from bayescost_cli.errors import quoted
+from bayescost_cli.frozen import frozen
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.significant import written
 
@@ -37,7 +38,7 @@ _IP_ADDRESS = r"^\d+(\.\d+){3}$"
 _AMBIGUOUS = re.compile(r"[-−+(]?[1-9][0-9]{0,2}([.,])[0-9]{3}(\s?%)?[-)]?")
 
 
-@dataclass(frozen=True)
+@frozen
 class NumberStyle:
     """A file's decimal mark and its gaps. The other mark is read too, wherever it can mean only one thing."""
 

@@ -1,15 +1,14 @@
 """What the user settles about reading a table, where the file does not."""
 
-from dataclasses import dataclass
-
 from bayescost_cli import flags
 from bayescost_cli.errors import UsageError, quoted
 from bayescost_cli.flags.forms import Line, Spelled
+from bayescost_cli.frozen import frozen
 from bayescost_cli.tables.numbers import NumberStyle
 from bayescost_cli.tables.times import DateOrder
 
 
-@dataclass(frozen=True)
+@frozen
 class ReadOptions:
     HEADING = "Reading the input"
 

@@ -2,7 +2,6 @@
 
 import codecs
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 
 from bayescost_cli.decision.arrays import Indices, Mask
 from bayescost_cli.errors import BayescostError, Place
+from bayescost_cli.frozen import frozen
 
 MOST_RECORD_BYTES = 16 << 20
 LF, CR, QUOTE = b'\n\r"'
@@ -29,7 +29,7 @@ class Start(NamedTuple):
 TOP = Start()
 
 
-@dataclass(frozen=True)
+@frozen
 class Records:
     data: bytes
     quotes: Indices  # where quoted stretches open and close, in turn

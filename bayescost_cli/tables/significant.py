@@ -13,7 +13,7 @@ from bayescost_cli.tables import arrow
 MOST_DIGITS = 17
 
 _EXACT_DIGITS = 15  # a decimal with no more survives the trip through a float
-_EXACT_POWERS: Floats = 10.0 ** np.arange(23)
+_EXACT_POWERS = np.array([10**power for power in range(23)], np.float64)
 _LEAST_PLAIN, _LEAST_WITH_EXPONENT = 1e-6, 1e10  # as Arrow writes floats
 _FEWEST_WORTH_SPELLING = 1000
 

@@ -5,7 +5,6 @@ Arrow's own types and flat lists in text are read in bulk. Only other cells pass
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from math import nan
 
 import numpy as np
@@ -13,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bayescost_cli.decision.arrays import Floats, Indices, Mask
+from bayescost_cli.frozen import frozen
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Batch
 from bayescost_cli.tables.json_text import text_cells
@@ -27,7 +27,7 @@ _STRUCTURE = ":=>\"'[({"
 _NAME_KEY = re.compile("label|class|name", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
+@frozen
 class Vectors:
     """The items of a batch's cells, end to end."""
 

@@ -3,13 +3,13 @@
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
 
 from bayescost_cli.decision.arrays import Mask
 from bayescost_cli.errors import BayescostError, Place, quoted
+from bayescost_cli.frozen import frozen
 from bayescost_cli.tables.batch import Batch, Layout
 from bayescost_cli.tables.nested import Columns
 from bayescost_cli.tables.sink import Sink
@@ -17,7 +17,7 @@ from bayescost_cli.tables.sink import Sink
 DEFAULT_DIGITS = 10
 
 
-@dataclass(frozen=True)
+@frozen
 class Shape:
     """The columns of an output."""
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,11 +14,12 @@ from bayescost_cli.decision.constraints.refusals import MOST_GROUPS, TooManyGrou
 from bayescost_cli.decision.constraints.relaxation import UnboundedError, relax
 from bayescost_cli.decision.constraints.sampling import sample
 from bayescost_cli.decision.constraints.search import search
+from bayescost_cli.frozen import frozen
 
 _ROWS_TO_FORESEE = 30_000
 
 
-@dataclass(frozen=True)
+@frozen
 class Optimum:
     problem: Problem
     units: Floats  # how much of each line as it was given makes a unit of the problem's

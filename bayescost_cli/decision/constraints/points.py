@@ -1,7 +1,5 @@
 """What a set of prices implies: each row's action, a lower bound, and the moves that are in doubt."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from bayescost_cli.decision.arrays import Floats, Indices
@@ -10,11 +8,12 @@ from bayescost_cli.decision.constraints.linear import ROUNDING
 from bayescost_cli.decision.constraints.problem import Problem, nth_least, typical
 from bayescost_cli.decision.constraints.programme import Programme, Split
 from bayescost_cli.decision.transport import batches
+from bayescost_cli.frozen import frozen
 
 TIE = 1e-9
 
 
-@dataclass(frozen=True)
+@frozen
 class Point:
     prices: Floats
     actions: Indices  # the cheapest at these prices

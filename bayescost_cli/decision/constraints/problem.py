@@ -4,7 +4,7 @@ Each group of each constraint is a *line* of the programme. Bounds, prices and r
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import Self
@@ -13,12 +13,13 @@ import numpy as np
 
 from bayescost_cli.decision.arrays import Floats, Indices, Mask, first_true, pick
 from bayescost_cli.decision.constraints.linear import ROUNDING, LinearConstraint
+from bayescost_cli.frozen import frozen
 
 _GLANCE = 2000
 _STRIDE = 13
 
 
-@dataclass(frozen=True)
+@frozen
 class Moves:
     """Changes of action, and what each does to the constraints."""
 
@@ -38,7 +39,7 @@ class Moves:
         return np.asarray(self.costs + (prices[self.lines] * self.changes).sum(axis=0))
 
 
-@dataclass(frozen=True)
+@frozen
 class Problem:
     costs: Floats  # (action, row), above the cost of the row's plain action; infinite where barred
     plain: Indices

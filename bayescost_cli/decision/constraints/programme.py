@@ -3,7 +3,7 @@
 Rows whose moves are alike share columns, so that heavy ties do not make it large.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,13 +11,14 @@ from bayescost_cli.decision.arrays import Floats, Mask
 from bayescost_cli.decision.constraints import highs
 from bayescost_cli.decision.constraints.kinds import fingerprints, positions
 from bayescost_cli.decision.constraints.problem import Moves, typical
+from bayescost_cli.frozen import frozen
 
 _DEAREST = 1e12  # times the typical cost; HiGHS takes much more for infinite
 _MOST_NODES = 500
 _SLIVER = 1e-9  # of a row
 
 
-@dataclass(frozen=True)
+@frozen
 class Split:
     shares: Floats  # how much of its row takes each move
     prices: Floats

@@ -17,6 +17,7 @@ from bayescost_cli.decision.constraints.linear import ROUNDING
 from bayescost_cli.decision.constraints.points import TIE, Doubt, Point, point_at, repriced
 from bayescost_cli.decision.constraints.problem import Moves, Problem
 from bayescost_cli.decision.constraints.sampling import sample
+from bayescost_cli.frozen import frozen
 
 _MOST_ROUNDS = 60
 _MOST_GROWTH = 16  # of the number of rows in doubt
@@ -30,7 +31,7 @@ class UnboundedError(Exception):
     prices: Floats
 
 
-@dataclass(frozen=True)
+@frozen
 class Relaxation:
     point: Point
     actions: Indices  # split rows have the part that uses least of the finest constraint, or else the largest

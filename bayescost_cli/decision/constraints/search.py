@@ -1,7 +1,5 @@
 """From the relaxation to whole actions that meet every constraint, and a proof of how good they are."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from bayescost_cli.decision.arrays import Indices, Mask
@@ -11,6 +9,7 @@ from bayescost_cli.decision.constraints.problem import Problem, nth_least
 from bayescost_cli.decision.constraints.programme import Programme
 from bayescost_cli.decision.constraints.relaxation import Relaxation, UnboundedError, relax
 from bayescost_cli.decision.constraints.rounding import Ledger
+from bayescost_cli.frozen import frozen
 
 _CLOSE_ENOUGH = 5e-4  # of the total
 _FEW_ROWS = 100  # are solved to the end, as their user may check them by hand
@@ -21,7 +20,7 @@ _MOVES_TO_BRANCH = (2000, 20_000)
 _MOST_SPLITS = 1000  # past these, branching improves little and takes long
 
 
-@dataclass(frozen=True)
+@frozen
 class Found:
     actions: Indices
     cost: float

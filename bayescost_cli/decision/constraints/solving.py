@@ -6,7 +6,6 @@ and `savings` says what more room is worth, or `conflicts` explains a refusal.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -18,9 +17,10 @@ from bayescost_cli.decision.constraints.optimum import Optimum, optimize
 from bayescost_cli.decision.constraints.relaxation import UnboundedError
 from bayescost_cli.decision.constraints.savings import savings
 from bayescost_cli.decision.constraints.ties import settle_ties
+from bayescost_cli.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Solution:
     actions: Indices
     prices: list[Floats]  # by constraint and group, what one more unit of slack would save

@@ -6,7 +6,6 @@ fails. A wrong rule passes only if the first wrong one does, so the many tests n
 """
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import bdtr
@@ -16,12 +15,13 @@ from bayescost_cli.decision.constraints.linear import LinearConstraint
 from bayescost_cli.decision.prices.keeping import least_prices
 from bayescost_cli.decision.prices.path import Stretches, rounded, switches
 from bayescost_cli.decision.rule import ExpectedCosts, decide
+from bayescost_cli.frozen import frozen
 
 _SPACING = 4  # between the numbers of rows at which testing starts
 _EARLY_SHARE = 1 / 10  # of the risk, for a start before the main one
 
 
-@dataclass(frozen=True)
+@frozen
 class Rates:
     """As (action, row): whether the row would count, and whether it would be a miss; or their chances."""
 
@@ -35,7 +35,7 @@ class Rates:
         return int(pick(self.counts, actions).sum()), int(pick(self.misses, actions).sum())
 
 
-@dataclass(frozen=True)
+@frozen
 class Charge:
     """`price × (miss − aim × count)`, in expectation."""
 

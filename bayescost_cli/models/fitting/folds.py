@@ -1,7 +1,7 @@
 """Cross-validation: a row is scored by a fit that has not seen it, nor its group, nor any later row."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from bayescost_cli.decision.arrays import Floats, Indices, Mask
 from bayescost_cli.errors import BayescostError
+from bayescost_cli.frozen import frozen
 from bayescost_cli.models.estimator import Estimator
 from bayescost_cli.models.fitting.sample import Outcomes
 
@@ -25,7 +26,7 @@ TOO_FEW = (
 )
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Ties:
     """What keeps the rows from being dealt at random."""
 
@@ -47,7 +48,7 @@ class Fold(NamedTuple):
     held: Mask
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Folds:
     parts: list[Fold]
     outcomes: Outcomes
@@ -99,7 +100,7 @@ class Folds:
         return self.gather(score(*fold) for fold in self)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Validated:
     estimator: Estimator
     held_out: Floats  # (class, row) scores

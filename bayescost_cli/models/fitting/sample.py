@@ -1,19 +1,20 @@
 """The labelled rows that an estimator learns from."""
 
 import sys
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from bayescost_cli.decision.arrays import Floats, Indices, Mask, pick
 from bayescost_cli.decision.posteriors import bayes
+from bayescost_cli.frozen import frozen
 from bayescost_cli.models.features import Feature
 from bayescost_cli.models.scaling import Scaling
 
 _MOST_MEAN_WEIGHT = 1e9
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Outcomes:
     labels: Indices
     weights: Floats  # all positive
@@ -56,7 +57,7 @@ class Outcomes:
         return float(self.log_losses(scores).sum())
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Sample:
     features: tuple[Feature, ...]
     columns: Floats  # (feature, row), scaled

@@ -3,9 +3,9 @@
 import re
 import shlex
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
 
 from bayescost_cli.errors import BayescostError, UsageError, choices, listed, printable, quoted
+from bayescost_cli.frozen import frozen
 from bayescost_cli.job.output_columns import COST_OF
 from bayescost_cli.job.score_options import ScoreOptions
 from bayescost_cli.names import yes_or_no
@@ -20,7 +20,7 @@ class NoScoresError(BayescostError):
     """No flag names the score columns, and none were found."""
 
 
-@dataclass(frozen=True)
+@frozen
 class ScoreColumns:
     by_class: dict[int, int]  # one entry for a lone column, none for a vector
     vector: int | None = None

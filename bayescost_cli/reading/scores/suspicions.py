@@ -2,7 +2,6 @@
 
 import re
 import shlex
-from dataclasses import dataclass
 from math import lgamma, log
 
 import numpy as np
@@ -10,13 +9,14 @@ import numpy as np
 from bayescost_cli.decision.arrays import Floats, Indices, Mask
 from bayescost_cli.decision.posteriors import SUM_TOLERANCE
 from bayescost_cli.errors import printable, quoted
+from bayescost_cli.frozen import frozen
 
 _SURELY_PREDICTED = re.compile("pred", re.IGNORECASE)
 _ENOUGH_ROWS = 20  # that agree, where each would by the toss of a coin
 _MOSTLY = 0.9
 
 
-@dataclass(frozen=True)
+@frozen
 class NeverBelowHalf:
     """Sees how many lone scores reach 0.5, how many do not, and how many oppose a predicted class."""
 
@@ -38,7 +38,7 @@ class NeverBelowHalf:
         )
 
 
-@dataclass(frozen=True)
+@frozen
 class AlwaysSorted:
     """Sees how many vectors have unequal scores, and how many of those never rise, or never fall."""
 
@@ -60,7 +60,7 @@ class AlwaysSorted:
         )
 
 
-@dataclass(frozen=True)
+@frozen
 class Contradicted:
     """Sees, by the likeliest class, how many rows have a predicted class, and in how many it is another."""
 
@@ -91,7 +91,7 @@ class Contradicted:
         )
 
 
-@dataclass(frozen=True)
+@frozen
 class BelowEvenShare:
     """Sees, by predicted class, how many lone scores there are, and how many of them are too low."""
 

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
 
+from bayescost_cli.frozen import frozen
 from bayescost_cli.report.schema import Summary
 from bayescost_cli.tables.periods import JOINT, Period
 
@@ -18,7 +18,7 @@ _SHAPES = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Timeline:
     period: Period
     names: Sequence[str]  # in time order

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -12,12 +11,13 @@ from bayescost_cli.costs.file import parse_cost_file
 from bayescost_cli.decision.arrays import Floats
 from bayescost_cli.decision.regions import Region, regions
 from bayescost_cli.errors import BayescostError
+from bayescost_cli.frozen import frozen
 from bayescost_cli.report.schema import Summary
 from bayescost_cli.report.summary import Report
 from bayescost_cli.report.topics.bins import BINS, EDGES
 
 
-@dataclass(frozen=True)
+@frozen
 class Curve:
     """One boundary moves between its neighbours, which stay where they are."""
 
@@ -28,7 +28,7 @@ class Curve:
     totals: Floats
 
 
-@dataclass(frozen=True)
+@frozen
 class Curves:
     curves: Sequence[Curve]
     is_realized: bool

@@ -7,7 +7,6 @@ columns that are asked for are ever copied. Python's `csv` module is the oracle 
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
@@ -17,6 +16,7 @@ import pyarrow.compute as pc
 
 from bayescost_cli.decision.arrays import Floats, Indices, Mask
 from bayescost_cli.errors import BayescostError, counted
+from bayescost_cli.frozen import frozen
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Batch, Fault, Layout
 from bayescost_cli.tables.csv import quotes
@@ -33,7 +33,7 @@ _ESCAPED_QUOTE = Fault(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Dialect:
     delimiter: str
     ends_rows: bool = False  # the delimiter also follows a row's last cell

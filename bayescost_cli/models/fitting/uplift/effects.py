@@ -1,7 +1,7 @@
 """From a model that is blind to the actions to one with an effect for each."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import chdtri
@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from bayescost_cli.decision.arrays import Floats, Indices
 from bayescost_cli.decision.posteriors import bayes
+from bayescost_cli.frozen import frozen
 from bayescost_cli.models.effect import Effect
 from bayescost_cli.models.estimator import Estimator
 from bayescost_cli.models.fitting.folds import Folds, Ties
@@ -29,7 +30,7 @@ _LEAST_GAIN = {False: 4.0, True: 1.0}
 _MOST_CONTRASTS_FOR_TREES = 24
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Effects:
     effects: tuple[Effect, ...]
     held_out: Floats  # (action, class, row) scores
