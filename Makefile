@@ -48,7 +48,7 @@ docs: .venv/with-dev
 	cd tests && ../$(BIN)/python -m docs.refresh
 
 bench: .venv/with-bench
-	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/page.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
