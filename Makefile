@@ -1,8 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 RUN := PATH="$(CURDIR)/$(BIN):$$PATH"
-# The manual shows fitted figures to their last digit, which differs between versions of the libraries.
-ON_OTHER_VERSIONS := -n auto --ignore tests/engines -k 'not prints_what_the_page_shows'
+# The manual shows help and fitted figures to the letter, which differ between versions of the libraries.
+ON_OTHER_VERSIONS := -n auto --ignore tests/engines -k 'not prints_what_the_page_shows and not reference_is_fresh'
 
 .PHONY: demo test test-newest test-oldest test-engines lint docs bench
 

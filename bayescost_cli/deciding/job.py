@@ -1,6 +1,7 @@
 """What `decide` and `report` are told, and the same with its files loaded."""
 
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from bayescost_cli import flags
 from bayescost_cli.costs.file import CostFile
@@ -12,10 +13,12 @@ from bayescost_cli.job.options import BadRowOptions, CostOptions, TableJob, Trut
 from bayescost_cli.job.output_columns import ColumnOptions, Extra
 from bayescost_cli.job.report_options import DeliveryOptions
 from bayescost_cli.job.score_options import ScoreOptions
-from bayescost_cli.models.features import Feature
 from bayescost_cli.reading.stored_model import StoredModel
-from bayescost_cli.report.merging.stored import StoredReport, load_report
-from bayescost_cli.report.topics.drift.reference import Reference
+
+if TYPE_CHECKING:  # most runs should not wait for these
+    from bayescost_cli.models.features import Feature
+    from bayescost_cli.report.merging.stored import StoredReport
+    from bayescost_cli.report.topics.drift.reference import Reference
 
 
 @frozen
@@ -96,7 +99,7 @@ class DecidingJob(TableJob):
         costs: CostFile | None = None,
         model: StoredModel | None = None,
         challengers: Mapping[str, StoredModel] | None = None,
-        reference: StoredReport | None = None,
+        reference: "StoredReport | None" = None,
     ) -> "LoadedJob":
         """A caller that holds the cost file, a model or the reference already passes it."""
         costs = self.costs.apply(costs)
@@ -104,9 +107,13 @@ class DecidingJob(TableJob):
             model = StoredModel.load(self.model)
         if challengers is None:
             challengers = {path: StoredModel.load(path) for path in self.analysis.versus_model}
-        if reference is None and self.analysis.reference is not None:
-            reference = load_report(self.analysis.reference)
-        yardstick = Reference(reference, costs.classes, costs.actions) if reference else None
+        yardstick = None
+        if reference or self.analysis.reference is not None:
+            from bayescost_cli.report.merging.stored import load_report
+            from bayescost_cli.report.topics.drift.reference import Reference
+
+            reference = reference or load_report(str(self.analysis.reference))
+            yardstick = Reference(reference, costs.classes, costs.actions)
         return LoadedJob(self, costs, model, challengers, yardstick)
 
 
@@ -120,7 +127,7 @@ class LoadedJob:
     costs: CostFile
     model: StoredModel | None
     challenger_models: Mapping[str, StoredModel]
-    reference: Reference | None = None
+    reference: "Reference | None" = None
 
     def __post_init__(self) -> None:
         options = self.options
@@ -146,6 +153,6 @@ class LoadedJob:
         )
 
     @property
-    def features(self) -> tuple[Feature, ...]:
+    def features(self) -> tuple["Feature", ...]:
         """Of its own model, if that reads any."""
         return tuple(getattr(self.model.model, "features", ())) if self.model else ()

@@ -13,11 +13,10 @@ from bayescost_cli.deciding.passes import Passes, Wanted
 from bayescost_cli.job.listener import Listener
 from bayescost_cli.job.output_columns import kept_columns
 from bayescost_cli.reading.truth import Truth
+from bayescost_cli.report.schema import Summary
 from bayescost_cli.report.summary import Report, summarize
 from bayescost_cli.report.tally import MOST_GROUPS
 from bayescost_cli.report.topics.constraints import figures as constraints
-from bayescost_cli.report.topics.counterfactual import words as counterfactual
-from bayescost_cli.report.topics.drift import words as drift
 from bayescost_cli.tables.table import Table, TableSource
 
 
@@ -41,9 +40,21 @@ def run(job: LoadedJob, source: TableSource, wanted: Wanted, listener: Listener)
         listener.warn(message)
     tally.tables |= {name: table for name, table in tables.items() if len(table.groups) <= MOST_GROUPS}
     report = summarize(tally, setting)
-    for message in (*counterfactual.warnings(report.summary), *drift.warnings(report.summary)):
+    for message in _doubts(report.summary):
         listener.warn(message)  # the summary holds the listener's own list
     return report
+
+
+def _doubts(summary: Summary) -> Iterator[str]:
+    """Of the topics that few runs have, whose words are loaded only then."""
+    if summary["counterfactual"]:
+        from bayescost_cli.report.topics.counterfactual.words import warnings
+
+        yield from warnings(summary)
+    if summary["drift"] or summary["reference"]:
+        from bayescost_cli.report.topics.drift import words
+
+        yield from words.warnings(summary)
 
 
 @contextmanager

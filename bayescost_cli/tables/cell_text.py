@@ -64,10 +64,10 @@ def _times(values: pa.Array) -> pa.Array:
         seconds = pa.timestamp("s", zone) if pa.types.is_timestamp(values.type) else pa.time32("s")
         texts = text_cells(values.cast(seconds))
     except pa.ArrowInvalid:  # some cell has a fraction of a second
-        idle_digits = r"(?:\.(?:000)+|(\.(?:\d{3})+?)(?:000)*)(Z|[+-]\d+)?$"
+        idle_digits = r"(?:\.(?:000)+|(\.(?:\d{3})+?)(?:000)*)(Z|[+-][\d:]+)?$"
         texts = pc.replace_substring_regex(text_cells(values), idle_digits, r"\1\2")
     if zone:
-        return pc.replace_substring_regex(pc.replace_substring(texts, "Z", "+0000"), r"(\d\d)$", r":\1")
+        return pc.replace_substring_regex(pc.replace_substring(texts, "Z", "+0000"), r":?(\d\d)$", r":\1")
     has_fraction = pc.match_substring(texts, ".")
     return pc.if_else(has_fraction, texts, pc.replace_substring(texts, _MIDNIGHT, ""))
 

@@ -36,7 +36,8 @@ COLUMNS = {
     "kind": pd.Categorical([7.0, 12345678901.0, None]),
 }
 NOT_IN_WORKBOOKS = ["zoned", "utc", "days", "span", "price"]
-NOT_IN_JSON = ["zoned", "month", "quarter", "band", "days", "span", "large"]  # pandas changes their values
+# pandas changes their values, and older versions those of decimals too.
+NOT_IN_JSON = ["zoned", "month", "quarter", "band", "days", "span", "large", "price"]
 
 
 def as_compared(batch):

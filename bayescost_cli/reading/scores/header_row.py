@@ -14,6 +14,7 @@ from bayescost_cli.tables.batch import Batch, Layout
 from bayescost_cli.tables.header import Header
 
 _WHOLE = re.compile(r"-?[0-9]+")
+_DIGIT = re.compile(r"\d")
 _CURE = "if the input has no header, name its columns with --header; if this is it, pass --prob-pattern '{}'"
 
 
@@ -25,6 +26,8 @@ def doubtful_cells(layout: Layout, columns: Sequence[str], options: ScoreOptions
     cells = [
         layout.columns[at].strip() for at in sorted(at for name in columns for at in header.matches(name))
     ]
+    if not all(map(_DIGIT.search, cells)):  # as usual, and quicker to see than to read them
+        return []
     numbers = layout.style.read(arrow.from_texts(cells))
     is_row = np.isfinite(numbers).all() and (options.kind.is_log or (numbers >= 0).all())
     if options.must_sum_to_one:

@@ -49,11 +49,11 @@ def to_json(report: Report) -> str:
 
 def render(report: Report, format: ReportFormat, width: int = 80, colour: bool = False) -> str:
     """Each renderer is imported on use, as start-up time counts in a pipe."""
+    if format is ReportFormat.JSON:
+        return to_json(report)
     from bayescost_cli.report.sections import sections_of
 
     match format:
-        case ReportFormat.JSON:
-            return to_json(report)
         case ReportFormat.CSV:
             from bayescost_cli.report.formats.sheet import render_sheet
 
