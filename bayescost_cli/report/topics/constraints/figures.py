@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from bayescost_cli.report.digits import figure
-from bayescost_cli.report.intervals import Z
+from bayescost_cli.report.intervals import Z, wilson_interval
 from bayescost_cli.report.merging.parts import all_agree
 from bayescost_cli.report.sample import FEWEST_CASES, Sample, as_interval
 from bayescost_cli.report.schema import Setting
@@ -124,9 +124,8 @@ def _share_interval(seen: Seen) -> tuple[float, float]:
     share, rows = float(seen.value / seen.among), float(seen.among**2 / seen.among_squares)
     if 0 < share < 1:
         rows = min(rows, share * (1 - share) * float(seen.among**2) / _residual_squares(seen))
-    pull = Z**2 / rows
-    reach = Z * math.sqrt(max(share * (1 - share), 0) / rows + pull / rows / 4)
-    return (share + pull / 2 - reach) / (1 + pull), min((share + pull / 2 + reach) / (1 + pull), 1)
+    low, high = wilson_interval(np.array(share), np.array(rows))
+    return float(low), float(high)
 
 
 def _normal_interval(seen: Seen, is_mean: bool) -> tuple[float, float]:
