@@ -24,12 +24,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from bayescost_cli.costs.file import load_cost_file
-from bayescost_cli.reading.row_costs import CostReader
-from bayescost_cli.reading.rows import Rows
-from bayescost_cli.reading.vocabulary import Vocabulary
+from bayescost_cli.inputs.row_costs import CostReader
+from bayescost_cli.inputs.rows import Rows
+from bayescost_cli.inputs.vocabulary import Vocabulary
 from bayescost_cli.tables.header import Header
-from bayescost_cli.tables.options import ReadOptions
-from bayescost_cli.tables.table import Files
+from bayescost_cli.tables.io.options import ReadOptions
+from bayescost_cli.tables.io.table import Files
 
 FOLDS = 3
 

@@ -9,9 +9,9 @@ from contextlib import chdir, contextmanager, suppress
 import pytest
 
 from bayescost_cli.cli.app import run_app
-from bayescost_cli.errors import BayescostError
-from bayescost_cli.tables.options import ReadOptions
-from bayescost_cli.tables.table import MOST_BATCH_ROWS, Files
+from bayescost_cli.core.errors import BayescostError
+from bayescost_cli.tables.io.options import ReadOptions
+from bayescost_cli.tables.io.table import MOST_BATCH_ROWS, Files
 
 from support import SICK_COSTS, decisions, parse_csv
 

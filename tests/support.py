@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+STORED = ROOT / "tests/stored"
 ENVIRONMENT = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 
 SICK_COSTS = "costs:\n  well: {wait: 0, treat: 2}\n  sick: {wait: 10, treat: 1}\n"

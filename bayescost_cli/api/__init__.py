@@ -14,16 +14,16 @@ import pandas as pd
 from bayescost_cli.api._calls import BayescostWarning, calling
 from bayescost_cli.api._files import Costs, CostSource, Model, ModelSource, load_costs, load_model
 from bayescost_cli.api._jobs import check_keywords, deciding_job, job_of
-from bayescost_cli.deciding.passes import Wanted
-from bayescost_cli.deciding.run import run
-from bayescost_cli.errors import BayescostError
-from bayescost_cli.learning import fit as fitting
-from bayescost_cli.learning.examples import SideOutputs
+from bayescost_cli.commands.decide.passes import Wanted
+from bayescost_cli.commands.decide.run import run
+from bayescost_cli.commands.fit import fit as fitting
+from bayescost_cli.commands.fit.examples import SideOutputs
+from bayescost_cli.commands.price.job import PricingJob
+from bayescost_cli.core.errors import BayescostError
+from bayescost_cli.inputs.estimator_scores import Classifier
 from bayescost_cli.models.file import dump_model
-from bayescost_cli.pricing.job import PricingJob
-from bayescost_cli.reading.estimator_scores import Classifier
 from bayescost_cli.report.formats import to_json
-from bayescost_cli.tables.frame import Frame, FrameWriter
+from bayescost_cli.tables.io.frame import Frame, FrameWriter
 
 __all__ = [
     "BayescostError",
@@ -136,7 +136,7 @@ def price(
     **options: Unpack[_HistoryOptions],
 ) -> Costs:
     """The costs with a price on each limit and constraint. The frame holds `runs` runs' worth of rows."""
-    from bayescost_cli.pricing import price as pricing
+    from bayescost_cli.commands.price import price as pricing
 
     check_keywords(options, _HistoryOptions)
     costs = costs if isinstance(costs, Costs) else load_costs(costs)

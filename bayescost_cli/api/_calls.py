@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from bayescost_cli.errors import BayescostError, Place
-from bayescost_cli.job.listener import Listener
+from bayescost_cli.core.errors import BayescostError, Place
+from bayescost_cli.core.listener import Listener
 
 MAPPING_NAME = "the costs"
 

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from bayescost_cli.api._calls import MAPPING_NAME, as_text, calling
+from bayescost_cli.commands.price.cost_text import CostText
 from bayescost_cli.costs.document import MOST_BYTES
 from bayescost_cli.costs.file import parse_cost_file
-from bayescost_cli.pricing.cost_text import CostText
-from bayescost_cli.reading.stored_model import StoredModel
-from bayescost_cli.tables.sink import Outputs
-from bayescost_cli.tables.source import read_whole
+from bayescost_cli.inputs.stored_model import StoredModel
+from bayescost_cli.tables.io.sink import Outputs
+from bayescost_cli.tables.io.source import read_whole
 
 
 class Costs:

@@ -2,22 +2,21 @@
 
 import inspect
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 from typer import Argument, Option
 from typer.core import TyperCommand
 
-from bayescost_cli.flags import INPUTS, Flag, build, flags_of
-from bayescost_cli.flags.forms import Switch
-from bayescost_cli.frozen import frozen
+from bayescost_cli.core.flags import INPUTS, Flag, build, flags_of
+from bayescost_cli.core.flags.forms import Switch
 
 COMMON = "Common options"
 _COMMON_FLAGS = ("costs", "prob", "model", "label", "output", "report", "format", "fail-if", "job", "quiet")
 _LAST_HEADINGS = ("Bad rows", "Reading the input")
 
 
-@frozen
+@dataclass(frozen=True)
 class Command:
     run: Callable[[Any], None]
     job: type
@@ -34,7 +33,7 @@ class Command:
                     is_switch = isinstance(words, bool)
                     values[flag.name] = words if is_switch else flag.form.parse(words, f"--{flag.name}")
             if "job" in values:
-                from bayescost_cli.job.file import read_job_file
+                from bayescost_cli.cli.job_file import read_job_file
 
                 values = read_job_file(values["job"], self.flags, flags_of_any_command) | values
             self.run(build(self.job, values))

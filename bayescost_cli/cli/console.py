@@ -7,7 +7,7 @@ from types import TracebackType
 from typing import TYPE_CHECKING, Self
 
 from bayescost_cli.cli.exits import say
-from bayescost_cli.job.listener import Listener
+from bayescost_cli.core.listener import Listener
 
 if TYPE_CHECKING:
     from rich.progress import Progress

@@ -6,13 +6,13 @@ from contextlib import suppress
 from bayescost_cli.cli.command import command
 from bayescost_cli.cli.console import Console, appearance
 from bayescost_cli.cli.delivery import Gates, PlotFolder, write_report
-from bayescost_cli.deciding.job import DecidingJob
-from bayescost_cli.deciding.passes import Wanted
-from bayescost_cli.deciding.run import run
-from bayescost_cli.job.options import LOOKING_BACK
+from bayescost_cli.commands.decide.job import DecidingJob
+from bayescost_cli.commands.decide.passes import Wanted
+from bayescost_cli.commands.decide.run import run
+from bayescost_cli.inputs.options import LOOKING_BACK
 from bayescost_cli.report.formats import ReportFormat, format_of, render
-from bayescost_cli.tables.destination import open_table
-from bayescost_cli.tables.sink import Outputs
+from bayescost_cli.tables.io.destination import open_table
+from bayescost_cli.tables.io.sink import Outputs
 
 
 @command(DecidingJob, without=(*LOOKING_BACK, "format"))

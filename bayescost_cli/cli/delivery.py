@@ -6,10 +6,10 @@ from pathlib import Path
 
 from bayescost_cli.cli.console import appearance
 from bayescost_cli.cli.exits import GatesFired
-from bayescost_cli.errors import BayescostError, Place, UsageError
+from bayescost_cli.core.errors import BayescostError, Place, UsageError
 from bayescost_cli.report.formats import ReportFormat, render
 from bayescost_cli.report.summary import Report
-from bayescost_cli.tables.sink import STDOUT, Outputs, Sink
+from bayescost_cli.tables.io.sink import STDOUT, Outputs, Sink
 
 
 def write_report(report: Report, format: ReportFormat, sink: Sink) -> None:

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from types import FrameType
 from typing import NoReturn
 
-from bayescost_cli.errors import BayescostError, ReaderGoneError, UsageError, printable
+from bayescost_cli.core.errors import BayescostError, ReaderGoneError, UsageError, printable
 
 FAILED, MISUSED, GATE_FIRED = 1, 2, 3
 

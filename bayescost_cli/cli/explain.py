@@ -1,17 +1,17 @@
 """`bayescost explain`."""
 
 import json
+from dataclasses import dataclass
 from enum import StrEnum
 
-from bayescost_cli import flags
 from bayescost_cli.cli.command import command
 from bayescost_cli.cli.console import Console, appearance
-from bayescost_cli.explain.explanation import explanation_of
-from bayescost_cli.explain.words import sections_of
-from bayescost_cli.frozen import frozen
-from bayescost_cli.job.options import CostOptions, Job
+from bayescost_cli.commands.explain.explanation import explanation_of
+from bayescost_cli.commands.explain.words import sections_of
+from bayescost_cli.core import flags
+from bayescost_cli.inputs.options import CostOptions, Job
 from bayescost_cli.report.formats.terminal import render_terminal
-from bayescost_cli.tables.sink import Outputs
+from bayescost_cli.tables.io.sink import Outputs
 
 
 class _Format(StrEnum):
@@ -19,7 +19,7 @@ class _Format(StrEnum):
     JSON = "json"
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class ExplainJob(Job):
     costs: CostOptions = flags.group(CostOptions)
     format: _Format | None = flags.choice(

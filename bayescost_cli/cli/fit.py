@@ -4,8 +4,8 @@ from functools import partial
 
 from bayescost_cli.cli.command import command
 from bayescost_cli.cli.learning import HELD_OUT_FLAGS, HELD_OUT_HEADING, HELD_OUT_HELP, learn_and_write
-from bayescost_cli.learning import fit as fitting
-from bayescost_cli.learning.job import NOT_FOR_HELD_OUT
+from bayescost_cli.commands.fit import fit as fitting
+from bayescost_cli.commands.fit.job import NOT_FOR_HELD_OUT
 
 
 @command(

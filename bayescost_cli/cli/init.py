@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from bayescost_cli.cli.command import command
-from bayescost_cli.errors import UsageError
-from bayescost_cli.job.score_options import ScoreOptions
-from bayescost_cli.starting.job import InitJob
-from bayescost_cli.starting.next_steps import next_steps
-from bayescost_cli.starting.starter import starter
-from bayescost_cli.starting.survey import Survey, survey
-from bayescost_cli.tables.sink import Outputs, replaces_a_file
+from bayescost_cli.commands.init.job import InitJob
+from bayescost_cli.commands.init.next_steps import next_steps
+from bayescost_cli.commands.init.starter import starter
+from bayescost_cli.commands.init.survey import Survey, survey
+from bayescost_cli.core.errors import UsageError
+from bayescost_cli.inputs.scores.options import ScoreOptions
+from bayescost_cli.tables.io.sink import Outputs, replaces_a_file
 
 
 @command(InitJob)

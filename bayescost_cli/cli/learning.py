@@ -5,14 +5,14 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from bayescost_cli.cli.console import Console, appearance
-from bayescost_cli.job.listener import Listener
-from bayescost_cli.learning.examples import Learnt, SideOutputs
-from bayescost_cli.learning.job import LearningJob
+from bayescost_cli.commands.fit.examples import Learnt, SideOutputs
+from bayescost_cli.commands.fit.job import LearningJob
+from bayescost_cli.core.listener import Listener
 from bayescost_cli.models.file import dump_model
 from bayescost_cli.report.formats.terminal import render_terminal
-from bayescost_cli.tables.destination import open_table
-from bayescost_cli.tables.sink import Outputs
-from bayescost_cli.tables.table import TableSource
+from bayescost_cli.tables.io.destination import open_table
+from bayescost_cli.tables.io.sink import Outputs
+from bayescost_cli.tables.io.table import TableSource
 
 HELD_OUT_HELP = {
     "keep": "Keep only these input columns in --held-out.",

@@ -1,22 +1,22 @@
 """`bayescost merge`."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-from bayescost_cli import flags
 from bayescost_cli.cli.command import COMMON, command
 from bayescost_cli.cli.console import Console
 from bayescost_cli.cli.delivery import Gates, PlotFolder, write_report
-from bayescost_cli.errors import UsageError
-from bayescost_cli.frozen import frozen
-from bayescost_cli.job.options import Job
-from bayescost_cli.job.report_options import DeliveryOptions
+from bayescost_cli.core import flags
+from bayescost_cli.core.errors import UsageError
+from bayescost_cli.inputs.options import Job
 from bayescost_cli.report.formats import format_of
 from bayescost_cli.report.merging.merge import merge_reports
 from bayescost_cli.report.merging.stored import load_report
-from bayescost_cli.tables.sink import Outputs
+from bayescost_cli.report.options import DeliveryOptions
+from bayescost_cli.tables.io.sink import Outputs
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class MergeJob(Job):
     inputs: Sequence[str] = flags.repeated("REPORT.json", "JSON reports; - is stdin.", flags.File.READ)
     delivery: DeliveryOptions = flags.group(DeliveryOptions)

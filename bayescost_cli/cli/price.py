@@ -6,14 +6,14 @@ from pathlib import Path
 
 from bayescost_cli.cli.command import COMMON, command
 from bayescost_cli.cli.console import Console, appearance
+from bayescost_cli.commands.price.job import PricingJob
 from bayescost_cli.costs.document import MOST_BYTES
 from bayescost_cli.costs.file import parse_cost_file
-from bayescost_cli.pricing.job import PricingJob
 from bayescost_cli.report.document import Section
 from bayescost_cli.report.formats.terminal import render_terminal
-from bayescost_cli.tables.destination import open_table
-from bayescost_cli.tables.sink import Outputs
-from bayescost_cli.tables.source import read_whole
+from bayescost_cli.tables.io.destination import open_table
+from bayescost_cli.tables.io.sink import Outputs
+from bayescost_cli.tables.io.source import read_whole
 
 
 @command(
@@ -30,8 +30,8 @@ def price(options: PricingJob) -> None:
       bayescost price history.csv -c costs.yaml --runs 30 -o live.yaml
       tail -f -n +1 scores.csv | bayescost decide -c live.yaml
     """
-    from bayescost_cli.pricing import price as pricing
-    from bayescost_cli.pricing import summary
+    from bayescost_cli.commands.price import price as pricing
+    from bayescost_cli.commands.price import summary
 
     files_read, path, rejects = options.files_read(), options.costs.path, options.bad_rows.rejects
     original, source = read_whole(path, MOST_BYTES + 1)

@@ -6,12 +6,10 @@ import gc
 import io
 import os
 import sys
-from collections import defaultdict
 from contextlib import suppress
-from types import ModuleType
 from typing import Any
 
-from bayescost_cli.errors import BayescostError, Place, ReaderGoneError
+from bayescost_cli.core.errors import BayescostError, Place, ReaderGoneError
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # from glibc's malloc.h
 
@@ -30,7 +28,6 @@ def prepare() -> None:
     os.environ.pop("MPLBACKEND", None)
     # Start-up makes many objects and no garbage, and the blocks are freed without the collector.
     gc.set_threshold(150_000)
-    _skip_arrow_help_texts()
     with suppress(AttributeError):  # another C library
         _tune_glibc_heap()
 
@@ -42,13 +39,6 @@ def _reserve_standard_descriptors() -> None:
             os.fstat(number)
         except OSError:
             os.open(os.devnull, wrong_way)  # so that using it still fails
-
-
-def _skip_arrow_help_texts() -> None:
-    """On import, `pyarrow.compute` parses docstrings for `help()`, which takes a tenth of a short run."""
-    parser = ModuleType("pyarrow.vendored.docscrape")
-    vars(parser)["NumpyDocString"] = lambda text: defaultdict(list)
-    sys.modules.setdefault(parser.__name__, parser)
 
 
 def _tune_glibc_heap() -> None:

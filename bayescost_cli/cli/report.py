@@ -3,12 +3,12 @@
 from bayescost_cli.cli.command import command
 from bayescost_cli.cli.console import Console
 from bayescost_cli.cli.delivery import Gates, PlotFolder, write_report
-from bayescost_cli.deciding.job import WRITING_ROWS, DecidingJob
-from bayescost_cli.deciding.passes import Wanted
-from bayescost_cli.deciding.run import run
+from bayescost_cli.commands.decide.job import WRITING_ROWS, DecidingJob
+from bayescost_cli.commands.decide.passes import Wanted
+from bayescost_cli.commands.decide.run import run
 from bayescost_cli.report.formats import format_of
-from bayescost_cli.tables.destination import open_table
-from bayescost_cli.tables.sink import Outputs
+from bayescost_cli.tables.io.destination import open_table
+from bayescost_cli.tables.io.sink import Outputs
 
 
 @command(DecidingJob, without=WRITING_ROWS)

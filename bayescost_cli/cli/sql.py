@@ -1,19 +1,19 @@
 """`bayescost sql`."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-from bayescost_cli import flags
 from bayescost_cli.cli.command import command
 from bayescost_cli.cli.console import Console
-from bayescost_cli.errors import UsageError
-from bayescost_cli.frozen import frozen
-from bayescost_cli.job.options import CostOptions, Job
-from bayescost_cli.job.output_columns import ColumnOptions
-from bayescost_cli.job.score_options import ScoreOptions
-from bayescost_cli.tables.sink import Outputs
+from bayescost_cli.core import flags
+from bayescost_cli.core.errors import UsageError
+from bayescost_cli.inputs.options import CostOptions, Job
+from bayescost_cli.inputs.output_columns import ColumnOptions
+from bayescost_cli.inputs.scores.options import ScoreOptions
+from bayescost_cli.tables.io.sink import Outputs
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class SqlJob(Job):
     HEADING = "The query"
 
@@ -55,7 +55,7 @@ def sql(job: SqlJob) -> None:
       bayescost sql -c costs.yaml --table scores --columns id,amount,p_ok,p_fraud --dialect postgres
     """
     costs = job.costs.apply()
-    from bayescost_cli.deciding.query import bind_query  # sqlglot is slow to import
+    from bayescost_cli.commands.sql.binding import bind_query  # sqlglot is slow to import
 
     with Outputs([*flags.files_read(job), *costs.files]) as outputs, Console() as console:
         query = bind_query(costs, job.scores, job.table, job.columns, job.added.prefix, console.warn)

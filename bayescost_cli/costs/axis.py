@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from bayescost_cli.core.errors import BayescostError, Place, choices, listed, quoted
+from bayescost_cli.core.texts import Names
 from bayescost_cli.costs.document import Entry
-from bayescost_cli.errors import BayescostError, Place, choices, listed, quoted
-from bayescost_cli.names import Names
 
 
 class Axis:

@@ -2,25 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bayescost_cli.costs.cells import Cells
+from bayescost_cli.core.arrays import Floats, Mask
+from bayescost_cli.core.errors import BayescostError, quoted
 from bayescost_cli.costs.constraints import Constraint, Term, naming
-from bayescost_cli.costs.evaluate import Columns, evaluate
 from bayescost_cli.costs.file import CostFile
-from bayescost_cli.costs.formula import Apply, ByName, Formula, Number
+from bayescost_cli.costs.formula.evaluate import Columns, evaluate
+from bayescost_cli.costs.formula.language import Apply, ByName, Formula, Number
+from bayescost_cli.costs.formula.one_for_all import Cells
 from bayescost_cli.costs.params import Params, RowValues
-from bayescost_cli.decision.arrays import Floats, Mask
-from bayescost_cli.decision.matrix import CostMatrix
-from bayescost_cli.errors import BayescostError, quoted
-from bayescost_cli.frozen import frozen
+from bayescost_cli.rule.matrix import CostMatrix
 
 _UNDEFINED_HINT = "look for a division by zero, or the log or root of a negative, here and in its params"
 
 
-@frozen
+@dataclass(frozen=True)
 class CompiledTerms:
     """As `decision.usage.Terms`, before there are rows."""
 

@@ -3,13 +3,13 @@
 import math
 from collections.abc import Mapping, Sequence
 
+from bayescost_cli.core.errors import choices, quoted
 from bayescost_cli.costs.constraints import Constraint, Term, naming
-from bayescost_cli.costs.cost_parser import ACTION, Scope
 from bayescost_cli.costs.document import Entry
-from bayescost_cli.costs.formula import ByName, Formula, Number
-from bayescost_cli.costs.texts import ANY_OTHER, price_key
+from bayescost_cli.costs.formula.cost_parser import ACTION, Scope
+from bayescost_cli.costs.formula.language import ByName, Formula, Number
+from bayescost_cli.costs.formula.texts import ANY_OTHER, price_key
 from bayescost_cli.costs.values import read_formula, read_names, read_number
-from bayescost_cli.errors import choices, quoted
 
 MOST_CONSTRAINTS = 100
 MOST_PRICES = 10_000  # of one constraint, besides "*"

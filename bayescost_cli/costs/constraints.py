@@ -3,15 +3,14 @@
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
-from bayescost_cli.costs.formula import Apply, ByName, ByText, Formula, Node, Number, Param
-from bayescost_cli.costs.texts import ANY_OTHER, group_values, text_key
-from bayescost_cli.errors import BayescostError, Place, quoted
-from bayescost_cli.flags.forms import split_list
-from bayescost_cli.frozen import frozen
-from bayescost_cli.tables.periods import split_key
+from bayescost_cli.core.errors import BayescostError, Place, quoted
+from bayescost_cli.core.flags.forms import split_list
+from bayescost_cli.costs.formula.language import Apply, ByName, ByText, Formula, Node, Number, Param
+from bayescost_cli.costs.formula.texts import ANY_OTHER, group_values, text_key
+from bayescost_cli.tables.cells.periods import split_key
 
 Term = Formula | Mapping[int, Formula]
 """One formula, or one for each of some actions, with 0 for the others."""
@@ -19,7 +18,7 @@ Term = Formula | Mapping[int, Formula]
 _TESTS = ("<", "<=", ">", ">=", "==", "!=", "not")
 
 
-@frozen
+@dataclass(frozen=True)
 class Constraint:
     name: str
     place: Place

@@ -7,9 +7,9 @@ from typing import Any
 
 import yaml
 
-from bayescost_cli.costs.formula import MOST_NESTING
+from bayescost_cli.core.errors import BayescostError, Place, quoted
+from bayescost_cli.costs.formula.language import MOST_NESTING
 from bayescost_cli.costs.saved_text import CURLY_QUOTES, CURLY_QUOTES_HINT, decode
-from bayescost_cli.errors import BayescostError, Place, quoted
 
 MOST_BYTES = 16 << 20
 

@@ -2,25 +2,24 @@
 
 import keyword
 from collections.abc import Collection, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from bayescost_cli.core.arrays import Floats
+from bayescost_cli.core.errors import BayescostError, Place, UsageError, choices, quoted
 from bayescost_cli.costs.axis import Axis
 from bayescost_cli.costs.constraint_reader import read_constraints
 from bayescost_cli.costs.constraints import Constraint
-from bayescost_cli.costs.cost_parser import Scope
 from bayescost_cli.costs.document import MOST_BYTES, Entry, read_document
-from bayescost_cli.costs.formula import Column, Formula
+from bayescost_cli.costs.formula.cost_parser import Scope
+from bayescost_cli.costs.formula.language import Column, Formula
 from bayescost_cli.costs.grid import Grid, read_grid
 from bayescost_cli.costs.lookups import Lookup, read_lookup
 from bayescost_cli.costs.values import Limit, read_formula, read_limit, read_names, read_shares
-from bayescost_cli.decision.arrays import Floats
-from bayescost_cli.errors import BayescostError, Place, UsageError, choices, quoted
-from bayescost_cli.frozen import frozen
-from bayescost_cli.tables.source import read_whole
+from bayescost_cli.tables.io.source import read_whole
 
 _KEYS = (
     "costs", "miss_cost", "classes", "actions", "rows", "abstain",
@@ -30,7 +29,7 @@ _KEYS = (
 _TRUTH_WORDS = {"true": "1", "false": "0"}
 
 
-@frozen
+@dataclass(frozen=True)
 class Priors:
     train: Floats | None = None
     deploy: Floats | None = None
@@ -38,7 +37,7 @@ class Priors:
     place: Place | None = None
 
 
-@frozen
+@dataclass(frozen=True)
 class CostFile:
     source: str
     grid: Grid

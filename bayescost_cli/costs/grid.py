@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from bayescost_cli.core.arrays import Floats
+from bayescost_cli.core.errors import choices, counted, quoted
 from bayescost_cli.costs.axis import Axis
-from bayescost_cli.costs.cost_parser import Scope
 from bayescost_cli.costs.document import Entry
-from bayescost_cli.costs.formula import Formula, Number
+from bayescost_cli.costs.formula.cost_parser import Scope
+from bayescost_cli.costs.formula.language import Formula, Number
 from bayescost_cli.costs.values import plain_number, read_formula, read_names
-from bayescost_cli.decision.arrays import Floats
-from bayescost_cli.errors import choices, counted, quoted
 
 MOST_CELLS = 10_000_000
 

@@ -3,18 +3,17 @@
 import math
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
+from bayescost_cli.core.errors import BayescostError, Place, quoted
 from bayescost_cli.costs.document import Entry
-from bayescost_cli.costs.texts import ANY_OTHER, text_key
-from bayescost_cli.errors import BayescostError, Place, quoted
-from bayescost_cli.frozen import frozen
+from bayescost_cli.costs.formula.texts import ANY_OTHER, text_key
 from bayescost_cli.tables import arrow
-from bayescost_cli.tables.numbers import NumberStyle
-from bayescost_cli.tables.options import ReadOptions
-from bayescost_cli.tables.table import Files, Table
+from bayescost_cli.tables.cells.numbers import NumberStyle
+from bayescost_cli.tables.io.options import ReadOptions
+from bayescost_cli.tables.io.table import Files, Table
 
 MOST_KEYS = 100_000
 
@@ -23,7 +22,7 @@ Value = float | str
 _CODE = re.compile(r"0[0-9]+|[0-9]{16,}")  # as a number it would lose a zero, or its last digits
 
 
-@frozen
+@dataclass(frozen=True)
 class Lookup:
     written: Mapping[str, Value]  # by the keys as they were typed; all numbers, or all text
     values: Mapping[str, Value]  # by `text_key`, without "*"

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from bayescost_cli.costs.evaluate import Columns, Value, evaluate
-from bayescost_cli.costs.formula import Column, Formula, Node, Param, Read, Time
-from bayescost_cli.decision.arrays import Floats
+from bayescost_cli.core.arrays import Floats
+from bayescost_cli.costs.formula.evaluate import Columns, Value, evaluate
+from bayescost_cli.costs.formula.language import Column, Formula, Node, Param, Read, Time
 
 Reads = dict[Read, Formula]
 """What is read from the input, in order, each with a formula that reads it."""

@@ -2,7 +2,7 @@
 
 import re
 
-from bayescost_cli.errors import BayescostError, Place, quoted
+from bayescost_cli.core.errors import BayescostError, Place, quoted
 
 CURLY_QUOTES = "\u201c\u201d\u201e\u2018\u2019"
 CURLY_QUOTES_HINT = "use straight quotes (\"), not a word processor's curly ones"

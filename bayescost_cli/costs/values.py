@@ -3,20 +3,19 @@
 import math
 import re
 from collections.abc import Collection
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
 
+from bayescost_cli.core.arrays import Floats
+from bayescost_cli.core.errors import BayescostError, Place, quoted
 from bayescost_cli.costs.axis import Axis
-from bayescost_cli.costs.cost_parser import NO_NAMES, CostParser, Scope
 from bayescost_cli.costs.document import Entry
-from bayescost_cli.costs.evaluate import evaluate
-from bayescost_cli.costs.formula import Formula, Number
-from bayescost_cli.decision.arrays import Floats
-from bayescost_cli.errors import BayescostError, Place, quoted
-from bayescost_cli.frozen import frozen
-from bayescost_cli.tables.numbers import NumberStyle
+from bayescost_cli.costs.formula.cost_parser import NO_NAMES, CostParser, Scope
+from bayescost_cli.costs.formula.evaluate import evaluate
+from bayescost_cli.costs.formula.language import Formula, Number
+from bayescost_cli.tables.cells.numbers import NumberStyle
 
 _PLAIN_NUMBER = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]{1,2})?")
 _NOT_FINITE = re.compile(r"[+-]?\.?(inf|infinity|nan)", re.IGNORECASE)
@@ -84,7 +83,7 @@ def _read_share(entry: Entry) -> float:
     return share
 
 
-@frozen
+@dataclass(frozen=True)
 class Limit:
     """At most so many rows, or so large a share of them."""
 

@@ -1,15 +1,15 @@
 """Calibration: `log p(y|x) = Σ_e scale[e] × score_e[y] + bias[y]`, up to a constant per row."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats
-from bayescost_cli.decision.posteriors import bayes
-from bayescost_cli.frozen import frozen
+from bayescost_cli.core.arrays import Floats
+from bayescost_cli.rule.posteriors import bayes
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Calibration:
     scales: Floats  # one per estimator, so calibrating several also blends them
     bias: Floats  # one per class

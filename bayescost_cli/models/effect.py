@@ -1,11 +1,12 @@
 """What an action does to the outcome: `log p(y|x,a) = scale[a] × shared[y] + score_a[y] + constant`."""
 
-from bayescost_cli.decision.arrays import Floats
-from bayescost_cli.frozen import frozen
+from dataclasses import dataclass
+
+from bayescost_cli.core.arrays import Floats
 from bayescost_cli.models.estimator import Estimator
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Effect:
     action: str
     scale: float

@@ -3,10 +3,11 @@
 For a generative model the intercepts are the log priors and the terms are log likelihoods.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats
-from bayescost_cli.frozen import frozen
+from bayescost_cli.core.arrays import Floats
 from bayescost_cli.models.gaussian import Gaussian
 from bayescost_cli.models.kernel import Kernel
 from bayescost_cli.models.terms import Bell, CategoryScores, Curve, Line
@@ -15,7 +16,7 @@ from bayescost_cli.models.trees import Trees
 Term = CategoryScores | Line | Curve | Bell | Gaussian | Kernel | Trees
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Estimator:
     intercepts: Floats
     terms: tuple[Term, ...]

@@ -1,6 +1,7 @@
 """What a model reads, and how its training rows were spread over each feature."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from enum import StrEnum
 from itertools import accumulate
 from typing import Any
@@ -8,8 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bayescost_cli.decision.arrays import Floats, Indices
-from bayescost_cli.frozen import frozen
+from bayescost_cli.core.arrays import Floats, Indices
 
 UNSEEN = -1
 
@@ -44,7 +44,7 @@ PARTS = {
 """The categories of each part of a time."""
 
 
-@frozen
+@dataclass(frozen=True)
 class Distribution:
     """A number's bins end at each of `cuts`, and a category in `cuts` is a bin.
 
@@ -61,7 +61,7 @@ class Distribution:
         return self.shares[-1]
 
 
-@frozen
+@dataclass(frozen=True)
 class Feature:
     name: str  # of its column, which the parts of a time share
     categories: tuple[str, ...] | None = None  # None for a numeric feature

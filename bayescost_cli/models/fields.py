@@ -1,13 +1,13 @@
 """Checked access to the parts of a model file, so that a refusal can name the part."""
 
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, TypeVar
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats
-from bayescost_cli.errors import BayescostError, Place, listed
-from bayescost_cli.frozen import frozen
+from bayescost_cli.core.arrays import Floats
+from bayescost_cli.core.errors import BayescostError, Place, listed
 
 LARGEST = 1e40
 """No fit gives a larger parameter, and no sum of products of such parameters overflows."""
@@ -15,7 +15,7 @@ LARGEST = 1e40
 Choice = TypeVar("Choice", bound=StrEnum)
 
 
-@frozen
+@dataclass(frozen=True)
 class Field:
     value: Any
     source: str

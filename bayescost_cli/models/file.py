@@ -11,9 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats
-from bayescost_cli.decision.posteriors import ScoreKind
-from bayescost_cli.errors import BayescostError, Place
+from bayescost_cli.core.arrays import Floats
+from bayescost_cli.core.errors import BayescostError, Place
 from bayescost_cli.models.calibration import Calibration
 from bayescost_cli.models.effect import Effect
 from bayescost_cli.models.estimator import Estimator
@@ -24,6 +23,7 @@ from bayescost_cli.models.kernel import Kernel
 from bayescost_cli.models.model import Calibrator, FeatureModel, Method, Predictor
 from bayescost_cli.models.scaling import Scaling
 from bayescost_cli.models.term_format import TermReader, dump_term
+from bayescost_cli.rule.posteriors import ScoreKind
 
 NEWEST_FORMAT = 3
 

@@ -1,17 +1,17 @@
 """The log density of several features that are jointly normal, as in LDA and QDA."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats, Indices, Mask, mix, total
-from bayescost_cli.frozen import frozen
+from bayescost_cli.core.arrays import Floats, Indices, Mask, mix, total
 
 _CELLS_AT_ONCE = 1 << 20
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Gaussian:
     features: tuple[int, ...]
     means: Floats  # (class, feature)

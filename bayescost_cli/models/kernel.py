@@ -1,11 +1,11 @@
 """A score for being near each of some training rows. Unlike a tree's, its borders can run at any angle."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats
-from bayescost_cli.frozen import frozen
+from bayescost_cli.core.arrays import Floats
 
 REACH = 10.0
 """Points stop this far out along each feature."""
@@ -13,7 +13,7 @@ REACH = 10.0
 _CELLS_AT_ONCE = 1 << 16
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Kernel:
     """`Σ_m weights[class, m] × exp(−‖point − landmarks[m]‖²)`, for the point `x / widths`; a gap is 0."""
 

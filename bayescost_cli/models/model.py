@@ -1,18 +1,18 @@
 """What a model file holds: a model of features, or a calibrator of somebody else's scores."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats
-from bayescost_cli.decision.posteriors import ScoreKind
-from bayescost_cli.frozen import frozen
+from bayescost_cli.core.arrays import Floats
 from bayescost_cli.models.calibration import Calibration
 from bayescost_cli.models.effect import Effect
 from bayescost_cli.models.estimator import Estimator
 from bayescost_cli.models.features import Feature
 from bayescost_cli.models.scaling import Scaling
+from bayescost_cli.rule.posteriors import ScoreKind
 
 _CELLS_AT_ONCE = 1 << 20
 
@@ -26,7 +26,7 @@ class Method(StrEnum):
     BOOSTING = "boosting"
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class FeatureModel:
     classes: tuple[str, ...]
     priors: Floats  # the classes' shares in training
@@ -70,7 +70,7 @@ class FeatureModel:
         return totals
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Calibrator:
     classes: tuple[str, ...]
     priors: Floats  # the classes' shares among the labels that it learnt from

@@ -1,15 +1,16 @@
 """Numeric features lose their unit and origin before any estimator sees them."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats
-from bayescost_cli.frozen import frozen
+from bayescost_cli.core.arrays import Floats
 
 FARTHEST = 1e9
 """Scaled values stop here, so that their squares are finite and they fit a tree's 32-bit floats."""
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Scaling:
     centres: Floats  # 0 for a categorical feature
     spreads: Floats  # 1 for a categorical feature

@@ -1,11 +1,11 @@
 """The terms of an estimator in the model file."""
 
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
 import numpy as np
 
-from bayescost_cli.frozen import frozen
 from bayescost_cli.models.estimator import Term
 from bayescost_cli.models.features import Feature
 from bayescost_cli.models.fields import LARGEST, Field, is_number, is_position
@@ -53,7 +53,7 @@ def dump_term(term: Term) -> dict[str, Any]:
             return {"kind": Kind.TREES, "trees": by_class} | ({} if rows is None else {"rows": rows})
 
 
-@frozen
+@dataclass(frozen=True)
 class TermReader:
     classes: int
     features: tuple[Feature, ...]

@@ -1,12 +1,13 @@
 """Terms that read one feature. Each turns scaled (feature, row) columns into (class, row) scores."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats
-from bayescost_cli.frozen import frozen
+from bayescost_cli.core.arrays import Floats
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class CategoryScores:
     """A score for each category."""
 
@@ -20,7 +21,7 @@ class CategoryScores:
         return _fill_gaps(found, codes, self.missing)
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Line:
     """A score in proportion to the value."""
 
@@ -33,7 +34,7 @@ class Line:
         return _fill_gaps(self.slopes[:, None] * x, x, self.missing)
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Curve:
     """A score that runs straight from knot to knot, and is level beyond the outer ones."""
 
@@ -51,7 +52,7 @@ class Curve:
         return _fill_gaps(result, x, self.missing)
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Bell:
     """The log density of a normal distribution for each class. A missing value drops out."""
 

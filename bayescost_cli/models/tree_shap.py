@@ -7,17 +7,17 @@ answers along the path, so it is worked out for each of those patterns, and then
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats, Indices
-from bayescost_cli.frozen import frozen
+from bayescost_cli.core.arrays import Floats, Indices
 from bayescost_cli.models.forest import Answers, Forest, Questions, spell
 
 _VISITS_AT_ONCE = 1 << 17  # leaves times rows
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class TreeShap:
     """Arrays are (leaf,) or (step, leaf). A feature's tests along a path all count at the first of them."""
 

@@ -1,19 +1,18 @@
 """Boosted trees, as a term. XGBoost grows them, and is not needed to run them."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats
-from bayescost_cli.frozen import frozen
+from bayescost_cli.core.arrays import Floats
 from bayescost_cli.models.forest import Forest, Questions, Tree
 from bayescost_cli.models.tree_shap import TreeShap
 
 _ROWS_AT_ONCE = 1 << 15
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Trees:
     by_class: tuple[tuple[Tree, ...], ...]  # a class's score is the sum of its trees
     rows: tuple[list[float], ...] | None = None  # by class, the training rows in every leaf, left to right

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats, Indices, Mask
+from bayescost_cli.core.arrays import Floats, Indices, Mask
 from bayescost_cli.report.intervals import MOMENTS
 
 

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats, Indices, Mask, first_true, pick
-from bayescost_cli.decision.cases import Decided
-from bayescost_cli.decision.matrix import CostMatrix
-from bayescost_cli.decision.rule import decide_as_if, most_probable
+from bayescost_cli.core.arrays import Floats, Indices, Mask, first_true, pick
+from bayescost_cli.inputs.cases import Decided
+from bayescost_cli.rule.matrix import CostMatrix
+from bayescost_cli.rule.rule import decide_as_if, most_probable
 
 
 class Block(NamedTuple):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from bayescost_cli.decision.arrays import Floats
+from bayescost_cli.core.arrays import Floats
 from bayescost_cli.report.adder import Adder
 from bayescost_cli.report.tally import Tally
 

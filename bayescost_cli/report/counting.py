@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from bayescost_cli.decision.cases import Decisions, Scenario, written
+from bayescost_cli.inputs.cases import Decisions, Scenario, written
 from bayescost_cli.report.adder import Adder
 from bayescost_cli.report.block import Block
 from bayescost_cli.report.tally import Keyed, Over, Tally, declare

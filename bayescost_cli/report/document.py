@@ -1,9 +1,8 @@
 """Sentences and tables, for any format that people read. All their text is plain, never markup."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
-
-from bayescost_cli.frozen import frozen
 
 
 class Paragraph(NamedTuple):
@@ -17,7 +16,7 @@ class Command(NamedTuple):
     text: str
 
 
-@frozen
+@dataclass(frozen=True)
 class TextTable:
     header: Sequence[str]
     rows: Sequence[Sequence[str]]

@@ -9,13 +9,13 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints, is
 
 import numpy as np
 
-from bayescost_cli.costs.cost_parser import NO_NAMES, CostParser
-from bayescost_cli.costs.evaluate import evaluate
-from bayescost_cli.costs.formula import ByText, Column, Node, Number, Read
-from bayescost_cli.costs.texts import text_key
-from bayescost_cli.decision.arrays import Floats
-from bayescost_cli.errors import BayescostError, Place, UsageError, choices, printable, quoted
-from bayescost_cli.names import Names
+from bayescost_cli.core.arrays import Floats
+from bayescost_cli.core.errors import BayescostError, Place, UsageError, choices, printable, quoted
+from bayescost_cli.core.texts import Names
+from bayescost_cli.costs.formula.cost_parser import NO_NAMES, CostParser
+from bayescost_cli.costs.formula.evaluate import evaluate
+from bayescost_cli.costs.formula.language import ByText, Column, Node, Number, Read
+from bayescost_cli.costs.formula.texts import text_key
 from bayescost_cli.report.paths import Path, spell
 from bayescost_cli.report.schema import (
     ActionName,
@@ -26,7 +26,7 @@ from bayescost_cli.report.schema import (
     ParamName,
     Summary,
 )
-from bayescost_cli.tables.times import read_time
+from bayescost_cli.tables.cells.times import read_time
 
 _TRUTHS = {"true": 1.0, "false": 0.0}
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats
+from bayescost_cli.core.arrays import Floats
 
 Z = 1.959963984540054
 

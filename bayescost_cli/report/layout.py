@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
-from bayescost_cli.errors import counted
-from bayescost_cli.report.digits import DASH, column_style
+from bayescost_cli.core.digits import DASH, column_style
+from bayescost_cli.core.errors import counted
 from bayescost_cli.report.document import Block, Paragraph, TextTable
 from bayescost_cli.report.schema import Interval
 

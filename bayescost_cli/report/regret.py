@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats, Indices
-from bayescost_cli.decision.cases import Decided
+from bayescost_cli.core.arrays import Floats, Indices
+from bayescost_cli.inputs.cases import Decided
 
 
 def regret(taken: Indices, best: Decided | None) -> Floats:

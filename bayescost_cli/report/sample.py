@@ -2,15 +2,15 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats, Mask
-from bayescost_cli.errors import listed, quoted
-from bayescost_cli.frozen import frozen
+from bayescost_cli.core.arrays import Floats, Mask
+from bayescost_cli.core.digits import figure
+from bayescost_cli.core.errors import listed, quoted
 from bayescost_cli.report.cells import MOST_CELLS_BY_GROUP, MOST_DENSE_CELLS
-from bayescost_cli.report.digits import figure
 from bayescost_cli.report.intervals import Z, skewed_interval
 from bayescost_cli.report.schema import Amount, Interval, Setting
 from bayescost_cli.report.tally import Sums
@@ -37,7 +37,7 @@ class Decider(NamedTuple):
 _OWN = Decider("decisions", "labelled_by_action", "")
 
 
-@frozen
+@dataclass(frozen=True)
 class Context:
     """What holds for the whole input, and so for each of its groups."""
 

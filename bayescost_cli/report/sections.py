@@ -13,7 +13,7 @@ from bayescost_cli.report.topics.outcomes.rate_words import rates_table
 from bayescost_cli.report.topics.outcomes.words import cells_table, confusion_table, decisions_table
 from bayescost_cli.report.topics.sweep import words as sweep
 from bayescost_cli.report.topics.versus import words as versus
-from bayescost_cli.tables.periods import JOINT
+from bayescost_cli.tables.cells.periods import JOINT
 
 
 def sections_of(summary: Summary, most_rows: int, is_stored: bool = False) -> list[Section]:

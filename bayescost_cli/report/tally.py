@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats
-from bayescost_cli.errors import BayescostError
+from bayescost_cli.core.arrays import Floats
+from bayescost_cli.core.errors import BayescostError
 
 MOST_GROUPS = 10_000
 VERSION = 1

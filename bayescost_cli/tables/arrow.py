@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from bayescost_cli.decision.arrays import Floats, Indices, Mask
+from bayescost_cli.core.arrays import Floats, Indices, Mask
 
 
 def _bits(mask: Mask | None) -> pa.Buffer | None:

@@ -2,25 +2,24 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 import numpy as np
 import pyarrow as pa
 
-from bayescost_cli.decision.arrays import Floats, Mask
-from bayescost_cli.errors import Place
-from bayescost_cli.frozen import frozen
+from bayescost_cli.core.arrays import Floats, Mask
+from bayescost_cli.core.errors import Place
 from bayescost_cli.tables import arrow
-from bayescost_cli.tables.json_text import json_cells
-from bayescost_cli.tables.numbers import NumberStyle
-from bayescost_cli.tables.times import DateOrder
+from bayescost_cli.tables.cells.json_text import json_cells
+from bayescost_cli.tables.cells.numbers import NumberStyle
+from bayescost_cli.tables.cells.times import DateOrder
 
 HeaderCheck = Callable[[list[str]], object]
 """Raises BayescostError unless these column names hold what the job needs."""
 
 
-@frozen
+@dataclass(frozen=True)
 class Layout:
     file: str
     columns: list[str]

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from bayescost_cli.errors import BayescostError, choices, listed, quoted
-from bayescost_cli.names import Names
+from bayescost_cli.core.errors import BayescostError, choices, listed, quoted
+from bayescost_cli.core.texts import Names
 from bayescost_cli.tables.nested import Columns
 
 

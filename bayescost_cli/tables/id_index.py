@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from bayescost_cli.decision.arrays import Indices
+from bayescost_cli.core.arrays import Indices
 from bayescost_cli.tables import arrow
 
 _WORD = 8

@@ -1,20 +1,20 @@
 """Dotted paths, such as `output.probs`, into cells that hold objects: in JSON, Parquet and data frames."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bayescost_cli.frozen import frozen
-from bayescost_cli.names import Names
+from bayescost_cli.core.texts import Names
 from bayescost_cli.tables import arrow
 
 Content: TypeAlias = pa.Field | Sequence[object]
 """What shows a column's keys: its type, or else a sample of its cells."""
 
 
-@frozen
+@dataclass(frozen=True)
 class Field:
     """A value inside a column's cells."""
 

@@ -14,7 +14,7 @@ from subprocess import PIPE
 
 import pytest
 
-from bayescost_cli.tables.sink import Outputs
+from bayescost_cli.tables.io.sink import Outputs
 
 from support import PATIENT_DECISIONS, PATIENTS, SICK_COSTS, decisions, parse_csv
 

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pytest
 from in_process import decided_file, output, piped, refusal, run
 
-from bayescost_cli.errors import BayescostError, UsageError
-from bayescost_cli.tables import source
+from bayescost_cli.core.errors import BayescostError, UsageError
+from bayescost_cli.tables.io import source
 
 from support import PATIENT_DECISIONS, PATIENTS, SICK_COSTS, decisions, parse_csv
 

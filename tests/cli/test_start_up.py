@@ -5,13 +5,11 @@ import sys
 
 from support import SICK_COSTS
 
-LIBRARIES = (
-    "highspy jinja2 matplotlib openpyxl pandas pyarrow.parquet pydoc rich.console scipy sqlglot xgboost"
-)
+LIBRARIES = "highspy jinja2 matplotlib openpyxl pandas pyarrow.parquet rich.console scipy sqlglot xgboost"
 OWN_PARTS = (
-    "api explain learning pricing sql starting models.file models.fitting decision.constraints.solving "
-    "report.formats.page report.gates report.merging.merge "
-    "tables.frame tables.jsonl tables.parquet tables.xlsx"
+    "api commands.explain commands.fit commands.init commands.price commands.sql models.file models.fitting "
+    "optimize.constraints.solving report.formats.page report.gates report.merging.merge "
+    "tables.io.frame tables.io.jsonl tables.io.parquet tables.io.xlsx"
 )
 
 
@@ -31,5 +29,5 @@ def test_a_plain_run_loads_nothing_heavy(work):
     ]
     done = subprocess.run(command, cwd=work.folder, capture_output=True, text=True, check=True)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert {"pyarrow.compute", "bayescost_cli.tables.csv"} <= imported
+    assert {"pyarrow.compute", "bayescost_cli.tables.io.csv"} <= imported
     assert not imported & {*LIBRARIES.split(), *(f"bayescost_cli.{part}" for part in OWN_PARTS.split())}

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from bayescost_cli.commands.explain.explanation import explanation_of
 from bayescost_cli.costs.file import parse_cost_file
-from bayescost_cli.explain.explanation import explanation_of
 
 
 def shown(formula):

@@ -2,9 +2,9 @@
 
 import pytest
 
+from bayescost_cli.core.errors import BayescostError, UsageError
 from bayescost_cli.costs.compiled import CompiledCosts
 from bayescost_cli.costs.file import load_cost_file, parse_cost_file
-from bayescost_cli.errors import BayescostError, UsageError
 
 MATRIX = "costs:\n  ok: {pass: 0, check: 5}\n  bad: {pass: 90, check: 5}\n"
 

@@ -6,9 +6,9 @@ import math
 import numpy as np
 import pytest
 
+from bayescost_cli.core.errors import BayescostError
 from bayescost_cli.costs.compiled import CompiledCosts
 from bayescost_cli.costs.file import parse_cost_file
-from bayescost_cli.errors import BayescostError
 
 NAN = math.nan
 

@@ -10,12 +10,12 @@ import pytest
 from costs.blocks import dense, faults, load, reader_of, rows_of
 from in_process import decided
 
+from bayescost_cli.core.errors import BayescostError, UsageError
 from bayescost_cli.costs.compiled import CompiledCosts
 from bayescost_cli.costs.file import load_cost_file
 from bayescost_cli.costs.lookups import MOST_KEYS
-from bayescost_cli.errors import BayescostError, UsageError
-from bayescost_cli.reading.formulas import FormulaReader
-from bayescost_cli.reading.watches import Sightings
+from bayescost_cli.inputs.formulas import FormulaReader
+from bayescost_cli.inputs.watches import Sightings
 from bayescost_cli.tables.header import Header
 
 BAD = math.nan

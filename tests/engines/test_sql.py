@@ -2,7 +2,7 @@
 
 import pyarrow.parquet as pq
 import pytest
-from sql.contract import Contract, column_definitions
+from commands.sql.contract import Contract, column_definitions
 
 
 class Postgres:

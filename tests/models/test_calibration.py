@@ -4,9 +4,9 @@ from scipy.special import expit, softmax
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
-from bayescost_cli.decision.posteriors import log
 from bayescost_cli.models.fitting.calibrating import choose_floor, fit_calibration
 from bayescost_cli.models.fitting.sample import Outcomes
+from bayescost_cli.rule.posteriors import log
 
 pytestmark = pytest.mark.filterwarnings("error")
 

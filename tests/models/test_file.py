@@ -4,21 +4,20 @@ import copy
 import json
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
 from in_process import output
 from scipy.special import softmax
 
-from bayescost_cli.errors import BayescostError
+from bayescost_cli.core.errors import BayescostError
 from bayescost_cli.models.file import dump_model, parse_model
 from bayescost_cli.models.model import Calibrator, Method
 
-from support import parse_csv
+from support import STORED, parse_csv
 
-FORMAT_1 = Path(__file__).with_name("format_1")
-FORMAT_2 = Path(__file__).with_name("format_2")
+FORMAT_1 = STORED / "models/format_1"
+FORMAT_2 = STORED / "models/format_2"
 FIRST = [*Method, "calibrator"]  # as the first release wrote them
 LATER = ["described", "times", "kernel", "named_classes"]
 NAMES = FIRST + LATER

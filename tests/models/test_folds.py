@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from bayescost_cli.errors import BayescostError
+from bayescost_cli.core.errors import BayescostError
 from bayescost_cli.models.fitting.folds import Folds, Ties
 from bayescost_cli.models.fitting.sample import Outcomes
 

@@ -11,7 +11,7 @@ from sklearn.naive_bayes import CategoricalNB, GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from bayescost_cli.errors import BayescostError
+from bayescost_cli.core.errors import BayescostError
 from bayescost_cli.models.features import Feature
 from bayescost_cli.models.file import parse_model
 from bayescost_cli.models.fitting import boosting

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 from contests import COSTS, command, merged, payments, report, text
 
-from bayescost_cli.errors import BayescostError
+from bayescost_cli.core.errors import BayescostError
 from bayescost_cli.report.topics.periods import bounds_by_group, timeline_of
 
 DESK = COSTS | {"constraints": {"desk": {"sum": 'action == "check"', "at_most": 4, "per": "day:day"}}}

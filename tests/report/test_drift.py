@@ -10,7 +10,7 @@ from contests import COSTS, command, flat, merged, payments, report
 from scipy.stats import chi2_contingency
 
 from bayescost_cli import api
-from bayescost_cli.errors import BayescostError
+from bayescost_cli.core.errors import BayescostError
 from bayescost_cli.report.tally import Tally
 from bayescost_cli.report.topics.drift.histograms import Histograms, as_table
 
@@ -111,7 +111,10 @@ def test_an_older_report_of_more_classes_has_only_decisions_to_compare():
 
 
 def test_a_released_report_of_two_classes_serves_whole():
-    frame, old = pd.read_csv(ROOT / "sample_data/payments.csv"), ROOT / "tests/report/format_1/payments.json"
+    frame, old = (
+        pd.read_csv(ROOT / "sample_data/payments.csv"),
+        ROOT / "tests/stored/reports/format_1/payments.json",
+    )
     assert api.report(frame, ROOT / "configs/payments.yaml", reference=old)["drift"]["scores"] < 0.1
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from bayescost_cli import api
-from bayescost_cli.deciding import passes
+from bayescost_cli.commands.decide import passes
 
 pytestmark = pytest.mark.filterwarnings("ignore::bayescost_cli.api.BayescostWarning")
 

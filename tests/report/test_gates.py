@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from bayescost_cli import api
-from bayescost_cli.errors import UsageError
+from bayescost_cli.core.errors import UsageError
 from bayescost_cli.report.gates import Gate
 
 from support import PATIENTS, parse_csv, parse_json

@@ -1,17 +1,16 @@
 import json
-from pathlib import Path
 
 import contests
 import pandas as pd
 import pytest
 
 from bayescost_cli import api
-from bayescost_cli.errors import BayescostError
+from bayescost_cli.core.errors import BayescostError
 from bayescost_cli.report.formats import ReportFormat, render, to_json
 from bayescost_cli.report.merging.merge import merge_reports
 from bayescost_cli.report.merging.stored import load_report
 
-from support import ROOT, parse_json
+from support import ROOT, STORED, parse_json
 
 pytestmark = pytest.mark.filterwarnings("ignore::bayescost_cli.api.BayescostWarning")
 
@@ -158,9 +157,7 @@ def test_reports_that_cannot_be_added_up_are_refused(merge, change, words):
         merge(report, change(report))
 
 
-@pytest.mark.parametrize(
-    "path", sorted(Path(__file__).with_name("format_1").iterdir()), ids=lambda path: path.name
-)
+@pytest.mark.parametrize("path", sorted((STORED / "reports/format_1").iterdir()), ids=lambda path: path.name)
 def test_a_stored_format_1_report_still_gives_its_figures_in_every_format(path):
     stored, report = json.loads(path.read_text()), merge_reports([load_report(str(path))], print)
     assert_same_figures(json.loads(to_json(report)), stored)
@@ -185,7 +182,7 @@ def test_shards_that_joined_one_labels_file_count_it_once(work):
 
 
 def released():
-    return json.loads((Path(__file__).with_name("format_1") / "payments.json").read_text())
+    return json.loads(((STORED / "reports/format_1") / "payments.json").read_text())
 
 
 def like_the_released(rows):

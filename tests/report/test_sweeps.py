@@ -8,7 +8,7 @@ import pytest
 from contests import COSTS, merged, paid, payments, report, said, text
 
 from bayescost_cli import api
-from bayescost_cli.errors import UsageError
+from bayescost_cli.core.errors import UsageError
 
 from support import ROOT
 
@@ -101,7 +101,7 @@ def test_hidden_outcomes_leave_only_the_expected_curve():
 
 
 def test_a_released_reports_steps_have_no_curves(work):
-    old = json.loads((ROOT / "tests/report/format_1/payments.json").read_text())
+    old = json.loads((ROOT / "tests/stored/reports/format_1/payments.json").read_text())
     total = merged(work, old)
     assert [step["regret"] for step in total["sweep"]] == [step["regret"] for step in old["sweep"]]
     assert {(step["expected"], step["realized"]) for step in total["sweep"]} == {(None, None)}

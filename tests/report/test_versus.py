@@ -6,7 +6,7 @@ from contests import COSTS, flat, merged, paid, payments, report, said, text
 from scipy.special import expit, logit
 
 from bayescost_cli import api
-from bayescost_cli.errors import UsageError
+from bayescost_cli.core.errors import UsageError
 from bayescost_cli.report.gates import Gate
 
 from support import parse_csv

@@ -5,9 +5,9 @@ import shlex
 import pytest
 from in_process import run
 
-from bayescost_cli import flags
-from bayescost_cli.deciding.job import DecidingJob
-from bayescost_cli.learning.calibrate import CalibrateJob
+from bayescost_cli.commands.decide.job import DecidingJob
+from bayescost_cli.commands.fit.calibrate import CalibrateJob
+from bayescost_cli.core import flags
 from bayescost_cli.report.topics.calibration.words import FLAGS_FOR_CALIBRATE
 
 from support import parse_csv

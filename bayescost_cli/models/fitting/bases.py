@@ -1,6 +1,7 @@
 """How a feature enters a logistic model: as design columns, whose coefficients become a term."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
@@ -8,8 +9,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import ndtri
 
-from bayescost_cli.decision.arrays import Floats, Mask
-from bayescost_cli.frozen import frozen
+from bayescost_cli.core.arrays import Floats, Mask
 from bayescost_cli.models.estimator import Term
 from bayescost_cli.models.fitting.sample import Sample
 from bayescost_cli.models.terms import CategoryScores, Curve, Line
@@ -22,7 +22,7 @@ _MOST_KNOTS = 33
 _CLOSEST_VALUES = 1e-9
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Indicators:
     """A column for each category, and one for a gap."""
 
@@ -44,7 +44,7 @@ class Indicators:
         )
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Straight:
     """The standardised value. A gap counts as the mean, plus a coefficient of its own."""
 
@@ -71,7 +71,7 @@ class Straight:
         return Line(self.feature, slopes, at_mean + coefficients[:, 1:].sum(axis=1)), -at_mean
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Ranked:
     """The normal score of the value's rank, which neither skew nor an outlier can distort."""
 

@@ -5,12 +5,12 @@ one, and keeps rare categories, which a tree would only memorise, out of the spl
 """
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bayescost_cli.decision.arrays import Floats, Indices
-from bayescost_cli.frozen import frozen
+from bayescost_cli.core.arrays import Floats, Indices
 from bayescost_cli.models.fitting.sample import Sample
 from bayescost_cli.models.forest import Split, Tree
 from bayescost_cli.models.scaling import FARTHEST
@@ -22,7 +22,7 @@ _FEWEST_IN_CATEGORY = 5
 Singles = NDArray[np.float32]
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class NumberBins:
     feature: int
     edges: Singles
@@ -49,7 +49,7 @@ class NumberBins:
         return Split(self.feature, _shortest(edge), missing_goes_left, left, right)
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class CategoryBins:
     """A rare category is treated as a gap."""
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats
+from bayescost_cli.core.arrays import Floats
 from bayescost_cli.models.fitting.calibrating import fit_calibration
 from bayescost_cli.models.fitting.sample import Outcomes
 

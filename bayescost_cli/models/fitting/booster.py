@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats, Indices
-from bayescost_cli.errors import BayescostError
+from bayescost_cli.core.arrays import Floats, Indices
+from bayescost_cli.core.errors import BayescostError
 from bayescost_cli.models.fitting.bins import MOST_BINS, Bins, CategoryBins, Singles
 from bayescost_cli.models.fitting.folds import Fold
 from bayescost_cli.models.forest import Tree

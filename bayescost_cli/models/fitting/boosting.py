@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats
+from bayescost_cli.core.arrays import Floats
 from bayescost_cli.models.estimator import Estimator
 from bayescost_cli.models.fitting.bins import Bins, Singles, choose_bins, encode
 from bayescost_cli.models.fitting.booster import Booster

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.optimize import minimize
 
-from bayescost_cli.decision.arrays import Floats, Mask, pick
-from bayescost_cli.decision.posteriors import bayes
+from bayescost_cli.core.arrays import Floats, Mask, pick
 from bayescost_cli.models.calibration import Calibration, floored
 from bayescost_cli.models.fitting.folds import Folds
 from bayescost_cli.models.fitting.sample import Outcomes
+from bayescost_cli.rule.posteriors import bayes
 
 _LOWEST_FLOOR = -1e9
 _USUAL_FLOOR = -30.0

@@ -1,15 +1,14 @@
 """Cross-validation: a row is scored by a fit that has not seen it, nor its group, nor any later row."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats, Indices, Mask
-from bayescost_cli.errors import BayescostError
-from bayescost_cli.frozen import frozen
+from bayescost_cli.core.arrays import Floats, Indices, Mask
+from bayescost_cli.core.errors import BayescostError
 from bayescost_cli.models.estimator import Estimator
 from bayescost_cli.models.fitting.sample import Outcomes
 
@@ -26,7 +25,7 @@ TOO_FEW = (
 )
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Ties:
     """What keeps the rows from being dealt at random."""
 
@@ -48,7 +47,7 @@ class Fold(NamedTuple):
     held: Mask
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Folds:
     parts: list[Fold]
     outcomes: Outcomes
@@ -100,7 +99,7 @@ class Folds:
         return self.gather(score(*fold) for fold in self)
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Validated:
     estimator: Estimator
     held_out: Floats  # (class, row) scores

@@ -4,10 +4,11 @@ All estimates are closed forms in which a weight counts rows. Floors and shrinka
 feature's own variance, so a unit changes nothing.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats
-from bayescost_cli.frozen import frozen
+from bayescost_cli.core.arrays import Floats
 from bayescost_cli.models.estimator import Estimator, Term
 from bayescost_cli.models.fitting.sample import Sample, varies
 from bayescost_cli.models.gaussian import Gaussian
@@ -80,7 +81,7 @@ def _count_categories(sample: Sample, feature: int, categories: int) -> Category
     return CategoryScores(feature, counts, np.zeros(sample.outcomes.classes))
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class _Moments:
     features: tuple[int, ...]  # the numeric ones that vary
     means: Floats  # (class, feature)

@@ -3,13 +3,12 @@
 Its scores are no log posteriors until a calibration has scaled them, so it serves only in a blend.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats, Mask
-from bayescost_cli.frozen import frozen
+from bayescost_cli.core.arrays import Floats, Mask
 from bayescost_cli.models.estimator import Estimator
 from bayescost_cli.models.fitting.folds import Folds, Validated
 from bayescost_cli.models.fitting.sample import Outcomes, Sample, varies
@@ -51,7 +50,7 @@ def numeric_features(sample: Sample) -> list[int]:
     ]
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class _Ridges:
     landmarks: Floats
     points: Floats

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats, Indices
+from bayescost_cli.core.arrays import Floats, Indices
 
 _FEWEST_CHANCE_DISAGREEMENTS = 10
 _SHARE_OF_CHANCE = 0.02

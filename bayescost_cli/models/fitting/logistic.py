@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats, Mask
+from bayescost_cli.core.arrays import Floats, Mask
 from bayescost_cli.models.estimator import Estimator
 from bayescost_cli.models.fitting.bases import Basis, Design, choose_bases, design_matrix
 from bayescost_cli.models.fitting.folds import Folds, Validated

@@ -1,15 +1,14 @@
 """From a matrix of features and its labels to a model, by any method."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from bayescost_cli.decision.arrays import Floats, Mask
-from bayescost_cli.errors import Warn
-from bayescost_cli.frozen import frozen
+from bayescost_cli.core.arrays import Floats, Mask
+from bayescost_cli.core.errors import Warn
 from bayescost_cli.models.calibration import Calibration
 from bayescost_cli.models.estimator import Estimator
 from bayescost_cli.models.features import Feature, describe
@@ -49,7 +48,7 @@ _WITHOUT_FOLDS: Mapping[Method, Callable[[Sample], Estimator]] = {
 }
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Fit:
     model: FeatureModel
     members: tuple[str, ...]  # what each of the model's estimators is

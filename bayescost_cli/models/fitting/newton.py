@@ -6,10 +6,10 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, cg
 
-from bayescost_cli.decision.arrays import Floats, pick
-from bayescost_cli.decision.posteriors import bayes
+from bayescost_cli.core.arrays import Floats, pick
 from bayescost_cli.models.fitting.bases import Design
 from bayescost_cli.models.fitting.sample import Outcomes
+from bayescost_cli.rule.posteriors import bayes
 
 _INTERCEPT_PRECISION = 1e-4  # next to none, but a class that the rows lack keeps a finite intercept
 _MOST_STEPS = 50

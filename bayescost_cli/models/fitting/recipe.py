@@ -1,8 +1,9 @@
 """What the user chooses about a fit. This module loads no heavy library."""
 
-from bayescost_cli import flags
-from bayescost_cli.errors import BayescostError, UsageError
-from bayescost_cli.frozen import frozen
+from dataclasses import dataclass
+
+from bayescost_cli.core import flags
+from bayescost_cli.core.errors import BayescostError, UsageError
 from bayescost_cli.models.model import Method
 
 SEED_HELP = "The same input and seed give the same model file."
@@ -11,7 +12,7 @@ MOST_COVARIANCES = 1_000_000
 _SEEDS = 2**32
 
 
-@frozen
+@dataclass(frozen=True)
 class Recipe:
     HEADING = "Fitting"
 

@@ -1,11 +1,11 @@
 """Rows that repeat: copies that should not be there, and counts that stand for rows that should."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats, Indices
-from bayescost_cli.frozen import frozen
+from bayescost_cli.core.arrays import Floats, Indices
 from bayescost_cli.models.fitting.sample import Outcomes
 
 _LEAST_SHARE_OF_COPIES = 0.1
@@ -15,7 +15,7 @@ _LEAST_SHARE_OF_SHARED_CELLS = 0.2
 _MOST_PIECES = 50_000
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Pieces:
     """The rows as cross-validation should deal them."""
 

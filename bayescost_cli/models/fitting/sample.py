@@ -1,20 +1,19 @@
 """The labelled rows that an estimator learns from."""
 
 import sys
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats, Indices, Mask, pick
-from bayescost_cli.decision.posteriors import bayes
-from bayescost_cli.frozen import frozen
+from bayescost_cli.core.arrays import Floats, Indices, Mask, pick
 from bayescost_cli.models.features import Feature
 from bayescost_cli.models.scaling import Scaling
+from bayescost_cli.rule.posteriors import bayes
 
 _MOST_MEAN_WEIGHT = 1e9
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Outcomes:
     labels: Indices
     weights: Floats  # all positive
@@ -57,7 +56,7 @@ class Outcomes:
         return float(self.log_losses(scores).sum())
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Sample:
     features: tuple[Feature, ...]
     columns: Floats  # (feature, row), scaled

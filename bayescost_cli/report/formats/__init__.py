@@ -4,9 +4,9 @@ import json
 from enum import StrEnum
 from pathlib import PurePath
 
-from bayescost_cli.errors import UsageError
+from bayescost_cli.core.errors import UsageError
 from bayescost_cli.report.summary import Report
-from bayescost_cli.tables.formats import split_suffixes
+from bayescost_cli.tables.io.formats import split_suffixes
 
 TITLE = "Risk report"
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from bayescost_cli.errors import printable
+from bayescost_cli.core.errors import printable
 from bayescost_cli.report.document import Block, Command, Section, TextTable
 
 # What could start emphasis, a link, HTML, an entity, maths, an emoji, a mention or a table cell.

@@ -9,7 +9,7 @@ from itertools import zip_longest
 
 from rich.cells import cell_len, chop_cells
 
-from bayescost_cli.errors import printable
+from bayescost_cli.core.errors import printable
 from bayescost_cli.report.document import Command, Paragraph, Section, TextTable
 
 PLAIN_WIDTH = 80

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from bayescost_cli.errors import BayescostError, Place, Warn, listed
+from bayescost_cli.core.errors import BayescostError, Place, Warn, listed
 from bayescost_cli.report.merging.overlap import Overlaps
 from bayescost_cli.report.merging.parts import Part, all_agree
 from bayescost_cli.report.merging.settings import merged_setting

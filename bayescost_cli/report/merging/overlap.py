@@ -7,7 +7,7 @@ import hashlib
 import json
 from collections.abc import Iterator
 
-from bayescost_cli.errors import BayescostError, Place, listed
+from bayescost_cli.core.errors import BayescostError, Place, listed
 from bayescost_cli.report.merging.stored import StoredReport
 
 _NAMELESS_INPUTS = {"stdin", "the frame"}

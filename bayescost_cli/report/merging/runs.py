@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from bayescost_cli.errors import listed, quoted
+from bayescost_cli.core.errors import listed, quoted
 from bayescost_cli.report.merging.parts import Part, all_agree
 from bayescost_cli.report.schema import Run
 

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from bayescost_cli.report.digits import figure
+from bayescost_cli.core.digits import figure
 from bayescost_cli.report.merging.parts import Part, all_agree
 from bayescost_cli.report.merging.runs import common_run, differences
 from bayescost_cli.report.schema import LabelCounts, Setting, WorstCell

@@ -1,22 +1,22 @@
 """Reading a JSON report back."""
 
 import json
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 import bayescost_cli.report.counting  # noqa: F401  # a tally is read by the topics' declarations
-from bayescost_cli.errors import BayescostError, Place
-from bayescost_cli.flags.forms import join_list
-from bayescost_cli.frozen import frozen
-from bayescost_cli.names import Names
+from bayescost_cli.core.errors import BayescostError, Place
+from bayescost_cli.core.flags.forms import join_list
+from bayescost_cli.core.texts import Names
 from bayescost_cli.report.merging.shapes import conform
 from bayescost_cli.report.schema import FORMAT, Setting, SweepStep
 from bayescost_cli.report.tally import VERSION, Tally
-from bayescost_cli.tables.source import read_whole
+from bayescost_cli.tables.io.source import read_whole
 
 
-@frozen
+@dataclass(frozen=True)
 class StoredReport:
     name: str
     setting: Setting

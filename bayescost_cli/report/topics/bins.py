@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats, Indices
-from bayescost_cli.decision.posteriors import log
+from bayescost_cli.core.arrays import Floats, Indices
 from bayescost_cli.report.adder import Adder
 from bayescost_cli.report.block import Block
 from bayescost_cli.report.tally import Over, Sums, Tally, declare
+from bayescost_cli.rule.posteriors import log
 
 BIN_WIDTH = 0.125
 BINS = 192

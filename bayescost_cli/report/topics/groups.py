@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from bayescost_cli.errors import counted
-from bayescost_cli.report.digits import DASH, column, column_style, percent
+from bayescost_cli.core.digits import DASH, column, column_style, percent
+from bayescost_cli.core.errors import counted
 from bayescost_cli.report.document import Block, Paragraph
 from bayescost_cli.report.layout import Column, largest, rest, side_by_side, table
 from bayescost_cli.report.schema import Amount, Figures, Summary

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from bayescost_cli.decision.cases import Decisions, Scenario, unexplored
-from bayescost_cli.errors import counted
-from bayescost_cli.report.digits import figure, money
+from bayescost_cli.core.digits import figure, money
+from bayescost_cli.core.errors import counted
+from bayescost_cli.inputs.cases import Decisions, Scenario, unexplored
 from bayescost_cli.report.document import Block, Paragraph
 from bayescost_cli.report.regret import regret
 from bayescost_cli.report.schema import Limit, LimitsCost, Setting, Summary

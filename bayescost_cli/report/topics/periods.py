@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
 
-from bayescost_cli.frozen import frozen
 from bayescost_cli.report.schema import Summary
-from bayescost_cli.tables.periods import JOINT, Period
+from bayescost_cli.tables.cells.periods import JOINT, Period
 
 _SHAPES = {
     Period.HOUR: r"\d{4}-\d\d-\d\dT\d\d",
@@ -18,7 +18,7 @@ _SHAPES = {
 }
 
 
-@frozen
+@dataclass(frozen=True)
 class Timeline:
     period: Period
     names: Sequence[str]  # in time order

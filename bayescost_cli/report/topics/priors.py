@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from bayescost_cli.report.digits import (
+from bayescost_cli.core.digits import (
     figure,
     percent,
 )

@@ -2,22 +2,22 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
+from bayescost_cli.core.arrays import Floats
+from bayescost_cli.core.errors import BayescostError
 from bayescost_cli.costs.compiled import CompiledCosts
 from bayescost_cli.costs.file import parse_cost_file
-from bayescost_cli.decision.arrays import Floats
-from bayescost_cli.decision.regions import Region, regions
-from bayescost_cli.errors import BayescostError
-from bayescost_cli.frozen import frozen
 from bayescost_cli.report.schema import Summary
 from bayescost_cli.report.summary import Report
 from bayescost_cli.report.topics.bins import BINS, EDGES
+from bayescost_cli.rule.regions import Region, regions
 
 
-@frozen
+@dataclass(frozen=True)
 class Curve:
     """One boundary moves between its neighbours, which stay where they are."""
 
@@ -28,7 +28,7 @@ class Curve:
     totals: Floats
 
 
-@frozen
+@dataclass(frozen=True)
 class Curves:
     curves: Sequence[Curve]
     is_realized: bool

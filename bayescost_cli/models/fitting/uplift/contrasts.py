@@ -1,19 +1,19 @@
 """One action against the others, as a weighted regression on the features (Nie and Wager's R-learner)."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats, Indices
-from bayescost_cli.decision.posteriors import bayes
-from bayescost_cli.frozen import frozen
+from bayescost_cli.core.arrays import Floats, Indices
 from bayescost_cli.models.estimator import Estimator
 from bayescost_cli.models.fitting.sample import Outcomes
+from bayescost_cli.rule.posteriors import bayes
 
 _LEAST_CURVATURE = 1e-4
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Contrast:
     """What an action adds to a class's score, beyond the average action."""
 
@@ -23,7 +23,7 @@ class Contrast:
     weights: Floats  # their precisions
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Member:
     """One way to learn all contrasts."""
 

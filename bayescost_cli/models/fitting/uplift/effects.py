@@ -1,15 +1,13 @@
 """From a model that is blind to the actions to one with an effect for each."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import chdtri
 from threadpoolctl import threadpool_limits
 
-from bayescost_cli.decision.arrays import Floats, Indices
-from bayescost_cli.decision.posteriors import bayes
-from bayescost_cli.frozen import frozen
+from bayescost_cli.core.arrays import Floats, Indices
 from bayescost_cli.models.effect import Effect
 from bayescost_cli.models.estimator import Estimator
 from bayescost_cli.models.fitting.folds import Folds, Ties
@@ -22,6 +20,7 @@ from bayescost_cli.models.fitting.uplift.stack import Form, Stack, fit_stack, ow
 from bayescost_cli.models.fitting.uplift.targeting import Targeting, judge_targeting
 from bayescost_cli.models.fitting.uplift.trees import learn_trees
 from bayescost_cli.models.model import Method
+from bayescost_cli.rule.posteriors import bayes
 
 _FALSE_ALARMS = 0.03  # for each kind of effect
 # Of total held-out log loss, for effects that depend on the features. Actions that are known to have
@@ -30,7 +29,7 @@ _LEAST_GAIN = {False: 4.0, True: 1.0}
 _MOST_CONTRASTS_FOR_TREES = 24
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Effects:
     effects: tuple[Effect, ...]
     held_out: Floats  # (action, class, row) scores

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from bayescost_cli.decision.arrays import Floats
+from bayescost_cli.core.arrays import Floats
 from bayescost_cli.models.fitting.bases import Design, choose_bases, design_matrix
 from bayescost_cli.models.fitting.folds import Folds
 from bayescost_cli.models.fitting.logistic import estimator_of

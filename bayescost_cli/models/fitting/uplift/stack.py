@@ -1,15 +1,14 @@
 """Weighing the kinds of effect: `scale[a] × shared + bias[a] + Σ factor[m] × member_m[a]`."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import minimize
 
-from bayescost_cli.decision.arrays import Floats, Indices, Mask, pick
-from bayescost_cli.decision.posteriors import bayes
-from bayescost_cli.frozen import frozen
+from bayescost_cli.core.arrays import Floats, Indices, Mask, pick
 from bayescost_cli.models.fitting.sample import Outcomes
+from bayescost_cli.rule.posteriors import bayes
 
 # Weak priors, which keep an action with few rows, or with no row of some class, near the others.
 _BIAS_PRECISION = 0.25
@@ -17,7 +16,7 @@ _SCALE_PRECISION = 4.0
 _MOST_FACTOR = 2.0
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Form:
     """What may differ from action to action."""
 
@@ -33,7 +32,7 @@ class Form:
         return replace(self, members=[member.compress(rows, axis=-1) for member in self.members])
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Stack:
     scales: Floats  # by action
     biases: Floats  # (action, class)

@@ -1,15 +1,16 @@
 """Whether it pays to choose each row's action, when the aim is more of one class."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats, Indices, pick
-from bayescost_cli.frozen import frozen
+from bayescost_cli.core.arrays import Floats, Indices, pick
 from bayescost_cli.models.fitting.sample import Outcomes
 
 _STANDARD_ERRORS = 1.96
 
 
-@frozen
+@dataclass(frozen=True)
 class Targeting:
     action: int  # the best for all rows alike
     share: float  # of the class under that action

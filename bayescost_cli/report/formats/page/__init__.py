@@ -6,7 +6,7 @@ from importlib.resources import files
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
-from bayescost_cli.errors import printable
+from bayescost_cli.core.errors import printable
 from bayescost_cli.report.document import Command, Section, TextTable
 from bayescost_cli.report.formats.page.canvas import to_svg
 from bayescost_cli.report.formats.page.plots import Placed, plots_of

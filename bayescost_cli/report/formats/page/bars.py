@@ -1,10 +1,10 @@
 """Horizontal bars with the name above and the figure at the tip, which suits long names and phones."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from bayescost_cli.frozen import frozen
-from bayescost_cli.report.digits import column_style
+from bayescost_cli.core.digits import column_style
 from bayescost_cli.report.formats.page.canvas import MUTED, PALE_GREY, shortened
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ _LETTER = 0.019  # of the plot's width
 _LONGEST_NAME = 46
 
 
-@frozen
+@dataclass(frozen=True)
 class Bar:
     value: float
     colour: str

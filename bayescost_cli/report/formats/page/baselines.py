@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from bayescost_cli.report.digits import number
+from bayescost_cli.core.digits import number
 from bayescost_cli.report.formats.page.bars import Bar, Groups, bars_height, draw_bars
 from bayescost_cli.report.formats.page.canvas import BLUE, GREY, PALE_BLUE, PALE_GREY, Plot
 from bayescost_cli.report.summary import Report

@@ -8,14 +8,14 @@ import unicodedata
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
 from markupsafe import Markup
 
-from bayescost_cli.errors import printable
-from bayescost_cli.frozen import frozen
-from bayescost_cli.report.digits import column
+from bayescost_cli.core.digits import column
+from bayescost_cli.core.errors import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -61,7 +61,7 @@ _STYLE: dict[str, Any] = {
 }
 
 
-@frozen
+@dataclass(frozen=True)
 class Plot:
     title: str
     caption: str  # how to read it

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats
-from bayescost_cli.report.digits import column_style, number, percent
+from bayescost_cli.core.arrays import Floats
+from bayescost_cli.core.digits import column_style, number, percent
 from bayescost_cli.report.formats.page.bars import Bar, bars_height, draw_bars
 from bayescost_cli.report.formats.page.canvas import BLUE, GREEN, INK, MUTED, Plot, letters_wide, shortened
 from bayescost_cli.report.summary import Report

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bayescost_cli.report.digits import percent
+from bayescost_cli.core.digits import percent
 from bayescost_cli.report.formats.page.canvas import BLUE, PALE_GREY, Plot, add_legend, label_ticks, shortened
 from bayescost_cli.report.schema import Shares
 from bayescost_cli.report.summary import Report

@@ -2,14 +2,14 @@
 
 import textwrap
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import cycle
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats
-from bayescost_cli.frozen import frozen
-from bayescost_cli.report.digits import column
+from bayescost_cli.core.arrays import Floats
+from bayescost_cli.core.digits import column
 from bayescost_cli.report.formats.page.canvas import (
     BLUE,
     GREEN,
@@ -35,14 +35,14 @@ _LETTERS_ACROSS = 52
 _LEGEND_LINE = 0.2  # inches
 
 
-@frozen
+@dataclass(frozen=True)
 class Series:
     name: str
     values: Sequence[float | None]
     role: Literal["main", "rival", "guide", "bound"] = "rival"
 
 
-@frozen
+@dataclass(frozen=True)
 class LineChart:
     places: Sequence[float]
     series: Sequence[Series]

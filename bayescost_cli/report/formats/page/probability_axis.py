@@ -1,13 +1,13 @@
 """An axis of probabilities: even, or in log-odds where what matters lies close to 0 or 1."""
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bayescost_cli.decision.arrays import Floats
-from bayescost_cli.frozen import frozen
-from bayescost_cli.report.digits import chance
+from bayescost_cli.core.arrays import Floats
+from bayescost_cli.core.digits import chance
 from bayescost_cli.report.topics.bins import BIN_WIDTH, BINS
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ def log_odds(probabilities: ArrayLike) -> Floats:
     return exact.clip(-_FURTHEST, _FURTHEST)
 
 
-@frozen
+@dataclass(frozen=True)
 class ProbabilityAxis:
     low: float
     high: float

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bayescost_cli.report.digits import chance
+from bayescost_cli.core.digits import chance
 from bayescost_cli.report.formats.page.canvas import BLUE, GREY, PALE_BLUE, Plot, shortened
 from bayescost_cli.report.formats.page.probability_axis import ProbabilityAxis
 from bayescost_cli.report.summary import Report

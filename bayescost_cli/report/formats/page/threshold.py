@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bayescost_cli.report.digits import chance, money
+from bayescost_cli.core.digits import chance, money
 from bayescost_cli.report.formats.page.canvas import (
     BLUE,
     GREEN,

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import TYPE_CHECKING
 
-from bayescost_cli.report.digits import number
+from bayescost_cli.core.digits import number
 from bayescost_cli.report.formats.page.canvas import BLUE, INK, PALE_BLUE, Plot, label_ticks, shortened
 from bayescost_cli.report.formats.page.lines import in_currency
 from bayescost_cli.report.schema import Mean

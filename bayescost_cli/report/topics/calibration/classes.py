@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats
-from bayescost_cli.report.digits import figure
+from bayescost_cli.core.arrays import Floats
+from bayescost_cli.core.digits import figure
 from bayescost_cli.report.sample import Sample
 from bayescost_cli.report.schema import ClassCounts, Misestimate
 from bayescost_cli.report.topics.calibration.tails import poisson_tail

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats, Indices, pick
+from bayescost_cli.core.arrays import Floats, Indices, pick
 from bayescost_cli.report.adder import Adder
 from bayescost_cli.report.block import Block
 from bayescost_cli.report.cells import MOST_CELLS_BY_GROUP, MOST_DENSE_CELLS, count_cells

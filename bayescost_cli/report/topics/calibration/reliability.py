@@ -1,9 +1,10 @@
 """What the scores claimed against how often it came true, in pools of similar scores."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats
-from bayescost_cli.frozen import frozen
+from bayescost_cli.core.arrays import Floats
 from bayescost_cli.report.intervals import wilson_interval
 from bayescost_cli.report.tally import Sums
 
@@ -11,7 +12,7 @@ _MOST_POOLS = 12
 _FEWEST_ROWS = 20
 
 
-@frozen
+@dataclass(frozen=True)
 class Pools:
     """Runs of neighbouring bins. `low` and `high` are the 95% interval of `observed`."""
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from bayescost_cli.report.digits import figure
+from bayescost_cli.core.digits import figure
 from bayescost_cli.report.intervals import Z
 from bayescost_cli.report.sample import FEWEST_CASES, NOT_COUNTED, Sample
 from bayescost_cli.report.schema import Calibration, Verdict

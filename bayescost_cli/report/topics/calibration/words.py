@@ -3,9 +3,9 @@
 import shlex
 from collections.abc import Iterator
 
-from bayescost_cli import flags
-from bayescost_cli.errors import listed, quoted
-from bayescost_cli.report.digits import number
+from bayescost_cli.core import flags
+from bayescost_cli.core.digits import number
+from bayescost_cli.core.errors import listed, quoted
 from bayescost_cli.report.document import Block, Command, Paragraph
 from bayescost_cli.report.schema import Calibration, Misestimate, Summary
 

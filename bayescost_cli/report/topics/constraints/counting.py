@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats, Indices
-from bayescost_cli.decision.cases import Decisions, unexplored, written
-from bayescost_cli.decision.matrix import CostMatrix
-from bayescost_cli.decision.usage import Use, taken
+from bayescost_cli.core.arrays import Floats, Indices
+from bayescost_cli.inputs.cases import Decisions, unexplored, written
+from bayescost_cli.optimize.usage import Use, taken
 from bayescost_cli.report.adder import Adder
 from bayescost_cli.report.tally import Over, Sums, Tally, declare
+from bayescost_cli.rule.matrix import CostMatrix
 
 # A constraint's sums by --by are under "use/NAME" and "use_seen/NAME". By its own groups, they are under
 # those words in the table "constraint/NAME", with each group's bound and the runs that it was in.

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from bayescost_cli.report.digits import figure
+from bayescost_cli.core.digits import figure
 from bayescost_cli.report.intervals import Z, wilson_interval
 from bayescost_cli.report.merging.parts import all_agree
 from bayescost_cli.report.sample import FEWEST_CASES, Sample, as_interval

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from bayescost_cli.errors import quoted
+from bayescost_cli.core.errors import quoted
 from bayescost_cli.report.merging.parts import all_agree
 from bayescost_cli.report.schema import Setting
 from bayescost_cli.report.topics.constraints.schema import ConstraintFacts, Gap

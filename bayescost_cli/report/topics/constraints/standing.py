@@ -4,14 +4,14 @@ from statistics import NormalDist
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats, Mask
-from bayescost_cli.decision.constraints.linear import holds
-from bayescost_cli.errors import counted, quoted
-from bayescost_cli.report.digits import number, percent
+from bayescost_cli.core.arrays import Floats, Mask
+from bayescost_cli.core.digits import number, percent
+from bayescost_cli.core.errors import counted, quoted
+from bayescost_cli.optimize.constraints.linear import holds
 from bayescost_cli.report.tally import Keyed
 from bayescost_cli.report.topics.constraints.counting import Expected, Seen
 from bayescost_cli.report.topics.constraints.schema import ConstraintFacts, ConstraintFigures
-from bayescost_cli.tables.periods import split_key
+from bayescost_cli.tables.cells.periods import split_key
 
 _FALSE_ALARMS = 0.005  # of a run, over all its groups
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats, Indices, pick
+from bayescost_cli.core.arrays import Floats, Indices, pick
 from bayescost_cli.report.adder import Adder
 from bayescost_cli.report.block import Block
 from bayescost_cli.report.tally import Over, Tally, declare

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats
-from bayescost_cli.decision.rule import TIE_TOLERANCE
-from bayescost_cli.errors import quoted
-from bayescost_cli.report.digits import figure
+from bayescost_cli.core.arrays import Floats
+from bayescost_cli.core.digits import figure
+from bayescost_cli.core.errors import quoted
 from bayescost_cli.report.intervals import normal_interval
 from bayescost_cli.report.sample import Sample, as_interval
 from bayescost_cli.report.schema import Amount, Baseline, Baselines, Rates, Realized
 from bayescost_cli.report.topics.costs import savings
+from bayescost_cli.rule.rule import TIE_TOLERANCE
 
 
 class CostFigures:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from bayescost_cli.errors import counted, listed
-from bayescost_cli.report.digits import money, percent
+from bayescost_cli.core.digits import money, percent
+from bayescost_cli.core.errors import counted, listed
 from bayescost_cli.report.document import Block, Paragraph
 from bayescost_cli.report.schema import Summary, WholeRealized
 from bayescost_cli.report.topics.costs.rivals import (

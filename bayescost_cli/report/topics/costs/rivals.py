@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from bayescost_cli.errors import listed
+from bayescost_cli.core.errors import listed
 from bayescost_cli.report.schema import Baseline, Mean, Summary
 
 Measure = Literal["expected", "realized", "deploy_mean"]

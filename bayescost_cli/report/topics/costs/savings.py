@@ -4,11 +4,11 @@ from functools import partial
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats, Indices
+from bayescost_cli.core.arrays import Floats, Indices
+from bayescost_cli.core.digits import figure
 from bayescost_cli.report.adder import Adder
 from bayescost_cli.report.block import Block
 from bayescost_cli.report.cells import MOST_DENSE_CELLS, count_cells
-from bayescost_cli.report.digits import figure
 from bayescost_cli.report.intervals import Z, normal_interval, standard_error, unseen_events
 from bayescost_cli.report.sample import Sample, as_interval
 from bayescost_cli.report.schema import Amount, Mean

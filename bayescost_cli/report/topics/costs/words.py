@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from bayescost_cli.errors import counted
-from bayescost_cli.report.digits import DASH, column, column_style, money
+from bayescost_cli.core.digits import DASH, column, column_style, money
+from bayescost_cli.core.errors import counted
 from bayescost_cli.report.document import Block, Paragraph
 from bayescost_cli.report.layout import intervals, table
 from bayescost_cli.report.schema import Amount, Summary

@@ -7,7 +7,7 @@ from math import comb
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats
+from bayescost_cli.core.arrays import Floats
 from bayescost_cli.report.adder import Adder
 from bayescost_cli.report.intervals import MOMENTS
 from bayescost_cli.report.topics.counterfactual.log import Estimate

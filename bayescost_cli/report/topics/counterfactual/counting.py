@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats
-from bayescost_cli.decision.cases import Cases, Decided, Decisions, Scenario, written
+from bayescost_cli.core.arrays import Floats
+from bayescost_cli.inputs.cases import Cases, Decided, Decisions, Scenario, written
 from bayescost_cli.report.adder import Adder
 from bayescost_cli.report.tally import Over, Sums, Tally, declare
 from bayescost_cli.report.topics.counterfactual.control import control_sums

@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from bayescost_cli.errors import quoted
-from bayescost_cli.report.digits import figure, percent
+from bayescost_cli.core.digits import figure, percent
+from bayescost_cli.core.errors import quoted
 from bayescost_cli.report.intervals import Z, skewed_interval
 from bayescost_cli.report.paths import spell
 from bayescost_cli.report.sample import FEWEST_CASES, NOT_COUNTED, Sample, as_interval

@@ -3,14 +3,15 @@
 A row's reach is how many rows its label speaks for: 1 / propensity where it tells of the action, or else 0.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats, Indices, Mask, first_true, pick
-from bayescost_cli.decision.cases import Cases
-from bayescost_cli.frozen import frozen
+from bayescost_cli.core.arrays import Floats, Indices, Mask, first_true, pick
+from bayescost_cli.inputs.cases import Cases
 
 
-@frozen
+@dataclass(frozen=True)
 class Estimate:
     """Of one policy, row by row."""
 

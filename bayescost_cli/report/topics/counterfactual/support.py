@@ -1,14 +1,14 @@
 """Whether a log can speak for a policy, and what an interval must allow for besides the spread in it."""
 
 import math
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats, Mask
-from bayescost_cli.frozen import frozen
+from bayescost_cli.core.arrays import Floats, Mask
+from bayescost_cli.core.digits import percent
 from bayescost_cli.report.adder import Adder
-from bayescost_cli.report.digits import percent
 from bayescost_cli.report.sample import FEWEST_CASES
 from bayescost_cli.report.topics.counterfactual.log import Estimate
 
@@ -52,7 +52,7 @@ def support_sums(estimate: Estimate, add: Adder, among: Mask | None = None) -> F
     return np.stack([add.total(values, power) for values, power in powers], axis=-1)
 
 
-@frozen
+@dataclass(frozen=True)
 class Support:
     no_figure: str | None = None  # why there can be none
     no_interval: str | None = None

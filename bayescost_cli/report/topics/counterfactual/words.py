@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
-from bayescost_cli.errors import counted
-from bayescost_cli.report.digits import DASH, column, money, percent
+from bayescost_cli.core.digits import DASH, column, money, percent
+from bayescost_cli.core.errors import counted
 from bayescost_cli.report.document import Block, Paragraph
 from bayescost_cli.report.layout import intervals, largest, rest, table
 from bayescost_cli.report.paths import Path, spell

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats
+from bayescost_cli.core.arrays import Floats
 from bayescost_cli.models.features import Distribution, Feature, count_in_bins
 from bayescost_cli.report.tally import Keyed, Over, Sums, Tally, declare
 from bayescost_cli.report.topics.drift.histograms import as_table, scale_names

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bayescost_cli.errors import printable, quoted
-from bayescost_cli.report.digits import figure, percent
+from bayescost_cli.core.digits import figure, percent
+from bayescost_cli.core.errors import printable, quoted
 from bayescost_cli.report.merging.parts import all_agree
 from bayescost_cli.report.sample import Sample
 from bayescost_cli.report.schema import Drift, ReferenceFacts, Setting, Shares

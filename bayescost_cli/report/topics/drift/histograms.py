@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from statistics import NormalDist
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats
-from bayescost_cli.frozen import frozen
+from bayescost_cli.core.arrays import Floats
 from bayescost_cli.report.tally import Keyed, Over, declare
 
 declare(Over.ALL_ROWS, "drift", "drift_now")
@@ -27,7 +27,7 @@ def scale_names(ends: Sequence[str]) -> list[str]:
     return [*(f"up to {end}" for end in ends), f"over {ends[-1]}"] if ends else ["any value"]
 
 
-@frozen
+@dataclass(frozen=True)
 class Histograms:
     names: Sequence[str]
     before: Floats  # shares

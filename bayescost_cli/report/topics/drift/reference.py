@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats, Indices
-from bayescost_cli.errors import BayescostError, Place, listed
-from bayescost_cli.report.digits import chance
+from bayescost_cli.core.arrays import Floats, Indices
+from bayescost_cli.core.digits import chance
+from bayescost_cli.core.errors import BayescostError, Place, listed
 from bayescost_cli.report.merging.stored import StoredReport
 from bayescost_cli.report.schema import ReferenceFacts
 from bayescost_cli.report.tally import Keyed, Sums

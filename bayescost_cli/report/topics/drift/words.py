@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from bayescost_cli.errors import counted
+from bayescost_cli.core.errors import counted
 from bayescost_cli.report.document import Block, Paragraph, TextTable
 from bayescost_cli.report.layout import rest
 from bayescost_cli.report.schema import Drift, Summary

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats
+from bayescost_cli.core.arrays import Floats
+from bayescost_cli.core.digits import figure
 from bayescost_cli.report.cells import MOST_CELLS_LISTED
-from bayescost_cli.report.digits import figure
 from bayescost_cli.report.sample import Sample
 from bayescost_cli.report.schema import Cell, Setting
 from bayescost_cli.report.tally import Sums

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from bayescost_cli.report.digits import DASH, percent
+from bayescost_cli.core.digits import DASH, percent
 from bayescost_cli.report.document import Block, Paragraph, TextTable
 from bayescost_cli.report.layout import largest, rest, table
 from bayescost_cli.report.schema import Rate, Rates, Summary, WholeRealized

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats, Mask
+from bayescost_cli.core.arrays import Floats, Mask
+from bayescost_cli.core.digits import figure
 from bayescost_cli.report.cells import MOST_CELLS_LISTED
-from bayescost_cli.report.digits import figure
 from bayescost_cli.report.intervals import wilson_interval
 from bayescost_cli.report.sample import Context, Sample
 from bayescost_cli.report.schema import Rate, Rates

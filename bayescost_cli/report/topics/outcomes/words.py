@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from bayescost_cli.report.digits import (
+from bayescost_cli.core.digits import (
     column,
     column_style,
     percent,

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from bayescost_cli.decision.arrays import Floats, pick
-from bayescost_cli.decision.cases import Cases, Decided, Decisions, Scenario, unexplored, written
+from bayescost_cli.core.arrays import Floats, pick
+from bayescost_cli.inputs.cases import Cases, Decided, Decisions, Scenario, unexplored, written
 from bayescost_cli.report.adder import Adder
 from bayescost_cli.report.block import constant_costs
 from bayescost_cli.report.regret import regret

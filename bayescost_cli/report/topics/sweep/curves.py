@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from bayescost_cli.frozen import frozen
 from bayescost_cli.report.schema import Summary, SweepStep
 from bayescost_cli.report.topics.versus.names import champion_name
 
@@ -17,7 +17,7 @@ class Line(NamedTuple):
     values: Sequence[float | None]
 
 
-@frozen
+@dataclass(frozen=True)
 class Curves:
     param: str
     steps: Sequence[SweepStep]

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from bayescost_cli.report.digits import figure, whole_number
+from bayescost_cli.core.digits import figure, whole_number
 from bayescost_cli.report.merging.parts import all_agree
 from bayescost_cli.report.paths import spell
 from bayescost_cli.report.sample import NOT_COUNTED, Sample, challengers_of

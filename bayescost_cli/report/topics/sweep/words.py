@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from bayescost_cli.errors import listed
-from bayescost_cli.report.digits import column, column_style, money
+from bayescost_cli.core.digits import column, column_style, money
+from bayescost_cli.core.errors import listed
 from bayescost_cli.report.document import Block, Paragraph, Section
 from bayescost_cli.report.layout import rest, side_by_side
 from bayescost_cli.report.schema import Summary, SweepStep

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from bayescost_cli.errors import counted, listed, quoted
-from bayescost_cli.report.digits import DASH, column, money
+from bayescost_cli.core.digits import DASH, column, money
+from bayescost_cli.core.errors import counted, listed, quoted
 from bayescost_cli.report.document import Block, Paragraph
 from bayescost_cli.report.layout import intervals, side_by_side, table
 from bayescost_cli.report.paths import spell

@@ -1,0 +1,94 @@
+"""What a finished run tells the report besides its tally."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from bayescost_cli import __version__
+from bayescost_cli.commands.decide.binding import Binding
+from bayescost_cli.commands.decide.passes import Passes
+from bayescost_cli.core import flags
+from bayescost_cli.core.arrays import Floats
+from bayescost_cli.core.digits import figure
+from bayescost_cli.costs.compiled import CompiledCosts
+from bayescost_cli.report import schema
+from bayescost_cli.report.tally import Sums
+
+
+def describe(
+    binding: Binding, passes: Passes, sums: Sums, inputs: Sequence[str], warnings: list[str]
+) -> schema.Setting:
+    job, truth, compiled = binding.job, binding.truth, binding.costs.compiled
+    policy, is_kept = passes.scenarios.written, job.options.truth.decided is None
+    described = policy.describe()
+    constraints = {
+        name: ledger.facts(is_kept, policy.prices(name)) for name, ledger in passes.ledgers.items()
+    }
+    columns = binding.column_names()
+    labels: schema.LabelCounts | None = None
+    if truth.file:
+        matched, unmatched = truth.file.counts()
+        labels = {"matched": matched, "unmatched": unmatched}
+        columns["label"] = [str(job.options.truth.label)]
+    return {
+        "classes": list(job.costs.classes),
+        "actions": list(job.costs.actions),
+        "currency": job.costs.currency,
+        "columns": columns,
+        "worst_cell": _worst_cell(compiled, passes.formula_totals, sums["decisions"].sum()),
+        "priors": _priors(binding),
+        "limits": described.get("limits"),
+        "constraints": constraints or None,
+        "constraints_cost": described.get("constraints_cost"),
+        "explore": described.get("explore"),
+        "sweep": [{"param": step.param, "value": step.value} for step in binding.sweep] or None,
+        "labels": labels,
+        "default_labels": [job.costs.classes[truth.default]] if truth.default >= 0 else None,
+        "reference": job.reference.facts if job.reference else None,
+        "merged": None,
+        "warnings": warnings,
+        "run": {
+            "version": __version__,
+            "inputs": list(inputs),
+            "flags": flags.recorded(job.options),
+            "costs": job.costs.resolved(),
+            "params": compiled.param_values(),
+            "model": {"file": job.model.source, "sha256": job.model.sha256} if job.model else None,
+            "versus_models": [
+                {"file": name, "sha256": model.sha256} for name, model in job.challenger_models.items()
+            ]
+            or None,
+        },
+    }
+
+
+def _worst_cell(compiled: CompiledCosts, totals: Floats, rows: float) -> schema.WorstCell:
+    means = compiled.fixed.copy()
+    for cell, total in zip(compiled.row_cells, totals, strict=True):
+        means[cell] = total / rows if rows else np.inf
+    truth, action = map(int, np.unravel_index(means.argmax(), means.shape))
+    formula = compiled.row_cells.get((truth, action))
+    return {
+        "truth": compiled.file.classes[truth],
+        "action": compiled.file.actions[action],
+        "cost": figure(means[truth, action]),
+        "formula": formula.text if formula else None,
+    }
+
+
+def _priors(binding: Binding) -> schema.Priors | None:
+    scorer = binding.scorers.get(None)
+    if scorer is None or (priors := scorer.priors).deploy is None:
+        return None
+
+    def named(shares: Floats) -> dict[str, float]:
+        return {
+            name: figure(share) or 0.0 for name, share in zip(binding.job.costs.classes, shares, strict=True)
+        }
+
+    return {
+        "train": None if priors.train is None else named(priors.train),
+        "deploy": named(priors.deploy),
+        "estimated": priors.estimate,
+        "converged": scorer.converged,
+    }

@@ -1,0 +1,158 @@
+"""What `decide` and `report` are told, and the same with its files loaded."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from bayescost_cli.core import flags
+from bayescost_cli.core.errors import UsageError, quoted
+from bayescost_cli.core.flags import File
+from bayescost_cli.core.flags.forms import Keys, Line, Share
+from bayescost_cli.costs.file import CostFile
+from bayescost_cli.inputs.options import BadRowOptions, CostOptions, TableJob, TruthOptions
+from bayescost_cli.inputs.output_columns import ColumnOptions, Extra
+from bayescost_cli.inputs.scores.options import ScoreOptions
+from bayescost_cli.inputs.stored_model import StoredModel
+from bayescost_cli.report.options import DeliveryOptions
+
+if TYPE_CHECKING:  # most runs should not wait for these
+    from bayescost_cli.models.features import Feature
+    from bayescost_cli.report.merging.stored import StoredReport
+    from bayescost_cli.report.topics.drift.reference import Reference
+
+
+@dataclass(frozen=True)
+class AnalysisOptions:
+    HEADING = "More in the report"
+
+    by: Sequence[str] = flags.flag(
+        "KEY",
+        "Report on each value of a column, or each period: COLUMN:hour, :day, :week or :month. Repeatable.",
+        Keys(),
+        default=(),
+    )
+    compare: str | None = flags.flag("COLUMN", "Decisions made some other way, to compare with.")
+    versus: Sequence[str] = flags.repeated(
+        "SCORES", "A challenger's scores: a column, CLASS=COLUMN or a pattern. Repeatable."
+    )
+    versus_model: Sequence[str] = flags.repeated("FILE", "A challenger's model file. Repeatable.", File.READ)
+    sweep: Mapping[str, Sequence[str]] = flags.pairs(
+        "PARAM=A,B,C",
+        "What other values of a param would change; a range is FROM:TO:STEP. Repeatable.",
+        Line(),
+    )
+    reference: str | None = flags.flag(
+        "FILE", "An earlier JSON report, to measure drift against.", file=File.READ
+    )
+    weight_by_evidence: bool = flags.switch("Weigh each row by p(x), where each is one possible test result.")
+
+
+@dataclass(frozen=True)
+class ExploreOptions:
+    HEADING = "Exploring"
+
+    explore: float | None = flags.flag(
+        "SHARE", "Give this share of rows a random allowed action, and log each row's propensity.", Share()
+    )
+    seed: int | None = flags.whole("For --explore; by default a fresh one, which the report records.")
+
+    def __post_init__(self) -> None:
+        if self.seed is not None and self.seed < 0:
+            raise UsageError("--seed must be 0 or more")
+
+
+@dataclass(frozen=True, kw_only=True)
+class DecidingJob(TableJob):
+    costs: CostOptions = flags.group(CostOptions)
+    scores: ScoreOptions = flags.group(ScoreOptions)
+    model: str | None = flags.flag("FILE", "A model file from fit or calibrate; - is stdin.", file=File.READ)
+    truth: TruthOptions = flags.group(TruthOptions)
+    analysis: AnalysisOptions = flags.group(AnalysisOptions)
+    exploring: ExploreOptions = flags.group(ExploreOptions)
+    columns: ColumnOptions = flags.group(ColumnOptions)
+    output_format: str | None = flags.flag(
+        "FORMAT", "csv, tsv, jsonl or parquet; by default -o's suffix, or csv."
+    )
+    report: str | None = flags.flag(
+        "FILE", "Write the report here (.txt, .json, .csv, .md or .html).", file=File.WRITTEN
+    )
+    delivery: DeliveryOptions = flags.group(DeliveryOptions)
+    quiet: bool = flags.switch("No report or progress on stderr; warnings still show.", short="-q")
+    bad_rows: BadRowOptions = flags.group(BadRowOptions)
+
+    def __post_init__(self) -> None:
+        if self.analysis.sweep and self.truth.decided is not None:
+            raise UsageError("--sweep asks what the rule would decide, and --decided turns the rule off")
+        if Extra.REALIZED in self.columns.add and self.truth.label is None:
+            raise UsageError("--add realized needs --label")
+        if self.truth.propensity is not None and (self.truth.decided is None or self.truth.label is None):
+            hint = "name the actions that were taken, and their outcomes"
+            raise UsageError("--propensity needs --decided and --label", hint=hint)
+        # A job file that also serves fit may hold a seed for that.
+        if self.exploring.seed is not None and self.exploring.explore is None and self.job is None:
+            raise UsageError("--seed is for --explore, which is not given")
+        if twice := set(self.analysis.versus) & set(self.analysis.versus_model):
+            raise UsageError(f"--versus and --versus-model both name {quoted(min(twice))}")
+
+    def load(
+        self,
+        costs: CostFile | None = None,
+        model: StoredModel | None = None,
+        challengers: Mapping[str, StoredModel] | None = None,
+        reference: "StoredReport | None" = None,
+    ) -> "LoadedJob":
+        """A caller that holds the cost file, a model or the reference already passes it."""
+        costs = self.costs.apply(costs)
+        if model is None and self.model is not None:
+            model = StoredModel.load(self.model)
+        if challengers is None:
+            challengers = {path: StoredModel.load(path) for path in self.analysis.versus_model}
+        yardstick = None
+        if reference or self.analysis.reference is not None:
+            from bayescost_cli.report.merging.stored import load_report
+            from bayescost_cli.report.topics.drift.reference import Reference
+
+            reference = reference or load_report(str(self.analysis.reference))
+            yardstick = Reference(reference, costs.classes, costs.actions)
+        return LoadedJob(self, costs, model, challengers, yardstick)
+
+
+WRITING_ROWS = ("keep", "add", "prefix", "precision", "output-format", "report", "quiet", "explore", "seed")
+"""The flags of `decide` alone."""
+
+
+@dataclass(frozen=True)
+class LoadedJob:
+    options: DecidingJob
+    costs: CostFile
+    model: StoredModel | None
+    challenger_models: Mapping[str, StoredModel]
+    reference: "Reference | None" = None
+
+    def __post_init__(self) -> None:
+        options = self.options
+        if options.analysis.weight_by_evidence:
+            if self.model or not options.scores.kind.is_likelihood:
+                raise UsageError("--weight-by-evidence needs --scores likelihood or log-likelihood")
+            if options.truth.weight is not None or self.costs.priors.estimate:
+                raise UsageError("--weight-by-evidence goes with neither --weight nor estimated priors")
+
+    @property
+    def names(self) -> tuple[Sequence[str], ...]:
+        """The user's own names that a gate may use as keys."""
+        costs = self.costs
+        challengers = [*self.options.analysis.versus, *self.challenger_models]
+        features = [feature.name for feature in self.features]
+        return (
+            costs.classes,
+            costs.actions,
+            list(costs.params),
+            list(costs.constraints),
+            challengers,
+            features,
+        )
+
+    @property
+    def features(self) -> tuple["Feature", ...]:
+        """Of its own model, if that reads any."""
+        return tuple(getattr(self.model.model, "features", ())) if self.model else ()

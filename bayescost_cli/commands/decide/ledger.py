@@ -1,0 +1,105 @@
+"""Keeping each constraint's sums by its own groups, of which there may be more than a report lists."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bayescost_cli.commands.decide.policies.groups import Groups
+from bayescost_cli.core.arrays import Floats, grown
+from bayescost_cli.core.digits import figure
+from bayescost_cli.costs.constraints import Constraint
+from bayescost_cli.inputs.cases import Decisions, written
+from bayescost_cli.inputs.constraints import ConstraintReader
+from bayescost_cli.report.adder import Adder
+from bayescost_cli.report.tally import MOST_GROUPS, Keyed, Sums, Tally
+from bayescost_cli.report.topics.constraints.counting import counted_sums, sums_of
+from bayescost_cli.report.topics.constraints.schema import ConstraintFacts
+from bayescost_cli.report.topics.constraints.standing import Standing
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One block's part of one constraint, by the block's groups."""
+
+    names: Sequence[str]
+    bounds: Floats
+    prices: Floats | None
+    sums: Sums
+
+
+def entries(decisions: Decisions, tally: Tally) -> dict[str, Entry]:
+    """`tally` is of the same block. May run in a worker thread."""
+    cases, found = written(decisions).cases, {}
+    for name, use in cases.uses.items():
+        positions, size = use.groups.positions if use.groups else None, len(use.bounds)
+        prices = None
+        if use.prices is not None:
+            prices = np.full(size, use.prices.flat[0] if use.prices.size else 0.0)
+            if positions is not None:
+                prices[positions] = use.prices
+        if positions is None:
+            sums = counted_sums(name, tally)
+        else:
+            sums = sums_of(name, decisions, Adder(len(cases), cases.weights, positions, size))
+        found[name] = Entry(use.group_names, use.bounds, prices, {key: s[:size] for key, s in sums.items()})
+    return found
+
+
+class Ledger:
+    def __init__(self, reader: ConstraintReader) -> None:
+        self._constraint: Constraint = reader.constraint
+        self._per = [key.name for key in reader.keys.keys] if reader.keys else []
+        self._groups = Groups(reader.constraint)
+        self._sums: Sums = {}
+        self._prices: Floats = np.empty(0)
+
+    def add(self, entry: Entry) -> None:
+        numbers = self._groups.number(entry.names, entry.bounds)
+        size = len(self._groups.numbers)
+        for key, sums in entry.sums.items():
+            self._sums[key] = grown(self._sums.get(key, sums[:0]), size)
+            self._sums[key][numbers] += sums
+        if entry.prices is not None:
+            self._prices = grown(self._prices, size)
+            self._prices[numbers] = entry.prices
+
+    def table(self) -> Keyed:
+        size = len(self._groups.numbers)
+        sums = {key: sums[:size] for key, sums in self._sums.items()}
+        return Keyed(self._groups.numbers, sums | {"bound": self._groups.bounds, "runs": np.ones(size)})
+
+    def facts(self, is_kept: bool, solved_prices: Mapping[str, float] | None) -> ConstraintFacts:
+        """`is_kept` unless the decisions came from a column. `solved_prices` lists the groups that bind."""
+        constraint, names = self._constraint, self._groups.numbers
+        prices: Mapping[str, float] | None = solved_prices
+        if is_kept and constraint.price is not None:
+            prices = dict(zip(names, self._prices.tolist(), strict=False))
+        price = constraint.price if is_kept and isinstance(constraint.price, float) else None
+        if prices is not None and not constraint.per:
+            price = prices.get("", price or 0.0)
+        has_groups = prices is not None and constraint.per and len(names) <= MOST_GROUPS
+        facts: ConstraintFacts = {
+            "kind": "mean" if constraint.is_mean else "sum",
+            "side": "at_most" if constraint.is_at_most else "at_least",
+            "is_share": constraint.is_share,
+            "per": self._per,
+            "kept_by": "nothing"
+            if not is_kept
+            else "solving"
+            if constraint.price is None
+            else "hard"
+            if constraint.hard
+            else "price",
+            "confidence": constraint.confidence,
+            "met": None,
+            "price": None if price is None else figure(price),
+            "group_count": len(names) if constraint.per else None,
+            "binding": sum(map(bool, prices.values())) if prices is not None and constraint.per else None,
+            "groups": {n: {"price": figure(prices.get(n, 0.0))} for n in names}
+            if prices is not None and has_groups
+            else None,
+        }
+        standing = Standing(facts, self.table())
+        facts["met"] = bool(standing.met.all()) if standing.is_known else None
+        return facts

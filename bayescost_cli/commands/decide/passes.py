@@ -1,0 +1,166 @@
+"""The readings of one table: those that prepare, and the one that decides."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from bayescost_cli.commands.decide.added_columns import AddedColumns
+from bayescost_cli.commands.decide.binding import Binding
+from bayescost_cli.commands.decide.drift import Yardsticks
+from bayescost_cli.commands.decide.ledger import Entry, Ledger, entries
+from bayescost_cli.commands.decide.priors import settle_priors
+from bayescost_cli.commands.decide.scenarios import Scenarios
+from bayescost_cli.commands.decide.variants import Reading
+from bayescost_cli.core.arrays import Floats
+from bayescost_cli.core.listener import Listener
+from bayescost_cli.inputs.bad_rows import BadRows, Screening
+from bayescost_cli.inputs.cases import Decisions, written
+from bayescost_cli.inputs.options import OnBad
+from bayescost_cli.inputs.output_columns import output_shape
+from bayescost_cli.inputs.stream import Progress, in_order
+from bayescost_cli.inputs.watches import Sightings, Watch
+from bayescost_cli.report.counting import count
+from bayescost_cli.report.tally import Tally
+from bayescost_cli.tables.batch import BlankBatch, Block
+from bayescost_cli.tables.io.destination import Destination
+from bayescost_cli.tables.io.table import MOST_BATCH_ROWS, Table
+
+_MOST_WORKING_CELLS = 1 << 20
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What a run is to give besides the report's figures."""
+
+    decisions: Destination | None = None
+    rejects: Destination | None = None
+    bins: bool = False  # the sums behind the plots
+
+
+@dataclass(frozen=True)
+class _Finished:
+    """All that is kept of a block while it waits for its turn."""
+
+    size: int
+    share_read: float | None
+    sightings: Mapping[Watch, Any]
+    formula_totals: Floats
+    tally: Tally
+    entries: Mapping[str, Entry]
+    encoded: Any
+    screening: Screening | None
+
+
+class Passes:
+    def __init__(self, binding: Binding, table: Table, wanted: Wanted, listener: Listener) -> None:
+        self.scenarios = Scenarios(binding)
+        self.formula_totals = np.zeros(len(binding.costs.compiled.row_cells))  # of the cells that vary by row
+        self.ledgers = {name: Ledger(reader) for name, reader in binding.constraints.items()}
+        self._binding = binding
+        self._table = table
+        self._listener = listener
+        self._yardsticks = Yardsticks(binding)
+        priors = binding.job.costs.priors
+        self._count = partial(
+            count,
+            with_bins=(wanted.bins or binding.job.reference is not None) and bool(binding.scorers),
+            with_priors=priors.deploy is not None or priors.estimate,
+        )
+        options, costs = binding.job.options, binding.job.costs
+        self._keeps_bad_rows = options.bad_rows.on_bad is OnBad.BLANK
+        self._bad_rows = BadRows(options.bad_rows.on_bad, table, wanted.rejects)
+        self._needed: set[int] | None = None if wanted.rejects else binding.needed
+        self._writer = None
+        if wanted.decisions:
+            self._added = AddedColumns(binding)
+            shape = output_shape(table.layouts, self._added.schema, options.columns)
+            self._writer = wanted.decisions(shape)
+            self._needed = (
+                None if self._needed is None or shape.kept is None else {*self._needed, *shape.kept}
+            )
+        width = (len(costs.classes) + len(costs.actions)) * len(binding.variants)
+        self._most_rows = max(1, min(MOST_BATCH_ROWS, _MOST_WORKING_CELLS // width))
+
+    def prepare(self) -> None:
+        """The passes that must see every row before the first is decided."""
+        costs = self._binding.job.costs
+        for name, scorer in self._binding.scorers.items() if costs.priors.estimate else ():
+            blocks = (reading.cases_by(name) for reading in self.preview("Estimating priors"))
+            scorer.adopt(settle_priors(blocks, scorer, costs.classes, self._listener.warn))
+        if self.scenarios.need_all_rows:
+            self.scenarios.prepare(self.preview("Sharing out the actions"))
+
+    def preview(self, task: str) -> Iterator[Reading]:
+        progress = Progress(self._listener, task)
+        blocks = self._table.blocks(self._most_rows, self._binding.needed, again=True)
+        for reading in in_order(self._read, blocks):
+            progress.advance(reading.rows.size, reading.rows.batch.share_read)
+            yield reading
+
+    def decide(self) -> Tally:
+        # An input without any rows still has every sum.
+        blank = self._binding.read(BlankBatch(self._table.layouts[0]))
+        nothing = self.scenarios.choose(blank)
+        tally = self._tally(blank, nothing)
+        self._enter(entries(nothing, tally))
+        progress, sightings = Progress(self._listener, "Deciding"), Sightings()
+        for block in self._finished_blocks():
+            tally.add(block.tally)
+            self._enter(block.entries)
+            self.formula_totals += block.formula_totals
+            self._bad_rows.record(block.screening)
+            if self._writer:
+                self._writer.write(block.encoded)
+            sightings.add(block.size, block.sightings)
+            progress.advance(block.size, block.share_read)
+        if self._writer:
+            self._writer.finish()
+        is_blanked = self._writer and self._keeps_bad_rows
+        self._bad_rows.finish(self._listener.warn, "left without a decision" if is_blanked else "left out")
+        sightings.advise(self._listener.warn)
+        self._yardsticks.compare(tally)
+        return tally
+
+    def _tally(self, reading: Reading, decisions: Decisions) -> Tally:
+        tally = self._count(decisions, reading.rows.uncounted)
+        tally.overall |= self._yardsticks.count(reading)
+        return tally
+
+    def _enter(self, block: Mapping[str, Entry]) -> None:
+        for name, entry in block.items():
+            self.ledgers[name].add(entry)
+
+    def _finished_blocks(self) -> Iterator[_Finished]:
+        def decided(reading: Reading) -> tuple[Reading, Decisions]:
+            return reading, self.scenarios.choose(reading)
+
+        blocks = self._table.blocks(self._most_rows, self._needed)
+        if self.scenarios.go_in_order:
+            return in_order(lambda pair: self._finish(*pair), map(decided, in_order(self._read, blocks)))
+        return in_order(lambda block: self._finish(*decided(self._read(block))), blocks)
+
+    def _read(self, block: Block) -> Reading:
+        reading = self._binding.read(block().with_empty_rows() if self._keeps_bad_rows else block())
+        self._bad_rows.check(reading.rows)
+        return reading
+
+    def _finish(self, reading: Reading, decisions: Decisions) -> _Finished:
+        rows, encoded = reading.rows, None
+        if self._writer:
+            good = rows.good
+            added = self._added.of(written(decisions), rows)
+            encoded = self._writer.encode(rows.batch, added, None if self._keeps_bad_rows else good)
+        tally = self._tally(reading, decisions)
+        return _Finished(
+            rows.size,
+            rows.batch.share_read,
+            rows.sightings,
+            np.array([values.sum() for values in reading.cases.costs.varying.values()]),
+            tally,
+            entries(decisions, tally),
+            encoded,
+            self._bad_rows.screen(rows),
+        )

@@ -1,0 +1,45 @@
+"""Which policy a cost file calls for."""
+
+from bayescost_cli.commands.decide.job import ExploreOptions
+from bayescost_cli.commands.decide.policies.base import BayesRule, Policy
+from bayescost_cli.core.errors import BayescostError, Place
+from bayescost_cli.costs.file import CostFile
+
+
+def policy_of(costs: CostFile) -> Policy:
+    """Each is imported on use, as start-up time counts in a pipe."""
+    constraints = costs.constraints.values()
+    for constraint in (each for each in constraints if each.confidence is not None and each.price is None):
+        problem = "confidence needs a price, which only labelled rows can give"
+        raise constraint.error(problem, "write a priced cost file with bayescost price --label COLUMN")
+    if any(each.price is None for each in constraints) or (constraints and costs.limits):
+        from bayescost_cli.commands.decide.policies.solved import Solved
+
+        return Solved(costs)
+    if any(each.hard for each in constraints):
+        from bayescost_cli.commands.decide.policies.hard import Rationed
+
+        return Rationed(costs.constraints)
+    if constraints:
+        from bayescost_cli.commands.decide.policies.priced import Priced
+
+        return Priced(costs.constraints)
+    if costs.limits:
+        from bayescost_cli.commands.decide.policies.limited import Limited
+
+        return Limited(costs)
+    return BayesRule()
+
+
+def exploring_policy_of(costs: CostFile, options: ExploreOptions) -> Policy:
+    from bayescost_cli.commands.decide.policies.exploring import Exploring
+
+    for constraint in costs.constraints.values():
+        if constraint.hard or constraint.confidence is not None:
+            promise = "hard" if constraint.hard else "confidence"
+            raise constraint.error(f"--explore would break the promise of {promise}", "drop one of the two")
+    rule = policy_of(costs)
+    if rule.needs_all_rows:
+        message = "--explore would break the limits and constraints that are solved over the whole input"
+        raise BayescostError(message, Place(costs.source), "give them prices first, with bayescost price")
+    return Exploring(rule, options.explore or 0.0, options.seed)

@@ -1,0 +1,49 @@
+"""Estimating the priors from the whole input, in a pass of its own."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from bayescost_cli.core.arrays import Floats, join
+from bayescost_cli.core.errors import Warn, listed
+from bayescost_cli.inputs.cases import Cases
+from bayescost_cli.inputs.posteriors import PosteriorReader
+from bayescost_cli.rule.priors import MOST_ROUNDS, Estimate, estimate_priors
+
+
+def settle_priors(
+    blocks: Iterable[Cases], scorer: PosteriorReader, classes: Sequence[str], warn: Warn
+) -> Estimate:
+    """A class that the scorer does not know gets the share 0."""
+    scored, train = scorer.scored, scorer.priors.train
+    assumed = np.ones(len(scored)) if train is None else train[scored]
+    estimate = _estimate(blocks, scored, assumed / assumed.sum(), [classes[at] for at in scored], warn)
+    shares = np.zeros(len(classes))
+    shares[scored] = estimate.shares
+    return Estimate(shares, estimate.converged)
+
+
+def _estimate(
+    blocks: Iterable[Cases], scored: Sequence[int], assumed: Floats, classes: Sequence[str], warn: Warn
+) -> Estimate:
+    posteriors, weights = [np.empty((len(classes), 0))], [np.empty(0)]
+    for cases in blocks:
+        posteriors.append(cases.posteriors[scored])
+        weights.append(np.ones(len(cases)) if cases.weights is None else cases.weights)
+    all_weights = join(weights)
+    if not all_weights.any():
+        warn("there are no rows to estimate the priors from")
+        return Estimate(assumed, converged=False)
+    estimate = estimate_priors(join(posteriors), assumed, all_weights)
+    if not estimate.converged:
+        warn(
+            f"the estimate of the priors did not converge in {MOST_ROUNDS} rounds: the scores say too little"
+        )
+    if vanished := [
+        c for c, share in zip(classes, estimate.shares, strict=True) if share * len(all_weights) < 0.01
+    ]:
+        warn(
+            f"the estimated share of {listed(vanished, 5)} is next to 0, so rows are decided as if there "
+            "were no such case; with few rows or uncalibrated scores, give priors.deploy yourself"
+        )
+    return estimate

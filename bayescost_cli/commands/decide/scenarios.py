@@ -1,0 +1,66 @@
+"""The scenarios of a run, each with its policy. The first is written, and all are tallied."""
+
+from collections.abc import Iterable
+
+from bayescost_cli.commands.decide.binding import Binding
+from bayescost_cli.commands.decide.policies.base import BayesRule, InfeasibleError, Policy, Recorded
+from bayescost_cli.commands.decide.policies.rule import exploring_policy_of, policy_of
+from bayescost_cli.commands.decide.variants import Reading
+from bayescost_cli.inputs.cases import Decided, Decisions, Scenario
+
+
+class Scenarios:
+    def __init__(self, binding: Binding) -> None:
+        options = binding.job.options
+        self._policies: dict[Scenario, Policy] = {}
+        if options.truth.decided is not None:
+            self._policies[Scenario("decided")] = Recorded("decided")
+        if options.exploring.explore is not None:
+            self._policies[Scenario("explored")] = exploring_policy_of(binding.job.costs, options.exploring)
+        # Beside the decisions taken, only their propensities can tell what the rule would have cost.
+        has_rule = options.truth.decided is None or (options.truth.propensity is not None and binding.scorers)
+        for challenger, step in binding.variants:
+            if has_rule or challenger is not None:
+                self._policies[Scenario("rule", challenger, step)] = policy_of(binding.cost_file(step))
+        if options.truth.decided is None and not isinstance(self._policies[Scenario()], BayesRule):
+            self._policies[Scenario("unconstrained")] = BayesRule()
+        if options.analysis.compare is not None:
+            self._policies[Scenario("compare")] = Recorded("compare")
+        self._written = next(iter(self._policies))
+        self._undefined: set[Scenario] = set()  # what-ifs that cannot decide every row
+
+    @property
+    def need_all_rows(self) -> bool:
+        return any(policy.needs_all_rows for policy in self._policies.values())
+
+    @property
+    def go_in_order(self) -> bool:
+        return any(policy.goes_in_order for policy in self._policies.values())
+
+    def prepare(self, readings: Iterable[Reading]) -> None:
+        waiting = {name: policy for name, policy in self._policies.items() if policy.needs_all_rows}
+        for reading in readings:
+            for name, policy in waiting.items():
+                if (cases := reading.cases_of(name)) is None:
+                    self._undefined.add(name)
+                else:
+                    policy.gather(cases)
+        for name in (name for name in waiting if name not in self._undefined):
+            try:
+                waiting[name].settle()
+            except InfeasibleError:
+                if name == self._written:
+                    raise
+                self._undefined.add(name)
+
+    def choose(self, reading: Reading) -> Decisions:
+        decisions: dict[Scenario, Decided | None] = dict.fromkeys(self._policies)
+        for name, policy in self._policies.items():
+            if name not in self._undefined and (cases := reading.cases_of(name)) is not None:
+                cases, actions = policy.choose(cases)
+                decisions[name] = Decided(cases.under(actions), actions)
+        return decisions
+
+    @property
+    def written(self) -> Policy:
+        return self._policies[self._written]

@@ -1,0 +1,234 @@
+"""An explanation as sentences and tables."""
+
+import math
+import shlex
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from bayescost_cli.commands.explain.constraints import constraint_sections
+from bayescost_cli.commands.explain.explanation import Explanation
+from bayescost_cli.commands.explain.lists import MOST_ROWS, joined
+from bayescost_cli.core.arrays import Indices
+from bayescost_cli.core.digits import money, number, percent
+from bayescost_cli.core.errors import counted
+from bayescost_cli.costs.lookups import Lookup
+from bayescost_cli.report.document import Block, Command, Paragraph, Section, TextTable
+from bayescost_cli.rule.regions import Region, sure_choice
+
+_COSTLIEST_CELLS = 10
+_COLUMN_GAP = 2
+
+
+def sections_of(explained: Explanation, width: int) -> list[Section]:
+    parts = {
+        None: _lead(explained),
+        "Costs": _costs(explained, width),
+        "Decisions": _decisions(explained),
+        "Priors": _priors(explained),
+        "Rules": _rules(explained),
+    }
+    sections = [Section(title, blocks) for title, part in parts.items() if (blocks := list(part))]
+    return [*sections, *constraint_sections(explained.example.compiled)]
+
+
+def _lead(explained: Explanation) -> Iterator[Block]:
+    """The worst cell shows the direction best. A cost that depends on the row is most likely that cell."""
+    file = explained.file
+
+    def sentence(truth: int, action: int) -> Paragraph:
+        cost = explained.cell(truth, action)
+        if isinstance(cost, str):
+            price = f"costs {cost}"
+        else:
+            price = f"{'gains' if cost < 0 else 'costs'} {money(abs(cost), file.currency)}"
+        return Paragraph(
+            f"Deciding {file.actions[action]} when the truth is {file.classes[truth]} {price}.", "lead"
+        )
+
+    truth, action = divmod(int(_costliest_first(explained)[0]), len(file.actions))
+    yield sentence(truth, action)
+    names = file.classes[truth], file.actions[action]
+    if len(file.classes) == 2 and set(names) == set(file.classes) <= set(file.actions):
+        yield sentence(1 - truth, file.actions.index(names[0]))
+    yield from (Paragraph(f"Warning: {warning}.", "warning") for warning in explained.warnings)
+
+
+def _costliest_first(explained: Explanation) -> Indices:
+    costs = explained.example.costs
+    # Among formulas, those of later classes first: the last class is usually the one to catch.
+    rank = np.where(np.isnan(costs), np.finfo(float).max / np.arange(len(costs), 0, -1)[:, None], costs)
+    return np.argsort(-rank, axis=None, kind="stable")
+
+
+def _costs(explained: Explanation, width: int) -> Iterator[Block]:
+    file, example = explained.file, explained.example
+
+    def shown(truth: int, action: int) -> str:
+        cost = explained.cell(truth, action)
+        return cost if isinstance(cost, str) else number(cost)
+
+    unit = f" Costs are in {file.currency}." if file.currency else ""
+    table = None
+    if max(example.costs.shape) <= MOST_ROWS:
+        actions = range(len(file.actions))
+        rows = [[name, *(shown(truth, a) for a in actions)] for truth, name in enumerate(file.classes)]
+        table = TextTable(["Truth", *file.actions], rows)
+    if table and _width_of(table) <= width:
+        yield Paragraph(f"Each row is a true class, and each column an action.{unit}")
+        yield table
+    else:
+        most = example.costs.size if example.costs.size <= MOST_ROWS else _COSTLIEST_CELLS
+        cells = [divmod(int(index), len(file.actions)) for index in _costliest_first(explained)[:most]]
+        size = f"{counted(len(file.classes), 'class', 'classes')} and {counted(len(file.actions), 'action')}"
+        some = (
+            f" These are the {most} costliest cells; --format json has all."
+            if most < example.costs.size
+            else ""
+        )
+        yield Paragraph(f"There are {size}.{unit}{some}")
+        rows = [[file.classes[truth], file.actions[action], shown(truth, action)] for truth, action in cells]
+        has_formulas = np.isnan(example.costs).any()
+        yield TextTable(["Truth", "Action", "Cost"], rows, name_columns=3 if has_formulas else 2)
+    if params := example.compiled.param_values():
+        values = (
+            f"{name} = {value if isinstance(value, str) else number(value)}" for name, value in params.items()
+        )
+        yield Paragraph(f"Params: {joined(values)}.")
+    if file.lookups:
+        yield Paragraph(f"Lookups: {joined(_lookup(*item) for item in file.lookups.items())}.")
+    if example.cells:
+        yield Paragraph(
+            f"For a row where {joined(f'{name} is {cell}' for name, cell in example.cells.items())}."
+        )
+
+
+def _lookup(name: str, lookup: Lookup) -> str:
+    source = f" from {lookup.path}" if lookup.path else ""
+    others = "any other makes a bad row" if lookup.otherwise is None else "a value for any other"
+    return f"{name} ({counted(len(lookup.values), 'key')}{source}; {others})"
+
+
+def _width_of(table: TextTable) -> int:
+    return sum(max(map(len, column)) + _COLUMN_GAP for column in zip(table.header, *table.rows, strict=True))
+
+
+def _decisions(explained: Explanation) -> Iterator[Block]:
+    file, example = explained.file, explained.example
+    if file.unscored:
+        unscored = joined(file.classes[truth] for truth in file.unscored)
+        yield Paragraph(f"The scores leave out {unscored}: that can be a label, but has the posterior 0.")
+    if explained.never_chosen is None:
+        flags = (shlex.quote(f"{name}={value}") for name, value in example.lacking.items())
+        yield Paragraph(f"The thresholds depend on {joined(example.lacking)}. To see them for one row, add:")
+        yield Command(" ".join(f"--set {flag}" for flag in flags))
+        return
+    if explained.is_priced:
+        yield Paragraph("What follows includes the constraints' charges, which no reported cost does.")
+    yield from (
+        _sure_choices(explained) if explained.regions is None else _thresholds(explained, explained.regions)
+    )
+    if example.barred:
+        yield Paragraph(f"Barred by allow: {joined(file.actions[action] for action in example.barred)}.")
+    reasons = [
+        file.actions[action] + ("" if rival is None else f" ({file.actions[rival]} never costs more)")
+        for action, rival in explained.never_chosen.items()
+    ]
+    if reasons:
+        yield Paragraph(f"Never chosen at any posterior: {joined(reasons)}.", "warning")
+        if any(constraint.price is None or constraint.hard for constraint in file.constraints.values()):
+            yield Paragraph("That can change where a constraint binds.")
+        elif file.limits or file.allow:
+            yield Paragraph("That can change for a row that limits or allow deny a better action.")
+    elif not example.barred:
+        yield Paragraph("Every action is chosen at some posterior.")
+
+
+def _thresholds(explained: Explanation, regions: list[Region]) -> Iterator[Block]:
+    first, second = explained.scored_names
+    actions = [explained.file.actions[region.action] for region in regions]
+    if len(regions) == 1:
+        yield Paragraph(f"The decision is always {actions[0]}.")
+        return
+    columns = {"Posterior": [_span(region, _probability) for region in regions]}
+    text = f"By the posterior of {second}."
+    if explained.score_regions:
+        columns["Raw score"] = [_span(region, _probability) for region in explained.score_regions]
+        text += " The raw score is that probability as the input gives it, before the priors."
+    if explained.ratio_regions:
+        columns["Likelihood ratio"] = [_span(region, number) for region in explained.ratio_regions]
+        text += f" The likelihood ratio is p(x|{second}) / p(x|{first})."
+    yield Paragraph(f"{text} On a threshold, the action that the cost file lists first wins.")
+    yield TextTable(
+        ["Action", *columns], list(zip(actions, *columns.values(), strict=True)), 1 + len(columns)
+    )
+
+
+def _span(region: Region, style: Callable[[float], str]) -> str:
+    if region.start == region.end:
+        return "infinite" if region.end == math.inf else f"exactly {style(region.start)}"
+    return f"{style(region.start)} {'and up' if region.end == math.inf else f'to {style(region.end)}'}"
+
+
+def _probability(value: float) -> str:
+    """Near 1, it is the distance from 1 whose digits count."""
+    if 0.99 < value < 1:
+        return f"{value:.{3 - math.floor(math.log10(1 - value))}f}".rstrip("0")
+    return number(value)
+
+
+def _sure_choices(explained: Explanation) -> Iterator[Block]:
+    file, actions = explained.file, explained.example.open_actions
+    classes, costs, rows = explained.scored_names, explained.deciding_costs, []
+    shown = len(classes) if len(classes) <= MOST_ROWS else _COSTLIEST_CELLS
+    for truth, name in enumerate(classes[:shown]):
+        action, above = sure_choice(costs, truth)
+        posterior = "any" if above == 0 else "exactly 1" if above == 1 else f"above {_probability(above)}"
+        rows.append([name, posterior, file.actions[actions[action]]])
+    some = f" For the first {shown} classes:" if shown < len(classes) else ""
+    yield Paragraph(
+        "A high enough posterior of one class settles the action, however the rest is shared. "
+        f"Below it, the other classes' posteriors count too.{some}"
+    )
+    yield TextTable(["Class", "Posterior", "Action"], rows, name_columns=3)
+
+
+def _priors(explained: Explanation) -> Iterator[Block]:
+    classes, priors = explained.file.classes, explained.file.priors
+    given = {"Train": priors.train, "Deploy": priors.deploy}
+    shares = {
+        title: list(map(percent, values.tolist())) for title, values in given.items() if values is not None
+    }
+    if priors.estimate:
+        yield Paragraph("The classes' shares are estimated from each input, and the scores adjusted to them.")
+    elif priors.deploy is not None and priors.train is not None:
+        yield Paragraph("The scores assume the train shares, and are adjusted to the deploy shares.")
+    elif priors.train is not None:
+        yield Paragraph("Without deploy shares, the train shares have no effect.", "warning")
+    if priors.train is None and (priors.estimate or priors.deploy is not None):
+        yield Paragraph(
+            "Without train shares, this suits likelihoods or --model, but not probabilities or logits."
+        )
+    if shares:
+        yield TextTable(["Class", *shares], list(zip(classes, *shares.values(), strict=True))[:MOST_ROWS])
+        if len(classes) > MOST_ROWS:
+            yield Paragraph(f"And {counted(len(classes) - MOST_ROWS, 'more class', 'more classes')}.", "note")
+
+
+def _rules(explained: Explanation) -> Iterator[Block]:
+    file = explained.file
+    for action, limit in file.limits.items():
+        most = f"{limit.text} of the rows" if limit.is_share else counted(int(limit.amount), "row")
+        yield Paragraph(f"At most {most} may get {file.actions[action]}.")
+    if file.limits:
+        yield Paragraph("A limit that binds moves the thresholds: the rows that gain most get its slots.")
+    if solved := [name for name, constraint in file.constraints.items() if constraint.price is None]:
+        yield Paragraph(
+            f"Solved over the whole input: {joined(solved)}. Where such a constraint binds, it moves the "
+            "thresholds; bayescost price finds by how much."
+        )
+    for action, condition in file.allow.items():
+        yield Paragraph(f"A row may get {file.actions[action]} only where {condition.text}.")
+    if file.observed:
+        actions = joined((file.actions[action] for action in file.observed), "or")
+        yield Paragraph(f"With --decided, a label counts as the truth only after {actions}.")

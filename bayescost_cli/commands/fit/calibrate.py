@@ -1,0 +1,202 @@
+"""`calibrate`: from somebody else's scores and their labels to a model that corrects them."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from bayescost_cli.commands.fit.calibration_summary import Comparison, summarize_calibration
+from bayescost_cli.commands.fit.examples import Learnt, SideOutputs, read_examples
+from bayescost_cli.commands.fit.held_out import HeldOutWriter
+from bayescost_cli.commands.fit.job import LearningJob
+from bayescost_cli.commands.fit.ties import TieReader
+from bayescost_cli.core import flags
+from bayescost_cli.core.arrays import Floats
+from bayescost_cli.core.errors import BayescostError, Place, UsageError, Warn, listed, quoted
+from bayescost_cli.core.listener import Listener
+from bayescost_cli.costs.file import CostFile
+from bayescost_cli.inputs.options import CostOptions
+from bayescost_cli.inputs.output_columns import kept_columns
+from bayescost_cli.inputs.row_costs import CostReader
+from bayescost_cli.inputs.rows import Rows
+from bayescost_cli.inputs.scores import ScoreReader
+from bayescost_cli.inputs.scores.options import ScoreOptions
+from bayescost_cli.inputs.truth import Truth, TruthReader
+from bayescost_cli.models.calibration import Calibration
+from bayescost_cli.models.fitting.folds import TOO_FEW, Folds, Ties, can_cross_validate
+from bayescost_cli.models.fitting.recipe import SEED_HELP, check_seed
+from bayescost_cli.models.fitting.repeats import Pieces
+from bayescost_cli.models.fitting.sample import Outcomes
+from bayescost_cli.models.model import Calibrator
+from bayescost_cli.rule.matrix import CostMatrix
+from bayescost_cli.rule.posteriors import bayes
+from bayescost_cli.tables.header import Header
+from bayescost_cli.tables.io.table import TableSource
+
+_STANDARD_ERRORS = 2.0
+_LEAST_SHARE = 1e-12
+
+
+@dataclass(frozen=True, kw_only=True)
+class CalibrateJob(LearningJob):
+    costs: CostOptions = flags.group(CostOptions)
+    scores: ScoreOptions = flags.group(ScoreOptions)
+    seed: int = flags.whole(SEED_HELP, 0)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.truth.label is None:
+            raise UsageError("calibrate needs --label", hint="name the column that holds the true class")
+        check_seed(self.seed)
+
+
+class _Binding:
+    def __init__(
+        self, job: CalibrateJob, costs: CostFile, truth: Truth, columns: list[str], warn: Warn
+    ) -> None:
+        self.header = header = Header(columns)
+        self._costs = CostReader(header, costs)
+        taken = {*self._costs.columns.values(), *TruthReader(header, truth).positions}
+        self.ties = TieReader(header, job.group)
+        self.scored = costs.scored
+        self.classes = tuple(costs.classes[label] for label in self.scored)
+        self.scores = ScoreReader(header, self.classes, job.scores, taken, warn)
+        self.needed = {*taken, *self.scores.columns.positions}
+
+    def read(self, rows: Rows) -> tuple[Floats, CostMatrix]:
+        return self.scores.log_posteriors(rows), self._costs.read(rows)
+
+
+def calibrate(
+    job: CalibrateJob, costs: CostFile, source: TableSource, side: SideOutputs, listener: Listener
+) -> Learnt:
+    truth = Truth.of_cost_file(job.truth, costs, job.reading)
+
+    def check(columns: list[str]) -> None:
+        kept_columns(_Binding(job, costs, truth, columns, warn=lambda message: None).header, side.columns)
+
+    with source.open(check) as table:
+        binding = _Binding(job, costs, truth, table.layouts[0].columns, listener.warn)
+        binding.needed |= binding.scores.inspect(table, listener.warn)
+        examples, parts = read_examples(
+            table, truth, binding.ties, binding.read, binding.needed, job.on_bad, side, listener
+        )
+        classes, examples = binding.classes, examples.among(binding.scored)
+        teaches = examples.teaches
+        if len(np.unique(examples.labels[teaches])) < 2:
+            message = "a model needs two classes or more, and unscored ones do not count"
+            raise BayescostError(message, Place(table.layouts[0].file))
+        outcomes = Outcomes(examples.labels[teaches], examples.weights[teaches], len(classes)).counting_rows()
+        writer = side.held_out and HeldOutWriter(table, side.held_out, side.columns, classes, outcomes)
+        every_score = np.concatenate([scores for scores, _ in parts], axis=1)
+        raw = every_score[:, teaches]
+        is_in_doubt = truth.default in binding.scored and _warn_of_the_default(
+            job, raw, outcomes, binding.scored.index(truth.default), listener.warn
+        )
+        if absent := [
+            name for name, weight in zip(classes, outcomes.class_weights, strict=True) if not weight
+        ]:
+            listener.warn(
+                f"no row has the label {listed(absent, 5)}, so its correction is little more than a guess"
+            )
+        listener.progress("Calibrating")
+        calibration, held_out = _fit(raw, outcomes, examples.ties.select(teaches), job.seed, listener.warn)
+        model = _calibrator(job, binding, _priors(raw, outcomes, calibration), calibration)
+        if writer and held_out is not None:
+            writer.write(
+                examples,
+                held_out,
+                lambda rows: model.log_posteriors(every_score[:, rows]),
+                job.on_bad,
+                listener,
+            )
+    comparison = None
+    if held_out is not None:
+        matrix = _end_to_end([matrix for _, matrix in parts], binding.scored).select(teaches)
+        priors = costs.priors
+        train, deploy = (
+            None if each is None else each[binding.scored] for each in (priors.train, priors.deploy)
+        )
+        priors = replace(priors, train=train, deploy=deploy)
+        comparison = Comparison.of(raw, held_out, outcomes, model, matrix, priors)
+    return Learnt(
+        model, summarize_calibration(model, len(outcomes), comparison, costs, is_in_doubt, listener.warn)
+    )
+
+
+def _warn_of_the_default(
+    job: CalibrateJob, raw: Floats, outcomes: Outcomes, default: int, warn: Warn
+) -> bool:
+    """Whether more rows have the default label than the scores expect, as when outcomes are still to come."""
+    chances, weights = np.exp(raw[default]), outcomes.with_mean_weight_one().weights
+    excess = weights @ ((outcomes.labels == default) - chances)
+    is_within_chance = excess <= _STANDARD_ERRORS * np.sqrt(weights**2 @ (chances * (1 - chances)))
+    if is_within_chance and not job.scores.kind.is_likelihood:  # likelihoods expect no number of rows
+        return False
+    cure = (
+        "leave such rows out with --mature"
+        if job.may_be_immature
+        else "make sure that --mature is strict enough"
+    )
+    warn(
+        f"--label-default may explain this result: a row whose outcome is still to come counts as "
+        f"{quoted(job.truth.label_default or '')}, and then calibration makes the scores worse; {cure}"
+    )
+    return True
+
+
+def _fit(
+    raw: Floats, outcomes: Outcomes, ties: Ties, seed: int, warn: Warn
+) -> tuple[Calibration, Floats | None]:
+    """The calibration, and the held-out scores where there are enough rows for them."""
+    from bayescost_cli.models.fitting.calibrating import choose_floor, fit_calibration, validate_calibration
+
+    pieces = Pieces.of(raw, outcomes)
+    raw, outcomes = raw[:, pieces.rows], pieces.outcomes
+    floor = choose_floor(raw, outcomes)
+    calibration = fit_calibration([raw], outcomes, floor)
+    if not calibration.scales.any():
+        warn(
+            "a higher score does not make its class more likely, so the model gives every row the class "
+            "shares; are the score columns or the labels the wrong way round?"
+        )
+    if not can_cross_validate(outcomes):
+        warn(f"{TOO_FEW}, so nothing shows whether this calibration helps")
+        return calibration, None
+    held_out = validate_calibration(
+        [raw], outcomes, floor, Folds.deal(outcomes, seed, ties.select(pieces.rows))
+    )
+    return calibration, held_out[:, pieces.firsts]
+
+
+def _priors(raw: Floats, outcomes: Outcomes, calibration: Calibration) -> Floats:
+    """The classes' shares. One that no row has gets the share that the calibrated scores give it."""
+    if outcomes.priors.all():
+        return outcomes.priors
+    implied = np.average(bayes(calibration.apply([raw]))[0], axis=1, weights=outcomes.weights)
+    shares: Floats = np.where(outcomes.priors > 0, outcomes.priors, np.maximum(implied, _LEAST_SHARE))
+    return shares / float(shares.sum())
+
+
+def _end_to_end(parts: list[CostMatrix], classes: list[int]) -> CostMatrix:
+    """The costs of all rows, for these classes."""
+    varying = {
+        (classes.index(truth), action): np.concatenate([part.varying[truth, action] for part in parts])
+        for truth, action in parts[0].varying
+        if truth in classes
+    }
+    allowed = [part.allowed for part in parts if part.allowed is not None]
+    return CostMatrix(parts[0].fixed[classes], varying, np.concatenate(allowed, axis=1) if allowed else None)
+
+
+def _calibrator(job: CalibrateJob, binding: _Binding, priors: Floats, calibration: Calibration) -> Calibrator:
+    classes, names, found = binding.classes, binding.header.columns, binding.scores.columns
+    return Calibrator(
+        classes,
+        priors,
+        {classes[label]: names[column] for label, column in found.by_class.items()},
+        None if found.vector is None else names[found.vector],
+        job.scores.kind,
+        job.scores.normalize,
+        calibration,
+        None if found.classes is None else names[found.classes],
+    )

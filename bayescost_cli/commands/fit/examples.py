@@ -1,0 +1,172 @@
+"""Reading a whole table to learn from it: the part that `fit` and `calibrate` share."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+import numpy as np
+
+from bayescost_cli.commands.fit.propensities import reaches
+from bayescost_cli.commands.fit.ties import TieReader
+from bayescost_cli.core.arrays import Floats, Indices, Mask
+from bayescost_cli.core.errors import BayescostError, Place, Warn, counted, listed, quoted
+from bayescost_cli.core.listener import Listener
+from bayescost_cli.inputs.bad_rows import BadRows
+from bayescost_cli.inputs.options import OnBad
+from bayescost_cli.inputs.output_columns import ColumnOptions, earlier_decisions
+from bayescost_cli.inputs.rows import Rows
+from bayescost_cli.inputs.stream import Progress
+from bayescost_cli.inputs.truth import Truth, TruthReader
+from bayescost_cli.inputs.vocabulary import MISSING
+from bayescost_cli.inputs.watches import Sightings
+from bayescost_cli.models.fitting.folds import Ties
+from bayescost_cli.models.model import Predictor
+from bayescost_cli.report.document import Section
+from bayescost_cli.tables.header import Header
+from bayescost_cli.tables.io.destination import Destination
+from bayescost_cli.tables.io.table import Table
+
+Part = TypeVar("Part")
+
+
+@dataclass(frozen=True)
+class SideOutputs:
+    """What is wanted besides the model."""
+
+    held_out: Destination | None = None
+    columns: ColumnOptions = field(default_factory=ColumnOptions)  # of `held_out`
+    rejects: Destination | None = None
+
+
+@dataclass(frozen=True)
+class Learnt:
+    model: Predictor
+    summary: list[Section]
+    left_out: Sequence[tuple[str, str]] = ()  # the columns that were not used as features, and why
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """Each array has an entry for every row of the input."""
+
+    labels: Indices  # MISSING where there is nothing to learn from the row
+    weights: Floats
+    is_good: Mask
+    is_bad: Mask  # a row that was never decided is neither
+    ties: Ties
+    actions: Indices  # MISSING where none is known
+
+    @property
+    def teaches(self) -> Mask:
+        mask: Mask = self.labels != MISSING
+        return mask
+
+    def among(self, classes: Sequence[int]) -> "Examples":
+        """Labels become positions among these classes, and a row of another teaches nothing."""
+        is_kept = np.isin(self.labels, classes)
+        return replace(self, labels=np.where(is_kept, np.searchsorted(classes, self.labels), MISSING))
+
+
+def read_examples(
+    table: Table,
+    truth: Truth,
+    ties: TieReader,
+    read: Callable[[Rows], Part],
+    needed: Collection[int],
+    on_bad: OnBad,
+    side: SideOutputs,
+    listener: Listener,
+    by_action: bool = False,
+) -> tuple[Examples, list[Part]]:
+    """`read` gives what else the job wants of each batch, from the `needed` columns.
+
+    `by_action` where the actions change the outcome, and do not merely hide it.
+    """
+    header = Header(table.layouts[0].columns)
+    reader, bad_rows = TruthReader(header, truth), BadRows(on_bad, table, side.rejects)
+    wanted = None if side.rejects else {*needed, *ties.columns, *reader.positions}
+    progress, parts, facts = Progress(listener, "Reading"), [], []
+    sightings = Sightings()
+    for block in table.blocks(needed=wanted, again=side.held_out is not None):
+        rows = Rows(block(), header.columns)
+        with np.errstate(all="ignore"):  # a bad row is NaN until it has been screened out
+            known = reader.read(rows)
+            parts.append(read(rows))
+            ties.read(rows)
+        bad_rows.record(bad_rows.screen(rows))
+        sightings.add(rows.size, rows.sightings)
+        given = (
+            known.labels,
+            known.weights,
+            known.recorded.get("decided"),
+            known.propensities,
+            rows.good,
+            rows.bad,
+        )
+        defaults = MISSING, 1.0, MISSING, 1.0, True, False
+        facts.append(
+            [np.full(rows.size, d) if g is None else g for g, d in zip(given, defaults, strict=True)]
+        )
+        progress.advance(rows.size, rows.batch.share_read)
+    bad_rows.finish(listener.warn)
+    sightings.advise(listener.warn)
+    place = Place(table.layouts[0].file)
+    if not facts:
+        raise BayescostError("there are no rows to learn from", place)
+    labels, weights, decided, propensities, is_good, is_bad = map(np.concatenate, zip(*facts, strict=True))
+    labels[~is_good] = MISSING
+    _warn_of_hidden_outcomes(header, truth, decided[is_good], labels[is_good], by_action, listener.warn)
+    labels[weights == 0] = MISSING
+    if truth.file:
+        truth.file.warn_of_unmatched(listener.warn)
+    examples = Examples(labels, weights, is_good, is_bad, ties.finish(), decided)
+    _require_two_classes(examples, truth, place)
+    if truth.options.propensity is not None:
+        log = propensities[is_good], decided[is_good], examples.teaches[is_good]
+        weights[is_good] *= reaches(*log, truth, by_action, listener.warn)
+    return examples, parts
+
+
+def _require_two_classes(examples: Examples, truth: Truth, place: Place) -> None:
+    present = np.unique(examples.labels[examples.teaches])
+    if len(present) >= 2:
+        return
+    found = (
+        f"every label is {quoted(truth.classes.names[present[0]])}" if len(present) else "no row has a label"
+    )
+    if (examples.weights == 0).any():
+        found += " once those with a weight of 0 are set aside"
+    may_be_partial = len(present) and truth.default == MISSING and not examples.teaches.all()
+    hint = (
+        "if only such cases are listed, give the others a class with --label-default"
+        if may_be_partial
+        else None
+    )
+    raise BayescostError(f"a model needs two classes or more, but {found}", place, hint)
+
+
+def _warn_of_hidden_outcomes(
+    header: Header, truth: Truth, decided: Indices, labels: Indices, by_action: bool, warn: Warn
+) -> None:
+    has_default = truth.default != MISSING
+    if truth.options.decided is None:
+        if (has_default or truth.observed is not None) and (found := earlier_decisions(header)):
+            name = header.columns[found[0]]
+            warn(
+                f"the input has a column {quoted(name)}, but every label is believed, also where the action "
+                f"hid the outcome; to leave those rows out, pass --decided {name.strip()}"
+            )
+        return
+    if truth.observed is None and has_default and not by_action:
+        warn(
+            "--label-default also labels the rows whose action hid the outcome, if there are any; "
+            "name the other actions with --observed for fit, or observed in the cost file for calibrate"
+        )
+    blind = np.setdiff1d(decided, decided[labels != MISSING])
+    if blind.size and (by_action or truth.options.propensity is None):
+        actions = listed(truth.actions.names[action] for action in blind)
+        warn(
+            f"the labelled rows are a biased sample: no outcome is known after {actions} "
+            f"({counted(int(np.isin(decided, blind).sum()), 'row')}). The model can only extrapolate to such "
+            "rows, and its priors are those of the others"
+        )

@@ -1,0 +1,80 @@
+"""What `fit` and `calibrate` are told."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bayescost_cli.commands.fit.feature_choice import FeatureOptions
+from bayescost_cli.core import flags
+from bayescost_cli.core.errors import UsageError
+from bayescost_cli.inputs.options import BadRowOptions, OnBad, TableJob, TruthOptions
+from bayescost_cli.inputs.output_columns import ColumnOptions
+from bayescost_cli.models.fitting.recipe import Recipe
+
+NOT_FOR_HELD_OUT = ("add", "precision")
+
+
+@dataclass(frozen=True, kw_only=True)
+class LearningJob(TableJob):
+    truth: TruthOptions = flags.group(TruthOptions)
+    group: str | None = flags.flag("COLUMN", "Keep the rows of each value, such as a customer, in one fold.")
+    held_out: str | None = flags.flag(
+        "FILE",
+        "Write the input here with out-of-fold posteriors, for an honest report.",
+        file=flags.File.WRITTEN,
+    )
+    columns: ColumnOptions = flags.group(ColumnOptions)  # of `held_out`
+    quiet: bool = flags.switch("No summary or progress on stderr.", short="-q")
+    bad_rows: BadRowOptions = flags.group(BadRowOptions)
+
+    def __post_init__(self) -> None:
+        if self.truth.propensity is not None and self.taken is None:
+            hint = "name the column of the actions taken with --decided, or for fit with --treatment"
+            raise UsageError("--propensity is the chance of an action, but none is named", hint=hint)
+        # A job file that also serves decide has these for decide's output.
+        if (self.columns.keep or self.columns.prefix) and not self.held_out and self.job is None:
+            raise UsageError("--keep and --prefix are about the columns of --held-out, which is not given")
+
+    @property
+    def taken(self) -> str | None:
+        """The column of the actions."""
+        return self.truth.decided
+
+    @property
+    def on_bad(self) -> OnBad:
+        return self.bad_rows.on_bad
+
+    @property
+    def may_be_immature(self) -> bool:
+        """Whether nothing keeps the default label from a row whose outcome is still to come."""
+        return self.truth.label_default is not None and self.truth.mature is None
+
+
+@dataclass(frozen=True, kw_only=True)
+class FitJob(LearningJob):
+    time: str | None = flags.flag(
+        "COLUMN", "Times or years: judge each period by a model of the earlier ones."
+    )
+    treatment: str | None = flags.flag(
+        "COLUMN", "The actions taken, where they change the outcome: learn posteriors for each."
+    )
+    features: FeatureOptions = flags.group(FeatureOptions)
+    recipe: Recipe = flags.group(Recipe)
+    observed: Sequence[str] = flags.listed("A,B", "The --decided actions after which a label is the truth.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.truth.label is None:
+            raise UsageError("fit needs --label", hint="name the column that holds the true class")
+        if self.treatment is not None and self.truth.decided not in (None, self.treatment):
+            raise UsageError("--treatment and --decided name different columns", hint="drop --decided")
+        if self.observed and self.treatment is not None:
+            message = (
+                "--observed is for actions that hide the outcome, and --treatment for those that change it"
+            )
+            raise UsageError(message, hint="drop one of the two")
+        if self.observed and self.truth.decided is None:
+            raise UsageError("--observed needs --decided", hint="name the column of the actions taken")
+
+    @property
+    def taken(self) -> str | None:
+        return self.treatment or self.truth.decided

@@ -1,0 +1,131 @@
+"""The features of a table that no model describes yet, as a matrix."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from bayescost_cli.commands.fit import left_out as why
+from bayescost_cli.commands.fit.feature_choice import FeatureChoice, no_features
+from bayescost_cli.commands.fit.feature_types import Census
+from bayescost_cli.core.arrays import Floats, Indices, Mask
+from bayescost_cli.core.errors import Warn, listed, quoted
+from bayescost_cli.inputs.feature_cells import read_numbers, read_seconds, time_part
+from bayescost_cli.inputs.feature_watches import category_key
+from bayescost_cli.inputs.open_vocabulary import OpenVocabulary
+from bayescost_cli.inputs.rows import Rows
+from bayescost_cli.models.features import PARTS, Cells, Feature
+from bayescost_cli.models.fitting.sample import varies
+from bayescost_cli.tables.header import Header
+
+MOST_CATEGORIES = 10_000
+
+_FEWEST_ROWS_TO_BE_SURE = 10
+_MANY_CATEGORIES = 20
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingTable:
+    features: tuple[Feature, ...]
+    matrix: Floats  # (row, feature), for every row of the input
+    left_out: list[tuple[str, str]]  # a column's name, and why
+    bounds: dict[str, str]  # by column, one of its cells such as ">4"
+
+
+class TrainingReader:
+    def __init__(self, header: Header, choice: FeatureChoice, censuses: Mapping[int, Census]) -> None:
+        self._header = header
+        self._choice = choice
+        self._censuses = censuses
+        self._cells = {
+            c: cells for c in choice.columns if c not in choice.categorical and (cells := censuses[c].cells)
+        }
+        self._categories = {
+            column: OpenVocabulary("categories", category_key)
+            for column in choice.columns
+            if column not in self._cells
+        }
+
+    def read(self, rows: Rows) -> dict[int, Floats]:
+        values = {
+            column: (read_seconds if cells.is_time else read_numbers)(rows, column, cells)
+            for column, cells in self._cells.items()
+        }
+        for column, categories in self._categories.items():
+            codes = categories.codes(rows.text(column), rows.batch.style)
+            values[column] = np.where(codes < 0, np.nan, codes)
+        return values
+
+    def assemble(self, parts: list[dict[int, Floats]], labels: Indices, warn: Warn) -> TrainingTable:
+        """Empties the parts. Only the rows with a label, which is not negative, can name a category."""
+        names, teaches = self._header.columns, labels >= 0
+        values = {c: np.concatenate([part.pop(c) for part in parts]) for c in self._choice.columns}
+        reasons = {c: reason for c in values if (reason := self._why_useless(c, values[c], labels))}
+        if len(reasons) == len(values) and len(teaches) < _FEWEST_ROWS_TO_BE_SURE:
+            reasons = {column: reason for column, reason in reasons.items() if reason == why.EMPTY}
+        left_out = dict(sorted((self._choice.left_out | reasons).items()))
+        kept = [column for column in values if column not in reasons]
+        if not kept:
+            raise no_features(self._header, left_out)
+        for reason, cure in why.CURES.items():
+            if lost := dict.fromkeys(names[column] for column in left_out if left_out[column] == reason):
+                warn(f"the model leaves out {listed(lost, 5)} ({reason}); {cure}")
+        found = [
+            pair for column in kept for pair in self._features(column, values.pop(column), teaches, warn)
+        ]
+        features, matrix = tuple(feature for feature, _ in found), np.empty((len(found), len(teaches)))
+        for line in matrix[::-1]:
+            line[:] = found.pop()[1]
+        bounds = {
+            names[c]: self._censuses[c].a_bound or "" for c in kept if self._cells.get(c) is Cells.BOUNDED
+        }
+        return TrainingTable(
+            features, matrix.T, [(names[c], reason) for c, reason in left_out.items()], bounds
+        )
+
+    def _why_useless(self, column: int, values: Floats, labels: Indices) -> str | None:
+        name = self._header.columns[column]
+        if np.isnan(values[labels >= 0]).all():
+            return why.EMPTY
+        if column in self._choice.insisted:
+            return None
+        if column in self._categories:
+            return why.why_not_categories(name, values, self._categories[column].names)
+        return None if self._cells[column].is_time else why.why_not_numbers(name, values, labels)
+
+    def _features(
+        self, column: int, values: Floats, teaches: Mask, warn: Warn
+    ) -> Iterator[tuple[Feature, Floats]]:
+        name, cells = self._header.columns[column], self._cells.get(column)
+        if cells is None:
+            yield Feature(name, self._renumber(column, values, teaches, warn)), values
+        elif cells is Cells.TIME:
+            span = float(np.nanmin(values[teaches])), float(np.nanmax(values[teaches]))
+            yield Feature(name, None, cells, span), values.clip(*span)
+            for part in (Cells.HOUR, Cells.WEEKDAY, Cells.MONTH):
+                if varies((codes := time_part(values, part))[teaches]):
+                    yield Feature(name, PARTS[part], part), codes
+        elif cells is Cells.CLOCK:
+            yield Feature(name, PARTS[cells], cells), time_part(values, cells)
+        else:
+            yield Feature(name, None, cells), values
+
+    def _renumber(self, column: int, codes: Floats, teaches: Mask, warn: Warn) -> tuple[str, ...]:
+        """The feature's categories. The codes become positions among them."""
+        name = quoted(self._header.columns[column])
+        whole = np.nan_to_num(codes, nan=-1).astype(np.intp)
+        counts = np.bincount(whole[teaches & (whole >= 0)])
+        used = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+        if len(used) > MOST_CATEGORIES:
+            warn(
+                f"{name} has {len(used):,} categories; "
+                f"all but the commonest {MOST_CATEGORIES:,} count as missing"
+            )
+        names, positions = self._categories[column].settle(used[:MOST_CATEGORIES])
+        if len(names) > _MANY_CATEGORIES and column not in self._choice.categorical and why.has_units(names):
+            warn(
+                f"{name} is read as {len(names):,} categories, such as {quoted(names[0])}; "
+                f"if they are {why.WITH_UNITS}, {why.CURES[why.WITH_UNITS]}"
+            )
+        codes[:] = np.where(positions < 0, np.nan, positions)[whole]
+        return names

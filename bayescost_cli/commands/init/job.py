@@ -1,0 +1,29 @@
+"""What `init` is told."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bayescost_cli.core import flags
+from bayescost_cli.core.errors import UsageError, quoted
+from bayescost_cli.inputs.options import TableJob
+from bayescost_cli.tables.io.source import STDIN
+
+
+@dataclass(frozen=True, kw_only=True)
+class InitJob(TableJob):
+    HEADING = ""
+
+    label: str | None = flags.flag("COLUMN", "The true class; empty where it is not known.")
+    classes: Sequence[str] = flags.listed("A,B", "The classes, which then need no input to show them.")
+
+    def __post_init__(self) -> None:
+        if len(self.classes) == 1 or not all(self.classes):
+            message = "--classes must name two classes or more, and no empty one"
+            raise UsageError(message, hint="as in --classes ok,fraud")
+        if twice := [name for name, count in Counter(self.classes).items() if count > 1]:
+            raise UsageError(f"--classes lists {quoted(twice[0])} twice")
+
+    @property
+    def reads_table(self) -> bool:
+        return not self.classes or self.table.names != [STDIN]

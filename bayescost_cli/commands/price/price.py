@@ -1,0 +1,123 @@
+"""Read the history, settle the prices, write them into the cost file, and check what was written."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from bayescost_cli.commands.decide.job import LoadedJob
+from bayescost_cli.commands.decide.passes import Passes, Wanted
+from bayescost_cli.commands.decide.run import bound
+from bayescost_cli.commands.price.advice import advise, assumptions
+from bayescost_cli.commands.price.cost_text import CostText
+from bayescost_cli.commands.price.guarantees import Guarantee, guarantees_of
+from bayescost_cli.commands.price.history import History
+from bayescost_cli.commands.price.job import PricingJob
+from bayescost_cli.commands.price.limits import limits_as_constraints
+from bayescost_cli.commands.price.samples import SampleCheck, require_usable_labels
+from bayescost_cli.commands.price.settling import Settled, settle, with_constraints
+from bayescost_cli.core import flags
+from bayescost_cli.core.errors import BayescostError, Place, counted, listed, quoted
+from bayescost_cli.core.listener import Listener
+from bayescost_cli.costs.file import CostFile
+from bayescost_cli.tables.io.destination import Destination
+from bayescost_cli.tables.io.table import TableSource
+
+_NOT_ABOUT_THE_PRICES = ("output", "quiet", "rejects", "job", "costs")
+
+
+@dataclass(frozen=True)
+class Pricing:
+    text: CostText
+    data: bytes
+    settled: Settled  # with the file that `data` loads as
+    history: History
+    guarantees: Sequence[Guarantee]
+    assumed: str
+
+
+def price(
+    options: PricingJob,
+    job: LoadedJob,
+    original: bytes | None,
+    source: TableSource,
+    listener: Listener,
+    rejects: Destination | None = None,
+) -> Pricing:
+    """`original` is the text of the job's cost file."""
+    asked = _to_be_priced(job, listener)
+    free = with_constraints(
+        asked, (replace(each, price=0.0, aim=None, hard=False) for each in asked.constraints.values())
+    )
+    history, guarantees = _read(replace(job, costs=free), options.runs, source, rejects, listener)
+    listener.progress("Finding the prices")
+    settled = settle(free, history, guarantees)
+    file = with_constraints(
+        settled.file,
+        (replace(each, hard=asked.constraints[name].hard) for name, each in settled.file.constraints.items()),
+    )
+    assumed = assumptions(file, history, options.runs)
+    text = CostText(file, original, _origin(options, source, assumed))
+    data, loaded = text.written(Path(options.output or "").parent, listener.warn)
+    _check(loaded, history, guarantees)
+    advise(loaded, history, options.runs, listener.warn)
+    return Pricing(text, data, replace(settled, file=loaded), history, guarantees, assumed)
+
+
+def _to_be_priced(job: LoadedJob, listener: Listener) -> CostFile:
+    file, weight = job.costs, job.options.truth.weight
+    if not (file.constraints or file.limits):
+        hint = "add one, or pass --limit; without any, decide takes each row alone as it is"
+        raise BayescostError("there is no limit or constraint to price", Place(file.source), hint)
+    if file.limits and weight is not None:
+        listener.warn(
+            f"a limit counts rows and not weights, so its constraint divides by {quoted(weight)}, which "
+            "later runs need too; to count the weights, write it under constraints yourself"
+        )
+    overridden = [file.grid.actions.index(name, Place("--limit")) for name in job.options.costs.limit]
+    return limits_as_constraints(file, overridden, weight)
+
+
+def _read(
+    job: LoadedJob, runs: float, source: TableSource, rejects: Destination | None, listener: Listener
+) -> tuple[History, list[Guarantee]]:
+    asking = next((each for each in job.costs.constraints.values() if each.confidence is not None), None)
+    if asking:
+        require_usable_labels(job, asking)
+    with bound(job, source, listener) as (binding, table):
+        passes = Passes(binding, table, Wanted(rejects=rejects), listener)
+        passes.prepare()
+        history, sample = History(binding, runs), SampleCheck(binding, asking) if asking else None
+        for reading in passes.preview("Reading the history"):
+            history.add(reading)
+            if sample:
+                sample.add(reading)
+        sums = passes.decide().whole()  # this pass deals with the bad rows, and gives the warnings
+        if asking:
+            binding.truth.warn_of_gaps(listener.warn, sums["labelled_by_class"].tolist(), len(history))
+    if not (history.blocks and history.weights.any()):
+        raise BayescostError("the history has no row to make prices from", hint="check the input")
+    guarantees = guarantees_of(job.costs, history)
+    if sample:
+        sample.finish(history, guarantees, listener.warn)
+    return history, guarantees
+
+
+def _origin(options: PricingJob, source: TableSource, assumed: str) -> list[str]:
+    given = {name: v for name, v in flags.recorded(options).items() if name not in _NOT_ABOUT_THE_PRICES}
+    made = f"made from {listed(source.names, 3)}"
+    return [f"{made} with {shlex.join(flags.words(given))}" if given else made, assumed]
+
+
+def _check(file: CostFile, history: History, guarantees: Sequence[Guarantee]) -> None:
+    actions = history.at_prices(file)
+    missed = [each.constraint.name for each in guarantees if not each.is_vouched_for(actions)]
+    for name, each in file.constraints.items():
+        if each.confidence is None and not history.usage(file, name, actions).is_kept.all():
+            missed.append(name)
+    if missed:
+        message = f"the prices that were found do not keep {listed(missed)} on {counted(len(history), 'row')}"
+        hint = (
+            "some costs differ only by rounding, or by a tiny part of their size; round them in the formulas"
+        )
+        raise BayescostError(message, Place(file.source), hint)

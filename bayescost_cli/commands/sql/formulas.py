@@ -1,0 +1,135 @@
+"""Cost formulas in SQL, with the meaning that `costs.evaluate` gives them."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from sqlglot import exp
+
+from bayescost_cli.commands.sql.arithmetic import (
+    Arithmetic,
+    Value,
+    absolute,
+    double,
+    literal,
+    negative,
+    one_if,
+)
+from bayescost_cli.commands.sql.nodes import all_of, case, is_known, opposite
+from bayescost_cli.commands.sql.stages import MOST_NESTING
+from bayescost_cli.commands.sql.texts import by_texts
+from bayescost_cli.commands.sql.times import seconds
+from bayescost_cli.costs.compiled import CompiledCosts
+from bayescost_cli.costs.formula.evaluate import evaluate
+from bayescost_cli.costs.formula.language import Apply, ByText, Column, Formula, Node, Number, Param, Time
+from bayescost_cli.costs.formula.texts import NamedTexts
+
+_COMPARISONS: dict[str, type[exp.Binary]] = {
+    "<": exp.LT, "<=": exp.LTE, ">": exp.GT, ">=": exp.GTE, "==": exp.EQ, "!=": exp.NEQ,
+}  # fmt: skip
+_SKIPPING = ("if", "and", "or")
+
+
+class Formulas:
+    """`columns` maps the names in the formulas to the table's."""
+
+    def __init__(self, compiled: CompiledCosts, columns: Mapping[str, str], arithmetic: Arithmetic) -> None:
+        self._texts = NamedTexts(compiled.reads)
+        self._compiled = compiled
+        self._columns = columns
+        self._math = arithmetic
+        self._stages = arithmetic.stages
+        self._params: dict[str, Value] = {}
+        self._skipping_params: set[str] = set()
+        for name, formula in compiled.params.by_row(compiled.deciding_formulas).items():
+            self._params[name] = arithmetic.stored(self._translate(formula.tree), "param")
+            if self._may_skip(formula.tree):
+                self._skipping_params.add(name)
+
+    def value(self, formula: Formula) -> Value:
+        value = self._translate(formula.tree)
+        reads = [
+            read for read in self._compiled.params.reads_of([formula]) if isinstance(read, Column | Time)
+        ]
+        if not (reads and self._may_skip(formula.tree)):
+            return value
+        # An unreadable cell spoils the formula whichever branch is taken.
+        readable = all_of(*(is_known(self._translate(read).sql) for read in reads))
+        return Value(case((readable, double(value))), value.most, value.least)
+
+    def _may_skip(self, node: Node) -> bool:
+        if isinstance(node, Apply):
+            return node.operator in _SKIPPING or any(map(self._may_skip, node.arguments))
+        return isinstance(node, Param) and node.name in self._skipping_params
+
+    def _translate(self, node: Node, depth: int = 1) -> Value:
+        match node:
+            case Number(number):
+                return literal(number)
+            case Param(name):
+                return self._params.get(name) or literal(float(self._compiled.params.constants[name]))
+            case Column(name):
+                return self._number(name)
+            case Time(name):
+                return seconds(self._stages, self._columns[name])
+            case ByText():
+                return self._by_text(node)
+            case Apply(operator, arguments):
+                value = self.apply(operator, [self._translate(part, depth + 1) for part in arguments])
+                return value if depth % MOST_NESTING else self._math.stored(value)
+        raise AssertionError("truth and action are settled for each cell before this")
+
+    def _by_text(self, read: ByText) -> Value:
+        aliases = self._texts.aliases(read.name)
+        spelt = {
+            **read.values,
+            **{alias: read.values[key] for alias, key in aliases.items() if key in read.values},
+        }
+        values: dict[tuple[str, ...], float] = {(key,): value for key, value in spelt.items()}
+        return by_texts(self._stages, [self._columns[read.name]], values, read.otherwise)
+
+    def _number(self, name: str) -> Value:
+        number = self._stages.engine.number(self._stages.cell(self._columns[name]))
+        return self._math.stored(self._math.in_range(number), "number")
+
+    def apply(self, operator: str, values: Sequence[Value]) -> Value:
+        constants = tuple(Number(value.constant) for value in values if value.constant is not None)
+        if len(constants) == len(values):
+            return literal(float(evaluate(Apply(operator, constants), {})))
+        if operator == "+":
+            return self._math.sum(values)
+        if operator in _COMPARISONS:
+            return one_if(self._math.compare(_COMPARISONS[operator], *values))
+        if len(values) > 2 and operator != "if":  # in halves, which takes fewer stages than one by one
+            halves = values[: len(values) // 2], values[len(values) // 2 :]
+            values = [
+                half[0] if len(half) == 1 else self._math.stored(self.apply(operator, half))
+                for half in halves
+            ]
+            return self.apply(operator, values)
+        return self._operation(operator)(*values)
+
+    def _operation(self, operator: str) -> Callable[..., Value]:
+        math = self._math
+        operations: dict[str, Callable[..., Value]] = {
+            "*": math.multiply,
+            "/": math.divide,
+            "**": math.power,
+            "neg": negative,
+            "abs": absolute,
+            "log": math.log,
+            "exp": math.exp,
+            "sqrt": math.sqrt,
+            "min": lambda left, right: self._pick(exp.LTE, left, right),
+            "max": lambda left, right: self._pick(exp.GTE, left, right),
+            "not": lambda value: one_if(opposite(math.truth(value))),
+            "if": lambda condition, then, otherwise: math.choose(math.truth(condition), then, otherwise),
+            "and": lambda left, right: math.choose(math.truth(left), right, literal(0)),
+            "or": lambda left, right: math.choose(
+                math.truth(left), math.stored(left) if left.test is None else literal(1), right
+            ),
+        }
+        return operations[operator]
+
+    def _pick(self, kind: type[exp.Binary], left: Value, right: Value) -> Value:
+        """Not LEAST or GREATEST, which in most engines skip a NULL."""
+        left, right = self._math.stored(left), self._math.stored(right)
+        return self._math.choose(self._math.compare(kind, left, right), left, right)

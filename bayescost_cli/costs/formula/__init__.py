@@ -1,0 +1,1 @@
+"""The formula language: parsing it, and evaluating it on arrays."""

@@ -1,0 +1,107 @@
+"""What a batch's rows would use of each constraint, in which groups, and at which prices."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bayescost_cli.core.arrays import Floats
+from bayescost_cli.core.errors import BayescostError, counted, listed, quoted
+from bayescost_cli.costs.constraints import Constraint, naming
+from bayescost_cli.costs.formula.texts import ANY_OTHER, price_key
+from bayescost_cli.inputs.keys import KeyReader, crossed, values_of
+from bayescost_cli.inputs.rows import Rows
+from bayescost_cli.optimize.usage import Grouping, Terms, Use, bounds_by_group
+from bayescost_cli.tables.header import Header
+
+_EXAMPLES = 3
+
+
+@dataclass(frozen=True)
+class Placement:
+    """What holds for the good rows of a batch whatever the scores and the params."""
+
+    groups: Grouping | None
+    prices: Floats | None
+
+
+class ConstraintReader:
+    def __init__(self, header: Header, constraint: Constraint) -> None:
+        self.constraint = constraint
+        self.keys: KeyReader | None = None
+        if constraint.per:
+            try:
+                with naming(constraint.name):
+                    self.keys = KeyReader(header, constraint.per, "per", are_ids=True)
+            except BayescostError as error:
+                raise BayescostError(error.message, constraint.place, error.hint) from None
+        self.positions = self.keys.positions if self.keys else []
+        prices = constraint.price if isinstance(constraint.price, Mapping) else {}
+        self._prices = {price_key(name): price for name, price in prices.items() if name != ANY_OTHER}
+
+    def check(self, rows: Rows) -> None:
+        if self.keys:
+            self.keys.check(rows)
+
+    def place(self, rows: Rows) -> Placement:
+        values = {key: values_of(key, rows, rows.good) for key in self.keys.keys} if self.keys else {}
+        # The periods of a time key share a price.
+        prices = self._row_prices(rows, [each for key, each in values.items() if not key.period])
+        return Placement(crossed(list(values.values())) if values else None, prices)
+
+    def use(self, terms: Terms, posteriors: Floats, placement: Placement) -> Use:
+        bounds, stray = bounds_by_group(terms.bound, placement.groups)
+        if stray is not None:
+            group = 0 if placement.groups is None else int(placement.groups.positions[stray])
+            name = placement.groups.names[group] if placement.groups else ""
+            raise uneven_bound(self.constraint, name, bounds[group], terms.bound[stray])
+        return Use.of(terms, posteriors, placement.groups, bounds, placement.prices)
+
+    def _row_prices(self, rows: Rows, values: Sequence[Grouping]) -> Floats | None:
+        price = self.constraint.price
+        if not isinstance(price, Mapping):
+            return None if price is None else np.array(price)
+        if not values:
+            return np.array(price[ANY_OTHER])
+        groups = crossed(values)
+        prices = np.array([self._prices.get(price_key(name), np.nan) for name in groups.names])
+        if (unseen := np.isnan(prices)).any():
+            sizes = np.bincount(groups.positions, minlength=len(prices))
+            examples = [groups.names[group] for group in np.flatnonzero(unseen)[:_EXAMPLES]]
+            seen = _Unpriced(int(sizes[unseen].sum()), examples)
+            rows.sightings[_UnpricedGroups(self.constraint.name)] = seen
+        row_prices: Floats = np.where(unseen, price[ANY_OTHER], prices)[groups.positions]
+        return row_prices
+
+
+def uneven_bound(constraint: Constraint, group: str, one: float, other: float) -> BayescostError:
+    where = f"in the group {quoted(group)}" if constraint.per else "for all rows"
+    problem = (
+        f"the bound {quoted(constraint.bound.text)} must be one number {where}, "
+        f"but is both {one:,.12g} and {other:,.12g}"
+    )
+    return constraint.error(
+        problem, "a bound may read only columns that are constant within each group of per"
+    )
+
+
+@dataclass(frozen=True)
+class _Unpriced:
+    rows: int
+    examples: list[str]
+
+    def __add__(self, other: "_Unpriced") -> "_Unpriced":
+        return _Unpriced(
+            self.rows + other.rows, list(dict.fromkeys(self.examples + other.examples))[:_EXAMPLES]
+        )
+
+
+@dataclass(frozen=True)
+class _UnpricedGroups:
+    constraint: str
+
+    def warning(self, seen: _Unpriced, rows: int) -> str:
+        return (
+            f"the constraint {quoted(self.constraint)} has no price for groups such as "
+            f'{listed(seen.examples)}, so {counted(seen.rows, "row")} took that of "*"'
+        )

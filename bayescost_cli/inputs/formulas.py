@@ -1,0 +1,137 @@
+"""Formulas on the rows of a table: the columns that they read, and why a row has no value."""
+
+from functools import partial
+from itertools import repeat
+
+import numpy as np
+import pyarrow as pa
+
+from bayescost_cli.core.arrays import Floats, Indices, Mask
+from bayescost_cli.core.errors import BayescostError, Place, UsageError, choices, quoted
+from bayescost_cli.core.texts import loose_key, yes_or_no
+from bayescost_cli.costs.file import CostFile
+from bayescost_cli.costs.formula.cost_parser import NO_NAMES
+from bayescost_cli.costs.formula.language import ByText, Column, Formula, Time
+from bayescost_cli.costs.formula.texts import NamedTexts, text_keys
+from bayescost_cli.costs.params import Params, Reads, RowValues
+from bayescost_cli.costs.values import read_formula
+from bayescost_cli.inputs.named_texts import TextWatch
+from bayescost_cli.inputs.rows import Rows
+from bayescost_cli.tables import arrow
+from bayescost_cli.tables.batch import Fault
+from bayescost_cli.tables.header import Header
+
+
+class FormulaColumns:
+    """Where the columns that some formulas read stand in a table."""
+
+    def __init__(
+        self, header: Header, params: Params, reads: Reads, wanted_by: str = "the cost file"
+    ) -> None:
+        for name, formula in params.formulas.items():
+            if header.matches(name):
+                message = f"{quoted(name)} is both a param and a column of the input"
+                raise BayescostError(message, formula.place, "rename the param")
+        for read, formula in reads.items():
+            if not header.matches(read.name):
+                message = (
+                    f"{quoted(formula.text)} uses {quoted(read.name)}, which is neither a param nor a column"
+                )
+                hint = choices(
+                    read.name, [*params.formulas, *header.names_near(read.name)], "params and columns"
+                )
+                if any(sign in formula.text for sign in ("==", "!=", "[")):
+                    hint += f"; if it is meant as text, write {quoted(read.name)} with the quotes"
+                raise BayescostError(message, formula.place, hint)
+        self.params = params
+        self.texts = NamedTexts(reads)
+        self.positions = {read.name: header.find(read.name, wanted_by) for read in reads}
+
+    def values(self, rows: Rows) -> RowValues:
+        return RowValues(self.params, _Cells(rows, self), rows.size)
+
+    def refuse(self, rows: Rows, undefined: Mask, formula: Formula) -> None:
+        rows.refuse(undefined, partial(self._why, formula))
+
+    def _why(self, formula: Formula, rows: Rows, row: int) -> Fault:
+        reads = [(read, self.positions[read.name]) for read in self.params.reads_of([formula])]
+        for read, column in reads:
+            if isinstance(read, Column) and not np.isfinite(rows.amounts(column)[row]):
+                fault, cell = rows.unreadable(column, row, "a finite number"), rows.cell(column, row)
+                hint = f'test a column of yes and no as text, as in col({quoted(read.name)}) == "true"'
+                return fault if yes_or_no(cell) is None else fault._replace(hint=hint)
+            if isinstance(read, Time) and np.isnan(rows.times(column)[row]):
+                return rows.not_a_time(column, row)
+        for read, column in reads:
+            if isinstance(read, ByText) and np.isnan(self.texts.number(read, cell := rows.cell(column, row))):
+                message = (
+                    f"{read.written} has no value for {quoted(cell) if cell.strip() else 'an empty cell'}"
+                )
+                return Fault(message, 'add that key to the lookup, or "*" for any other', column)
+        values = ", ".join(
+            f"{quoted(rows.names[column])} is {rows.amounts(column)[row]:g}"
+            for read, column in reads
+            if isinstance(read, Column)
+        )
+        message = f"{quoted(formula.text)} ({formula.place}) is not a finite number"
+        hint = "guard the formula against a division by zero or the log of a negative"
+        return Fault(f"{message} where {values}" if values else message, hint)
+
+
+class FormulaReader:
+    """A flag's formula, with the cost file's params and lookups. A column's very name is that column."""
+
+    def __init__(self, header: Header, text: str, flag: str, costs: CostFile | None) -> None:
+        scope = costs.scope if costs else NO_NAMES
+        if text in header.columns:
+            self.formula = Formula(text, Column(text), Place(flag))
+        else:
+            try:
+                self.formula = read_formula(text, Place(flag), scope)
+            except BayescostError as error:
+                raise UsageError(*error.args) from None
+        params = Params(scope.params)
+        self._columns = FormulaColumns(header, params, params.reads_of([self.formula]), flag)
+        self.columns = self._columns.positions
+
+    def read(self, rows: Rows, needed: Mask | None = None) -> Floats:
+        """NaN where the formula has no value. Such a row is marked as bad, if it is `needed`."""
+        values = self._columns.values(rows).of(self.formula)
+        self._columns.refuse(
+            rows, np.isnan(values) if needed is None else np.isnan(values) & needed, self.formula
+        )
+        return values
+
+
+class _Cells:
+    """The input as formulas see it."""
+
+    def __init__(self, rows: Rows, columns: FormulaColumns) -> None:
+        self._rows = rows
+        self._columns = columns.positions
+        self._texts = columns.texts
+        self._keys: dict[str, tuple[list[str], Indices]] = {}
+
+    def numbers(self, name: str) -> Floats:
+        return self._rows.amounts(self._columns[name])
+
+    def times(self, name: str) -> Floats:
+        return self._rows.times(self._columns[name])
+
+    def by_text(self, read: ByText) -> Floats:
+        if read.name not in self._keys:
+            self._keys[read.name] = self._distinct_keys(read.name)
+        keys, positions = self._keys[read.name]
+        return np.fromiter(map(read.values.get, keys, repeat(read.otherwise)), np.float64)[positions]
+
+    def _distinct_keys(self, name: str) -> tuple[list[str], Indices]:
+        rows, column, named = self._rows, self._columns[name], self._texts.of(name)
+        cells, positions = arrow.distinct(rows.text(column))
+        keys = text_keys(cells)
+        # A decimal column pads every cell to one scale, so its zeros say nothing.
+        if any("." in cell for cell in cells[:2]) and pa.types.is_decimal(rows.batch.values(column).type):
+            by_value = {loose_key(text): text for text in sorted(named)}
+            keys = [key if key in named else by_value.get(loose_key(key), key) for key in keys]
+        watch, aliases = TextWatch(rows.names[column], named), self._texts.aliases(name)
+        rows.sightings[watch] = watch.see(keys, aliases)
+        return [aliases.get(key, key) for key in keys] if aliases else keys, positions

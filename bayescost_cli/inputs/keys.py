@@ -1,0 +1,108 @@
+"""Sorting rows into groups by keys: columns, or the hour, day, week or month of a time column."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from bayescost_cli.core.arrays import Mask, distinct
+from bayescost_cli.core.errors import BayescostError, choices, quoted
+from bayescost_cli.core.flags.forms import split_list
+from bayescost_cli.core.texts import WHOLE_WITH_POINT
+from bayescost_cli.inputs.rows import Rows
+from bayescost_cli.optimize.usage import Grouping
+from bayescost_cli.tables import arrow
+from bayescost_cli.tables.cells.periods import JOINT, Period, name_periods, split_key
+from bayescost_cli.tables.header import Header
+
+
+@dataclass(frozen=True)
+class Key:
+    column: int
+    period: Period | None
+    name: str  # as in `ts:day`
+    is_id: bool  # so that `7.0` is `7`
+
+
+class KeyReader:
+    def __init__(self, header: Header, texts: Sequence[str], purpose: str, are_ids: bool = False) -> None:
+        """Each text is a key, or several with commas. `purpose` names the flag or constraint."""
+        listed = [
+            key
+            for text in texts
+            for key in ([text] if _is_one_key(header, text) else split_list(text) or [""])
+        ]
+        self.keys = list(dict.fromkeys(_key(header, text, purpose, are_ids) for text in listed))
+
+    @property
+    def positions(self) -> list[int]:
+        return [key.column for key in self.keys]
+
+    def check(self, rows: Rows) -> None:
+        """Marks the rows whose time cannot be read."""
+        for key in self.keys:
+            if key.period:
+                rows.require_times(key.column)
+
+    def groups(self, rows: Rows, good: Mask | None) -> Grouping:
+        """Of the good rows."""
+        return groups_by(self.keys, rows, good)
+
+
+def groups_by(keys: Sequence[Key], rows: Rows, good: Mask | None) -> Grouping:
+    return crossed([values_of(key, rows, good) for key in keys])
+
+
+def crossed(parts: Sequence[Grouping]) -> Grouping:
+    """A group for each combination of the keys' values that some row has."""
+    if len(parts) == 1:
+        return parts[0]
+    groups, names = parts[0].positions, _as_parts(parts[0].names)
+    for part in parts[1:]:
+        values = _as_parts(part.names)
+        pairs, groups = distinct(groups * len(values) + part.positions)
+        firsts, seconds = np.divmod(pairs, max(len(values), 1))
+        names = [names[a] + JOINT + values[b] for a, b in zip(firsts.tolist(), seconds.tolist(), strict=True)]
+    return Grouping(groups, names)
+
+
+def _as_parts(values: Sequence[str]) -> list[str]:
+    """A value that could pass for two is quoted, so that different groups keep different names."""
+    return [
+        '"' + value.replace('"', '""') + '"' if JOINT in f" {value} " or value.startswith('"') else value
+        for value in values
+    ]
+
+
+def _is_one_key(header: Header, text: str) -> bool:
+    return bool(header.matches(text) or header.matches(split_key(text)[0]))
+
+
+def _key(header: Header, text: str, purpose: str, is_id: bool) -> Key:
+    name, period = (text, None) if header.matches(text) else split_key(text)
+    before, _, after = text.rpartition(":")
+    if not header.matches(name) and before and header.matches(before):
+        message = f"{purpose}: {quoted(after)} in {quoted(text)} is not a period"
+        raise BayescostError(message, hint=choices(after, list(Period), "periods"))
+    column = header.find(name, purpose)
+    return Key(column, period, header.columns[column] + (f":{period}" if period else ""), is_id)
+
+
+def as_ids(texts: pa.Array) -> pa.Array:
+    """Without outer spaces, or the `.0` that a column with gaps gives its whole numbers."""
+    ids = arrow.trim(texts)
+    return (
+        pc.replace_substring_regex(ids, f"^{WHOLE_WITH_POINT}$", r"\1") if arrow.holds_any(ids, ".") else ids
+    )
+
+
+def values_of(key: Key, rows: Rows, good: Mask | None) -> Grouping:
+    if key.period:
+        times = rows.times(key.column)
+        names, positions = name_periods(times if good is None else times[good], key.period)
+    else:
+        cells = (as_ids if key.is_id else arrow.trim)(rows.text(key.column))
+        names, positions = arrow.distinct(cells if good is None else arrow.select(cells, good))
+    return Grouping(positions.astype(np.intp, copy=False), names)

@@ -1,0 +1,100 @@
+"""The scores that a model file gives: from features, or by correcting somebody else's."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+
+from bayescost_cli.core.arrays import Floats
+from bayescost_cli.core.errors import BayescostError, Place, UsageError, Warn, listed
+from bayescost_cli.costs.file import CostFile
+from bayescost_cli.inputs.features import FeatureReader
+from bayescost_cli.inputs.rows import Rows
+from bayescost_cli.inputs.scores import ScoreReader
+from bayescost_cli.inputs.scores.options import ScoreOptions
+from bayescost_cli.inputs.scores.stated_order import order_of
+from bayescost_cli.inputs.stored_model import StoredModel
+from bayescost_cli.inputs.vocabulary import Vocabulary
+from bayescost_cli.models.model import Calibrator, FeatureModel
+from bayescost_cli.tables.header import Header
+
+
+class ModelScores:
+    """All is in the cost file's order of classes, without those that are unscored."""
+
+    def __init__(
+        self,
+        header: Header,
+        costs: CostFile,
+        options: ScoreOptions,
+        stored: StoredModel,
+        taken: Collection[int],
+        warn: Warn,
+    ) -> None:
+        self._model = model = stored.model
+        self._order = class_order(stored, costs)
+        self.priors = model.priors[self._order]
+        self.corrected: ScoreReader | None = None
+        self.actions = _action_order(stored, costs)
+        if isinstance(model, FeatureModel):
+            if options != ScoreOptions():
+                message = f"{stored.source} is a model of features, so the flags for scores do not apply"
+                raise UsageError(message, hint="drop --scores, --normalize and the --prob flags")
+            features = FeatureReader(header, model.features)
+            self.role, self.positions, self._inputs = "features", features.positions, features.matrix
+        else:
+            raw = ScoreReader(header, model.classes, _as_calibrated(options, model), taken, warn)
+            self.corrected = raw
+            self.role, self.positions, self._inputs = "scores", raw.columns.positions, raw.log_posteriors
+
+    def log_scores(self, rows: Rows) -> Floats:
+        """As (class, row), or (action, class, row) where there are `actions`."""
+        scores = self._model.log_posteriors(self._inputs(rows))
+        return scores[self._order] if self.actions is None else scores[np.ix_(self.actions, self._order)]
+
+
+def class_order(stored: StoredModel, costs: CostFile) -> list[int]:
+    """Where each of the cost file's classes stands in the model."""
+    classes, scored = stored.model.classes, [costs.classes[index] for index in costs.scored]
+    order = order_of(scored, Vocabulary(classes, "classes"))
+    if order is None:
+        kind = "the scored classes" if costs.unscored else "those"
+        message = (
+            f"the model's classes are {listed(classes)}, but {kind} of {costs.source} are {listed(scored)}"
+        )
+        hint = "use the same classes in both, and list under unscored just those that the model lacks"
+        raise BayescostError(message, Place(stored.source), hint)
+    return order
+
+
+def _action_order(stored: StoredModel, costs: CostFile) -> list[int] | None:
+    """Where each of the cost file's actions stands in a model of their effects, which may know more."""
+    if not isinstance(stored.model, FeatureModel) or not stored.model.effects:
+        return None
+    if costs.priors.deploy is not None or costs.priors.estimate:
+        message = "priors cannot shift a model from --treatment: each action has class shares of its own"
+        raise BayescostError(message, costs.priors.place, "remove priors")
+    known = Vocabulary([effect.action for effect in stored.model.effects], "actions")
+    order = [known.code(name) for name in costs.actions]
+    if unknown := [name for name, at in zip(costs.actions, order, strict=True) if at < 0]:
+        message = (
+            f"the model knows the effects of {listed(known.names)}, but {costs.source} has {listed(unknown)}"
+        )
+        hint = "name the actions as the column of --treatment did; one that was never tried cannot be priced"
+        raise BayescostError(message, Place(stored.source), hint)
+    return order
+
+
+def _as_calibrated(options: ScoreOptions, calibrator: Calibrator) -> ScoreOptions:
+    """The columns may have been renamed since, but the kind of score is part of the calibration."""
+    if options.scores not in (None, calibrator.kind):
+        message = f"the model corrects scores of the kind {calibrator.kind}, not {options.scores}"
+        raise UsageError(message, hint="drop --scores, or calibrate again")
+    if not options.names_columns:
+        options = replace(
+            options,
+            prob=calibrator.columns,
+            prob_vector=calibrator.vector,
+            prob_classes=options.prob_classes or calibrator.vector_classes,
+        )
+    return replace(options, scores=calibrator.kind, normalize=options.normalize or calibrator.normalize)

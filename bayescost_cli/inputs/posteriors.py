@@ -1,0 +1,116 @@
+"""From a batch to its posteriors: scores or features, then calibration, then priors."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from bayescost_cli.core.arrays import Floats
+from bayescost_cli.core.errors import BayescostError, UsageError, Warn, quoted
+from bayescost_cli.costs.file import CostFile
+from bayescost_cli.inputs.priors import log_factors, priors_in_force
+from bayescost_cli.inputs.rows import Rows
+from bayescost_cli.inputs.scores import ScoreReader
+from bayescost_cli.inputs.scores.options import ACTION, ScoreOptions
+from bayescost_cli.inputs.stored_model import StoredModel
+from bayescost_cli.rule.posteriors import bayes
+from bayescost_cli.rule.priors import Estimate
+from bayescost_cli.tables.batch import Fault
+from bayescost_cli.tables.header import Header
+from bayescost_cli.tables.io.table import Table
+
+
+@dataclass(frozen=True)
+class Beliefs:
+    posteriors: Floats  # (class, row), or (action, class, row) where the action changes them
+    log_likelihoods: Floats | None = None  # of the scored classes; these two only for likelihoods
+    log_evidence: Floats | None = None
+
+
+def score_readers(
+    header: Header, costs: CostFile, options: ScoreOptions, taken: Collection[int], warn: Warn
+) -> list[ScoreReader]:
+    """One reader, or one for each action where the score flags hold `{action}`.
+
+    They know only the scored classes.
+    """
+    classes = [costs.classes[index] for index in costs.scored]
+    if not options.by_action:
+        return [ScoreReader(header, classes, options, taken, warn)]
+    if options.kind.is_likelihood:
+        message = f"scores with {ACTION} are posteriors, so they cannot be --scores {options.kind}"
+        raise UsageError(message, hint="give probabilities or logits")
+    if costs.priors.deploy is not None or costs.priors.estimate:
+        message = f"priors cannot shift scores with {ACTION}: each action has class shares of its own"
+        raise BayescostError(message, costs.priors.place, "remove priors")
+    readers = []
+    for action in costs.actions:
+        try:
+            readers.append(ScoreReader(header, classes, options, taken, warn, action))
+        except BayescostError as error:
+            message = f"{error.message}, under the action {quoted(action)}"
+            raise type(error)(message, error.place, error.hint) from None
+    return readers
+
+
+class PosteriorReader:
+    def __init__(
+        self,
+        header: Header,
+        costs: CostFile,
+        options: ScoreOptions,
+        stored: StoredModel | None,
+        taken: Collection[int],
+        warn: Warn,
+    ) -> None:
+        self.role = "scores"
+        self.converged: bool | None = None  # whether the estimate of the priors did
+        self.has_likelihoods = stored is None and options.kind.is_likelihood
+        self.by_action = options.by_action
+        self.scored, self._class_count = costs.scored, len(costs.classes)
+        self._ready: list[ScoreReader] = []  # where no prior or model comes between scores and posteriors
+        self._log_scores: Callable[[Rows], Floats]
+        if stored is None:
+            self._ready = self._scores = readers = score_readers(header, costs, options, taken, warn)
+            self.positions = list(dict.fromkeys(c for each in readers for c in each.columns.positions))
+            self._log_scores = readers[0].log_scores
+            self.priors = priors_in_force(costs, options.kind, warn)
+        else:
+            from bayescost_cli.inputs.model_scores import ModelScores
+
+            model = ModelScores(header, costs, options, stored, taken, warn)
+            self.role, self.positions, self._log_scores = model.role, model.positions, model.log_scores
+            self.by_action = model.actions is not None
+            self._scores = [model.corrected] if model.corrected else []
+            self.priors = priors_in_force(costs, options.kind, warn, self._widened(model.priors))
+
+    def inspect(self, table: Table, warn: Warn) -> set[int]:
+        """Call this once the table is open. Gives the columns that must be read besides `positions`."""
+        return {column for scores in self._scores for column in scores.inspect(table, warn)}
+
+    def adopt(self, estimate: Estimate) -> None:
+        self.priors = replace(self.priors, deploy=estimate.shares)
+        self.converged = estimate.converged
+
+    def read(self, rows: Rows) -> Beliefs:
+        factors = log_factors(self.priors, self.scored)
+        if self._ready and factors is None and not self.has_likelihoods:
+            each = [self._widened(reader.probabilities(rows)) for reader in self._ready]
+            return Beliefs(np.stack(each) if self.by_action else each[0])
+        log_scores = self._log_scores(rows)
+        if self.by_action:
+            return Beliefs(np.stack([self._widened(bayes(each)[0]) for each in log_scores]))
+        posteriors, log_evidence = bayes(log_scores, factors)
+        rows.refuse(
+            np.isnan(posteriors[0]), lambda _, row: Fault("the row and the priors leave no class possible")
+        )
+        posteriors = self._widened(posteriors)
+        return Beliefs(posteriors, log_scores, log_evidence) if self.has_likelihoods else Beliefs(posteriors)
+
+    def _widened(self, shares: Floats) -> Floats:
+        """From the scored classes to all, with 0 for the others."""
+        if len(shares) == self._class_count:
+            return shares
+        whole = np.zeros((self._class_count, *shares.shape[1:]))
+        whole[self.scored] = shares
+        return whole

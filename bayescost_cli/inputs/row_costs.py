@@ -1,0 +1,93 @@
+"""A batch's costs and constraints' terms, with the rows marked for which they cannot be worked out."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from bayescost_cli.core.arrays import Floats, Indices, Mask, any_of
+from bayescost_cli.core.errors import quoted
+from bayescost_cli.costs.compiled import CompiledCosts
+from bayescost_cli.costs.file import CostFile
+from bayescost_cli.costs.formula.language import Formula
+from bayescost_cli.costs.formula.one_for_all import Cells
+from bayescost_cli.costs.params import RowValues
+from bayescost_cli.inputs.formulas import FormulaColumns
+from bayescost_cli.inputs.rows import Rows
+from bayescost_cli.optimize.usage import Terms
+from bayescost_cli.rule.matrix import CostMatrix
+from bayescost_cli.tables.batch import Fault
+from bayescost_cli.tables.header import Header
+
+
+class CostReader:
+    """A barred action's cells go unchecked, except in rows where it was `taken` all the same."""
+
+    def __init__(self, header: Header, costs: CostFile) -> None:
+        self.compiled = CompiledCosts(costs)
+        self._columns = FormulaColumns(header, self.compiled.params, self.compiled.reads)
+        self.columns = self._columns.positions
+
+    def read(self, rows: Rows, taken: Sequence[Indices] = ()) -> CostMatrix:
+        block = _Block(self.compiled, self._columns, rows, taken)
+        for formula in self.compiled.file.allow.values():
+            block.required(formula)
+        if block.allowed is not None:
+            rows.refuse(~any_of(block.allowed), lambda _, row: Fault("allow leaves this row no action"))
+        return CostMatrix(self.compiled.fixed, block.checked(self.compiled.cells).varying, block.allowed)
+
+    def terms(self, rows: Rows, taken: Sequence[Indices] = ()) -> dict[str, Terms]:
+        """By constraint. A term that has no value, or may not be negative and is, is given as 0."""
+        if not self.compiled.terms:
+            return {}
+        block, found = _Block(self.compiled, self._columns, rows, taken), {}
+        for name, terms in self.compiled.terms.items():
+            where = f"in the constraint {quoted(name)}"
+            among = block.checked(terms.among, f"{where}, among") if terms.among else None
+            is_hard = self.compiled.file.constraints[name].hard
+            value = block.checked(terms.value, f"{where}, a term of a hard sum" if is_hard else None)
+            bound = block.required(terms.bound) if isinstance(terms.bound, Formula) else np.array(terms.bound)
+            found[name] = Terms(value, among, bound)
+        return found
+
+
+class _Block:
+    def __init__(
+        self, compiled: CompiledCosts, columns: FormulaColumns, rows: Rows, taken: Sequence[Indices]
+    ) -> None:
+        self._columns = columns
+        self._rows = rows
+        self._taken = taken
+        self._values: RowValues = columns.values(rows)
+        self.allowed = compiled.allowed(self._values)
+
+    def required(self, formula: Formula) -> Floats:
+        values = self._values.of(formula)
+        self._columns.refuse(self._rows, np.isnan(values), formula)
+        return values
+
+    def checked(self, cells: Cells, never_negative: str | None = None) -> CostMatrix:
+        """`never_negative` says what the cells are, if they must not be."""
+        usable = {}  # many cells may share a formula, and then they share its values
+        for formula, actions in cells.actions_by_formula.items():
+            values = self._values.of(formula)
+            if (undefined := np.isnan(values)).any():
+                self._columns.refuse(self._rows, self._where_open(undefined, actions), formula)
+                values = np.where(undefined, 0, values)
+            if never_negative and (negative := values < 0).any():
+                why = partial(_negative, never_negative, formula, values)
+                self._rows.refuse(self._where_open(negative, actions), why)
+                values = np.where(negative, 0, values)
+            usable[formula] = values
+        return CostMatrix(cells.fixed, {cell: usable[formula] for cell, formula in cells.by_row.items()})
+
+    def _where_open(self, rows: Mask, actions: list[int]) -> Mask:
+        if self.allowed is None:
+            return rows
+        return rows & any_of(np.vstack([self.allowed[actions], *(np.isin(t, actions) for t in self._taken)]))
+
+
+def _negative(what: str, formula: Formula, values: Floats, _: Rows, row: int) -> Fault:
+    return Fault(
+        f"{what} cannot be negative, but {quoted(formula.text)} ({formula.place}) is {values[row]:g}"
+    )

@@ -1,0 +1,126 @@
+"""A batch as a job reads it: each column converted once, and the bad rows marked with their reason."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from bayescost_cli.core.arrays import Floats, Mask
+from bayescost_cli.core.errors import BayescostError
+from bayescost_cli.inputs.watches import Watch
+from bayescost_cli.tables.batch import Batch, Fault
+from bayescost_cli.tables.cells import times
+
+Why = Callable[["Rows", int], Fault]
+"""What is wrong with a row, asked only where the user will hear of it.
+
+It is handed the rows, since capturing them would make a cycle that keeps spent blocks in memory.
+"""
+
+
+class Rows:
+    def __init__(self, batch: Batch, names: list[str]) -> None:
+        self.batch = batch
+        self.size = batch.size
+        self.names = names
+        self.bad: Mask | None = None
+        self.left_out: Mask | None = None
+        self.sightings: dict[Watch, Any] = {}
+        self.matrices: dict[object, Floats] = {}  # by a model's features, once they are read
+        self._refusals: list[tuple[Mask, Why]] = []
+        self._texts: dict[int, pa.Array] = {}
+        self._numbers: dict[int, Floats] = {}
+        self._amounts: dict[int, Floats] = {}
+        self._times: dict[int, Floats] = {}
+        if batch.faults:
+            faulty = np.zeros(self.size, np.bool_)
+            faulty[list(batch.faults)] = True
+            self.refuse(faulty, lambda _, row: batch.faults[row])
+
+    def trial(self) -> "Rows":
+        """The same cells, with marks of their own."""
+        rows = Rows(self.batch, self.names)
+        rows._texts, rows._times = self._texts, self._times
+        rows._numbers, rows._amounts = self._numbers, self._amounts
+        return rows
+
+    def text(self, column: int) -> pa.Array:
+        if column not in self._texts:
+            self._texts[column] = self.batch.text(column)
+        return self._texts[column]
+
+    def numbers(self, column: int) -> Floats:
+        if column not in self._numbers:
+            self._numbers[column] = self.batch.numbers(column)
+        return self._numbers[column]
+
+    def amounts(self, column: int) -> Floats:
+        """As `numbers`, but money counts too."""
+        if column not in self._amounts:
+            self._amounts[column] = self.batch.amounts(column)
+        return self._amounts[column]
+
+    def times(self, column: int) -> Floats:
+        """Seconds since 1970, as written; NaN where a cell is no time."""
+        if column not in self._times:
+            self._times[column] = times.read_times(self.text(column), self.batch.dates)
+        return self._times[column]
+
+    def cell(self, column: int, row: int) -> str:
+        return str(self.text(column)[row].as_py())
+
+    def refuse(self, rows: Mask, why: Why) -> None:
+        """A row keeps the first reason that it is given."""
+        for exempt in (self.left_out, self.batch.is_empty):
+            rows = rows if exempt is None else rows & ~exempt
+        if rows.any():
+            self._refusals.append((rows, why))
+            self.bad = rows if self.bad is None else self.bad | rows
+
+    def require(self, valid: Mask, column: int, wanted: str) -> None:
+        """Refuse the rows whose cell is not the kind of number that is `wanted`."""
+        if not valid.all():
+            self.refuse(~valid, lambda rows, row: rows.unreadable(column, row, wanted))
+
+    def require_times(self, column: int) -> None:
+        self.refuse(np.isnan(self.times(column)), lambda rows, row: rows.not_a_time(column, row))
+
+    def not_a_time(self, column: int, row: int) -> Fault:
+        return Fault(*times.complaint(self.cell(column, row), self.batch.dates), column)
+
+    def unreadable(self, column: int, row: int, wanted: str) -> Fault:
+        style, cell = self.batch.style, self.cell(column, row)
+        if style.may_be_disputed(cell) and np.isnan(self.amounts(column)[row]):
+            style = replace(style, disputed=True)  # by its row or its column
+        return Fault(*style.complaint(cell, wanted), column)
+
+    def leave_out(self, rows: Mask) -> None:
+        """These rows are no part of the job, so nothing found in them from now on makes them bad."""
+        for exempt in (self.bad, self.batch.is_empty):
+            rows = rows if exempt is None else rows & ~exempt
+        self.left_out = rows if rows.any() else None
+
+    @property
+    def good(self) -> Mask | None:
+        """None where every row is good."""
+        unusable = [rows for rows in (self.bad, self.left_out, self.batch.is_empty) if rows is not None]
+        return ~np.logical_or.reduce(unusable) if unusable else None
+
+    @property
+    def uncounted(self) -> dict[str, int]:
+        """How many rows are no part of the report's figures, by their key there."""
+        kinds = {"bad_rows": self.bad, "undecided_rows": self.left_out}
+        counts = {key: 0 if rows is None else int(np.count_nonzero(rows)) for key, rows in kinds.items()}
+        return counts | {"empty_rows": self.batch.empty_rows}
+
+    def faults(self) -> Iterator[tuple[int, Fault]]:
+        """Each bad row, in order, with what is wrong with it."""
+        for row in np.flatnonzero(self.bad).tolist() if self.bad is not None else ():
+            yield row, next(why for refused, why in self._refusals if refused[row])(self, row)
+
+    def errors(self) -> Iterator[BayescostError]:
+        for row, fault in self.faults():
+            column = None if fault.column is None else self.names[fault.column]
+            yield BayescostError(fault.message, self.batch.place(row, column), fault.hint)

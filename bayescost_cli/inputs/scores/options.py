@@ -1,0 +1,88 @@
+"""Where the scores are, and what kind they are."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from bayescost_cli.core import flags
+from bayescost_cli.core.errors import UsageError, quoted
+from bayescost_cli.rule.posteriors import ScoreKind
+
+ACTION = "{action}"
+"""In a column's name, this gives each action scores of its own."""
+
+
+@dataclass(frozen=True)
+class ScoreOptions:
+    HEADING = "Scores"
+
+    prob: Mapping[str, str] = flags.pairs(
+        "CLASS=COLUMN", "A class's score column. Repeatable; with two classes one will do."
+    )
+    prob_pattern: str | None = flags.flag("PATTERN", "The score columns' names, with {} for the class.")
+    prob_vector: str | None = flags.flag(
+        "COLUMN", "A column that holds all the scores, under their classes' names or in class order."
+    )
+    prob_classes: str | None = flags.flag(
+        "COLUMN", "The classes of --prob-vector's scores: a list beside them, or a lone score's class."
+    )
+    scores: ScoreKind | None = flags.choice(
+        "KIND", "probability (the default), logit, likelihood or log-likelihood.", ScoreKind
+    )
+    normalize: bool = flags.switch("Rescale any non-negative row to sum to 1.")
+
+    def __post_init__(self) -> None:
+        if bool(self.prob) + (self.prob_pattern is not None) + (self.prob_vector is not None) > 1:
+            raise UsageError("--prob, --prob-pattern and --prob-vector rule each other out", hint="pass one")
+        if self.prob_classes is not None and self.prob_vector is None:
+            hint = "name the column of scores with --prob-vector, even if each cell holds only one"
+            raise UsageError("--prob-classes goes with --prob-vector", hint=hint)
+        if self.prob_pattern is not None and self.prob_pattern.count("{}") != 1:
+            message = f"--prob-pattern {quoted(self.prob_pattern)} must hold one {{}}, where the class goes"
+            raise UsageError(message, hint="as in --prob-pattern 'p_{}'")
+
+    @property
+    def kind(self) -> ScoreKind:
+        return self.scores or ScoreKind.PROBABILITY
+
+    @property
+    def must_sum_to_one(self) -> bool:
+        return self.kind is ScoreKind.PROBABILITY and not self.normalize
+
+    @property
+    def names_columns(self) -> bool:
+        return bool(self.prob) or self.prob_pattern is not None or self.prob_vector is not None
+
+    @property
+    def by_action(self) -> bool:
+        return any(
+            ACTION in name for name in (*self.prob.values(), self.prob_pattern, self.prob_vector) if name
+        )
+
+    def for_action(self, action: str) -> "ScoreOptions":
+        def filled(name: str | None) -> str | None:
+            return name and name.replace(ACTION, action)
+
+        return replace(
+            self,
+            prob={name: column.replace(ACTION, action) for name, column in self.prob.items()},
+            prob_pattern=filled(self.prob_pattern),
+            prob_vector=filled(self.prob_vector),
+            prob_classes=filled(self.prob_classes),
+        )
+
+    def for_challenger(self, text: str) -> "ScoreOptions":
+        """What reads `--versus TEXT`: scores of the same kind, in other columns."""
+        alike = ScoreOptions(scores=self.scores, normalize=self.normalize)
+        if text.count("{}") == 1:
+            return replace(alike, prob_pattern=text)
+        if "=" in text:
+            name, _, column = text.partition("=")
+            return replace(alike, prob={name: column})
+        if self.prob_vector is not None and self.prob_classes is None:  # ours need not be its classes
+            return replace(alike, prob_vector=text)
+        if len(self.prob) == 1:
+            return replace(alike, prob=dict.fromkeys(self.prob, text))
+        raise UsageError(
+            f"nothing says which class --versus {quoted(text)} scores",
+            hint="write --versus CLASS=COLUMN, or a pattern with one {} for the class, as in 'old_{}'",
+        )

@@ -1,0 +1,195 @@
+"""Reading and checking the scores of a batch. Arrays are (class, row)."""
+
+from collections.abc import Callable, Collection, Sequence
+from functools import cache
+
+import numpy as np
+
+from bayescost_cli.core.arrays import Floats, Indices, Mask, any_of, total
+from bayescost_cli.core.errors import UsageError, Warn, listed, quoted
+from bayescost_cli.inputs.rows import Rows
+from bayescost_cli.inputs.scores.cells import ScoreCells
+from bayescost_cli.inputs.scores.columns import find_score_columns
+from bayescost_cli.inputs.scores.header_row import doubtful_cells, names_a_column_of_numbers, object_to
+from bayescost_cli.inputs.scores.looks import Look, look_of
+from bayescost_cli.inputs.scores.options import ACTION, ScoreOptions
+from bayescost_cli.inputs.scores.witnesses import Witnesses
+from bayescost_cli.inputs.vocabulary import Vocabulary
+from bayescost_cli.inputs.watches import InMostRows
+from bayescost_cli.rule.posteriors import SUM_TOLERANCE, ScoreKind, bayes, log
+from bayescost_cli.tables.batch import Batch, BlankBatch, Fault
+from bayescost_cli.tables.header import Header
+from bayescost_cli.tables.io.table import Table
+
+_FIRST_ROWS = 20
+_IMPOSSIBLE = Fault("the scores leave no class possible")
+
+_Cure = Callable[[], str | None]
+"""The hint for a batch's scores, worked out only if a row is refused."""
+
+
+class ScoreReader:
+    def __init__(
+        self,
+        header: Header,
+        classes: Sequence[str],
+        options: ScoreOptions,
+        taken: Collection[int],
+        warn: Warn,
+        action: str | None = None,
+    ) -> None:
+        options = options if action is None else options.for_action(action)
+        if options.by_action:
+            raise UsageError(f"a calibrator cannot correct scores with {ACTION}", hint="use them as they are")
+        self.columns = find_score_columns(header, classes, options, taken)
+        self.kind = options.kind
+        self._options = options
+        self._names = [header.columns[column] for column in self.columns.positions]
+        self._classes = Vocabulary(classes, "classes")
+        self._is_lone = len(self.columns.by_class) == 1
+        self._may_be_top_score = self._is_lone and action is None
+        self._header_is_sure = options.names_columns or bool(taken)  # the job names one of its columns
+        self._witnesses = Witnesses(header, self._classes, self.columns, taken)
+        if self.columns.strays and not options.must_sum_to_one:
+            warn(f"ignoring {listed(self.columns.strays)}: named like the scores, but for no scored class")
+
+    def inspect(self, table: Table, warn: Warn) -> set[int]:
+        """Check what each input says of itself, before any output. Gives the other columns to be read."""
+
+        @cache
+        def first_rows() -> Batch:
+            block = next(table.blocks(_FIRST_ROWS, again=True), None)
+            return block() if block else BlankBatch(table.layouts[0])
+
+        for layout in () if self._header_is_sure else table.layouts:
+            cells = doubtful_cells(layout, self._names, self._options)
+            if cells and not names_a_column_of_numbers(first_rows()):
+                object_to(layout, cells, warn)
+        return self._witnesses.call(table.layouts, first_rows, warn)
+
+    def probabilities(self, rows: Rows) -> Floats:
+        """Each row rescaled to sum to 1, with no prior applied."""
+        if self.kind is not ScoreKind.PROBABILITY:
+            return bayes(self.log_scores(rows))[0]
+        scores, cure = self._read(rows)
+        sums = total(scores)
+        if self._options.must_sum_to_one:
+            rows.refuse(np.abs(sums - 1) > SUM_TOLERANCE, lambda _, row: self._wrong_sum(sums[row], cure()))
+        else:
+            rows.refuse(sums == 0, lambda _, row: _IMPOSSIBLE)
+            rows.refuse(sums == np.inf, lambda _, row: Fault("the scores are too large to add up"))
+        if self._may_be_top_score:
+            self._witnesses.watch_lone(rows, scores)
+        return scores / sums
+
+    def log_scores(self, rows: Rows) -> Floats:
+        """Log-likelihoods, or log posteriors up to a constant per row."""
+        if self.kind is ScoreKind.PROBABILITY:
+            return log(self.probabilities(rows))
+        scores = self._read(rows)[0]
+        scores = scores if self.kind.is_log else log(scores)
+        rows.refuse(scores.max(axis=0) == -np.inf, lambda _, row: _IMPOSSIBLE)
+        if self.kind.is_log and not self._is_lone:
+            are_shares = (np.abs(total(scores) - 1) <= SUM_TOLERANCE) & ~any_of(scores < 0)
+            watch = InMostRows(f"the {self.kind}s sum to 1, as if they were probabilities")
+            rows.sightings[watch] = int(np.count_nonzero(are_shares))
+        return scores
+
+    def log_posteriors(self, rows: Rows) -> Floats:
+        """With no prior applied: what a calibrator corrects."""
+        scores = self.log_scores(rows)
+        return scores - bayes(scores)[1]
+
+    def _read(self, rows: Rows) -> tuple[Floats, _Cure]:
+        vector = self.columns.vector
+        return self._read_columns(rows) if vector is None else self._read_cells(rows, vector)
+
+    def _read_columns(self, rows: Rows) -> tuple[Floats, _Cure]:
+        scores = np.empty((len(self._classes.names), rows.size))
+        by_class = self.columns.by_class
+        for index, column in by_class.items():
+            scores[index] = rows.numbers(column)
+            if self._is_lone:
+                scores[1 - index] = 0 if self.kind.is_log else self._rest(scores[index])
+        cure = cache(lambda: self._cure(scores[list(by_class)]))
+        if not (valid := self._valid(scores)).all():
+            for index, column in by_class.items():
+                self._refuse_cells(rows, any_of(~valid) if self._is_lone else ~valid[index], column, cure)
+        return scores, cure
+
+    def _read_cells(self, rows: Rows, column: int) -> tuple[Floats, _Cure]:
+        cells = ScoreCells(rows, self._classes, column, self.columns.classes)
+        scores, count = cells.scores, len(cells.scores)
+        unlisted = count - cells.listed.sum(axis=0)
+        cure = cache(lambda: self._cure(scores[:, unlisted == 0]))
+
+        def unreadable(rows: Rows, row: int) -> Fault:
+            text = quoted(cell) if (cell := rows.cell(column, row)).strip() else "an empty cell"
+            if unlisted[row] < count:
+                hint = cure() if (scores[:, row] < 0).any() else None
+            else:
+                is_number = self.columns.classes is None and not np.isnan(rows.numbers(column)[row])
+                hint = "name the column that holds its class with --prob-classes" if is_number else None
+            return Fault(f"{text} does not give a {self.kind} for each of the {count} classes", hint, column)
+
+        rows.refuse((unlisted == count) | any_of(~self._valid(scores)), unreadable)
+        if unlisted.any():
+            self._share_the_rest(rows, cells, unlisted, column)
+        self._witnesses.watch_vectors(rows, cells)
+        return scores, cure
+
+    def _share_the_rest(self, rows: Rows, cells: ScoreCells, unlisted: Indices, column: int) -> None:
+        """What is left of 1 goes evenly to the classes that a row does not list."""
+        sums = total(cells.scores)
+        if self.kind is not ScoreKind.PROBABILITY:
+            message, refused = (
+                f"only probabilities may leave out classes, and these are {self.kind}s",
+                unlisted > 0,
+            )
+        else:
+            message = "the scores leave out a class, but are no probabilities: they sum to more than 1"
+            refused = (unlisted > 0) & (sums > 1 + SUM_TOLERANCE)
+        rows.refuse(
+            refused, lambda _, row: Fault(message, "give probabilities, or a score for every class", column)
+        )
+        np.copyto(cells.scores, np.maximum(1 - sums, 0) / np.maximum(unlisted, 1), where=~cells.listed)
+
+    def _rest(self, lone: Floats) -> Floats:
+        """The other class's probability. A lone one may pass 1 by as much as a sum may."""
+        rest = 1 - lone
+        if self._options.must_sum_to_one and (is_over := rest < 0).any():
+            rest[is_over & (rest >= -SUM_TOLERANCE)] = 0
+        return rest
+
+    def _valid(self, scores: Floats) -> Mask:
+        return scores < np.inf if self.kind.is_log else (scores >= 0) & (scores < np.inf)
+
+    def _refuse_cells(self, rows: Rows, invalid: Mask, column: int, cure: _Cure) -> None:
+        def why(rows: Rows, row: int) -> Fault:
+            fault = rows.unreadable(column, row, f"a {self.kind}")
+            return fault._replace(hint=cure()) if np.isfinite(rows.numbers(column)[row]) else fault
+
+        rows.refuse(invalid, why)
+
+    def _cure(self, scores: Floats) -> str | None:
+        look = look_of(scores, self._names)
+        if self.kind.is_likelihood:
+            are_logs = look is Look.LOGITS or (scores < 0).mean() > 0.5
+            return "pass --scores log-likelihood if the scores are logarithms" if are_logs else None
+        if look is Look.PERCENTAGES and self._is_lone:
+            return "if the scores are percentages, write them with % or divide them by 100"
+        if look is Look.LOGITS and self._is_lone:
+            caution = ", but not for a lone log-probability: that needs the other class's too"
+            return "pass --scores logit if the scores are log-odds" + ("" if (scores > 0).any() else caution)
+        return {
+            Look.PERCENTAGES: "the scores look like percentages: pass --normalize",
+            Look.LOGITS: "pass --scores logit if the scores are logits or log-probabilities",
+            Look.RESIDUALS: "these look like residuals or margins: name the probabilities with --prob",
+        }.get(look)
+
+    def _wrong_sum(self, found: float, cure: str | None) -> Fault:
+        if cure is None:
+            strays = self.columns.strays
+            lacking = f"the class of {listed(strays)}, if it has one" if strays else "any class that it lacks"
+            cure = f"add to the cost file {lacking}; pass --normalize if the scores are votes or weights"
+        return Fault(f"the probabilities sum to {found:.6g}, not 1", cure)

@@ -1,0 +1,28 @@
+"""A model file as a job uses it."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from bayescost_cli.tables.io.source import read_whole
+
+if TYPE_CHECKING:  # a run without a model should not wait for these
+    from bayescost_cli.models.model import Predictor
+
+
+@dataclass(frozen=True)
+class StoredModel:
+    model: "Predictor"
+    source: str
+    sha256: str
+
+    @staticmethod
+    def load(path: str) -> "StoredModel":
+        return StoredModel.parse(*read_whole(path))
+
+    @staticmethod
+    def parse(data: bytes, source: str) -> "StoredModel":
+        import hashlib
+
+        from bayescost_cli.models.file import parse_model
+
+        return StoredModel(parse_model(data, source), source, hashlib.sha256(data).hexdigest())

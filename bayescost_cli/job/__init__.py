@@ -1,1 +1,0 @@
-"""What a command is told, and how it tells of its progress."""

@@ -1,0 +1,92 @@
+"""HiGHS, silent and repeatable: minimise `costs · x` with `matrix @ x ≤ bounds` and `0 ≤ x ≤ most`."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from bayescost_cli.core.arrays import Floats, Indices
+
+TOLERANCE = 1e-9
+_OPTIONS = {
+    "output_flag": False,
+    "primal_feasibility_tolerance": TOLERANCE,
+    "dual_feasibility_tolerance": TOLERANCE,
+    "mip_feasibility_tolerance": TOLERANCE,
+    "small_matrix_value": 1e-12,
+}
+
+
+@dataclass(frozen=True)
+class Model:
+    costs: Floats
+    most: Floats
+    bounds: Floats
+    # The entries of the matrix:
+    lines: Indices
+    columns: Indices
+    values: Floats
+
+
+def minimize(model: Model) -> tuple[Floats, Floats] | None:
+    """A vertex of least cost, and the price of each line. None if the numbers were too much for HiGHS."""
+    for presolve in ("off", "on"):  # it seldom pays here, but may rescue a badly scaled programme
+        highs = _load(model, whole=False, presolve=presolve)
+        _run(highs)
+        if highs.getModelStatus().name == "kOptimal":
+            solution = highs.getSolution()
+            prices = -np.array(solution.row_dual)
+            return np.array(solution.col_value), np.where(prices > TOLERANCE / 1000, prices, 0)
+    return None
+
+
+def minimize_whole(model: Model, start: Floats | None, gap: float, nodes: int) -> tuple[Floats, float] | None:
+    """The best whole numbers found, if any, and a cost that none go below."""
+    highs = _load(model, whole=True, mip_rel_gap=0.0, mip_abs_gap=gap, mip_max_nodes=nodes)
+    if start is not None:
+        highs.setSolution(len(start), np.arange(len(start), dtype=np.int32), start)
+    _run(highs)
+    solution = highs.getSolution()
+    if not solution.value_valid or highs.getModelStatus().name == "kInfeasible":
+        return None
+    return np.round(solution.col_value), highs.getInfo().mip_dual_bound
+
+
+def _load(model: Model, whole: bool, **options: Any) -> Any:
+    import highspy
+
+    highs = highspy.Highs()  # type: ignore[no-untyped-call]
+    for name, value in (_OPTIONS | options).items():
+        highs.setOptionValue(name, value)
+    width, height = len(model.costs), len(model.bounds)
+    order = model.columns.argsort(kind="stable")
+    highs.passModel(
+        width,
+        height,
+        len(order),
+        int(highspy.MatrixFormat.kColwise),
+        int(highspy.ObjSense.kMinimize),
+        0.0,
+        model.costs,
+        np.zeros(width),
+        model.most,
+        np.full(height, -np.inf),
+        model.bounds,
+        model.columns[order].searchsorted(np.arange(width)).astype(np.int32),
+        model.lines[order].astype(np.int32),
+        model.values[order],
+        np.full(width, whole, np.int32),
+    )
+    return highs
+
+
+def _run(highs: Any) -> None:
+    """In a thread, since Python heeds no signal while its main one is in a library."""
+    highs.HandleUserInterrupt = True
+    pool = ThreadPoolExecutor(max_workers=1)
+    try:
+        pool.submit(highs.run).result()
+    finally:
+        highs.cancelSolve()
+        pool.shutdown(wait=False)

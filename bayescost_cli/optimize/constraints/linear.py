@@ -1,0 +1,79 @@
+"""A linear constraint on an assignment of actions to rows, and what it means for one to hold."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from bayescost_cli.core.arrays import Floats, Indices, Mask
+
+ROUNDING = 1e-11
+
+
+def holds(total: Floats | float, bound: Floats | float, size: Floats | float) -> Mask:
+    """Whether `total ≤ bound` but for the rounding of a sum whose terms' magnitudes add up to `size`."""
+    return np.asarray(total <= bound + ROUNDING * size)
+
+
+@dataclass(frozen=True)
+class LinearConstraint:
+    """In each group, `Σ_rows use[action taken][row] ≤ bound`."""
+
+    use: Mapping[int, Floats]  # by action, each (row,) and finite; other actions use 0
+    groups: Indices | None  # (row,); None is one group
+    bounds: Floats  # (group,)
+
+    def groups_of(self, rows: Indices) -> Indices:
+        return np.zeros(len(rows), np.intp) if self.groups is None else self.groups[rows]
+
+    def spread(self, by_group: Floats) -> Floats:
+        """Each row's group's value, in a shape that broadcasts."""
+        return by_group if self.groups is None else by_group[self.groups]
+
+    def charge(self, costs: Floats, prices: Floats) -> None:
+        """Add `price × use` to these (action, row) costs."""
+        if prices.any():
+            by_row = self.spread(prices)
+            for action, use in self.use.items():
+                costs[action] += by_row * use
+
+    def terms(self, actions: Indices, rows: Indices | slice = slice(None)) -> Floats:
+        """What each of these rows uses by taking its action."""
+        terms = np.zeros(len(actions))
+        for action, use in self.use.items():
+            terms += use[rows] * (actions == action)
+        return terms
+
+    def sums(self, terms: Floats) -> Floats:
+        """By group, with a rounding error that does not grow with the number of rows."""
+        if self.groups is None:
+            return np.array([terms.sum()])
+        # The coarse parts are multiples of one power of two, and add up exactly.
+        grid = 4 * np.abs(terms).sum()
+        coarse = terms + grid - grid
+        count = len(self.bounds)
+        return np.asarray(
+            np.bincount(self.groups, coarse, count) + np.bincount(self.groups, terms - coarse, count)
+        )
+
+    def room(self, actions: Indices) -> Floats:
+        """What each group has left: negative where it is overrun, and 0 where that is only rounding."""
+        terms = self.terms(actions)
+        room = self.bounds - self.sums(terms)
+        return np.where(np.abs(room) <= ROUNDING / 10 * self._sizes(terms), 0, room)
+
+    def _sizes(self, terms: Floats) -> Floats:
+        if self.groups is None:
+            return np.array([np.abs(terms).sum()])
+        return np.asarray(np.bincount(self.groups, np.abs(terms), len(self.bounds)))
+
+    def met(self, actions: Indices) -> Mask:
+        terms = self.terms(actions)
+        return holds(self.sums(terms), self.bounds, self._sizes(terms))
+
+    def least_terms(self, costs: Floats) -> Floats:
+        """The least that each row can use, by an action whose cost is finite."""
+        least = np.full(costs.shape[1], np.inf)
+        for action, line in enumerate(costs):
+            np.minimum(least, np.where(line < np.inf, self.use.get(action, 0.0), np.inf), out=least)
+        return least

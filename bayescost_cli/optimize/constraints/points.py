@@ -1,0 +1,103 @@
+"""What a set of prices implies: each row's action, a lower bound, and the moves that are in doubt."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bayescost_cli.core.arrays import Floats, Indices
+from bayescost_cli.optimize.constraints.groups import best_prices
+from bayescost_cli.optimize.constraints.linear import ROUNDING
+from bayescost_cli.optimize.constraints.problem import Problem, nth_least, typical
+from bayescost_cli.optimize.constraints.programme import Programme, Split
+from bayescost_cli.optimize.limits.transport import batches
+
+TIE = 1e-9
+
+
+@dataclass(frozen=True)
+class Point:
+    prices: Floats
+    actions: Indices  # the cheapest at these prices
+    regrets: Floats  # (action, row): the priced cost above that of the cheapest
+    bound: float  # no assignment that meets the constraints costs less
+    rounding: float  # of the bound
+
+
+def point_at(problem: Problem, prices: Floats) -> Point:
+    """The groups of the finest constraint get their best prices, given the others."""
+    if problem.has_groups:
+        prices, costs = repriced(problem, prices, problem.finest)
+    else:
+        costs = problem.charge(problem.costs.copy(), prices)
+    actions, least = problem.cheapest(costs)
+    costs -= least
+    worth = prices * problem.bounds
+    rounding = ROUNDING / 10 * float(np.abs(least).sum() + np.abs(worth).sum())
+    return Point(prices, actions, costs, float(least.sum() - worth.sum()), rounding)
+
+
+def repriced(problem: Problem, prices: Floats, index: int, height: float = 0.5) -> tuple[Floats, Floats]:
+    """The prices with one constraint's at their best, and the priced costs.
+
+    Of a range of best prices, it takes the one at this `height`. The middle leaves fewest rows in doubt.
+    """
+    prices, constraint, part = prices.copy(), problem.constraints[index], problem.parts[index]
+    prices[part] = 0
+    costs = problem.charge(problem.costs.copy(), prices)
+    lowest, highest = best_prices(costs, constraint)
+    best = lowest + height * (highest - lowest)
+    # Where the other charges make two actions tie, their rounding is no reason for a price.
+    noise = ROUNDING / 100 * problem.typical_charge(prices) / problem.typical_uses[index]
+    prices[part] = np.where(best > noise, best, 0)
+    constraint.charge(costs, prices[part])
+    return prices, costs
+
+
+class Doubt:
+    """The moves that tie at a point, and the `count` more that the least shift of its prices would prompt."""
+
+    def __init__(self, problem: Problem, point: Point, count: int) -> None:
+        self.prices, self.scales = point.prices, _scales(problem, point.prices)
+        distances = _distances(problem, point, self.scales)
+        farthest = nth_least(distances, count, above=TIE) if count else TIE
+        # No other move pays until some price has shifted by this many of its scales.
+        self.reach = farthest if farthest > TIE else 1.0
+        self.moves = problem.moves_to(point.actions, distances <= farthest)
+        self.room = problem.room(point.actions)
+
+    def split(
+        self, reach: Floats | float, largest_unit: float = np.inf, loosened: Floats | float = 0
+    ) -> Split | None:
+        """Their linear programme, in which each price may shift by `reach` scales."""
+        radius = self.scales * reach
+        programme = Programme(self.moves, self.room + loosened)
+        return programme.split(np.maximum(self.prices - radius, 0), self.prices + radius, largest_unit)
+
+    def nearby_prices(self, loosened: Floats) -> Floats | None:
+        """The best prices under looser bounds, if these moves alone settle them."""
+        split = self.split(self.reach, loosened=loosened)
+        is_near = split and (np.abs(split.prices - self.prices) < 0.99 * self.reach * self.scales).all()
+        return split.prices if split and is_near else None
+
+
+def _scales(problem: Problem, prices: Floats) -> Floats:
+    """What a change of each price is measured against. A small one is as uncertain as the larger ones."""
+    usual = np.array([typical([prices[part]]) * prices[part].any() for part in problem.parts])
+    charge = (usual * problem.typical_uses).max() or typical(list(problem.costs))
+    floors = np.maximum(usual, charge / problem.typical_uses / 3)
+    return np.asarray(np.maximum(prices, floors.repeat([len(each.bounds) for each in problem.constraints])))
+
+
+def _distances(problem: Problem, point: Point, scales: Floats) -> Floats:
+    """Each (action, row)'s regret, over the most that a shift of every price by its scale can take off it."""
+    distances = np.zeros(point.regrets.shape)
+    for rows in batches(len(point.actions)):
+        sway = distances[:, rows]
+        for each, part in zip(problem.constraints, problem.parts, strict=True):
+            using = each.terms(point.actions[rows], rows)
+            scale = scales[part] if each.groups is None else scales[part][each.groups[rows]]
+            for action, line in enumerate(sway):
+                line += scale * np.abs(using - each.use[action][rows] if action in each.use else using)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            np.divide(point.regrets[:, rows], sway, out=sway)
+    return distances

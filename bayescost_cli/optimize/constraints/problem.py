@@ -1,0 +1,147 @@
+"""The problem in the form that the solver works on.
+
+Each group of each constraint is a *line* of the programme. Bounds, prices and room are arrays over all lines.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import accumulate, pairwise
+from typing import Self
+
+import numpy as np
+
+from bayescost_cli.core.arrays import Floats, Indices, Mask, first_true, pick
+from bayescost_cli.optimize.constraints.linear import ROUNDING, LinearConstraint
+
+_GLANCE = 2000
+_STRIDE = 13
+
+
+@dataclass(frozen=True)
+class Moves:
+    """Changes of action, and what each does to the constraints."""
+
+    rows: Indices
+    actions: Indices
+    costs: Floats
+    lines: Indices  # (constraint, move)
+    changes: Floats  # (constraint, move)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, chosen: Indices | Mask) -> Self:
+        return type(self)(*(field[..., chosen] for field in vars(self).values()))
+
+    def priced(self, prices: Floats) -> Floats:
+        return np.asarray(self.costs + (prices[self.lines] * self.changes).sum(axis=0))
+
+
+@dataclass(frozen=True)
+class Problem:
+    costs: Floats  # (action, row), above the cost of the row's plain action; infinite where barred
+    plain: Indices
+    constraints: Sequence[LinearConstraint]
+
+    @cached_property
+    def parts(self) -> list[slice]:
+        """Each constraint's lines."""
+        ends = accumulate((len(each.bounds) for each in self.constraints), initial=0)
+        return [slice(*pair) for pair in pairwise(ends)]
+
+    @cached_property
+    def bounds(self) -> Floats:
+        return np.concatenate([each.bounds for each in self.constraints])
+
+    @cached_property
+    def finest(self) -> int:
+        """The constraint with the most groups."""
+        return int(np.argmax([len(each.bounds) for each in self.constraints]))
+
+    @cached_property
+    def typical_uses(self) -> Floats:
+        return np.array([typical(list(each.use.values())) for each in self.constraints])
+
+    @property
+    def has_groups(self) -> bool:
+        return len(self.bounds) > len(self.constraints)
+
+    def with_bounds(self, bounds: Floats) -> Self:
+        parts = zip(self.constraints, self.parts, strict=True)
+        return replace(self, constraints=[replace(each, bounds=bounds[part]) for each, part in parts])
+
+    def only(self, constraints: Sequence[int]) -> Self:
+        return replace(self, constraints=[self.constraints[index] for index in constraints])
+
+    def lines_of(self, constraints: Sequence[int]) -> Indices:
+        return np.concatenate([np.arange(self.parts[k].start, self.parts[k].stop) for k in constraints])
+
+    def typical_charge(self, prices: Floats) -> float:
+        return float((self.typical_uses * [prices[part].max() for part in self.parts]).max())
+
+    def cost(self, actions: Indices) -> float:
+        return float(pick(self.costs, actions).sum())
+
+    def room(self, actions: Indices) -> Floats:
+        """What each line has left; negative where it is overrun."""
+        return np.concatenate([each.room(actions) for each in self.constraints])
+
+    def spare(self, actions: Indices) -> Floats:
+        """The room, with an allowance for rounding that is well within that of `met`."""
+        return self.room(actions) + ROUNDING / 10 * np.abs(self.bounds)
+
+    def met(self, actions: Indices) -> Mask:
+        return np.concatenate([each.met(actions) for each in self.constraints])
+
+    def charge(self, costs: Floats, prices: Floats) -> Floats:
+        """Add `Σ price × use` to these (action, row) costs, in place."""
+        for each, part in zip(self.constraints, self.parts, strict=True):
+            each.charge(costs, prices[part])
+        return costs
+
+    def cheapest(self, costs: Floats) -> tuple[Indices, Floats]:
+        """Each row's action of least cost, the plain one if that ties, and its cost."""
+        least = costs.min(axis=0)
+        return np.where(pick(costs, self.plain) == least, self.plain, first_true(costs == least)), least
+
+    def moves(self, current: Indices, rows: Indices, actions: Indices) -> Moves:
+        before = current[rows]
+        lines = np.empty((len(self.constraints), len(rows)), np.intp)
+        changes = np.empty(lines.shape)
+        for index, (each, part) in enumerate(zip(self.constraints, self.parts, strict=True)):
+            lines[index] = part.start + each.groups_of(rows)
+            changes[index] = each.terms(actions, rows) - each.terms(before, rows)
+        return Moves(rows, actions, self.costs[actions, rows] - self.costs[before, rows], lines, changes)
+
+    def moves_to(self, current: Indices, offered: Mask) -> Moves:
+        """To each offered (action, row) that is not the current one, by row and then by action."""
+        actions, rows = np.nonzero(offered)
+        order = np.flatnonzero(actions != current[rows])
+        order = order[rows[order].argsort(kind="stable")]
+        return self.moves(current, rows[order], actions[order])
+
+
+def typical(arrays: list[Floats]) -> float:
+    """The median magnitude, leaving out 0 and infinity."""
+    for stride in (len(arrays[0]) // _GLANCE + 1, 1) if arrays else ():
+        sizes = np.abs(np.concatenate([each[::stride] for each in arrays]))
+        if len(sizes := sizes[(sizes > 0) & (sizes < np.inf)]):
+            return float(np.median(sizes))
+    return 1.0
+
+
+def nth_least(values: Floats, count: int, above: float) -> float:
+    """The `count`th least of the finite values over `above`; the greatest, if they are fewer."""
+    glance = values.ravel()[::_STRIDE]
+    # Any `count` of them set a ceiling, which leaves far fewer to select from.
+    ceiling = (
+        nth_least(glance, count, above)
+        if ((glance > above) & (glance < np.inf)).sum() > count + 1
+        else np.inf
+    )
+    values = values[(values > above) & (values <= min(ceiling, np.finfo(float).max))]
+    if len(values) <= count:
+        return float(values.max(initial=above))
+    values.partition(count)
+    return float(values[count])

@@ -1,0 +1,120 @@
+"""From the relaxation to whole actions that meet every constraint, and a proof of how good they are."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bayescost_cli.core.arrays import Indices, Mask
+from bayescost_cli.optimize.constraints.packing import pack
+from bayescost_cli.optimize.constraints.points import Point
+from bayescost_cli.optimize.constraints.problem import Problem, nth_least
+from bayescost_cli.optimize.constraints.programme import Programme
+from bayescost_cli.optimize.constraints.relaxation import Relaxation, UnboundedError, relax
+from bayescost_cli.optimize.constraints.rounding import Ledger
+
+_CLOSE_ENOUGH = 5e-4  # of the total
+_FEW_ROWS = 100  # are solved to the end, as their user may check them by hand
+_MOVES_TO_ROUND = 20_000
+_MOST_RETRIES = 4
+# How many moves the integer programme gets. The second, if the first leaves no assignment or a wide gap.
+_MOVES_TO_BRANCH = (2000, 20_000)
+_MOST_SPLITS = 1000  # past these, branching improves little and takes long
+
+
+@dataclass(frozen=True)
+class Found:
+    actions: Indices
+    cost: float
+    bound: float  # no assignment costs less
+    rounding: float
+
+    @property
+    def gap(self) -> float:
+        return self.cost - self.bound if self.cost - self.bound > self.rounding else 0.0
+
+
+def search(problem: Problem, relaxed: Relaxation, plain_total: float, proves: bool = True) -> Found | None:
+    """`plain_total` is what the problem's costs leave out; closeness is judged against the whole.
+
+    Unless it `proves` how close it is, it branches on many rows only to find any assignment at all.
+    """
+    point = relaxed.point
+    enough = _CLOSE_ENOUGH * abs(plain_total + point.bound) * (len(problem.plain) > _FEW_ROWS)
+    enough = max(enough, point.rounding)
+    best = _by_rounding(problem, relaxed, enough)
+    if not proves and len(problem.plain) > _FEW_ROWS:
+        enough = np.inf
+    if best and (best.gap <= enough or relaxed.splits > _MOST_SPLITS):
+        return best
+    for count in _MOVES_TO_BRANCH:
+        best = _by_branching(problem, point, best, count, enough)
+        is_small = problem.costs.size <= _MOVES_TO_BRANCH[-1]
+        if count > problem.costs.size or (best and not (is_small and best.gap > 4 * enough)):
+            break
+    return best
+
+
+def _by_rounding(problem: Problem, relaxed: Relaxation, enough: float) -> Found | None:
+    """What single moves mend badly is asked of the relaxation, by shifting its bounds."""
+    best, bound, shift = None, -np.inf, np.zeros(len(problem.bounds))
+    for _ in range(_MOST_RETRIES):
+        point = relaxed.point
+        actions, loss = pack(problem, point, relaxed.actions)
+        bound = max(bound, point.bound + float(point.prices @ shift) + loss)
+        polished = _polished(problem, point, actions, relaxed.splits)
+        is_met = problem.met(polished).all()
+        if is_met and (best is None or problem.cost(polished) < problem.cost(best)):
+            best = polished
+        if len(problem.constraints) == 1 or (best is not None and problem.cost(best) - bound <= enough):
+            break
+        room = problem.room(actions)
+        if problem.has_groups:
+            room[problem.parts[problem.finest]] = 0
+        overrun = np.minimum(room, 0)
+        shift += np.where(point.prices > 0, room, overrun) if is_met else 1.5 * overrun
+        try:
+            relaxed = relax(problem.with_bounds(problem.bounds + shift), point.prices)
+        except UnboundedError:
+            break
+    return None if best is None else Found(best, problem.cost(best), bound, point.rounding)
+
+
+def _polished(problem: Problem, point: Point, actions: Indices, splits: int) -> Indices:
+    offered: Mask = point.regrets <= nth_least(point.regrets, _MOVES_TO_ROUND + 20 * splits, above=0)
+    ledger = Ledger(problem, actions)
+    ledger.mend(offered, point.prices)
+    ledger.fill(offered, point.prices)
+    ledger.mend(offered, point.prices)
+    return ledger.actions
+
+
+def _by_branching(
+    problem: Problem, point: Point, known: Found | None, count: int, gap: float
+) -> Found | None:
+    """The integer programme on the moves of least regret.
+
+    An assignment costs at least the relaxation's bound plus its regrets. So one that takes another move costs
+    at least the bound plus that move's regret, and no move helps whose regret exceeds the known gap.
+    """
+    most = min(nth_least(point.regrets, count, above=0), known.cost - point.bound if known else np.inf)
+    offered = point.regrets <= most
+    beyond = point.bound + float(point.regrets[~offered].min(initial=np.inf))
+    if known:
+        offered[known.actions, np.arange(len(known.actions))] = True
+    moves = problem.moves_to(point.actions, offered)
+    if not len(moves):
+        return known
+    start = (known.actions[moves.rows] == moves.actions) * 1.0 if known else None
+    solved = Programme(moves, problem.room(point.actions)).whole(start, gap, most_columns=5 * count)
+    if solved is None:
+        return known
+    shares, least = solved
+    actions = point.actions.copy()
+    actions[moves.rows[shares > 0]] = moves.actions[shares > 0]
+    actions = _polished(problem, point, actions, splits=0)  # HiGHS allows itself small overruns
+    if not problem.met(actions).all():
+        return known
+    if known and known.cost < problem.cost(actions):
+        actions = known.actions
+    bound = max(known.bound if known else point.bound, min(problem.cost(point.actions) + least, beyond))
+    return Found(actions, problem.cost(actions), bound, point.rounding)

@@ -1,0 +1,92 @@
+"""Of equal rows, the earlier gets the better action.
+
+Two rows are equal, as to two actions, if changing between those costs and uses the same in both. Exchanging
+their actions then changes neither the total nor, within a group, any constraint.
+"""
+
+from itertools import permutations
+
+import numpy as np
+
+from bayescost_cli.core.arrays import Floats, Indices
+from bayescost_cli.optimize.constraints.kinds import fingerprints
+from bayescost_cli.optimize.constraints.problem import Moves, Problem
+from bayescost_cli.optimize.constraints.rounding import Ledger
+
+_MOST_PASSES = 6
+
+
+def settle_ties(problem: Problem, actions: Indices) -> Indices:
+    ledger = Ledger(problem, actions)
+    for _ in range(_MOST_PASSES):
+        before = ledger.actions.copy()
+        members = {a: np.flatnonzero(before == a) for a in np.flatnonzero(np.bincount(before)).tolist()}
+        for better, worse in permutations(members, 2):
+            if len(rivals := _rivals(problem, members[better], members[worse], better, worse)):
+                _settle(ledger, rivals, better, worse)
+                members |= {action: np.flatnonzero(ledger.actions == action) for action in (better, worse)}
+        if (ledger.actions == before).all():
+            break
+    is_safe = (ledger.actions == actions).all() or problem.met(ledger.actions).all()
+    return ledger.actions if is_safe else actions
+
+
+def _settle(ledger: Ledger, rows: Indices, better: int, worse: int) -> None:
+    problem, actions = ledger.problem, ledger.actions
+    everyone = np.broadcast_to(worse, len(actions))
+    rises = problem.moves(everyone, rows, np.full(len(rows), better))
+    kinds = fingerprints([rises.costs, *rises.changes])
+    within_groups = fingerprints([kinds >> np.uint64(11), *rises.lines * (rises.changes != 0)])
+    order = rows[within_groups.argsort(kind="stable")]
+    ordered = np.sort(within_groups)
+    start = ordered.searchsorted(ordered)
+    places = np.bincount(start, actions[order] == better)[start]
+    actions[order] = np.where(np.arange(len(order)) - start < places, better, worse)
+    if problem.has_groups:
+        _between_groups(ledger, rises, kinds, better, worse)
+
+
+def _rivals(problem: Problem, winners: Indices, losers: Indices, better: int, worse: int) -> Indices:
+    """Of the rows with either action, those that prefer the better by as much as one with the other."""
+    losers, lost = _preferring(problem, losers[problem.plain[losers] != worse], better, worse)
+    if not len(losers):
+        return losers
+    winners, won = _preferring(problem, winners, better, worse)
+    shared = np.intersect1d(lost[lost >= won.min(initial=np.inf)], won[won <= lost.max()])
+    return np.sort(np.append(losers[np.isin(lost, shared)], winners[np.isin(won, shared)]))
+
+
+def _preferring(problem: Problem, rows: Indices, better: int, worse: int) -> tuple[Indices, Floats]:
+    """And by how much. Of equal costs, a row prefers its plain action, then the first declared."""
+    savings, plain = problem.costs[worse][rows] - problem.costs[better][rows], problem.plain[rows]
+    wins_tie = (plain == better) | ((plain != worse) & (better < worse))
+    prefers = (savings < np.inf) & ((savings > 0) | ((savings == 0) & wins_tie))
+    return rows[prefers], savings[prefers]
+
+
+def _between_groups(ledger: Ledger, rises: Moves, kinds: Indices, better: int, worse: int) -> None:
+    """Pair the earliest rows whose groups let them rise with the latest whose groups let them fall."""
+    room, actions = ledger.room, ledger.actions
+    has_groups = [len(each.bounds) > 1 for each in ledger.problem.constraints]
+    lines, changes = rises.lines[has_groups], rises.changes[has_groups]
+    is_up = actions[rises.rows] == better
+    changes = np.where(is_up, -changes, changes)
+    free = np.flatnonzero((changes <= np.maximum(room[lines], 0)).all(axis=0))
+    free = free[kinds[free].argsort(kind="stable")]
+
+    def fits(index: int) -> bool:
+        return bool((changes[:, index] <= np.maximum(room[lines[:, index]], 0)).all())
+
+    starts = np.flatnonzero(np.diff(kinds[free])) + 1
+    for kind in np.split(free, starts):
+        rising, falling = kind[~is_up[kind]][::-1].tolist(), kind[is_up[kind]].tolist()
+        while rising and falling and rising[-1] < falling[-1]:
+            if not fits(rising[-1]):
+                rising.pop()
+            elif not fits(falling[-1]):
+                falling.pop()
+            else:
+                up, down = rising.pop(), falling.pop()
+                room[lines[:, up]] -= changes[:, up]
+                room[lines[:, down]] -= changes[:, down]
+                actions[rises.rows[[up, down]]] = better, worse

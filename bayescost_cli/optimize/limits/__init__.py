@@ -1,0 +1,1 @@
+"""Limits on how many rows may get each action. Start reading at `assignment.py`."""

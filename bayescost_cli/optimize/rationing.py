@@ -1,0 +1,100 @@
+"""Deciding rows in order under bounds that must never be passed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bayescost_cli.core.arrays import Floats, Indices, pick
+from bayescost_cli.optimize.constraints.linear import ROUNDING
+from bayescost_cli.optimize.usage import ByAction, taken
+from bayescost_cli.rule.rule import ExpectedCosts, decide
+
+
+@dataclass(frozen=True)
+class Ration:
+    use: ByAction  # never negative
+    groups: Indices  # (row,)
+    bounds: Floats  # (group,)
+    used: Floats  # (group,), by the rows before these; `ration` adds to it
+
+
+@dataclass
+class NoActionFitsError(Exception):
+    row: int
+    ration: int
+
+
+def ration(expected: ExpectedCosts, rations: Sequence[Ration]) -> Indices:
+    """Each row's cheapest action among those that still fit after the rows before it.
+
+    Uses are added one by one in row order, so the result does not depend on how the rows are cut into blocks.
+    """
+    # Half of what the report allows, which adds the same uses up in another order.
+    caps = [each.bounds[each.groups] * (1 + ROUNDING / 2) for each in rations]
+    values = expected.values.copy()
+    for each, cap in zip(rations, caps, strict=True):
+        for action, use in each.use.items():
+            values[action, (use > 0) & (each.used[each.groups] + use > cap)] = np.inf
+    actions = decide(ExpectedCosts(values, expected.scale))
+    uses = [taken(each.use, actions) for each in rations]
+    before = [each.used[each.groups] for each in rations]
+    for each, use in zip(rations, uses, strict=True):
+        np.add.at(each.used, each.groups, use)
+    is_stuck = np.isinf(pick(values, actions))
+    if is_stuck.any() or any(
+        (e.used[e.groups] > np.maximum(cap, 0)).any() for e, cap in zip(rations, caps, strict=True)
+    ):
+        for each, used in zip(rations, before, strict=True):
+            each.used[each.groups] = used
+        # A row whose best action uses nothing keeps it, whatever the others do.
+        _one_by_one(expected, rations, caps, actions, np.flatnonzero(is_stuck | (np.sum(uses, axis=0) > 0)))
+    return actions
+
+
+def _one_by_one(
+    expected: ExpectedCosts,
+    rations: Sequence[Ration],
+    caps: Sequence[Floats],
+    actions: Indices,
+    rows: Indices,
+) -> None:
+    ranked = _ranked(ExpectedCosts(expected.values[:, rows], expected.scale[:, rows]))
+    tables = [
+        (
+            each.used,
+            each.groups[rows].tolist(),
+            cap[rows].tolist(),
+            {a: v[rows].tolist() for a, v in each.use.items()},
+        )
+        for each, cap in zip(rations, caps, strict=True)
+    ]
+    for at, (row, choices) in enumerate(zip(rows.tolist(), ranked, strict=True)):
+        full = 0
+        for action in choices:
+            needs = [
+                (used, groups[at], cap[at], use[action][at] if action in use else 0)
+                for used, groups, cap, use in tables
+            ]
+            over = [
+                n for n, (used, group, cap, need) in enumerate(needs) if need and used[group] + need > cap
+            ]
+            if not over:
+                break
+            full = over[0]
+        else:
+            raise NoActionFitsError(row, full)
+        actions[row] = action
+        for used, group, _, need in needs:
+            used[group] += need
+
+
+@np.errstate(invalid="ignore")  # a row with barred actions runs out of them early
+def _ranked(expected: ExpectedCosts) -> list[list[int]]:
+    """Each row's open actions, in the order in which the rule would take them."""
+    values, places = expected.values.copy(), []
+    for _ in range(len(values)):
+        best = decide(ExpectedCosts(values, expected.scale))
+        places.append(np.where(np.isfinite(pick(values, best)), best, -1))
+        values[best, np.arange(len(best))] = np.inf
+    return [[action for action in row if action >= 0] for row in np.transpose(places).tolist()]

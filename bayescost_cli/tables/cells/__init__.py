@@ -1,0 +1,1 @@
+"""What a cell's text means, and how a value is written: numbers, times and vectors."""

@@ -1,0 +1,228 @@
+"""Numbers as people write them, and as we write them."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from bayescost_cli.core.arrays import Floats, Mask
+from bayescost_cli.core.errors import quoted
+from bayescost_cli.tables import arrow
+from bayescost_cli.tables.cells.significant import written
+
+_MISSING_WORDS = ("", "NA", "NaN", "null", "NULL", "?", "n/a", "N/A", "#N/A", r"\N", "<NA>")
+
+_MISSING_NUMBERS = ("None", ".", "-")  # among words, these may be values
+_SPACERS = " '’\u00a0\u202f"
+_CURRENCY = r"([A-Z]{0,3}\$|[^\P{Sc}¢￠])"  # 50¢ is not 50
+_IS_DIGIT = np.isin(np.arange(256), list(b"0123456789"))
+
+
+def _spelling(mark: str, thousands: str) -> str:
+    plain = rf"(\d+([{mark}]\d*)?|[{mark}]\d+)([eE][+-]?\d+|\pZ?%)?"
+    groups = rf"(([{thousands}]\d{{3}})+|([{_SPACERS}]\d{{3}})+)"
+    return rf"^[+-]?({plain}|[1-9]\d{{0,2}}{groups}([{mark}]\d*)?(\pZ?%)?|(?i:inf|infinity))$"
+
+
+_SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", ".")}
+_TWO_FACED = r"^[^\d.,]*[1-9]\d{0,2}[.,]\d{3}[^\d.,]*$"  # 2.500, whatever signs stand around it
+_SIGNS = r"(?:[A-Z]{0,3}\$|[^\w.,])*"
+_TWO_FACED_AMOUNT = re.compile(rf"{_SIGNS}[1-9]\d{{0,2}}[.,]\d{{3}}{_SIGNS}")
+_FIGURES = re.compile(r"[-−+\d.,eE%\s]+")
+_IP_ADDRESS = r"^\d+(\.\d+){3}$"
+_AMBIGUOUS = re.compile(r"[-−+(]?[1-9][0-9]{0,2}([.,])[0-9]{3}(\s?%)?[-)]?")
+
+
+@dataclass(frozen=True)
+class NumberStyle:
+    """A file's decimal mark and its gaps. The other mark is read too, wherever it can mean only one thing."""
+
+    mark: str = "."
+    declared: bool = False  # by the user, which makes `1,234` or `1.234` in the other mark thousands
+    missing: tuple[str, ...] = ()  # the user's own words for a gap
+    disputed: bool = False  # by numbers in the other mark, so that `2.500` is ambiguous in either
+
+    @property
+    def other_mark(self) -> str:
+        return "," if self.mark == "." else "."
+
+    def read(self, texts: pa.Array) -> Floats:
+        """NaN for a text that is no number, is ambiguous, or is a gap."""
+        return self.without_gaps(self._read(texts))
+
+    def read_one(self, text: str) -> float:
+        return float(self.read(arrow.from_texts([text]))[0])
+
+    def read_amounts(self, texts: pa.Array) -> Floats:
+        """As `read`, but money is a number too: `$1,200.00`, `27 710 €`, `(45.00)`."""
+        values = self.read(texts)
+        if (unread := np.isnan(values)).any():
+            values = values.copy()
+            values[unread] = self.read_money(arrow.select(texts, unread))
+        return values
+
+    def read_money(self, texts: pa.Array) -> Floats:
+        """NaN for a text with neither a currency sign nor an accountant's minus, `(45)` or `45-`."""
+        values = np.full(len(texts), np.nan)
+        is_money = _matches(texts, r"[\p{Sc}(]|-\s*$")
+        if is_money.any():
+            bare, has_sign = _without_money_signs(arrow.select(texts, is_money))
+            is_disputed = self.disputed or self._is_disputed_by(texts)
+            amounts = replace(self, declared=not is_disputed, disputed=is_disputed)._read(bare)
+            values[is_money] = amounts if has_sign.all() else np.where(has_sign, amounts, self._read(bare))
+        return self.without_gaps(values)
+
+    def is_gap(self, text: str, among_numbers: bool = False) -> bool:
+        word = text.strip().lower()
+        if word in self._gap_words or (among_numbers and word in map(str.lower, _MISSING_NUMBERS)):
+            return True
+        return self._is_gap_number(text)
+
+    def gaps(self, texts: pa.Array, among_numbers: bool = False) -> Mask:
+        words = [*self._gap_words, *map(str.lower, _MISSING_NUMBERS if among_numbers else ())]
+        found = arrow.to_mask(pc.is_in(pc.utf8_lower(arrow.trim(texts)), arrow.from_texts(words)))
+        return found | np.isin(self._read(texts), self._gap_numbers) if len(self._gap_numbers) else found
+
+    def without_gaps(self, values: Floats) -> Floats:
+        """NaN for a number that the user has called a gap, such as -999, however the file spells it."""
+        if not len(self._gap_numbers):
+            return values
+        return np.where(np.isin(values, self._gap_numbers), np.nan, values)
+
+    def two_faced(self, texts: pa.Array) -> Mask:
+        """The texts whose worth hangs on which mark is the file's own."""
+        data = np.frombuffer(arrow.to_bytes(texts), np.uint8)
+        lengths = arrow.to_indices(pc.binary_length(texts))
+        found: Mask = lengths >= len("2.500")
+        if (
+            found.any()
+        ):  # the pattern is slow, so it sees only what ends in a mark and three digits, or in a sign
+            ends = np.cumsum(lengths)[found]
+            found[found] = ~_IS_DIGIT[data[ends - 4]] & _IS_DIGIT[data[ends - 3]] | ~_IS_DIGIT[data[ends - 1]]
+            found[found] = _matches(arrow.select(texts, found), _TWO_FACED)
+        return found
+
+    def settled_by(self, cells: list[str]) -> "NumberStyle | None":
+        """The style as a file's first row shows it, or None where none of its numbers is telling."""
+        point, comma = map(np.count_nonzero, plain_marks(arrow.from_texts(cells)))
+        own, other = (point, comma) if self.mark == "." else (comma, point)
+        if not other:
+            return self if own else None
+        return replace(self, disputed=bool(other > own)) if own else replace(self, mark=self.other_mark)
+
+    def is_ambiguous(self, text: str) -> bool:
+        found = _AMBIGUOUS.fullmatch(text.strip())
+        return bool(found and not self.declared and (self.disputed or found[1] == self.other_mark))
+
+    def may_be_disputed(self, text: str) -> bool:
+        """Whether this text is an amount by itself, and none among numbers in the other mark."""
+        return not self.declared and bool(_TWO_FACED_AMOUNT.fullmatch(text)) and not self._is_gap_number(text)
+
+    def complaint(self, text: str, wanted: str = "a number") -> tuple[str, str | None]:
+        """Why this cell is not what was wanted, and the cure if there is a particular one."""
+        if self.is_ambiguous(text) or (self.disputed and re.match(_TWO_FACED, text)):
+            mark = "." if "." in text else ","
+            message = f"{quoted(text)} is ambiguous: {quoted(mark)} may mark decimals or thousands"
+            return message, "name the file's decimal mark with --decimal . or --decimal ,"
+        if self._is_gap_number(text):
+            return f"{quoted(text)} is a gap by --missing, but must be {wanted}", None
+        return f"{quoted(text) if text.strip() else 'an empty cell'} is not {wanted}", None
+
+    def write(self, values: pa.Array, digits: int) -> pa.Array:
+        """A float64 array as text, with "" for null."""
+        texts = written(values, digits)
+        if self.mark != ".":
+            texts = pc.replace_substring(texts, ".", self.mark)
+        return pc.coalesce(texts, arrow.scalar("")) if texts.null_count else texts
+
+    @cached_property
+    def _gap_words(self) -> frozenset[str]:
+        return frozenset(word.strip().lower() for word in (*_MISSING_WORDS, *self.missing))
+
+    @cached_property
+    def _gap_numbers(self) -> Floats:
+        values = self._read(arrow.from_texts(self.missing))
+        return values[~np.isnan(values)]
+
+    def _is_gap_number(self, text: str) -> bool:
+        """Asked for each bad row, so without Arrow where that can be helped."""
+        if not len(self._gap_numbers) or not _FIGURES.fullmatch(text):
+            return False
+        return bool(np.isin(self._read(arrow.from_texts([text])), self._gap_numbers)[0])
+
+    def _read(self, texts: pa.Array) -> Floats:
+        values, is_disputed = self._read_plain(texts), self.disputed
+        if values is None:
+            values = self._read_any_spelling(_tidy(texts))
+            is_disputed = is_disputed or self._is_disputed_by(texts)
+        return np.where(self.two_faced(texts), np.nan, values) if is_disputed else values
+
+    def _is_disputed_by(self, column: pa.Array) -> bool:
+        """Whether a column that holds a `2.500` has more numbers plainly in the other mark than in this."""
+        if self.declared or not arrow.holds_any(column, self.other_mark) or not self.two_faced(column).any():
+            return False
+        point, comma = map(np.count_nonzero, plain_marks(column))
+        return bool(comma > point if self.mark == "." else point > comma)
+
+    def _read_plain(self, texts: pa.Array) -> Floats | None:
+        """The quick way, where each text is a bare number or a usual gap."""
+        if self.mark == "." or not arrow.holds_any(texts, "."):
+            plain = texts if self.mark == "." else pc.replace_substring(texts, ",", ".")
+            with suppress(pa.ArrowInvalid):
+                return _cast(plain)
+            with suppress(pa.ArrowInvalid):
+                is_gap = pc.is_in(plain, arrow.from_texts([*_MISSING_WORDS, *_MISSING_NUMBERS]))
+                return _cast(pc.if_else(is_gap, arrow.scalar("nan"), pc.ascii_trim_whitespace(plain)))
+        return None
+
+    def _read_any_spelling(self, texts: pa.Array) -> Floats:
+        own, other = (_matches(texts, _SPELLINGS[mark]) for mark in (self.mark, self.other_mark))
+        both, other = own & other, other & ~own
+        if not self.declared:
+            own = own & ~(both & arrow.to_mask(pc.match_substring(texts, self.other_mark)))
+        values = np.full(len(texts), np.nan)
+        for rows, mark, thousands in ((own, self.mark, self.other_mark), (other, self.other_mark, self.mark)):
+            if rows.any():
+                plain = arrow.select(texts, rows)
+                plain = pc.replace_substring_regex(plain, rf"[{thousands}{_SPACERS}\pZ]", "")
+                # As an exponent, so that 70% is the very same float as 0.7.
+                values[rows] = _cast(pc.replace_substring(pc.replace_substring(plain, mark, "."), "%", "e-2"))
+        return values
+
+
+def plain_marks(texts: pa.Array) -> tuple[Mask, Mask]:
+    """The numbers that can only be written with a decimal point, and those with a decimal comma."""
+    bare, _ = _without_money_signs(texts)
+    point, comma = (_matches(bare, _SPELLINGS[mark]) for mark in ".,")
+    is_telling = _matches(bare, r"[.,]\d") & ~_matches(bare, _IP_ADDRESS)
+    return is_telling & point & ~comma, is_telling & comma & ~point
+
+
+def _cast(texts: pa.Array) -> Floats:
+    return arrow.to_floats(pc.cast(texts, pa.float64()))
+
+
+def _tidy(texts: pa.Array) -> pa.Array:
+    return pc.replace_substring(pc.utf8_trim_whitespace(texts), "−", "-")
+
+
+def _matches(texts: pa.Array, pattern: str) -> Mask:
+    return arrow.to_mask(pc.match_substring_regex(texts, pattern))
+
+
+def _without_money_signs(texts: pa.Array) -> tuple[pa.Array, Mask]:
+    """An accountant's minus becomes a plain one. Also, which texts had a currency sign."""
+    texts, figure = _tidy(texts), rf"[-+(]?\pZ*[\d.,][\d.,{_SPACERS}]*[-)]?"
+    has_sign = _matches(texts, rf"^([-+(]?\pZ*{_CURRENCY}\pZ*{figure}|{figure}\pZ*{_CURRENCY}\)?)$")
+    bare = pc.replace_substring_regex(texts, rf"\pZ*{_CURRENCY}\pZ*", "")
+    if not has_sign.all():
+        bare = pc.if_else(arrow.from_numpy(has_sign), bare, texts)
+    if arrow.holds_any(bare, "("):
+        bare = pc.replace_substring_regex(bare, r"^\(\pZ*([\d.,].*?)\pZ*\)$", r"-\1")
+    if arrow.holds_any(bare, "-"):
+        bare = pc.replace_substring_regex(bare, r"^([\d.,].*\d)-$", r"-\1")
+    return bare, has_sign

@@ -1,0 +1,1 @@
+"""Sources and sinks, with a folder for each format."""

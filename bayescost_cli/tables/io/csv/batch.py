@@ -1,0 +1,290 @@
+"""Splitting a block of CSV records into cells.
+
+One index of the separators gives the cells, the line numbers and the short and long rows, and only the
+columns that are asked for are ever copied. Python's `csv` module is the oracle in the tests.
+"""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from bayescost_cli.core.arrays import Floats, Indices, Mask
+from bayescost_cli.core.errors import BayescostError, counted
+from bayescost_cli.tables import arrow
+from bayescost_cli.tables.batch import Batch, Fault, Layout
+from bayescost_cli.tables.cells.numbers import plain_marks
+from bayescost_cli.tables.io.csv import quotes
+from bayescost_cli.tables.io.header_search import MOST_COLUMNS
+from bayescost_cli.tables.io.records import CR, LF, QUOTE, Records
+
+_BARE_NUMBER = re.compile(rb"[-+.\deE]+")
+_CELLS_TRIED = 8
+_BACKSLASH = ord("\\")
+_ESCAPED_QUOTE = Fault(
+    'a quote inside a quoted cell is written as \\"',
+    'write it as "" (in Spark, set the option escape to "; in R, use write.csv)',
+)
+
+
+@dataclass(frozen=True)
+class Dialect:
+    delimiter: str
+    ends_rows: bool = False  # the delimiter also follows a row's last cell
+
+
+def split_records(records: Records, delimiter: str) -> list[list[str]]:
+    """The cells of a few records, however many each has."""
+    records.check_text()
+    quotes.check_they_end_their_cells(records, delimiter)
+    data, is_line_end = records.data, records.is_line_end()
+    stops = records.unquoted(np.flatnonzero(is_line_end | (records.bytes == ord(delimiter))))
+    rows = list(pairwise([0, *(np.flatnonzero(is_line_end[stops]) + 1).tolist()]))
+    starts = np.append(0, stops[:-1] + 1)
+    for first, last in rows:
+        if last - first > MOST_COLUMNS:
+            message = f"there are more columns than the limit of {MOST_COLUMNS:,}"
+            raise BayescostError(message, records.place(starts[first]))
+    spans = zip(starts.tolist(), stops.tolist(), strict=True)
+    cells = [data[start:stop].removesuffix(b"\r").decode() for start, stop in spans]
+    cells = list(map(quotes.unquote, cells)) if QUOTE in data else cells
+    return [cells[first:last] for first, last in rows]
+
+
+class CsvBatch(Batch):
+    """A short row is padded, and a long row's last cell holds the surplus, so that no text is lost."""
+
+    _starts: Indices  # of each row
+    _ends: Indices
+    _stops: Indices  # of each cell, as (row, column)
+
+    def __init__(
+        self,
+        records: Records,
+        layout: Layout,
+        dialect: Dialect,
+        is_tail: bool = False,
+        keeps_empty: bool = False,
+    ) -> None:
+        """No data follows the file's tail."""
+        records.check_text()
+        self._records = records
+        self._dialect = dialect
+        self._delimiter = dialect.delimiter
+        self._is_tail = is_tail
+        self._has_quotes = QUOTE in records.data
+        self._has_returns = CR in records.data
+        width = len(layout.columns)
+        widths = self._find_cells(width)
+
+        is_empty, empty_rows = None, 0
+        if (width > 1 or is_tail) and (is_blank := self._find_blank_lines()).any():
+            is_empty = self._find_empty_rows(is_blank)
+            empty_rows = int(np.count_nonzero(is_empty))
+            self._starts[is_blank] = self._ends[is_blank]  # so that one that is kept has only empty cells
+            self._stops[is_blank] = self._ends[is_blank, None]
+            kept = ~is_blank | (is_empty & keeps_empty)
+            self._starts, self._ends, self._stops = self._starts[kept], self._ends[kept], self._stops[kept]
+            widths = None if widths is None else np.where(is_blank, width, widths)[kept]
+            is_empty = is_empty[kept] if keeps_empty else None
+        super().__init__(layout, len(self._starts))
+        self.empty_rows, self.is_empty = empty_rows, is_empty
+        if widths is not None:
+            self.faults = {
+                row: _wrong_width(widths[row], width) for row in np.flatnonzero(widths != width).tolist()
+            }
+        if self._has_quotes and _BACKSLASH in records.data:
+            self.faults = {**self.faults, **dict.fromkeys(self._find_escaped_quotes(), _ESCAPED_QUOTE)}
+
+    def with_empty_rows(self) -> Batch:
+        if self._is_tail or not self.empty_rows:
+            return self
+        batch = CsvBatch(self._records, self.layout, self._dialect, keeps_empty=True)
+        batch.share_read, batch.dates = self.share_read, self.dates
+        return batch
+
+    def text(self, column: int) -> pa.Array:
+        return self._cells(*self._spans(column))
+
+    def numbers(self, column: int) -> Floats:
+        return self._read(column, self.style.read)
+
+    def amounts(self, column: int) -> Floats:
+        return self._read(column, self.style.read_amounts)
+
+    def line(self, row: int) -> int:
+        return int(self._lines[row])
+
+    def csv_lines(self, delimiter: str) -> pa.Array | None:
+        if self.faults or self.is_empty is not None or delimiter != self._delimiter:
+            return None
+        data, starts, ends = self._records.data, self._starts, self._ends
+        if self._has_quotes:
+            if (needless := quotes.needless(self._records, delimiter)) is None:
+                return None
+            starts, ends = (edges - np.searchsorted(needless, edges) for edges in (starts, ends))
+            data = arrow.to_bytes(
+                arrow.slices(data, np.append(0, needless + 1), np.append(needless, len(data)))
+            )
+        if self._has_returns and (np.frombuffer(data, np.uint8)[starts[starts > 0] - 1] != LF).any():
+            return None
+        return arrow.slices(data, np.maximum(starts - 1, 0), ends)
+
+    @cached_property
+    def _lines(self) -> Indices:
+        line_ends = np.flatnonzero(self._records.is_line_end())
+        return self._records.first_line + np.searchsorted(line_ends, self._starts)
+
+    def _find_cells(self, width: int) -> Indices | None:
+        """Sets where rows and cells start and stop. Gives each row's own width, unless all are right."""
+        records, text, delimiter = self._records, self._records.bytes, ord(self._delimiter)
+        is_line_end = records.is_line_end()
+        is_separator = text == delimiter
+        if self._dialect.ends_rows:
+            is_separator[:-1] &= (text[1:] != LF) & (text[1:] != CR)
+        breaks = np.flatnonzero(np.logical_or(is_separator, is_line_end, out=is_separator))
+        separators = records.unquoted(breaks)
+        ends = separators[width - 1 :: width]
+        if len(separators) == records.line_count * width and is_line_end[ends].all():
+            stops, widths = separators.reshape(-1, width), None
+        else:
+            quotes.check_they_end_their_cells(records, self._delimiter)
+            quotes.check_they_swallow_no_rows(records, self._delimiter, breaks, width)
+            stops, widths = _ragged_stops(separators, is_line_end, width)
+        self._stops = np.asfortranarray(stops, np.int32)  # they are read by column
+        ends = self._stops[:, -1]
+        self._starts = np.concatenate([[0], ends[:-1] + 1], dtype=np.int32)
+        if self._has_returns:
+            ends = ends - ((text[ends - 1] == CR) & (ends > self._starts))
+        if self._dialect.ends_rows:
+            ends = ends - ((text[ends - 1] == delimiter) & (ends > self._starts))
+        self._ends = ends
+        return widths
+
+    def _spans(self, column: int) -> tuple[Indices, Indices]:
+        stops = np.minimum(self._stops[:, column], self._ends)
+        return np.minimum(self._stops[:, column - 1] + 1, stops) if column else self._starts, stops
+
+    def _read(self, column: int, read: Callable[[pa.Array], Floats]) -> Floats:
+        """Bare numbers, where no decimal mark is in doubt, need not be copied out as texts."""
+        starts, stops = self._spans(column)
+        is_usual = self.style.mark == "." and not self.style.disputed and not self._may_hold_other_mark
+        data, first_cells = self._records.data, zip(starts[:_CELLS_TRIED], stops[:_CELLS_TRIED], strict=True)
+        # A cast is slow to fail.
+        if is_usual and all(_BARE_NUMBER.fullmatch(data[start:stop]) for start, stop in first_cells):
+            with suppress(pa.ArrowInvalid):
+                return self.style.without_gaps(arrow.slices_as_floats(data, starts, stops))
+        texts = self._cells(starts, stops)
+        return self._undisputed(read(texts), texts)
+
+    def _undisputed(self, values: Floats, texts: pa.Array) -> Floats:
+        """NaN for `2.500` in a row whose other numbers plainly have decimal commas, and the reverse."""
+        if not self._may_hold_other_mark or not (np.abs(values) >= 1).any():
+            return values
+        in_doubt = self.style.two_faced(texts)
+        return np.where(in_doubt & self._is_disputed, np.nan, values) if in_doubt.any() else values
+
+    @cached_property
+    def _may_hold_other_mark(self) -> bool:
+        mark = self.style.other_mark
+        is_in_cells = self._has_quotes if mark == self._delimiter else ord(mark) in self._records.data
+        return is_in_cells and not self.style.declared
+
+    def _find_other_marks(self) -> Mask:
+        """The rows in which a cell has the other mark before a digit: a quick first sieve."""
+        records, mark = self._records, self.style.other_mark
+        marks = np.flatnonzero(records.bytes == ord(mark))
+        if mark == self._delimiter:
+            marks = marks[~records.is_unquoted(marks)]
+        marks = marks[records.bytes[marks + 1] - np.uint8(ord("0")) < 10]
+        rows = np.zeros(self.size, np.bool_)
+        rows[np.searchsorted(self._ends, marks)] = True
+        return rows
+
+    @cached_property
+    def _is_disputed(self) -> Mask:
+        """The rows that have more numbers plainly in the other mark than in the file's own."""
+        is_disputed = np.zeros(self.size, np.bool_)
+        if self._may_hold_other_mark and (rows := self._find_other_marks()).any():
+            stops = np.minimum(self._stops[rows], self._ends[rows, None])
+            starts = np.minimum(np.column_stack([self._starts[rows], stops[:, :-1] + 1]), stops)
+            marks = plain_marks(self._cells(starts.ravel(), stops.ravel()))
+            point, comma = (found.reshape(stops.shape).sum(axis=1) for found in marks)
+            is_disputed[rows] = comma > point if self.style.mark == "." else point > comma
+        return is_disputed
+
+    def _cells(self, starts: Indices, stops: Indices) -> pa.Array:
+        if self._has_quotes and (is_quoted := self._records.bytes[starts] == QUOTE).any():
+            return self._unquoted(starts, stops, is_quoted)
+        return self._slices(starts, stops)
+
+    def _slices(self, starts: Indices, stops: Indices) -> pa.Array:
+        return arrow.slices(self._records.data, starts, stops)
+
+    def _unquoted(self, starts: Indices, stops: Indices, is_quoted: Mask) -> pa.Array:
+        is_closed = is_quoted & (self._records.bytes[stops - 1] == QUOTE)
+        cells = self._slices(starts + is_closed, stops - is_closed)
+        is_odd = is_quoted & ~is_closed  # such as "Big" Joe
+        if arrow.holds_any(cells, '"'):
+            marks, pairs = (arrow.to_indices(pc.count_substring(cells, text)) for text in ('"', '""'))
+            is_odd |= is_closed & (marks != 2 * pairs)
+            cells = pc.if_else(arrow.from_numpy(is_closed), pc.replace_substring(cells, '""', '"'), cells)
+        if is_odd.any():
+            mended = map(quotes.unquote, self._slices(starts[is_odd], stops[is_odd]).to_pylist())
+            cells = pc.replace_with_mask(cells, arrow.from_numpy(is_odd), arrow.from_texts(mended))
+        return cells
+
+    def _find_escaped_quotes(self) -> list[int]:
+        """Read by the usual rules, such a cell would come out garbled."""
+        closes = quotes.stray_closes(self._records, self._delimiter)
+        escaped = closes[self._records.bytes[closes - 1] == _BACKSLASH]
+        return list(np.searchsorted(self._ends, escaped).tolist())
+
+    def _find_blank_lines(self) -> Mask:
+        """Those without any value."""
+        text = self._records.bytes
+        first = text[self._starts]
+        if self._has_quotes:
+            first = np.where(first == QUOTE, text.take(self._starts + 1, mode="clip"), first)
+        is_blank: Mask = (first <= QUOTE) | (first == ord(self._delimiter))
+        if is_blank.any():
+            is_blank[is_blank] = self._match(is_blank, r'^(\s|"\s*"|{delimiter})*$')
+        return is_blank
+
+    def _find_empty_rows(self, is_blank: Mask) -> Mask:
+        """A blank line is a row only if it has cells, as `,` has."""
+        is_empty = is_blank.copy()
+        is_empty[is_blank] = self._match(is_blank, '"|{delimiter}')
+        return is_empty
+
+    def _match(self, rows: Mask, pattern: str) -> Mask:
+        lines = self._slices(self._starts[rows], self._ends[rows])
+        pattern = pattern.format(delimiter=rf"\x{ord(self._delimiter):02x}")
+        return arrow.to_mask(pc.match_substring_regex(lines, pattern))
+
+
+def _ragged_stops(separators: Indices, is_line_end: Mask, width: int) -> tuple[Indices, Indices]:
+    """Where each record's cells stop, as (record, column), and how many cells it really has."""
+    last = np.flatnonzero(is_line_end[separators])
+    widths = np.diff(last, prepend=-1)
+    chosen = np.minimum((last - widths + 1)[:, None] + np.arange(width), last[:, None])
+    chosen[:, -1] = last
+    return separators[chosen], widths
+
+
+def _wrong_width(found: int, width: int) -> Fault:
+    message = f"the row has {counted(int(found), 'cell')}, but the header has {width:,}"
+    if found < width:
+        return Fault(message)
+    if width == 1:
+        return Fault(message, "if the commas are decimal marks, pass --decimal ','")
+    hint = "put quotes around a cell that holds the separator"
+    return Fault(
+        message, f"{hint}, add a name to the header if every row is so" if found == width + 1 else hint
+    )

@@ -1,0 +1,127 @@
+"""A pandas frame as an input, and as an output."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from bayescost_cli.core.arrays import Mask
+from bayescost_cli.core.errors import Place
+from bayescost_cli.core.texts import fold
+from bayescost_cli.tables import arrow
+from bayescost_cli.tables.batch import Batch, Block, HeaderCheck, Layout
+from bayescost_cli.tables.cells.text import cell_text
+from bayescost_cli.tables.io.header_search import check_columns
+from bayescost_cli.tables.io.options import ReadOptions
+from bayescost_cli.tables.io.table import MOST_BATCH_ROWS, Table
+from bayescost_cli.tables.io.typed_batch import TypedBatch
+from bayescost_cli.tables.io.writer import Shape, Writer
+from bayescost_cli.tables.nested import Columns, Field, find_fields
+
+_SAMPLE = 1000  # cells whose keys count, as in JSON Lines
+
+
+class Frame:
+    def __init__(self, frame: pd.DataFrame, options: ReadOptions, name: str = "the frame") -> None:
+        if not isinstance(frame, pd.DataFrame):
+            raise TypeError(f"{name} must be a pandas DataFrame, not {type(frame)}")
+        self._frame = frame
+        self._options = options
+        self.names = [name]
+        self._columns = Columns(map(str, frame.columns), self._search)
+        self.layouts = [Layout(name, self._columns, options.style)]
+
+    @contextmanager
+    def open(self, check: HeaderCheck) -> Iterator[Table]:
+        check_columns(self._columns, check, self.names[0])
+        self._columns.settled()
+        yield self
+
+    def blocks(
+        self, most_rows: int = MOST_BATCH_ROWS, needed: Collection[int] | None = None, again: bool = False
+    ) -> Iterator[Block]:
+        columns = range(len(self._columns)) if needed is None else needed
+        arrays = {column: _to_arrow(self._cells(column)) for column in columns}
+        for start in range(0, len(self._frame), most_rows):
+            part = {column: array.slice(start, most_rows) for column, array in arrays.items()}
+            yield partial(self._batch, part, self._frame.index[start : start + most_rows], start)
+
+    def _search(self, path: str) -> list[Field]:
+        """A named level of the index counts as a field, so it is never a feature unasked."""
+        levels = [
+            Field(str(name), level, ())
+            for level, name in enumerate(self._frame.index.names)
+            if name is not None and fold(str(name)) == fold(path)
+        ]
+        own = self._columns[: self._frame.shape[1]]
+        return levels or find_fields(
+            path, own, lambda column: self._cells(column).dropna().head(_SAMPLE).tolist()
+        )
+
+    def _cells(self, column: int) -> pd.Series:
+        field = self._columns.fields.get(column)
+        if field is None:
+            return self._frame.iloc[:, column]
+        if not field.keys:
+            return self._frame.index.get_level_values(field.column).to_series()
+        return pd.Series(list(map(field.of_cell, self._cells(field.column))), dtype=object)
+
+    def _batch(self, arrays: dict[int, pa.Array], index: pd.Index, rows_before: int) -> Batch:
+        batch = _FrameBatch(self.layouts[0], arrays, index, rows_before)
+        batch.dates = self._options.dates
+        return batch
+
+
+class _FrameBatch(TypedBatch):
+    def __init__(
+        self, layout: Layout, arrays: dict[int, pa.Array], index: pd.Index, rows_before: int
+    ) -> None:
+        super().__init__(layout, arrays, len(index), rows_before + 1)
+        self._index = index
+
+    def place(self, row: int, column: str | None = None) -> Place:
+        return Place(f"{self.layout.file}, index {self._index[row : row + 1].tolist()[0]}", column=column)
+
+
+def _to_arrow(column: pd.Series) -> pa.Array:
+    """As a CSV's text where the cells share no type, or Arrow would pad decimals to one length."""
+    with suppress(pa.ArrowException, OverflowError, TypeError, UnicodeError):
+        array = pa.array(column, from_pandas=True)
+        if column.dtype != object or not pa.types.is_decimal(array.type):
+            return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+    cells = zip(column, column.isna(), strict=True)
+    return arrow.from_texts("" if is_gap else cell_text(cell) for cell, is_gap in cells)
+
+
+class FrameWriter(Writer):
+    """Gathers the added columns, to put them beside the frame's own, which keep their types."""
+
+    def __init__(self) -> None:
+        self._schema = pa.schema([])
+        self._added: list[pa.RecordBatch] = []
+        self._written: list[Mask] = [np.empty(0, np.bool_)]
+
+    def open(self, shape: Shape) -> "FrameWriter":
+        self._schema = shape.added
+        return self
+
+    def encode(
+        self, batch: Batch, added: Sequence[pa.Array], rows: Mask | None = None
+    ) -> tuple[pa.RecordBatch, Mask]:
+        written = np.ones(batch.size, np.bool_) if rows is None else rows
+        return pa.RecordBatch.from_arrays(added, schema=self._schema).filter(written), written
+
+    def write(self, encoded: tuple[pa.RecordBatch, Mask]) -> None:
+        self._added.append(encoded[0])
+        self._written.append(encoded[1])
+
+    def finish(self) -> None:
+        """Nothing waits."""
+
+    def beside(self, frame: pd.DataFrame) -> pd.DataFrame:
+        kept = frame.loc[np.concatenate(self._written)]
+        added = pa.Table.from_batches(self._added, self._schema).to_pandas().set_axis(kept.index)
+        return pd.concat([kept, added], axis=1)

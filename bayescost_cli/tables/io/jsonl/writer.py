@@ -1,0 +1,49 @@
+"""Writing JSON Lines."""
+
+from collections.abc import Sequence
+
+import pyarrow as pa
+
+from bayescost_cli.core.arrays import Mask
+from bayescost_cli.core.errors import BayescostError, quoted
+from bayescost_cli.tables import arrow
+from bayescost_cli.tables.batch import Batch
+from bayescost_cli.tables.cells.json_text import json_cells, to_json
+from bayescost_cli.tables.cells.significant import rounded
+from bayescost_cli.tables.io.sink import Sink
+from bayescost_cli.tables.io.writer import FileWriter, Shape
+
+
+class JsonLinesWriter(FileWriter):
+    def __init__(self, sink: Sink, shape: Shape) -> None:
+        super().__init__(sink, shape)
+        self.refuse_repeated_names()
+        self._keys = [f"{',' if index else '{'}{to_json(name)}:" for index, name in enumerate(shape.names)]
+
+    def encode(self, batch: Batch, added: Sequence[pa.Array], rows: Mask | None = None) -> pa.Buffer:
+        objects = batch.json_objects() if self.shape.kept is None else None
+        if objects is None:
+            self.refuse_late_columns(batch)
+            parts, cells = [], [batch.json(column) for column in self.shape.columns]
+        else:
+            self._refuse_late_clash(batch)
+            parts, cells = [objects], []
+        for values in added:
+            cells.append(
+                json_cells(rounded(values, self.shape.digits) if values.type == pa.float64() else values)
+            )
+        for key, cell in zip(self._keys[-len(cells) :], cells, strict=True):
+            parts += [key, cell]
+        records = arrow.join(*parts, "}\n")
+        return arrow.to_bytes(records if rows is None else arrow.select(records, rows))
+
+    def write(self, encoded: pa.Buffer) -> None:
+        self.sink.write(encoded)
+
+    def finish(self) -> None:
+        """There is no footer."""
+
+    def _refuse_late_clash(self, batch: Batch) -> None:
+        for key in batch.late_columns.keys() & set(self.shape.added.names):
+            place = batch.place(batch.late_columns[key])
+            raise BayescostError(f"the input already has a key {quoted(key)}", place, "pass --prefix")
