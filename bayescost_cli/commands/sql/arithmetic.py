@@ -1,4 +1,4 @@
-"""Arithmetic that gives NULL where `costs.evaluate` gives NaN, and never makes an engine raise.
+"""Arithmetic that gives NULL where `costs.formula.evaluate` gives NaN, and never makes an engine raise.
 
 Engines raise on an overflow, a division by zero or the log of a negative, and Postgres on an underflow
 too. So every value is finite or NULL and knows bounds on its size, and a step is guarded only where

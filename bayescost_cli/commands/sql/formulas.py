@@ -1,4 +1,4 @@
-"""Cost formulas in SQL, with the meaning that `costs.evaluate` gives them."""
+"""Cost formulas in SQL, with the meaning that `costs.formula.evaluate` gives them."""
 
 from collections.abc import Callable, Mapping, Sequence
 
@@ -29,13 +29,13 @@ _SKIPPING = ("if", "and", "or")
 
 
 class Formulas:
-    """`columns` maps the names in the formulas to the table's."""
+    """Translates formulas. `columns` maps the names in the formulas to the table's."""
 
     def __init__(self, compiled: CompiledCosts, columns: Mapping[str, str], arithmetic: Arithmetic) -> None:
         self._texts = NamedTexts(compiled.reads)
-        self._compiled = compiled
+        self.compiled = compiled
         self._columns = columns
-        self._math = arithmetic
+        self.math = arithmetic
         self._stages = arithmetic.stages
         self._params: dict[str, Value] = {}
         self._skipping_params: set[str] = set()
@@ -46,9 +46,7 @@ class Formulas:
 
     def value(self, formula: Formula) -> Value:
         value = self._translate(formula.tree)
-        reads = [
-            read for read in self._compiled.params.reads_of([formula]) if isinstance(read, Column | Time)
-        ]
+        reads = [read for read in self.compiled.params.reads_of([formula]) if isinstance(read, Column | Time)]
         if not (reads and self._may_skip(formula.tree)):
             return value
         # An unreadable cell spoils the formula whichever branch is taken.
@@ -65,7 +63,7 @@ class Formulas:
             case Number(number):
                 return literal(number)
             case Param(name):
-                return self._params.get(name) or literal(float(self._compiled.params.constants[name]))
+                return self._params.get(name) or literal(float(self.compiled.params.constants[name]))
             case Column(name):
                 return self._number(name)
             case Time(name):
@@ -74,7 +72,7 @@ class Formulas:
                 return self._by_text(node)
             case Apply(operator, arguments):
                 value = self.apply(operator, [self._translate(part, depth + 1) for part in arguments])
-                return value if depth % MOST_NESTING else self._math.stored(value)
+                return value if depth % MOST_NESTING else self.math.stored(value)
         raise AssertionError("truth and action are settled for each cell before this")
 
     def _by_text(self, read: ByText) -> Value:
@@ -88,27 +86,26 @@ class Formulas:
 
     def _number(self, name: str) -> Value:
         number = self._stages.engine.number(self._stages.cell(self._columns[name]))
-        return self._math.stored(self._math.in_range(number), "number")
+        return self.math.stored(self.math.in_range(number), "number")
 
     def apply(self, operator: str, values: Sequence[Value]) -> Value:
         constants = tuple(Number(value.constant) for value in values if value.constant is not None)
         if len(constants) == len(values):
             return literal(float(evaluate(Apply(operator, constants), {})))
         if operator == "+":
-            return self._math.sum(values)
+            return self.math.sum(values)
         if operator in _COMPARISONS:
-            return one_if(self._math.compare(_COMPARISONS[operator], *values))
+            return one_if(self.math.compare(_COMPARISONS[operator], *values))
         if len(values) > 2 and operator != "if":  # in halves, which takes fewer stages than one by one
             halves = values[: len(values) // 2], values[len(values) // 2 :]
             values = [
-                half[0] if len(half) == 1 else self._math.stored(self.apply(operator, half))
-                for half in halves
+                half[0] if len(half) == 1 else self.math.stored(self.apply(operator, half)) for half in halves
             ]
             return self.apply(operator, values)
         return self._operation(operator)(*values)
 
     def _operation(self, operator: str) -> Callable[..., Value]:
-        math = self._math
+        math = self.math
         operations: dict[str, Callable[..., Value]] = {
             "*": math.multiply,
             "/": math.divide,
@@ -131,5 +128,5 @@ class Formulas:
 
     def _pick(self, kind: type[exp.Binary], left: Value, right: Value) -> Value:
         """Not LEAST or GREATEST, which in most engines skip a NULL."""
-        left, right = self._math.stored(left), self._math.stored(right)
-        return self._math.choose(self._math.compare(kind, left, right), left, right)
+        left, right = self.math.stored(left), self.math.stored(right)
+        return self.math.choose(self.math.compare(kind, left, right), left, right)

@@ -1,12 +1,11 @@
-"""`decision.rule` in SQL: expected costs with any charges, their minimum, and the first action that ties."""
+"""The rule in SQL: expected costs with any charges, their minimum, and the first action that ties."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from sqlglot import exp
 
-from bayescost_cli.commands.sql.arithmetic import BEYOND, Arithmetic, Value, absolute
-from bayescost_cli.commands.sql.charges import Charges
-from bayescost_cli.commands.sql.expectations import Expectations
+from bayescost_cli.commands.sql.arithmetic import BEYOND, Value, absolute, double, literal
 from bayescost_cli.commands.sql.formulas import Formulas
 from bayescost_cli.commands.sql.nodes import (
     Sql,
@@ -19,7 +18,95 @@ from bayescost_cli.commands.sql.nodes import (
     null_if,
     opposite,
 )
-from bayescost_cli.costs.compiled import CompiledCosts
+from bayescost_cli.commands.sql.texts import by_texts
+from bayescost_cli.costs.constraints import Constraint
+from bayescost_cli.costs.formula.language import Formula
+from bayescost_cli.costs.formula.one_for_all import Cells
+from bayescost_cli.costs.formula.texts import ANY_OTHER
+
+ByClass = Mapping[int, Value]
+
+
+class Expectations:
+    """Averages a matrix's cells under each action's posteriors, where a class left out has 0."""
+
+    def __init__(self, posteriors: Sequence[ByClass], formulas: Formulas) -> None:
+        self.posteriors = posteriors
+        self.formulas = formulas
+        self._math = formulas.math
+
+    def column(self, cells: Cells, action: int) -> dict[int, Value]:
+        """Return an action's cells, without those that are always 0."""
+        column = {truth: literal(cell) for truth, cell in enumerate(cells.fixed[:, action].tolist()) if cell}
+        for truth in range(len(cells.fixed)):
+            if formula := cells.by_row.get((truth, action)):
+                column[truth] = self._math.stored(self.formulas.value(formula), "cell")
+        return column
+
+    def average(self, column: ByClass, action: int) -> Value:
+        # The terms need no bound, since an average is no larger than the largest cell.
+        posteriors = self.posteriors[action]
+        terms = [
+            replace(self._math.multiply(posteriors.get(truth, literal(0)), cell), most=0)
+            for truth, cell in column.items()
+            if truth in posteriors or cell.constant is None  # an undefined cell still makes a bad row
+        ]
+        if not terms:
+            return Value(double(literal(0)), 0, 1)
+        return replace(self._math.sum(terms), most=max(cell.most for cell in column.values()))
+
+
+class Charges:
+    """Prices what an action uses of each constraint. `keys` has the columns that the prices go by."""
+
+    def __init__(self, expectations: Expectations, keys: Mapping[str, Sequence[str]]) -> None:
+        self._expectations = expectations
+        self._formulas = expectations.formulas
+        self._compiled = self._formulas.compiled
+        self._math = self._formulas.math
+        constraints = self._compiled.file.constraints
+        self._prices = {name: self._price(each, keys[name]) for name, each in constraints.items()}
+
+    def of(self, action: int) -> list[Value]:
+        """A credit is negative. A charge is NULL where the row would be bad, were the action open."""
+        charges = []
+        for name, constraint in self._compiled.file.constraints.items():
+            if (use := self._use(constraint, action)).constant != 0:
+                charge = self._formulas.apply("*", [self._prices[name], use])
+                signed = charge if constraint.is_at_most else self._formulas.apply("neg", [charge])
+                charges.append(self._math.stored(signed, "charge"))
+        return charges
+
+    def _price(self, constraint: Constraint, columns: Sequence[str]) -> Value:
+        assert constraint.price is not None
+        if not isinstance(constraint.price, Mapping):
+            return literal(constraint.price)
+        prices, stages = constraint.prices_by_values(len(columns)), self._math.stages
+        return self._math.stored(by_texts(stages, columns, prices, constraint.price[ANY_OTHER]), "price")
+
+    def _use(self, constraint: Constraint, action: int) -> Value:
+        """Return the linear form: a sum's value, or a mean's `(value − aim) × among`."""
+        terms = self._compiled.terms[constraint.name]
+        value = self._expected(terms.value, action)
+        if terms.among is None:
+            return value
+        level = terms.bound if constraint.aim is None else constraint.aim
+        aim = self._formulas.value(level) if isinstance(level, Formula) else literal(level)
+        among = self._expected(terms.among, action, never_negative=True)
+        if among.constant == 0:
+            return value
+        due = self._math.stored(self._formulas.apply("*", [aim, among]))
+        excess = self._math.stored(self._formulas.apply("+", [value, self._formulas.apply("neg", [due])]))
+        return self._math.without_rounding(excess, due)
+
+    def _expected(self, cells: Cells, action: int, never_negative: bool = False) -> Value:
+        column = self._expectations.column(cells, action)
+        for truth, cell in column.items():
+            if never_negative and cell.constant is None:
+                column[truth] = replace(cell, sql=case((binary(exp.GTE, cell.sql, 0), cell.sql)))
+        if not column or len(cells.fixed) == 1:
+            return column.get(0, literal(0))
+        return self._math.stored(self._expectations.average(column, action), "use")
 
 
 @dataclass(frozen=True)
@@ -31,23 +118,16 @@ class ExpectedCost:
 
 
 class Rule:
-    def __init__(
-        self,
-        compiled: CompiledCosts,
-        expectations: Expectations,
-        charges: Charges,
-        formulas: Formulas,
-        math: Arithmetic,
-    ) -> None:
-        self._compiled = compiled
+    def __init__(self, expectations: Expectations, charges: Charges) -> None:
         self._expectations = expectations
         self._charges = charges
-        self._formulas = formulas
-        self._math = math
-        self._store = math.stages.store
+        self._formulas = expectations.formulas
+        self._compiled = self._formulas.compiled
+        self._math = self._formulas.math
+        self._store = self._math.stages.store
 
     def decide(self) -> tuple[Sql, Sql]:
-        """The action's name and its expected cost; NULL for a bad row."""
+        """Return the action's name and its expected cost, which are NULL for a bad row."""
         actions = self._compiled.file.actions
         costs = [self._expected_cost(action) for action in range(len(actions))]
         needed = [next(iter(posteriors.values())).sql for posteriors in self._expectations.posteriors]

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import count
 
-from sqlglot import exp
+from sqlglot import ErrorLevel, exp
 
 from bayescost_cli.commands.sql.engines import Engine
 from bayescost_cli.commands.sql.nodes import Sql
@@ -29,7 +29,7 @@ class Stages:
         self._stems = Counter[str]()
 
     def cell(self, name: str) -> Sql:
-        """A column of the table, for a value that uses no stored one.
+        """Return a column of the table, for a value that uses no stored one.
 
         It is qualified because SQLite would take an unknown "name" for a text.
         """
@@ -52,8 +52,8 @@ class Stages:
             self._stored[value] = exp.column(name)
         return self._stored[value]
 
-    def select(self, added: dict[str, Sql]) -> exp.Select:
-        """The table's columns and these."""
+    def select(self, added: dict[str, Sql]) -> str:
+        """Write the query that gives the table's columns and these."""
         catalog, schema, table = [None, None, *self._table][-3:]
         source = exp.table_(table, schema, catalog, quoted=True, alias=f"{self._prefix}in")
         carried, steps = [self.cell(column) for column in self._columns], []
@@ -64,7 +64,13 @@ class Stages:
             source, carried = exp.table_(step_name), [exp.Star()]
         outputs: list[Sql] = [exp.column(column, quoted=True) for column in self._columns]
         outputs += [exp.alias_(value, name, quoted=True) for name, value in added.items()]
-        return exp.Select(expressions=outputs, with_=exp.With(expressions=steps)).from_(source, copy=False)
+        select = exp.Select(expressions=outputs, with_=exp.With(expressions=steps)).from_(source, copy=False)
+        dialect = self.engine.dialect
+        text = select.sql(dialect, pretty=True, max_text_width=110, unsupported_level=ErrorLevel.RAISE)
+        if self.engine.expands_variables and "${" in text:
+            message = f'a name or text holds "${{", which {dialect} would replace with a variable'
+            raise BayescostError(message, hint="rename it")
+        return text
 
 
 def _table_parts(table: str) -> list[str]:

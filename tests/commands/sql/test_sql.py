@@ -1,4 +1,4 @@
-"""The `sql` command's flags and refusals. Its queries are run in tests/sql and tests/engines."""
+"""The `sql` command's flags and refusals. Its queries are run by contract.py."""
 
 import sqlite3
 from contextlib import closing

@@ -1,0 +1,46 @@
+"""The options of `sql`."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bayescost_cli.core import flags
+from bayescost_cli.core.errors import UsageError, quoted
+from bayescost_cli.inputs.options import CostOptions, Job
+from bayescost_cli.inputs.output_columns import ColumnOptions
+from bayescost_cli.inputs.scores.options import ScoreOptions
+
+
+@dataclass(frozen=True, kw_only=True)
+class SqlJob(Job):
+    HEADING = "The query"
+
+    table: str = flags.flag("NAME", "The table or view, as name or schema.name. Required.")
+    columns: Sequence[str] = flags.listed(
+        "A,B,C", "Its columns: the scores, those in formulas, and any to keep. Required."
+    )
+    dialect: str = flags.flag(
+        "NAME",
+        "duckdb, postgres, spark or sqlite; untested: athena, bigquery, databricks, redshift, snowflake or "
+        "trino.",
+        default="duckdb",
+    )
+    costs: CostOptions = flags.group(CostOptions)
+    scores: ScoreOptions = flags.group(ScoreOptions)
+    added: ColumnOptions = flags.group(ColumnOptions)
+    model: str | None = flags.flag("FILE", "Taken only to say why it cannot work here.")
+
+    def __post_init__(self) -> None:
+        if self.table is None or not self.columns:
+            hint = "as in --table scores --columns id,p_ok,p_fraud"
+            raise UsageError("sql needs --table and --columns", hint=hint)
+        if not all(self.columns):
+            raise UsageError("--columns lists an empty name", hint="write it as in id,p_ok,p_fraud")
+        if twice := [name for name, count in Counter(self.columns).items() if count > 1]:
+            raise UsageError(f"--columns lists {quoted(twice[0])} twice")
+        if self.model is not None:
+            hint = "store its posteriors with decide --add posteriors"
+            raise UsageError("sql cannot run a --model", hint=hint)
+        if self.costs.limit:
+            message = "sql decides each row by itself, so it cannot keep a --limit"
+            raise UsageError(message, hint="bayescost price takes --limit, and writes a cost file for sql")
