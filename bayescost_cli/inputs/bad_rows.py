@@ -35,13 +35,17 @@ class Screening:
 class BadRows:
     """`check` and `screen` may run in worker threads; `record` takes the results in order."""
 
-    def __init__(self, on_bad: OnBad, table: Table, rejects: Destination | None = None) -> None:
+    def __init__(
+        self, on_bad: OnBad, table: Table, rejects: Destination | None = None, fate: str = "left out"
+    ) -> None:
         if rejects and on_bad is OnBad.STOP:
             raise UsageError(
                 "--rejects needs --on-bad skip or blank, since a bad row otherwise stops the run"
             )
         self.on_bad = on_bad
+        self.are_written = rejects is not None
         self.count = 0
+        self._fate = fate
         self._first: BayescostError | None = None
         self._writer = rejects(_rejects_shape(table)) if rejects else None
 
@@ -68,12 +72,12 @@ class BadRows:
             if self._writer:
                 self._writer.write(screening.encoded)
 
-    def finish(self, warn: Warn, fate: str = "left out") -> None:
+    def finish(self, warn: Warn) -> None:
         if self._writer:
             self._writer.finish()
         if self._first:
             first = "; the first is at" if self.count > 1 else ", at"
-            warn(f"{counted(self.count, 'bad row')} {fate}{first} {self._first.headline}")
+            warn(f"{counted(self.count, 'bad row')} {self._fate}{first} {self._first.headline}")
 
 
 def _is_part_of_header(rows: Rows, row: int, fault: Fault) -> bool:

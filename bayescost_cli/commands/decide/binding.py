@@ -22,7 +22,6 @@ from bayescost_cli.inputs.sweep import sweep_steps
 from bayescost_cli.inputs.truth import RowFacts, Truth, TruthReader
 from bayescost_cli.report.tally import check_group_count
 from bayescost_cli.rule.rule import expected_costs
-from bayescost_cli.tables.batch import Batch
 from bayescost_cli.tables.header import Header
 
 Column = TypeVar("Column", bound=NDArray[Any] | None)
@@ -64,9 +63,8 @@ class Binding:
         names["by"] = [key.name for key in self._by.keys] if self._by else []
         return {role: columns for role, columns in names.items() if columns}
 
-    def read(self, batch: Batch) -> Reading:
+    def read(self, rows: Rows) -> Reading:
         """Every reader first marks the rows that it cannot use, so that all variants have the same rows."""
-        rows = Rows(batch, self.header.columns)
         facts = self._truth.read(rows)
         beliefs = {name: scorer.read(rows) for name, scorer in self.scorers.items()}
         if not beliefs:

@@ -16,15 +16,15 @@ from bayescost_cli.commands.decide.scenarios import Scenarios
 from bayescost_cli.commands.decide.variants import Reading
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.listener import Listener
-from bayescost_cli.inputs.bad_rows import BadRows, Screening
+from bayescost_cli.inputs.bad_rows import BadRows
 from bayescost_cli.inputs.cases import Decisions, written
 from bayescost_cli.inputs.options import OnBad
 from bayescost_cli.inputs.output_columns import output_shape
-from bayescost_cli.inputs.stream import Progress, in_order
-from bayescost_cli.inputs.watches import Sightings, Watch
+from bayescost_cli.inputs.rows import Rows
+from bayescost_cli.inputs.scan import Scan
 from bayescost_cli.report.counting import count
 from bayescost_cli.report.tally import Tally
-from bayescost_cli.tables.batch import BlankBatch, Block
+from bayescost_cli.tables.batch import BlankBatch
 from bayescost_cli.tables.io.destination import Destination
 from bayescost_cli.tables.io.table import MOST_BATCH_ROWS, Table
 
@@ -44,14 +44,10 @@ class Wanted:
 class _Finished:
     """All that is kept of a block while it waits for its turn."""
 
-    size: int
-    share_read: float | None
-    sightings: Mapping[Watch, Any]
     formula_totals: Floats
     tally: Tally
     entries: Mapping[str, Entry]
     encoded: Any
-    screening: Screening | None
 
 
 class Passes:
@@ -71,18 +67,18 @@ class Passes:
         )
         options, costs = binding.job.options, binding.job.costs
         self._keeps_bad_rows = options.bad_rows.on_bad is OnBad.BLANK
-        self._bad_rows = BadRows(options.bad_rows.on_bad, table, wanted.rejects)
-        self._needed: set[int] | None = None if wanted.rejects else binding.needed
+        fate = "left without a decision" if wanted.decisions and self._keeps_bad_rows else "left out"
+        self._bad_rows = BadRows(options.bad_rows.on_bad, table, wanted.rejects, fate)
+        self._needed: set[int] | None = binding.needed
         self._writer = None
         if wanted.decisions:
             self._added = AddedColumns(binding)
             shape = output_shape(table.layouts, self._added.schema, options.columns)
             self._writer = wanted.decisions(shape)
-            self._needed = (
-                None if self._needed is None or shape.kept is None else {*self._needed, *shape.kept}
-            )
+            self._needed = None if shape.kept is None else {*binding.needed, *shape.kept}
         width = (len(costs.classes) + len(costs.actions)) * len(binding.variants)
-        self._most_rows = max(1, min(MOST_BATCH_ROWS, _MOST_WORKING_CELLS // width))
+        most_rows = max(1, min(MOST_BATCH_ROWS, _MOST_WORKING_CELLS // width))
+        self._scan = partial(Scan, table, listener, most_rows=most_rows, with_empty_rows=self._keeps_bad_rows)
 
     def prepare(self) -> None:
         """The passes that must see every row before the first is decided."""
@@ -94,33 +90,22 @@ class Passes:
             self.scenarios.prepare(self.preview("Sharing out the actions"))
 
     def preview(self, task: str) -> Iterator[Reading]:
-        progress = Progress(self._listener, task)
-        blocks = self._table.blocks(self._most_rows, self._binding.needed, again=True)
-        for reading in in_order(self._read, blocks):
-            progress.advance(reading.rows.size, reading.rows.batch.share_read)
-            yield reading
+        return self._scan(task, self._binding.needed, again=True).map(self._read)
 
     def decide(self) -> Tally:
         # An input without any rows still has every sum.
-        blank = self._binding.read(BlankBatch(self._table.layouts[0]))
+        blank = self._binding.read(Rows(BlankBatch(self._table.layouts[0]), self._binding.header.columns))
         nothing = self.scenarios.choose(blank)
         tally = self._tally(blank, nothing)
         self._enter(entries(nothing, tally))
-        progress, sightings = Progress(self._listener, "Deciding"), Sightings()
         for block in self._finished_blocks():
             tally.add(block.tally)
             self._enter(block.entries)
             self.formula_totals += block.formula_totals
-            self._bad_rows.record(block.screening)
             if self._writer:
                 self._writer.write(block.encoded)
-            sightings.add(block.size, block.sightings)
-            progress.advance(block.size, block.share_read)
         if self._writer:
             self._writer.finish()
-        is_blanked = self._writer and self._keeps_bad_rows
-        self._bad_rows.finish(self._listener.warn, "left without a decision" if is_blanked else "left out")
-        sightings.advise(self._listener.warn)
         self._yardsticks.compare(tally)
         return tally
 
@@ -134,20 +119,21 @@ class Passes:
             self.ledgers[name].add(entry)
 
     def _finished_blocks(self) -> Iterator[_Finished]:
-        def decided(reading: Reading) -> tuple[Reading, Decisions]:
-            return reading, self.scenarios.choose(reading)
-
-        blocks = self._table.blocks(self._most_rows, self._needed)
+        scan = self._scan("Deciding", self._needed, bad_rows=self._bad_rows)
         if self.scenarios.go_in_order:
-            return in_order(lambda pair: self._finish(*pair), map(decided, in_order(self._read, blocks)))
-        return in_order(lambda block: self._finish(*decided(self._read(block))), blocks)
+            return scan.map_in_steps(self._read, self._choose, self._finish)
+        return scan.map(lambda rows: self._finish(self._choose(self._read(rows))))
 
-    def _read(self, block: Block) -> Reading:
-        reading = self._binding.read(block().with_empty_rows() if self._keeps_bad_rows else block())
-        self._bad_rows.check(reading.rows)
+    def _read(self, rows: Rows) -> Reading:
+        reading = self._binding.read(rows)
+        self._bad_rows.check(rows)
         return reading
 
-    def _finish(self, reading: Reading, decisions: Decisions) -> _Finished:
+    def _choose(self, reading: Reading) -> tuple[Reading, Decisions]:
+        return reading, self.scenarios.choose(reading)
+
+    def _finish(self, chosen: tuple[Reading, Decisions]) -> _Finished:
+        reading, decisions = chosen
         rows, encoded = reading.rows, None
         if self._writer:
             good = rows.good
@@ -155,12 +141,8 @@ class Passes:
             encoded = self._writer.encode(rows.batch, added, None if self._keeps_bad_rows else good)
         tally = self._tally(reading, decisions)
         return _Finished(
-            rows.size,
-            rows.batch.share_read,
-            rows.sightings,
             np.array([values.sum() for values in reading.cases.costs.varying.values()]),
             tally,
             entries(decisions, tally),
             encoded,
-            self._bad_rows.screen(rows),
         )

@@ -1,0 +1,149 @@
+"""One pass over a table, for every command: its rows in batches and in order, with memory flat."""
+
+import os
+import queue
+import threading
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from bayescost_cli.core.errors import BayescostError
+from bayescost_cli.core.listener import Listener
+from bayescost_cli.inputs.bad_rows import BadRows, Screening
+from bayescost_cli.inputs.rows import Rows
+from bayescost_cli.inputs.watches import Sightings, Watch
+from bayescost_cli.tables.batch import Block
+from bayescost_cli.tables.io.table import MOST_BATCH_ROWS, Table
+
+Item = TypeVar("Item")
+Step = TypeVar("Step")
+Result = TypeVar("Result")
+
+_MOST_WORKERS = 4  # more would mostly wait for Python's lock, and each holds a block
+
+
+class _Findings(NamedTuple):
+    """All that is kept of a batch while its result waits for its turn."""
+
+    size: int
+    share_read: float | None
+    sightings: Mapping[Watch, Any]
+    screening: Screening | None
+
+
+@dataclass(eq=False)
+class Scan:
+    """Loop over it to work on each batch in turn, or `map` work that may run in several threads.
+
+    The work marks bad rows and sightings on its `Rows`. A scan that is given `bad_rows` then deals with
+    them, and gives their warnings at its end. Any other scan only looks.
+    """
+
+    table: Table
+    listener: Listener = field(default_factory=Listener)
+    task: str = ""  # as the progress line names it
+    needed: Collection[int] | None = None  # the columns that the work reads; by default all
+    again: bool = False  # another pass will follow, so a pipe must be spooled
+    bad_rows: BadRows | None = None
+    most_rows: int = MOST_BATCH_ROWS
+    with_empty_rows: bool = False  # for an output that must line up with its input
+
+    def __post_init__(self) -> None:
+        self._rows_read = 0
+        self._sightings = Sightings()
+
+    def __iter__(self) -> Iterator[Rows]:
+        for rows in map(self._parse, self._blocks()):
+            yield rows
+            self._record(self._examine(rows))
+        self._finish()
+
+    def map(self, work: Callable[[Rows], Result]) -> Iterator[Result]:
+        def whole(block: Block) -> tuple[Result, _Findings]:
+            rows = self._parse(block)
+            return work(rows), self._examine(rows)
+
+        return self._collect(in_order(whole, self._blocks()))
+
+    def map_in_steps(
+        self, first: Callable[[Rows], Item], in_turn: Callable[[Item], Step], last: Callable[[Step], Result]
+    ) -> Iterator[Result]:
+        """As `map`, for work whose middle step must get the batches in order, in one thread."""
+
+        def begin(block: Block) -> tuple[Item, Rows]:
+            rows = self._parse(block)
+            return first(rows), rows
+
+        def end(pair: tuple[Step, Rows]) -> tuple[Result, _Findings]:
+            step, rows = pair
+            return last(step), self._examine(rows)
+
+        steps = ((in_turn(item), rows) for item, rows in in_order(begin, self._blocks()))
+        return self._collect(in_order(end, steps))
+
+    def _blocks(self) -> Iterator[Block]:
+        rejects_whole_rows = self.bad_rows is not None and self.bad_rows.are_written
+        return self.table.blocks(self.most_rows, None if rejects_whole_rows else self.needed, self.again)
+
+    def _parse(self, block: Block) -> Rows:
+        batch = block().with_empty_rows() if self.with_empty_rows else block()
+        return Rows(batch, self.table.layouts[0].columns)
+
+    def _examine(self, rows: Rows) -> _Findings:
+        screening = self.bad_rows.screen(rows) if self.bad_rows else None
+        return _Findings(rows.size, rows.batch.share_read, rows.sightings, screening)
+
+    def _collect(self, results: Iterable[tuple[Result, _Findings]]) -> Iterator[Result]:
+        for result, findings in results:
+            self._record(findings)
+            yield result
+        self._finish()
+
+    def _record(self, findings: _Findings) -> None:
+        """Take in one batch. Batches come here in order, and before `map` hands over their result."""
+        if self.bad_rows:
+            self.bad_rows.record(findings.screening)
+            self._sightings.add(findings.size, findings.sightings)
+        self._rows_read += findings.size
+        self.listener.progress(self.task, findings.share_read, self._rows_read)
+
+    def _finish(self) -> None:
+        if self.bad_rows:
+            self.bad_rows.finish(self.listener.warn)
+            self._sightings.advise(self.listener.warn)
+
+
+def in_order(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Like `map`. Items are drawn in a thread of their own, so that a slow pipe holds no result back."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    workers = min(cores, _MOST_WORKERS)
+    # A bad row is NaN until it has been screened out.
+    pool = ThreadPoolExecutor(workers, initializer=lambda: np.seterr(all="ignore"))
+    pending: queue.Queue[Future[Result] | BaseException | None] = queue.Queue(workers + 1)
+
+    def feed() -> None:
+        try:
+            for item in items:
+                pending.put(pool.submit(work, item))
+            pending.put(None)
+        except BaseException as error:  # also how the thread ends once the pool is shut down
+            pending.put(error)
+
+    try:
+        threading.Thread(target=feed, daemon=True).start()
+        while (result := pending.get()) is not None:
+            if isinstance(result, BaseException):
+                raise result
+            yield result.result()
+    except RuntimeError as error:
+        if "can't start new thread" not in str(error):
+            raise
+        hint = "raise the limit on memory or on processes (ulimit -v, ulimit -u)"
+        raise BayescostError("the system refused to start a thread", hint=hint) from None
+    finally:
+        pool.shutdown(cancel_futures=True)
+        while not pending.empty():
+            pending.get()
