@@ -1,0 +1,3 @@
+costs: costs.yaml
+prob: {fraud: p}
+label: y
