@@ -13,8 +13,8 @@ from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.inputs.scores import ScoreReader
 from bayescost_cli.inputs.scores.options import ACTION, ScoreOptions
 from bayescost_cli.inputs.stored_model import StoredModel
+from bayescost_cli.models.priors import Estimate
 from bayescost_cli.rule.posteriors import bayes
-from bayescost_cli.rule.priors import Estimate
 from bayescost_cli.tables.batch import Fault
 from bayescost_cli.tables.header import Header
 from bayescost_cli.tables.io.table import Table

@@ -8,7 +8,7 @@ import pytest
 from scipy.stats import poisson
 
 from bayescost_cli import api
-from bayescost_cli.report.topics.calibration.tails import poisson_tail
+from bayescost_cli.core.tails import poisson_tail
 
 from support import ROOT
 

@@ -8,7 +8,7 @@ from bayescost_cli.core.arrays import Floats, join
 from bayescost_cli.core.errors import Warn, listed
 from bayescost_cli.inputs.cases import Cases
 from bayescost_cli.inputs.posteriors import PosteriorReader
-from bayescost_cli.rule.priors import MOST_ROUNDS, Estimate, estimate_priors
+from bayescost_cli.models.priors import MOST_ROUNDS, Estimate, estimate_priors
 
 
 def settle_priors(

@@ -10,17 +10,11 @@ from bayescost_cli.commands.price.history import History
 from bayescost_cli.core.arrays import Floats, Indices
 from bayescost_cli.core.digits import number, percent
 from bayescost_cli.core.errors import BayescostError, counted, quoted
+from bayescost_cli.core.tails import binomial_tail
 from bayescost_cli.costs.constraints import Constraint
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.inputs.cases import Cases
-from bayescost_cli.optimize.prices.guarantee import (
-    Charge,
-    Ladder,
-    Rates,
-    chance_if_wrong,
-    fewest_rows,
-    trusting_price,
-)
+from bayescost_cli.optimize.prices.guarantee import Charge, Ladder, Rates, fewest_rows, trusting_price
 from bayescost_cli.optimize.prices.path import rounded
 from bayescost_cli.optimize.usage import ByAction
 from bayescost_cli.rule.matrix import CostMatrix
@@ -98,7 +92,7 @@ class Guarantee:
 
     def is_vouched_for(self, actions: Indices) -> bool:
         return all(
-            chance_if_wrong(counts, misses, self._turned(bound)) <= self.risk
+            binomial_tail(misses, counts, self._turned(bound)) <= self.risk
             for (counts, misses), bound in zip(self.evidence(actions), self.bounds, strict=True)
         )
 
@@ -148,7 +142,7 @@ class Guarantee:
             )
         else:
             counts, misses = (each[ladder.counts >= fewest] for each in (ladder.counts, ladder.misses))
-            best = int(chance_if_wrong(counts, misses, tolerance).argmin())
+            best = int(binomial_tail(misses, counts, tolerance).argmin())
             if misses[best] >= tolerance * counts[best]:
                 best = int((misses / counts).argmin())
             rate = percent(self.rate(counts[best], misses[best]))
@@ -165,7 +159,7 @@ class Guarantee:
         """Labels, for the same rate to pass at a later start, which has only a share of the risk."""
         times = 1.5
         while misses < tolerance * counts and times * counts < _MOST_LABELS:
-            if chance_if_wrong(int(times * counts), int(times * misses), tolerance) <= self.risk / 4:
+            if binomial_tail(int(times * misses), int(times * counts), tolerance) <= self.risk / 4:
                 return times
             times *= 1.1
         return None

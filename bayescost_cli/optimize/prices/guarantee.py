@@ -9,9 +9,9 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import bdtr
 
 from bayescost_cli.core.arrays import Floats, Indices, Mask, pick
+from bayescost_cli.core.tails import binomial_tail
 from bayescost_cli.optimize.constraints.linear import LinearConstraint
 from bayescost_cli.optimize.prices.keeping import least_prices
 from bayescost_cli.optimize.prices.path import Stretches, rounded, switches
@@ -48,11 +48,6 @@ def fewest_rows(tolerance: float, risk: float) -> int:
     return math.ceil(math.log(risk) / math.log1p(-tolerance))
 
 
-def chance_if_wrong(counts: Floats | int, misses: Floats | int, tolerance: float) -> Floats:
-    """Of so few misses, were the true rate at the tolerance."""
-    return np.asarray(bdtr(misses, np.asarray(counts, np.int64), tolerance))
-
-
 def passing(counts: Floats, misses: Floats, tolerance: float, risk: float) -> Mask:
     """Which of these rules, from strict to lenient, the labels vouch for.
 
@@ -60,7 +55,7 @@ def passing(counts: Floats, misses: Floats, tolerance: float, risk: float) -> Ma
     there are several starts, which share the risk; testing that reaches the next start adds up their shares.
     """
     passed, level, reached = np.zeros(len(counts), np.bool_), 0.0, 0
-    chances, most = chance_if_wrong(counts, misses, tolerance), np.maximum.accumulate(counts)
+    chances, most = binomial_tail(misses, counts, tolerance), np.maximum.accumulate(counts)
     for rows, share in _starts(int(most[-1]), tolerance, risk):
         start = int(most.searchsorted(rows))
         level = share * risk + (level if reached >= start else 0)

@@ -4,9 +4,9 @@ import numpy as np
 
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.digits import figure
+from bayescost_cli.core.tails import poisson_tail
 from bayescost_cli.report.sample import Sample
 from bayescost_cli.report.schema import ClassCounts, Misestimate
-from bayescost_cli.report.topics.calibration.tails import poisson_tail
 from bayescost_cli.report.topics.outcomes.rates import outcomes_of
 
 _NEGLIGIBLE = 0.1  # of the expected count

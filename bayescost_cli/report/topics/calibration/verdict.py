@@ -5,12 +5,12 @@ import math
 import numpy as np
 
 from bayescost_cli.core.digits import figure
+from bayescost_cli.core.tails import normal_tail, poisson_tail
 from bayescost_cli.report.intervals import Z
 from bayescost_cli.report.sample import FEWEST_CASES, NOT_COUNTED, Sample
 from bayescost_cli.report.schema import Calibration, Verdict
 from bayescost_cli.report.tally import Sums
 from bayescost_cli.report.topics.calibration.classes import ClassTests
-from bayescost_cli.report.topics.calibration.tails import normal_tail, poisson_tail
 
 FALSE_ALARMS = 0.05  # half for the test of the cost, and half for those of the classes
 

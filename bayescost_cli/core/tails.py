@@ -1,9 +1,10 @@
-"""How likely chance alone is to take a sum this far from its mean, in one direction.
-
-A sum of a few rare events is nothing like a normal one, so it is held against a Poisson count of equal steps.
-"""
+"""Tail probabilities: how likely chance alone is to take a figure this far, in one direction."""
 
 import math
+
+import numpy as np
+
+from bayescost_cli.core.arrays import Floats
 
 _MOST_EVENTS = 1e7  # beyond which a Poisson count is normal, and its terms lose their digits
 
@@ -15,7 +16,10 @@ def normal_tail(gap: float, variance: float) -> float:
 
 
 def poisson_tail(gap: float, variance: float, step: float) -> float:
-    """For `step` times a Poisson count with this variance. A little above the exact value."""
+    """The tail of `step` times a Poisson count with this variance, a little above the exact value.
+
+    It suits a sum of a few rare events, which is nothing like a normal one.
+    """
     if not 0 < variance < _MOST_EVENTS * step * step:
         return normal_tail(gap, variance)
     mean = variance / step / step
@@ -25,3 +29,10 @@ def poisson_tail(gap: float, variance: float, step: float) -> float:
     mass = math.exp(count * math.log(mean) - mean - math.lgamma(count + 1))
     # Each further count is less likely than the last by at least the first such ratio.
     return mass * ((count + 1) / (count + 1 - mean) if count > mean else mean / (mean - count))
+
+
+def binomial_tail(events: Floats | int, trials: Floats | int, rate: float) -> Floats:
+    """The exact chance of so few events or fewer."""
+    from scipy.special import bdtr
+
+    return np.asarray(bdtr(events, np.asarray(trials, np.int64), rate))

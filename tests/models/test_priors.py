@@ -3,8 +3,8 @@ import pytest
 from scipy.optimize import minimize
 from scipy.special import softmax
 
-from bayescost_cli.rule import priors as estimation
-from bayescost_cli.rule.priors import estimate_priors
+from bayescost_cli.models import priors as estimation
+from bayescost_cli.models.priors import estimate_priors
 
 
 def gaussian_posteriors(shares, assumed, separation, rows, seed):
