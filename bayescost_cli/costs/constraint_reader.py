@@ -4,11 +4,11 @@ import math
 from collections.abc import Mapping, Sequence
 
 from bayescost_cli.core.errors import choices, quoted
+from bayescost_cli.core.texts import ANY_OTHER, group_key, on_or_off
 from bayescost_cli.costs.constraints import Constraint, Term, naming
 from bayescost_cli.costs.document import Entry
 from bayescost_cli.costs.formula.cost_parser import ACTION, Scope
 from bayescost_cli.costs.formula.language import ByName, Formula, Number
-from bayescost_cli.costs.formula.texts import ANY_OTHER, price_key
 from bayescost_cli.costs.values import read_formula, read_names, read_number
 
 MOST_CONSTRAINTS = 100
@@ -16,7 +16,6 @@ MOST_PRICES = 10_000  # of one constraint, besides "*"
 
 _KEYS = ("sum", "mean", "among", "at_most", "at_least", "per", "price", "aim", "hard", "confidence")
 _EXAMPLE = 'as in {sum: action == "review", at_most: 200}'
-_SWITCH = {"true": True, "yes": True, "false": False, "no": False}
 
 
 def read_constraints(section: Entry, scope: Scope) -> dict[str, Constraint]:
@@ -128,7 +127,7 @@ def _read_prices(entry: Entry, per: Sequence[str]) -> float | dict[str, float]:
     prices = {group: _read_price(price) for group, price in entry.value.items()}
     by_key: dict[str, float] = {}
     for group, price in prices.items():
-        if by_key.setdefault(price_key(group), price) != price:
+        if by_key.setdefault(group_key(group), price) != price:
             message = f"the group {quoted(group)} has a second price"
             raise entry.value[group].error(message, "groups that differ only in case share a price")
     return prices
@@ -152,7 +151,7 @@ def _read_aim(keys: Mapping[str, Entry]) -> float:
 
 def _read_hard(keys: Mapping[str, Entry]) -> bool:
     entry = keys["hard"]
-    if (hard := _SWITCH.get(entry.as_text("hard").lower())) is None:
+    if (hard := on_or_off(entry.as_text("hard"), ["true", "yes"])) is None:
         raise entry.error(f"hard must be true or false, not {quoted(str(entry.value))}")
     if hard and not ("sum" in keys and "at_most" in keys):
         hint = "only such a bound can be kept by closing actions as the rows go by"

@@ -8,8 +8,8 @@ from typing import Any
 
 from bayescost_cli.core.errors import BayescostError, Place, quoted
 from bayescost_cli.core.flags.forms import split_list
+from bayescost_cli.core.texts import ANY_OTHER, group_values, text_key
 from bayescost_cli.costs.formula.language import Apply, ByName, ByText, Formula, Node, Number, Param
-from bayescost_cli.costs.formula.texts import ANY_OTHER, group_values, text_key
 from bayescost_cli.tables.cells.periods import split_key
 
 Term = Formula | Mapping[int, Formula]

@@ -10,6 +10,7 @@ import numpy as np
 
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.errors import BayescostError, Place, UsageError, choices, quoted
+from bayescost_cli.core.texts import on_or_off
 from bayescost_cli.costs.axis import Axis
 from bayescost_cli.costs.constraint_reader import read_constraints
 from bayescost_cli.costs.constraints import Constraint
@@ -26,7 +27,6 @@ _KEYS = (
     "params", "priors", "limits", "allow", "observed", "currency",
     "unscored", "lookups", "constraints",
 )  # fmt: skip
-_TRUTH_WORDS = {"true": "1", "false": "0"}
 
 
 @dataclass(frozen=True)
@@ -193,7 +193,8 @@ def _parse_params(
 
 def _read_condition(entry: Entry, scope: Scope) -> Formula:
     text = entry.as_text("a condition")
-    return read_formula(_TRUTH_WORDS.get(text.lower(), text), entry.place, scope)
+    is_on = on_or_off(text, ["true"])
+    return read_formula(text if is_on is None else str(int(is_on)), entry.place, scope)
 
 
 def _read_observed(entry: Entry, actions: Axis) -> tuple[int, ...]:

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bayescost_cli.core.errors import BayescostError, Place, quoted
+from bayescost_cli.core.texts import ANY_OTHER, text_key
 from bayescost_cli.costs.document import Entry
-from bayescost_cli.costs.formula.texts import ANY_OTHER, text_key
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.cells.numbers import NumberStyle
 from bayescost_cli.tables.io.options import ReadOptions

@@ -7,8 +7,8 @@ import numpy as np
 
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.errors import BayescostError, counted, listed, quoted
+from bayescost_cli.core.texts import ANY_OTHER, group_key
 from bayescost_cli.costs.constraints import Constraint, naming
-from bayescost_cli.costs.formula.texts import ANY_OTHER, price_key
 from bayescost_cli.inputs.keys import KeyReader, crossed, values_of
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.optimize.usage import Grouping, Terms, Use, bounds_by_group
@@ -37,7 +37,7 @@ class ConstraintReader:
                 raise BayescostError(error.message, constraint.place, error.hint) from None
         self.positions = self.keys.positions if self.keys else []
         prices = constraint.price if isinstance(constraint.price, Mapping) else {}
-        self._prices = {price_key(name): price for name, price in prices.items() if name != ANY_OTHER}
+        self._prices = {group_key(name): price for name, price in prices.items() if name != ANY_OTHER}
 
     def check(self, rows: Rows) -> None:
         if self.keys:
@@ -64,7 +64,7 @@ class ConstraintReader:
         if not values:
             return np.array(price[ANY_OTHER])
         groups = crossed(values)
-        prices = np.array([self._prices.get(price_key(name), np.nan) for name in groups.names])
+        prices = np.array([self._prices.get(group_key(name), np.nan) for name in groups.names])
         if (unseen := np.isnan(prices)).any():
             sizes = np.bincount(groups.positions, minlength=len(prices))
             examples = [groups.names[group] for group in np.flatnonzero(unseen)[:_EXAMPLES]]

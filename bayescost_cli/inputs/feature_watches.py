@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from bayescost_cli.core.digits import percent
 from bayescost_cli.core.errors import quoted
-from bayescost_cli.core.texts import fold, loose_key, without_point_zero
+from bayescost_cli.core.texts import category_key, loose_key
 from bayescost_cli.models.features import Feature
 
 _GAPS_WITHOUT_A_RECORD = 0.5  # the plausible shares for a model file that does not describe its training rows
@@ -78,11 +78,6 @@ class Respelt:
             f"{quoted(self.column)} holds {quoted(seen.text)}, which the model never saw; "
             f"it is read as the category {quoted(seen.category)}"
         )
-
-
-def category_key(text: str) -> str:
-    """Equal for the spellings of one category. `250.1` and `250.10` may be two codes, as may `1` and `01`."""
-    return without_point_zero(fold(text))
 
 
 def is_respelt(text: str, category: str) -> bool:

@@ -8,11 +8,10 @@ import pyarrow as pa
 
 from bayescost_cli.core.arrays import Floats, Indices, Mask
 from bayescost_cli.core.errors import BayescostError, Place, UsageError, choices, quoted
-from bayescost_cli.core.texts import loose_key, yes_or_no
+from bayescost_cli.core.texts import loose_key, text_keys, yes_or_no
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.costs.formula.cost_parser import NO_NAMES
-from bayescost_cli.costs.formula.language import ByText, Column, Formula, Time
-from bayescost_cli.costs.formula.texts import NamedTexts, text_keys
+from bayescost_cli.costs.formula.language import ByText, Column, Formula, NamedTexts, Time
 from bayescost_cli.costs.params import Params, Reads, RowValues
 from bayescost_cli.costs.values import read_formula
 from bayescost_cli.inputs.named_texts import TextWatch

@@ -10,11 +10,11 @@ import pyarrow.compute as pc
 from bayescost_cli.core.arrays import Mask, distinct
 from bayescost_cli.core.errors import BayescostError, choices, quoted
 from bayescost_cli.core.flags.forms import split_list
-from bayescost_cli.core.texts import WHOLE_WITH_POINT
+from bayescost_cli.core.texts import JOINT, WHOLE_WITH_POINT, as_part_of_group
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.optimize.usage import Grouping
 from bayescost_cli.tables import arrow
-from bayescost_cli.tables.cells.periods import JOINT, Period, name_periods, split_key
+from bayescost_cli.tables.cells.periods import Period, name_periods, split_key
 from bayescost_cli.tables.header import Header
 
 
@@ -59,21 +59,13 @@ def crossed(parts: Sequence[Grouping]) -> Grouping:
     """A group for each combination of the keys' values that some row has."""
     if len(parts) == 1:
         return parts[0]
-    groups, names = parts[0].positions, _as_parts(parts[0].names)
+    groups, names = parts[0].positions, list(map(as_part_of_group, parts[0].names))
     for part in parts[1:]:
-        values = _as_parts(part.names)
+        values = list(map(as_part_of_group, part.names))
         pairs, groups = distinct(groups * len(values) + part.positions)
         firsts, seconds = np.divmod(pairs, max(len(values), 1))
         names = [names[a] + JOINT + values[b] for a, b in zip(firsts.tolist(), seconds.tolist(), strict=True)]
     return Grouping(groups, names)
-
-
-def _as_parts(values: Sequence[str]) -> list[str]:
-    """A value that could pass for two is quoted, so that different groups keep different names."""
-    return [
-        '"' + value.replace('"', '""') + '"' if JOINT in f" {value} " or value.startswith('"') else value
-        for value in values
-    ]
 
 
 def _is_one_key(header: Header, text: str) -> bool:

@@ -7,8 +7,7 @@ from itertools import islice, takewhile
 from unicodedata import normalize
 
 from bayescost_cli.core.errors import quoted
-from bayescost_cli.core.texts import loose_key
-from bayescost_cli.costs.formula.texts import ANSWERS
+from bayescost_cli.core.texts import NO, YES, loose_key
 from bayescost_cli.tables.cells.numbers import NumberStyle
 
 _MOST_SAMPLED = 500  # of a column's other values, and of the texts that match none
@@ -44,7 +43,7 @@ class TextWatch:
         if miss := _near_miss(sorted(self.named - seen.named)[:_MOST_SAMPLED], seen.others):
             text, value = map(quoted, miss)
             return f"a formula or a lookup names {text}, which no row has in {column}; did you mean {value}?"
-        words = [key for key in seen.others if key not in sum(ANSWERS, ()) and not NumberStyle().is_gap(key)]
+        words = [key for key in seen.others if key not in YES + NO and not NumberStyle().is_gap(key)]
         if seen.aliased and words:
             value, text = map(quoted, min(seen.aliased.items()))
             return (

@@ -11,11 +11,10 @@ import numpy as np
 
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.errors import BayescostError, Place, UsageError, choices, printable, quoted
-from bayescost_cli.core.texts import Names
+from bayescost_cli.core.texts import Names, on_or_off, text_key
 from bayescost_cli.costs.formula.cost_parser import NO_NAMES, CostParser
 from bayescost_cli.costs.formula.evaluate import evaluate
 from bayescost_cli.costs.formula.language import ByText, Column, Node, Number, Read
-from bayescost_cli.costs.formula.texts import text_key
 from bayescost_cli.report.paths import Path, spell
 from bayescost_cli.report.schema import (
     ActionName,
@@ -27,8 +26,6 @@ from bayescost_cli.report.schema import (
     Summary,
 )
 from bayescost_cli.tables.cells.times import read_time
-
-_TRUTHS = {"true": 1.0, "false": 0.0}
 
 
 class Gate:
@@ -128,11 +125,11 @@ class _PathParser(CostParser):
 
     def convert(self, node: ast.expr, depth: int) -> Node:
         truth = self._truth(node)
-        return super().convert(node, depth) if truth is None else Number(truth)
+        return super().convert(node, depth) if truth is None else Number(float(truth))
 
-    def _truth(self, node: ast.expr) -> float | None:
+    def _truth(self, node: ast.expr) -> bool | None:
         """As JSON spells them, for such figures as `met`."""
-        return _TRUTHS.get(self.as_typed(node).lower())
+        return on_or_off(self.as_typed(node), ["true"])
 
     def name_of(self, node: ast.expr) -> str | None:
         if self._truth(node) is not None:

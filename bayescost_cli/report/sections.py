@@ -1,5 +1,6 @@
 """The summary as sentences and tables, in the order that people ask for them."""
 
+from bayescost_cli.core.texts import JOINT
 from bayescost_cli.report.document import Paragraph, Section
 from bayescost_cli.report.schema import Summary
 from bayescost_cli.report.topics import exploring, groups, limits, priors, sources
@@ -13,7 +14,6 @@ from bayescost_cli.report.topics.outcomes.rate_words import rates_table
 from bayescost_cli.report.topics.outcomes.words import cells_table, confusion_table, decisions_table
 from bayescost_cli.report.topics.sweep import words as sweep
 from bayescost_cli.report.topics.versus import words as versus
-from bayescost_cli.tables.cells.periods import JOINT
 
 
 def sections_of(summary: Summary, most_rows: int, is_stored: bool = False) -> list[Section]:

@@ -7,13 +7,12 @@ import numpy as np
 
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.errors import BayescostError, UsageError, choices, quoted
-from bayescost_cli.core.texts import Names
+from bayescost_cli.core.texts import ANY_OTHER, Names, group_values, text_key
 from bayescost_cli.costs.compiled import CompiledCosts
 from bayescost_cli.costs.constraints import Constraint
 from bayescost_cli.costs.file import CostFile
-from bayescost_cli.costs.formula.language import ByText, Column, Formula, Time
+from bayescost_cli.costs.formula.language import ByText, Column, Formula, NamedTexts, Time
 from bayescost_cli.costs.formula.one_for_all import Cells
-from bayescost_cli.costs.formula.texts import ANY_OTHER, NamedTexts, group_values, text_key
 from bayescost_cli.costs.params import RowValues
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.cells.numbers import NumberStyle

@@ -10,8 +10,8 @@ from bayescost_cli.commands.fit.feature_choice import FeatureChoice, no_features
 from bayescost_cli.commands.fit.feature_types import Census
 from bayescost_cli.core.arrays import Floats, Indices, Mask
 from bayescost_cli.core.errors import Warn, listed, quoted
+from bayescost_cli.core.texts import category_key
 from bayescost_cli.inputs.feature_cells import read_numbers, read_seconds, time_part
-from bayescost_cli.inputs.feature_watches import category_key
 from bayescost_cli.inputs.open_vocabulary import OpenVocabulary
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.models.features import PARTS, Cells, Feature

@@ -9,9 +9,9 @@ import numpy as np
 
 from bayescost_cli.commands.decide.policies.groups import Groups
 from bayescost_cli.core.arrays import Floats, Indices
+from bayescost_cli.core.texts import ANY_OTHER, group_key
 from bayescost_cli.costs.constraint_reader import MOST_PRICES
 from bayescost_cli.costs.constraints import Constraint
-from bayescost_cli.costs.formula.texts import ANY_OTHER, price_key
 from bayescost_cli.inputs.constraints import ConstraintReader
 from bayescost_cli.inputs.keys import groups_by
 from bayescost_cli.inputs.rows import Rows
@@ -34,7 +34,7 @@ class Pools:
         self.names: list[str] = [] if self.keys else [""]
         self.periods = Counter[str]()  # their rows
         self.of_rows: list[Indices] = []  # by block
-        self._numbers: dict[str, int] = {}  # by `price_key`
+        self._numbers: dict[str, int] = {}  # by `group_key`
         self._groups = Groups(self._constraint)
         self._of_groups: dict[int, int] = {}
 
@@ -53,7 +53,7 @@ class Pools:
             )
 
     def _number(self, name: str) -> int:
-        number = self._numbers.setdefault(price_key(name), len(self.names))
+        number = self._numbers.setdefault(group_key(name), len(self.names))
         if number == len(self.names):
             self.names.append(name)
         if number == MOST_PRICES:
@@ -110,5 +110,5 @@ class Pools:
         """By pool."""
         if not isinstance(price := constraint.price, Mapping):
             return None if price is None else np.full(len(self.names), price)
-        by_key = {price_key(name): each for name, each in price.items()}
-        return np.array([by_key.get(price_key(name), price[ANY_OTHER]) for name in self.names])
+        by_key = {group_key(name): each for name, each in price.items()}
+        return np.array([by_key.get(group_key(name), price[ANY_OTHER]) for name in self.names])

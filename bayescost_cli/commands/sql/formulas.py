@@ -19,8 +19,17 @@ from bayescost_cli.commands.sql.texts import by_texts
 from bayescost_cli.commands.sql.times import seconds
 from bayescost_cli.costs.compiled import CompiledCosts
 from bayescost_cli.costs.formula.evaluate import evaluate
-from bayescost_cli.costs.formula.language import Apply, ByText, Column, Formula, Node, Number, Param, Time
-from bayescost_cli.costs.formula.texts import NamedTexts
+from bayescost_cli.costs.formula.language import (
+    Apply,
+    ByText,
+    Column,
+    Formula,
+    NamedTexts,
+    Node,
+    Number,
+    Param,
+    Time,
+)
 
 _COMPARISONS: dict[str, type[exp.Binary]] = {
     "<": exp.LT, "<=": exp.LTE, ">": exp.GT, ">=": exp.GTE, "==": exp.EQ, "!=": exp.NEQ,

@@ -9,7 +9,7 @@ from sqlglot import exp
 from bayescost_cli.commands.sql.arithmetic import Value, literal, one_if
 from bayescost_cli.commands.sql.nodes import Sql, all_of, as_double, as_text, binary, call, case
 from bayescost_cli.commands.sql.stages import MOST_NESTING, Stages
-from bayescost_cli.costs.formula.texts import text_key
+from bayescost_cli.core.texts import text_key
 
 _OTHER_SPACES = "\t\n\r\u00a0"
 

@@ -10,12 +10,12 @@ from enum import StrEnum
 from typing import Any
 
 from bayescost_cli.core.errors import UsageError, choices, quoted
+from bayescost_cli.core.texts import on_or_off
 
 Data = str | Sequence["Data"] | Mapping[str, "Data"]
 """Every scalar is text, as it is on the command line."""
 
 _QUOTE_IT = "quote a value that holds a brace, a bracket or a colon"
-_SWITCH_WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
 def split_list(text: str) -> list[str]:
@@ -72,9 +72,9 @@ class Spelled(Form):
 
 class Switch(Form):
     def parse(self, words: Sequence[str], flag: str) -> bool:
-        if words[-1].lower() not in _SWITCH_WORDS:
+        if (is_on := on_or_off(words[-1])) is None:
             raise UsageError(f"{flag} is true or false, not {quoted(words[-1])}")
-        return _SWITCH_WORDS[words[-1].lower()]
+        return is_on
 
 
 class Whole(Form):

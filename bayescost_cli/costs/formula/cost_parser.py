@@ -7,10 +7,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from bayescost_cli.core.errors import BayescostError, Place, choices, quoted
-from bayescost_cli.core.texts import Names
+from bayescost_cli.core.texts import Names, text_key
 from bayescost_cli.costs.axis import Axis
 from bayescost_cli.costs.formula.language import Apply, ByName, ByText, Formula, Node, Number, Parser, Time
-from bayescost_cli.costs.formula.texts import text_key
 from bayescost_cli.costs.lookups import Lookup, Value
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.cells.numbers import NumberStyle

@@ -4,11 +4,13 @@ import ast
 import math
 import re
 import warnings
-from collections.abc import Collection, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
 from bayescost_cli.core.errors import BayescostError, Place, choices, quoted
+from bayescost_cli.core.texts import answer_aliases, fold, text_key
 from bayescost_cli.costs.saved_text import CURLY_QUOTES, CURLY_QUOTES_HINT
 
 MOST_NESTING = 100
@@ -94,6 +96,27 @@ class Formula:
                 pending.extend(reversed(node.arguments))
             else:
                 yield node
+
+
+class NamedTexts:
+    """The texts that some formulas name for each column, by `text_key`."""
+
+    def __init__(self, reads: Iterable[Read]) -> None:
+        named = defaultdict[str, set[str]](set)
+        for read in reads:
+            if isinstance(read, ByText):
+                named[fold(read.name)].update(read.values)
+        self._named = {column: frozenset(keys) for column, keys in named.items()}
+
+    def of(self, column: str) -> frozenset[str]:
+        return self._named.get(fold(column), frozenset())
+
+    def aliases(self, column: str) -> dict[str, str]:
+        return answer_aliases(self.of(column))
+
+    def number(self, read: ByText, cell: str) -> float:
+        key = text_key(cell)
+        return read.values.get(self.aliases(read.name).get(key, key), read.otherwise)
 
 
 _OPERATORS: dict[type[ast.AST], str] = {

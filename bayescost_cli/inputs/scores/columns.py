@@ -6,14 +6,13 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from bayescost_cli.core.errors import BayescostError, UsageError, choices, listed, printable, quoted
-from bayescost_cli.core.texts import yes_or_no
+from bayescost_cli.core.texts import NO, YES, yes_or_no
 from bayescost_cli.inputs.output_columns import COST_OF
 from bayescost_cli.inputs.scores.options import ScoreOptions
 from bayescost_cli.inputs.vocabulary import Vocabulary
 from bayescost_cli.tables.header import Header
 
 SCORE_WORD = re.compile(r"(?<![a-z])(p|pred|prob[a-z]*|scores?|logits?|logp[a-z]*|posterior)(?![a-z])")
-_NO_AND_YES = (("false", "true"), ("no", "yes"), ("0", "1"))
 
 
 class NoScoresError(BayescostError):
@@ -87,7 +86,9 @@ def _as_spelled(header: Header, classes: Sequence[str], pattern: str | None) -> 
         around = (each for column in header.columns for each in _patterns_around(names[0], column))
         return [each for each in around if header.matches(each.replace("{}", names[1]))]
 
-    for words in () if patterns(classes) else _NO_AND_YES:
+    if patterns(classes):
+        return classes
+    for words in zip(NO[:3], YES, strict=False):  # a mere letter would match too much
         names = [words[bool(answer)] for answer in answers]
         # Any other pair, such as sex_0 and sex_1, is more likely a feature.
         if any(each in (pattern, "{}") or SCORE_WORD.search(each.lower()) for each in patterns(names)):

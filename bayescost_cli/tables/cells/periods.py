@@ -6,9 +6,6 @@ import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices, distinct
 
-JOINT = " / "
-"""Between the parts of a group's name, where it has several keys."""
-
 
 class Period(StrEnum):
     HOUR = "hour"

@@ -5,19 +5,14 @@ Labels, ids, groups and formulas all see this text. An output keeps one width fo
 """
 
 import datetime
-import re
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bayescost_cli.core.texts import without_point_zero
+from bayescost_cli.core.texts import MIDNIGHT
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.cells.json_text import float_text, is_pandas_type, pandas_texts, text_cells, to_text
 
-_MIDNIGHT = " 00:00:00"
-_ISO_TIME = re.compile(
-    r"(\d{4}-\d\d-\d\d)[ Tt](\d\d:\d\d:\d\d)(?:(\.\d*[1-9])0*|\.0+)?([Zz]|[+-]\d\d:?\d\d)?"
-)
 _NANOSECONDS = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
 
 
@@ -44,17 +39,8 @@ def cell_text(value: object) -> str:
         case float():
             return float_text(value)
         case datetime.datetime():
-            return str(value).removesuffix(_MIDNIGHT)
+            return str(value).removesuffix(MIDNIGHT)
     return to_text(value)
-
-
-def comparable(text: str) -> str:
-    """Equal for the ways in which the formats spell one cell: `7.0` and `7`, a midnight and its date."""
-    if (found := _ISO_TIME.fullmatch(text)) is None:
-        return without_point_zero(text)
-    day, clock, fraction, zone = found.groups("")
-    offset = "+0000" if zone in ("Z", "z") else zone.replace(":", "")
-    return f"{day} {clock}{fraction}{offset}".removesuffix(_MIDNIGHT)
 
 
 def _times(values: pa.Array) -> pa.Array:
@@ -69,7 +55,7 @@ def _times(values: pa.Array) -> pa.Array:
     if zone:
         return pc.replace_substring_regex(pc.replace_substring(texts, "Z", "+0000"), r":?(\d\d)$", r":\1")
     has_fraction = pc.match_substring(texts, ".")
-    return pc.if_else(has_fraction, texts, pc.replace_substring(texts, _MIDNIGHT, ""))
+    return pc.if_else(has_fraction, texts, pc.replace_substring(texts, MIDNIGHT, ""))
 
 
 def _span(nanoseconds: int) -> str:

@@ -9,7 +9,8 @@ import pytest
 from in_process import batches, cells, output, run
 
 from bayescost_cli import api
-from bayescost_cli.tables.cells.text import cell_texts, comparable
+from bayescost_cli.core.texts import text_key
+from bayescost_cli.tables.cells.text import cell_texts
 from bayescost_cli.tables.io.frame import Frame
 from bayescost_cli.tables.io.options import ReadOptions
 
@@ -41,7 +42,7 @@ NOT_IN_JSON = ["zoned", "month", "quarter", "band", "days", "span", "large", "pr
 
 
 def as_compared(batch):
-    rows = [[comparable(cell.lower()) for cell in row] for row in cells(batch)]
+    rows = [[text_key(cell) for cell in row] for row in cells(batch)]
     return dict(zip(batch.layout.columns, zip(*rows, strict=True), strict=True))
 
 
@@ -81,7 +82,7 @@ def test_the_text_of_a_typed_cell(values, texts):
 
 def test_different_cells_stay_apart():
     texts = ["01", "1", "250.10", "250.1", "2026-03-01", "2026-03-01 00:00:00.1", "2026-03-01 00:00:00Z"]
-    assert len(set(map(comparable, texts))) == len(texts)
+    assert len(set(map(text_key, texts))) == len(texts)
 
 
 def test_a_frame_s_decimals_keep_their_own_digits():
