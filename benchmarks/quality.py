@@ -24,7 +24,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from bayescost_cli.costs.file import load_cost_file
-from bayescost_cli.inputs.row_costs import CostReader
+from bayescost_cli.inputs.costs import CostReader
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.inputs.vocabulary import Vocabulary
 from bayescost_cli.tables.header import Header

@@ -12,6 +12,7 @@ from typing import Any, Literal, TypedDict, Unpack
 import pandas as pd
 
 from bayescost_cli.api._calls import BayescostWarning, calling
+from bayescost_cli.api._estimator import Classifier
 from bayescost_cli.api._files import Costs, CostSource, Model, ModelSource, load_costs, load_model
 from bayescost_cli.api._jobs import check_keywords, deciding_job, job_of
 from bayescost_cli.commands.decide.passes import Wanted
@@ -20,7 +21,6 @@ from bayescost_cli.commands.fit import fit as fitting
 from bayescost_cli.commands.fit.examples import SideOutputs
 from bayescost_cli.commands.price.job import PricingJob
 from bayescost_cli.core.errors import BayescostError
-from bayescost_cli.inputs.estimator_scores import Classifier
 from bayescost_cli.models.file import dump_model
 from bayescost_cli.report.formats import to_json
 from bayescost_cli.tables.io.frame import Frame, FrameWriter

@@ -8,11 +8,11 @@ from typing import Any
 import pandas as pd
 
 from bayescost_cli.api._calls import as_text
+from bayescost_cli.api._estimator import with_scores
 from bayescost_cli.api._files import Costs, CostSource, Model, ModelSource, load_costs, load_model
 from bayescost_cli.commands.decide.job import DecidingJob, LoadedJob
 from bayescost_cli.core import flags
 from bayescost_cli.core.flags.forms import Data, Form, Listed, Pairs, Repeated, Switch
-from bayescost_cli.inputs.estimator_scores import with_scores
 from bayescost_cli.inputs.stored_model import StoredModel
 from bayescost_cli.report.merging.stored import StoredReport, parse_report
 from bayescost_cli.tables.io.frame import Frame

@@ -3,7 +3,9 @@
 import difflib
 import json
 import re
-from collections.abc import Callable, Iterable
+import shlex
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 Warn = Callable[[str], None]
@@ -51,6 +53,15 @@ class UsageError(BayescostError):
     """Options that are wrong whatever the data holds."""
 
 
+@contextmanager
+def as_usage_error() -> Iterator[None]:
+    """What is wrong with a flag's value is a usage error, though the code that reads it serves files too."""
+    try:
+        yield
+    except BayescostError as error:
+        raise UsageError(*error.args) from None
+
+
 class ReaderGoneError(Exception):
     """The other end of an output pipe was closed."""
 
@@ -64,6 +75,15 @@ def quoted(text: str) -> str:
     if len(text) > _LONGEST_QUOTE:
         text = text[: _LONGEST_QUOTE - 3] + "..."
     return printable(_as_json(text))
+
+
+def quoted_cell(text: str) -> str:
+    return quoted(text) if text.strip() else "an empty cell"
+
+
+def shell_word(text: str) -> str:
+    """Spell a text so that the user can paste it into a command."""
+    return printable(shlex.quote(text))
 
 
 def listed(names: Iterable[str], most: int = 20) -> str:

@@ -10,10 +10,9 @@ from bayescost_cli.core.arrays import Floats, Mask
 from bayescost_cli.core.errors import BayescostError, quoted
 from bayescost_cli.costs.constraints import Constraint, Term, naming
 from bayescost_cli.costs.file import CostFile
-from bayescost_cli.costs.formula.evaluate import Columns, evaluate
-from bayescost_cli.costs.formula.language import Apply, ByName, Formula, Number
-from bayescost_cli.costs.formula.one_for_all import Cells
-from bayescost_cli.costs.params import Params, RowValues
+from bayescost_cli.costs.formula.cells import Cells
+from bayescost_cli.costs.formula.evaluate import Columns, Params, RowValues, evaluate
+from bayescost_cli.costs.formula.tree import Apply, ByName, Formula, Number
 from bayescost_cli.rule.matrix import CostMatrix
 
 _UNDEFINED_HINT = "look for a division by zero, or the log or root of a negative, here and in its params"
@@ -21,7 +20,7 @@ _UNDEFINED_HINT = "look for a division by zero, or the log or root of a negative
 
 @dataclass(frozen=True)
 class CompiledTerms:
-    """As `decision.usage.Terms`, before there are rows."""
+    """These become an `optimize.usage.Terms` once there are rows."""
 
     value: Cells
     among: Cells | None

@@ -1,4 +1,4 @@
-"""A constraint, as its cost file gives it."""
+"""The `constraints` of a cost file: what one is, and how it is read and checked."""
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -6,16 +6,24 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
-from bayescost_cli.core.errors import BayescostError, Place, quoted
+from bayescost_cli.core.errors import BayescostError, Place, choices, quoted
 from bayescost_cli.core.flags.forms import split_list
-from bayescost_cli.core.texts import ANY_OTHER, group_values, text_key
-from bayescost_cli.costs.formula.language import Apply, ByName, ByText, Formula, Node, Number, Param
+from bayescost_cli.core.texts import ANY_OTHER, group_key, group_values, on_or_off, text_key
+from bayescost_cli.costs.document import Entry
+from bayescost_cli.costs.formula.parser import ACTION, Scope
+from bayescost_cli.costs.formula.tree import Apply, ByName, ByText, Formula, Node, Number, Param
+from bayescost_cli.costs.values import read_formula, read_names, read_number
 from bayescost_cli.tables.cells.periods import split_key
 
 Term = Formula | Mapping[int, Formula]
 """One formula, or one for each of some actions, with 0 for the others."""
 
 _TESTS = ("<", "<=", ">", ">=", "==", "!=", "not")
+MOST_CONSTRAINTS = 100
+MOST_PRICES = 10_000  # of one constraint, besides "*"
+
+_KEYS = ("sum", "mean", "among", "at_most", "at_least", "per", "price", "aim", "hard", "confidence")
+_EXAMPLE = '{sum: action == "review", at_most: 200}'
 
 
 @dataclass(frozen=True)
@@ -139,7 +147,9 @@ def naming(name: str) -> Iterator[None]:
 
 
 def _formulas(term: Term | None) -> list[Formula]:
-    return [] if term is None else list(term.values()) if isinstance(term, Mapping) else [term]
+    if isinstance(term, Mapping):
+        return list(term.values())
+    return [term] if term else []
 
 
 def _depends_on_action(term: Term | None) -> bool:
@@ -165,3 +175,149 @@ def _is_yes_or_no(node: Node, params: set[str]) -> bool:
         case ByText(values=by_key, otherwise=otherwise):
             return all(value in (0, 1) or math.isnan(value) for value in (*by_key.values(), otherwise))
     return False
+
+
+def read_constraints(section: Entry, scope: Scope) -> dict[str, Constraint]:
+    entries = section.as_mapping("constraints")
+    if len(entries) > MOST_CONSTRAINTS:
+        hint = "per gives one constraint a bound in each of many groups"
+        raise section.error(f"there are more constraints than the limit of {MOST_CONSTRAINTS}", hint)
+    constraints = {}
+    for name, entry in entries.items():
+        if not name.strip() or (name in _KEYS and isinstance(entry.value, str)):
+            raise entry.error("each constraint needs a name", f"write name: {_EXAMPLE}")
+        with naming(name):
+            constraint = _read_constraint(name, entry, scope)
+        constraints[name] = constraint.with_params(scope.params)
+        _check_bound(constraints[name])
+    return constraints
+
+
+def _read_constraint(name: str, entry: Entry, scope: Scope) -> Constraint:
+    if not isinstance(keys := entry.value, dict):
+        raise entry.error("a sum or a mean and its bound must be given", f"as in {_EXAMPLE}")
+    for key, value in keys.items():
+        if key not in _KEYS:
+            raise value.error(f"{quoted(key)} is not a key", choices(key, _KEYS, "keys"))
+    kind = _one_of(entry, "sum", "mean", f"as in {_EXAMPLE}")
+    side = _one_of(entry, "at_most", "at_least", "for a range, write two constraints")
+    if kind == "sum" and "among" in keys:
+        raise keys["among"].error("among goes only with a mean", "multiply the sum's formula by it")
+    per = _read_keys(keys["per"]) if "per" in keys else ()
+    constraint = Constraint(
+        name,
+        entry.place,
+        is_mean=kind == "mean",
+        value=_read_term(keys[kind], kind, scope),
+        among=_read_term(keys["among"], "among", scope) if "among" in keys else None,
+        is_at_most=side == "at_most",
+        bound=_read_bound(keys[side], side, scope),
+        per=per,
+        price=_read_prices(keys["price"], per) if "price" in keys else None,
+        aim=_read_aim(keys) if "aim" in keys else None,
+        hard="hard" in keys and _read_hard(keys),
+        confidence=_read_confidence(keys["confidence"]) if "confidence" in keys else None,
+    )
+    if not (constraint.reads_action or constraint.reads_truth):
+        hint = "use action in the formula, or give a value by action, as in {review: minutes}"
+        raise keys[kind].error(f"the {kind} is the same whatever is decided", hint)
+    return constraint
+
+
+def _one_of(entry: Entry, first: str, second: str, hint: str) -> str:
+    given = [key for key in (first, second) if key in entry.as_mapping("a constraint")]
+    if not given:
+        raise entry.error(f"{first} or {second} is missing", f"as in {_EXAMPLE}")
+    if len(given) > 1:
+        raise entry.error(f"only one of {first} and {second} may be given", hint)
+    return given[0]
+
+
+def _read_term(entry: Entry, key: str, scope: Scope) -> Term:
+    if isinstance(entry.value, str):
+        return read_formula(entry.as_text(key), entry.place, scope)
+    if not (isinstance(entry.value, dict) and entry.value):
+        raise entry.error(f"{key} must be a formula, or a value by action", "as in {review: minutes}")
+    return {
+        action: read_formula(value.as_text(f"a value in {key}"), value.place, scope)
+        for action, value in sorted(scope.axes[ACTION].some(entry, key).items())
+    }
+
+
+def _read_bound(entry: Entry, key: str, scope: Scope) -> Formula:
+    if isinstance(entry.value, dict):
+        raise entry.error(f"{key} must be one formula", "for a bound by group, use a lookup: cap[region]")
+    bound = read_formula(entry.as_text(key), entry.place, scope)
+    if any(isinstance(leaf, ByName) for leaf in bound.leaves()):
+        raise entry.error(f"{key} cannot depend on truth or action", 'for a column, write col("action")')
+    return bound
+
+
+def _check_bound(constraint: Constraint) -> None:
+    """A share and a number of rows are easily mixed up."""
+    bound = constraint.bound
+    if not isinstance(bound.tree, Number):
+        return
+    if constraint.is_share and not 0 <= bound.tree.value <= 1:
+        problem = f"the mean is a share, but its bound {quoted(bound.text)} is not"
+        raise constraint.error(
+            problem, "write a share as in 5% or 0.05; a number of rows needs sum", bound.place
+        )
+    if constraint.is_yes_or_no and not constraint.is_mean and bound.text.endswith("%"):
+        problem = f"the sum counts rows, but its bound {quoted(bound.text)} is a share"
+        raise constraint.error(problem, "for a share of the rows, write mean in place of sum", bound.place)
+
+
+def _read_keys(entry: Entry) -> tuple[str, ...]:
+    return (entry.as_text("per"),) if isinstance(entry.value, str) else tuple(read_names(entry, "per"))
+
+
+def _read_prices(entry: Entry, per: Sequence[str]) -> float | dict[str, float]:
+    if not isinstance(entry.value, dict):
+        return _read_price(entry)
+    if not per:
+        raise entry.error("prices by group need per", "write one price, as in price: 2.5")
+    if ANY_OTHER not in entry.value:
+        raise entry.error('the prices lack "*", the price for any other group', 'add it, as in "*": 1.25')
+    if len(entry.value) > MOST_PRICES + 1:
+        raise entry.error(f"there are more prices than the limit of {MOST_PRICES:,}")
+    prices = {group: _read_price(price) for group, price in entry.value.items()}
+    by_key: dict[str, float] = {}
+    for group, price in prices.items():
+        if by_key.setdefault(group_key(group), price) != price:
+            message = f"the group {quoted(group)} has a second price"
+            raise entry.value[group].error(message, "groups that differ only in case share a price")
+    return prices
+
+
+def _read_price(entry: Entry) -> float:
+    if not (price := read_number(entry, "a price")) >= 0:
+        hint = "a price is a number, 0 or more, also under at_least; bayescost price writes them"
+        raise entry.error(f"{quoted(str(entry.value))} is not a price", hint)
+    return price
+
+
+def _read_aim(keys: Mapping[str, Entry]) -> float:
+    entry = keys["aim"]
+    if "mean" not in keys or "price" not in keys:
+        raise entry.error("aim goes only with a mean that has a price", "remove it")
+    if math.isnan(aim := read_number(entry, "aim")):
+        raise entry.error(f"the aim {quoted(str(entry.value))} is not a number")
+    return aim
+
+
+def _read_hard(keys: Mapping[str, Entry]) -> bool:
+    entry = keys["hard"]
+    if (hard := on_or_off(entry.as_text("hard"), ["true", "yes"])) is None:
+        raise entry.error(f"hard must be true or false, not {quoted(str(entry.value))}")
+    if hard and not ("sum" in keys and "at_most" in keys):
+        hint = "only such a bound can be kept by closing actions as the rows go by"
+        raise entry.error("hard goes only with a sum and at_most", hint)
+    return hard
+
+
+def _read_confidence(entry: Entry) -> float:
+    if not 0.5 <= (confidence := read_number(entry, "confidence")) < 1:
+        hint = "write a share from 50% to below 100%, as in 95%"
+        raise entry.error(f"{quoted(str(entry.value))} is not a confidence", hint)
+    return confidence

@@ -8,8 +8,7 @@ from typing import Any
 import yaml
 
 from bayescost_cli.core.errors import BayescostError, Place, quoted
-from bayescost_cli.costs.formula.language import MOST_NESTING
-from bayescost_cli.costs.saved_text import CURLY_QUOTES, CURLY_QUOTES_HINT, decode
+from bayescost_cli.costs.formula.arithmetic import CURLY_QUOTES, CURLY_QUOTES_HINT, MOST_NESTING
 
 MOST_BYTES = 16 << 20
 
@@ -22,6 +21,8 @@ _COMMA_HINT = (
     'inside {…} or […] a comma ends the value, so quote a formula, as in "min(amount, 6)", '
     "and write numbers like 1000 or 0.5"
 )
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
+_FALSE_SPACE = re.compile(r"^ *\u00a0|^[^#\n\"']*:\u00a0", re.MULTILINE)
 
 
 @dataclass(slots=True)
@@ -174,3 +175,23 @@ class _Composer:
             else:
                 own[name] = Entry(value.value, self._source, key.line)
         return merged | own
+
+
+def decode(data: bytes, source: str) -> str:
+    """Give the text with LF line ends, and refuse the marks that editors and web pages slip into it."""
+    try:
+        text = data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+    except UnicodeDecodeError as error:
+        place = Place(source, len(error.object[: error.end].splitlines()))
+        raise BayescostError("the cost file is not UTF-8 text", place, "save it as UTF-8") from None
+    if found := _CONTROL.search(text):
+        message = f"the cost file holds the control character {quoted(found[0])}"
+        raise BayescostError(message, _place_of(found, source), "save it as plain text in UTF-8")
+    if "\u00a0" in text and (found := _FALSE_SPACE.search(text)):
+        message = "a no-break space stands where YAML needs a plain one"
+        raise BayescostError(message, _place_of(found, source), "type the spaces of this line again")
+    return text
+
+
+def _place_of(found: re.Match[str], source: str) -> Place:
+    return Place(source, found.string.count("\n", 0, found.start()) + 1)

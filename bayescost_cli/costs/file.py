@@ -9,14 +9,13 @@ from typing import Any
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats
-from bayescost_cli.core.errors import BayescostError, Place, UsageError, choices, quoted
+from bayescost_cli.core.errors import BayescostError, Place, UsageError, as_usage_error, choices, quoted
 from bayescost_cli.core.texts import on_or_off
 from bayescost_cli.costs.axis import Axis
-from bayescost_cli.costs.constraint_reader import read_constraints
-from bayescost_cli.costs.constraints import Constraint
+from bayescost_cli.costs.constraints import Constraint, read_constraints
 from bayescost_cli.costs.document import MOST_BYTES, Entry, read_document
-from bayescost_cli.costs.formula.cost_parser import Scope
-from bayescost_cli.costs.formula.language import Column, Formula
+from bayescost_cli.costs.formula.parser import Scope
+from bayescost_cli.costs.formula.tree import Column, Formula
 from bayescost_cli.costs.grid import Grid, read_grid
 from bayescost_cli.costs.lookups import Lookup, read_lookup
 from bayescost_cli.costs.values import Limit, read_formula, read_limit, read_names, read_shares
@@ -36,6 +35,10 @@ class Priors:
     estimate: bool = False  # `deploy` is to be estimated from the input
     place: Place | None = None
 
+    @property
+    def has_deploy(self) -> bool:
+        return self.deploy is not None or self.estimate
+
 
 @dataclass(frozen=True)
 class CostFile:
@@ -54,6 +57,10 @@ class CostFile:
     @property
     def scored(self) -> list[int]:
         return [truth for truth in range(len(self.classes)) if truth not in self.unscored]
+
+    @property
+    def scored_classes(self) -> list[str]:
+        return [self.classes[truth] for truth in self.scored]
 
     @property
     def files(self) -> tuple[str, ...]:
@@ -78,21 +85,17 @@ class CostFile:
             raise UsageError(message, hint=choices(unknown[0], self.params, "params"))
         texts = {name: (formula.text, formula.place) for name, formula in self.params.items()}
         texts |= {name: (text, Place(f"{flag} {name}")) for name, text in values.items()}
-        try:
+        with as_usage_error():
             params = _parse_params(texts, self.lookups)
             constraints = {name: c.with_params(params) for name, c in self.constraints.items()}
             return replace(self, params=params, constraints=constraints)
-        except BayescostError as error:
-            raise UsageError(*error.args) from None
 
     def with_limits(self, values: Mapping[str, str]) -> "CostFile":
         place = Place("--limit")
-        try:
+        with as_usage_error():
             given = {
                 self.grid.actions.index(name, place): read_limit(text, place) for name, text in values.items()
             }
-        except BayescostError as error:
-            raise UsageError(*error.args) from None
         return replace(self, limits=dict(sorted({**self.limits, **given}.items())))
 
     def resolved(self) -> dict[str, Any]:

@@ -11,8 +11,8 @@ from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.errors import choices, counted, quoted
 from bayescost_cli.costs.axis import Axis
 from bayescost_cli.costs.document import Entry
-from bayescost_cli.costs.formula.cost_parser import Scope
-from bayescost_cli.costs.formula.language import Formula, Number
+from bayescost_cli.costs.formula.parser import Scope
+from bayescost_cli.costs.formula.tree import Formula, Number
 from bayescost_cli.costs.values import plain_number, read_formula, read_names
 
 MOST_CELLS = 10_000_000

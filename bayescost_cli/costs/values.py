@@ -12,9 +12,9 @@ from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.errors import BayescostError, Place, quoted
 from bayescost_cli.costs.axis import Axis
 from bayescost_cli.costs.document import Entry
-from bayescost_cli.costs.formula.cost_parser import NO_NAMES, CostParser, Scope
 from bayescost_cli.costs.formula.evaluate import evaluate
-from bayescost_cli.costs.formula.language import Formula, Number
+from bayescost_cli.costs.formula.parser import NO_NAMES, FormulaParser, Scope
+from bayescost_cli.costs.formula.tree import Formula, Number
 from bayescost_cli.tables.cells.numbers import NumberStyle
 
 _PLAIN_NUMBER = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]{1,2})?")
@@ -51,7 +51,7 @@ def read_formula(text: str, place: Place, scope: Scope = NO_NAMES) -> Formula:
         raise BayescostError(
             f"{quoted(text)} is not a finite number", place, "to rule an action out, use allow"
         )
-    return CostParser(text, place, scope).parse()
+    return FormulaParser(text, place, scope).parse()
 
 
 def read_shares(entry: Entry, classes: Axis, what: str, optional: Collection[int]) -> Floats:

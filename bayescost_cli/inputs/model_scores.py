@@ -10,9 +10,8 @@ from bayescost_cli.core.errors import BayescostError, Place, UsageError, Warn, l
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.inputs.features import FeatureReader
 from bayescost_cli.inputs.rows import Rows
-from bayescost_cli.inputs.scores import ScoreReader
 from bayescost_cli.inputs.scores.options import ScoreOptions
-from bayescost_cli.inputs.scores.stated_order import order_of
+from bayescost_cli.inputs.scores.reader import ScoreReader
 from bayescost_cli.inputs.stored_model import StoredModel
 from bayescost_cli.inputs.vocabulary import Vocabulary
 from bayescost_cli.models.model import Calibrator, FeatureModel
@@ -55,8 +54,8 @@ class ModelScores:
 
 def class_order(stored: StoredModel, costs: CostFile) -> list[int]:
     """Where each of the cost file's classes stands in the model."""
-    classes, scored = stored.model.classes, [costs.classes[index] for index in costs.scored]
-    order = order_of(scored, Vocabulary(classes, "classes"))
+    classes, scored = stored.model.classes, costs.scored_classes
+    order = Vocabulary(classes, "classes").order_of(scored)
     if order is None:
         kind = "the scored classes" if costs.unscored else "those"
         message = (
@@ -71,7 +70,7 @@ def _action_order(stored: StoredModel, costs: CostFile) -> list[int] | None:
     """Where each of the cost file's actions stands in a model of their effects, which may know more."""
     if not isinstance(stored.model, FeatureModel) or not stored.model.effects:
         return None
-    if costs.priors.deploy is not None or costs.priors.estimate:
+    if costs.priors.has_deploy:
         message = "priors cannot shift a model from --treatment: each action has class shares of its own"
         raise BayescostError(message, costs.priors.place, "remove priors")
     known = Vocabulary([effect.action for effect in stored.model.effects], "actions")

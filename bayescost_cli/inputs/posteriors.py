@@ -6,22 +6,21 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats
-from bayescost_cli.core.errors import BayescostError, UsageError, Warn, quoted
-from bayescost_cli.costs.file import CostFile
-from bayescost_cli.inputs.priors import log_factors, priors_in_force
+from bayescost_cli.core.errors import BayescostError, Place, UsageError, Warn, quoted
+from bayescost_cli.costs.file import CostFile, Priors
 from bayescost_cli.inputs.rows import Rows
-from bayescost_cli.inputs.scores import ScoreReader
 from bayescost_cli.inputs.scores.options import ACTION, ScoreOptions
+from bayescost_cli.inputs.scores.reader import ScoreReader
 from bayescost_cli.inputs.stored_model import StoredModel
 from bayescost_cli.models.priors import Estimate
-from bayescost_cli.rule.posteriors import bayes
+from bayescost_cli.rule.posteriors import ScoreKind, bayes, log, prior_shift
 from bayescost_cli.tables.batch import Fault
 from bayescost_cli.tables.header import Header
 from bayescost_cli.tables.io.table import Table
 
 
 @dataclass(frozen=True)
-class Beliefs:
+class RowPosteriors:
     posteriors: Floats  # (class, row), or (action, class, row) where the action changes them
     log_likelihoods: Floats | None = None  # of the scored classes; these two only for likelihoods
     log_evidence: Floats | None = None
@@ -34,13 +33,13 @@ def score_readers(
 
     They know only the scored classes.
     """
-    classes = [costs.classes[index] for index in costs.scored]
+    classes = costs.scored_classes
     if not options.by_action:
         return [ScoreReader(header, classes, options, taken, warn)]
     if options.kind.is_likelihood:
         message = f"scores with {ACTION} are posteriors, so they cannot be --scores {options.kind}"
         raise UsageError(message, hint="give probabilities or logits")
-    if costs.priors.deploy is not None or costs.priors.estimate:
+    if costs.priors.has_deploy:
         message = f"priors cannot shift scores with {ACTION}: each action has class shares of its own"
         raise BayescostError(message, costs.priors.place, "remove priors")
     readers = []
@@ -92,20 +91,24 @@ class PosteriorReader:
         self.priors = replace(self.priors, deploy=estimate.shares)
         self.converged = estimate.converged
 
-    def read(self, rows: Rows) -> Beliefs:
+    def read(self, rows: Rows) -> RowPosteriors:
         factors = log_factors(self.priors, self.scored)
         if self._ready and factors is None and not self.has_likelihoods:
             each = [self._widened(reader.probabilities(rows)) for reader in self._ready]
-            return Beliefs(np.stack(each) if self.by_action else each[0])
+            return RowPosteriors(np.stack(each) if self.by_action else each[0])
         log_scores = self._log_scores(rows)
         if self.by_action:
-            return Beliefs(np.stack([self._widened(bayes(each)[0]) for each in log_scores]))
+            return RowPosteriors(np.stack([self._widened(bayes(each)[0]) for each in log_scores]))
         posteriors, log_evidence = bayes(log_scores, factors)
         rows.refuse(
             np.isnan(posteriors[0]), lambda _, row: Fault("the row and the priors leave no class possible")
         )
         posteriors = self._widened(posteriors)
-        return Beliefs(posteriors, log_scores, log_evidence) if self.has_likelihoods else Beliefs(posteriors)
+        return (
+            RowPosteriors(posteriors, log_scores, log_evidence)
+            if self.has_likelihoods
+            else RowPosteriors(posteriors)
+        )
 
     def _widened(self, shares: Floats) -> Floats:
         """From the scored classes to all, with 0 for the others."""
@@ -114,3 +117,33 @@ class PosteriorReader:
         whole = np.zeros((self._class_count, *shares.shape[1:]))
         whole[self.scored] = shares
         return whole
+
+
+def priors_in_force(costs: CostFile, kind: ScoreKind, warn: Warn, trained: Floats | None = None) -> Priors:
+    """`trained` are a model's own priors. In the result, `train` is None for likelihoods."""
+    priors = costs.priors
+    if trained is not None:
+        if priors.train is not None:
+            warn(f"priors.train in {costs.source} is ignored: the model knows its own training priors")
+        return replace(priors, train=trained)
+    if kind.is_likelihood:
+        if not priors.has_deploy:
+            hint = "add priors: {deploy: ...} with each class's share, or uniform, or estimate"
+            raise BayescostError("likelihoods need priors.deploy", Place(costs.source), hint)
+        if priors.train is not None:
+            warn(f"priors.train in {costs.source} is ignored: likelihoods assume no priors")
+        return replace(priors, train=None)
+    if priors.has_deploy and priors.train is None:
+        hint = "add train: the class shares of the data that the scores were fitted on"
+        raise BayescostError("priors.deploy needs priors.train", priors.place, hint)
+    if priors.train is not None and not priors.has_deploy:
+        warn(f"priors.train in {costs.source} has no effect without priors.deploy")
+    return priors
+
+
+def log_factors(priors: Priors, scored: list[int]) -> Floats | None:
+    """What to add to each `scored` class's log score; None if the scores stand as they are."""
+    if priors.deploy is None:
+        return None
+    deploy = priors.deploy[scored]
+    return log(deploy) if priors.train is None else prior_shift(priors.train[scored], deploy)

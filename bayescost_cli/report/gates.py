@@ -12,9 +12,9 @@ import numpy as np
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.errors import BayescostError, Place, UsageError, choices, printable, quoted
 from bayescost_cli.core.texts import Names, on_or_off, text_key
-from bayescost_cli.costs.formula.cost_parser import NO_NAMES, CostParser
 from bayescost_cli.costs.formula.evaluate import evaluate
-from bayescost_cli.costs.formula.language import ByText, Column, Node, Number, Read
+from bayescost_cli.costs.formula.parser import NO_NAMES, FormulaParser
+from bayescost_cli.costs.formula.tree import ByText, Column, Node, Number, Read
 from bayescost_cli.report.paths import Path, spell
 from bayescost_cli.report.schema import (
     ActionName,
@@ -116,7 +116,7 @@ class Gate:
                 raise BayescostError(message, hint=choices(text, words, "possible values"))
 
 
-class _PathParser(CostParser):
+class _PathParser(FormulaParser):
     """Reads `a.b["c"][0]` where a cost formula would have a column."""
 
     def __init__(self, text: str, place: Place) -> None:

@@ -5,7 +5,7 @@ import json
 import numpy as np
 
 from bayescost_cli.costs.file import parse_cost_file
-from bayescost_cli.inputs.row_costs import CostReader
+from bayescost_cli.inputs.costs import CostReader
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Batch, Layout

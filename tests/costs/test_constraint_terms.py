@@ -10,8 +10,8 @@ from costs.blocks import dense, faults, load, reader_of, rows_of
 
 from bayescost_cli.core.errors import BayescostError
 from bayescost_cli.costs.compiled import CompiledCosts
-from bayescost_cli.costs.constraint_reader import MOST_CONSTRAINTS
-from bayescost_cli.costs.formula.one_for_all import MOST_ROW_CELLS
+from bayescost_cli.costs.constraints import MOST_CONSTRAINTS
+from bayescost_cli.costs.formula.cells import MOST_ROW_CELLS
 
 CLASSES, ACTIONS = ["ok", "bad"], ["pass", "review", "bad"]
 HEAD = """params: {budget: 50, big: x > 1}

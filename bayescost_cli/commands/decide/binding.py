@@ -14,11 +14,10 @@ from bayescost_cli.core.errors import Warn
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.inputs.cases import Cases
 from bayescost_cli.inputs.constraints import ConstraintReader
+from bayescost_cli.inputs.costs import CostReader, sweep_steps
 from bayescost_cli.inputs.keys import KeyReader
-from bayescost_cli.inputs.posteriors import Beliefs
-from bayescost_cli.inputs.row_costs import CostReader
+from bayescost_cli.inputs.posteriors import RowPosteriors
 from bayescost_cli.inputs.rows import Rows
-from bayescost_cli.inputs.sweep import sweep_steps
 from bayescost_cli.inputs.truth import RowFacts, Truth, TruthReader
 from bayescost_cli.report.tally import check_group_count
 from bayescost_cli.rule.rule import expected_costs
@@ -68,7 +67,7 @@ class Binding:
         facts = self._truth.read(rows)
         beliefs = {name: scorer.read(rows) for name, scorer in self.scorers.items()}
         if not beliefs:
-            beliefs[None] = Beliefs(np.broadcast_to(np.nan, (len(self.job.costs.classes), rows.size)))
+            beliefs[None] = RowPosteriors(np.broadcast_to(np.nan, (len(self.job.costs.classes), rows.size)))
         costing = Costing.read(self.costs, rows, list(facts.recorded.values()))
         for keys in filter(None, (*self.constraints.values(), self._by)):
             keys.check(rows)
@@ -91,7 +90,7 @@ class Binding:
         self._watch(rows, beliefs[None], reading.cases)
         return reading
 
-    def _common(self, rows: Rows, facts: RowFacts, own: Beliefs) -> dict[str, Any]:
+    def _common(self, rows: Rows, facts: RowFacts, own: RowPosteriors) -> dict[str, Any]:
         """The fields of `Cases` that depend on neither the scores nor the costs."""
         good, weights = rows.good, facts.weights
         if self.job.options.analysis.weight_by_evidence and own.log_evidence is not None:
@@ -111,7 +110,7 @@ class Binding:
         check_group_count(len(groups.names))
         return common | {"groups": groups.positions, "group_names": groups.names}
 
-    def _watch(self, rows: Rows, beliefs: Beliefs, cases: Cases) -> None:
+    def _watch(self, rows: Rows, beliefs: RowPosteriors, cases: Cases) -> None:
         if (allowed := cases.costs.allowed) is not None:
             for flag, actions in cases.recorded.items():
                 rows.sightings[BarredActions(flag)] = int(np.count_nonzero(~pick(allowed, actions)))

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from bayescost_cli.commands.decide.job import LoadedJob
 from bayescost_cli.core.errors import UsageError, Warn
 from bayescost_cli.inputs.posteriors import PosteriorReader
-from bayescost_cli.inputs.scores import NoScoresError
+from bayescost_cli.inputs.scores.columns import NoScoresError
 from bayescost_cli.inputs.scores.options import ScoreOptions
 from bayescost_cli.tables.header import Header
 

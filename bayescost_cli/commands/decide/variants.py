@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from bayescost_cli.core.arrays import Indices, Mask
 from bayescost_cli.inputs.cases import Cases, Scenario
-from bayescost_cli.inputs.row_costs import CostReader
+from bayescost_cli.inputs.costs import CostReader
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.optimize.usage import Terms
 from bayescost_cli.rule.matrix import CostMatrix

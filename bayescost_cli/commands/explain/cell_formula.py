@@ -4,7 +4,7 @@ import ast
 import keyword
 import math
 
-from bayescost_cli.costs.formula.language import Apply, Column, Formula, Node, Number, Param
+from bayescost_cli.costs.formula.tree import Apply, Column, Formula, Node, Number, Param
 
 _PREFIXES = {"neg": "-", "not": "not "}
 

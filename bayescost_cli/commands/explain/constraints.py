@@ -6,7 +6,7 @@ from bayescost_cli.commands.explain.lists import joined
 from bayescost_cli.core.texts import ANY_OTHER
 from bayescost_cli.costs.compiled import CompiledCosts
 from bayescost_cli.costs.constraints import Constraint, Term
-from bayescost_cli.costs.formula.language import Formula, Number
+from bayescost_cli.costs.formula.tree import Formula, Number
 from bayescost_cli.report.document import Paragraph, Section
 from bayescost_cli.tables.cells.periods import split_key
 

@@ -11,9 +11,9 @@ from bayescost_cli.core.texts import ANY_OTHER, Names, group_values, text_key
 from bayescost_cli.costs.compiled import CompiledCosts
 from bayescost_cli.costs.constraints import Constraint
 from bayescost_cli.costs.file import CostFile
-from bayescost_cli.costs.formula.language import ByText, Column, Formula, NamedTexts, Time
-from bayescost_cli.costs.formula.one_for_all import Cells
-from bayescost_cli.costs.params import RowValues
+from bayescost_cli.costs.formula.cells import Cells
+from bayescost_cli.costs.formula.evaluate import RowValues
+from bayescost_cli.costs.formula.tree import ByText, Column, Formula, NamedTexts, Time
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.cells.numbers import NumberStyle
 from bayescost_cli.tables.cells.times import read_time

@@ -14,12 +14,12 @@ from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.errors import BayescostError, Place, UsageError, Warn, listed, quoted
 from bayescost_cli.core.listener import Listener
 from bayescost_cli.costs.file import CostFile
+from bayescost_cli.inputs.costs import CostReader
 from bayescost_cli.inputs.options import CostOptions
 from bayescost_cli.inputs.output_columns import kept_columns
-from bayescost_cli.inputs.row_costs import CostReader
 from bayescost_cli.inputs.rows import Rows
-from bayescost_cli.inputs.scores import ScoreReader
 from bayescost_cli.inputs.scores.options import ScoreOptions
+from bayescost_cli.inputs.scores.reader import ScoreReader
 from bayescost_cli.inputs.truth import Truth, TruthReader
 from bayescost_cli.models.calibration import Calibration
 from bayescost_cli.models.fitting.folds import TOO_FEW, Folds, Ties, can_cross_validate

@@ -13,7 +13,7 @@ from bayescost_cli.core.arrays import Floats, Mask
 from bayescost_cli.core.errors import BayescostError, printable
 from bayescost_cli.core.listener import Listener
 from bayescost_cli.core.texts import fold
-from bayescost_cli.inputs.feature_cells import read_answers, read_bounds, read_clocks
+from bayescost_cli.inputs.features import read_answers, read_bounds, read_clocks
 from bayescost_cli.inputs.options import OnBad
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.inputs.stream import Progress

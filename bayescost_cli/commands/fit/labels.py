@@ -5,7 +5,7 @@ import numpy as np
 from bayescost_cli.commands.fit.examples import Examples
 from bayescost_cli.core.errors import BayescostError, Warn, listed, quoted
 from bayescost_cli.core.texts import loose_key, yes_or_no
-from bayescost_cli.inputs.open_vocabulary import OpenVocabulary
+from bayescost_cli.inputs.vocabulary import OpenVocabulary
 from bayescost_cli.models.fitting.sample import Outcomes
 
 MOST_CLASSES = 1000

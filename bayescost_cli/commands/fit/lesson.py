@@ -16,10 +16,10 @@ from bayescost_cli.commands.fit.treatment import Treatments, check_design, settl
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.errors import UsageError, Warn, choices, quoted
 from bayescost_cli.core.listener import Listener
-from bayescost_cli.inputs.open_vocabulary import OpenVocabulary
 from bayescost_cli.inputs.output_columns import kept_columns
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.inputs.truth import Truth, TruthReader
+from bayescost_cli.inputs.vocabulary import OpenVocabulary
 from bayescost_cli.models.fitting.folds import Ties
 from bayescost_cli.models.fitting.sample import Outcomes
 from bayescost_cli.tables.header import Header

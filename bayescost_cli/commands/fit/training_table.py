@@ -11,9 +11,9 @@ from bayescost_cli.commands.fit.feature_types import Census
 from bayescost_cli.core.arrays import Floats, Indices, Mask
 from bayescost_cli.core.errors import Warn, listed, quoted
 from bayescost_cli.core.texts import category_key
-from bayescost_cli.inputs.feature_cells import read_numbers, read_seconds, time_part
-from bayescost_cli.inputs.open_vocabulary import OpenVocabulary
+from bayescost_cli.inputs.features import read_numbers, read_seconds, time_part
 from bayescost_cli.inputs.rows import Rows
+from bayescost_cli.inputs.vocabulary import OpenVocabulary
 from bayescost_cli.models.features import PARTS, Cells, Feature
 from bayescost_cli.models.fitting.sample import varies
 from bayescost_cli.tables.header import Header

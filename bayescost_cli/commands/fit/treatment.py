@@ -8,8 +8,7 @@ import numpy as np
 from bayescost_cli.commands.fit.examples import Examples
 from bayescost_cli.core.arrays import Floats, Indices
 from bayescost_cli.core.errors import BayescostError, Warn, counted, listed, quoted
-from bayescost_cli.inputs.open_vocabulary import OpenVocabulary
-from bayescost_cli.inputs.vocabulary import MISSING
+from bayescost_cli.inputs.vocabulary import MISSING, OpenVocabulary
 from bayescost_cli.models.features import Feature
 from bayescost_cli.models.fitting.folds import TOO_FEW, can_cross_validate
 from bayescost_cli.models.fitting.repeats import Pieces

@@ -10,9 +10,9 @@ import pyarrow as pa
 
 from bayescost_cli.commands.init.label_values import MOST_CLASSES
 from bayescost_cli.core.arrays import Indices
+from bayescost_cli.inputs.scores.checks import PREDICTED
 from bayescost_cli.inputs.scores.options import ScoreOptions
-from bayescost_cli.inputs.scores.stated_order import indexed_outcomes
-from bayescost_cli.inputs.scores.witnesses import PREDICTED
+from bayescost_cli.inputs.scores.vectors import indexed_outcomes
 from bayescost_cli.rule.posteriors import SUM_TOLERANCE, ScoreKind
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Batch

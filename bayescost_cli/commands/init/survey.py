@@ -16,9 +16,9 @@ from bayescost_cli.commands.init.score_sets import (
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.errors import BayescostError, Place, listed, quoted
 from bayescost_cli.core.texts import loose_key
+from bayescost_cli.inputs.scores.checks import doubtful_cells, object_to
 from bayescost_cli.inputs.scores.columns import find_score_columns, is_named_as_score_of
-from bayescost_cli.inputs.scores.header_row import doubtful_cells, object_to
-from bayescost_cli.inputs.scores.looks import Look, look_of
+from bayescost_cli.inputs.scores.hints import Scale, guess_scale
 from bayescost_cli.inputs.scores.options import ScoreOptions
 from bayescost_cli.inputs.vocabulary import Vocabulary
 from bayescost_cli.rule.posteriors import ScoreKind
@@ -144,10 +144,10 @@ def _score_options(
             scores = [sample[column] for column in columns]
             if sum_to_one(scores):
                 return options
-            look = look_of(np.array(scores), columns)
-            if look is Look.LOGITS or all("logit" in column.lower() for column in columns):
+            scale = guess_scale(np.array(scores), columns)
+            if scale is Scale.LOGITS or all("logit" in column.lower() for column in columns):
                 return replace(options, scores=ScoreKind.LOGIT)
-            if look is not Look.RESIDUALS and not any((values < 0).any() for values in scores):
+            if scale is not Scale.RESIDUALS and not any((values < 0).any() for values in scores):
                 return replace(options, normalize=True)
     return _lone_score(classes, sample) if len(classes) == 2 else None
 

@@ -15,9 +15,8 @@ import yaml
 from bayescost_cli.commands.price.yaml_text import NotEditableError, YamlText, flow
 from bayescost_cli.core.errors import BayescostError, Place, Warn, printable
 from bayescost_cli.costs.constraints import Constraint
-from bayescost_cli.costs.document import Entry, read_document
+from bayescost_cli.costs.document import Entry, decode, read_document
 from bayescost_cli.costs.file import CostFile, parse_cost_file
-from bayescost_cli.costs.saved_text import decode
 from bayescost_cli.costs.values import read_formula
 
 _ORIGIN = "# bayescost price: "

@@ -6,8 +6,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from bayescost_cli.core.errors import Place, quoted
-from bayescost_cli.costs.constraint_reader import read_constraints
-from bayescost_cli.costs.constraints import Constraint
+from bayescost_cli.costs.constraints import Constraint, read_constraints
 from bayescost_cli.costs.document import Entry
 from bayescost_cli.costs.file import CostFile
 

@@ -19,7 +19,7 @@ from bayescost_cli.commands.sql.texts import by_texts
 from bayescost_cli.commands.sql.times import seconds
 from bayescost_cli.costs.compiled import CompiledCosts
 from bayescost_cli.costs.formula.evaluate import evaluate
-from bayescost_cli.costs.formula.language import (
+from bayescost_cli.costs.formula.tree import (
     Apply,
     ByText,
     Column,

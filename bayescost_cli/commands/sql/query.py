@@ -15,8 +15,7 @@ from bayescost_cli.costs.constraints import Constraint
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.inputs.formulas import FormulaColumns
 from bayescost_cli.inputs.output_columns import DECISION, EXPECTED_COST
-from bayescost_cli.inputs.posteriors import score_readers
-from bayescost_cli.inputs.priors import log_factors, priors_in_force
+from bayescost_cli.inputs.posteriors import log_factors, priors_in_force, score_readers
 from bayescost_cli.inputs.scores.options import ScoreOptions
 from bayescost_cli.tables.header import Header
 

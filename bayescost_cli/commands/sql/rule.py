@@ -21,8 +21,8 @@ from bayescost_cli.commands.sql.nodes import (
 from bayescost_cli.commands.sql.texts import by_texts
 from bayescost_cli.core.texts import ANY_OTHER
 from bayescost_cli.costs.constraints import Constraint
-from bayescost_cli.costs.formula.language import Formula
-from bayescost_cli.costs.formula.one_for_all import Cells
+from bayescost_cli.costs.formula.cells import Cells
+from bayescost_cli.costs.formula.tree import Formula
 
 ByClass = Mapping[int, Value]
 

@@ -1,11 +1,17 @@
 """Finding each class's score column by name, never by position."""
 
 import re
-import shlex
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from bayescost_cli.core.errors import BayescostError, UsageError, choices, listed, printable, quoted
+from bayescost_cli.core.errors import (
+    BayescostError,
+    UsageError,
+    choices,
+    listed,
+    quoted,
+    shell_word,
+)
 from bayescost_cli.core.texts import NO, YES, yes_or_no
 from bayescost_cli.inputs.output_columns import COST_OF
 from bayescost_cli.inputs.scores.options import ScoreOptions
@@ -127,7 +133,7 @@ def _only_pattern(header: Header, classes: Sequence[str], taken: Collection[int]
         raise _no_scores(header, classes, taken)
     if len(patterns) > 1:
         example = next((each for each in patterns if SCORE_WORD.search(each.lower())), patterns[0])
-        hint = f"choose the probabilities, as in --prob-pattern {printable(shlex.quote(example))}"
+        hint = f"choose the probabilities, as in --prob-pattern {shell_word(example)}"
         raise BayescostError(f"several sets of columns could be the scores: {listed(patterns)}", hint=hint)
     return patterns[0]
 
@@ -141,7 +147,7 @@ def _no_scores(header: Header, classes: Sequence[str], taken: Collection[int]) -
             f"{name}={column}" for name in classes for column in free if is_named_as_score_of(name, column)
         ]
         example = likely[0] if len(likely) == 1 else example
-    flag = f"--prob {printable(shlex.quote(example))}" + ("" if len(classes) == 2 else " for each class")
+    flag = f"--prob {shell_word(example)}" + ("" if len(classes) == 2 else " for each class")
     return NoScoresError(
         message, hint=f"pass {flag}, --prob-pattern 'p_{{}}', --prob-vector COLUMN or --model"
     )

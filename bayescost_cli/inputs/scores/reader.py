@@ -6,14 +6,18 @@ from functools import cache
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices, Mask, any_of, total
-from bayescost_cli.core.errors import UsageError, Warn, listed, quoted
+from bayescost_cli.core.errors import UsageError, Warn, listed, quoted_cell
 from bayescost_cli.inputs.rows import Rows
-from bayescost_cli.inputs.scores.cells import ScoreCells
+from bayescost_cli.inputs.scores.checks import (
+    CrossChecks,
+    doubtful_cells,
+    names_a_column_of_numbers,
+    object_to,
+)
 from bayescost_cli.inputs.scores.columns import find_score_columns
-from bayescost_cli.inputs.scores.header_row import doubtful_cells, names_a_column_of_numbers, object_to
-from bayescost_cli.inputs.scores.looks import Look, look_of
+from bayescost_cli.inputs.scores.hints import scale_hint
 from bayescost_cli.inputs.scores.options import ACTION, ScoreOptions
-from bayescost_cli.inputs.scores.witnesses import Witnesses
+from bayescost_cli.inputs.scores.vectors import ScoreCells
 from bayescost_cli.inputs.vocabulary import Vocabulary
 from bayescost_cli.inputs.watches import InMostRows
 from bayescost_cli.rule.posteriors import SUM_TOLERANCE, ScoreKind, bayes, log
@@ -49,7 +53,7 @@ class ScoreReader:
         self._is_lone = len(self.columns.by_class) == 1
         self._may_be_top_score = self._is_lone and action is None
         self._header_is_sure = options.names_columns or bool(taken)  # the job names one of its columns
-        self._witnesses = Witnesses(header, self._classes, self.columns, taken)
+        self._cross_checks = CrossChecks(header, self._classes, self.columns, taken)
         if self.columns.strays and not options.must_sum_to_one:
             warn(f"ignoring {listed(self.columns.strays)}: named like the scores, but for no scored class")
 
@@ -65,7 +69,7 @@ class ScoreReader:
             cells = doubtful_cells(layout, self._names, self._options)
             if cells and not names_a_column_of_numbers(first_rows()):
                 object_to(layout, cells, warn)
-        return self._witnesses.call(table.layouts, first_rows, warn)
+        return self._cross_checks.start(table.layouts, first_rows, warn)
 
     def probabilities(self, rows: Rows) -> Floats:
         """Each row rescaled to sum to 1, with no prior applied."""
@@ -79,7 +83,7 @@ class ScoreReader:
             rows.refuse(sums == 0, lambda _, row: _IMPOSSIBLE)
             rows.refuse(sums == np.inf, lambda _, row: Fault("the scores are too large to add up"))
         if self._may_be_top_score:
-            self._witnesses.watch_lone(rows, scores)
+            self._cross_checks.watch_lone(rows, scores)
         return scores / sums
 
     def log_scores(self, rows: Rows) -> Floats:
@@ -111,7 +115,7 @@ class ScoreReader:
             scores[index] = rows.numbers(column)
             if self._is_lone:
                 scores[1 - index] = 0 if self.kind.is_log else self._rest(scores[index])
-        cure = cache(lambda: self._cure(scores[list(by_class)]))
+        cure = cache(lambda: scale_hint(scores[list(by_class)], self._names, self.kind))
         if not (valid := self._valid(scores)).all():
             for index, column in by_class.items():
                 self._refuse_cells(rows, any_of(~valid) if self._is_lone else ~valid[index], column, cure)
@@ -121,10 +125,10 @@ class ScoreReader:
         cells = ScoreCells(rows, self._classes, column, self.columns.classes)
         scores, count = cells.scores, len(cells.scores)
         unlisted = count - cells.listed.sum(axis=0)
-        cure = cache(lambda: self._cure(scores[:, unlisted == 0]))
+        cure = cache(lambda: scale_hint(scores[:, unlisted == 0], self._names, self.kind))
 
         def unreadable(rows: Rows, row: int) -> Fault:
-            text = quoted(cell) if (cell := rows.cell(column, row)).strip() else "an empty cell"
+            text = quoted_cell(rows.cell(column, row))
             if unlisted[row] < count:
                 hint = cure() if (scores[:, row] < 0).any() else None
             else:
@@ -135,7 +139,7 @@ class ScoreReader:
         rows.refuse((unlisted == count) | any_of(~self._valid(scores)), unreadable)
         if unlisted.any():
             self._share_the_rest(rows, cells, unlisted, column)
-        self._witnesses.watch_vectors(rows, cells)
+        self._cross_checks.watch_vectors(rows, cells)
         return scores, cure
 
     def _share_the_rest(self, rows: Rows, cells: ScoreCells, unlisted: Indices, column: int) -> None:
@@ -170,22 +174,6 @@ class ScoreReader:
             return fault._replace(hint=cure()) if np.isfinite(rows.numbers(column)[row]) else fault
 
         rows.refuse(invalid, why)
-
-    def _cure(self, scores: Floats) -> str | None:
-        look = look_of(scores, self._names)
-        if self.kind.is_likelihood:
-            are_logs = look is Look.LOGITS or (scores < 0).mean() > 0.5
-            return "pass --scores log-likelihood if the scores are logarithms" if are_logs else None
-        if look is Look.PERCENTAGES and self._is_lone:
-            return "if the scores are percentages, write them with % or divide them by 100"
-        if look is Look.LOGITS and self._is_lone:
-            caution = ", but not for a lone log-probability: that needs the other class's too"
-            return "pass --scores logit if the scores are log-odds" + ("" if (scores > 0).any() else caution)
-        return {
-            Look.PERCENTAGES: "the scores look like percentages: pass --normalize",
-            Look.LOGITS: "pass --scores logit if the scores are logits or log-probabilities",
-            Look.RESIDUALS: "these look like residuals or margins: name the probabilities with --prob",
-        }.get(look)
 
     def _wrong_sum(self, found: float, cure: str | None) -> Fault:
         if cure is None:

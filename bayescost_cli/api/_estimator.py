@@ -10,7 +10,6 @@ import pandas as pd
 from bayescost_cli.core.errors import BayescostError, UsageError, choices, listed, quoted
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.inputs.scores.options import ScoreOptions
-from bayescost_cli.inputs.scores.stated_order import order_of
 from bayescost_cli.inputs.vocabulary import Vocabulary
 
 
@@ -36,8 +35,8 @@ def with_scores(
                 f"model must be a model file or a fitted classifier, and this {kind} has no {name}"
             )
     classes = [str(name) for name in estimator.classes_]
-    scored = [costs.classes[index] for index in costs.scored]
-    if (order := order_of(scored, Vocabulary(classes, "classes"))) is None:
+    scored = costs.scored_classes
+    if (order := Vocabulary(classes, "classes").order_of(scored)) is None:
         message = f"the estimator's classes are {listed(classes)}, but {costs.source} has {listed(scored)}"
         raise BayescostError(
             message, hint="use the same classes in both, and list under unscored those that it lacks"

@@ -1,4 +1,4 @@
-"""The text in a cost formula: lists, dates, lookups, `truth` and `action`. It all becomes numbers."""
+"""Parsing a whole formula. Its texts, lists, dates, lookups, `truth` and `action` all become numbers."""
 
 import ast
 import math
@@ -9,7 +9,8 @@ from dataclasses import dataclass, field, replace
 from bayescost_cli.core.errors import BayescostError, Place, choices, quoted
 from bayescost_cli.core.texts import Names, text_key
 from bayescost_cli.costs.axis import Axis
-from bayescost_cli.costs.formula.language import Apply, ByName, ByText, Formula, Node, Number, Parser, Time
+from bayescost_cli.costs.formula.arithmetic import ArithmeticParser
+from bayescost_cli.costs.formula.tree import Apply, ByName, ByText, Formula, Node, Number, Time
 from bayescost_cli.costs.lookups import Lookup, Value
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.cells.numbers import NumberStyle
@@ -56,7 +57,7 @@ class _Options:
         return self.node([math.nan if value is None else numbers[value] for value in self.values])
 
 
-class CostParser(Parser):
+class FormulaParser(ArithmeticParser):
     def __init__(self, text: str, place: Place, scope: Scope) -> None:
         super().__init__(text, place, scope.params)
         self._scope = scope

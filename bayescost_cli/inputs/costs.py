@@ -1,23 +1,30 @@
-"""A batch's costs and constraints' terms, with the rows marked for which they cannot be worked out."""
+"""A batch's costs and its constraints' terms, under the cost file or a step of `--sweep`."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
 from functools import partial
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices, Mask, any_of
-from bayescost_cli.core.errors import quoted
+from bayescost_cli.core.errors import BayescostError, UsageError, quoted
 from bayescost_cli.costs.compiled import CompiledCosts
 from bayescost_cli.costs.file import CostFile
-from bayescost_cli.costs.formula.language import Formula
-from bayescost_cli.costs.formula.one_for_all import Cells
-from bayescost_cli.costs.params import RowValues
+from bayescost_cli.costs.formula.cells import Cells
+from bayescost_cli.costs.formula.evaluate import RowValues
+from bayescost_cli.costs.formula.tree import Formula
 from bayescost_cli.inputs.formulas import FormulaColumns
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.optimize.usage import Terms
 from bayescost_cli.rule.matrix import CostMatrix
 from bayescost_cli.tables.batch import Fault
+from bayescost_cli.tables.cells.numbers import NumberStyle
 from bayescost_cli.tables.header import Header
+
+MOST_STEPS = 1000
+
+_SWEEP_EXAMPLE = "as in fee=2,5,30, or fee=2:30:4 for 2 to 30 in steps of 4"
 
 
 class CostReader:
@@ -91,3 +98,48 @@ def _negative(what: str, formula: Formula, values: Floats, _: Rows, row: int) ->
     return Fault(
         f"{what} cannot be negative, but {quoted(formula.text)} ({formula.place}) is {values[row]:g}"
     )
+
+
+class SweepStep:
+    def __init__(self, header: Header, costs: CostFile, param: str, text: str) -> None:
+        self.param = param
+        self.value = _swept_number(param, text)
+        changed = costs.with_params({param: text}, "--sweep")
+        try:
+            self.costs = CostReader(header, changed)
+        except BayescostError as error:
+            raise UsageError(f"with --sweep {param}={text}, {error.headline}", hint=error.hint) from None
+
+
+def sweep_steps(header: Header, costs: CostFile, sweep: Mapping[str, Sequence[str]]) -> list[SweepStep]:
+    steps = [
+        (param, value)
+        for param, texts in sweep.items()
+        for text in texts
+        for value in _swept_values(param, text)
+    ]
+    return [SweepStep(header, costs, param, text) for param, text in steps]
+
+
+def _swept_number(param: str, text: str) -> float:
+    if not math.isfinite(value := NumberStyle().read_one(text)):
+        raise UsageError(f"--sweep {param}: {quoted(text)} is not a number", hint=_SWEEP_EXAMPLE)
+    return value
+
+
+def _swept_values(param: str, text: str) -> list[str]:
+    """A range includes both its ends. It is stepped in decimals, so 0.1 three times is 0.3."""
+    if ":" not in text:
+        return [text]
+    if len(parts := text.split(":")) != 3:
+        raise UsageError(f"--sweep {param}: {quoted(text)} is not FROM:TO:STEP", hint=_SWEEP_EXAMPLE)
+    first, last, step = (Decimal(repr(_swept_number(param, part))) for part in parts)
+    if not step or (step < 0 and last > first):
+        raise UsageError(
+            f"--sweep {param}: the step of {quoted(text)} never reaches its end", hint=_SWEEP_EXAMPLE
+        )
+    step = step.copy_sign(last - first)
+    if (steps := math.ceil((last - first) / step)) > MOST_STEPS:
+        message = f"--sweep {param}: {quoted(text)} has more steps than the limit of {MOST_STEPS:,}"
+        raise UsageError(message, hint="take larger steps")
+    return [*(str(first + number * step) for number in range(steps)), str(last)]

@@ -1,122 +1,19 @@
-"""The formula language. Parsing lets through only what is listed here; nothing is ever `eval`ed."""
+"""Parsing a formula's arithmetic. Only what is listed here gets through; nothing is ever `eval`ed."""
 
 import ast
 import math
 import re
 import warnings
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection
 from itertools import accumulate, pairwise
 
 from bayescost_cli.core.errors import BayescostError, Place, choices, quoted
-from bayescost_cli.core.texts import answer_aliases, fold, text_key
-from bayescost_cli.costs.saved_text import CURLY_QUOTES, CURLY_QUOTES_HINT
+from bayescost_cli.costs.formula.tree import Apply, Column, Formula, Node, Number, Param
 
 MOST_NESTING = 100
 MOST_CHARACTERS = 100_000
-
-
-@dataclass(frozen=True)
-class Number:
-    value: float
-
-
-@dataclass(frozen=True)
-class Param:
-    name: str
-
-
-@dataclass(frozen=True)
-class Column:
-    """A column read as a number."""
-
-    name: str
-
-
-@dataclass(frozen=True)
-class Time:
-    """A column read as seconds since 1970."""
-
-    name: str
-
-
-@dataclass(frozen=True, eq=False)
-class ByText:
-    """A number that depends on a column's text. All text in a formula comes down to this, or to `ByName`."""
-
-    name: str
-    values: Mapping[str, float]  # by `text_key`; NaN is undefined
-    otherwise: float
-    written: str  # the part of the formula that it stands for
-
-
-@dataclass(frozen=True, eq=False)
-class ByName:
-    """A number for each class, or for each action."""
-
-    of_truth: bool
-    values: tuple[float, ...]  # NaN is undefined
-    written: str
-
-
-@dataclass(frozen=True)
-class Apply:
-    """An operator or a function. `+`, `min`, `max`, `and` and `or` take any number of arguments.
-
-    Comparisons give 1 or 0, and any number but 0 is true. `if` takes (condition, then, otherwise).
-    A step that is not finite is undefined, and so is all that depends on it; as in Python, `if`,
-    `and` and `or` do not depend on an argument that they skip.
-    """
-
-    operator: str
-    arguments: tuple["Node", ...]
-
-
-Read = Column | Time | ByText
-Leaf = Number | Param | ByName | Read
-Node = Leaf | Apply
-
-
-@dataclass(frozen=True)
-class Formula:
-    text: str
-    tree: Node
-    place: Place
-
-    def resolved(self) -> float | str:
-        """As a JSON value that reads back as the same formula."""
-        return self.tree.value if isinstance(self.tree, Number) else self.text
-
-    def leaves(self) -> Iterator[Leaf]:
-        pending = [self.tree]
-        while pending:
-            node = pending.pop()
-            if isinstance(node, Apply):
-                pending.extend(reversed(node.arguments))
-            else:
-                yield node
-
-
-class NamedTexts:
-    """The texts that some formulas name for each column, by `text_key`."""
-
-    def __init__(self, reads: Iterable[Read]) -> None:
-        named = defaultdict[str, set[str]](set)
-        for read in reads:
-            if isinstance(read, ByText):
-                named[fold(read.name)].update(read.values)
-        self._named = {column: frozenset(keys) for column, keys in named.items()}
-
-    def of(self, column: str) -> frozenset[str]:
-        return self._named.get(fold(column), frozenset())
-
-    def aliases(self, column: str) -> dict[str, str]:
-        return answer_aliases(self.of(column))
-
-    def number(self, read: ByText, cell: str) -> float:
-        key = text_key(cell)
-        return read.values.get(self.aliases(read.name).get(key, key), read.otherwise)
+CURLY_QUOTES = "\u201c\u201d\u201e\u2018\u2019"
+CURLY_QUOTES_HINT = "use straight quotes (\"), not a word processor's curly ones"
 
 
 _OPERATORS: dict[type[ast.AST], str] = {
@@ -152,7 +49,7 @@ def _with_plain_spaces(text: str) -> str:
     return _QUOTED_TEXT_OR_ODD_SPACE.sub(lambda found: found[1] or " ", one_line)
 
 
-class Parser:
+class ArithmeticParser:
     """Turns one formula into a tree. A name is a param if it is listed, else a column."""
 
     def __init__(self, text: str, place: Place, params: Collection[str] = ()) -> None:

@@ -9,9 +9,8 @@ import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices
 from bayescost_cli.core.errors import BayescostError, quoted
-from bayescost_cli.costs.formula.evaluate import Value, evaluate
-from bayescost_cli.costs.formula.language import Apply, ByName, Formula, Node, Number, Param
-from bayescost_cli.costs.params import RowValues
+from bayescost_cli.costs.formula.evaluate import RowValues, Value, evaluate
+from bayescost_cli.costs.formula.tree import Apply, ByName, Formula, Node, Number, Param
 from bayescost_cli.rule.matrix import CostMatrix
 
 MOST_ROW_CELLS = 10_000

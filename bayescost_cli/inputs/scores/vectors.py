@@ -1,17 +1,32 @@
-"""Scores that share a cell: in class order, under their classes' names, or beside a column of them."""
+"""Scores that share a cell. Without names they are in the cost file's order, unless the input denies it."""
 
-from collections.abc import Sequence
+import json
+import re
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Mask
-from bayescost_cli.core.errors import choices, counted, quoted
+from bayescost_cli.core.errors import (
+    BayescostError,
+    Place,
+    Warn,
+    choices,
+    counted,
+    listed,
+    quoted,
+    shell_word,
+)
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.inputs.vocabulary import Vocabulary
 from bayescost_cli.tables import arrow
-from bayescost_cli.tables.batch import Fault
-from bayescost_cli.tables.cells.vectors import Vectors, read_names, read_vectors
+from bayescost_cli.tables.batch import Batch, Fault, Layout
+from bayescost_cli.tables.cells.vectors import Vectors, names_in, read_names, read_vectors
+
+_SPARK_SCHEMA = b"org.apache.spark.sql.parquet.row.metadata"
+_SPARK_UNSEEN = "__unknown"  # what a StringIndexer that keeps invalid values adds at the end
+_OUTCOME = re.compile("label|pred|target|class|outcome", re.IGNORECASE)
 
 
 class ScoreCells:
@@ -96,3 +111,61 @@ def _only(vectors: Vectors, rows: Mask) -> Vectors:
     items = np.repeat(rows, vectors.lengths)
     names = None if vectors.names is None else arrow.select(vectors.names, items)
     return Vectors(vectors.lengths * rows, vectors.numbers[items], names)
+
+
+def class_lists(batch: Batch, columns: Sequence[int], classes: Vocabulary) -> list[int]:
+    """Those of these columns in which some row lists all the classes."""
+    return [
+        column
+        for column in columns
+        if any(classes.order_of(names_in(text)) for text in arrow.distinct(batch.text(column))[0])
+    ]
+
+
+def refuse_other_orders(rows: Rows, by_position: Mask, column: int, classes: Vocabulary) -> None:
+    texts, positions = arrow.distinct(rows.text(column))
+    is_other = np.array([_is_other(classes.order_of(names_in(text))) for text in texts], np.bool_)
+
+    def why(rows: Rows, row: int) -> Fault:
+        message = f"{quoted(rows.cell(column, row))} is not the cost file's order, {listed(classes.names)}"
+        flag = f"--prob-classes {shell_word(rows.names[column])}"
+        return Fault(message, f"if the scores are in this order, pass {flag}", column)
+
+    rows.refuse(is_other[positions] & by_position, why)
+
+
+def check_indexed_order(layout: Layout, classes: Vocabulary, warn: Warn) -> None:
+    """Spark numbers classes by frequency, and keeps their names with the column that it indexed."""
+    stated = indexed_outcomes(layout, lambda names: classes.order_of(names) is not None)
+    others = {name: order for name, names in stated.items() if _is_other(order := classes.order_of(names))}
+    if not others:
+        return
+    name, order = next(iter(others.items()))
+    theirs = ", ".join(quoted(classes.names[code]) for code in order or ())
+    message = f"Spark's metadata on {quoted(name)} orders the classes {theirs}, unlike the cost file"
+    if len(others) == len(stated):
+        hint = f"if that is the column of labels, write classes: [{theirs}] in the cost file"
+        raise BayescostError(message, Place(layout.file), hint)
+    warn(f"{layout.file}: {message}; if that is the column of labels, the scores are misread")
+
+
+def indexed_outcomes(layout: Layout, fit: Callable[[list[str]], bool]) -> dict[str, list[str]]:
+    """The indexed columns whose values `fit`. A feature's may too, so a label's name is preferred."""
+    found = {name: values for name, values in _indexed_columns(layout) if fit(values)}
+    return {name: values for name, values in found.items() if _OUTCOME.search(name)} or found
+
+
+def _is_other(order: list[int] | None) -> bool:
+    return order is not None and order != sorted(order)
+
+
+def _indexed_columns(layout: Layout) -> Iterator[tuple[str, list[str]]]:
+    """Each column that Spark indexed, with the values that 0, 1 and so on stand for."""
+    metadata = (layout.schema is not None and layout.schema.metadata) or {}
+    try:
+        fields = json.loads(metadata.get(_SPARK_SCHEMA, "{}")).get("fields", [])
+        for field in fields:
+            if values := field.get("metadata", {}).get("ml_attr", {}).get("vals"):
+                yield str(field["name"]), [str(value) for value in values if value != _SPARK_UNSEEN]
+    except (ValueError, AttributeError, KeyError, TypeError):  # not what Spark writes, so it states nothing
+        return

@@ -1,0 +1,110 @@
+"""What a formula is once it is parsed: a tree whose leaves are numbers, params and reads of columns."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+from bayescost_cli.core.errors import Place
+from bayescost_cli.core.texts import answer_aliases, fold, text_key
+
+
+@dataclass(frozen=True)
+class Number:
+    value: float
+
+
+@dataclass(frozen=True)
+class Param:
+    name: str
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column read as a number."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class Time:
+    """A column read as seconds since 1970."""
+
+    name: str
+
+
+@dataclass(frozen=True, eq=False)
+class ByText:
+    """A number that depends on a column's text. All text in a formula comes down to this, or to `ByName`."""
+
+    name: str
+    values: Mapping[str, float]  # by `text_key`; NaN is undefined
+    otherwise: float
+    written: str  # the part of the formula that it stands for
+
+
+@dataclass(frozen=True, eq=False)
+class ByName:
+    """A number for each class, or for each action."""
+
+    of_truth: bool
+    values: tuple[float, ...]  # NaN is undefined
+    written: str
+
+
+@dataclass(frozen=True)
+class Apply:
+    """An operator or a function. `+`, `min`, `max`, `and` and `or` take any number of arguments.
+
+    Comparisons give 1 or 0, and any number but 0 is true. `if` takes (condition, then, otherwise).
+    A step that is not finite is undefined, and so is all that depends on it; as in Python, `if`,
+    `and` and `or` do not depend on an argument that they skip.
+    """
+
+    operator: str
+    arguments: tuple["Node", ...]
+
+
+Read = Column | Time | ByText
+Leaf = Number | Param | ByName | Read
+Node = Leaf | Apply
+
+
+@dataclass(frozen=True)
+class Formula:
+    text: str
+    tree: Node
+    place: Place
+
+    def resolved(self) -> float | str:
+        """As a JSON value that reads back as the same formula."""
+        return self.tree.value if isinstance(self.tree, Number) else self.text
+
+    def leaves(self) -> Iterator[Leaf]:
+        pending = [self.tree]
+        while pending:
+            node = pending.pop()
+            if isinstance(node, Apply):
+                pending.extend(reversed(node.arguments))
+            else:
+                yield node
+
+
+class NamedTexts:
+    """The texts that some formulas name for each column, by `text_key`."""
+
+    def __init__(self, reads: Iterable[Read]) -> None:
+        named = defaultdict[str, set[str]](set)
+        for read in reads:
+            if isinstance(read, ByText):
+                named[fold(read.name)].update(read.values)
+        self._named = {column: frozenset(keys) for column, keys in named.items()}
+
+    def of(self, column: str) -> frozenset[str]:
+        return self._named.get(fold(column), frozenset())
+
+    def aliases(self, column: str) -> dict[str, str]:
+        return answer_aliases(self.of(column))
+
+    def number(self, read: ByText, cell: str) -> float:
+        key = text_key(cell)
+        return read.values.get(self.aliases(read.name).get(key, key), read.otherwise)
