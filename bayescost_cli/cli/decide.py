@@ -24,7 +24,7 @@ def decide(options: DecidingJob) -> None:
       bayescost decide scores.csv -c costs.yaml --label outcome > decisions.csv
     """
     files_read, job, table = options.files_read(), options.load(), options.table
-    gates = Gates(options.delivery.fail_if, *job.names)
+    gates = Gates(options.delivery.fail_if, job.names)
     format, rejects = format_of(options.report), options.bad_rows.rejects
     plots = PlotFolder(options.delivery.plots)
     bins = format.needs_bins or bool(plots)

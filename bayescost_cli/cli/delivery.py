@@ -8,6 +8,7 @@ from bayescost_cli.cli.console import appearance
 from bayescost_cli.cli.exits import GatesFired
 from bayescost_cli.core.errors import BayescostError, Place, UsageError
 from bayescost_cli.report.formats import ReportFormat, render
+from bayescost_cli.report.options import UsersNames
 from bayescost_cli.report.summary import Report
 from bayescost_cli.tables.io.sink import STDOUT, Outputs, Sink
 
@@ -36,8 +37,8 @@ class PlotFolder:
     def write(self, report: Report, outputs: Outputs) -> None:
         if self._name is None:
             return
+        from bayescost_cli.report.formats.page import plots_of
         from bayescost_cli.report.formats.page.canvas import to_svg_file
-        from bayescost_cli.report.formats.page.plots import plots_of
 
         drawn = {f"{name}.svg": to_svg_file(plot, name) for _, name, plot in plots_of(report)}
         try:
@@ -51,13 +52,12 @@ class PlotFolder:
 class Gates:
     """Checks the formulas at once, so that a typo fails before any row."""
 
-    def __init__(self, formulas: Sequence[str] | None, *names: Sequence[str]) -> None:
-        """`names` are the classes, actions, params, constraints, challengers and features."""
+    def __init__(self, formulas: Sequence[str] | None, names: UsersNames) -> None:
         self._gates = []
         if formulas:
             from bayescost_cli.report.gates import Gate
 
-            self._gates = [Gate(text, *names) for text in formulas]
+            self._gates = [Gate(text, names) for text in formulas]
 
     def check(self, report: Report) -> None:
         if alarms := [alarm for gate in self._gates if (alarm := gate.alarm(report.summary))]:

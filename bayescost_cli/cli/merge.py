@@ -12,7 +12,7 @@ from bayescost_cli.inputs.options import Job
 from bayescost_cli.report.formats import format_of
 from bayescost_cli.report.merging.merge import merge_reports
 from bayescost_cli.report.merging.stored import load_report
-from bayescost_cli.report.options import DeliveryOptions
+from bayescost_cli.report.options import DeliveryOptions, UsersNames
 from bayescost_cli.tables.io.sink import Outputs
 
 
@@ -40,14 +40,13 @@ def merge(job: MergeJob) -> None:
         sink = outputs.open(job.output, may_replace=job.inputs)
         result = merge_reports(map(load_report, job.inputs), console.warn)
         summary = result.summary
-        params = list(summary["run"]["params"] or ())
-        gates = Gates(
-            job.delivery.fail_if,
-            summary["classes"],
-            summary["actions"],
-            params,
-            list(summary["constraints"] or ()),
+        names = UsersNames(
+            classes=summary["classes"],
+            actions=summary["actions"],
+            params=list(summary["run"]["params"] or ()),
+            constraints=list(summary["constraints"] or ()),
         )
+        gates = Gates(job.delivery.fail_if, names)
         plots.write(result, outputs)
         write_report(result, format, sink)
     gates.check(result)

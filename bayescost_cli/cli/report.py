@@ -20,7 +20,7 @@ def report(options: DecidingJob) -> None:
       bayescost report scores.csv -c costs.yaml --label outcome -o risk.html
     """
     files_read, job = options.files_read(), options.load()
-    gates = Gates(options.delivery.fail_if, *job.names)
+    gates = Gates(options.delivery.fail_if, job.names)
     format, rejects = options.delivery.format or format_of(options.output), options.bad_rows.rejects
     plots = PlotFolder(options.delivery.plots)
     bins = format.needs_bins or bool(plots)

@@ -15,40 +15,16 @@ from bayescost_cli.core.texts import Names, on_or_off, text_key
 from bayescost_cli.costs.formula.evaluate import evaluate
 from bayescost_cli.costs.formula.parser import NO_NAMES, FormulaParser
 from bayescost_cli.costs.formula.tree import ByText, Column, Node, Number, Read
+from bayescost_cli.report.options import UsersNames
 from bayescost_cli.report.paths import Path, spell
-from bayescost_cli.report.schema import (
-    ActionName,
-    ChallengerName,
-    ClassName,
-    ConstraintName,
-    FeatureName,
-    ParamName,
-    Summary,
-)
+from bayescost_cli.report.schema import Summary
 from bayescost_cli.tables.cells.times import read_time
 
 
 class Gate:
-    def __init__(
-        self,
-        text: str,
-        classes: Sequence[str],
-        actions: Sequence[str],
-        params: Sequence[str],
-        constraints: Sequence[str] = (),
-        challengers: Sequence[str] = (),
-        features: Sequence[str] = (),
-    ) -> None:
+    def __init__(self, text: str, names: UsersNames) -> None:
         """Raises UsageError for a path that no report with these names can have."""
-        parser = _PathParser(text, Place("--fail-if"))
-        self._names: dict[object, Sequence[str]] = {
-            ClassName: classes,
-            ActionName: actions,
-            ParamName: params,
-            ConstraintName: constraints,
-        }
-        others = {ChallengerName: challengers, FeatureName: features}
-        self._names |= {kind: names for kind, names in others.items() if names}
+        parser, self._names = _PathParser(text, Place("--fail-if")), names.by_type()
         try:
             self._formula = parser.parse()
             self._paths = parser.paths
@@ -61,7 +37,7 @@ class Gate:
             raise UsageError(error.message, Place("--fail-if"), error.hint) from None
 
     def alarm(self, summary: Summary) -> str | None:
-        """One line that gives the figures, if the gate fires."""
+        """Gives one line with the figures, if the gate fires."""
         values = {name: _look_up(summary, path) for name, path in self._paths.items()}
         opening = f"--fail-if {printable(self._formula.text)} fired: "
         for name, value in values.items():
@@ -128,7 +104,7 @@ class _PathParser(FormulaParser):
         return super().convert(node, depth) if truth is None else Number(float(truth))
 
     def _truth(self, node: ast.expr) -> bool | None:
-        """As JSON spells them, for such figures as `met`."""
+        """They are spelled as in JSON, for such figures as `met`."""
         return on_or_off(self.as_typed(node), ["true"])
 
     def name_of(self, node: ast.expr) -> str | None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bayescost_cli.core import flags
+from bayescost_cli.report import schema
 from bayescost_cli.report.formats import ReportFormat
 
 
@@ -20,3 +21,25 @@ class DeliveryOptions:
     fail_if: Sequence[str] = flags.repeated(
         "FORMULA", "Exit with 3 if this is true of the JSON report. Repeatable."
     )
+
+
+@dataclass(frozen=True, kw_only=True)
+class UsersNames:
+    """The names that the paths in `--fail-if` may have as keys."""
+
+    classes: Sequence[str]
+    actions: Sequence[str]
+    params: Sequence[str] = ()
+    constraints: Sequence[str] = ()
+    challengers: Sequence[str] = ()  # with none of these, or no features, any such name will do
+    features: Sequence[str] = ()
+
+    def by_type(self) -> dict[object, Sequence[str]]:
+        if_any = {schema.ChallengerName: self.challengers, schema.FeatureName: self.features}
+        return {
+            schema.ClassName: self.classes,
+            schema.ActionName: self.actions,
+            schema.ParamName: self.params,
+            schema.ConstraintName: self.constraints,
+            **{kind: names for kind, names in if_any.items() if names},
+        }

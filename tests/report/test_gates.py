@@ -4,6 +4,7 @@ import pytest
 from bayescost_cli import api
 from bayescost_cli.core.errors import UsageError
 from bayescost_cli.report.gates import Gate
+from bayescost_cli.report.options import UsersNames
 
 from support import PATIENTS, parse_csv, parse_json
 
@@ -17,7 +18,7 @@ def summary():
 
 
 def gate(text):
-    return Gate(text, ["0", "1"], ["pass", "look"], ["fee"])
+    return Gate(text, UsersNames(classes=["0", "1"], actions=["pass", "look"], params=["fee"]))
 
 
 @pytest.mark.parametrize(

@@ -10,11 +10,10 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
+from bayescost_cli.core.digits import chance
 from bayescost_cli.report.formats import ReportFormat, render
-from bayescost_cli.report.formats.page.baselines import baseline_bars
 from bayescost_cli.report.formats.page.canvas import shortened
-from bayescost_cli.report.formats.page.cells import cell_costs
-from bayescost_cli.report.formats.page.probability_axis import chance
+from bayescost_cli.report.formats.page.costs import baseline_bars, cell_costs
 from bayescost_cli.report.merging.stored import load_report
 from bayescost_cli.report.summary import summarize
 from bayescost_cli.report.topics.calibration.reliability import pool

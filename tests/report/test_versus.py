@@ -8,6 +8,7 @@ from scipy.special import expit, logit
 from bayescost_cli import api
 from bayescost_cli.core.errors import UsageError
 from bayescost_cli.report.gates import Gate
+from bayescost_cli.report.options import UsersNames
 
 from support import parse_csv
 
@@ -180,11 +181,11 @@ def test_the_csv_keeps_a_challengers_name_apart_from_the_keys(work):
 
 
 def test_a_gate_knows_the_challengers():
-    names = ["ok", "fraud"], ["pass", "check"], [], [], ["exact"]
+    names = UsersNames(classes=["ok", "fraud"], actions=["pass", "check"], challengers=["exact"])
     found = report(payments(), label="y", versus="exact")
-    assert Gate('contest.verdict == "challenger" and versus.exact.saving.mean < 0', *names).alarm(found)
+    assert Gate('contest.verdict == "challenger" and versus.exact.saving.mean < 0', names).alarm(found)
     with pytest.raises(UsageError, match='versus has no "exakt"'):
-        Gate("versus.exakt.changed > 0", *names)
+        Gate("versus.exakt.changed > 0", names)
 
 
 def test_a_model_file_can_challenge():

@@ -13,7 +13,7 @@ from bayescost_cli.inputs.options import BadRowOptions, CostOptions, TableJob, T
 from bayescost_cli.inputs.output_columns import ColumnOptions, Extra
 from bayescost_cli.inputs.scores.options import ScoreOptions
 from bayescost_cli.inputs.stored_model import StoredModel
-from bayescost_cli.report.options import DeliveryOptions
+from bayescost_cli.report.options import DeliveryOptions, UsersNames
 
 if TYPE_CHECKING:  # most runs should not wait for these
     from bayescost_cli.models.features import Feature
@@ -138,18 +138,14 @@ class LoadedJob:
                 raise UsageError("--weight-by-evidence goes with neither --weight nor estimated priors")
 
     @property
-    def names(self) -> tuple[Sequence[str], ...]:
-        """The user's own names that a gate may use as keys."""
-        costs = self.costs
-        challengers = [*self.options.analysis.versus, *self.challenger_models]
-        features = [feature.name for feature in self.features]
-        return (
-            costs.classes,
-            costs.actions,
-            list(costs.params),
-            list(costs.constraints),
-            challengers,
-            features,
+    def names(self) -> UsersNames:
+        return UsersNames(
+            classes=self.costs.classes,
+            actions=self.costs.actions,
+            params=list(self.costs.params),
+            constraints=list(self.costs.constraints),
+            challengers=[*self.options.analysis.versus, *self.challenger_models],
+            features=[feature.name for feature in self.features],
         )
 
     @property

@@ -23,7 +23,7 @@ class ReportFormat(StrEnum):
 
     @property
     def needs_bins(self) -> bool:
-        """For the curves. JSON does too, as it may be merged into a page."""
+        """The curves are drawn from them. JSON has them too, as it may be merged into a page."""
         return self in (ReportFormat.JSON, ReportFormat.CSV, ReportFormat.HTML)
 
 

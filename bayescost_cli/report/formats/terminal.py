@@ -47,7 +47,7 @@ def _lines(section: Section, width: int) -> Iterator[_Line]:
 
 
 def _wrap(text: str, width: int) -> list[str]:
-    """By the cells that characters take on a screen. A word that is longer than a line is folded."""
+    """The width is in the cells that characters take on a screen. A longer word is folded."""
     lines = [""]
     for word in _WORD.findall(printable(text)):
         if cell_len(lines[-1] + word.rstrip()) <= width:

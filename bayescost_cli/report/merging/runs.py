@@ -71,4 +71,6 @@ def _facts(run: Run) -> Mapping[str, Any]:
 
 
 def _brief(value: str) -> str:
-    return "none" if value == "null" else value if len(value) <= 60 else value[:57] + "..."
+    if value == "null":
+        return "none"
+    return value if len(value) <= 60 else value[:57] + "..."

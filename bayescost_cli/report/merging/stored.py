@@ -1,8 +1,10 @@
 """Reading a JSON report back."""
 
 import json
+import math
 from dataclasses import dataclass
-from typing import Any
+from types import NoneType, UnionType
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints, is_typeddict
 
 import numpy as np
 
@@ -10,7 +12,6 @@ import bayescost_cli.report.counting  # noqa: F401  # a tally is read by the top
 from bayescost_cli.core.errors import BayescostError, Place
 from bayescost_cli.core.flags.forms import join_list
 from bayescost_cli.core.texts import Names
-from bayescost_cli.report.merging.shapes import conform
 from bayescost_cli.report.schema import FORMAT, Setting, SweepStep
 from bayescost_cli.report.tally import VERSION, Tally
 from bayescost_cli.tables.io.source import read_whole
@@ -45,7 +46,7 @@ def parse_report(data: bytes, name: str) -> StoredReport:
 
 
 def _checked(stored: dict[str, Any], name: str) -> StoredReport:
-    setting: Setting = conform(stored, Setting)
+    setting: Setting = _conform(stored, Setting)
     tally = Tally.from_json(stored["tally"], [setting["classes"], setting["actions"]])
     _catch_up(setting, tally, stored["sweep"])
     classes, priors, steps = set(setting["classes"]), setting["priors"], setting["sweep"]
@@ -76,3 +77,24 @@ def _as_typed(value: Any) -> Any:
         f"{name}={join_list(map(str, item)) if isinstance(item, list) else item}"
         for name, item in value.items()
     ]
+
+
+def _conform(value: Any, kind: Any) -> Any:
+    """Drops the keys that the type does not know, and fills those that it may lack with None."""
+    origin, arguments = get_origin(kind), get_args(kind)
+    if kind is Any:
+        return value
+    if origin in (Union, UnionType):
+        [other] = (option for option in arguments if option is not NoneType)
+        return None if value is None else _conform(value, other)
+    if is_typeddict(kind) and isinstance(value, dict):
+        return {key: _conform(value.get(key), inner) for key, inner in get_type_hints(kind).items()}
+    if origin is dict and isinstance(value, dict):
+        return {key: _conform(item, arguments[1]) for key, item in value.items()}
+    if origin in (list, tuple) and isinstance(value, list):
+        return origin(_conform(item, arguments[0]) for item in value)
+    if kind is float and type(value) in (int, float) and math.isfinite(value):
+        return value
+    if (type(value) is kind and kind is not float) or (origin is Literal and value in arguments):
+        return value
+    raise ValueError(kind)

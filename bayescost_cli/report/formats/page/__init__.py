@@ -1,21 +1,65 @@
-"""The report as one HTML page that needs no script and no other file."""
+"""The report as one HTML page that needs no script and no other file, and the list of its plots."""
 
+import re
 from collections.abc import Container, Iterator, Sequence
 from importlib.resources import files
+from typing import NamedTuple
 
+import numpy as np
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
 from bayescost_cli.core.errors import printable
 from bayescost_cli.report.document import Command, Section, TextTable
-from bayescost_cli.report.formats.page.canvas import to_svg
-from bayescost_cli.report.formats.page.plots import Placed, plots_of
+from bayescost_cli.report.formats.page.backtest import backtest_plots
+from bayescost_cli.report.formats.page.canvas import Plot, to_svg
+from bayescost_cli.report.formats.page.costs import baselines_plot, cells_plot
+from bayescost_cli.report.formats.page.drift import drift_plots
+from bayescost_cli.report.formats.page.scores import reliability_plot, threshold_plot
+from bayescost_cli.report.formats.page.sweep import sweep_plots
+from bayescost_cli.report.formats.page.versus import versus_plot
 from bayescost_cli.report.summary import Report
 
+_LONGEST_NAME = 50
 _PLOT_SECTIONS = (
     Section("Can the scores be trusted", [], "reliability"),
     Section("Would another threshold do better", [], "threshold"),
 )
+
+
+class Placed(NamedTuple):
+    section: str  # its key
+    name: str  # unique, and fit for a file on any system
+    plot: Plot
+
+
+def plots_of(report: Report) -> list[Placed]:
+    placed: dict[str, Placed] = {}
+    with np.errstate(all="ignore"):
+        for section, wanted, plot in _plots(report) if report.summary["rows"] else ():
+            name = re.sub(r"\W+", "-", wanted)[:_LONGEST_NAME].strip("-")
+            while name.casefold() in placed:
+                name += "_"
+            placed[name.casefold()] = Placed(section, name, plot)
+    return list(placed.values())
+
+
+def _plots(report: Report) -> Iterator[tuple[str, str, Plot]]:
+    single = {
+        "versus": versus_plot,
+        "costs": baselines_plot,
+        "reliability": reliability_plot,
+        "threshold": threshold_plot,
+        "cells": cells_plot,
+    }
+    yield from ((section, section, plot) for section, make in single.items() if (plot := make(report)))
+    for section, family, plots in (
+        ("sweep", "sweep", sweep_plots(report, of_bounds=False)),
+        ("bounds", "sweep", sweep_plots(report, of_bounds=True)),
+        ("drift", "drift", drift_plots(report)),
+        ("groups", "backtest", backtest_plots(report)),
+    ):
+        yield from ((section, f"{family}-{name}", plot) for name, plot in plots)
 
 
 def render_page(title: str, sections: Sequence[Section], report: Report) -> str:
@@ -24,7 +68,7 @@ def render_page(title: str, sections: Sequence[Section], report: Report) -> str:
         plots.setdefault(placed.section, []).append(placed)
     environment = Environment(
         autoescape=True,
-        finalize=_as_text,
+        finalize=lambda value: value if isinstance(value, Markup) else printable(str(value)),
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -48,7 +92,3 @@ def _with_plot_sections(sections: Sequence[Section], plots: Container[str]) -> I
         yield section
         if section.key == "costs":
             yield from (added for added in _PLOT_SECTIONS if added.key in plots)
-
-
-def _as_text(value: object) -> object:
-    return value if isinstance(value, Markup) else printable(str(value))

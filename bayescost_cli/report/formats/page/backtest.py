@@ -5,16 +5,15 @@ from dataclasses import replace
 from itertools import accumulate
 
 from bayescost_cli.report.formats.page.canvas import Plot
-from bayescost_cli.report.formats.page.lines import (
+from bayescost_cli.report.formats.page.charts import (
     MOST_NAMED,
     LineChart,
     Series,
-    described,
     in_currency,
     of_many,
 )
 from bayescost_cli.report.layout import largest
-from bayescost_cli.report.schema import Figures, Summary
+from bayescost_cli.report.schema import Summary
 from bayescost_cli.report.summary import Report
 from bayescost_cli.report.topics.costs.rivals import fair_measure
 from bayescost_cli.report.topics.periods import Timeline, bounds_by_group, timeline_of
@@ -27,26 +26,26 @@ def backtest_plots(report: Report) -> Iterator[tuple[str, Plot]]:
     summary = report.summary
     if not (timeline := timeline_of(summary)) or len(timeline.names) < 2:
         return
-    plots, groups = _Plots(summary, timeline), list((summary["groups"] or {}).values())
-    if cost := plots.cost(groups):
+    plots = _Plots(summary, timeline)
+    if cost := plots.cost():
         yield "cost", cost
     if entrants(summary):
-        yield "versus", plots.versus(groups)
-    yield "shares", plots.shares(groups)
+        yield "versus", plots.versus()
+    yield "shares", plots.shares()
     for name, figures in (summary["constraints"] or {}).items():
         if figures["expected"] is not None:
-            yield f"constraint-{name}", plots.use(groups, name)
+            yield f"constraint-{name}", plots.use(name)
 
 
 class _Plots:
     def __init__(self, summary: Summary, timeline: Timeline) -> None:
         self._summary, self._timeline, self._period = summary, timeline, timeline.period
+        self._groups = list((summary["groups"] or {}).values())
 
-    def cost(self, groups: Sequence[Figures]) -> Plot | None:
-        series = [
-            Series("Realized", [group["realized"] and group["realized"]["mean"] for group in groups], "main"),
-            Series("Expected", [group["expected"]["mean"] for group in groups]),
-        ]
+    def cost(self) -> Plot | None:
+        realized = [group["realized"] and group["realized"]["mean"] for group in self._groups]
+        expected = [group["expected"]["mean"] for group in self._groups]
+        series = [Series("Realized", realized, "main"), Series("Expected", expected)]
         if not (series := [each for each in series if set(each.values) != {None}]):
             return None
         caption = "Expected is what the scores predicted, over all rows"
@@ -54,33 +53,29 @@ class _Plots:
         y_label = in_currency("Cost per row", self._summary["currency"])
         return self._plot(f"Cost by {self._period}", caption, series, y_label)
 
-    def versus(self, groups: Sequence[Figures]) -> Plot:
+    def versus(self) -> Plot:
         summary = self._summary
         more = of_many(len(entrants(summary)), "challengers")
-        if not (costs := extra_costs(summary, groups)):
+        if not (costs := extra_costs(summary, self._groups)):
+            sizes = [group["rows"] for group in self._groups]
             series = [
-                Series(
-                    name, [rows and rows / group["rows"] for rows, group in zip(line, groups, strict=True)]
-                )
-                for name, line in changed_rows(summary, groups).items()
+                Series(name, [rows and rows / size for rows, size in zip(line, sizes, strict=True)])
+                for name, line in changed_rows(summary, self._groups).items()
             ][:MOST_NAMED]
             caption = f"Without fair labels, this shows how far each differs, not which is better.{more}"
             title = f"Rows that a challenger would decide otherwise, by {self._period}"
             return self._plot(title, caption, series, "Share of rows", is_share=True)
         series = [Series(name, list(accumulate(cost or 0 for cost in line))) for name, line in costs.items()]
-        champion = "the rule, by estimate" if summary["counterfactual"] else "the champion"
-        caption = (
-            f"Each line is a running total; where it falls, that challenger was cheaper than {champion}."
-        )
+        caption = "Each line is a running total; where it falls, that challenger was cheaper than "
+        caption += "the rule, by estimate." if summary["counterfactual"] else "the champion."
         caption += " It holds for this test set's class shares." * (fair_measure(summary) == "deploy_mean")
         if any(None in line for line in costs.values()):
             caption += " A period whose labels cannot tell adds nothing."
         y_label = in_currency("Extra cost so far", summary["currency"])
-        return self._plot(
-            "What each challenger would have cost more", caption + more, series[:MOST_NAMED], y_label
-        )
+        title = "What each challenger would have cost more"
+        return self._plot(title, caption + more, series[:MOST_NAMED], y_label)
 
-    def shares(self, groups: Sequence[Figures]) -> Plot:
+    def shares(self) -> Plot:
         """The commonest action takes the rest, and its line would flatten the others."""
         counts = {action: rows for action, rows in self._summary["decisions"].items() if rows}
         commonest = max(counts, key=counts.__getitem__)
@@ -89,7 +84,7 @@ class _Plots:
             del counts[commonest]
             caption = f"The rows that got {commonest}, the commonest action, are not drawn."
         actions = largest(list(counts), list(counts.values()), MOST_NAMED)
-        series = [Series(action, [group["shares"][action] for group in groups]) for action in actions]
+        series = [Series(action, [group["shares"][action] for group in self._groups]) for action in actions]
         caption += of_many(len(counts), "actions")
         if limits := list(self._limits(actions)):
             series += limits
@@ -102,9 +97,9 @@ class _Plots:
             if action in actions and figures["limit"] < rows:
                 yield Series(f"Limit on {action}", [figures["limit"] / rows] * periods, "guide")
 
-    def use(self, groups: Sequence[Figures], name: str) -> Plot:
+    def use(self, name: str) -> Plot:
         figures = (self._summary["constraints"] or {})[name]
-        uses = [(group["constraints"] or {})[name] for group in groups]
+        uses = [(group["constraints"] or {})[name] for group in self._groups]
         series = [Series("Expected", [use["expected"] for use in uses], "main")]
         if any(use["realized"] not in (None, use["expected"]) for use in uses):
             series.append(Series("Realized", [use["realized"] for use in uses]))
@@ -112,9 +107,8 @@ class _Plots:
         if set(bounds := bounds_by_group(self._summary, name)) != {None}:
             series.append(Series(figures["side"].replace("_", " ").capitalize(), bounds, "bound"))
             is_own = set(self._summary["columns"]["by"]) <= set(figures["per"])
-            caption = "The dashed line is the bound" + (
-                "." if is_own else f", which no single {self._period} must keep."
-            )
+            caption = "The dashed line is the bound"
+            caption += "." if is_own else f", which no single {self._period} must keep."
         title, y_label = f"The constraint {name}, by {self._period}", figures["kind"].capitalize()
         return self._plot(title, caption, series, y_label, figures["is_share"])
 
@@ -123,7 +117,7 @@ class _Plots:
     ) -> Plot:
         places, spaced = self._with_breaks(series)
         chart = LineChart(places, spaced, self._summary["columns"]["by"][0], y_label, self._ticks(), is_share)
-        return Plot(title, caption, described(chart), chart.height, chart.draw)
+        return chart.plot(title, caption)
 
     def _with_breaks(self, series: Sequence[Series]) -> tuple[list[int], list[Series]]:
         """No line crosses a period without rows."""

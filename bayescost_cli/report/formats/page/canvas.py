@@ -71,13 +71,13 @@ class Plot:
 
 
 def to_svg(plot: Plot, key: str) -> Markup:
-    """For a page, whose own font it takes."""
+    """The drawing goes into a page, and takes that page's font."""
     box, body = _drawn(plot, key, is_alone=False)
     return Markup('<svg {} role="img" aria-label="{}">{}').format(box, _as_xml(plot.description), body)
 
 
 def to_svg_file(plot: Plot, key: str) -> str:
-    """With its title, on white. Its size is in points, so that the text prints at 10."""
+    """The file has the title, and is on white. Its size is in points, so that the text prints at 10."""
     box, body = _drawn(plot, key, is_alone=True)
     width, height = re.findall(r"[\d.]+", box)[2:]
     return Markup(
@@ -93,7 +93,7 @@ def _as_xml(text: str) -> str:
 
 
 def _drawn(plot: Plot, key: str, is_alone: bool) -> tuple[Markup, Markup]:
-    """The view box, and all after the opening tag.
+    """Gives the view box, and all after the opening tag.
 
     The ids that remain are hashed with the key, so they are the same each time and unique in a page.
     """
@@ -134,7 +134,7 @@ def add_legend(axes: "Axes", marks: Sequence[Any], names: Sequence[str], columns
 
 
 def label_ticks(axis: "Axis", most: int, is_share: bool = False) -> None:
-    """Round numbers, with the digits that the tables use."""
+    """The ticks are round numbers, with the digits that the tables use."""
     from matplotlib.ticker import MaxNLocator
 
     low, high = axis.get_view_interval()
@@ -145,7 +145,7 @@ def label_ticks(axis: "Axis", most: int, is_share: bool = False) -> None:
 
 
 def shortened(name: str, most: int) -> str:
-    """At most this many letters wide. The middle goes, as long names tend to differ at their ends."""
+    """Cuts a name to this many letters wide. The middle goes, as long names tend to differ at their ends."""
     name = _as_xml(name)
     widths = [letters_wide(letter) for letter in name]
     if sum(widths) > most:

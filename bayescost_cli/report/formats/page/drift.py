@@ -29,7 +29,7 @@ def drift_plots(report: Report) -> Iterator[tuple[str, Plot]]:
         yield f"feature-{name}", _plot(f"the feature {name}", bins, "Training rows")
 
 
-def _plot(subject: str, bins: Mapping[str, Shares], yardstick: str) -> Plot:
+def _plot(subject: str, bins: Mapping[str, Shares], earlier_name: str) -> Plot:
     bins = {name: shares for name, shares in bins.items() if shares["before"] or shares["now"]}
     listed = (f"{name}: {percent(s['now'])} against {percent(s['before'])}" for name, s in bins.items())
     return Plot(
@@ -37,17 +37,17 @@ def _plot(subject: str, bins: Mapping[str, Shares], yardstick: str) -> Plot:
         "Without drift, a pair's bars differ only by chance. Each range starts where the one above ends.",
         f"Bar chart. {'; '.join(listed)}.",
         1 + _BIN_HEIGHT * len(bins),
-        partial(_draw, bins, yardstick),
+        partial(_draw, bins, earlier_name),
     )
 
 
-def _draw(bins: Mapping[str, Shares], yardstick: str, axes: "Axes") -> None:
+def _draw(bins: Mapping[str, Shares], earlier_name: str, axes: "Axes") -> None:
     places = np.arange(len(bins))
     bars = [
         axes.barh(places - 0.2, [shares["before"] or 0 for shares in bins.values()], 0.38, color=PALE_GREY),
         axes.barh(places + 0.2, [shares["now"] or 0 for shares in bins.values()], 0.38, color=BLUE),
     ]
-    add_legend(axes, bars, [yardstick, "These rows"], 2)
+    add_legend(axes, bars, [earlier_name, "These rows"], 2)
     axes.set_yticks(places, [shortened(name, 22) for name in bins])
     axes.set(ylim=(len(bins) - 0.4, -0.6), xlabel="Share of rows")
     axes.grid(axis="x")

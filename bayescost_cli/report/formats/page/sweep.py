@@ -3,16 +3,16 @@
 from collections.abc import Iterator, Sequence
 
 from bayescost_cli.report.formats.page.canvas import Plot
-from bayescost_cli.report.formats.page.lines import (
+from bayescost_cli.report.formats.page.charts import (
     MOST_NAMED,
     LineChart,
     Series,
-    described,
     in_currency,
     of_many,
 )
 from bayescost_cli.report.schema import Summary
 from bayescost_cli.report.summary import Report
+from bayescost_cli.report.topics.costs.rivals import is_partly_labelled
 from bayescost_cli.report.topics.sweep.curves import Curves, curves_of, shown_lines
 
 
@@ -25,7 +25,7 @@ def sweep_plots(report: Report, of_bounds: bool) -> Iterator[tuple[str, Plot]]:
 
 def _plot(summary: Summary, curves: Curves) -> Plot:
     param, realized = curves.param, summary["realized"]
-    is_partial = realized is not None and realized["rows"] < summary["rows"]
+    is_partial = is_partly_labelled(summary)
     series, expected = _realized(curves), [step["expected"] for step in curves.steps]
     caption = "Every row is decided anew at each value"
     if curves.is_benefit:
@@ -54,7 +54,7 @@ def _plot(summary: Summary, curves: Curves) -> Plot:
         from_zero=False,
     )
     caption += of_many(len(summary["versus"] or ()) if curves.lines else 0, "challengers")
-    return Plot(title, caption, described(chart), chart.height, chart.draw)
+    return chart.plot(title, caption)
 
 
 def _realized(curves: Curves) -> list[Series]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from bayescost_cli.core.digits import number
 from bayescost_cli.report.formats.page.canvas import BLUE, INK, PALE_BLUE, Plot, label_ticks, shortened
-from bayescost_cli.report.formats.page.lines import in_currency
+from bayescost_cli.report.formats.page.charts import in_currency
 from bayescost_cli.report.schema import Mean
 from bayescost_cli.report.summary import Report
 from bayescost_cli.report.topics.costs.rivals import fair_measure

@@ -1,21 +1,25 @@
-"""Several named lines on one pair of axes, told apart in grey print too."""
+"""The two kinds of chart that several plots share: bars and lines."""
 
 import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import cycle
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats
-from bayescost_cli.core.digits import column
+from bayescost_cli.core.digits import column, column_style
 from bayescost_cli.report.formats.page.canvas import (
     BLUE,
     GREEN,
     GREY,
     INK,
+    MUTED,
+    PALE_GREY,
     RUST,
+    Plot,
     add_legend,
     label_ticks,
     shortened,
@@ -24,8 +28,12 @@ from bayescost_cli.report.formats.page.canvas import (
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-MOST_NAMED = 8
+_LINE = 0.19  # inches, for a name or a bar
+_GAP = 0.45  # lines between groups
+_LETTER = 0.019  # of the plot's width
+_LONGEST_NAME = 46
 
+MOST_NAMED = 8
 _COLOURS = (RUST, GREEN, "#7a4fa3", "#b58900", "#c2428a", "#2aa0b8", "#5b3a1e", "#7f9a1f")
 _DASHES = ((4, 2), (1, 1.5), (6, 2, 1, 2))
 _MOST_MARKED = 31  # points on a line
@@ -33,6 +41,46 @@ _MOST_DRAWN_BOLD = 120
 _MARKS = 8  # on a longer one, to tell it from its neighbours
 _LETTERS_ACROSS = 52
 _LEGEND_LINE = 0.2  # inches
+
+
+@dataclass(frozen=True)
+class Bar:
+    value: float
+    colour: str
+    remark: str = ""
+
+
+Groups = Sequence[tuple[str, Sequence[Bar]]]
+
+
+def bar_chart(title: str, caption: str, description: str, groups: Groups) -> Plot:
+    """The name is above the bars and the figure at the tip, which suits long names and phones."""
+    height = _LINE * sum(1 + len(bars) + _GAP for _, bars in groups)
+    return Plot(title, caption, description, height, partial(_draw_bars, groups))
+
+
+def _draw_bars(groups: Groups, axes: "Axes") -> None:
+    every = [bar for _, bars in groups for bar in bars]
+    values = [bar.value for bar in every]
+    # The same digits as in the table, where each kind of figure has a column.
+    styles = {bar.remark: column_style(b.value for b in every if b.remark == bar.remark) for bar in every}
+    labels = {bar: f"{styles[bar.remark](bar.value)} {bar.remark}".strip() for bar in every}
+    low, high = min(0, *values), max(0, *values)
+    room = 1 - _LETTER * (1 + max(map(len, labels.values())))
+    zero = room * -low / (high - low)
+    line = 0.5
+    for name, bars in groups:
+        axes.text(0, line, shortened(name, _LONGEST_NAME), va="center")
+        axes.vlines(zero, line + 0.5, line + 0.5 + len(bars), PALE_GREY, linewidth=1, clip_on=False)
+        for bar in bars:
+            line += 1
+            length = room * bar.value / (high - low)
+            axes.barh(line, length, height=0.82, left=zero, color=bar.colour)
+            tip = zero + max(length, 0) + _LETTER / 2
+            axes.text(tip, line, labels[bar], va="center_baseline", color=MUTED)
+        line += 1 + _GAP
+    axes.set(xlim=(0, 1), ylim=(line - 0.5 - _GAP, 0))
+    axes.set_axis_off()
 
 
 @dataclass(frozen=True)
@@ -44,6 +92,8 @@ class Series:
 
 @dataclass(frozen=True)
 class LineChart:
+    """Several named lines on one pair of axes can be told apart in grey print too."""
+
     places: Sequence[float]
     series: Sequence[Series]
     x_label: str
@@ -53,9 +103,12 @@ class LineChart:
     y_range: tuple[float, float] | None = None
     from_zero: bool = True
 
-    @property
-    def height(self) -> float:
-        return 2.9 + _LEGEND_LINE * -(-len(self.series) // self._legend_columns)
+    def plot(self, title: str, caption: str) -> Plot:
+        lines = ((each.name, [value for value in each.values if value is not None]) for each in self.series)
+        ends = (f"{name} from {' to '.join(column([known[0], known[-1]]))}" for name, known in lines if known)
+        description = f"Line chart of {self.y_label} against {self.x_label}: {'; '.join(ends)}."
+        height = 2.9 + _LEGEND_LINE * -(-len(self.series) // self._legend_columns)
+        return Plot(title, caption, description, height, self._draw)
 
     @property
     def _names(self) -> list[str]:
@@ -71,7 +124,7 @@ class LineChart:
     def _legend_columns(self) -> int:
         return max(1, min(3, _LETTERS_ACROSS // (7 + max(map(len, self._names)))))
 
-    def draw(self, axes: "Axes") -> None:
+    def _draw(self, axes: "Axes") -> None:
         lines: list[Any] = []
         for each, style in zip(self.series, self._styles(), strict=True):
             values = np.array(each.values, np.float64)
@@ -112,13 +165,6 @@ class LineChart:
         every = 1 if known.sum() <= _MOST_MARKED else len(values) // _MARKS
         is_due = np.arange(len(values)) % every == turn * every // len(self.series)
         return list(map(bool, is_due | ~(known[:-2] | known[2:])))
-
-
-def described(chart: LineChart) -> str:
-    """For those who cannot see it."""
-    ends = ((each.name, [value for value in each.values if value is not None]) for each in chart.series)
-    parts = (f"{name} from {' to '.join(column([known[0], known[-1]]))}" for name, known in ends if known)
-    return f"Line chart of {chart.y_label} against {chart.x_label}: {'; '.join(parts)}."
 
 
 def of_many(count: int, noun: str) -> str:

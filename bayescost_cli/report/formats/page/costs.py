@@ -1,4 +1,4 @@
-"""The cost of each cell of truth × action: a heat map while it fits, else bars for the largest."""
+"""Where the cost stands against other ways to decide, and which cells of truth × action it comes from."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -8,9 +8,21 @@ import numpy as np
 
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.digits import column_style, number, percent
-from bayescost_cli.report.formats.page.bars import Bar, bars_height, draw_bars
-from bayescost_cli.report.formats.page.canvas import BLUE, GREEN, INK, MUTED, Plot, letters_wide, shortened
+from bayescost_cli.report.formats.page.canvas import (
+    BLUE,
+    GREEN,
+    GREY,
+    INK,
+    MUTED,
+    PALE_BLUE,
+    PALE_GREY,
+    Plot,
+    letters_wide,
+    shortened,
+)
+from bayescost_cli.report.formats.page.charts import Bar, Groups, bar_chart
 from bayescost_cli.report.summary import Report
+from bayescost_cli.report.topics.costs.rivals import fair_measure, is_partly_labelled, rivals
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -23,13 +35,74 @@ _NARROWEST_COLUMN = 5  # letters
 _EMPTY = "#f2f6fa"
 
 
+def baselines_plot(report: Report) -> Plot | None:
+    groups = baseline_bars(report)
+    values = [bar.value for _, bars in groups for bar in bars]
+    if not any(values):
+        return None
+    summary, measure = report.summary, fair_measure(report.summary)
+    caption = (
+        "A gain is a negative cost, so further left is better" if min(values) < 0 else "Shorter is cheaper"
+    )
+    title = "Total cost"
+    if measure == "deploy_mean":
+        title = "Cost a row"
+        caption += "; these are the realized costs, with the classes reweighted to the deploy priors."
+    elif measure == "expected":
+        caption += "; these are the costs that the scores predict."
+    elif is_partly_labelled(summary):
+        title = "Cost a row"
+        caption += "; expected is the mean over all rows, and realized over those with a label."
+    else:
+        caption += "; expected is what the scores predicted, and realized is what the labels show."
+    title += " against the baselines" + _in(summary["currency"])
+    listed = (
+        f"{name}: {', '.join(f'{number(bar.value)} {bar.remark}' for bar in bars)}" for name, bars in groups
+    )
+    return bar_chart(title, caption, f"Bar chart. {'; '.join(listed)}.", groups)
+
+
+def baseline_bars(report: Report) -> Groups:
+    summary, sums = report.summary, report.tally.whole()
+    measure = fair_measure(summary)
+    if summary["realized"] and measure == "deploy_mean":
+        means = [("These decisions", summary["realized"]["deploy_mean"], BLUE)]
+        means += [(name, each["deploy_mean"], GREY) for name, _, each in rivals(summary)]
+        return [(name, [Bar(mean, colour, "reweighted")]) for name, mean, colour in means if mean is not None]
+    realized = summary["realized"]["total"] if summary["realized"] and measure == "realized" else None
+    totals = [("These decisions", summary["expected"]["total"], realized)]
+    totals += [(name, each["expected"], each["realized"]) for name, _, each in rivals(summary)]
+    weights = [1.0, 1.0]
+    if measure == "realized" and is_partly_labelled(summary):  # totals of different rows do not compare
+        weights = [float(sums["weight"]), float(sums["labelled_weight_powers"][0])]
+    groups = []
+    for position, (name, *pair) in enumerate(totals):
+        pale, full = (PALE_GREY, GREY) if position else (PALE_BLUE, BLUE)
+        colours = (full if realized is None else pale, full)
+        bars = [
+            Bar(total / weight, colour, kind)
+            for total, weight, colour, kind in zip(
+                pair, weights, colours, ("expected", "realized"), strict=True
+            )
+            if total is not None
+        ]
+        if bars:
+            groups.append((name, bars))
+    return groups
+
+
+def _in(currency: str | None) -> str:
+    return f", in {currency}" if currency else ""
+
+
 def cells_plot(report: Report) -> Plot | None:
+    """It is a heat map while that fits, and else bars for the largest cells."""
     summary = report.summary
     kind, costs = cell_costs(report)
     if costs is None or not costs.any() or not np.isfinite(costs).all():
         return None
     classes, actions, currency = summary["classes"], summary["actions"], summary["currency"]
-    title = f"{kind} cost by truth and action" + (f", in {currency}" if currency else "")
+    title = f"{kind} cost by truth and action" + _in(currency)
     order = np.argsort(-np.abs(costs), axis=None, kind="stable")[: min(_MOST_BARS, np.count_nonzero(costs))]
     largest = [divmod(cell, len(actions)) for cell in order.tolist()]
     description = "The largest cells: " + "; ".join(
@@ -55,11 +128,11 @@ def cells_plot(report: Report) -> Plot | None:
         share = np.abs(costs.flat[order]).sum() / np.abs(costs).sum()
         caption += f"; these largest cells make up {percent(share)} of the whole"
     caption += gains
-    return Plot(title, caption, description, bars_height(groups), partial(draw_bars, groups=groups))
+    return bar_chart(title, caption, description, groups)
 
 
 def cell_costs(report: Report) -> tuple[str, Floats | None]:
-    """As (class, action)."""
+    """The costs are by (class, action), and realized if any row has a label."""
     realized, sums = report.summary["realized"], report.tally.overall
     if realized and realized["rows"]:
         return "Realized", sums["cells_cost"]
@@ -67,7 +140,7 @@ def cell_costs(report: Report) -> tuple[str, Floats | None]:
 
 
 def _heat_map_figures(costs: Floats, room: int) -> list[str] | None:
-    """Row by row, or None if they would not fit in columns of this many letters."""
+    """The texts go row by row. There are none if they would not fit in columns of this many letters."""
     if len(costs) > _MOST_CLASSES or room < _NARROWEST_COLUMN:
         return None
     values = costs.ravel().tolist()
@@ -89,7 +162,8 @@ def _draw_heat_map(
     hues = np.where((costs < 0)[..., None], to_rgb(GREEN), to_rgb(BLUE))
     axes.pcolormesh(depths * hues + (1 - depths) * to_rgb(_EMPTY), edgecolors="white", linewidth=2)
     for (cell, cost), figure in zip(np.ndenumerate(costs), figures, strict=True):
-        colour = "white" if is_dark[cell] else INK if cost else MUTED
+        on_pale = INK if cost else MUTED
+        colour = "white" if is_dark[cell] else on_pale
         axes.text(cell[1] + 0.5, cell[0] + 0.5, figure, ha="center", va="center", color=colour)
     axes.set_xticks(np.arange(len(actions)) + 0.5, actions)
     axes.set_yticks(np.arange(len(classes)) + 0.5, classes)
