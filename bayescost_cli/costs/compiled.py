@@ -11,9 +11,8 @@ from bayescost_cli.core.errors import BayescostError, quoted
 from bayescost_cli.costs.constraints import Constraint, Term, naming
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.costs.formula.cells import Cells
-from bayescost_cli.costs.formula.evaluate import Columns, Params, RowValues, evaluate
+from bayescost_cli.costs.formula.evaluate import Params, RowValues, evaluate
 from bayescost_cli.costs.formula.tree import Apply, ByName, Formula, Number
-from bayescost_cli.rule.matrix import CostMatrix
 
 _UNDEFINED_HINT = "look for a division by zero, or the log or root of a negative, here and in its params"
 
@@ -64,12 +63,6 @@ class CompiledCosts:
     @property
     def row_cells(self) -> Mapping[tuple[int, int], Formula]:
         return self.cells.by_row
-
-    def evaluate(self, columns: Columns, rows: int) -> tuple[CostMatrix, Mapping[int, Floats]]:
-        """The matrix, and the value of each `allow` condition. Both are NaN where they are undefined."""
-        values = RowValues(self.params, columns, rows)
-        conditions = {action: values.of(formula) for action, formula in self.file.allow.items()}
-        return replace(self.cells.on(values), allowed=self.allowed(values)), conditions
 
     def allowed(self, values: RowValues) -> Mask | None:
         if not self.file.allow:
@@ -126,7 +119,8 @@ class CompiledCosts:
     def _fill(self, cells: Cells, formula: Formula, actions: list[int]) -> None:
         cells.fill(formula, actions, self.params.constants)
         undefined = [cell for cell, left in cells.by_row.items() if any(map(_is_undefined, left.leaves()))]
-        for truth, action in (*np.argwhere(np.isnan(cells.fixed))[:1].tolist(), *undefined):
+        if undefined := [*np.argwhere(np.isnan(cells.fixed))[:1].tolist(), *undefined]:
+            truth, action = undefined[0]
             hint = _UNDEFINED_HINT
             for leaf in _by_names([formula]):
                 if np.isnan(leaf.values[at := truth if leaf.of_truth else action]):
@@ -136,7 +130,8 @@ class CompiledCosts:
             raise BayescostError(message, formula.place, hint)
 
     def _refuse_negative(self, cells: Cells, formulas: Mapping[int, Formula], what: str) -> None:
-        for truth, action in np.argwhere(cells.fixed < 0)[:1].tolist():
+        if (cells.fixed < 0).any():
+            truth, action = np.argwhere(cells.fixed < 0)[0].tolist()
             formula = formulas[action]
             where = self._where(cells, truth, action)
             message = f"{what} cannot be negative, but {quoted(formula.text)} is {where}"

@@ -122,7 +122,8 @@ def _rows(table: Table) -> Iterator[_Item]:
     count = 0
     for block in table.blocks():
         batch = block()
-        for row, fault in sorted(batch.faults.items())[:1]:
+        if batch.faults:
+            row, fault = min(batch.faults.items())
             raise BayescostError(fault.message, batch.place(row), fault.hint)
         keys, texts = (arrow.trim(batch.text(column)).to_pylist() for column in (0, 1))
         yield from map(_Item, keys, texts, batch.amounts(1).tolist(), map(batch.place, range(batch.size)))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +12,8 @@ from bayescost_cli.core.errors import BayescostError
 from bayescost_cli.inputs.watches import Watch
 from bayescost_cli.tables.batch import Batch, Fault
 from bayescost_cli.tables.cells import times
+
+_Cells = TypeVar("_Cells")
 
 Why = Callable[["Rows", int], Fault]
 """What is wrong with a row, asked only where the user will hear of it.
@@ -30,10 +32,7 @@ class Rows:
         self.sightings: dict[Watch, Any] = {}
         self.matrices: dict[object, Floats] = {}  # by a model's features, once they are read
         self._refusals: list[tuple[Mask, Why]] = []
-        self._texts: dict[int, pa.Array] = {}
-        self._numbers: dict[int, Floats] = {}
-        self._amounts: dict[int, Floats] = {}
-        self._times: dict[int, Floats] = {}
+        self._converted: dict[tuple[str, int], Any] = {}
         if batch.faults:
             faulty = np.zeros(self.size, np.bool_)
             faulty[list(batch.faults)] = True
@@ -42,31 +41,27 @@ class Rows:
     def trial(self) -> "Rows":
         """The same cells, with marks of their own."""
         rows = Rows(self.batch, self.names)
-        rows._texts, rows._times = self._texts, self._times
-        rows._numbers, rows._amounts = self._numbers, self._amounts
+        rows._converted = self._converted
         return rows
 
     def text(self, column: int) -> pa.Array:
-        if column not in self._texts:
-            self._texts[column] = self.batch.text(column)
-        return self._texts[column]
+        return self._once("text", column, self.batch.text)
 
     def numbers(self, column: int) -> Floats:
-        if column not in self._numbers:
-            self._numbers[column] = self.batch.numbers(column)
-        return self._numbers[column]
+        return self._once("numbers", column, self.batch.numbers)
 
     def amounts(self, column: int) -> Floats:
-        """As `numbers`, but money counts too."""
-        if column not in self._amounts:
-            self._amounts[column] = self.batch.amounts(column)
-        return self._amounts[column]
+        """Read a column as `numbers` does, but money counts too."""
+        return self._once("amounts", column, self.batch.amounts)
 
     def times(self, column: int) -> Floats:
-        """Seconds since 1970, as written; NaN where a cell is no time."""
-        if column not in self._times:
-            self._times[column] = times.read_times(self.text(column), self.batch.dates)
-        return self._times[column]
+        """Read a column as seconds since 1970, as written. A cell that is no time gives NaN."""
+        return self._once("times", column, lambda at: times.read_times(self.text(at), self.batch.dates))
+
+    def _once(self, kind: str, column: int, convert: Callable[[int], _Cells]) -> _Cells:
+        if (kind, column) not in self._converted:
+            self._converted[kind, column] = convert(column)
+        return cast(_Cells, self._converted[kind, column])
 
     def cell(self, column: int, row: int) -> str:
         return str(self.text(column)[row].as_py())

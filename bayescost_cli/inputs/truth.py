@@ -20,7 +20,7 @@ from bayescost_cli.tables.io.table import Files
 
 
 @dataclass(frozen=True)
-class RowFacts:
+class RowTruth:
     labels: Indices | None  # MISSING for an unlabelled row
     weights: Floats | None
     recorded: dict[str, Indices]  # the actions in a column, by its flag
@@ -102,7 +102,7 @@ class TruthReader:
     def positions(self) -> set[int]:
         return {column for columns in self.roles.values() for column in columns}
 
-    def read(self, rows: Rows) -> RowFacts:
+    def read(self, rows: Rows) -> RowTruth:
         """Call this first: it leaves out the rows that were never decided."""
         truth, recorded = self._truth, {}
         if "decided" in self.columns:
@@ -121,7 +121,7 @@ class TruthReader:
             if "mature" in self._formulas:
                 mature = self._formulas["mature"].read(rows) != 0
                 labels[~mature] = MISSING
-        return RowFacts(labels, weights, recorded, hidden, mature, self._propensities(rows))
+        return RowTruth(labels, weights, recorded, hidden, mature, self._propensities(rows))
 
     def _hidden(self, labels: Indices, recorded: Mapping[str, Indices]) -> Mask | None:
         """The decisions to compare with may be those that were taken, so a gap after them gets no default."""

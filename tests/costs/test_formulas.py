@@ -9,6 +9,7 @@ import pytest
 from bayescost_cli.core.errors import BayescostError
 from bayescost_cli.costs.compiled import CompiledCosts
 from bayescost_cli.costs.file import parse_cost_file
+from bayescost_cli.costs.formula.evaluate import RowValues
 
 NAN = math.nan
 
@@ -28,8 +29,8 @@ def compiled(formula, **more):
 
 def values(formula, columns, **more):
     rows = len(next(iter(columns.values())))
-    matrix, _ = compiled(formula, **more).evaluate(Columns(columns), rows)
-    return matrix.varying[0, 1].tolist()
+    found = compiled(formula, **more)
+    return RowValues(found.params, Columns(columns), rows).of(found.row_cells[0, 1]).tolist()
 
 
 @pytest.mark.parametrize(
@@ -79,13 +80,14 @@ def test_only_the_params_in_use_read_columns():
     found = compiled("near", params={"rate": 0.5, "far": "x * rate", "near": "far + 1", "idle": "y"})
     assert [read.name for read in found.reads] == ["x"]
     assert found.param_values() == {"rate": 0.5, "far": "x * rate", "near": "far + 1", "idle": "y"}
-    assert found.evaluate(Columns(x=[4]), 1)[0].varying[0, 1].tolist() == [3]
+    assert RowValues(found.params, Columns(x=[4]), 1).of(found.row_cells[0, 1]).tolist() == [3]
 
 
 def test_allow_is_open_where_the_condition_holds():
-    matrix, conditions = compiled(1, allow={"a": "true", "b": "x > 1"}).evaluate(Columns(x=[0, 2, NAN]), 3)
-    assert matrix.allowed[:, :2].tolist() == [[True, True], [False, True]]
-    assert math.isnan(conditions[1][2])
+    found = compiled(1, allow={"a": "true", "b": "x > 1"})
+    rows = RowValues(found.params, Columns(x=[0, 2, NAN]), 3)
+    assert found.allowed(rows)[:, :2].tolist() == [[True, True], [False, True]]
+    assert math.isnan(rows.of(found.file.allow[1])[2])
 
 
 def test_a_long_sum_is_not_nesting():

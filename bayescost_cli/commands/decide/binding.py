@@ -18,7 +18,7 @@ from bayescost_cli.inputs.costs import CostReader, sweep_steps
 from bayescost_cli.inputs.keys import KeyReader
 from bayescost_cli.inputs.posteriors import RowPosteriors
 from bayescost_cli.inputs.rows import Rows
-from bayescost_cli.inputs.truth import RowFacts, Truth, TruthReader
+from bayescost_cli.inputs.truth import RowTruth, Truth, TruthReader
 from bayescost_cli.report.tally import check_group_count
 from bayescost_cli.rule.rule import expected_costs
 from bayescost_cli.tables.header import Header
@@ -90,7 +90,7 @@ class Binding:
         self._watch(rows, beliefs[None], reading.cases)
         return reading
 
-    def _common(self, rows: Rows, facts: RowFacts, own: RowPosteriors) -> dict[str, Any]:
+    def _common(self, rows: Rows, facts: RowTruth, own: RowPosteriors) -> dict[str, Any]:
         """The fields of `Cases` that depend on neither the scores nor the costs."""
         good, weights = rows.good, facts.weights
         if self.job.options.analysis.weight_by_evidence and own.log_evidence is not None:

@@ -65,10 +65,11 @@ class ScoreReader:
             block = next(table.blocks(_FIRST_ROWS, again=True), None)
             return block() if block else BlankBatch(table.layouts[0])
 
-        for layout in () if self._header_is_sure else table.layouts:
-            cells = doubtful_cells(layout, self._names, self._options)
-            if cells and not names_a_column_of_numbers(first_rows()):
-                object_to(layout, cells, warn)
+        if not self._header_is_sure:
+            for layout in table.layouts:
+                cells = doubtful_cells(layout, self._names, self._options)
+                if cells and not names_a_column_of_numbers(first_rows()):
+                    object_to(layout, cells, warn)
         return self._cross_checks.start(table.layouts, first_rows, warn)
 
     def probabilities(self, rows: Rows) -> Floats:
