@@ -4,8 +4,7 @@ from pathlib import Path
 
 from bayescost_cli.cli.command import command
 from bayescost_cli.commands.init.job import InitJob
-from bayescost_cli.commands.init.next_steps import next_steps
-from bayescost_cli.commands.init.starter import starter
+from bayescost_cli.commands.init.starter import next_steps, starter
 from bayescost_cli.commands.init.survey import Survey, survey
 from bayescost_cli.core.errors import UsageError
 from bayescost_cli.inputs.scores.options import ScoreOptions

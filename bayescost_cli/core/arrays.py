@@ -10,6 +10,8 @@ Indices = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 
 _MOST_TERMS_BY_HAND = 64
+_BATCH = 8192
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
 def total(terms: Floats) -> Floats:
@@ -42,7 +44,7 @@ def first_true(mask: Mask) -> Indices:
 
 
 def any_of(masks: Mask) -> Mask:
-    """Over the first axis."""
+    """Whether any is true along the first axis."""
     return np.asarray(masks.any(axis=0))
 
 
@@ -59,8 +61,19 @@ def join(parts: list[NDArray[Any]]) -> NDArray[Any]:
     return whole
 
 
+def batches(rows: int) -> list[slice]:
+    """Cut the rows into pieces small enough for their temporaries to stay in the cache."""
+    return [slice(start, min(start + _BATCH, rows)) for start in range(0, rows, _BATCH)]
+
+
+def stratified(count: int, stride: int) -> Indices:
+    """Draw one index from each stride, which suits sorted input, at offsets that suit periodic input."""
+    strata = np.arange(count // stride)
+    return ((strata + strata * _GOLDEN_RATIO % 1) * stride).astype(np.intp)
+
+
 def grown(values: Floats, size: int) -> Floats:
-    """At least this long, with zeros added. It doubles, so growing step by step stays cheap."""
+    """Add zeros until it is at least this long. It doubles, so growing step by step stays cheap."""
     if size <= len(values):
         return values
     return np.concatenate([values, np.zeros((max(size - len(values), len(values)), *values.shape[1:]))])

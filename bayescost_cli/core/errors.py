@@ -92,6 +92,14 @@ def listed(names: Iterable[str], most: int = 20) -> str:
     return ", ".join(map(quoted, names[:most])) + rest
 
 
+def joined(items: Iterable[str], word: str = "and", most: int = 20) -> str:
+    """Make a list fit a sentence, as in "a, b and c"."""
+    items = list(items)
+    if len(items) > most:
+        items[most:] = [f"{len(items) - most:,} more"]
+    return f"{', '.join(items[:-1])} {word} {items[-1]}" if len(items) > 1 else items[0]
+
+
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"1 {noun}" if count == 1 else f"{count:,} {plural or noun + 's'}"
 

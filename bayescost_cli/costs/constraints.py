@@ -45,6 +45,10 @@ class Constraint:
     is_share: bool = False  # a mean of a value that can only be 0 or 1
 
     @property
+    def side(self) -> str:
+        return "at most" if self.is_at_most else "at least"
+
+    @property
     def terms(self) -> list[Formula]:
         """The formulas of the value and of `among`."""
         return [*_formulas(self.value), *_formulas(self.among)]

@@ -42,9 +42,8 @@ def ration(expected: ExpectedCosts, rations: Sequence[Ration]) -> Indices:
     for each, use in zip(rations, uses, strict=True):
         np.add.at(each.used, each.groups, use)
     is_stuck = np.isinf(pick(values, actions))
-    if is_stuck.any() or any(
-        (e.used[e.groups] > np.maximum(cap, 0)).any() for e, cap in zip(rations, caps, strict=True)
-    ):
+    are_over = (each.used[each.groups] > np.maximum(cap, 0) for each, cap in zip(rations, caps, strict=True))
+    if is_stuck.any() or any(over.any() for over in are_over):
         for each, used in zip(rations, before, strict=True):
             each.used[each.groups] = used
         # A row whose best action uses nothing keeps it, whatever the others do.

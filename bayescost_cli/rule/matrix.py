@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from bayescost_cli.core.arrays import Floats, Indices, Mask, any_of, mix, pick
+from bayescost_cli.core.arrays import Floats, Indices, Mask, mix, pick
 
 
 @dataclass(frozen=True)
@@ -75,16 +75,16 @@ class CostMatrix:
 
     def least(self, rows: int) -> Floats:
         """The cost of the best open action under each class, as (class, row) or (class, 1)."""
-        is_plain = (
-            np.ones(self.fixed.shape[1], np.bool_) if self.allowed is None else ~any_of(~self.allowed.T)
-        )
+        is_plain = np.ones(self.fixed.shape[1], np.bool_)
+        if self.allowed is not None:
+            is_plain &= self.allowed.all(axis=1)
         is_plain[[action for _, action in self.varying]] = False
         least: Floats = self.fixed.min(axis=1, keepdims=True, where=is_plain, initial=np.inf)
         for action in np.flatnonzero(~is_plain).tolist():
             cells = np.repeat(self.fixed[:, action, None], rows, axis=1)
             for truth in (truth for truth, other in self.varying if other == action):
                 cells[truth] = self.varying[truth, action]
-            least = np.minimum(
-                least, cells if self.allowed is None else np.where(self.allowed[action], cells, np.inf)
-            )
+            if self.allowed is not None:
+                cells = np.where(self.allowed[action], cells, np.inf)
+            least = np.minimum(least, cells)
         return least

@@ -8,8 +8,9 @@ import pytest
 from scipy import optimize, sparse
 
 from bayescost_cli.optimize.constraints.linear import LinearConstraint
-from bayescost_cli.optimize.constraints.refusals import MOST_GROUPS, InfeasibleError, TooManyGroupsError
-from bayescost_cli.optimize.constraints.solving import dual_prices, least_ratio, solve
+from bayescost_cli.optimize.constraints.optimum import MOST_GROUPS, TooManyGroupsError
+from bayescost_cli.optimize.constraints.refusals import InfeasibleError, least_ratio
+from bayescost_cli.optimize.constraints.solving import dual_prices, solve
 
 
 def use_table(constraint, shape):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from bayescost_cli.commands.explain.lists import joined
+from bayescost_cli.core.errors import joined
 from bayescost_cli.core.texts import ANY_OTHER
 from bayescost_cli.costs.compiled import CompiledCosts
 from bayescost_cli.costs.constraints import Constraint, Term
@@ -13,11 +13,11 @@ from bayescost_cli.tables.cells.periods import split_key
 
 def constraint_sections(compiled: CompiledCosts) -> Iterator[Section]:
     for name, constraint in compiled.file.constraints.items():
-        words = _Words(constraint, compiled)
+        words = _Sentences(constraint, compiled)
         yield Section(f"Constraint {name}", [Paragraph(" ".join([words.demand(), *words.remarks()]))])
 
 
-class _Words:
+class _Sentences:
     def __init__(self, constraint: Constraint, compiled: CompiledCosts) -> None:
         self._constraint = constraint
         self._file = compiled.file
@@ -25,9 +25,8 @@ class _Words:
 
     def demand(self) -> str:
         constraint = self._constraint
-        side = "at most" if constraint.is_at_most else "at least"
         each = f" for each {joined(map(_key, constraint.per))}" if constraint.per else ""
-        return f"{self._subject()} must be {side} {self._limit()}{each}."
+        return f"{self._subject()} must be {constraint.side} {self._limit()}{each}."
 
     def remarks(self) -> Iterator[str]:
         constraint = self._constraint
@@ -49,15 +48,12 @@ class _Words:
     def _subject(self) -> str:
         constraint, value, among = self._constraint, self._constraint.value, self._constraint.among
         if not constraint.is_mean:
-            is_count = constraint.is_yes_or_no
-            return (
-                f"The number of rows {self._where(value)}"
-                if is_count
-                else f"The sum of {self._amount(value)}"
-            )
-        mean = (
-            f"share of rows {self._where(value)}" if constraint.is_share else f"mean of {self._amount(value)}"
-        )
+            if constraint.is_yes_or_no:
+                return f"The number of rows {self._where(value)}"
+            return f"The sum of {self._amount(value)}"
+        mean = f"mean of {self._amount(value)}"
+        if constraint.is_share:
+            mean = f"share of rows {self._where(value)}"
         if among is None:
             return f"The {mean}"
         if constraint.is_among_some:

@@ -63,8 +63,14 @@ def _charges(constraint: Constraint, compiled: CompiledCosts, row: "_Row", barre
     return use * row.price(constraint) * (1 if constraint.is_at_most else -1)
 
 
+def _value_to_try(read: Column | Time | ByText) -> str:
+    if isinstance(read, ByText):
+        return next(iter(read.values), "100")
+    return "2026-03-01" if isinstance(read, Time) else "100"
+
+
 class _Row:
-    """What it lacks the columns for is NaN."""
+    """The values of formulas on the imagined row. One that reads a column which it lacks is NaN."""
 
     def __init__(self, compiled: CompiledCosts, settings: Mapping[str, str]) -> None:
         self._params = compiled.params
@@ -93,9 +99,9 @@ class _Row:
 
     def value(self, formula: Formula, is_needed: bool = True) -> float:
         if lacking := [read for read in self._params.reads_of([formula]) if read.name not in self.cells]:
-            for read in lacking if is_needed else ():
-                texts = read.values if isinstance(read, ByText) else ["2026-03-01"] * isinstance(read, Time)
-                self.lacking.setdefault(read.name, next(iter(texts), "100"))
+            if is_needed:
+                for read in lacking:
+                    self.lacking.setdefault(read.name, _value_to_try(read))
             return np.nan
         value = float(self._values.of(formula)[0])
         if np.isnan(value) and is_needed:

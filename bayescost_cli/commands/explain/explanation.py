@@ -1,5 +1,7 @@
 """What a cost file means: the one result that the words and the JSON both show."""
 
+import ast
+import keyword
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -7,14 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from bayescost_cli.commands.explain.cell_formula import cell_formula
 from bayescost_cli.commands.explain.example import Example, example_row
 from bayescost_cli.commands.explain.transposed import transposed_warning
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.costs.file import CostFile
+from bayescost_cli.costs.formula.tree import Apply, Column, Formula, Node, Number, Param
 from bayescost_cli.rule.regions import Region, always_as_good, never_chosen, regions
 
 _KEYS_AS_GIVEN = ("priors", "limits", "allow", "observed", "currency", "unscored", "lookups", "constraints")
+_PREFIXES = {"neg": "-", "not": "not "}
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,7 @@ class Explanation:
         if not math.isnan(cost := float(self.example.costs[truth, action])):
             return cost
         formula = self.example.compiled.row_cells[truth, action]
-        return formula.text if (truth, action) in self.file.grid.formulas else cell_formula(formula)
+        return formula.text if (truth, action) in self.file.grid.formulas else _cell_formula(formula)
 
     def as_json(self) -> dict[str, Any]:
         file, example = self.file, self.example
@@ -133,3 +136,32 @@ def _in_shares(region: Region, factor: float) -> Region:
 
 def _finite(value: float) -> float | None:
     return value if math.isfinite(value) else None
+
+
+def _cell_formula(formula: Formula) -> str:
+    """What is left of a matrix's one formula in a cell. A tree has no texts or dates, so those keep all."""
+    try:
+        return ast.unparse(ast.parse(_bracketed(formula.tree)))  # which drops the needless brackets
+    except (ValueError, SyntaxError):
+        return formula.text
+
+
+def _bracketed(node: Node) -> str:
+    match node:
+        case Number(value) if math.isfinite(value):
+            return f"({value:.15g})"
+        case Param(name) | Column(name) if (
+            name.isascii() and name.isidentifier() and not keyword.iskeyword(name)
+        ):
+            return name
+        case Column(name):
+            return f"col({name!r})"
+        case Apply("if", (condition, then, otherwise)):
+            return f"({_bracketed(then)} if {_bracketed(condition)} else {_bracketed(otherwise)})"
+        case Apply(operator, (argument,)) if operator in _PREFIXES:
+            return f"({_PREFIXES[operator]}{_bracketed(argument)})"
+        case Apply(operator, arguments) if operator.isalpha() and operator not in ("and", "or"):
+            return f"{operator}({', '.join(map(_bracketed, arguments))})"
+        case Apply(operator, arguments):
+            return "(" + f" {operator} ".join(map(_bracketed, arguments)) + ")"
+    raise ValueError(node)

@@ -8,14 +8,14 @@ import numpy as np
 
 from bayescost_cli.commands.explain.constraints import constraint_sections
 from bayescost_cli.commands.explain.explanation import Explanation
-from bayescost_cli.commands.explain.lists import MOST_ROWS, joined
 from bayescost_cli.core.arrays import Indices
 from bayescost_cli.core.digits import money, number, percent
-from bayescost_cli.core.errors import counted
+from bayescost_cli.core.errors import counted, joined
 from bayescost_cli.costs.lookups import Lookup
 from bayescost_cli.report.document import Block, Command, Paragraph, Section, TextTable
 from bayescost_cli.rule.regions import Region, sure_choice
 
+_MOST_ROWS = 20
 _COSTLIEST_CELLS = 10
 _COLUMN_GAP = 2
 
@@ -70,7 +70,7 @@ def _costs(explained: Explanation, width: int) -> Iterator[Block]:
 
     unit = f" Costs are in {file.currency}." if file.currency else ""
     table = None
-    if max(example.costs.shape) <= MOST_ROWS:
+    if max(example.costs.shape) <= _MOST_ROWS:
         actions = range(len(file.actions))
         rows = [[name, *(shown(truth, a) for a in actions)] for truth, name in enumerate(file.classes)]
         table = TextTable(["Truth", *file.actions], rows)
@@ -78,15 +78,11 @@ def _costs(explained: Explanation, width: int) -> Iterator[Block]:
         yield Paragraph(f"Each row is a true class, and each column an action.{unit}")
         yield table
     else:
-        most = example.costs.size if example.costs.size <= MOST_ROWS else _COSTLIEST_CELLS
+        most = example.costs.size if example.costs.size <= _MOST_ROWS else _COSTLIEST_CELLS
         cells = [divmod(int(index), len(file.actions)) for index in _costliest_first(explained)[:most]]
         size = f"{counted(len(file.classes), 'class', 'classes')} and {counted(len(file.actions), 'action')}"
-        some = (
-            f" These are the {most} costliest cells; --format json has all."
-            if most < example.costs.size
-            else ""
-        )
-        yield Paragraph(f"There are {size}.{unit}{some}")
+        some = f" These are the {most} costliest cells; --format json has all."
+        yield Paragraph(f"There are {size}.{unit}{some if most < example.costs.size else ''}")
         rows = [[file.classes[truth], file.actions[action], shown(truth, action)] for truth, action in cells]
         has_formulas = np.isnan(example.costs).any()
         yield TextTable(["Truth", "Action", "Cost"], rows, name_columns=3 if has_formulas else 2)
@@ -125,9 +121,10 @@ def _decisions(explained: Explanation) -> Iterator[Block]:
         return
     if explained.is_priced:
         yield Paragraph("What follows includes the constraints' charges, which no reported cost does.")
-    yield from (
-        _sure_choices(explained) if explained.regions is None else _thresholds(explained, explained.regions)
-    )
+    if explained.regions is None:
+        yield from _sure_choices(explained)
+    else:
+        yield from _thresholds(explained, explained.regions)
     if example.barred:
         yield Paragraph(f"Barred by allow: {joined(file.actions[action] for action in example.barred)}.")
     reasons = [
@@ -180,10 +177,10 @@ def _probability(value: float) -> str:
 def _sure_choices(explained: Explanation) -> Iterator[Block]:
     file, actions = explained.file, explained.example.open_actions
     classes, costs, rows = explained.scored_names, explained.deciding_costs, []
-    shown = len(classes) if len(classes) <= MOST_ROWS else _COSTLIEST_CELLS
+    shown = len(classes) if len(classes) <= _MOST_ROWS else _COSTLIEST_CELLS
     for truth, name in enumerate(classes[:shown]):
         action, above = sure_choice(costs, truth)
-        posterior = "any" if above == 0 else "exactly 1" if above == 1 else f"above {_probability(above)}"
+        posterior = {0.0: "any", 1.0: "exactly 1"}.get(above, f"above {_probability(above)}")
         rows.append([name, posterior, file.actions[actions[action]]])
     some = f" For the first {shown} classes:" if shown < len(classes) else ""
     yield Paragraph(
@@ -210,9 +207,11 @@ def _priors(explained: Explanation) -> Iterator[Block]:
             "Without train shares, this suits likelihoods or --model, but not probabilities or logits."
         )
     if shares:
-        yield TextTable(["Class", *shares], list(zip(classes, *shares.values(), strict=True))[:MOST_ROWS])
-        if len(classes) > MOST_ROWS:
-            yield Paragraph(f"And {counted(len(classes) - MOST_ROWS, 'more class', 'more classes')}.", "note")
+        yield TextTable(["Class", *shares], list(zip(classes, *shares.values(), strict=True))[:_MOST_ROWS])
+        if len(classes) > _MOST_ROWS:
+            yield Paragraph(
+                f"And {counted(len(classes) - _MOST_ROWS, 'more class', 'more classes')}.", "note"
+            )
 
 
 def _rules(explained: Explanation) -> Iterator[Block]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from bayescost_cli.commands.init.label_values import MOST_CLASSES
+from bayescost_cli.commands.init.score_sets import MOST_ODD_ROWS
 from bayescost_cli.core.arrays import Indices
 from bayescost_cli.inputs.scores.checks import PREDICTED
 from bayescost_cli.inputs.scores.options import ScoreOptions
@@ -20,9 +20,9 @@ from bayescost_cli.tables.cells.vectors import Vectors, read_names, read_vectors
 from bayescost_cli.tables.header import Header
 from bayescost_cli.tables.io.table import Table
 
+MOST_CLASSES = 3000  # whose matrix is within the limit on cells
 _SCORES = re.compile("prob|score|confidence|pred|logit|posterior", re.IGNORECASE)
 _NAMES = re.compile("label|class|name|categor", re.IGNORECASE)
-_MOST_ROWS = 0.75  # as a share; a few bad rows should not hide the scores
 
 
 @dataclass(frozen=True)
@@ -39,12 +39,8 @@ class ScoreCell:
     def classes(self, table: Table) -> list[str]:
         """As the table states them, if it does. A row may list only its likeliest, so all are read."""
         if self.names is None:
-            orders = {
-                tuple(names)
-                for names in indexed_outcomes(
-                    table.layouts[0], lambda names: len(names) == self.length
-                ).values()
-            }
+            stated = indexed_outcomes(table.layouts[0], lambda names: len(names) == self.length)
+            orders = set(map(tuple, stated.values()))
             return list(orders.pop()) if len(orders) == 1 else []
         found: dict[str, None] = {}
         for block in table.blocks(needed=[self.names], again=True):
@@ -99,13 +95,13 @@ def _are_probabilities(vectors: Vectors, may_be_partial: bool) -> bool:
     owners = np.repeat(np.arange(rows), vectors.lengths)
     sums = np.bincount(owners, np.where(numbers < 0, np.nan, numbers), rows)
     fits = (sums <= 1 + SUM_TOLERANCE) & (sums > (0 if may_be_partial else 1 - SUM_TOLERANCE))
-    return bool(fits.mean() >= _MOST_ROWS and ((numbers > 0) & (numbers < 1)).any())
+    return bool(fits.mean() >= 1 - MOST_ODD_ROWS and ((numbers > 0) & (numbers < 1)).any())
 
 
 def _runs_parallel(batch: Batch, column: int, vectors: Vectors) -> bool:
     counts, names = _listed_names(batch, column)
     is_named = _NAMES.search(batch.layout.columns[column]) or np.isnan(batch.style.read(names)).all()
-    return bool((counts == vectors.lengths).mean() >= _MOST_ROWS and is_named)
+    return bool((counts == vectors.lengths).mean() >= 1 - MOST_ODD_ROWS and is_named)
 
 
 def _listed_names(batch: Batch, column: int) -> tuple[Indices, pa.Array]:

@@ -12,7 +12,7 @@ from bayescost_cli.inputs.scores.columns import SCORE_WORD
 from bayescost_cli.rule.posteriors import SUM_TOLERANCE
 
 _WORD_EDGE = re.compile(r"(?<=[\W_])|(?=[\W_])|(?<=\D)(?=\d)|(?<=[a-z])(?=[A-Z])|^|$")
-_MOST_ODD_ROWS = 0.25  # as a share; a few bad rows should not hide the scores
+MOST_ODD_ROWS = 0.25  # as a share; a few bad rows should not hide the scores
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ def sum_to_one(columns: Sequence[Floats]) -> bool:
     scores = np.array(columns)
     scores = scores[:, np.isfinite(scores).all(axis=0)]
     is_odd = (np.abs(scores.sum(axis=0) - 1) > SUM_TOLERANCE) | (scores < 0).any(axis=0)
-    return bool(is_odd.size and is_odd.mean() <= _MOST_ODD_ROWS)
+    return bool(is_odd.size and is_odd.mean() <= MOST_ODD_ROWS)
 
 
 def _are_posteriors(columns: Sequence[Floats]) -> bool:
@@ -65,7 +65,7 @@ def _summing_runs(sample: Mapping[str, Floats]) -> Iterator[list[str]]:
     means = [float(np.nan_to_num(sample[column]).clip(0, 1).mean()) for column in columns]
     reached = 0  # a run inside another is of no interest
     for start in range(len(columns)):
-        fitting = np.abs(np.cumsum(means[start:]) - 1) < 2 * _MOST_ODD_ROWS
+        fitting = np.abs(np.cumsum(means[start:]) - 1) < 2 * MOST_ODD_ROWS
         for end in start + 1 + np.flatnonzero(fitting)[::-1]:
             if end > max(start + 1, reached) and _are_posteriors([sample[c] for c in columns[start:end]]):
                 yield _trimmed(columns[start:end], sample)

@@ -1,18 +1,19 @@
 """A first look at the user's data: its classes, and where its scores are."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from decimal import Decimal
 
 import numpy as np
 
-from bayescost_cli.commands.init.label_values import label_values
-from bayescost_cli.commands.init.score_cells import ScoreCell, find_score_cell, reach_likely_fields
-from bayescost_cli.commands.init.score_sets import (
-    ScoreSet,
-    are_shares,
-    score_sets,
-    sum_to_one,
+from bayescost_cli.commands.init.score_cells import (
+    MOST_CLASSES,
+    ScoreCell,
+    find_score_cell,
+    reach_likely_fields,
 )
+from bayescost_cli.commands.init.score_sets import ScoreSet, are_shares, score_sets, sum_to_one
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.errors import BayescostError, Place, listed, quoted
 from bayescost_cli.core.texts import loose_key
@@ -20,15 +21,18 @@ from bayescost_cli.inputs.scores.checks import doubtful_cells, object_to
 from bayescost_cli.inputs.scores.columns import find_score_columns, is_named_as_score_of
 from bayescost_cli.inputs.scores.hints import Scale, guess_scale
 from bayescost_cli.inputs.scores.options import ScoreOptions
-from bayescost_cli.inputs.vocabulary import Vocabulary
+from bayescost_cli.inputs.vocabulary import MISSING, UNKNOWN, Vocabulary
 from bayescost_cli.rule.posteriors import ScoreKind
+from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Batch, BlankBatch
 from bayescost_cli.tables.header import Header
-from bayescost_cli.tables.io.table import TableSource
+from bayescost_cli.tables.io.table import Table, TableSource
 from bayescost_cli.tables.nested import Columns
 
 _SAMPLE_ROWS = 1000
 _NAME_THE_CLASSES = "pass --label COLUMN for the column of true classes, or --classes a,b"
+_FEW_CLASSES = 20  # with more, and most of them seen once, the column is probably an id or an amount
+_WRONG_COLUMN = "--label names the column of true classes; if this is it, list them with --classes"
 
 
 @dataclass(frozen=True)
@@ -55,12 +59,12 @@ def survey(source: TableSource, label: str | None, classes: Sequence[str]) -> Su
         batch = block() if block else BlankBatch(table.layouts[0])
         sample = _sample(batch, [*taken, *header.columns.fields])
         all_sets = score_sets(sample)
-        for found in () if taken else all_sets:
-            if cells := doubtful_cells(batch.layout, found.columns, ScoreOptions()):
+        for found in all_sets:
+            if not taken and (cells := doubtful_cells(batch.layout, found.columns, ScoreOptions())):
                 object_to(batch.layout, cells, warn=lambda message: None)  # which decide will give
         cell = find_score_cell(batch, taken) if batch.size and not all_sets else None
         stated = cell.classes(table) if cell else []
-        labels = label_values(table, taken[0], classes) if taken else []
+        labels = _label_values(table, taken[0], classes) if taken else []
 
     if cell:
         return Survey(_classes_of_cell(cell, stated, classes, labels, place), cell.options(header.columns))
@@ -161,3 +165,39 @@ def _lone_score(classes: Sequence[str], sample: Mapping[str, Floats]) -> ScoreOp
         if is_named_as_score_of(name, column) and are_shares(values)
     ]
     return ScoreOptions(prob=fitting[0]) if len(fitting) == 1 else None
+
+
+def _label_values(table: Table, column: int, classes: Sequence[str]) -> list[str]:
+    """Numbers in their order, or names with the most frequent first, each in its usual spelling.
+
+    If `classes` are given, any other label is an error.
+    """
+    layout, counts, vocabulary = table.layouts[0], Counter[str](), Vocabulary(classes, "classes")
+    place = Place(layout.file, column=layout.columns[column])
+    for block in table.blocks(needed=[column]):
+        batch = block()
+        for text, count, row in _distinct(batch, column):
+            code = vocabulary.code(text, batch.style)
+            if classes and code == UNKNOWN:
+                message = f"{quoted(text)} is not among --classes"
+                raise BayescostError(message, batch.place(row, place.column), "add it, or drop --classes")
+            if code != MISSING:
+                counts[text.strip()] += count
+        if len(counts) > MOST_CLASSES:
+            raise BayescostError(f"there are over {MOST_CLASSES:,} different labels", place, _WRONG_COLUMN)
+    if len(counts) > max(_FEW_CLASSES, counts.total() / 2) and not classes:
+        message = f"there are {len(counts):,} different labels in {counts.total():,} rows"
+        raise BayescostError(message, place, _WRONG_COLUMN)
+    spellings: dict[str | Decimal, str] = {}
+    for text, _ in counts.most_common():
+        spellings.setdefault(loose_key(text), text)
+    are_numbers = all(isinstance(key, Decimal) for key in spellings)
+    return [spellings[key] for key in (sorted(spellings) if are_numbers else spellings)]
+
+
+def _distinct(batch: Batch, column: int) -> Iterator[tuple[str, int, int]]:
+    """Each text of the sound rows, with its count and its first row."""
+    texts, positions = arrow.distinct(batch.text(column))
+    rows = np.delete(np.arange(batch.size), list(batch.faults))
+    present, first, counts = np.unique(positions[rows], return_index=True, return_counts=True)
+    return zip((texts[position] for position in present), counts.tolist(), rows[first].tolist(), strict=True)

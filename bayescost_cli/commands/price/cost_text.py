@@ -30,7 +30,7 @@ class CostText:
     origin: Sequence[str] = ()  # what the prices were made from
 
     def written(self, folder: Path, warn: Warn) -> tuple[bytes, CostFile]:
-        """For a file in this folder, and what that loads as."""
+        """The text for a file in this folder, and what that text loads as."""
         if self.original is not None:
             with suppress(NotEditableError, yaml.YAMLError, BayescostError):
                 data = self._edited(self.original, folder)
@@ -48,9 +48,8 @@ class CostText:
             if entry.as_text(name).strip() != file.params[name].text:
                 text.set(["params", name], file.params[name].text)
         for name, entry in _section(keys, "lookups").items():
-            if (path := file.lookups[name].path) and (folder / entry.as_text(name)).resolve() != Path(
-                path
-            ).resolve():
+            path = file.lookups[name].path
+            if path and (folder / entry.as_text(name)).resolve() != Path(path).resolve():
                 text.set(["lookups", name], os.path.relpath(Path(path).resolve(), folder.resolve()))
         known = _section(keys, "constraints")
         for name, entry in known.items():
@@ -105,8 +104,8 @@ def _replace_limits(text: YamlText, keys: Mapping[str, Entry], new: Mapping[str,
 def _keys(constraint: Constraint, actions: Sequence[str]) -> dict[str, Any]:
     keys = constraint.resolved(actions)
     keys["at_most" if constraint.is_at_most else "at_least"] = constraint.bound.text
-    for key in ("aim", "confidence") if constraint.is_share else ():
-        if key in keys:
+    for key in ("aim", "confidence"):
+        if constraint.is_share and key in keys:
             keys[key] = _as_percent(keys[key])
     return keys
 
@@ -117,7 +116,7 @@ def _as_percent(share: float) -> str | float:
 
 
 def _clean(file: CostFile) -> str:
-    """With the lookups written out."""
+    """Write the file afresh, with its lookups written out."""
     sections = file.resolved()
     if file.constraints:
         sections["constraints"] = {name: _keys(each, file.actions) for name, each in file.constraints.items()}

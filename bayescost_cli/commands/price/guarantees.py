@@ -97,7 +97,7 @@ class Guarantee:
         )
 
     def offers(self, file: CostFile) -> Iterator[Offer]:
-        """For some bounds around its own, if it has one pool."""
+        """What some bounds around its own would allow, if it has one pool."""
         if self.pools.keys:
             return
         ladder, asked = next(self._ladders(file)), self._turned(self.bounds[0])
@@ -106,7 +106,7 @@ class Guarantee:
             yield Offer(self._turned(tolerance), ladder.actions(charge) if charge else None)
 
     def rate(self, counts: float, misses: float) -> float:
-        """As the constraint states it."""
+        """The rate as the constraint states it: of misses, or of their opposite."""
         return self._turned(misses / counts)
 
     def _ladders(self, file: CostFile) -> Iterator[Ladder]:
@@ -124,22 +124,16 @@ class Guarantee:
             yield Ladder(costs, chances, self.seen.select(rows), tolerance, self._trusting)
 
     def _refusal(self, pool: int, ladder: Ladder) -> BayescostError:
-        tolerance, most, labels = (
-            self._turned(self.bounds[pool]),
-            int(ladder.counts.max()),
-            len(self._rows[pool]),
-        )
-        claim = f"{'at most' if self.constraint.is_at_most else 'at least'} {as_percent(self.bounds[pool])}"
+        tolerance = self._turned(self.bounds[pool])
+        most, labels = int(ladder.counts.max()), len(self._rows[pool])
+        claim = f"{self.constraint.side} {as_percent(self.bounds[pool])}"
         claim += f" in {quoted(self.pools.names[pool])}" if self.pools.keys else ""
         if most < (fewest := fewest_rows(tolerance, self.risk)):
             some = f"{most:,} of the " if most < labels else ""
             why = f"{some}{counted(labels, 'labelled row')} would count, and it takes {fewest:,}"
             why += " even if none of them goes against it"
-            why += (
-                f", so about {rounded(labels * fewest / most, 2):,.0f} labels or more"
-                if some and most
-                else ""
-            )
+            if some and most:
+                why += f", so about {rounded(labels * fewest / most, 2):,.0f} labels or more"
         else:
             counts, misses = (each[ladder.counts >= fewest] for each in (ladder.counts, ladder.misses))
             best = int(binomial_tail(misses, counts, tolerance).argmin())
@@ -156,7 +150,7 @@ class Guarantee:
         return self.constraint.error(problem, "label more rows, or loosen the bound or the confidence")
 
     def _times_as_many(self, counts: float, misses: float, tolerance: float) -> float | None:
-        """Labels, for the same rate to pass at a later start, which has only a share of the risk."""
+        """By what factor the labels must grow for this rate to pass at a later start's share of risk."""
         times = 1.5
         while misses < tolerance * counts and times * counts < _MOST_LABELS:
             if binomial_tail(int(times * misses), int(times * counts), tolerance) <= self.risk / 4:

@@ -1,8 +1,9 @@
-"""The rows that prices are made from, held so that they can be decided again at any prices."""
+"""The rows that prices are made from, held to be decided again at any prices, and what they stand for."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from statistics import median
 
 import numpy as np
 
@@ -12,12 +13,15 @@ from bayescost_cli.commands.decide.policies.rule import policy_of
 from bayescost_cli.commands.decide.variants import Reading
 from bayescost_cli.commands.price.pools import Pools
 from bayescost_cli.core.arrays import Floats, Indices, Mask, pick
+from bayescost_cli.core.errors import Warn, counted, listed, quoted
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.inputs.cases import Cases
 from bayescost_cli.optimize.constraints.linear import holds
 from bayescost_cli.optimize.usage import taken
 from bayescost_cli.rule.matrix import CostMatrix
 from bayescost_cli.rule.rule import ExpectedCosts, decide
+
+_FEW_ROWS = 20  # for a price of their own
 
 
 @dataclass(frozen=True)
@@ -100,9 +104,8 @@ class History:
 
     def cost(self, actions: Indices) -> float:
         parts = zip(self.blocks, self._by_block(actions), strict=True)
-        return float(
-            np.concatenate([pick(cases.expected.values, own) for cases, own in parts]) @ self.weights
-        )
+        costs = np.concatenate([pick(cases.expected.values, own) for cases, own in parts])
+        return float(costs @ self.weights)
 
     def usage(self, file: CostFile, name: str, actions: Indices) -> Usage:
         constraint, pools = file.constraints[name], self.pools[name]
@@ -120,3 +123,49 @@ class History:
 
     def _by_block(self, actions: Indices) -> list[Indices]:
         return np.split(actions, np.cumsum([len(cases) for cases in self.blocks[:-1]], dtype=np.intp))
+
+
+def assumptions(file: CostFile, history: History, runs: float) -> str:
+    sums = [history.pools[name] for name, each in file.constraints.items() if not each.is_mean]
+    spans = list(dict.fromkeys(_periods(pools) for pools in sums if pools.time_keys))
+    if any(not pools.time_keys for pools in sums):
+        noun = "run" if runs == 1 else "runs"
+        spans.append(f"{runs:,.10g} {noun if runs >= 1 else 'of a run'} (--runs)")
+    taken = f", taken as {' and as '.join(spans)}" if spans else ", taken to be like later ones"
+    return counted(len(history), "row") + taken
+
+
+def _periods(pools: Pools) -> str:
+    noun = str(pools.time_keys[0].period) if len(pools.time_keys) == 1 else "period"
+    return counted(len(pools.periods), noun)
+
+
+def advise(file: CostFile, history: History, runs: float, warn: Warn) -> None:
+    if file.priors.estimate:
+        warn("with estimated priors, a run still reads every row before it decides one")
+    for name, each in file.constraints.items():
+        pools, subject = history.pools[name], f"the constraint {quoted(name)}"
+        if pools.time_keys and not each.is_mean:
+            _advise_on_periods(subject, pools, runs, warn)
+        if pools.keys and np.median(pools.sizes) < _FEW_ROWS:
+            warn(
+                f"most groups of {subject} have fewer than {_FEW_ROWS} rows, so their prices fit these very "
+                "rows and say little of later ones"
+            )
+    hard = [name for name, each in file.constraints.items() if each.hard]
+    if hard and any(each.confidence is not None for each in file.constraints.values()):
+        warn(f"the guarantee covers no row to which the hard bound of {listed(hard)} closes an action")
+
+
+def _advise_on_periods(subject: str, pools: Pools, runs: float, warn: Warn) -> None:
+    if runs < 1:
+        warn(
+            f"--runs does not apply to {subject}, whose periods are counted instead and taken as whole; "
+            "if the rows are a sample of each, say with --weight how many each stands for"
+        )
+    usual, ends = median(pools.periods.values()), dict.fromkeys([min(pools.periods), max(pools.periods)])
+    if short := [period for period in ends if pools.periods[period] < usual / 2]:
+        warn(
+            f"{subject} counts {listed(short)} as whole, with under half the usual rows; "
+            "leave out a period that is cut short, or the price suits quieter ones than you have"
+        )

@@ -27,9 +27,8 @@ class Pools:
         self.time_keys = [key for key in keys if key.period]
         self._value_keys = [key for key in keys if not key.period]
         self.keys = [key.name for key in self._value_keys]
-        self.runs = (
-            1 if self.time_keys or self._constraint.is_mean else runs
-        )  # that each group's rows stand for
+        # How many runs each group's rows stand for:
+        self.runs = 1 if self.time_keys or self._constraint.is_mean else runs
         self.names: list[str] = [] if self.keys else [""]
         self.periods = Counter[str]()  # their rows
         self.of_rows: list[Indices] = []  # by block
@@ -89,7 +88,7 @@ class Pools:
         return least, most
 
     def pooled(self, use: Use, block: int) -> Use:
-        """With the pools for its groups, and scaled to one run or period."""
+        """Give a block's use the pools for its groups, and scale it to one run or period."""
         pools, value = self.of_rows[block], use.value
         if (self.repeats != 1).any():
             value = {action: column / self.repeats[pools] for action, column in value.items()}
@@ -97,7 +96,7 @@ class Pools:
         return replace(use, value=value, groups=groups, bounds=self.bounds)
 
     def price_from(self, prices: Floats, otherwise: float | None = None) -> float | dict[str, float]:
-        """As a cost file has it. Values that were not seen get the average row's price, unless given one."""
+        """State the prices as a cost file does. Unseen values get `otherwise`, or the average row's price."""
         if not self.keys:
             return float(prices[0])
         by_name = dict(sorted(zip(self.names, prices.tolist(), strict=True)))
@@ -106,7 +105,7 @@ class Pools:
         return by_name | {ANY_OTHER: by_name.pop(ANY_OTHER, otherwise)}
 
     def prices_in(self, constraint: Constraint) -> Floats | None:
-        """By pool."""
+        """The constraint's price for each pool, if it is priced."""
         if not isinstance(price := constraint.price, Mapping):
             return None if price is None else np.full(len(self.names), price)
         by_key = {group_key(name): each for name, each in price.items()}

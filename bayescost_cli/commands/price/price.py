@@ -1,24 +1,27 @@
 """Read the history, settle the prices, write them into the cost file, and check what was written."""
 
+import json
+import keyword
 import shlex
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bayescost_cli.commands.decide.job import LoadedJob
 from bayescost_cli.commands.decide.passes import Passes, Wanted
 from bayescost_cli.commands.decide.run import bound
-from bayescost_cli.commands.price.advice import advise, assumptions
 from bayescost_cli.commands.price.cost_text import CostText
 from bayescost_cli.commands.price.guarantees import Guarantee, guarantees_of
-from bayescost_cli.commands.price.history import History
+from bayescost_cli.commands.price.history import History, advise, assumptions
 from bayescost_cli.commands.price.job import PricingJob
-from bayescost_cli.commands.price.limits import limits_as_constraints
 from bayescost_cli.commands.price.samples import SampleCheck, require_usable_labels
 from bayescost_cli.commands.price.settling import Settled, settle, with_constraints
 from bayescost_cli.core import flags
 from bayescost_cli.core.errors import BayescostError, Place, counted, listed, quoted
 from bayescost_cli.core.listener import Listener
+from bayescost_cli.costs.constraints import read_constraints
+from bayescost_cli.costs.constraints import Constraint
+from bayescost_cli.costs.document import Entry
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.tables.io.destination import Destination
 from bayescost_cli.tables.io.table import TableSource
@@ -75,7 +78,7 @@ def _to_be_priced(job: LoadedJob, listener: Listener) -> CostFile:
             "later runs need too; to count the weights, write it under constraints yourself"
         )
     overridden = [file.grid.actions.index(name, Place("--limit")) for name in job.options.costs.limit]
-    return limits_as_constraints(file, overridden, weight)
+    return _limits_as_constraints(file, overridden, weight)
 
 
 def _read(
@@ -117,7 +120,52 @@ def _check(file: CostFile, history: History, guarantees: Sequence[Guarantee]) ->
             missed.append(name)
     if missed:
         message = f"the prices that were found do not keep {listed(missed)} on {counted(len(history), 'row')}"
-        hint = (
-            "some costs differ only by rounding, or by a tiny part of their size; round them in the formulas"
-        )
+        hint = "some costs differ only by rounding, or by a tiny part of their size; "
+        hint += "round them in the formulas"
         raise BayescostError(message, Place(file.source), hint)
+
+
+def _limits_as_constraints(file: CostFile, overridden: Collection[int], weight: str | None) -> CostFile:
+    """A limit has no price, so it becomes a constraint named for its action. `--limit` names `overridden`."""
+    constraints = dict(file.constraints)
+    for action in file.limits:
+        name, new = file.actions[action], _constraint(file, action, weight)
+        if action in overridden and (earlier := constraints.get(name)) and _counts_alike(earlier, new):
+            # It was this limit, and is priced again.
+            new = replace(new, hard=earlier.hard and not new.is_mean)
+        else:
+            while name in constraints:
+                name += "_limit"
+        constraints[name] = replace(new, name=name)
+    return replace(file, limits={}, constraints=constraints)
+
+
+def _constraint(file: CostFile, action: int, weight: str | None) -> Constraint:
+    name, limit = file.actions[action], file.limits[action]
+    takes = f"action == {_literal(name)}"
+    # Weights count in a constraint and not in a limit, so they are divided out.
+    if weight is None:
+        keys = {"mean" if limit.is_share else "sum": takes}
+    elif limit.is_share:
+        keys = {"mean": takes, "among": f"1 / {_column(weight, file)}"}
+    else:
+        keys = {"sum": f"({takes}) / {_column(weight, file)}"}
+    source = f"the limit on {quoted(name)}"
+    entries = {key: Entry(text, source, 1) for key, text in (keys | {"at_most": limit.text}).items()}
+    section = Entry({name: Entry(entries, source, 1)}, source, 1)
+    constraint = read_constraints(section, file.scope.over(file.grid.classes, file.grid.actions))[name]
+    return replace(constraint, place=Place(file.source))
+
+
+def _counts_alike(earlier: Constraint, new: Constraint) -> bool:
+    texts = [[formula.text for formula in each.terms] for each in (earlier, new)]
+    return earlier.is_at_most and not earlier.per and texts[0] == texts[1]
+
+
+def _column(name: str, file: CostFile) -> str:
+    is_taken = keyword.iskeyword(name) or name in ("truth", "action", *file.params, *file.lookups)
+    return name if name.isascii() and name.isidentifier() and not is_taken else f"col({_literal(name)})"
+
+
+def _literal(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)

@@ -82,7 +82,7 @@ def _keep_expected(file: CostFile, history: History) -> CostFile:
 
 
 def _times(constraint: LinearConstraint, factors: Floats) -> LinearConstraint:
-    by_row = factors if constraint.groups is None else factors[constraint.groups]
+    by_row = constraint.spread(factors)
     use = {action: column * by_row for action, column in constraint.use.items()}
     return LinearConstraint(use, constraint.groups, constraint.bounds * factors)
 

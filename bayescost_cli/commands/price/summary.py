@@ -53,7 +53,7 @@ def _kept(constraint: Constraint, file: CostFile, history: History, actions: Ind
         yield from _by_pool(history, constraint, cells)
     else:
         found = "a mean among no rows" if np.isnan(values[0]) else shown(values[0]) + on_average
-        against = f"{_side(constraint)} {shown(pools.bounds[0])}"
+        against = f"{constraint.side} {shown(pools.bounds[0])}"
         if not prices[0]:
             yield Paragraph(f"{name}: needs no price, with {found} against {against}.")
         else:
@@ -94,7 +94,7 @@ def _guaranteed(guarantee: Guarantee, file: CostFile, history: History, actions:
     charge = f"the price {constraint.price:.15g}" if constraint.price else "no price"
     charge += "" if constraint.aim is None else f" and the aim {as_percent(constraint.aim)}"
     yield Paragraph(
-        f"{claim} is {_side(constraint)} {as_percent(guarantee.bounds[0])}. That takes {charge}, at which "
+        f"{claim} is {constraint.side} {as_percent(guarantee.bounds[0])}. That takes {charge}, at which "
         f"it is {rates[0]} of the {counted(evidence[0][0], 'labelled row')} that count."
     )
     yield from _offers(guarantee, file, history)
@@ -163,10 +163,6 @@ def _prices(constraint: Constraint, history: History) -> Floats:
     prices = history.pools[constraint.name].prices_in(constraint)
     assert prices is not None
     return prices
-
-
-def _side(constraint: Constraint) -> str:
-    return "at most" if constraint.is_at_most else "at least"
 
 
 def _difference(cost: float, other: float, currency: str | None) -> str:

@@ -1,6 +1,6 @@
 """A linear constraint on an assignment of actions to rows, and what it means for one to hold."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +8,8 @@ import numpy as np
 from bayescost_cli.core.arrays import Floats, Indices, Mask
 
 ROUNDING = 1e-11
+_GLANCE = 1000  # rows enough to tell most other constraints
+_MOST_UNITS = 1000
 
 
 def holds(total: Floats | float, bound: Floats | float, size: Floats | float) -> Mask:
@@ -62,6 +64,10 @@ class LinearConstraint:
         room = self.bounds - self.sums(terms)
         return np.where(np.abs(room) <= ROUNDING / 10 * self._sizes(terms), 0, room)
 
+    def relief(self, using: Floats, action: int, rows: Indices | slice) -> Floats:
+        """How much less than `using` these rows would use by taking the action."""
+        return using - self.use[action][rows] if action in self.use else using
+
     def _sizes(self, terms: Floats) -> Floats:
         if self.groups is None:
             return np.array([np.abs(terms).sum()])
@@ -77,3 +83,40 @@ class LinearConstraint:
         for action, line in enumerate(costs):
             np.minimum(least, np.where(line < np.inf, self.use.get(action, 0.0), np.inf), out=least)
         return least
+
+
+def all_met(constraints: Iterable[LinearConstraint], actions: Indices) -> bool:
+    return all(each.met(actions).all() for each in constraints)
+
+
+def as_count(constraint: LinearConstraint, actions: int, rows: int) -> tuple[LinearConstraint, float]:
+    """An equivalent constraint, and how much of the given one's use makes a unit of its own.
+
+    Some count rows in disguise: a flat fee, a share of a group, a bound of 12.5 reviews. In whole numbers,
+    with the bound rounded down, they lose no assignment, and their linear programme splits no row needlessly.
+    """
+    # A row uses this much whatever its action.
+    fixed = constraint.use[0] if len(constraint.use) == actions else np.zeros(rows)
+    if _in_units({a: use[:_GLANCE] - fixed[:_GLANCE] for a, use in constraint.use.items()}) is None:
+        return constraint, 1.0
+    counted = _in_units({action: use - fixed for action, use in constraint.use.items()})
+    if counted is None:
+        return constraint, 1.0
+    use, unit = counted
+    rounding = ROUNDING / 10 * (np.abs(constraint.bounds) + constraint.sums(np.abs(fixed)))
+    bounds = np.floor((constraint.bounds - constraint.sums(fixed) + rounding) / unit)
+    return LinearConstraint(use, constraint.groups, bounds), unit
+
+
+def _in_units(use: dict[int, Floats]) -> tuple[dict[int, Floats], float] | None:
+    """The uses as multiples of the least, if they are that."""
+    use = {action: line for action, line in use.items() if line.any()}
+    unit = min((float(np.abs(line[line != 0]).min()) for line in use.values()), default=1.0)
+    for action, line in use.items():
+        if np.abs(line).max() > _MOST_UNITS * unit:
+            return None
+        line /= unit
+        use[action] = whole = line.round()
+        if (np.abs(line - whole) > ROUNDING / 100 * np.abs(whole)).any():
+            return None
+    return use, unit

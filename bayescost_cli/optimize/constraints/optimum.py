@@ -7,15 +7,21 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices, pick
-from bayescost_cli.optimize.constraints.counts import as_count
-from bayescost_cli.optimize.constraints.linear import LinearConstraint
-from bayescost_cli.optimize.constraints.problem import Problem
-from bayescost_cli.optimize.constraints.refusals import MOST_GROUPS, TooManyGroupsError
+from bayescost_cli.optimize.constraints.linear import LinearConstraint, as_count
+from bayescost_cli.optimize.constraints.problem import Problem, sample
 from bayescost_cli.optimize.constraints.relaxation import UnboundedError, relax
-from bayescost_cli.optimize.constraints.sampling import sample
 from bayescost_cli.optimize.constraints.search import search
 
+MOST_GROUPS = 50_000  # that the plain actions overrun, over all constraints but the one with the most groups
 _ROWS_TO_FORESEE = 30_000
+
+
+@dataclass
+class TooManyGroupsError(Exception):
+    """Besides those of the constraint with the most groups, `groups` are overrun: over `MOST_GROUPS`."""
+
+    constraints: list[int]
+    groups: int
 
 
 @dataclass(frozen=True)
@@ -55,9 +61,8 @@ def optimize(
         optimum = Optimum(problem, units, active, prices, relaxed.is_unique, relaxed.actions, False, 0.0)
         if whole and not _broken(problem, relaxed.actions, active):
             found = search(part, relaxed, float(plain_costs.sum()), proves)
-            optimum = (
-                replace(optimum, actions=found.actions, is_met=True, gap=found.gap) if found else optimum
-            )
+            if found:
+                optimum = replace(optimum, actions=found.actions, is_met=True, gap=found.gap)
     return optimum
 
 

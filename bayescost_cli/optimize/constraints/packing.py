@@ -7,9 +7,8 @@ group bears its own share of that loss, so the least that it can lose also raise
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices, Mask, any_of
-from bayescost_cli.optimize.constraints.groups import by_group
 from bayescost_cli.optimize.constraints.linear import ROUNDING
-from bayescost_cli.optimize.constraints.points import Point
+from bayescost_cli.optimize.constraints.points import Point, by_group
 from bayescost_cli.optimize.constraints.problem import Moves, Problem
 
 _FEWEST_MOVES, _MOST_MOVES = 6, 14
@@ -27,6 +26,9 @@ def pack(problem: Problem, point: Point, actions: Indices) -> tuple[Indices, flo
     settled: list[int] = []
     for family in _families(problem):
         groups = _Groups(problem, point, family, actions)
+        if not groups.losses.any():
+            settled += family
+            continue
         moves = groups.worthwhile_moves()
         regrets = point.regrets[moves.actions, moves.rows]
         actions, losses = groups.pack(moves, regrets)
@@ -68,7 +70,7 @@ class _Groups:
     def worthwhile_moves(self) -> Moves:
         """Those that change a use, and have less regret than their group's present loss."""
         changes_use = np.zeros(self.point.regrets.shape, np.bool_)
-        for each in self.problem.constraints if self.losses.any() else ():
+        for each in self.problem.constraints:
             using = each.terms(self.actions)
             for action, line in enumerate(changes_use):
                 line |= each.use.get(action, 0.0) != using

@@ -4,12 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayescost_cli.core.arrays import Floats, Indices
-from bayescost_cli.optimize.constraints.groups import best_prices
-from bayescost_cli.optimize.constraints.linear import ROUNDING
+from bayescost_cli.core.arrays import Floats, Indices, batches, first_true, pick
+from bayescost_cli.optimize.constraints.linear import ROUNDING, LinearConstraint
 from bayescost_cli.optimize.constraints.problem import Problem, nth_least, typical
 from bayescost_cli.optimize.constraints.programme import Programme, Split
-from bayescost_cli.optimize.limits.transport import batches
 
 TIE = 1e-9
 
@@ -44,7 +42,7 @@ def repriced(problem: Problem, prices: Floats, index: int, height: float = 0.5) 
     prices, constraint, part = prices.copy(), problem.constraints[index], problem.parts[index]
     prices[part] = 0
     costs = problem.charge(problem.costs.copy(), prices)
-    lowest, highest = best_prices(costs, constraint)
+    lowest, highest = _best_prices(costs, constraint)
     best = lowest + height * (highest - lowest)
     # Where the other charges make two actions tie, their rounding is no reason for a price.
     noise = ROUNDING / 100 * problem.typical_charge(prices) / problem.typical_uses[index]
@@ -53,7 +51,7 @@ def repriced(problem: Problem, prices: Floats, index: int, height: float = 0.5) 
     return prices, costs
 
 
-class Doubt:
+class CloseCalls:
     """The moves that tie at a point, and the `count` more that the least shift of its prices would prompt."""
 
     def __init__(self, problem: Problem, point: Point, count: int) -> None:
@@ -97,7 +95,65 @@ def _distances(problem: Problem, point: Point, scales: Floats) -> Floats:
             using = each.terms(point.actions[rows], rows)
             scale = scales[part] if each.groups is None else scales[part][each.groups[rows]]
             for action, line in enumerate(sway):
-                line += scale * np.abs(using - each.use[action][rows] if action in each.use else using)
+                line += scale * np.abs(each.relief(using, action, rows))
         with np.errstate(divide="ignore", invalid="ignore"):
             np.divide(point.regrets[:, rows], sway, out=sway)
     return distances
+
+
+def _best_prices(costs: Floats, constraint: LinearConstraint) -> tuple[Floats, Floats]:
+    """The lowest and the highest best price of each group; they differ where whole rows fill it exactly.
+
+    `costs` is (action, row), with the other constraints' charges. Each group is then a multiple-choice
+    knapsack. As its price rises, each row steps down the lower convex hull of its actions' (use, cost), and
+    the best price is that of the step at which the group comes to fit.
+    """
+    actions = first_true(costs == costs.min(axis=0))
+    excess = -constraint.room(actions)
+    lowest, highest = np.zeros((2, len(excess)))
+    rows = np.flatnonzero(np.broadcast_to(constraint.spread(excess) > 0, len(actions)))
+    groups, prices, reliefs = _steps(costs, constraint, rows, actions[rows])
+    if not len(groups):
+        return lowest, highest
+
+    order = by_group(groups, prices)
+    groups, prices = groups[order], prices[order]
+    # As shares of the excess, so that no group's rounding drowns in another's large numbers.
+    relieved = np.concatenate([[0], np.minimum(reliefs[order] / excess[groups], 2).cumsum()])
+    nearly_all = 1 - 1e-14 * relieved[-1]
+    first = np.flatnonzero(np.diff(groups, prepend=-1))
+    last = np.append(first[1:], len(groups)) - 1
+    critical = np.minimum(relieved.searchsorted(relieved[first] + nearly_all) - 1, last)
+    is_exact = (relieved[critical + 1] - relieved[first]) * nearly_all <= 1
+    lowest[groups[first]] = prices[critical]
+    following = np.where(critical < last, prices[np.minimum(critical + 1, last)], 2 * prices[critical])
+    highest[groups[first]] = np.where(is_exact, following, prices[critical])
+    return lowest, highest
+
+
+def _steps(
+    costs: Floats, constraint: LinearConstraint, rows: Indices, actions: Indices
+) -> tuple[Indices, Floats, Floats]:
+    """Each step of these rows from these actions: its group, its price, and the use that it saves."""
+    steps = []
+    for _ in range(len(costs)):
+        block = costs.take(rows, axis=1)
+        block -= pick(block, actions)
+        using = constraint.terms(actions, rows)
+        reliefs = np.array([constraint.relief(using, action, rows) for action in range(len(costs))])
+        with np.errstate(divide="ignore", invalid="ignore"):
+            prices = np.where(reliefs > 0, block / reliefs, np.inf)
+        price = prices.min(axis=0)
+        actions = first_true(prices == price)
+        stepping = np.flatnonzero(price < np.inf)
+        rows, relief = rows[stepping], pick(reliefs, actions)[stepping]
+        steps.append((constraint.groups_of(rows), np.maximum(price[stepping], 0), relief))
+        actions = actions[stepping]
+    groups, prices, reliefs = map(np.concatenate, zip(*steps, strict=True))
+    return groups.astype(np.intp), prices, reliefs
+
+
+def by_group(groups: Indices, values: Floats) -> Indices:
+    """Like `lexsort`, several times faster. A group's equal values come in any order."""
+    by_value, count = values.argsort(), len(values)
+    return by_value.take(np.sort(groups[by_value] * count + np.arange(count)) % max(count, 1))

@@ -11,11 +11,14 @@ from typing import Self
 
 import numpy as np
 
-from bayescost_cli.core.arrays import Floats, Indices, Mask, first_true, pick
+from bayescost_cli.core.arrays import Floats, Indices, Mask, first_true, pick, stratified
 from bayescost_cli.optimize.constraints.linear import ROUNDING, LinearConstraint
 
 _GLANCE = 2000
-_STRIDE = 13
+_GLANCE_STRIDE = 13
+_SAMPLE_STRIDE = 8
+_FEW_ROWS = 2000  # too few for a sample to pay
+_SMALL_GROUP = 200  # rows, of which a sample would say too little
 
 
 @dataclass(frozen=True)
@@ -124,7 +127,9 @@ class Problem:
 
 def typical(arrays: list[Floats]) -> float:
     """The median magnitude, leaving out 0 and infinity."""
-    for stride in (len(arrays[0]) // _GLANCE + 1, 1) if arrays else ():
+    if not arrays:
+        return 1.0
+    for stride in (len(arrays[0]) // _GLANCE + 1, 1):
         sizes = np.abs(np.concatenate([each[::stride] for each in arrays]))
         if len(sizes := sizes[(sizes > 0) & (sizes < np.inf)]):
             return float(np.median(sizes))
@@ -133,15 +138,38 @@ def typical(arrays: list[Floats]) -> float:
 
 def nth_least(values: Floats, count: int, above: float) -> float:
     """The `count`th least of the finite values over `above`; the greatest, if they are fewer."""
-    glance = values.ravel()[::_STRIDE]
+    glance = values.ravel()[::_GLANCE_STRIDE]
     # Any `count` of them set a ceiling, which leaves far fewer to select from.
-    ceiling = (
-        nth_least(glance, count, above)
-        if ((glance > above) & (glance < np.inf)).sum() > count + 1
-        else np.inf
-    )
+    ceiling = np.inf
+    if ((glance > above) & (glance < np.inf)).sum() > count + 1:
+        ceiling = nth_least(glance, count, above)
     values = values[(values > above) & (values <= min(ceiling, np.finfo(float).max))]
     if len(values) <= count:
         return float(values.max(initial=above))
     values.partition(count)
     return float(values[count])
+
+
+def sample(problem: Problem) -> tuple[Problem, Indices] | None:
+    """A like problem with fewer rows, to guess prices from, and its lines. Small groups are drawn whole."""
+    count, finest = len(problem.plain), problem.constraints[problem.finest]
+    if count < _FEW_ROWS:
+        return None
+    if finest.groups is not None and len(finest.bounds) > max(count / _SMALL_GROUP, _SAMPLE_STRIDE**2):
+        is_drawn = np.zeros(len(finest.bounds), np.bool_)
+        is_drawn[stratified(len(is_drawn), _SAMPLE_STRIDE)] = True
+        rows: Indices = np.flatnonzero(is_drawn[finest.groups])
+    else:
+        rows = stratified(count, _SAMPLE_STRIDE)
+    if not 0 < len(rows) < count / 2:
+        return None
+    costs, constraints, lines = problem.costs.take(rows, axis=1), [], []
+    for each, part in zip(problem.constraints, problem.parts, strict=True):
+        kept, groups, drawn = np.unique(each.groups_of(rows), return_inverse=True, return_counts=True)
+        shares = drawn / (count if each.groups is None else np.bincount(each.groups)[kept])
+        use = {action: line[rows] for action, line in each.use.items()}
+        smaller = LinearConstraint(use, groups, each.bounds[kept] * shares)
+        possible = np.maximum(smaller.bounds, smaller.sums(smaller.least_terms(costs)))
+        constraints.append(replace(smaller, bounds=possible))
+        lines.append(part.start + kept)
+    return Problem(costs, problem.plain[rows], constraints), np.concatenate(lines)

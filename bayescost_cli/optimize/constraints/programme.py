@@ -3,18 +3,21 @@
 Rows whose moves are alike share columns, so that heavy ties do not make it large.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from bayescost_cli.core.arrays import Floats, Mask
+from bayescost_cli.core.arrays import Floats, Indices, Mask
 from bayescost_cli.optimize.constraints import highs
-from bayescost_cli.optimize.constraints.kinds import fingerprints, positions
 from bayescost_cli.optimize.constraints.problem import Moves, typical
 
 _DEAREST = 1e12  # times the typical cost; HiGHS takes much more for infinite
 _MOST_NODES = 500
 _SLIVER = 1e-9  # of a row
+_ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True)
@@ -116,3 +119,24 @@ class _Columns:
 
 def _without_slivers(amounts: Floats) -> Floats:
     return np.where(np.abs(amounts - amounts.round()) <= _SLIVER, amounts.round(), amounts)
+
+
+def fingerprints(traits: Sequence[NDArray[Any]]) -> NDArray[np.uint64]:
+    """A hash of each position's traits. No constraint depends on it: assignments are checked afterwards."""
+    mixed = np.full(len(traits[0]), _ODD)
+    for trait in traits:
+        mixed += (trait + 0.0).view(np.uint64)  # as floats, and −0 as 0
+        for _ in range(2):
+            mixed ^= mixed >> np.uint64(32)
+            mixed *= _ODD
+    return mixed
+
+
+def positions(kinds: NDArray[np.uint64]) -> tuple[Indices, Indices]:
+    """For each item, the first of its kind, and how many of that kind come before it."""
+    order = kinds.argsort(kind="stable")
+    ordered = kinds[order]
+    start = ordered.searchsorted(ordered)
+    leader, place = np.empty((2, len(kinds)), np.intp)
+    leader[order], place[order] = order[start], np.arange(len(kinds)) - start
+    return leader, place

@@ -14,9 +14,8 @@ import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices, Mask
 from bayescost_cli.optimize.constraints.linear import ROUNDING
-from bayescost_cli.optimize.constraints.points import TIE, Doubt, Point, point_at, repriced
-from bayescost_cli.optimize.constraints.problem import Moves, Problem
-from bayescost_cli.optimize.constraints.sampling import sample
+from bayescost_cli.optimize.constraints.points import TIE, CloseCalls, Point, point_at, repriced
+from bayescost_cli.optimize.constraints.problem import Moves, Problem, sample
 
 _MOST_ROUNDS = 60
 _MOST_GROWTH = 16  # of the number of rows in doubt
@@ -63,18 +62,18 @@ def relax(problem: Problem, start: Floats | None = None) -> Relaxation:
     best, largest_unit = Relaxation(point, point.actions, 0, is_unique=True), np.inf
     for _ in range(_MOST_ROUNDS):
         point = best.point
-        doubt = Doubt(problem, point, region.moves)
-        reach = np.where(is_boxed, min(doubt.reach * region.stretch, _UNBOXED), _UNBOXED)
-        split = doubt.split(reach, largest_unit)
+        close = CloseCalls(problem, point, region.moves)
+        reach = np.where(is_boxed, min(close.reach * region.stretch, _UNBOXED), _UNBOXED)
+        split = close.split(reach, largest_unit)
         if split is None:
             break
         trial = point_at(problem, split.prices) if is_boxed.any() else point
-        actions, splits = _rounded(problem, point.actions, doubt.moves, split.shares)
+        actions, splits = _rounded(problem, point.actions, close.moves, split.shares)
         found = Relaxation(trial, actions, splits, is_unique=splits >= int((trial.prices > 0).sum()))
-        left = _room_left(doubt.room, doubt.moves, split.shares)
+        left = _room_left(close.room, close.moves, split.shares)
         is_in_box = (left >= 0).all() and not trial.prices[left > 0].any()
         if is_in_box:
-            disputed = _disputed(problem, trial, point.actions, doubt.moves, split.shares)
+            disputed = _disputed(problem, trial, point.actions, close.moves, split.shares)
             if not len(disputed):
                 return found
             largest_unit = float(disputed.max())  # HiGHS may have overlooked them among larger costs
@@ -110,8 +109,9 @@ def _estimate(problem: Problem) -> Floats:
     coarser = [
         k for k, each in enumerate(problem.constraints) if len(each.bounds) > 1 and k != problem.finest
     ]
-    for index in [problem.finest, *coarser] * 2 if coarser else []:
-        prices = repriced(problem, prices, index)[0]
+    if coarser:
+        for index in [problem.finest, *coarser] * 2:
+            prices = repriced(problem, prices, index)[0]
     return prices
 
 

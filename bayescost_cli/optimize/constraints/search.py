@@ -4,13 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayescost_cli.core.arrays import Indices, Mask
+from bayescost_cli.core.arrays import Floats, Indices, Mask
 from bayescost_cli.optimize.constraints.packing import pack
 from bayescost_cli.optimize.constraints.points import Point
-from bayescost_cli.optimize.constraints.problem import Problem, nth_least
+from bayescost_cli.optimize.constraints.problem import Moves, Problem, nth_least
 from bayescost_cli.optimize.constraints.programme import Programme
 from bayescost_cli.optimize.constraints.relaxation import Relaxation, UnboundedError, relax
-from bayescost_cli.optimize.constraints.rounding import Ledger
 
 _CLOSE_ENOUGH = 5e-4  # of the total
 _FEW_ROWS = 100  # are solved to the end, as their user may check them by hand
@@ -19,6 +18,8 @@ _MOST_RETRIES = 4
 # How many moves the integer programme gets. The second, if the first leaves no assignment or a wide gap.
 _MOVES_TO_BRANCH = (2000, 20_000)
 _MOST_SPLITS = 1000  # past these, branching improves little and takes long
+_MOST_PASSES = 5
+_AT_ONCE = 512
 
 
 @dataclass(frozen=True)
@@ -81,11 +82,11 @@ def _by_rounding(problem: Problem, relaxed: Relaxation, enough: float) -> Found 
 
 def _polished(problem: Problem, point: Point, actions: Indices, splits: int) -> Indices:
     offered: Mask = point.regrets <= nth_least(point.regrets, _MOVES_TO_ROUND + 20 * splits, above=0)
-    ledger = Ledger(problem, actions)
-    ledger.mend(offered, point.prices)
-    ledger.fill(offered, point.prices)
-    ledger.mend(offered, point.prices)
-    return ledger.actions
+    draft = Draft(problem, actions)
+    draft.mend(offered, point.prices)
+    draft.fill(offered, point.prices)
+    draft.mend(offered, point.prices)
+    return draft.actions
 
 
 def _by_branching(
@@ -118,3 +119,54 @@ def _by_branching(
         actions = known.actions
     bound = max(known.bound if known else point.bound, min(problem.cost(point.actions) + least, beyond))
     return Found(actions, problem.cost(actions), bound, point.rounding)
+
+
+class Draft:
+    """A nearly best assignment and the room that it leaves in each line, to be improved by greedy moves."""
+
+    def __init__(self, problem: Problem, actions: Indices) -> None:
+        self.problem = problem
+        self.actions = actions.copy()
+        self.room = problem.spare(actions)
+
+    def mend(self, offered: Mask, prices: Floats) -> None:
+        """Remove overruns, by the offered (action, row) pairs of least priced cost for what they remove."""
+        for _ in range(_MOST_PASSES):
+            if self.room.min() >= 0:
+                return
+            moves = self.problem.moves_to(self.actions, offered)
+            overruns = np.maximum(-self.room[moves.lines], 0)
+            mended = (np.clip(-moves.changes, 0, overruns) / np.where(overruns, overruns, 1)).sum(axis=0)
+            moves, mended = moves[mended > 0], mended[mended > 0]
+            if not self._take(moves, moves.priced(prices) / mended, mending=True):
+                return
+
+    def fill(self, offered: Mask, prices: Floats) -> None:
+        """Use what is left, by the pairs that save most for their charge or restore a plain action."""
+        for _ in range(_MOST_PASSES):
+            moves = self.problem.moves_to(self.actions, offered)
+            is_plain = moves.actions == self.problem.plain[moves.rows]
+            moves = moves[(moves.costs < 0) | is_plain]
+            with np.errstate(divide="ignore", invalid="ignore"):
+                ranks = np.where(moves.costs < 0, moves.priced(prices) / -moves.costs, np.inf)
+            if not self._take(moves, ranks, mending=False):
+                return
+
+    def _take(self, moves: Moves, ranks: Floats, mending: bool) -> bool:
+        """Make the moves, in order of rank, that still fit when their turn comes. Say whether any did."""
+        room, order, moved = self.room, ranks.argsort(kind="stable"), set()
+        for start in range(0, len(order), _AT_ONCE):
+            batch = moves[order[start : start + _AT_ONCE]]
+            for index in np.flatnonzero(_suits(batch.changes, room[batch.lines], mending)).tolist():
+                row, lines, changes = int(batch.rows[index]), batch.lines[:, index], batch.changes[:, index]
+                if row not in moved and _suits(changes, room[lines], mending):
+                    room[lines] -= changes
+                    self.actions[row] = batch.actions[index]
+                    moved.add(row)
+        return bool(moved)
+
+
+def _suits(changes: Floats, room: Floats, mending: bool) -> Mask:
+    """A move may overrun no line, nor add to an overrun."""
+    fits = np.asarray((changes <= np.maximum(room, 0)).all(axis=0))
+    return fits & ((changes < 0) & (room < 0)).any(axis=0) if mending else fits

@@ -2,7 +2,7 @@
 
 `optimum` takes the two main steps: `relaxation` finds the prices of the linear programme, in which a few rows
 are split, and with them a lower bound; `search` makes those rows whole. Then `ties` puts equal rows in order
-and `savings` says what more room is worth, or `conflicts` explains a refusal.
+and `_savings` says what more room is worth, or `refusals` explains a refusal.
 """
 
 from collections.abc import Sequence
@@ -11,13 +11,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices
-from bayescost_cli.optimize.constraints.conflicts import conflict, only_split, require_each_possible
-from bayescost_cli.optimize.constraints.conflicts import least_ratio as least_ratio
-from bayescost_cli.optimize.constraints.linear import LinearConstraint
+from bayescost_cli.optimize.constraints.linear import LinearConstraint, all_met
 from bayescost_cli.optimize.constraints.optimum import Optimum, optimize
-from bayescost_cli.optimize.constraints.relaxation import UnboundedError
-from bayescost_cli.optimize.constraints.savings import savings
+from bayescost_cli.optimize.constraints.points import CloseCalls, point_at, repriced
+from bayescost_cli.optimize.constraints.problem import Problem
+from bayescost_cli.optimize.constraints.refusals import conflict, only_split, require_each_possible
+from bayescost_cli.optimize.constraints.relaxation import UnboundedError, relax
 from bayescost_cli.optimize.constraints.ties import settle_ties
+
+_MOST_GROUPS = 10_000  # past these, the other constraints' prices are taken as they are
+_MOVES = 2000
 
 
 @dataclass(frozen=True)
@@ -29,13 +32,13 @@ class Solution:
 
 def solve(costs: Floats, plain: Indices, constraints: Sequence[LinearConstraint]) -> Solution:
     """`costs` is (action, row), infinite where barred; `plain` is each row's action without constraints."""
-    if all(each.met(plain).all() for each in constraints):
+    if all_met(constraints, plain):
         return Solution(plain, [np.zeros(len(each.bounds)) for each in constraints], 0.0)
     optimum = _optimum(costs, plain, constraints, whole=True)
     if not optimum.is_met:
         raise only_split(optimum)
     actions = settle_ties(optimum.problem, optimum.actions)
-    return Solution(actions, optimum.by_constraint(savings(optimum)), optimum.gap)
+    return Solution(actions, optimum.by_constraint(_savings(optimum)), optimum.gap)
 
 
 def dual_prices(costs: Floats, plain: Indices, constraints: Sequence[LinearConstraint]) -> list[Floats]:
@@ -52,3 +55,40 @@ def _optimum(costs: Floats, plain: Indices, constraints: Sequence[LinearConstrai
         return optimize(costs, plain, constraints, whole)
     except UnboundedError as error:
         raise conflict(costs, constraints, error.prices) from None
+
+
+def _savings(optimum: Optimum) -> Floats:
+    """What one more unit of room in each line would save.
+
+    That is its price, if only one is best. Where whole rows fill a bound exactly, a range of prices is best,
+    and more room saves only the lowest: the price once the bound is loosened by a sliver.
+    """
+    if optimum.is_unique:
+        return optimum.prices
+    problem = optimum.problem
+    tight = [
+        index
+        for index, each in enumerate(problem.constraints)
+        if index in optimum.active or (each.room(optimum.actions) <= 0).any()
+    ]
+    prices, lines = optimum.prices.copy(), problem.lines_of(tight)
+    prices[lines] = _lowest(problem.only(tight), prices[lines])
+    return prices
+
+
+def _lowest(problem: Problem, prices: Floats) -> Floats:
+    lowest, close = prices.copy(), None
+    for index, (each, part) in enumerate(zip(problem.constraints, problem.parts, strict=True)):
+        if not prices[part].any():
+            continue
+        if len(each.bounds) > _MOST_GROUPS or (len(problem.constraints) == 1 and problem.has_groups):
+            lowest[part] = repriced(problem, prices, index, height=0)[0][part]
+            continue
+        sliver = np.zeros(len(prices))
+        sliver[part] = problem.typical_uses[index] * min(1e-3, 0.1 / len(each.bounds))
+        close = close or CloseCalls(problem, point_at(problem, prices), _MOVES)
+        found = close.nearby_prices(sliver)
+        if found is None:
+            found = relax(problem.with_bounds(problem.bounds + sliver), prices).point.prices
+        lowest[part] = found[part]
+    return lowest

@@ -9,30 +9,30 @@ from itertools import permutations
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices
-from bayescost_cli.optimize.constraints.kinds import fingerprints
 from bayescost_cli.optimize.constraints.problem import Moves, Problem
-from bayescost_cli.optimize.constraints.rounding import Ledger
+from bayescost_cli.optimize.constraints.programme import fingerprints
+from bayescost_cli.optimize.constraints.search import Draft
 
 _MOST_PASSES = 6
 
 
 def settle_ties(problem: Problem, actions: Indices) -> Indices:
-    ledger = Ledger(problem, actions)
+    draft = Draft(problem, actions)
     for _ in range(_MOST_PASSES):
-        before = ledger.actions.copy()
+        before = draft.actions.copy()
         members = {a: np.flatnonzero(before == a) for a in np.flatnonzero(np.bincount(before)).tolist()}
         for better, worse in permutations(members, 2):
             if len(rivals := _rivals(problem, members[better], members[worse], better, worse)):
-                _settle(ledger, rivals, better, worse)
-                members |= {action: np.flatnonzero(ledger.actions == action) for action in (better, worse)}
-        if (ledger.actions == before).all():
+                _settle(draft, rivals, better, worse)
+                members |= {action: np.flatnonzero(draft.actions == action) for action in (better, worse)}
+        if (draft.actions == before).all():
             break
-    is_safe = (ledger.actions == actions).all() or problem.met(ledger.actions).all()
-    return ledger.actions if is_safe else actions
+    is_safe = (draft.actions == actions).all() or problem.met(draft.actions).all()
+    return draft.actions if is_safe else actions
 
 
-def _settle(ledger: Ledger, rows: Indices, better: int, worse: int) -> None:
-    problem, actions = ledger.problem, ledger.actions
+def _settle(draft: Draft, rows: Indices, better: int, worse: int) -> None:
+    problem, actions = draft.problem, draft.actions
     everyone = np.broadcast_to(worse, len(actions))
     rises = problem.moves(everyone, rows, np.full(len(rows), better))
     kinds = fingerprints([rises.costs, *rises.changes])
@@ -43,7 +43,7 @@ def _settle(ledger: Ledger, rows: Indices, better: int, worse: int) -> None:
     places = np.bincount(start, actions[order] == better)[start]
     actions[order] = np.where(np.arange(len(order)) - start < places, better, worse)
     if problem.has_groups:
-        _between_groups(ledger, rises, kinds, better, worse)
+        _between_groups(draft, rises, kinds, better, worse)
 
 
 def _rivals(problem: Problem, winners: Indices, losers: Indices, better: int, worse: int) -> Indices:
@@ -64,10 +64,10 @@ def _preferring(problem: Problem, rows: Indices, better: int, worse: int) -> tup
     return rows[prefers], savings[prefers]
 
 
-def _between_groups(ledger: Ledger, rises: Moves, kinds: Indices, better: int, worse: int) -> None:
+def _between_groups(draft: Draft, rises: Moves, kinds: Indices, better: int, worse: int) -> None:
     """Pair the earliest rows whose groups let them rise with the latest whose groups let them fall."""
-    room, actions = ledger.room, ledger.actions
-    has_groups = [len(each.bounds) > 1 for each in ledger.problem.constraints]
+    room, actions = draft.room, draft.actions
+    has_groups = [len(each.bounds) > 1 for each in draft.problem.constraints]
     lines, changes = rises.lines[has_groups], rises.changes[has_groups]
     is_up = actions[rises.rows] == better
     changes = np.where(is_up, -changes, changes)

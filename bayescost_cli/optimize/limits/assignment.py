@@ -11,9 +11,9 @@ from math import fsum
 
 import numpy as np
 
-from bayescost_cli.core.arrays import Floats, Indices, Mask, first_true, pick
+from bayescost_cli.core.arrays import Floats, Indices, Mask, batches, first_true, pick
 from bayescost_cli.optimize.limits.graphs import reachable, shortest_paths
-from bayescost_cli.optimize.limits.transport import Placement, batches, place
+from bayescost_cli.optimize.limits.transport import Placement, place
 from bayescost_cli.rule.rule import TIE_TOLERANCE
 
 # Costs are shrunk by this power of two, which changes no digit, so that sums of the largest stay finite.

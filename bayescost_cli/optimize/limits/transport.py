@@ -9,16 +9,14 @@ from math import isqrt
 
 import numpy as np
 
-from bayescost_cli.core.arrays import Floats, Indices, Mask, first_true
+from bayescost_cli.core.arrays import Floats, Indices, Mask, batches, first_true
 from bayescost_cli.optimize.limits.graphs import Edge, negative_cycle, shortest_paths
 
 # Each move is charged this share of its size: more than our own rounding, so that every cycle cancelled
 # is a true gain and the search ends, and far less than the tolerance for ties.
 _FRICTION = 1e-14
-_BATCH = 8192
 _FEW_ROWS = 2000  # too few for a sample or a shortlist to pay
 _SAMPLE_STRIDE = 16
-_GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
 class Placement:
@@ -149,19 +147,12 @@ def place(costs: Floats, capacity: Indices, must_fill: Mask) -> Placement:
     return placement
 
 
-def batches(rows: int) -> list[slice]:
-    """Pieces small enough for their temporaries to stay in the cache."""
-    return [slice(start, min(start + _BATCH, rows)) for start in range(0, rows, _BATCH)]
-
-
 def _estimate_prices(costs: Floats, capacity: Indices, must_fill: Mask) -> Floats:
     """The prices of the same problem on a sample, under which most rows go straight to their node."""
     rows = costs.shape[1]
     if rows < _FEW_ROWS:
         return np.zeros(len(costs))
-    strata = np.arange(rows // _SAMPLE_STRIDE)
-    # One row per stratum suits sorted input, and an irregular offset suits periodic input.
-    sample = ((strata + strata * _GOLDEN_RATIO % 1) * _SAMPLE_STRIDE).astype(np.intp)
+    sample = stratified(rows, _SAMPLE_STRIDE)
     share = np.ceil(capacity * (len(sample) / rows)).astype(np.intp)
     placement = place(costs.take(sample, axis=1), share, must_fill)
     prices: Floats = placement.price_differences()[-1, :-1]

@@ -44,7 +44,7 @@ class Charge:
 
 
 def fewest_rows(tolerance: float, risk: float) -> int:
-    """That can show a rate to be within the tolerance: so many without a miss."""
+    """How many rows without a miss it takes to show that a rate is within the tolerance."""
     return math.ceil(math.log(risk) / math.log1p(-tolerance))
 
 
@@ -108,7 +108,7 @@ class Ladder:
         return np.flatnonzero(passing(self.counts[::-1], self.misses[::-1], tolerance, risk)[::-1])
 
     def first_charge(self, rungs: Indices, least_price: float = 0) -> Charge | None:
-        """Of the first of these rungs that reaches this price, with the fewest digits that stay on it."""
+        """The charge of the first of these rungs to reach this price, in the fewest digits that do."""
         for rung in rungs[self._rungs.highs[rungs] >= least_price].tolist():
             price = self._rungs.price(rung)
             if price <= self._trusting:
@@ -123,9 +123,8 @@ class Ladder:
     def rung_of(self, charge: Charge) -> int | None:
         """None if rounding has taken the charge off the ladder."""
         rung = int(self._rungs.lows.searchsorted(charge.price)) - 1 if charge.price else 0
-        return (
-            rung if self._seen.under(self.actions(charge)) == (self.counts[rung], self.misses[rung]) else None
-        )
+        is_on_rung = self._seen.under(self.actions(charge)) == (self.counts[rung], self.misses[rung])
+        return rung if is_on_rung else None
 
     def actions(self, charge: Charge) -> Indices:
         charges = charge.price * (self._chances.misses - charge.aim * self._chances.counts)

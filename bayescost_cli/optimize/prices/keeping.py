@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices, Mask, pick
-from bayescost_cli.optimize.constraints.linear import LinearConstraint, holds
+from bayescost_cli.optimize.constraints.linear import LinearConstraint, all_met, holds
 from bayescost_cli.optimize.constraints.refusals import InfeasibleError
 from bayescost_cli.optimize.constraints.solving import dual_prices
 from bayescost_cli.optimize.prices.path import NEAR, Stretches, rounded, switches
@@ -34,7 +34,7 @@ def keeping_prices(
 ) -> list[Floats]:
     """By constraint and group. `duals` is what `dual_prices` gives for the other arguments."""
     margins = [np.zeros(len(each.bounds)) for each in constraints]
-    if all(each.met(plain).all() for each in constraints):
+    if all_met(constraints, plain):
         return margins
     search = _Search(costs, constraints, duals, digits=4)
     with suppress(InfeasibleError):
@@ -49,20 +49,16 @@ def keeping_prices(
 
 
 def _tightened(costs: Floats, constraint: LinearConstraint, margins: Floats) -> LinearConstraint:
-    """No further than each group could go."""
-    use = np.where(np.isinf(costs), np.inf, 0)
-    for action, column in constraint.use.items():
-        use[action] += column
-    return replace(
-        constraint, bounds=np.maximum(constraint.bounds - margins, constraint.sums(use.min(axis=0)))
-    )
+    """Lower the bounds by the margins, but no further than each group could go."""
+    least = constraint.sums(constraint.least_terms(costs))
+    return replace(constraint, bounds=np.maximum(constraint.bounds - margins, least))
 
 
 def least_prices(
     costs: ExpectedCosts, constraint: LinearConstraint, wanted: Mask, reach: float = NEAR
 ) -> Floats:
     """For each of the `wanted` groups, the least that keeps its bound. NaN for the rest, and if none does."""
-    groups = np.zeros(costs.values.shape[1], np.intp) if constraint.groups is None else constraint.groups
+    groups = constraint.groups_of(np.arange(costs.values.shape[1]))
     rows = np.flatnonzero(wanted[groups])
     values, slopes = costs.values.take(rows, axis=1), np.zeros((len(costs.values), len(rows)))
     for action, use in constraint.use.items():
@@ -89,7 +85,7 @@ class _Search:
         """Gives up once the overruns have stopped shrinking."""
         actions, least = decide(self._charged(self._prices)), np.full(len(self._constraints), np.inf)
         reach, idle_turns = NEAR, 0
-        while not self._keeps_all(actions):
+        while not all_met(self._constraints, actions):
             if (idle_turns := idle_turns + 1) > _MOST_IDLE_TURNS:
                 return False
             for index, each in enumerate(self._constraints):
@@ -111,7 +107,10 @@ class _Search:
                 prices = self._repriced(index, self._prices[index] > 0, NEAR)
                 actions = decide(self._charged(prices))
                 costs = pick(self._costs, actions)
-                if self._keeps_all(actions) and (costs - spent).sum() <= TIE_TOLERANCE * np.abs(spent).max():
+                if (
+                    all_met(self._constraints, actions)
+                    and (costs - spent).sum() <= TIE_TOLERANCE * np.abs(spent).max()
+                ):
                     self._prices, spent = prices, costs
         return self._prices
 
@@ -122,14 +121,13 @@ class _Search:
         prices[index] = np.where(np.isnan(least), own, least)
         return prices
 
-    def _keeps_all(self, actions: Indices) -> bool:
-        return all(each.met(actions).all() for each in self._constraints)
-
     def _charged(self, prices: Sequence[Floats]) -> ExpectedCosts:
         values, scale = self._costs.copy(), np.abs(np.where(np.isinf(self._costs), 0, self._costs))
         for each, price in zip(self._constraints, prices, strict=True):
-            row_prices = price if each.groups is None else price[each.groups]
-            for action, use in each.use.items() if price.any() else ():
+            if not price.any():
+                continue
+            row_prices = each.spread(price)
+            for action, use in each.use.items():
                 charge = row_prices * use
                 values[action] += charge
                 scale[action] += np.abs(charge)

@@ -29,7 +29,7 @@ class Switches:
 def switches(
     costs: Floats, slopes: Floats, actions: Indices, start: float = 0, end: float = np.inf
 ) -> tuple[Switches, Indices]:
-    """And the actions at `end`. `costs` and `actions` are those at `start`; the arrays are (action, row)."""
+    """Follow the rows from their (action, row) `costs` and `actions` at `start` to their actions at `end`."""
     actions, rows = actions.copy(), np.arange(len(actions))
     found = Switches(np.empty(0), np.empty(0), rows[:0], rows[:0], rows[:0])
     while len(rows):  # each turn lowers a row's slope, so there are fewer turns than actions
@@ -65,12 +65,8 @@ class Stretches:
         highs = np.where(np.roll(is_first, -1), np.inf, np.roll(prices - doubts, -1))
         self._firsts = np.flatnonzero(is_first)
         self._ends = ends = np.flatnonzero(is_first | (lows < highs))
-        self.groups, self.lows, self.highs, self.is_free = (
-            owners[ends],
-            lows[ends],
-            highs[ends],
-            is_first[ends],
-        )
+        self.groups, self.is_free = owners[ends], is_first[ends]
+        self.lows, self.highs = lows[ends], highs[ends]
         self._breaks_a_tie = (prices <= doubts)[ends]
 
     def totals(self, values: Floats) -> Floats:

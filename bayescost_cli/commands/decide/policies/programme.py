@@ -16,7 +16,7 @@ from bayescost_cli.costs.file import CostFile
 from bayescost_cli.inputs.cases import Cases
 from bayescost_cli.optimize.constraints import refusals
 from bayescost_cli.optimize.constraints.linear import LinearConstraint
-from bayescost_cli.optimize.constraints.solving import least_ratio
+from bayescost_cli.optimize.constraints.optimum import MOST_GROUPS, TooManyGroupsError
 from bayescost_cli.optimize.usage import ByAction
 from bayescost_cli.rule.rule import decide
 
@@ -109,11 +109,11 @@ class Programme:
             return solver(costs, plain, linear)
         except refusals.InfeasibleError as error:
             raise self._infeasible(error, costs, linear) from None
-        except refusals.TooManyGroupsError as error:
+        except TooManyGroupsError as error:
             names = ", ".join(self._name(index) for index in error.constraints)
             message = (
                 f"{names}: {error.groups:,} groups would be overrun. Only one constraint may have any number "
-                f"of those; the limit for the others together is {refusals.MOST_GROUPS:,}"
+                f"of those; the limit for the others together is {MOST_GROUPS:,}"
             )
             raise BayescostError(message, Place(self._file.source), "use coarser keys in per") from None
 
@@ -139,7 +139,7 @@ class Programme:
         if own:
             bound, nearest, sign = float(own.groups.bounds[error.group]), own.sign * nearest, own.sign
             if own.constraint.is_mean:
-                nearest = bound + sign * least_ratio(costs, linear, error, own.among.join())
+                nearest = bound + sign * refusals.least_ratio(costs, linear, error, own.among.join())
         scale, unit = (100, "%") if own and own.constraint.is_share else (1, "")
         side = "at most" if sign > 0 else "at least"
         message = f"{subject} cannot be met{together}: it asks for {side} {bound * scale:z,.12g}{unit}"
