@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from bayescost_cli.commands.init.score_sets import MOST_ODD_ROWS
 from bayescost_cli.core.arrays import Indices
+from bayescost_cli.inputs.scan import Scan
 from bayescost_cli.inputs.scores.checks import PREDICTED
 from bayescost_cli.inputs.scores.options import ScoreOptions
 from bayescost_cli.inputs.scores.vectors import indexed_outcomes
@@ -43,8 +44,8 @@ class ScoreCell:
             orders = set(map(tuple, stated.values()))
             return list(orders.pop()) if len(orders) == 1 else []
         found: dict[str, None] = {}
-        for block in table.blocks(needed=[self.names], again=True):
-            for names in self._names_in(block(), self.names):
+        for rows in Scan(table, needed=[self.names], again=True):
+            for names in self._names_in(rows.batch, self.names):
                 found |= dict.fromkeys(arrow.distinct(names)[0])
             if len(found) > MOST_CLASSES:
                 return []

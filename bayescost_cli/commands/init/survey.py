@@ -17,6 +17,7 @@ from bayescost_cli.commands.init.score_sets import ScoreSet, are_shares, score_s
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.errors import BayescostError, Place, listed, quoted
 from bayescost_cli.core.texts import loose_key
+from bayescost_cli.inputs.scan import Scan
 from bayescost_cli.inputs.scores.checks import doubtful_cells, object_to
 from bayescost_cli.inputs.scores.columns import find_score_columns, is_named_as_score_of
 from bayescost_cli.inputs.scores.hints import Scale, guess_scale
@@ -55,8 +56,8 @@ def survey(source: TableSource, label: str | None, classes: Sequence[str]) -> Su
     with source.open(check) as table:
         header, place = Header(table.layouts[0].columns), Place(table.layouts[0].file)
         taken = [] if label is None else [header.find(label, "--label")]
-        block = next(table.blocks(_SAMPLE_ROWS, again=True), None)
-        batch = block() if block else BlankBatch(table.layouts[0])
+        first = next(iter(Scan(table, again=True, most_rows=_SAMPLE_ROWS)), None)
+        batch = first.batch if first else BlankBatch(table.layouts[0])
         sample = _sample(batch, [*taken, *header.columns.fields])
         all_sets = score_sets(sample)
         for found in all_sets:
@@ -174,8 +175,8 @@ def _label_values(table: Table, column: int, classes: Sequence[str]) -> list[str
     """
     layout, counts, vocabulary = table.layouts[0], Counter[str](), Vocabulary(classes, "classes")
     place = Place(layout.file, column=layout.columns[column])
-    for block in table.blocks(needed=[column]):
-        batch = block()
+    for rows in Scan(table, needed=[column]):
+        batch = rows.batch
         for text, count, row in _distinct(batch, column):
             code = vocabulary.code(text, batch.style)
             if classes and code == UNKNOWN:

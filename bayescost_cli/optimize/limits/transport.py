@@ -9,7 +9,7 @@ from math import isqrt
 
 import numpy as np
 
-from bayescost_cli.core.arrays import Floats, Indices, Mask, batches, first_true
+from bayescost_cli.core.arrays import Floats, Indices, Mask, batches, first_true, stratified
 from bayescost_cli.optimize.limits.graphs import Edge, negative_cycle, shortest_paths
 
 # Each move is charged this share of its size: more than our own rounding, so that every cycle cancelled
