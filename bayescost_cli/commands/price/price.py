@@ -19,8 +19,7 @@ from bayescost_cli.commands.price.settling import Settled, settle, with_constrai
 from bayescost_cli.core import flags
 from bayescost_cli.core.errors import BayescostError, Place, counted, listed, quoted
 from bayescost_cli.core.listener import Listener
-from bayescost_cli.costs.constraints import read_constraints
-from bayescost_cli.costs.constraints import Constraint
+from bayescost_cli.costs.constraints import Constraint, read_constraints
 from bayescost_cli.costs.document import Entry
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.tables.io.destination import Destination
