@@ -8,14 +8,12 @@ from bayescost_cli.inputs.cases import Decisions, Scenario, written
 from bayescost_cli.report.adder import Adder
 from bayescost_cli.report.block import Block
 from bayescost_cli.report.tally import Keyed, Over, Tally, declare
-from bayescost_cli.report.topics import bins, exploring, limits
+from bayescost_cli.report.topics import bins, exploring, limits, sweep, versus
 from bayescost_cli.report.topics.calibration import counting as calibration
 from bayescost_cli.report.topics.constraints import counting as constraints
 from bayescost_cli.report.topics.costs import counting as costs
-from bayescost_cli.report.topics.counterfactual import counting as counterfactual
+from bayescost_cli.report.topics.counterfactual import figures as counterfactual
 from bayescost_cli.report.topics.outcomes import counting as outcomes
-from bayescost_cli.report.topics.sweep import counting as sweep
-from bayescost_cli.report.topics.versus import counting as versus
 
 declare(Over.RARE_ROWS, "bad_rows", "undecided_rows", "hidden_rows")
 declare(Over.ALL_ROWS, "empty_rows")

@@ -3,17 +3,15 @@
 from bayescost_cli.core.texts import JOINT
 from bayescost_cli.report.document import Paragraph, Section
 from bayescost_cli.report.schema import Summary
-from bayescost_cli.report.topics import exploring, groups, limits, priors, sources
+from bayescost_cli.report.topics import exploring, groups, limits, priors, sources, sweep, versus
 from bayescost_cli.report.topics.calibration.words import verdict
 from bayescost_cli.report.topics.constraints import words as constraints
 from bayescost_cli.report.topics.costs.headline import headline
 from bayescost_cli.report.topics.costs.words import cost_table
 from bayescost_cli.report.topics.counterfactual import words as counterfactual
-from bayescost_cli.report.topics.drift import words as drift
+from bayescost_cli.report.topics.drift import figures as drift
 from bayescost_cli.report.topics.outcomes.rate_words import rates_table
 from bayescost_cli.report.topics.outcomes.words import cells_table, confusion_table, decisions_table
-from bayescost_cli.report.topics.sweep import words as sweep
-from bayescost_cli.report.topics.versus import words as versus
 
 
 def sections_of(summary: Summary, most_rows: int, is_stored: bool = False) -> list[Section]:

@@ -8,7 +8,7 @@ import numpy as np
 from bayescost_cli.report.sample import NOT_COUNTED, Sample, context_of
 from bayescost_cli.report.schema import FORMAT, Cell, Figures, Setting, Summary, WholeRealized
 from bayescost_cli.report.tally import Sums, Tally
-from bayescost_cli.report.topics import exploring, limits
+from bayescost_cli.report.topics import exploring, limits, sweep, versus
 from bayescost_cli.report.topics.calibration.verdict import judge
 from bayescost_cli.report.topics.constraints import figures as constraints
 from bayescost_cli.report.topics.costs.figures import CostFigures
@@ -17,9 +17,6 @@ from bayescost_cli.report.topics.drift import figures as drift
 from bayescost_cli.report.topics.outcomes import figures as outcomes
 from bayescost_cli.report.topics.outcomes.counting import MOST_EXPECTED_CELLS
 from bayescost_cli.report.topics.outcomes.rates import rates
-from bayescost_cli.report.topics.sweep import figures as sweep
-from bayescost_cli.report.topics.versus import contest
-from bayescost_cli.report.topics.versus import figures as versus
 
 
 class Report(NamedTuple):
@@ -49,7 +46,7 @@ def summarize(tally: Tally, setting: Setting) -> Report:
         "calibration": figures["calibration"],
         "counterfactual": figures["counterfactual"],
         "versus": figures["versus"],
-        "contest": contest.judge(sample, figures["versus"]),
+        "contest": versus.contest(sample, figures["versus"]),
         "priors": setting["priors"],
         "limits": setting["limits"],
         "limits_cost": limits.cost(whole) if setting["limits"] and not setting["constraints"] else None,

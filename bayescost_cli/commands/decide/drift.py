@@ -3,7 +3,7 @@
 from bayescost_cli.commands.decide.binding import Binding
 from bayescost_cli.commands.decide.variants import Reading
 from bayescost_cli.report.tally import Sums, Tally
-from bayescost_cli.report.topics.drift import features
+from bayescost_cli.report.topics.drift.histograms import count_features, make_feature_tables
 
 
 class Yardsticks:
@@ -16,9 +16,9 @@ class Yardsticks:
         if not self._features:
             return {}
         matrix, good = reading.rows.matrices[self._features], reading.rows.good
-        return features.count(self._features, matrix if good is None else matrix[good], reading.cases.weights)
+        return count_features(self._features, matrix if good is None else matrix[good], reading.cases.weights)
 
     def compare(self, tally: Tally) -> None:
         if self._reference:
             tally.tables |= self._reference.tables(tally.whole())
-        features.make_tables(tally, self._features)
+        make_feature_tables(tally, self._features)

@@ -18,7 +18,7 @@ from bayescost_cli.report.options import DeliveryOptions, UsersNames
 if TYPE_CHECKING:  # most runs should not wait for these
     from bayescost_cli.models.features import Feature
     from bayescost_cli.report.merging.stored import StoredReport
-    from bayescost_cli.report.topics.drift.reference import Reference
+    from bayescost_cli.report.topics.drift.histograms import Reference
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ class DecidingJob(TableJob):
         yardstick = None
         if reference or self.analysis.reference is not None:
             from bayescost_cli.report.merging.stored import load_report
-            from bayescost_cli.report.topics.drift.reference import Reference
+            from bayescost_cli.report.topics.drift.histograms import Reference
 
             reference = reference or load_report(str(self.analysis.reference))
             yardstick = Reference(reference, costs.classes, costs.actions)

@@ -52,7 +52,7 @@ def _doubts(summary: Summary) -> Iterator[str]:
 
         yield from warnings(summary)
     if summary["drift"] or summary["reference"]:
-        from bayescost_cli.report.topics.drift import words
+        from bayescost_cli.report.topics.drift import figures as words
 
         yield from words.warnings(summary)
 

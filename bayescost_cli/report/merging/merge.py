@@ -11,7 +11,7 @@ from bayescost_cli.report.merging.stored import StoredReport
 from bayescost_cli.report.summary import Report, summarize
 from bayescost_cli.report.tally import Tally
 from bayescost_cli.report.topics.constraints import figures as constraints
-from bayescost_cli.report.topics.drift import words as drift
+from bayescost_cli.report.topics.drift import figures as drift
 
 
 def merge_reports(reports: Iterable[StoredReport], warn: Warn) -> Report:

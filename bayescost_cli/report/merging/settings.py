@@ -8,10 +8,9 @@ from bayescost_cli.report.merging.parts import Part, all_agree
 from bayescost_cli.report.merging.runs import common_run, differences
 from bayescost_cli.report.schema import LabelCounts, Setting, WorstCell
 from bayescost_cli.report.tally import Tally
-from bayescost_cli.report.topics import exploring, limits, priors
-from bayescost_cli.report.topics.constraints import merging as constraints
+from bayescost_cli.report.topics import exploring, limits, priors, sweep
+from bayescost_cli.report.topics.constraints import standing as constraints
 from bayescost_cli.report.topics.drift import figures as drift
-from bayescost_cli.report.topics.sweep import figures as sweep
 
 
 def merged_setting(parts: Sequence[Part], fingerprints: list[str], tally: Tally) -> Setting:

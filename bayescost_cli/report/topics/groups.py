@@ -7,9 +7,9 @@ from bayescost_cli.core.errors import counted
 from bayescost_cli.report.document import Block, Paragraph
 from bayescost_cli.report.layout import Column, largest, rest, side_by_side, table
 from bayescost_cli.report.schema import Amount, Figures, Summary
+from bayescost_cli.report.topics import versus
 from bayescost_cli.report.topics.outcomes.rate_words import named_rates
 from bayescost_cli.report.topics.periods import Timeline, bounds_by_group, timeline_of
-from bayescost_cli.report.topics.versus import words as versus
 
 _MOST_ACTIONS = 6
 

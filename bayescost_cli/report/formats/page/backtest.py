@@ -17,7 +17,7 @@ from bayescost_cli.report.schema import Summary
 from bayescost_cli.report.summary import Report
 from bayescost_cli.report.topics.costs.rivals import fair_measure
 from bayescost_cli.report.topics.periods import Timeline, bounds_by_group, timeline_of
-from bayescost_cli.report.topics.versus.words import changed_rows, entrants, extra_costs
+from bayescost_cli.report.topics.versus import changed_rows, entrants, extra_costs
 
 _LETTERS_ACROSS = 46
 

@@ -13,7 +13,7 @@ from bayescost_cli.report.formats.page.charts import (
 from bayescost_cli.report.schema import Summary
 from bayescost_cli.report.summary import Report
 from bayescost_cli.report.topics.costs.rivals import is_partly_labelled
-from bayescost_cli.report.topics.sweep.curves import Curves, curves_of, shown_lines
+from bayescost_cli.report.topics.sweep import Curves, curves_of
 
 
 def sweep_plots(report: Report, of_bounds: bool) -> Iterator[tuple[str, Plot]]:
@@ -58,7 +58,7 @@ def _plot(summary: Summary, curves: Curves) -> Plot:
 
 
 def _realized(curves: Curves) -> list[Series]:
-    lines = shown_lines(curves)
+    lines = curves.shown_lines
     return [
         *(Series(line.name, line.values, "main") for line in lines if line.role == "champion"),
         *[Series(line.name, line.values) for line in lines if line.role == "challenger"][:MOST_NAMED],

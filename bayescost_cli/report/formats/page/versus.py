@@ -10,7 +10,7 @@ from bayescost_cli.report.formats.page.charts import in_currency
 from bayescost_cli.report.schema import Mean
 from bayescost_cli.report.summary import Report
 from bayescost_cli.report.topics.costs.rivals import fair_measure
-from bayescost_cli.report.topics.versus.words import entrants, fair_saving
+from bayescost_cli.report.topics.versus import entrants, fair_saving
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -1,0 +1,312 @@
+"""What other values of a param would change, and what each way to decide would then cost.
+
+The first axis of each sum is the step, which is NaN where nothing can be decided.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from bayescost_cli.core.arrays import Floats, pick
+from bayescost_cli.core.digits import column, column_style, figure, money, whole_number
+from bayescost_cli.core.errors import listed
+from bayescost_cli.inputs.cases import Decisions, Scenario, unexplored, written
+from bayescost_cli.report.adder import Adder
+from bayescost_cli.report.block import constant_costs
+from bayescost_cli.report.document import Block, Paragraph, Section
+from bayescost_cli.report.layout import rest, side_by_side
+from bayescost_cli.report.merging.parts import all_agree
+from bayescost_cli.report.paths import spell
+from bayescost_cli.report.regret import regret
+from bayescost_cli.report.sample import NOT_COUNTED, Sample, challengers_of
+from bayescost_cli.report.schema import Setting, Summary, SweepStep, SweptValue
+from bayescost_cli.report.tally import Over, Tally, declare
+from bayescost_cli.report.topics.costs.rivals import is_partly_labelled, is_priced
+from bayescost_cli.report.topics.versus import champion_name
+
+declare(Over.ALL_ROWS, "regrets")  # the rows that a step would change, and the loss if they stay
+declare(Over.ALL_ROWS, "sweep_expected", "sweep_recosted")  # the second counts rows whose costs it changes
+declare(Over.LABELLED_ROWS, "sweep_realized", "sweep_always", "sweep_versus")
+_UNDECIDABLE = "that value leaves a cost undefined, or no way to keep the limits and constraints"
+_MOST_CONSTANTS = 3
+_MOST_STRETCHES = 6
+
+
+def count(tally: Tally, decisions: Decisions) -> None:
+    steps = [best for name, best in decisions.items() if name.step is not None and not name.challenger]
+    if not steps:
+        return
+    cases = written(decisions).cases
+    add = Adder(len(cases), cases.weights)
+    expected, recosted = np.full((2, len(steps)), np.nan)
+    for at, best in enumerate(steps):
+        if best:
+            values = best.cases.expected.values
+            expected[at] = add.total(pick(values, best.actions))[0]
+            recosted[at] = np.count_nonzero((values != cases.expected.values).any(axis=0))
+    regrets = np.array([regret(unexplored(decisions).actions, best) for best in steps])
+    tally.overall |= {"regrets": regrets, "sweep_expected": expected, "sweep_recosted": recosted}
+    if cases.labels is not None:
+        _count_realized(tally, decisions, len(steps))
+
+
+def _count_realized(tally: Tally, decisions: Decisions, steps: int) -> None:
+    own = written(decisions).cases
+    assert own.labels is not None
+    labelled = own.labels >= 0
+    add, labels = Adder(len(own), own.weights).select(labelled), own.labels[labelled]
+    names = dict.fromkeys(scenario.challenger for scenario in decisions)
+    totals: dict[str | None, Floats] = {name: np.full(steps, np.nan) for name in names}
+    always = np.full((steps, len(own.expected.values)), np.nan)
+    for step in range(steps):
+        each = {name: decided for name in names if (decided := decisions[Scenario("rule", name, step)])}
+        if not each:
+            continue
+        costs = next(iter(each.values())).cases.costs.select(labelled)
+        cells = costs.given(labels)
+        always[step] = add.total(constant_costs(costs, cells))[0]
+        for name, decided in each.items():
+            totals[name][step] = add.total(pick(cells, decided.actions[labelled]))[0]
+    tally.overall |= {"sweep_realized": totals.pop(None), "sweep_always": always}
+    tally.overall |= {f"sweep_versus/{name}": sums for name, sums in totals.items()}
+
+
+def figures(sample: Sample, setting: Setting) -> list[SweepStep] | None:
+    if not (values := setting["sweep"]):
+        return None
+    sums, steps, bounds = sample.sums, list[SweepStep](), _bounds(sample, setting)
+    for at, value in enumerate(values):
+        changed, loss = sums["regrets"][at].tolist()
+        if reason := _why_no_regret(changed, loss, sample, setting):
+            sample.null(reason, f"sweep[{at}]" + ("" if math.isnan(changed) else ".regret"))
+        if "sweep_expected" not in sums:
+            sample.null(NOT_COUNTED, f"sweep[{at}].expected")
+        steps.append(
+            {
+                **value,
+                "changed": whole_number(changed),
+                "regret": None if reason else figure(max(loss, 0)),
+                "expected": figure(sums["sweep_expected"][at]) if "sweep_expected" in sums else None,
+                "saving": figure(loss) if value["param"] in bounds else None,
+                "realized": None,
+                "always": None,
+                "versus": None,
+            }
+        )
+        _add_realized(steps[at], at, sample)
+    return steps
+
+
+def _why_no_regret(changed: float, loss: float, sample: Sample, setting: Setting) -> str | None:
+    if math.isnan(changed):
+        return _UNDECIDABLE
+    if not math.isfinite(loss):
+        return "that value rules some of these decisions out"
+    # Limits share their slots out by rows, so deciding anew need not lower a weighted total.
+    is_weighted = setting["columns"].keys() & {"weight", "evidence"}
+    if changed and is_weighted and setting["limits"] and "constraints" not in (setting["run"]["costs"] or {}):
+        return "limits ignore the weights, so there is no weighted best to compare with"
+    if loss < -1e-9 * abs(float(sample.sums["expected"])):
+        return "these decisions cost less than any found for that value, whose bounds they may break"
+    return None
+
+
+def _bounds(sample: Sample, setting: Setting) -> set[str]:
+    """Gives the params that leave every cost as it is, and so act through the constraints alone."""
+    if not setting["constraints"] or "sweep_recosted" not in sample.sums:
+        return set()
+    steps = list(zip(setting["sweep"] or (), sample.sums["sweep_recosted"].tolist(), strict=True))
+    recosting = {value["param"] for value, rows in steps if rows > 0}
+    return {value["param"] for value, rows in steps if rows == 0} - recosting
+
+
+def _add_realized(step: SweepStep, at: int, sample: Sample) -> None:
+    sums = sample.sums
+    if reason := sample.biased or ("sweep_realized" not in sums and NOT_COUNTED):
+        sample.null(reason, *(f"sweep[{at}].{key}" for key in ("realized", "always", "versus")))
+        return
+    step["realized"] = figure(sums["sweep_realized"][at])
+    step["always"] = dict(zip(sample.context.actions, map(figure, sums["sweep_always"][at]), strict=True))
+    versus = {name: figure(sums[f"sweep_versus/{name}"][at]) for name in challengers_of(sums)}
+    sample.null(_UNDECIDABLE, *(spell(("sweep", at, "versus", n)) for n in versus if versus[n] is None))
+    step["versus"] = versus or None
+
+
+def merged(settings: Sequence[Setting], notes: list[str]) -> list[SweptValue] | None:
+    if all_agree(setting["sweep"] for setting in settings):
+        return settings[0]["sweep"]
+    notes.append("The sweep is left out, as the runs differ in --sweep")
+    return None
+
+
+class Line(NamedTuple):
+    name: str
+    role: Literal["champion", "challenger", "constant"]
+    values: Sequence[float | None]
+
+
+@dataclass(frozen=True)
+class Curves:
+    param: str
+    steps: Sequence[SweepStep]
+    is_bound: bool
+    is_benefit: bool  # then the lines are gains per labelled row, and otherwise total costs
+    lines: Sequence[Line]  # of realized figures; none without fair labels
+
+    @property
+    def sign(self) -> int:
+        """A line's value times this is a cost."""
+        return -1 if self.is_benefit else 1
+
+    @property
+    def shown_lines(self) -> list[Line]:
+        """Of many constant actions, only those that do best are shown."""
+        constants = [line for line in self.lines if line.role == "constant"]
+        constants.sort(key=lambda line: min(math.inf if v is None else self.sign * v for v in line.values))
+        return [line for line in self.lines if line not in constants[_MOST_CONSTANTS:]]
+
+
+def curves_of(summary: Summary) -> Iterator[Curves]:
+    for param in dict.fromkeys(step["param"] for step in summary["sweep"] or ()):
+        steps = [step for step in summary["sweep"] or () if step["param"] == param]
+        is_bound = any(step["saving"] is not None for step in steps)
+        # One action for all would break the bound, and is the same at each of its values.
+        lines = [line for line in _lines(summary, steps) if not (is_bound and line.role == "constant")]
+        if is_benefit := _is_benefit(lines):
+            weight = _labelled_weight(summary)
+            lines = [line._replace(values=[v and -v / weight for v in line.values]) for line in lines]
+        yield Curves(param, steps, is_bound, is_benefit, lines)
+
+
+def _lines(summary: Summary, steps: Sequence[SweepStep]) -> Iterator[Line]:
+    if all(step["realized"] is None for step in steps):
+        return
+    yield Line(champion_name(summary), "champion", [step["realized"] for step in steps])
+    for name in steps[0]["versus"] or ():
+        yield Line(name, "challenger", [(step["versus"] or {}).get(name) for step in steps])
+    for action in summary["actions"]:
+        yield Line(f"Always {action}", "constant", [(step["always"] or {}).get(action) for step in steps])
+
+
+def _is_benefit(lines: Sequence[Line]) -> bool:
+    """Whether the costs are counted from an action that is always free, and some are gains."""
+    has_free_action = any(line.role == "constant" and not any(line.values) for line in lines)
+    return has_free_action and any((value or 0) < 0 for line in lines for value in line.values)
+
+
+def _labelled_weight(summary: Summary) -> float:
+    assert summary["realized"] is not None
+    return sum(sum(cells.values()) for cells in summary["realized"]["confusion"].values())
+
+
+def sections(summary: Summary, most_rows: int) -> Iterator[Section]:
+    every = list(curves_of(summary))
+    for title, key, is_bound in (
+        ("What if a cost is wrong", "sweep", False),
+        ("What another bound would buy", "bounds", True),
+    ):
+        chosen = [curves for curves in every if curves.is_bound == is_bound]
+        yield Section(title, [b for curves in chosen for b in _blocks(summary, curves, most_rows)], key)
+
+
+def _value_text(value: float) -> str:
+    return f"{value:,.10g}"
+
+
+def _blocks(summary: Summary, curves: Curves, most_rows: int) -> Iterator[Block]:
+    shown = _evenly(len(curves.steps), most_rows)
+    steps = [curves.steps[at] for at in shown]
+    names = [f"{curves.param} = {_value_text(step['value'])}" for step in steps]
+    figures = {"Decisions to change": column(step["changed"] for step in steps)}
+    if curves.is_bound:
+        yield from _purchase(summary, curves)
+        figures["Expected total"] = column(step["expected"] for step in steps)
+        figures["Expected saving"] = column(step["saving"] for step in steps)
+    else:
+        figures["Expected loss if they are not"] = column(step["regret"] for step in steps)
+    yield from side_by_side("With" if curves.is_bound else "If really", names, list(figures.items()))
+    yield from _dashes(summary, curves)
+    if curves.lines:
+        yield from _realized(summary, curves, shown, names)
+    yield from rest(len(curves.steps) - len(shown), "step in between", "steps in between")
+
+
+def _evenly(count: int, most: int) -> list[int]:
+    """Gives every nth position, and the last."""
+    return sorted({*range(0, count, 1 if count <= most else -(-2 * count // most)), count - 1})
+
+
+def _purchase(summary: Summary, curves: Curves) -> Iterator[Block]:
+    if is_priced(summary):
+        text = "A priced constraint keeps its price at every step. Sweep a cost file without prices"
+        yield Paragraph(f"{text} to see what its bound is worth.", "warning")
+    known = [step for step in curves.steps if step["saving"] is not None]
+    most = max(step["saving"] or 0 for step in known)
+    if most <= 1e-9 * abs(summary["expected"]["total"] or 0):
+        if not is_priced(summary):
+            yield Paragraph(f"None of these values of {curves.param} is expected to save anything.")
+        return
+    now = (summary["run"]["params"] or {}).get(curves.param)
+    now = now if isinstance(now, int | float) else None
+    enough = [step for step in known if (step["saving"] or 0) >= most * (1 - 1e-9)]
+    best = min(enough, key=lambda step: abs(step["value"] - (now or 0)))
+    instead = "" if now is None else f" instead of {_value_text(now)}"
+    further = "; going further adds nothing" if len({step["value"] for step in enough}) > 1 else ""
+    yield Paragraph(
+        f"With {curves.param} = {_value_text(best['value'])}{instead}, deciding anew is expected to save "
+        f"{money(most, summary['currency'])}{further}."
+    )
+
+
+def _dashes(summary: Summary, curves: Curves) -> Iterator[Block]:
+    keys = ("", ".expected") if curves.is_bound else ("", ".regret")
+    places = (at for at, step in enumerate(summary["sweep"] or ()) if step["param"] == curves.param)
+    reasons = (summary["undefined"].get(f"sweep[{at}]{key}") for at in places for key in keys)
+    yield from (Paragraph(f"A dash: {reason}.", "note") for reason in dict.fromkeys(filter(None, reasons)))
+
+
+def _realized(
+    summary: Summary, curves: Curves, shown: Sequence[int], names: Sequence[str]
+) -> Iterator[Block]:
+    lines, row = curves.shown_lines, "labelled row" if is_partly_labelled(summary) else "row"
+    what = (
+        f"The decision curve: net benefit per {row}" if curves.is_benefit else f"Realized cost of all {row}s"
+    )
+    yield Paragraph(f"{what}, deciding anew at each value:")
+    # Treating everybody loses so much at a high threshold that its digits would blur the others'.
+    style = column_style(v for line in lines if line.role != "constant" for v in line.values)
+    yield from side_by_side(
+        "With", names, [(line.name, [style(line.values[at]) for at in shown]) for line in lines]
+    )
+    if len(lines) > 1 and (leaders := _leaders(curves)):
+        yield Paragraph(f"Best on these labels, with no allowance for chance: {leaders}.")
+    if not curves.is_bound and (summary["limits"] or summary["constraints"]):
+        yield Paragraph("One action for all ignores the limits and constraints.", "note")
+    if summary["realized"] and summary["realized"]["resampled"]:
+        yield Paragraph("These hold for this test set's class shares, not for the deploy priors.", "warning")
+
+
+def _leaders(curves: Curves) -> str | None:
+    """Says who does best over which stretch of values, unless that changes too often to tell."""
+    best = list[tuple[str, tuple[str, ...]]]()
+    for at, step in sorted(enumerate(curves.steps), key=lambda pair: pair[1]["value"]):
+        costs = [(line, curves.sign * v) for line in curves.lines if (v := line.values[at]) is not None]
+        least = min((cost for _, cost in costs), default=0)
+        leading = [line for line, cost in costs if cost <= least + 1e-9 * abs(least)]
+        # Scores that only match one action for all add nothing to it.
+        leading = [line for line in leading if line.role == "constant"] or leading
+        best.append((_value_text(step["value"]), tuple(line.name for line in leading)))
+    stretches = [
+        (names, [value for value, _ in run]) for names, run in groupby(best, key=lambda pair: pair[1])
+    ]
+    if len(stretches) > _MOST_STRETCHES:
+        return None
+    return "; ".join(f"{listed(names, 2)} {_stretch(at[0], at[-1])}" for names, at in stretches if names)
+
+
+def _stretch(first: str, last: str) -> str:
+    return f"at {first}" if first == last else f"from {first} to {last}"

@@ -1,0 +1,363 @@
+"""Challengers: other scores for the same rows, decided under the same costs, limits and constraints.
+
+A challenger's own sums are named `versus/SUM/NAME`.
+"""
+
+import json
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations
+from statistics import NormalDist
+
+import numpy as np
+
+from bayescost_cli.core.arrays import Floats, Indices, pick
+from bayescost_cli.core.digits import DASH, column, money
+from bayescost_cli.core.errors import counted, listed, quoted
+from bayescost_cli.inputs.cases import Decisions, written
+from bayescost_cli.report.adder import Adder
+from bayescost_cli.report.block import Block
+from bayescost_cli.report.document import Paragraph, TextTable
+from bayescost_cli.report.intervals import Z
+from bayescost_cli.report.layout import intervals, side_by_side, table
+from bayescost_cli.report.paths import spell
+from bayescost_cli.report.sample import Sample, challengers_of
+from bayescost_cli.report.schema import Calibration, Challenger, Contest, Figures, Mean, Summary
+from bayescost_cli.report.tally import Over, Tally, declare
+from bayescost_cli.report.topics.calibration import counting as calibration
+from bayescost_cli.report.topics.calibration import verdict
+from bayescost_cli.report.topics.costs import counting as costs
+from bayescost_cli.report.topics.costs import savings
+from bayescost_cli.report.topics.costs.figures import CostFigures
+from bayescost_cli.report.topics.costs.rivals import fair_measure, is_priced
+from bayescost_cli.report.topics.outcomes import counting as outcomes
+from bayescost_cli.report.topics.outcomes.figures import shares
+from bayescost_cli.report.topics.outcomes.rates import rates
+
+declare(Over.ALL_ROWS, "versus")
+declare(Over.LABELLED_ROWS, "versus_labelled", "saving_versus")
+_INFEASIBLE = "no decisions by its scores keep the limits and constraints"
+
+
+def champion_name(summary: Summary) -> str:
+    if "decided" in summary["columns"]:
+        return "Decisions taken"
+    return "Champion" if summary["versus"] else "These scores"
+
+
+def _pair_key(first: str | None, second: str) -> str:
+    """Names the sums of what the first saves against the second. None is the champion."""
+    return f"versus/{json.dumps([first, second])}"
+
+
+def count(tally: Tally, decisions: Decisions, ours: Block, add: Adder, with_priors: bool) -> None:
+    blocks = {}
+    for scenario, decided in decisions.items():
+        if (name := scenario.challenger) is None or scenario.step is not None:
+            continue
+        # One that cannot keep the constraints gets stand-ins, so that sums merge. NaN marks them.
+        blocks[name], own = ours.decided_by(decided) if decided else ours, Tally()
+        costs.count_own_expected(own, blocks[name], add)
+        changed = add.unweighted().total((blocks[name].actions != ours.actions).astype(np.float64))
+        own.by_group["changed"] = changed if decided else changed * np.nan
+        _adopt(tally, own, "versus", name)
+    if blocks and (labels := written(decisions).cases.labels) is not None:
+        if not (labelled := labels >= 0).all():
+            blocks = {name: block.select(labelled) for name, block in blocks.items()}
+            ours, add, labels = ours.select(labelled), add.select(labelled), labels[labelled]
+        _count_realized(tally, ours, blocks, labels, add, with_priors)
+
+
+def _count_realized(
+    tally: Tally, ours: Block, blocks: dict[str, Block], labels: Indices, add: Adder, with_priors: bool
+) -> None:
+    cells = ours.costs.given(labels)
+    paid: dict[str | None, Floats] = {None: pick(cells, ours.actions)}
+    for name, block in blocks.items():
+        own, paid[name] = Tally(), pick(cells, block.actions)
+        costs.count_own_realized(own, block, labels, add, paid[name])
+        outcomes.count_outcomes(own, block, labels, add)
+        calibration.count(own, block, labels, add)
+        _adopt(tally, own, "versus_labelled", name)
+
+    def count_pair(tally: Tally, first: str | None, second: str, add: Adder) -> None:
+        key, block = _pair_key(first, second), ours if first is None else blocks[first]
+        savings.count(tally, key, paid[second] - paid[first], block, labels, add, with_priors)
+        savings.count_stakes(tally, key, block, blocks[second].actions, add)
+
+    for name in blocks:
+        count_pair(tally, None, name, add)
+    among_themselves = Tally()
+    for first, second in combinations(sorted(blocks), 2):
+        count_pair(among_themselves, first, second, add.overall())
+    tally.overall |= among_themselves.whole()
+
+
+def _adopt(tally: Tally, own: Tally, family: str, name: str) -> None:
+    for ours, theirs in ((tally.by_group, own.by_group), (tally.overall, own.overall)):
+        ours |= {f"{family}/{key}/{name}": sums for key, sums in theirs.items()}
+
+
+def figures(sample: Sample) -> dict[str, Challenger | None] | None:
+    return {name: _challenger(sample, name) for name in challengers_of(sample.sums)} or None
+
+
+def _challenger(ours: Sample, name: str) -> Challenger | None:
+    path = spell(("versus", name))
+    if math.isnan(changed := ours.sums[f"versus/changed/{name}"]):
+        ours.null(_INFEASIBLE, path)
+        return None
+    theirs = _sample_of(ours, name)
+    costs = CostFigures(theirs)
+    found: Challenger = {
+        "decisions": theirs.by_action("decisions"),
+        "shares": shares(theirs),
+        "changed": int(changed),
+        "expected": costs.expected(),
+        "realized": None,
+        "calibration": None,
+        "saving": None,
+        "deploy_saving": None,
+    }
+    if ours.biased:
+        theirs.null(ours.biased, "realized", "calibration", "saving", "deploy_saving")
+    else:
+        found["realized"], found["calibration"] = costs.realized(rates(theirs)), verdict.judge(theirs)
+        found["saving"] = savings.saving(theirs, key := _pair_key(None, name), "saving")
+        if not theirs.not_reweighted and (by_class := theirs.sums.get(f"class_saving/{key}")) is not None:
+            found["deploy_saving"] = savings.deploy_saving(theirs, by_class, "deploy_saving")
+        elif theirs.context.deploy is not None:
+            theirs.null(theirs.not_reweighted or theirs.why_no_cells(), "deploy_saving")
+    ours.undefined |= {f"{path}.{key}": reason for key, reason in theirs.undefined.items()}
+    return found
+
+
+def _sample_of(ours: Sample, name: str) -> Sample:
+    """The same rows and labels, with the challenger's sums in place of the champion's."""
+    parts = ((key.split("/", 2), sums) for key, sums in ours.sums.items() if key.endswith(name))
+    own = {key[1]: sums for key, sums in parts if key[0] in ("versus", "versus_labelled") and key[2] == name}
+    return Sample(ours.sums | own, ours.context, ours.groups)
+
+
+def contest(sample: Sample, versus: Mapping[str, Challenger | None] | None) -> Contest | None:
+    """A winner beats every other side beyond chance.
+
+    Of many challengers one may beat the champion by luck, so they share the 5% of that comparison.
+    """
+    if not versus:
+        return None
+    found: Contest = {
+        "verdict": "too close",
+        "cheapest": None,
+        "beat_champion": [],
+        "close": [],
+        "reason": None,
+    }
+    entrants = [name for name, each in versus.items() if each]
+    if reason := _why_unknown(sample, entrants):
+        return {**found, "verdict": "unknown", "reason": reason}
+    # One that decides every row as the champion does is no second contestant.
+    rivals = [name for name, each in versus.items() if each and each["changed"]]
+    pairs = _Pairs(sample)
+    leads = {name: pairs.saving(None, name)["mean"] or 0 for name in rivals}
+    if min(leads.values(), default=0) >= 0:
+        close = [name for name in rivals if not pairs.beats(None, name)]
+        return {**found, "verdict": "champion" if rivals and not close else "too close", "close": close}
+    best, z = min(leads, key=leads.__getitem__), -NormalDist().inv_cdf(0.025 / len(rivals))
+    better = [name for name in rivals if pairs.beats(name, None, z)]
+    close = [name for name in rivals if name != best and not pairs.beats(best, name)]
+    if best in better and not close:
+        found["verdict"] = "challenger"
+    return {**found, "cheapest": best, "beat_champion": better, "close": close}
+
+
+def _why_unknown(sample: Sample, entrants: list[str]) -> str | None:
+    if not entrants:
+        return "no challenger's decisions can keep the limits and constraints"
+    if reason := sample.biased or sample.too_few:
+        return reason
+    if not sample.context.is_resampled:
+        return None
+    is_counted = f"class_saving/{_pair_key(None, entrants[0])}" in sample.sums
+    return sample.not_reweighted or (None if is_counted else sample.why_no_cells())
+
+
+class _Pairs:
+    """Compares two sides at the deploy priors if the rows were resampled, and else as they are."""
+
+    def __init__(self, sample: Sample) -> None:
+        self._sample = Sample(sample.sums, sample.context)  # its reasons are not the report's
+
+    def saving(self, first: str | None, second: str, z: float = Z) -> Mean:
+        sample, key = self._sample, _pair_key(first, second)
+        if sample.context.is_resampled:
+            return savings.deploy_saving(sample, sample.sums[f"class_saving/{key}"], "", z)
+        return savings.saving(sample, key, "", z=z)
+
+    def beats(self, winner: str | None, loser: str | None, z: float = Z) -> bool:
+        first, second = sorted((winner, loser), key=lambda name: name or "")
+        assert second is not None
+        interval = self.saving(first, second, z)["interval"]
+        return interval is not None and (interval[0] > 0 if first == winner else interval[1] < 0)
+
+
+def entrants(summary: Summary) -> dict[str, Challenger]:
+    return {name: each for name, each in (summary["versus"] or {}).items() if each}
+
+
+def fair_saving(summary: Summary, challenger: Challenger) -> Mean | None:
+    return challenger["deploy_saving"] if fair_measure(summary) == "deploy_mean" else challenger["saving"]
+
+
+def headline(summary: Summary) -> Iterator[Paragraph | TextTable]:
+    """An experiment's own headline judges the challengers there."""
+    if not summary["rows"] or not (contest := summary["contest"]) or summary["counterfactual"]:
+        return
+    if contest["verdict"] == "unknown":
+        yield Paragraph(f"The challengers cannot be ranked: {contest['reason']}.", "lead")
+    else:
+        yield Paragraph(_outcome(summary, contest), "lead")
+
+
+def _champion(summary: Summary) -> str:
+    scores = summary["columns"].get("scores", ())
+    if "decided" in summary["columns"]:
+        return "the decisions taken"
+    if model := summary["run"]["model"]:
+        return f"the champion {quoted(model['file'])}"
+    return f"the champion {quoted(scores[0])}" if len(scores) == 1 else "the champion"
+
+
+def _outcome(summary: Summary, contest: Contest) -> str:
+    champion, cheapest, close = _champion(summary), contest["cheapest"], contest["close"]
+    rivals = [name for name, each in entrants(summary).items() if each["changed"]]
+    if not rivals:
+        return (
+            f"There is nothing to choose: {listed(entrants(summary), 3)} and {champion} agree on every row."
+        )
+    if cheapest is None:
+        nearest = min(close or rivals, key=lambda name: _lead(summary, name))
+        which = "the best challenger, " * (len(rivals) > 1 and not close) + quoted(nearest)
+        if contest["verdict"] == "champion":
+            return f"The winner is {champion}, at {_gap(summary, nearest)} less than {which}."
+        return (
+            f"It is too close to call between {champion} and {listed(close, 3)}: "
+            f"a lead of {_gap(summary, nearest)} over {which} is within chance."
+        )
+    name, gap = quoted(cheapest), _gap(summary, cheapest)
+    if contest["verdict"] == "challenger":
+        return f"The winner is the challenger {name}, at {gap} less than {champion}."
+    if cheapest in contest["beat_champion"]:
+        return (
+            f"The challenger {name} beats {champion} by {gap}, "
+            f"but it is too close to call between it and {listed(close, 3)}."
+        )
+    among = f" for the best of {len(rivals)} challengers" * (len(rivals) > 1)
+    text = f"It is too close to call: {name} cost {gap} less than {champion}, which is within chance{among}."
+    if better := contest["beat_champion"]:
+        text += f" A smaller but surer lead is that of {listed(better, 3)}."
+    return text
+
+
+def _lead(summary: Summary, name: str) -> float:
+    saving = fair_saving(summary, entrants(summary)[name])
+    return (saving and saving["mean"]) or 0
+
+
+def _gap(summary: Summary, name: str) -> str:
+    if fair_measure(summary) == "deploy_mean":
+        return f"{money(abs(_lead(summary, name)), summary['currency'])} a row at the deploy priors"
+    saving = entrants(summary)[name]["saving"]
+    return money(abs((saving and saving["total"]) or 0), summary["currency"])
+
+
+def words(summary: Summary) -> Iterator[Paragraph | TextTable]:
+    if versus := entrants(summary):
+        yield from _tables(summary, versus)
+    for name in (name for name in summary["versus"] or () if name not in versus):
+        yield Paragraph(
+            f"{quoted(name)} is left out: {summary['undefined'][spell(('versus', name))]}.", "warning"
+        )
+
+
+def _tables(summary: Summary, versus: dict[str, Challenger]) -> Iterator[Paragraph | TextTable]:
+    sides: list[Summary | Challenger] = [summary, *versus.values()]
+    first: dict[str, Sequence[str]] = {summary["currency"] or "": [champion_name(summary), *versus]}
+    gaps = [None, *(fair_saving(summary, each) for each in versus.values())]
+    if any(gaps):
+        is_reweighted = fair_measure(summary) == "deploy_mean"
+        costs = [(r := side["realized"]) and r["deploy_mean" if is_reweighted else "total"] for side in sides]
+        means = [saving and saving["mean"] for saving in gaps]
+        figures: dict[str, Sequence[str]] = {
+            "Per row at the deploy priors" if is_reweighted else "Realized": column(costs),
+            "Extra cost per row": column(means),
+            "95% interval": intervals([saving and saving["interval"] for saving in gaps], means),
+        }
+        yield table(first, figures)
+    figures = {
+        "Rows changed": column([None, *(each["changed"] for each in versus.values())]),
+        "Expected": column(side["expected"]["total"] for side in sides),
+        "Calibration": [calibration_word(side["calibration"]) for side in sides],
+    }
+    yield table(first, figures)
+    yield Paragraph("Each is expected by its own scores, so a lower figure may be mere confidence.", "note")
+    if any(gaps) and (realized := summary["realized"]) and realized["rows"] < summary["rows"]:
+        yield Paragraph(
+            f"Realized costs are of the {counted(realized['rows'], 'labelled row')} only.", "note"
+        )
+    if is_priced(summary):
+        text = "The challengers pay the same prices, which need not keep their use within the bounds."
+        yield Paragraph(text, "warning")
+    if summary["explore"]:
+        yield Paragraph(
+            "The champion's figures include its random actions; no challenger has any.", "warning"
+        )
+    if "decided" in summary["columns"] and (summary["limits"] or summary["constraints"]):
+        yield Paragraph(
+            "The challengers keep the limits and constraints over all these rows at once.", "note"
+        )
+
+
+def calibration_word(calibration: Calibration | None) -> str:
+    """A lone "understated" would be read as being about the risk, which it is not."""
+    verdict = calibration["verdict"] if calibration else "unknown"
+    return {"unknown": DASH, "consistent": "consistent"}.get(verdict, "miscalibrated")
+
+
+def extra_costs(summary: Summary, groups: Sequence[Figures]) -> dict[str, list[float | None]] | None:
+    """What each challenger would have cost more than the champion in each group, if the labels can tell."""
+    names = list(entrants(summary))
+    if fair_measure(summary) != "expected":
+        return {name: [_extra_cost(group, name) for group in groups] for name in names}
+    estimates = {name: [_estimated_extra_cost(group, name) for group in groups] for name in names}
+    return estimates if any(set(line) != {None} for line in estimates.values()) else None
+
+
+def _extra_cost(group: Figures, name: str) -> float | None:
+    challenger = (group["versus"] or {}).get(name)
+    return challenger["saving"]["total"] if challenger and challenger["saving"] else None
+
+
+def _estimated_extra_cost(group: Figures, name: str) -> float | None:
+    challenger = (group["counterfactual"]["versus"] or {}).get(name) if group["counterfactual"] else None
+    return challenger["rule_saves"]["total"] if challenger and challenger["rule_saves"] else None
+
+
+def changed_rows(summary: Summary, groups: Sequence[Figures]) -> dict[str, list[float | None]]:
+    each = {name: [(group["versus"] or {}).get(name) for group in groups] for name in entrants(summary)}
+    return {name: [found["changed"] if found else None for found in line] for name, line in each.items()}
+
+
+def group_table(
+    summary: Summary, by: str, names: Sequence[str], groups: Sequence[Figures]
+) -> Iterator[Paragraph | TextTable]:
+    if not entrants(summary):
+        return
+    if figures := extra_costs(summary, groups):
+        where = " in this test set" * (fair_measure(summary) == "deploy_mean")
+        where += " than the rule, by estimate" * bool(summary["counterfactual"])
+        yield Paragraph(f"What each challenger would have cost more{where}; below 0, it was cheaper:")
+    else:
+        figures = changed_rows(summary, groups)
+        yield Paragraph("The rows that each challenger would decide otherwise:")
+    yield from side_by_side(by, names, [(name, column(line)) for name, line in figures.items()])

@@ -1,1 +1,0 @@
-"""Challengers: other scores for the same rows, decided under the same costs, limits and constraints."""
