@@ -15,7 +15,7 @@ from bayescost_cli.api._calls import BayescostWarning, calling
 from bayescost_cli.api._estimator import Classifier
 from bayescost_cli.api._files import Costs, CostSource, Model, ModelSource, load_costs, load_model
 from bayescost_cli.api._jobs import check_keywords, deciding_job, job_of
-from bayescost_cli.commands.decide.passes import Wanted
+from bayescost_cli.commands.decide.passes import RunOutputs
 from bayescost_cli.commands.decide.run import run
 from bayescost_cli.commands.fit import fit as fitting
 from bayescost_cli.commands.fit.examples import SideOutputs
@@ -111,7 +111,7 @@ def decide(
         raise hard.error(problem, "pass whole=True if this frame is the whole run, or else remove hard")
     writer = FrameWriter()
     with calling() as listener:
-        run(job, table, Wanted(writer.open), listener)
+        run(job, table, RunOutputs(writer.open), listener)
     return writer.beside(frame)
 
 
@@ -122,7 +122,7 @@ def report(
     check_keywords(options, _ReportOptions)
     job, table = deciding_job(frame, costs, label=label, **options)
     with calling() as listener:
-        result = run(job, table, Wanted(bins=True), listener)
+        result = run(job, table, RunOutputs(bins=True), listener)
     parsed: dict[str, Any] = json.loads(to_json(result))
     return parsed
 

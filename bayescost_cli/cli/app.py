@@ -1,26 +1,28 @@
-"""The table of commands."""
+"""The Typer application, whose options and help are made from each command's flags."""
 
-import importlib
-from collections.abc import Sequence
-from typing import Annotated
+import inspect
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from bayescost_cli import __version__
-from bayescost_cli.cli.command import Command, GroupedHelp
+from bayescost_cli.commands import COMMANDS, COMMON, Command, load_command
+from bayescost_cli.core.flags import INPUTS, Flag, build
+from bayescost_cli.core.flags.forms import Switch
 
-# Each is the command of that name in the module of that name.
-COMMANDS = (
-    "decide",
-    "report",
-    "init",
-    "explain",
-    "fit",
-    "calibrate",
-    "price",
-    "merge",
-    "sql",
-)
+_LAST_HEADINGS = ("Bad rows", "Reading the input")
+
+
+def run_app(arguments: list[str]) -> int:
+    """Loads only the command that is asked for, as start-up time counts in a pipe."""
+    commands = [name for name in arguments[:1] if name in COMMANDS] or COMMANDS
+    try:
+        typer.main.get_command(_build_app(commands))(arguments, prog_name="bayescost")
+    except SystemExit as exit:
+        return int(exit.code or 0)
+    return 0
 
 
 def _show_version(wanted: bool) -> None:
@@ -44,7 +46,7 @@ def _root(
     """
 
 
-def build_app(commands: Sequence[str] = COMMANDS) -> typer.Typer:
+def _build_app(commands: Sequence[str]) -> typer.Typer:
     app = typer.Typer(
         name="bayescost",
         callback=_root,
@@ -54,24 +56,74 @@ def build_app(commands: Sequence[str] = COMMANDS) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     for name in commands:
-        app.command(name, cls=GroupedHelp)(_load(name).callback(_flags_of_any_command))
+        app.command(name, cls=_GroupedHelp)(_callback(load_command(name)))
     return app
 
 
-def _load(name: str) -> Command:
-    command: Command = getattr(importlib.import_module(f"bayescost_cli.cli.{name}"), name)
-    return command
+def _callback(command: Command) -> Callable[..., None]:
+    """A function whose signature Typer can read."""
+
+    def call(**typed: Any) -> None:
+        values = {}
+        for flag in command.flags.values():
+            if (words := typed[_identifier(flag)]) not in (None, [], ()):
+                is_switch = isinstance(words, bool)
+                values[flag.name] = words if is_switch else flag.form.parse(words, f"--{flag.name}")
+        if "job" in values:
+            from bayescost_cli.cli.job_file import read_job_file
+
+            values = read_job_file(values["job"], command.flags) | values
+        command.run(build(command.job, values))
+
+    parameters = [_parameter(flag, flag.name in command.hidden) for flag in command.flags.values()]
+    call.__doc__ = command.run.__doc__
+    call.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    call.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return call
 
 
-def _flags_of_any_command() -> set[str]:
-    return {flag for name in COMMANDS for flag in _load(name).flags}
+class _GroupedHelp(TyperCommand):
+    """Lists the options under their headings, the common ones first and those for odd files last."""
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {"Arguments": [], COMMON: []}
+        for parameter in self.get_params(ctx):
+            if record := parameter.get_help_record(ctx):
+                is_argument = parameter.param_type_name == "argument"
+                heading = "Arguments" if is_argument else getattr(parameter, "rich_help_panel", None)
+                sections.setdefault(heading or COMMON, []).append(record)
+        for heading in [*(each for each in sections if each not in _LAST_HEADINGS), *_LAST_HEADINGS]:
+            if records := sections.get(heading):
+                with formatter.section(heading):
+                    formatter.write_dl(records)
 
 
-def run_app(arguments: list[str]) -> int:
-    """Loads only the command that is asked for, as start-up time counts in a pipe."""
-    commands = [name for name in arguments[:1] if name in COMMANDS] or COMMANDS
-    try:
-        typer.main.get_command(build_app(commands))(arguments, prog_name="bayescost")
-    except SystemExit as exit:
-        return int(exit.code or 0)
-    return 0
+def _identifier(flag: Flag) -> str:
+    return flag.name.replace("-", "_")
+
+
+def _parameter(flag: Flag, is_hidden: bool) -> inspect.Parameter:
+    """Nothing has a default here, so that a job file can give whatever was not typed."""
+    kind: Any = list[str] | None
+    name, help = f"--{flag.name}", flag.help
+    if isinstance(flag.form, Switch):
+        kind = bool | None
+        if flag.default is None:
+            name += f"/--no-{flag.name}"
+    elif flag.default not in (None, "", (), {}):
+        help += f"  [default: {flag.default}]"
+    declared = (
+        typer.Argument(metavar=flag.metavar, help=help)
+        if flag.name == INPUTS
+        else typer.Option(
+            *filter(None, (name, flag.short)),
+            metavar=flag.metavar or None,
+            help=help,
+            hidden=is_hidden,
+            rich_help_panel=flag.heading,
+        )
+    )
+    annotation = Annotated[kind, declared]
+    return inspect.Parameter(
+        _identifier(flag), inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
+    )

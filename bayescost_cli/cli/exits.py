@@ -9,7 +9,8 @@ from contextlib import contextmanager, suppress
 from types import FrameType
 from typing import NoReturn
 
-from bayescost_cli.core.errors import BayescostError, ReaderGoneError, UsageError, printable
+from bayescost_cli.core.errors import BayescostError, GatesFired, ReaderGoneError, UsageError
+from bayescost_cli.core.listener import say
 
 FAILED, MISUSED, GATE_FIRED = 1, 2, 3
 
@@ -23,19 +24,8 @@ _STOPS = {
 _TOLD_BY_STATUS = (signal.SIGTERM, signal.SIGHUP)  # callers rely on 143 and 129
 
 
-class GatesFired(BaseException):
-    """Raised once the outputs are complete, with one line for each gate."""
-
-
 class _Signalled(BaseException):
     """Unwinds the stack, so that temporary files are removed."""
-
-
-def say(message: str, hint: str | None = None) -> None:
-    lines = [f"bayescost: {message}", *([f"hint: {hint}"] if hint else [])]
-    with suppress(OSError, AttributeError):  # stderr may be closed or full
-        sys.stderr.write("".join(printable(line) + "\n" for line in lines))
-        sys.stderr.flush()
 
 
 def run_and_exit() -> NoReturn:

@@ -1,9 +1,10 @@
 """A job file: a YAML mapping of long flag names to their values."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from bayescost_cli.commands import COMMANDS, load_command
 from bayescost_cli.core.errors import BayescostError, UsageError, choices, quoted
 from bayescost_cli.core.flags import Flag
 from bayescost_cli.core.flags.forms import Data
@@ -16,9 +17,7 @@ _REFUSED = {
 }
 
 
-def read_job_file(
-    path: str, flags: Mapping[str, Flag], of_any_command: Callable[[], Collection[str]]
-) -> dict[str, Any]:
+def read_job_file(path: str, flags: Mapping[str, Flag]) -> dict[str, Any]:
     """The values of those `flags` that it gives. Keys that only other commands take are passed over."""
     data, source = read_whole(path, MOST_BYTES + 1)
     values = {}
@@ -28,7 +27,7 @@ def read_job_file(
             raise UsageError(f"a job file takes no {key}: {why}", entry.place, cure)
         if key in flags:
             values[key] = _value(flags[key], entry, _folder_of(path))
-        elif key not in of_any_command():
+        elif not any(key in load_command(name).flags for name in COMMANDS):
             hint = choices(key.lstrip("-"), [name for name in flags if name not in _REFUSED], "flags")
             raise UsageError(f"{quoted(key)} is not the long name of a flag", entry.place, hint)
     return values

@@ -112,3 +112,7 @@ def choices(typed: str, known: Iterable[str], plural: str) -> str:
     close = difflib.get_close_matches(typed, known, n=1)
     guess = f"did you mean {quoted(close[0])}? The" if close else "the"
     return f"{guess} {plural} are {listed(known)}"
+
+
+class GatesFired(BaseException):
+    """Raised once the outputs are complete, with one line for each gate."""

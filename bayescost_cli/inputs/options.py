@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from bayescost_cli.core import flags
 from bayescost_cli.core.errors import UsageError
-from bayescost_cli.core.flags import File
+from bayescost_cli.core.flags import Effect, File
 from bayescost_cli.costs.file import CostFile, load_cost_file
 from bayescost_cli.tables.io.options import ReadOptions
 from bayescost_cli.tables.io.source import STDIN
@@ -19,7 +19,9 @@ class Job:
 
     HEADING = "Output"
 
-    output: str | None = flags.flag("FILE", "Write here, not to stdout.", short="-o", file=File.WRITTEN)
+    output: str | None = flags.flag(
+        "FILE", "Write here, not to stdout.", short="-o", file=File.WRITTEN, common=5
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,9 +29,13 @@ class TableJob(Job):
     """What every command that reads a table has."""
 
     inputs: Sequence[str] = flags.repeated(
-        "INPUT", "Files or folders with the same columns, read as one; by default, or as -, stdin.", File.READ
+        "INPUT",
+        "Files or folders with the same columns, read as one; by default, or as -, stdin.",
+        file=File.READ,
     )
-    job: str | None = flags.flag("FILE", "More flags, as YAML; those typed here win.", file=File.READ)
+    job: str | None = flags.flag(
+        "FILE", "More flags, as YAML; those typed here win.", file=File.READ, effect=Effect.NONE, common=9
+    )
     reading: ReadOptions = flags.group(ReadOptions)
 
     @property
@@ -48,9 +54,18 @@ class TableJob(Job):
 class CostOptions:
     HEADING = "Costs"
 
-    costs: str | None = flags.flag("FILE", "The cost file, in YAML. Required.", short="-c", file=File.READ)
-    set: Mapping[str, str] = flags.pairs("PARAM=VALUE", "Override one of the cost file's params. Repeatable.")
-    limit: Mapping[str, str] = flags.pairs("ACTION=N", "At most N rows, or N%, for an action. Repeatable.")
+    costs: str | None = flags.flag(
+        "FILE", "The cost file, in YAML. Required.", short="-c", file=File.READ, effect=Effect.NONE, common=1
+    )
+    set: Mapping[str, str] = flags.pairs(
+        "PARAM=VALUE", "Override one of the cost file's params. Repeatable.", effect=Effect.RECORDED_APART
+    )
+    limit: Mapping[str, str] = flags.pairs(
+        "ACTION=N",
+        "At most N rows, or N%, for an action. Repeatable.",
+        effect=Effect.RECORDED_APART,
+        not_for=["calibrate", "explain"],
+    )
 
     @property
     def path(self) -> str:
@@ -70,17 +85,25 @@ class CostOptions:
 class TruthOptions:
     HEADING = "Outcomes"
 
-    label: str | None = flags.flag("COLUMN", "The true class; empty where it is not known.")
+    label: str | None = flags.flag("COLUMN", "The true class; empty where it is not known.", common=4)
     weight: str | None = flags.flag("COLUMN", "Row weights, for the report and for fitting.")
-    decided: str | None = flags.flag("COLUMN", "The actions that were taken.")
+    decided: str | None = flags.flag("COLUMN", "The actions that were taken.", not_for=["decide"])
     labels: str | None = flags.flag(
-        "FILE", "A table that holds the --label column, joined by --id.", file=File.READ
+        "FILE",
+        "A table that holds the --label column, joined by --id.",
+        file=File.READ,
+        effect=Effect.RECORDED_APART,
+        not_for=["decide"],
     )
-    id: str | None = flags.flag("COLUMN", "The id that joins --labels to the input.")
-    label_default: str | None = flags.flag("CLASS", "The label of the rows that have none.")
+    id: str | None = flags.flag("COLUMN", "The id that joins --labels to the input.", not_for=["decide"])
+    label_default: str | None = flags.flag(
+        "CLASS", "The label of the rows that have none.", not_for=["decide"]
+    )
     mature: str | None = flags.flag("FORMULA", "Where this is false, a row is too young to have a label.")
     propensity: str | None = flags.flag(
-        "FORMULA", "Each row's chance of the action that it got: a column, or 1/3, say."
+        "FORMULA",
+        "Each row's chance of the action that it got: a column, or 1/3, say.",
+        not_for=["decide", "price"],
     )
 
     def __post_init__(self) -> None:
@@ -90,10 +113,6 @@ class TruthOptions:
         for name, value in about_labels.items():
             if value is not None and self.label is None:
                 raise UsageError(f"--{name} needs --label", hint="name the column that holds the true class")
-
-
-LOOKING_BACK = ("decided", "labels", "id", "label-default", "propensity")
-"""The flags about rows that were decided earlier."""
 
 
 class OnBad(StrEnum):

@@ -40,10 +40,26 @@ class Extra(StrEnum):
 class ColumnOptions:
     HEADING = "Output"
 
-    keep: Sequence[str] = flags.listed("A,B", "Keep only these input columns.")
-    add: Sequence[Extra] = flags.listed("A,B", "More columns: " + ", ".join(Extra) + ".", Choice(Extra))
-    prefix: str = flags.flag("TEXT", "Goes before the name of every added column.", default="")
-    precision: int = flags.whole("Significant digits in text output.", DEFAULT_DIGITS)
+    keep: Sequence[str] = flags.listed(
+        "A,B", "Keep only these input columns.", effect=flags.Effect.NONE, not_for=["report", "sql"]
+    )
+    add: Sequence[Extra] = flags.listed(
+        "A,B",
+        "More columns: " + ", ".join(Extra) + ".",
+        Choice(Extra),
+        effect=flags.Effect.NONE,
+        only_for=["decide"],
+    )
+    prefix: str = flags.flag(
+        "TEXT",
+        "Goes before the name of every added column.",
+        default="",
+        effect=flags.Effect.NONE,
+        not_for=["report"],
+    )
+    precision: int = flags.whole(
+        "Significant digits in text output.", DEFAULT_DIGITS, effect=flags.Effect.NONE, only_for=["decide"]
+    )
 
     def __post_init__(self) -> None:
         if not 1 <= self.precision <= MOST_DIGITS:

@@ -13,13 +13,21 @@ class DeliveryOptions:
     HEADING = "More in the report"
 
     format: ReportFormat | None = flags.choice(
-        "table|json|csv|md|html", "By default -o's suffix decides, or else a table.", ReportFormat
+        "table|json|csv|md|html",
+        "By default -o's suffix decides, or else a table.",
+        ReportFormat,
+        effect=flags.Effect.NONE,
+        common=7,
+        not_for=["decide"],
     )
     plots: str | None = flags.flag(
         "FOLDER", "Write each of the report's plots here, as an SVG file.", file=flags.File.WRITTEN
     )
     fail_if: Sequence[str] = flags.repeated(
-        "FORMULA", "Exit with 3 if this is true of the JSON report. Repeatable."
+        "FORMULA",
+        "Exit with 3 if this is true of the JSON report. Repeatable.",
+        effect=flags.Effect.NONE,
+        common=8,
     )
 
 

@@ -4,7 +4,7 @@ from importlib.metadata import version
 
 import pytest
 
-from bayescost_cli.cli.app import COMMANDS
+from bayescost_cli.commands import COMMANDS
 
 
 @pytest.mark.parametrize("program", ["bayescost", "python -m bayescost_cli"])

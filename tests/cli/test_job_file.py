@@ -5,7 +5,8 @@ from contextlib import chdir
 
 import pytest
 
-from bayescost_cli.cli.app import COMMANDS, _load, run_app
+from bayescost_cli.cli.app import run_app
+from bayescost_cli.commands import COMMANDS, load_command
 from bayescost_cli.core import flags
 from bayescost_cli.core.errors import BayescostError, UsageError
 
@@ -112,7 +113,7 @@ def test_a_flag_has_one_form_in_every_command():
     """Else a key that serves one command could be misread by another."""
     forms = {}
     for name in COMMANDS:
-        if "job" in (declared := _load(name).flags):
+        if "job" in (declared := load_command(name).flags):
             for flag in declared.values():
                 assert forms.setdefault(flag.name, (type(flag.form), flag.file)) == (
                     type(flag.form),

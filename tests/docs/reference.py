@@ -1,6 +1,6 @@
 """The command reference, made from the commands' own help."""
 
-from bayescost_cli.cli.app import COMMANDS
+from bayescost_cli.commands import COMMANDS
 
 from support import ROOT
 

@@ -22,9 +22,8 @@ class AddedColumns:
         costs, extras = job.costs, job.options.columns.add
         self._explores = explores = job.options.exploring.explore is not None
         if Extra.REASONS in extras:
-            from bayescost_cli.commands.decide.reasons import (
-                Reasons,  # a run without a model should not wait for it
-            )
+            # A run without a model should not wait for this.
+            from bayescost_cli.commands.decide.reasons import Reasons
 
             self._reasons = Reasons(binding.header, job, len(names.REASONS))
         suffixes = [f"_{action}" for action in costs.actions] if by_action else [""]

@@ -1,32 +1,85 @@
-"""A job bound to a table's header: all that can fail before the first row has, and batches can be read."""
+"""A job bound to a table's header, which turns each batch of rows into cases to decide."""
 
-from typing import Any, TypeVar
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bayescost_cli.commands.decide.advice import BarredActions, LikelihoodSums
 from bayescost_cli.commands.decide.job import LoadedJob
-from bayescost_cli.commands.decide.scorers import bind_scorers
-from bayescost_cli.commands.decide.variants import Costing, Reading, Variant, what_if
-from bayescost_cli.core.arrays import Floats, Mask, pick
-from bayescost_cli.core.errors import Warn
+from bayescost_cli.core.arrays import Floats, Indices, Mask, pick
+from bayescost_cli.core.errors import UsageError, Warn
 from bayescost_cli.costs.file import CostFile
-from bayescost_cli.inputs.cases import Cases
+from bayescost_cli.inputs.cases import Cases, Scenario
 from bayescost_cli.inputs.constraints import ConstraintReader
 from bayescost_cli.inputs.costs import CostReader, sweep_steps
 from bayescost_cli.inputs.keys import KeyReader
-from bayescost_cli.inputs.posteriors import RowPosteriors
+from bayescost_cli.inputs.posteriors import PosteriorReader, RowPosteriors
 from bayescost_cli.inputs.rows import Rows
+from bayescost_cli.inputs.scores.columns import NoScoresError
+from bayescost_cli.inputs.scores.options import ScoreOptions
 from bayescost_cli.inputs.truth import RowTruth, Truth, TruthReader
+from bayescost_cli.optimize.usage import Terms
 from bayescost_cli.report.tally import check_group_count
+from bayescost_cli.rule.matrix import CostMatrix
 from bayescost_cli.rule.rule import expected_costs
 from bayescost_cli.tables.header import Header
 
 Column = TypeVar("Column", bound=NDArray[Any] | None)
 
 
+Scorers = dict[str | None, PosteriorReader]
+"""By the challenger's name as it was typed. The job's own come first, under None."""
+
+
+Variant = tuple[str | None, int | None]
+"""A scenario's challenger and step: whose scores, under which costs."""
+
+
+@dataclass(frozen=True)
+class BatchCases:
+    """A batch's good rows, under each of the scores and costs that the run's scenarios need."""
+
+    rows: Rows
+    variants: Mapping[Variant, Cases | None]  # None where a what-if leaves a good row's costs undefined
+
+    @property
+    def cases(self) -> Cases:
+        return self.cases_by(None)
+
+    def cases_by(self, challenger: str | None) -> Cases:
+        """Under the cost file's own costs."""
+        cases = self.variants[challenger, None]
+        assert cases is not None
+        return cases
+
+    def cases_of(self, scenario: Scenario) -> Cases | None:
+        return self.variants[scenario.challenger, scenario.step]
+
+
+class EvaluatedCosts(NamedTuple):
+    """What one cost file's formulas come to on a batch."""
+
+    matrix: CostMatrix
+    terms: Mapping[str, Terms]
+
+    @staticmethod
+    def read(reader: CostReader, rows: Rows, taken: Sequence[Indices] = ()) -> "EvaluatedCosts":
+        return EvaluatedCosts(reader.read(rows, taken), reader.terms(rows, taken))
+
+    def of(self, good: Mask | None) -> "EvaluatedCosts":
+        if good is None:
+            return self
+        return EvaluatedCosts(
+            self.matrix.select(good), {name: t.select(good) for name, t in self.terms.items()}
+        )
+
+
 class Binding:
+    """Making one raises every error that the header alone can show."""
+
     def __init__(self, job: LoadedJob, truth: Truth, columns: list[str], warn: Warn) -> None:
         self.job = job
         self.truth = truth
@@ -44,7 +97,7 @@ class Binding:
         self._by = KeyReader(header, analysis.by, "--by") if analysis.by else None
         roles["by"] = self._by.positions if self._by else []
         taken = {column for columns in roles.values() for column in columns}
-        self.scorers = bind_scorers(header, job, taken, warn)
+        self.scorers = _bind_scorers(header, job, taken, warn)
         if own := self.scorers.get(None):
             roles = {own.role: own.positions} | roles
             roles["evidence"] = own.positions if analysis.weight_by_evidence else []
@@ -62,33 +115,35 @@ class Binding:
         names["by"] = [key.name for key in self._by.keys] if self._by else []
         return {role: columns for role, columns in names.items() if columns}
 
-    def read(self, rows: Rows) -> Reading:
+    def read(self, rows: Rows) -> BatchCases:
         """Every reader first marks the rows that it cannot use, so that all variants have the same rows."""
         facts = self._truth.read(rows)
-        beliefs = {name: scorer.read(rows) for name, scorer in self.scorers.items()}
-        if not beliefs:
-            beliefs[None] = RowPosteriors(np.broadcast_to(np.nan, (len(self.job.costs.classes), rows.size)))
-        costing = Costing.read(self.costs, rows, list(facts.recorded.values()))
+        scored = {name: scorer.read(rows) for name, scorer in self.scorers.items()}
+        if not scored:
+            scored[None] = RowPosteriors(np.broadcast_to(np.nan, (len(self.job.costs.classes), rows.size)))
+        evaluated = EvaluatedCosts.read(self.costs, rows, list(facts.recorded.values()))
         for keys in filter(None, (*self.constraints.values(), self._by)):
             keys.check(rows)
 
         good = rows.good
-        common = self._common(rows, facts, beliefs[None])
-        posteriors = {name: _keep(each.posteriors, good) for name, each in beliefs.items()}
-        costings = {None: costing.of(good)} | {n: what_if(s.costs, rows) for n, s in enumerate(self.sweep)}
+        common = self._common(rows, facts, scored[None])
+        posteriors = {name: _keep(each.posteriors, good) for name, each in scored.items()}
+        costs_by_step = {None: evaluated.of(good)} | {
+            n: _what_if(s.costs, rows) for n, s in enumerate(self.sweep)
+        }
         places = {name: constraint.place(rows) for name, constraint in self.constraints.items()}
 
-        def cases(chances: Floats, costs: Costing | None) -> Cases | None:
+        def cases(chances: Floats, costs: EvaluatedCosts | None) -> Cases | None:
             if costs is None:
                 return None
             uses = {n: self.constraints[n].use(terms, chances, places[n]) for n, terms in costs.terms.items()}
             return Cases(chances, costs.matrix, expected_costs(chances, costs.matrix), uses=uses, **common)
 
-        reading = Reading(
-            rows, {(n, step): cases(posteriors[n], costings[step]) for n, step in self.variants}
+        batch = BatchCases(
+            rows, {(n, step): cases(posteriors[n], costs_by_step[step]) for n, step in self.variants}
         )
-        self._watch(rows, beliefs[None], reading.cases)
-        return reading
+        self._watch(rows, scored[None], batch.cases)
+        return batch
 
     def _common(self, rows: Rows, facts: RowTruth, own: RowPosteriors) -> dict[str, Any]:
         """The fields of `Cases` that depend on neither the scores nor the costs."""
@@ -110,14 +165,53 @@ class Binding:
         check_group_count(len(groups.names))
         return common | {"groups": groups.positions, "group_names": groups.names}
 
-    def _watch(self, rows: Rows, beliefs: RowPosteriors, cases: Cases) -> None:
+    def _watch(self, rows: Rows, scored: RowPosteriors, cases: Cases) -> None:
         if (allowed := cases.costs.allowed) is not None:
             for flag, actions in cases.recorded.items():
                 rows.sightings[BarredActions(flag)] = int(np.count_nonzero(~pick(allowed, actions)))
-        if beliefs.log_likelihoods is not None and len(cases) and self.job.options.truth.weight is None:
+        if scored.log_likelihoods is not None and len(cases) and self.job.options.truth.weight is None:
             watch = LikelihoodSums(self.job.options.analysis.weight_by_evidence)
-            rows.sightings[watch] = np.exp(_keep(beliefs.log_likelihoods, rows.good)).sum(axis=1)
+            rows.sightings[watch] = np.exp(_keep(scored.log_likelihoods, rows.good)).sum(axis=1)
 
 
 def _keep(values: Column, rows: Mask | None) -> Column:
     return values if values is None or rows is None else values.compress(rows, axis=-1)  # type: ignore[return-value]
+
+
+def _what_if(reader: CostReader, rows: Rows) -> EvaluatedCosts | None:
+    """Of the good rows. None if these costs would make one of them bad: a what-if drops no row."""
+    trial, good = rows.trial(), rows.good
+    evaluated = EvaluatedCosts.read(reader, trial)
+    return (
+        None if trial.bad is not None and (good is None or (trial.bad & good).any()) else evaluated.of(good)
+    )
+
+
+def _bind_scorers(header: Header, job: LoadedJob, taken: Collection[int], warn: Warn) -> Scorers:
+    """`taken` are the columns that the job reads for other purposes."""
+    options, costs = job.options.scores, job.costs
+    challengers: Scorers = {
+        text: PosteriorReader(header, costs, options.for_challenger(text), None, taken, warn)
+        for text in job.options.analysis.versus
+    }
+    for name, stored in job.challenger_models.items():
+        from bayescost_cli.models.model import Calibrator
+
+        shared = options if isinstance(stored.model, Calibrator) else ScoreOptions()
+        challengers[name] = PosteriorReader(header, costs, shared, stored, taken, warn)
+    theirs = {c for text in job.options.analysis.versus for c in challengers[text].positions}
+    try:
+        own = PosteriorReader(header, costs, options, job.model, {*taken, *theirs}, warn)
+    except NoScoresError:
+        if job.options.truth.propensity is None or challengers:
+            raise
+        return {}  # an experiment can be judged without any
+    scorers = {None: own} | challengers
+    if not own.by_action:
+        for constraint in costs.constraints.values():
+            constraint.require_action()
+    truth = job.options.truth
+    if truth.label is not None and truth.decided is None and any(s.by_action for s in scorers.values()):
+        message = "the posteriors differ by action, so a label tells only of the action that was taken"
+        raise UsageError(message, hint="give report the log with --decided and --propensity, or drop --label")
+    return scorers

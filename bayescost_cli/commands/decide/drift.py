@@ -1,7 +1,6 @@
 """What a run keeps in order to tell whether its rows are like earlier ones."""
 
-from bayescost_cli.commands.decide.binding import Binding
-from bayescost_cli.commands.decide.variants import Reading
+from bayescost_cli.commands.decide.binding import BatchCases, Binding
 from bayescost_cli.report.tally import Sums, Tally
 from bayescost_cli.report.topics.drift.histograms import count_features, make_feature_tables
 
@@ -12,11 +11,11 @@ class Yardsticks:
     def __init__(self, binding: Binding) -> None:
         self._reference, self._features = binding.job.reference, binding.job.features
 
-    def count(self, reading: Reading) -> Sums:
+    def count(self, batch: BatchCases) -> Sums:
         if not self._features:
             return {}
-        matrix, good = reading.rows.matrices[self._features], reading.rows.good
-        return count_features(self._features, matrix if good is None else matrix[good], reading.cases.weights)
+        matrix, good = batch.rows.matrices[self._features], batch.rows.good
+        return count_features(self._features, matrix if good is None else matrix[good], batch.cases.weights)
 
     def compare(self, tally: Tally) -> None:
         if self._reference:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from bayescost_cli.core import flags
 from bayescost_cli.core.errors import UsageError, quoted
-from bayescost_cli.core.flags import File
+from bayescost_cli.core.flags import Effect, File
 from bayescost_cli.core.flags.forms import Keys, Line, Share
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.inputs.options import BadRowOptions, CostOptions, TableJob, TruthOptions
@@ -35,14 +35,16 @@ class AnalysisOptions:
     versus: Sequence[str] = flags.repeated(
         "SCORES", "A challenger's scores: a column, CLASS=COLUMN or a pattern. Repeatable."
     )
-    versus_model: Sequence[str] = flags.repeated("FILE", "A challenger's model file. Repeatable.", File.READ)
+    versus_model: Sequence[str] = flags.repeated(
+        "FILE", "A challenger's model file. Repeatable.", file=File.READ
+    )
     sweep: Mapping[str, Sequence[str]] = flags.pairs(
         "PARAM=A,B,C",
         "What other values of a param would change; a range is FROM:TO:STEP. Repeatable.",
         Line(),
     )
     reference: str | None = flags.flag(
-        "FILE", "An earlier JSON report, to measure drift against.", file=File.READ
+        "FILE", "An earlier JSON report, to measure drift against.", file=File.READ, effect=Effect.NONE
     )
     weight_by_evidence: bool = flags.switch("Weigh each row by p(x), where each is one possible test result.")
 
@@ -52,9 +54,14 @@ class ExploreOptions:
     HEADING = "Exploring"
 
     explore: float | None = flags.flag(
-        "SHARE", "Give this share of rows a random allowed action, and log each row's propensity.", Share()
+        "SHARE",
+        "Give this share of rows a random allowed action, and log each row's propensity.",
+        Share(),
+        only_for=["decide"],
     )
-    seed: int | None = flags.whole("For --explore; by default a fresh one, which the report records.")
+    seed: int | None = flags.whole(
+        "For --explore; by default a fresh one, which the report records.", only_for=["decide"]
+    )
 
     def __post_init__(self) -> None:
         if self.seed is not None and self.seed < 0:
@@ -65,19 +72,38 @@ class ExploreOptions:
 class DecidingJob(TableJob):
     costs: CostOptions = flags.group(CostOptions)
     scores: ScoreOptions = flags.group(ScoreOptions)
-    model: str | None = flags.flag("FILE", "A model file from fit or calibrate; - is stdin.", file=File.READ)
+    model: str | None = flags.flag(
+        "FILE",
+        "A model file from fit or calibrate; - is stdin.",
+        file=File.READ,
+        effect=Effect.RECORDED_APART,
+        common=3,
+    )
     truth: TruthOptions = flags.group(TruthOptions)
     analysis: AnalysisOptions = flags.group(AnalysisOptions)
     exploring: ExploreOptions = flags.group(ExploreOptions)
     columns: ColumnOptions = flags.group(ColumnOptions)
     output_format: str | None = flags.flag(
-        "FORMAT", "csv, tsv, jsonl or parquet; by default -o's suffix, or csv."
+        "FORMAT",
+        "csv, tsv, jsonl or parquet; by default -o's suffix, or csv.",
+        effect=Effect.NONE,
+        only_for=["decide"],
     )
     report: str | None = flags.flag(
-        "FILE", "Write the report here (.txt, .json, .csv, .md or .html).", file=File.WRITTEN
+        "FILE",
+        "Write the report here (.txt, .json, .csv, .md or .html).",
+        file=File.WRITTEN,
+        common=6,
+        only_for=["decide"],
     )
     delivery: DeliveryOptions = flags.group(DeliveryOptions)
-    quiet: bool = flags.switch("No report or progress on stderr; warnings still show.", short="-q")
+    quiet: bool = flags.switch(
+        "No report or progress on stderr; warnings still show.",
+        short="-q",
+        effect=Effect.NONE,
+        common=10,
+        only_for=["decide"],
+    )
     bad_rows: BadRowOptions = flags.group(BadRowOptions)
 
     def __post_init__(self) -> None:
@@ -107,18 +133,14 @@ class DecidingJob(TableJob):
             model = StoredModel.load(self.model)
         if challengers is None:
             challengers = {path: StoredModel.load(path) for path in self.analysis.versus_model}
-        yardstick = None
+        earlier = None
         if reference or self.analysis.reference is not None:
             from bayescost_cli.report.merging.stored import load_report
             from bayescost_cli.report.topics.drift.histograms import Reference
 
             reference = reference or load_report(str(self.analysis.reference))
-            yardstick = Reference(reference, costs.classes, costs.actions)
-        return LoadedJob(self, costs, model, challengers, yardstick)
-
-
-WRITING_ROWS = ("keep", "add", "prefix", "precision", "output-format", "report", "quiet", "explore", "seed")
-"""The flags of `decide` alone."""
+            earlier = Reference(reference, costs.classes, costs.actions)
+        return LoadedJob(self, costs, model, challengers, earlier)
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -78,28 +79,29 @@ class Ledger:
         price = constraint.price if is_kept and isinstance(constraint.price, float) else None
         if prices is not None and not constraint.per:
             price = prices.get("", price or 0.0)
-        has_groups = prices is not None and constraint.per and len(names) <= MOST_GROUPS
         facts: ConstraintFacts = {
             "kind": "mean" if constraint.is_mean else "sum",
             "side": "at_most" if constraint.is_at_most else "at_least",
             "is_share": constraint.is_share,
             "per": self._per,
-            "kept_by": "nothing"
-            if not is_kept
-            else "solving"
-            if constraint.price is None
-            else "hard"
-            if constraint.hard
-            else "price",
+            "kept_by": _kept_by(constraint) if is_kept else "nothing",
             "confidence": constraint.confidence,
             "met": None,
             "price": None if price is None else figure(price),
             "group_count": len(names) if constraint.per else None,
-            "binding": sum(map(bool, prices.values())) if prices is not None and constraint.per else None,
-            "groups": {n: {"price": figure(prices.get(n, 0.0))} for n in names}
-            if prices is not None and has_groups
-            else None,
+            "binding": None,
+            "groups": None,
         }
+        if prices is not None and constraint.per:
+            facts["binding"] = sum(map(bool, prices.values()))
+            if len(names) <= MOST_GROUPS:
+                facts["groups"] = {name: {"price": figure(prices.get(name, 0.0))} for name in names}
         standing = Standing(facts, self.table())
         facts["met"] = bool(standing.met.all()) if standing.is_known else None
         return facts
+
+
+def _kept_by(constraint: Constraint) -> Literal["solving", "hard", "price"]:
+    if constraint.price is None:
+        return "solving"
+    return "hard" if constraint.hard else "price"

@@ -1,4 +1,4 @@
-"""The readings of one table: those that prepare, and the one that decides."""
+"""The passes over one table: those that prepare, and the one that decides."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 
 from bayescost_cli.commands.decide.added_columns import AddedColumns
-from bayescost_cli.commands.decide.binding import Binding
+from bayescost_cli.commands.decide.binding import BatchCases, Binding
 from bayescost_cli.commands.decide.drift import Yardsticks
 from bayescost_cli.commands.decide.ledger import Entry, Ledger, entries
 from bayescost_cli.commands.decide.priors import settle_priors
 from bayescost_cli.commands.decide.scenarios import Scenarios
-from bayescost_cli.commands.decide.variants import Reading
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.listener import Listener
 from bayescost_cli.inputs.bad_rows import BadRows
@@ -32,7 +31,7 @@ _MOST_WORKING_CELLS = 1 << 20
 
 
 @dataclass(frozen=True)
-class Wanted:
+class RunOutputs:
     """What a run is to give besides the report's figures."""
 
     decisions: Destination | None = None
@@ -51,7 +50,7 @@ class _Finished:
 
 
 class Passes:
-    def __init__(self, binding: Binding, table: Table, wanted: Wanted, listener: Listener) -> None:
+    def __init__(self, binding: Binding, table: Table, wanted: RunOutputs, listener: Listener) -> None:
         self.scenarios = Scenarios(binding)
         self.formula_totals = np.zeros(len(binding.costs.compiled.row_cells))  # of the cells that vary by row
         self.ledgers = {name: Ledger(reader) for name, reader in binding.constraints.items()}
@@ -81,15 +80,16 @@ class Passes:
         self._scan = partial(Scan, table, listener, most_rows=most_rows, with_empty_rows=self._keeps_bad_rows)
 
     def prepare(self) -> None:
-        """The passes that must see every row before the first is decided."""
+        """Make the passes that must see every row before the first is decided."""
         costs = self._binding.job.costs
-        for name, scorer in self._binding.scorers.items() if costs.priors.estimate else ():
-            blocks = (reading.cases_by(name) for reading in self.preview("Estimating priors"))
-            scorer.adopt(settle_priors(blocks, scorer, costs.classes, self._listener.warn))
+        if costs.priors.estimate:
+            for name, scorer in self._binding.scorers.items():
+                blocks = (batch.cases_by(name) for batch in self.preview("Estimating priors"))
+                scorer.adopt(settle_priors(blocks, scorer, costs.classes, self._listener.warn))
         if self.scenarios.need_all_rows:
             self.scenarios.prepare(self.preview("Sharing out the actions"))
 
-    def preview(self, task: str) -> Iterator[Reading]:
+    def preview(self, task: str) -> Iterator[BatchCases]:
         return self._scan(task, self._binding.needed, again=True).map(self._read)
 
     def decide(self) -> Tally:
@@ -109,9 +109,9 @@ class Passes:
         self._yardsticks.compare(tally)
         return tally
 
-    def _tally(self, reading: Reading, decisions: Decisions) -> Tally:
-        tally = self._count(decisions, reading.rows.uncounted)
-        tally.overall |= self._yardsticks.count(reading)
+    def _tally(self, batch: BatchCases, decisions: Decisions) -> Tally:
+        tally = self._count(decisions, batch.rows.uncounted)
+        tally.overall |= self._yardsticks.count(batch)
         return tally
 
     def _enter(self, block: Mapping[str, Entry]) -> None:
@@ -124,24 +124,24 @@ class Passes:
             return scan.map_in_steps(self._read, self._choose, self._finish)
         return scan.map(lambda rows: self._finish(self._choose(self._read(rows))))
 
-    def _read(self, rows: Rows) -> Reading:
-        reading = self._binding.read(rows)
+    def _read(self, rows: Rows) -> BatchCases:
+        batch = self._binding.read(rows)
         self._bad_rows.check(rows)
-        return reading
+        return batch
 
-    def _choose(self, reading: Reading) -> tuple[Reading, Decisions]:
-        return reading, self.scenarios.choose(reading)
+    def _choose(self, batch: BatchCases) -> tuple[BatchCases, Decisions]:
+        return batch, self.scenarios.choose(batch)
 
-    def _finish(self, chosen: tuple[Reading, Decisions]) -> _Finished:
-        reading, decisions = chosen
-        rows, encoded = reading.rows, None
+    def _finish(self, chosen: tuple[BatchCases, Decisions]) -> _Finished:
+        batch, decisions = chosen
+        rows, encoded = batch.rows, None
         if self._writer:
             good = rows.good
             added = self._added.of(written(decisions), rows)
             encoded = self._writer.encode(rows.batch, added, None if self._keeps_bad_rows else good)
-        tally = self._tally(reading, decisions)
+        tally = self._tally(batch, decisions)
         return _Finished(
-            np.array([values.sum() for values in reading.cases.costs.varying.values()]),
+            np.array([values.sum() for values in batch.cases.costs.varying.values()]),
             tally,
             entries(decisions, tally),
             encoded,

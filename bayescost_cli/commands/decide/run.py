@@ -9,7 +9,7 @@ from bayescost_cli.commands.decide.advice import advise_on_default_labels, advis
 from bayescost_cli.commands.decide.binding import Binding
 from bayescost_cli.commands.decide.describing import describe
 from bayescost_cli.commands.decide.job import LoadedJob
-from bayescost_cli.commands.decide.passes import Passes, Wanted
+from bayescost_cli.commands.decide.passes import Passes, RunOutputs
 from bayescost_cli.core.listener import Listener
 from bayescost_cli.inputs.output_columns import kept_columns
 from bayescost_cli.inputs.truth import Truth
@@ -20,7 +20,7 @@ from bayescost_cli.report.topics.constraints import figures as constraints
 from bayescost_cli.tables.io.table import Table, TableSource
 
 
-def run(job: LoadedJob, source: TableSource, wanted: Wanted, listener: Listener) -> Report:
+def run(job: LoadedJob, source: TableSource, wanted: RunOutputs, listener: Listener) -> Report:
     with bound(job, source, listener) as (binding, table):
         if not wanted.decisions:
             roles = binding.column_names()

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable
 
-from bayescost_cli.commands.decide.binding import Binding
+from bayescost_cli.commands.decide.binding import BatchCases, Binding
+from bayescost_cli.commands.decide.policies import exploring_policy_of, policy_of
 from bayescost_cli.commands.decide.policies.base import BayesRule, InfeasibleError, Policy, Recorded
-from bayescost_cli.commands.decide.policies.rule import exploring_policy_of, policy_of
-from bayescost_cli.commands.decide.variants import Reading
 from bayescost_cli.inputs.cases import Decided, Decisions, Scenario
 
 
@@ -15,8 +14,10 @@ class Scenarios:
         self._policies: dict[Scenario, Policy] = {}
         if options.truth.decided is not None:
             self._policies[Scenario("decided")] = Recorded("decided")
-        if options.exploring.explore is not None:
-            self._policies[Scenario("explored")] = exploring_policy_of(binding.job.costs, options.exploring)
+        if (share := options.exploring.explore) is not None:
+            self._policies[Scenario("explored")] = exploring_policy_of(
+                binding.job.costs, share, options.exploring.seed
+            )
         # Beside the decisions taken, only their propensities can tell what the rule would have cost.
         has_rule = options.truth.decided is None or (options.truth.propensity is not None and binding.scorers)
         for challenger, step in binding.variants:
@@ -37,26 +38,28 @@ class Scenarios:
     def go_in_order(self) -> bool:
         return any(policy.goes_in_order for policy in self._policies.values())
 
-    def prepare(self, readings: Iterable[Reading]) -> None:
+    def prepare(self, batches: Iterable[BatchCases]) -> None:
         waiting = {name: policy for name, policy in self._policies.items() if policy.needs_all_rows}
-        for reading in readings:
+        for batch in batches:
             for name, policy in waiting.items():
-                if (cases := reading.cases_of(name)) is None:
+                if (cases := batch.cases_of(name)) is None:
                     self._undefined.add(name)
                 else:
                     policy.gather(cases)
-        for name in (name for name in waiting if name not in self._undefined):
+        for name, policy in waiting.items():
+            if name in self._undefined:
+                continue
             try:
-                waiting[name].settle()
+                policy.settle()
             except InfeasibleError:
                 if name == self._written:
                     raise
                 self._undefined.add(name)
 
-    def choose(self, reading: Reading) -> Decisions:
+    def choose(self, batch: BatchCases) -> Decisions:
         decisions: dict[Scenario, Decided | None] = dict.fromkeys(self._policies)
         for name, policy in self._policies.items():
-            if name not in self._undefined and (cases := reading.cases_of(name)) is not None:
+            if name not in self._undefined and (cases := batch.cases_of(name)) is not None:
                 cases, actions = policy.choose(cases)
                 decisions[name] = Decided(cases.under(actions), actions)
         return decisions

@@ -10,8 +10,6 @@ from bayescost_cli.inputs.options import BadRowOptions, OnBad, TableJob, TruthOp
 from bayescost_cli.inputs.output_columns import ColumnOptions
 from bayescost_cli.models.fitting.recipe import Recipe
 
-NOT_FOR_HELD_OUT = ("add", "precision")
-
 
 @dataclass(frozen=True, kw_only=True)
 class LearningJob(TableJob):
@@ -23,7 +21,9 @@ class LearningJob(TableJob):
         file=flags.File.WRITTEN,
     )
     columns: ColumnOptions = flags.group(ColumnOptions)  # of `held_out`
-    quiet: bool = flags.switch("No summary or progress on stderr.", short="-q")
+    quiet: bool = flags.switch(
+        "No summary or progress on stderr.", short="-q", effect=flags.Effect.NONE, common=10
+    )
     bad_rows: BadRowOptions = flags.group(BadRowOptions)
 
     def __post_init__(self) -> None:

@@ -14,7 +14,7 @@ from bayescost_cli.tables.io.source import STDIN
 class InitJob(TableJob):
     HEADING = ""
 
-    label: str | None = flags.flag("COLUMN", "The true class; empty where it is not known.")
+    label: str | None = flags.flag("COLUMN", "The true class; empty where it is not known.", common=4)
     classes: Sequence[str] = flags.listed("A,B", "The classes, which then need no input to show them.")
 
     def __post_init__(self) -> None:

@@ -7,10 +7,9 @@ from statistics import median
 
 import numpy as np
 
-from bayescost_cli.commands.decide.binding import Binding
+from bayescost_cli.commands.decide.binding import BatchCases, Binding
+from bayescost_cli.commands.decide.policies import policy_of
 from bayescost_cli.commands.decide.policies.priced import charged
-from bayescost_cli.commands.decide.policies.rule import policy_of
-from bayescost_cli.commands.decide.variants import Reading
 from bayescost_cli.commands.price.pools import Pools
 from bayescost_cli.core.arrays import Floats, Indices, Mask, pick
 from bayescost_cli.core.errors import Warn, counted, listed, quoted
@@ -37,7 +36,7 @@ class History:
         self.pools = {name: Pools(reader, runs) for name, reader in binding.constraints.items()}
         self.blocks: list[Cases] = []
 
-    def add(self, reading: Reading) -> None:
+    def add(self, reading: BatchCases) -> None:
         if len(cases := reading.cases):
             self.blocks.append(replace(cases, posteriors=np.empty(0)))
             for name, pools in self.pools.items():

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from bayescost_cli.commands.decide.job import DecidingJob
 from bayescost_cli.core import flags
 from bayescost_cli.core.errors import UsageError, quoted
-from bayescost_cli.core.flags import File
+from bayescost_cli.core.flags import Effect, File
 from bayescost_cli.core.flags.forms import Form
 from bayescost_cli.inputs.options import BadRowOptions, CostOptions, TableJob, TruthOptions
 from bayescost_cli.inputs.scores.options import ScoreOptions
@@ -30,7 +30,13 @@ class _Runs(Form):
 class PricingJob(TableJob):
     costs: CostOptions = flags.group(CostOptions)
     scores: ScoreOptions = flags.group(ScoreOptions)
-    model: str | None = flags.flag("FILE", "A model file from fit or calibrate; - is stdin.", file=File.READ)
+    model: str | None = flags.flag(
+        "FILE",
+        "A model file from fit or calibrate; - is stdin.",
+        file=File.READ,
+        effect=Effect.RECORDED_APART,
+        common=3,
+    )
     runs: float = flags.flag(
         "N",
         "How many runs' worth of rows the input holds: 30 nights, or 0.01 for a sample.",
@@ -38,7 +44,12 @@ class PricingJob(TableJob):
         default=1,
     )
     truth: TruthOptions = flags.group(TruthOptions)
-    quiet: bool = flags.switch("No summary or progress on stderr, but for what was assumed.", short="-q")
+    quiet: bool = flags.switch(
+        "No summary or progress on stderr, but for what was assumed.",
+        short="-q",
+        effect=Effect.NONE,
+        common=10,
+    )
     bad_rows: BadRowOptions = flags.group(BadRowOptions)
 
     @property

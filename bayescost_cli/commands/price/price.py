@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bayescost_cli.commands.decide.job import LoadedJob
-from bayescost_cli.commands.decide.passes import Passes, Wanted
+from bayescost_cli.commands.decide.passes import Passes, RunOutputs
 from bayescost_cli.commands.decide.run import bound
 from bayescost_cli.commands.price.cost_text import CostText
 from bayescost_cli.commands.price.guarantees import Guarantee, guarantees_of
@@ -24,8 +24,6 @@ from bayescost_cli.costs.document import Entry
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.tables.io.destination import Destination
 from bayescost_cli.tables.io.table import TableSource
-
-_NOT_ABOUT_THE_PRICES = ("output", "quiet", "rejects", "job", "costs")
 
 
 @dataclass(frozen=True)
@@ -87,7 +85,7 @@ def _read(
     if asking:
         require_usable_labels(job, asking)
     with bound(job, source, listener) as (binding, table):
-        passes = Passes(binding, table, Wanted(rejects=rejects), listener)
+        passes = Passes(binding, table, RunOutputs(rejects=rejects), listener)
         passes.prepare()
         history, sample = History(binding, runs), SampleCheck(binding, asking) if asking else None
         for reading in passes.preview("Reading the history"):
@@ -106,7 +104,8 @@ def _read(
 
 
 def _origin(options: PricingJob, source: TableSource, assumed: str) -> list[str]:
-    given = {name: v for name, v in flags.recorded(options).items() if name not in _NOT_ABOUT_THE_PRICES}
+    incidental = flags.names_with(PricingJob, flags.Effect.NONE)
+    given = {name: value for name, value in flags.recorded(options).items() if name not in incidental}
     made = f"made from {listed(source.names, 3)}"
     return [f"{made} with {shlex.join(flags.words(given))}" if given else made, assumed]
 

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bayescost_cli.commands.decide.binding import Binding
+from bayescost_cli.commands.decide.binding import BatchCases, Binding
 from bayescost_cli.commands.decide.job import LoadedJob
-from bayescost_cli.commands.decide.variants import Reading
 from bayescost_cli.commands.price.guarantees import Guarantee
 from bayescost_cli.commands.price.history import History
 from bayescost_cli.core.arrays import Floats
@@ -31,7 +30,7 @@ class SampleCheck:
         self._reader = FeatureReader(binding.header, self._features)
         self._bins: dict[str, Floats] = {}
 
-    def add(self, reading: Reading) -> None:
+    def add(self, reading: BatchCases) -> None:
         labels, good = reading.cases.labels, reading.rows.good
         if self._features and labels is not None:
             matrix = self._reader.matrix(reading.rows.trial())

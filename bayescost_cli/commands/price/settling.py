@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from bayescost_cli.commands.decide.policies.programme import Programme
+from bayescost_cli.commands.decide.policies.solved import Programme
 from bayescost_cli.commands.price.guarantees import Guarantee
 from bayescost_cli.commands.price.history import History
 from bayescost_cli.core.arrays import Floats, Indices

@@ -28,7 +28,7 @@ class SqlJob(Job):
     costs: CostOptions = flags.group(CostOptions)
     scores: ScoreOptions = flags.group(ScoreOptions)
     added: ColumnOptions = flags.group(ColumnOptions)
-    model: str | None = flags.flag("FILE", "Taken only to say why it cannot work here.")
+    model: str | None = flags.flag("FILE", "Taken only to say why it cannot work here.", common=3)
 
     def __post_init__(self) -> None:
         if self.table is None or not self.columns:

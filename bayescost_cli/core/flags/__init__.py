@@ -1,13 +1,14 @@
 """A job is a frozen dataclass whose fields are flags, or dataclasses of more flags.
 
-Each is declared once. The command line, job files, the Python API and the audit trail all follow from it.
+Each is declared once, with its roles. The command line, job files, the Python API, the audit trail and
+what a merge compares all follow from it.
 """
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import Field, dataclass, field, fields, is_dataclass, replace
 from enum import Enum
-from typing import Any, TypeVar
+from typing import Any, TypedDict, TypeVar, Unpack
 
 from bayescost_cli.core.errors import UsageError
 from bayescost_cli.core.flags.forms import Choice, Data, Form, Listed, Pairs, Repeated, Switch, Whole
@@ -25,58 +26,80 @@ class File(Enum):
     WRITTEN = "written"
 
 
+class Effect(Enum):
+    """How a flag bears on a run's figures, and so whether merged runs should agree on it."""
+
+    DIRECT = "direct"
+    RECORDED_APART = "recorded apart"  # the report holds what it came to, which is compared in its place
+    NONE = "none"  # it says where things come from or go, or how they are shown
+
+
 @dataclass(frozen=True)
 class Flag:
     metavar: str
     help: str
     form: Form
     default: Any
-    short: str | None
-    file: File | None
+    short: str | None = None
+    file: File | None = None
+    effect: Effect = Effect.DIRECT
+    common: int = 0  # its rank among the common options in the help, if it is one
+    only_for: Collection[str] = ()  # by default it serves every command whose job holds it...
+    not_for: Collection[str] = ()  # ...but for these
     name: str = ""  # the long name, without its dashes
     heading: str = ""  # in the help
 
     def take(self, data: Data) -> Any:
         return self.form.take(data, f"--{self.name}")
 
+    def serves(self, command: str) -> bool:
+        return command in self.only_for if self.only_for else command not in self.not_for
+
+
+class Roles(TypedDict, total=False):
+    """The fields of `Flag` that any declaration may set."""
+
+    short: str
+    file: File
+    effect: Effect
+    common: int
+    only_for: Collection[str]
+    not_for: Collection[str]
+
 
 def flag(
-    metavar: str,
-    help: str,
-    form: Form | None = None,
-    *,
-    default: Any = None,
-    short: str | None = None,
-    file: File | None = None,
+    metavar: str, help: str, form: Form | None = None, default: Any = None, **roles: Unpack[Roles]
 ) -> Any:
     """A field for the flag of its name."""
-    declared = Flag(metavar, help, form or Form(), default, short, file)
+    if roles.get("file") is File.WRITTEN:
+        roles["effect"] = Effect.NONE
+    declared = Flag(metavar, help, form or Form(), default, **roles)
     return field(default_factory=lambda: default, metadata={"flag": declared})
 
 
-def switch(help: str, *, default: bool | None = False, short: str | None = None) -> Any:
+def switch(help: str, *, default: bool | None = False, **roles: Unpack[Roles]) -> Any:
     """With no default, there is also a `--no-` form."""
-    return flag("", help, Switch(), default=default, short=short)
+    return flag("", help, Switch(), default, **roles)
 
 
-def whole(help: str, default: int | None = None) -> Any:
-    return flag("N", help, Whole(), default=default)
+def whole(help: str, default: int | None = None, **roles: Unpack[Roles]) -> Any:
+    return flag("N", help, Whole(), default, **roles)
 
 
-def choice(metavar: str, help: str, kind: Any, default: Any = None) -> Any:
-    return flag(metavar, help, Choice(kind), default=default)
+def choice(metavar: str, help: str, kind: Any, default: Any = None, **roles: Unpack[Roles]) -> Any:
+    return flag(metavar, help, Choice(kind), default, **roles)
 
 
-def listed(metavar: str, help: str, item: Form | None = None) -> Any:
-    return flag(metavar, help, Listed(item or Form()), default=())
+def listed(metavar: str, help: str, item: Form | None = None, **roles: Unpack[Roles]) -> Any:
+    return flag(metavar, help, Listed(item or Form()), (), **roles)
 
 
-def repeated(metavar: str, help: str, file: File | None = None) -> Any:
-    return flag(metavar, help, Repeated(), default=(), file=file)
+def repeated(metavar: str, help: str, **roles: Unpack[Roles]) -> Any:
+    return flag(metavar, help, Repeated(), (), **roles)
 
 
-def pairs(metavar: str, help: str, value: Form | None = None) -> Any:
-    return flag(metavar, help, Pairs(metavar, value or Form()), default={})
+def pairs(metavar: str, help: str, value: Form | None = None, **roles: Unpack[Roles]) -> Any:
+    return flag(metavar, help, Pairs(metavar, value or Form()), {}, **roles)
 
 
 def group(options: type[Options]) -> Options:
@@ -134,16 +157,19 @@ def recorded(options: Any) -> dict[str, Any]:
     return {flag.name: flag.form.record(value) for flag, value in given(options) if flag.name != INPUTS}
 
 
+def names_with(options: type, *effects: Effect) -> set[str]:
+    return {name for name, flag in flags_of(options).items() if flag.effect in effects}
+
+
 def words(record: Mapping[str, Any]) -> list[str]:
     """Recorded flags, as they would be typed."""
     typed = []
     for name, value in record.items():
         for item in value if isinstance(value, list) else [value]:
-            typed += (
-                [f"--{name}" if item else f"--no-{name}"]
-                if isinstance(item, bool)
-                else [f"--{name}", str(item)]
-            )
+            if isinstance(item, bool):
+                typed.append(f"--{name}" if item else f"--no-{name}")
+            else:
+                typed += [f"--{name}", str(item)]
     return typed
 
 

@@ -16,7 +16,7 @@ class ScoreOptions:
     HEADING = "Scores"
 
     prob: Mapping[str, str] = flags.pairs(
-        "CLASS=COLUMN", "A class's score column. Repeatable; with two classes one will do."
+        "CLASS=COLUMN", "A class's score column. Repeatable; with two classes one will do.", common=2
     )
     prob_pattern: str | None = flags.flag("PATTERN", "The score columns' names, with {} for the class.")
     prob_vector: str | None = flags.flag(

@@ -4,9 +4,8 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from bayescost_cli.cli.console import appearance
-from bayescost_cli.cli.exits import GatesFired
-from bayescost_cli.core.errors import BayescostError, Place, UsageError
+from bayescost_cli.core.errors import BayescostError, GatesFired, Place, UsageError
+from bayescost_cli.core.listener import appearance
 from bayescost_cli.report.formats import ReportFormat, render
 from bayescost_cli.report.options import UsersNames
 from bayescost_cli.report.summary import Report

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bayescost_cli.cli.command import COMMON, command
-from bayescost_cli.cli.console import Console
-from bayescost_cli.cli.delivery import Gates, PlotFolder, write_report
+from bayescost_cli.commands import COMMON, command
+from bayescost_cli.commands.delivery import Gates, PlotFolder, write_report
 from bayescost_cli.core import flags
 from bayescost_cli.core.errors import UsageError
+from bayescost_cli.core.listener import Console
 from bayescost_cli.inputs.options import Job
 from bayescost_cli.report.formats import format_of
 from bayescost_cli.report.merging.merge import merge_reports
@@ -18,7 +18,7 @@ from bayescost_cli.tables.io.sink import Outputs
 
 @dataclass(frozen=True, kw_only=True)
 class MergeJob(Job):
-    inputs: Sequence[str] = flags.repeated("REPORT.json", "JSON reports; - is stdin.", flags.File.READ)
+    inputs: Sequence[str] = flags.repeated("REPORT.json", "JSON reports; - is stdin.", file=flags.File.READ)
     delivery: DeliveryOptions = flags.group(DeliveryOptions)
 
     def __post_init__(self) -> None:
@@ -26,8 +26,8 @@ class MergeJob(Job):
             raise UsageError("there are no reports to merge", hint="name their JSON files")
 
 
-@command(MergeJob, headings={COMMON: ("plots",)})
-def merge(job: MergeJob) -> None:
+@command("merge", MergeJob, headings={COMMON: ("plots",)})
+def main(job: MergeJob) -> None:
     """Add up the JSON reports of shards or days.
 
     \b

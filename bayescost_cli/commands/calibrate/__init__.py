@@ -2,19 +2,18 @@
 
 from functools import partial
 
-from bayescost_cli.cli.command import command
-from bayescost_cli.cli.learning import HELD_OUT_FLAGS, HELD_OUT_HEADING, HELD_OUT_HELP, learn_and_write
+from bayescost_cli.commands import command
+from bayescost_cli.commands.fit import HELD_OUT_FLAGS, HELD_OUT_HEADING, HELD_OUT_HELP, learn_and_write
 from bayescost_cli.commands.fit import calibrate as calibrating
-from bayescost_cli.commands.fit.job import NOT_FOR_HELD_OUT
 
 
 @command(
+    "calibrate",
     calibrating.CalibrateJob,
-    without=(*NOT_FOR_HELD_OUT, "limit"),
     help=HELD_OUT_HELP,
     headings={HELD_OUT_HEADING: (*HELD_OUT_FLAGS, "seed")},
 )
-def calibrate(job: calibrating.CalibrateJob) -> None:
+def main(job: calibrating.CalibrateJob) -> None:
     """Learn to correct scores from labels, as a file for --model.
 
     \b

@@ -1,18 +1,18 @@
 """`bayescost report`."""
 
-from bayescost_cli.cli.command import command
-from bayescost_cli.cli.console import Console
-from bayescost_cli.cli.delivery import Gates, PlotFolder, write_report
-from bayescost_cli.commands.decide.job import WRITING_ROWS, DecidingJob
-from bayescost_cli.commands.decide.passes import Wanted
+from bayescost_cli.commands import command
+from bayescost_cli.commands.decide.job import DecidingJob
+from bayescost_cli.commands.decide.passes import RunOutputs
 from bayescost_cli.commands.decide.run import run
+from bayescost_cli.commands.delivery import Gates, PlotFolder, write_report
+from bayescost_cli.core.listener import Console
 from bayescost_cli.report.formats import format_of
 from bayescost_cli.tables.io.destination import open_table
 from bayescost_cli.tables.io.sink import Outputs
 
 
-@command(DecidingJob, without=WRITING_ROWS)
-def report(options: DecidingJob) -> None:
+@command("report", DecidingJob)
+def main(options: DecidingJob) -> None:
     """Report the risk of the rule's decisions, or of those taken.
 
     \b
@@ -26,7 +26,7 @@ def report(options: DecidingJob) -> None:
     bins = format.needs_bins or bool(plots)
     with Outputs([*files_read, *job.costs.files]) as outputs:
         sink = outputs.open(options.output)
-        wanted = Wanted(rejects=open_table(outputs, rejects) if rejects else None, bins=bins)
+        wanted = RunOutputs(rejects=open_table(outputs, rejects) if rejects else None, bins=bins)
         with Console() as console:
             result = run(job, options.table, wanted, console)
         plots.write(result, outputs)
