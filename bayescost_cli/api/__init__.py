@@ -19,6 +19,7 @@ from bayescost_cli.commands.decide.passes import RunOutputs
 from bayescost_cli.commands.decide.run import run
 from bayescost_cli.commands.fit import fit as fitting
 from bayescost_cli.commands.fit.examples import SideOutputs
+from bayescost_cli.commands.fit.job import FitJob
 from bayescost_cli.commands.price.job import PricingJob
 from bayescost_cli.core.errors import BayescostError
 from bayescost_cli.models.file import dump_model
@@ -168,7 +169,7 @@ def fit(
 ) -> Model:
     """Learn posteriors from the frame's other columns."""
     job = job_of(
-        fitting.FitJob,
+        FitJob,
         label=label,
         method=method,
         features=features,

@@ -1,17 +1,17 @@
-"""Every method gives the same thing: a score per class that is a sum of terms.
+"""A model's scores: sums of terms, which a calibration blends and an action's effect may then change.
 
 For a generative model the intercepts are the log priors and the terms are log likelihoods.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats
-from bayescost_cli.models.gaussian import Gaussian
-from bayescost_cli.models.kernel import Kernel
-from bayescost_cli.models.terms import Bell, CategoryScores, Curve, Line
+from bayescost_cli.models.terms import Bell, CategoryScores, Curve, Gaussian, Kernel, Line
 from bayescost_cli.models.trees import Trees
+from bayescost_cli.rule.posteriors import bayes
 
 Term = CategoryScores | Line | Curve | Bell | Gaussian | Kernel | Trees
 
@@ -40,3 +40,41 @@ class Estimator:
         if self.averages is not None:
             totals -= self.averages[:, :, None]
         return totals
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """`log p(y|x) = Σ_e scale[e] × score_e[y] + bias[y]`, up to a constant per row."""
+
+    scales: Floats  # one per estimator, so calibrating several also blends them
+    bias: Floats  # one per class
+    floor: float | None = None  # the least log posterior that is believed: a raw 0 is rarely a true 0
+
+    @staticmethod
+    def none(estimators: int, classes: int) -> "Calibration":
+        """The plain average, which leaves a single estimator as it is."""
+        return Calibration(np.full(estimators, 1 / estimators), np.zeros(classes))
+
+    def apply(self, scores: Sequence[Floats]) -> Floats:
+        result = self.bias[:, None]
+        for scale, score in zip(self.scales, scores, strict=True):
+            result = result + scale * (score if self.floor is None else floored(score, self.floor))
+        return result
+
+
+def floored(scores: Floats, floor: float) -> Floats:
+    """The log posteriors of (class, row) scores, none below the floor."""
+    return np.maximum(scores - bayes(scores)[1], floor)
+
+
+@dataclass(frozen=True, eq=False)
+class Effect:
+    """`log p(y|x,a) = scale[a] × shared[y] + score_a[y]`, up to a constant per row."""
+
+    action: str
+    scale: float
+    estimator: Estimator
+
+    def apply(self, shared: Floats, columns: Floats) -> Floats:
+        """`shared` are the (class, row) scores whatever the action, of the scaled (feature, row) columns."""
+        return self.scale * shared + self.estimator.scores(columns)

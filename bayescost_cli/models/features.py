@@ -1,5 +1,6 @@
-"""What a model reads, and how its training rows were spread over each feature."""
+"""What a model reads, how that is scaled, and how the training rows were spread over it."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -15,6 +16,8 @@ UNSEEN = -1
 
 _DECILES = np.arange(1, 10) / 10
 _MOST_CATEGORIES_APART = 20
+FARTHEST = 1e9
+"""Scaled values stop here, so that their squares are finite and they fit a tree's 32-bit floats."""
 
 
 class Cells(StrEnum):
@@ -124,3 +127,39 @@ def _bins(feature: Feature, cuts: Floats, values: Floats) -> Indices:
         bins[~np.isin(values, cuts)] = len(cuts)
     bins[np.isnan(values)] = len(cuts) + 1
     return bins
+
+
+@dataclass(frozen=True, eq=False)
+class Scaling:
+    """Numeric features lose their unit and origin before any estimator sees them."""
+
+    centres: Floats  # 0 for a categorical feature
+    spreads: Floats  # 1 for a categorical feature
+
+    @staticmethod
+    def of(features: tuple[Feature, ...], matrix: Floats) -> "Scaling":
+        """Takes the median, and the median distance from it, which no outlier can move."""
+        centres, spreads = np.zeros(len(features)), np.ones(len(features))
+        for position, feature in enumerate(features):
+            values = matrix[:, position][~np.isnan(matrix[:, position])]
+            if feature.categories is None and len(values):
+                centres[position] = _low_median(values)
+                with np.errstate(over="ignore"):
+                    distances = np.abs(values[values != centres[position]] - centres[position])
+                if len(distances):
+                    spreads[position] = np.clip(
+                        _low_median(distances), sys.float_info.min, sys.float_info.max
+                    )
+        return Scaling(centres, spreads)
+
+    def apply(self, matrix: Floats) -> Floats:
+        """Turn (row, feature) values into scaled (feature, row) columns."""
+        with np.errstate(over="ignore"):
+            columns: Floats = np.subtract(matrix.T, self.centres[:, None], order="C")
+            columns /= self.spreads[:, None]
+        return columns.clip(-FARTHEST, FARTHEST, out=columns)
+
+
+def _low_median(values: Floats) -> float:
+    middle = (len(values) - 1) // 2
+    return float(np.partition(values, middle)[middle])

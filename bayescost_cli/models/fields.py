@@ -40,7 +40,7 @@ class Field:
         return field
 
     def get(self, key: str) -> "Field | None":
-        """A key that the first release did not write."""
+        """Gives None for an optional key that is absent."""
         self.require(isinstance(self.value, dict), "an object")
         return self[key] if key in self.value else None
 
@@ -82,6 +82,10 @@ class Field:
             for item in self.items():
                 item.number(least, most)
         return np.array(self.value, np.float64)
+
+
+def without_none(keys: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in keys.items() if value is not None}
 
 
 def is_number(value: object, least: float, most: float) -> bool:

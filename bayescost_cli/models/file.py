@@ -1,10 +1,10 @@
 """The model file: plain JSON that is checked in full on load. docs/model-file.md describes it.
 
-Every later release must read every format, so a key's meaning never changes. A file has the lowest format
-whose readers get it right.
+Every later release must read every format, so a key's meaning never changes.
 """
 
 import json
+import sys
 from dataclasses import asdict
 from enum import StrEnum
 from typing import Any
@@ -13,25 +13,21 @@ import numpy as np
 
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.errors import BayescostError, Place
-from bayescost_cli.models.calibration import Calibration
-from bayescost_cli.models.effect import Effect
-from bayescost_cli.models.estimator import Estimator
-from bayescost_cli.models.feature_format import dump_feature, read_feature
-from bayescost_cli.models.features import Feature
-from bayescost_cli.models.fields import Field
-from bayescost_cli.models.kernel import Kernel
+from bayescost_cli.models.estimator import Calibration, Effect, Estimator
+from bayescost_cli.models.features import PARTS, Cells, Distribution, Feature, Scaling
+from bayescost_cli.models.fields import Field, without_none
 from bayescost_cli.models.model import Calibrator, FeatureModel, Method, Predictor
-from bayescost_cli.models.scaling import Scaling
 from bayescost_cli.models.term_format import TermReader, dump_term
 from bayescost_cli.rule.posteriors import ScoreKind
 
-NEWEST_FORMAT = 3
+FORMAT = 4
 
 _WHAT_A_MODEL_IS = "--model takes the JSON file that bayescost fit or bayescost calibrate writes"
 _FOR_OTHER_MODELS = (
     f"{_WHAT_A_MODEL_IS}. For another library's model, write its probabilities into the table and name "
     "them with --prob, or in Python pass it to api.decide(model=...)"
 )
+_LARGEST = sys.float_info.max
 
 
 class _Kind(StrEnum):
@@ -43,7 +39,7 @@ def dump_model(model: Predictor) -> bytes:
     """One top-level key a line, the bulky ones last, so that `head` shows what the model is."""
     is_calibrator = isinstance(model, Calibrator)
     document = {
-        "format": _format(model),
+        "format": FORMAT,
         "model": _Kind.CALIBRATOR if is_calibrator else _Kind.FEATURES,
         "classes": model.classes,
         "priors": model.priors,
@@ -66,15 +62,6 @@ def parse_model(data: bytes, source: str) -> Predictor:
     return read(root, classes, priors)
 
 
-def _format(model: Predictor) -> int:
-    if isinstance(model, Calibrator):
-        return 1 if model.vector_classes is None else 2
-    if model.effects:
-        return 3
-    has_kernel = any(isinstance(term, Kernel) for each in model.estimators for term in each.terms)
-    return 2 if has_kernel or any(feature.cells.is_time for feature in model.features) else 1
-
-
 def _parse_document(data: bytes, source: str) -> dict[str, Any]:
     place = Place(source)
     if not data.strip():
@@ -91,8 +78,8 @@ def _parse_document(data: bytes, source: str) -> dict[str, Any]:
     version = document.get("format") if isinstance(document, dict) else None
     if type(version) is not int or version < 1 or "model" not in document:
         raise BayescostError("this is not a bayescost model file", place, _FOR_OTHER_MODELS)
-    if version > NEWEST_FORMAT:
-        message = f"the model file has format {version}, and this release reads up to format {NEWEST_FORMAT}"
+    if version > FORMAT:
+        message = f"the model file has format {version}, and this release reads up to format {FORMAT}"
         raise BayescostError(message, place, "a newer bayescost wrote it: upgrade, or make the model again")
     return dict(document)
 
@@ -108,7 +95,7 @@ def _dump_calibrator(model: Calibrator) -> dict[str, Any]:
         "normalize": model.normalize,
         "columns": dict(model.columns),
         "vector": model.vector,
-    } | ({} if model.vector_classes is None else {"vector_classes": model.vector_classes})
+    } | without_none({"vector_classes": model.vector_classes})
 
 
 def _read_calibrator(root: Field, classes: tuple[str, ...], priors: Floats) -> Calibrator:
@@ -137,7 +124,7 @@ def _read_calibrator(root: Field, classes: tuple[str, ...], priors: Floats) -> C
 
 
 def _dump_features(model: FeatureModel) -> dict[str, Any]:
-    features = list(map(dump_feature, model.features, model.scaling.centres, model.scaling.spreads))
+    features = list(map(_dump_feature, model.features, model.scaling.centres, model.scaling.spreads))
     estimators = list(map(_dump_estimator, model.estimators))
     effects = [
         {"action": each.action, "scale": each.scale} | _dump_estimator(each.estimator)
@@ -149,11 +136,11 @@ def _dump_features(model: FeatureModel) -> dict[str, Any]:
 
 def _dump_estimator(estimator: Estimator) -> dict[str, Any]:
     dumped = {"intercepts": estimator.intercepts, "terms": [dump_term(term) for term in estimator.terms]}
-    return dumped | ({} if estimator.averages is None else {"averages": estimator.averages})
+    return dumped | without_none({"averages": estimator.averages})
 
 
 def _read_features(root: Field, classes: tuple[str, ...], priors: Floats) -> FeatureModel:
-    described = [read_feature(field) for field in root["features"].items()]
+    described = [_read_feature(field) for field in root["features"].items()]
     root["features"].require(described, "a list of one or more")
     features, centres, spreads = zip(*described, strict=True)
     root["features"].require(
@@ -169,7 +156,7 @@ def _read_features(root: Field, classes: tuple[str, ...], priors: Floats) -> Fea
         Scaling(np.array(centres), np.array(spreads)),
         estimators,
         _read_calibration(root["calibration"], len(estimators), len(classes)),
-        _read_effects(root["effects"], len(classes), features) if root["format"].value >= 3 else (),
+        _read_effects(found, len(classes), features) if (found := root.get("effects")) else (),
     )
 
 
@@ -190,3 +177,42 @@ def _read_estimator(field: Field, classes: int, features: tuple[Feature, ...]) -
     return Estimator(
         field["intercepts"].numbers(classes), tuple(map(reader.read, field["terms"].items())), averages
     )
+
+
+def _dump_feature(feature: Feature, centre: float, spread: float) -> dict[str, Any]:
+    is_numeric = feature.categories is None
+    keys = {
+        "name": feature.name,
+        "cells": None if feature.cells is Cells.PLAIN else feature.cells,
+        **({"centre": centre, "spread": spread} if is_numeric else {"categories": feature.categories}),
+        "span": feature.span,
+        "training": feature.training and vars(feature.training),
+    }
+    return without_none(keys)
+
+
+def _read_feature(field: Field) -> tuple[Feature, float, float]:
+    """Gives a feature, its centre and its spread."""
+    cells = found.choice(Cells) if (found := field.get("cells")) else Cells.PLAIN
+    categories = found.names(least=1) if (found := field.get("categories")) else None
+    field.require(cells is Cells.PLAIN or categories == PARTS.get(cells), "of categories that suit its cells")
+    span = None
+    if cells is Cells.TIME:
+        first, last = field["span"].numbers(2).tolist()
+        field["span"].require(first <= last, "rising numbers")
+        span = first, last
+    training = _read_distribution(found) if (found := field.get("training")) else None
+    feature = Feature(field["name"].text(), categories, cells, span, training)
+    if categories:
+        return feature, 0.0, 1.0
+    centre = field["centre"].number(-_LARGEST, _LARGEST)
+    return feature, centre, field["spread"].number(sys.float_info.min, _LARGEST)
+
+
+def _read_distribution(field: Field) -> Distribution:
+    cuts = field["cuts"].numbers(len(field["cuts"].items()), least=-_LARGEST, most=_LARGEST)
+    field["cuts"].require((cuts[1:] > cuts[:-1]).all(), "rising numbers")
+    shares = field["shares"].numbers(len(cuts) + 2, least=0, most=1)
+    field["shares"].require(np.isclose(shares.sum(), 1, atol=0.01), "shares that sum to 1")
+    rows, novel = int(field["rows"].number(least=1)), field["novel"].number(0, 1)
+    return Distribution(rows, tuple(cuts.tolist()), tuple(shares.tolist()), novel)

@@ -7,11 +7,8 @@ from enum import StrEnum
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats
-from bayescost_cli.models.calibration import Calibration
-from bayescost_cli.models.effect import Effect
-from bayescost_cli.models.estimator import Estimator
-from bayescost_cli.models.features import Feature
-from bayescost_cli.models.scaling import Scaling
+from bayescost_cli.models.estimator import Calibration, Effect, Estimator
+from bayescost_cli.models.features import Feature, Scaling
 from bayescost_cli.rule.posteriors import ScoreKind
 
 _CELLS_AT_ONCE = 1 << 20
@@ -48,9 +45,8 @@ class FeatureModel:
             columns = self.scaling.apply(matrix[start : start + step])
             scores = [estimator.scores(columns) for estimator in self.estimators]
             shared = self.calibration.apply(scores)
-            result[..., start : start + step] = [
-                each.apply(shared, columns) for each in self.effects
-            ] or shared
+            by_action = [each.apply(shared, columns) for each in self.effects]
+            result[..., start : start + step] = by_action or shared
         return result if self.effects else result[0]
 
     @property

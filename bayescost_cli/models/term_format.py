@@ -2,17 +2,24 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
 from bayescost_cli.models.estimator import Term
 from bayescost_cli.models.features import Feature
-from bayescost_cli.models.fields import LARGEST, Field, is_number, is_position
+from bayescost_cli.models.fields import LARGEST, Field, is_number, is_position, without_none
 from bayescost_cli.models.forest import DEEPEST_TREE, Split, Tree
-from bayescost_cli.models.gaussian import Gaussian, split_covariance
-from bayescost_cli.models.kernel import REACH, Kernel
-from bayescost_cli.models.terms import Bell, CategoryScores, Curve, Line
+from bayescost_cli.models.terms import (
+    REACH,
+    Bell,
+    CategoryScores,
+    Curve,
+    Gaussian,
+    Kernel,
+    Line,
+    split_covariance,
+)
 from bayescost_cli.models.trees import Trees
 
 _LARGEST_IN_TREE = 1e20  # trees work in 32-bit floats
@@ -20,6 +27,8 @@ _LEAST_EIGENVALUE = 1e-12
 
 
 class Kind(StrEnum):
+    """They are in the order of `Term`."""
+
     TABLE = "table"
     LINE = "line"
     CURVE = "curve"
@@ -29,28 +38,12 @@ class Kind(StrEnum):
     TREES = "trees"
 
 
+_KINDS = dict(zip(get_args(Term), Kind, strict=True))
+
+
 def dump_term(term: Term) -> dict[str, Any]:
-    match term:
-        case CategoryScores(feature, values, missing):
-            return {"kind": Kind.TABLE, "feature": feature, "values": values, "missing": missing}
-        case Line(feature, slopes, missing):
-            return {"kind": Kind.LINE, "feature": feature, "slopes": slopes, "missing": missing}
-        case Curve(feature, knots, values, missing):
-            return {
-                "kind": Kind.CURVE,
-                "feature": feature,
-                "knots": knots,
-                "values": values,
-                "missing": missing,
-            }
-        case Bell(feature, means, variances):
-            return {"kind": Kind.BELL, "feature": feature, "means": means, "variances": variances}
-        case Gaussian(features, means, covariances):
-            return {"kind": Kind.GAUSSIAN, "features": features, "means": means, "covariances": covariances}
-        case Kernel():
-            return {"kind": Kind.KERNEL, **vars(term)}
-        case Trees(by_class, rows):
-            return {"kind": Kind.TREES, "trees": by_class} | ({} if rows is None else {"rows": rows})
+    keys = {"trees": term.by_class, "rows": term.rows} if isinstance(term, Trees) else vars(term)
+    return {"kind": _KINDS[type(term)]} | without_none(keys)
 
 
 @dataclass(frozen=True)
@@ -149,22 +142,16 @@ class TermReader:
         categories = self.features[feature].categories
         if categories is None and is_number(test, -_LARGEST_IN_TREE, _LARGEST_IN_TREE):
             test = float(test)
-        elif (
-            categories
-            and isinstance(test, list)
-            and test
-            and all(is_position(at, len(categories)) for at in test)
-        ):
+        elif categories and _are_positions(test, len(categories)):
             test = tuple(test)
         else:
             raise root.damaged("has a split that does not suit its feature")
-        return Split(
-            feature,
-            test,
-            missing_goes_left,
-            self._tree(root, left, depth + 1),
-            self._tree(root, right, depth + 1),
-        )
+        left, right = self._tree(root, left, depth + 1), self._tree(root, right, depth + 1)
+        return Split(feature, test, missing_goes_left, left, right)
+
+
+def _are_positions(value: object, count: int) -> bool:
+    return isinstance(value, list) and bool(value) and all(is_position(each, count) for each in value)
 
 
 def _leaves(tree: Tree) -> int:

@@ -7,7 +7,7 @@ from scipy.special import softmax
 from bayescost_cli.models.features import Feature
 from bayescost_cli.models.file import dump_model, parse_model
 from bayescost_cli.models.fitting.methods import fit_model
-from bayescost_cli.models.fitting.recipe import Recipe
+from bayescost_cli.models.fitting.options import FitOptions
 from bayescost_cli.models.fitting.sample import Outcomes
 from bayescost_cli.models.model import Method
 
@@ -23,7 +23,7 @@ class Trained(NamedTuple):
         return softmax(parse_model(self.file, "model").log_posteriors(np.array(matrix, float)), axis=0).T
 
 
-def _train(matrix, labels, method, weights=None, categorical=(), **recipe):
+def _train(matrix, labels, method, weights=None, categorical=(), **options):
     matrix, labels, warnings = np.array(matrix, float), np.array(labels, int), []
     features = tuple(
         Feature(f"x{at}", tuple(map(str, range(int(np.nanmax(column)) + 1))) if at in categorical else None)
@@ -33,7 +33,9 @@ def _train(matrix, labels, method, weights=None, categorical=(), **recipe):
     outcomes = Outcomes(
         labels, np.ones(len(labels)) if weights is None else np.array(weights, float), len(classes)
     )
-    fit = fit_model(classes, features, matrix, outcomes, Recipe(Method(method), **recipe), warnings.append)
+    fit = fit_model(
+        classes, features, matrix, outcomes, FitOptions(Method(method), **options), warnings.append
+    )
     held_out = None if fit.held_out is None else softmax(fit.held_out, axis=0).T
     return Trained(dump_model(fit.model), fit.members, held_out, warnings)
 

@@ -9,13 +9,12 @@ import pytest
 from bayescost_cli.models.features import Feature
 from bayescost_cli.models.file import parse_model
 from bayescost_cli.models.fitting import boosting
-from bayescost_cli.models.fitting.bins import choose_bins, encode
+from bayescost_cli.models.fitting.booster import Binned
 from bayescost_cli.models.fitting.folds import Fold
 from bayescost_cli.models.fitting.sample import Outcomes, Sample
 from bayescost_cli.models.forest import Split
-from bayescost_cli.models.gaussian import Gaussian
-from bayescost_cli.models.kernel import Kernel
 from bayescost_cli.models.model import Method
+from bayescost_cli.models.terms import Gaussian, Kernel
 from bayescost_cli.models.trees import Trees
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -99,11 +98,11 @@ def test_boosted_trees_rank_features_as_xgboosts_treeshap_does():
     """XGBoost weighs a leaf by its hessian and not by its rows, so the two agree only closely."""
     x, y = mixed(2, 1500)
     sample = Sample(tuple(map(Feature, "abcd")), x.T, Outcomes(y, np.ones(len(y)), 2))
-    bins, everyone = choose_bins(sample), np.ones(len(y), bool)
-    grower = boosting._Grower(bins, encode(bins, x.T), sample.outcomes, Fold(everyone, everyone), seed=0)
-    grower.grow(5)
-    trees = boosting._mean_of([grower], 5, sample).terms[0].counting(x.T, np.ones(len(y)))
-    theirs = grower._booster.predict(grower._matrices[1], pred_contribs=True)[:, :-1].T
+    everyone = np.ones(len(y), bool)
+    booster = boosting._ClassBooster(Binned(sample), sample.outcomes, Fold(everyone, everyone), seed=0)
+    booster.grow(5)
+    trees = boosting._mean_of([booster], 5, sample).terms[0].counting(x.T, np.ones(len(y)))
+    theirs = booster._booster.predict(booster._matrices[1], pred_contribs=True)[:, :-1].T
     assert np.abs(theirs).max() > 0.3
     assert contributions(trees, x.T, 2)[:, 1] == pytest.approx(theirs, abs=0.02)
 

@@ -11,7 +11,7 @@ from in_process import output
 from scipy.special import softmax
 
 from bayescost_cli.core.errors import BayescostError
-from bayescost_cli.models.file import dump_model, parse_model
+from bayescost_cli.models.file import FORMAT, dump_model, parse_model
 from bayescost_cli.models.model import Calibrator, Method
 
 from support import STORED, parse_csv
@@ -77,7 +77,8 @@ def test_another_librarys_model_gets_a_way_out(data):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_reading_and_writing_loses_nothing(name):
-    assert json.loads(dump_model(parse_model(stored(name), name))) == json.loads(stored(name))
+    written = json.loads(dump_model(parse_model(stored(name), name)))
+    assert written == json.loads(stored(name)) | {"format": FORMAT}
 
 
 @pytest.mark.parametrize(

@@ -11,16 +11,15 @@ from sklearn.naive_bayes import CategoricalNB, GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from bayescost_cli.commands.fit.leaks import count_copies, gives_label_away
 from bayescost_cli.core.errors import BayescostError
 from bayescost_cli.models.features import Feature
 from bayescost_cli.models.file import parse_model
 from bayescost_cli.models.fitting import boosting
 from bayescost_cli.models.fitting.bases import choose_bases, design_matrix
-from bayescost_cli.models.fitting.bins import choose_bins, encode
+from bayescost_cli.models.fitting.booster import Binned
 from bayescost_cli.models.fitting.folds import Fold
-from bayescost_cli.models.fitting.leaks import gives_label_away
-from bayescost_cli.models.fitting.newton import Regression, to_scores
-from bayescost_cli.models.fitting.repeats import count_copies
+from bayescost_cli.models.fitting.linear import Regression, to_scores
 from bayescost_cli.models.fitting.sample import Outcomes, Sample
 from bayescost_cli.models.model import Method
 
@@ -107,11 +106,10 @@ def test_stored_trees_score_as_xgboosts_own_booster_does(classes):
     x[random.random(x.shape) < 0.1 * (1 + y[:, None])] = np.nan
     features = (Feature("a"), Feature("b", tuple(map(str, range(300)))), Feature("c"))
     sample, held = Sample(features, x.T, Outcomes(y, np.ones(len(y)), classes)), np.arange(len(y)) < 500
-    bins = choose_bins(sample)
-    grower = boosting._Grower(bins, encode(bins, x.T), sample.outcomes, Fold(~held, held), seed=0)
-    grower.grow(20)
-    stored = boosting._mean_of([grower], 20, sample).scores(x[held].T)
-    assert softmax(stored, axis=0) == pytest.approx(softmax(grower.held_out(), axis=0), abs=1e-4)
+    booster = boosting._ClassBooster(Binned(sample), sample.outcomes, Fold(~held, held), seed=0)
+    booster.grow(20)
+    stored = boosting._mean_of([booster], 20, sample).scores(x[held].T)
+    assert softmax(stored, axis=0) == pytest.approx(softmax(booster.held_out(), axis=0), abs=1e-4)
 
 
 def test_a_tree_splits_midway_between_the_observed_values(train):

@@ -5,8 +5,8 @@ import shlex
 import pytest
 from in_process import run
 
+from bayescost_cli.commands.calibrate.calibrate import CalibrateJob
 from bayescost_cli.commands.decide.job import DecidingJob
-from bayescost_cli.commands.fit.calibrate import CalibrateJob
 from bayescost_cli.core import flags
 from bayescost_cli.report.topics.calibration.words import FLAGS_FOR_CALIBRATE
 

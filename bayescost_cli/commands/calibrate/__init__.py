@@ -3,8 +3,8 @@
 from functools import partial
 
 from bayescost_cli.commands import command
+from bayescost_cli.commands.calibrate import calibrate as calibrating
 from bayescost_cli.commands.fit import HELD_OUT_FLAGS, HELD_OUT_HEADING, HELD_OUT_HELP, learn_and_write
-from bayescost_cli.commands.fit import calibrate as calibrating
 
 
 @command(

@@ -5,8 +5,8 @@ from functools import partial
 
 from bayescost_cli.commands import command
 from bayescost_cli.commands.fit import fit as fitting
-from bayescost_cli.commands.fit.examples import Learnt, SideOutputs
-from bayescost_cli.commands.fit.job import LearningJob
+from bayescost_cli.commands.fit.examples import Fitted, SideOutputs
+from bayescost_cli.commands.fit.job import FitJob, LearningJob
 from bayescost_cli.core.listener import Console, Listener, appearance, write_to_stderr
 from bayescost_cli.models.file import dump_model
 from bayescost_cli.report.formats.terminal import render_terminal
@@ -24,7 +24,7 @@ HELD_OUT_FLAGS = ("held-out", "group", "time", "keep", "prefix")
 
 @command(
     "fit",
-    fitting.FitJob,
+    FitJob,
     help=HELD_OUT_HELP,
     headings={
         "Features": ("features", "exclude", "categorical"),
@@ -33,7 +33,7 @@ HELD_OUT_FLAGS = ("held-out", "group", "time", "keep", "prefix")
         "Actions that were taken": ("decided", "observed", "treatment", "propensity"),
     },
 )
-def main(job: fitting.FitJob) -> None:
+def main(job: FitJob) -> None:
     """Learn posteriors from labelled features, as a file for --model.
 
     \b
@@ -46,7 +46,7 @@ def main(job: fitting.FitJob) -> None:
 
 def learn_and_write(
     job: LearningJob,
-    learn: Callable[[TableSource, SideOutputs, Listener], Learnt],
+    learn: Callable[[TableSource, SideOutputs, Listener], Fitted],
     also_read: Sequence[str] = (),
 ) -> None:
     with Outputs([*job.files_read(), *also_read]) as outputs:
@@ -55,7 +55,7 @@ def learn_and_write(
             open_table(outputs, path) if path else None for path in (job.held_out, job.bad_rows.rejects)
         )
         with Console(show_progress=not job.quiet) as console:
-            learnt = learn(job.table, SideOutputs(held_out, job.columns, rejects), console)
-        sink.write(dump_model(learnt.model))
+            fitted = learn(job.table, SideOutputs(held_out, rejects), console)
+        sink.write(dump_model(fitted.model))
     if not job.quiet:
-        write_to_stderr(render_terminal(learnt.summary, *appearance(2)))
+        write_to_stderr(render_terminal(fitted.summary, *appearance(2)))

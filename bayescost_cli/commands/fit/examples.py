@@ -1,32 +1,33 @@
 """Reading a whole table to learn from it: the part that `fit` and `calibrate` share."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bayescost_cli.commands.fit.propensities import reaches
-from bayescost_cli.commands.fit.ties import TieReader
+from bayescost_cli.commands.fit.fold_keys import FoldKeyReader
+from bayescost_cli.commands.fit.job import LearningJob
 from bayescost_cli.core.arrays import Floats, Indices, Mask
+from bayescost_cli.core.digits import percent
 from bayescost_cli.core.errors import BayescostError, Place, Warn, counted, listed, quoted
 from bayescost_cli.core.listener import Listener
 from bayescost_cli.inputs.bad_rows import BadRows
-from bayescost_cli.inputs.options import OnBad
-from bayescost_cli.inputs.output_columns import ColumnOptions, earlier_decisions
+from bayescost_cli.inputs.output_columns import earlier_decisions
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.inputs.stream import Progress
 from bayescost_cli.inputs.truth import Truth, TruthReader
 from bayescost_cli.inputs.vocabulary import MISSING
 from bayescost_cli.inputs.watches import Sightings
-from bayescost_cli.models.fitting.folds import Ties
+from bayescost_cli.models.fitting.folds import FoldKeys
 from bayescost_cli.models.model import Predictor
 from bayescost_cli.report.document import Section
 from bayescost_cli.tables.header import Header
 from bayescost_cli.tables.io.destination import Destination
 from bayescost_cli.tables.io.table import Table
 
-Part = TypeVar("Part")
+_NEVER_CAPPED = 20
+_DEVIATIONS = 4
+_NEGLIGIBLE_SHARE = 0.05
 
 
 @dataclass(frozen=True)
@@ -34,12 +35,11 @@ class SideOutputs:
     """What is wanted besides the model."""
 
     held_out: Destination | None = None
-    columns: ColumnOptions = field(default_factory=ColumnOptions)  # of `held_out`
     rejects: Destination | None = None
 
 
 @dataclass(frozen=True)
-class Learnt:
+class Fitted:
     model: Predictor
     summary: list[Section]
     left_out: Sequence[tuple[str, str]] = ()  # the columns that were not used as features, and why
@@ -53,16 +53,20 @@ class Examples:
     weights: Floats
     is_good: Mask
     is_bad: Mask  # a row that was never decided is neither
-    ties: Ties
+    fold_keys: FoldKeys
     actions: Indices  # MISSING where none is known
 
     @property
-    def teaches(self) -> Mask:
+    def is_training(self) -> Mask:
         mask: Mask = self.labels != MISSING
         return mask
 
+    @property
+    def training_keys(self) -> FoldKeys:
+        return self.fold_keys.select(self.is_training)
+
     def among(self, classes: Sequence[int]) -> "Examples":
-        """Labels become positions among these classes, and a row of another teaches nothing."""
+        """Labels become positions among these classes, and a row of another is not learnt from."""
         is_kept = np.isin(self.labels, classes)
         return replace(self, labels=np.where(is_kept, np.searchsorted(classes, self.labels), MISSING))
 
@@ -70,29 +74,26 @@ class Examples:
 def read_examples(
     table: Table,
     truth: Truth,
-    ties: TieReader,
-    read: Callable[[Rows], Part],
+    fold_keys: FoldKeyReader,
+    read: Callable[[Rows], None],
     needed: Collection[int],
-    on_bad: OnBad,
+    job: LearningJob,
     side: SideOutputs,
     listener: Listener,
-    by_action: bool = False,
-) -> tuple[Examples, list[Part]]:
-    """`read` gives what else the job wants of each batch, from the `needed` columns.
-
-    `by_action` where the actions change the outcome, and do not merely hide it.
-    """
+) -> Examples:
+    """`read` keeps what else the job wants of each batch, from the `needed` columns."""
+    by_action = job.actions_change_outcome
     header = Header(table.layouts[0].columns)
-    reader, bad_rows = TruthReader(header, truth), BadRows(on_bad, table, side.rejects)
-    wanted = None if side.rejects else {*needed, *ties.columns, *reader.positions}
-    progress, parts, facts = Progress(listener, "Reading"), [], []
+    reader, bad_rows = TruthReader(header, truth), BadRows(job.on_bad, table, side.rejects)
+    wanted = None if side.rejects else {*needed, *fold_keys.columns, *reader.positions}
+    progress, facts = Progress(listener, "Reading"), []
     sightings = Sightings()
     for block in table.blocks(needed=wanted, again=side.held_out is not None):
         rows = Rows(block(), header.columns)
         with np.errstate(all="ignore"):  # a bad row is NaN until it has been screened out
             known = reader.read(rows)
-            parts.append(read(rows))
-            ties.read(rows)
+            read(rows)
+            fold_keys.read(rows)
         bad_rows.record(bad_rows.screen(rows))
         sightings.add(rows.size, rows.sightings)
         given = (
@@ -119,16 +120,16 @@ def read_examples(
     labels[weights == 0] = MISSING
     if truth.file:
         truth.file.warn_of_unmatched(listener.warn)
-    examples = Examples(labels, weights, is_good, is_bad, ties.finish(), decided)
+    examples = Examples(labels, weights, is_good, is_bad, fold_keys.finish(), decided)
     _require_two_classes(examples, truth, place)
     if truth.options.propensity is not None:
-        log = propensities[is_good], decided[is_good], examples.teaches[is_good]
-        weights[is_good] *= reaches(*log, truth, by_action, listener.warn)
-    return examples, parts
+        log = propensities[is_good], decided[is_good], examples.is_training[is_good]
+        weights[is_good] *= _propensity_factors(*log, truth, by_action, listener.warn)
+    return examples
 
 
 def _require_two_classes(examples: Examples, truth: Truth, place: Place) -> None:
-    present = np.unique(examples.labels[examples.teaches])
+    present = np.unique(examples.labels[examples.is_training])
     if len(present) >= 2:
         return
     found = (
@@ -136,7 +137,7 @@ def _require_two_classes(examples: Examples, truth: Truth, place: Place) -> None
     )
     if (examples.weights == 0).any():
         found += " once those with a weight of 0 are set aside"
-    may_be_partial = len(present) and truth.default == MISSING and not examples.teaches.all()
+    may_be_partial = len(present) and truth.default == MISSING and not examples.is_training.all()
     hint = (
         "if only such cases are listed, give the others a class with --label-default"
         if may_be_partial
@@ -170,3 +171,36 @@ def _warn_of_hidden_outcomes(
             f"({counted(int(np.isin(decided, blind).sum()), 'row')}). The model can only extrapolate to such "
             "rows, and its priors are those of the others"
         )
+
+
+def _propensity_factors(
+    propensities: Floats, actions: Indices, is_training: Mask, truth: Truth, by_action: bool, warn: Warn
+) -> Floats:
+    """A row that was unlikely to get its action stands for those that did not. All rows here were decided.
+
+    The factors average 1; `by_action`, within each action, so that a plain 90 to 10 split changes no weight.
+    """
+    factors = np.ones(len(is_training))
+    if not by_action and is_training.all():  # nothing is hidden, so weights would only add noise
+        return factors
+    for action in np.unique(actions[is_training]).tolist():
+        _check_count(1 / propensities[actions == action], len(actions), truth.actions.names[action], warn)
+    found = 1 / propensities[is_training]
+    kinds = np.unique(actions[is_training] * by_action, return_inverse=True)[1]
+    sizes = np.bincount(kinds)
+    # A little bias for much less noise (Ionides, 2008). The floor spares a table of a few rows.
+    most = np.maximum(len(actions) / np.sqrt(sizes), _NEVER_CAPPED)[kinds]
+    if cut := int(np.count_nonzero(found > most)):
+        warn(f"the propensity is so small in {counted(cut, 'row')} that the model caps the weight")
+    found = np.minimum(found, most)
+    factors[is_training] = (found / (np.bincount(kinds, found) / sizes)[kinds]).round(12)
+    return factors
+
+
+def _check_count(found: Floats, rows: int, action: str, warn: Warn) -> None:
+    share = found.sum() / rows
+    chance = _DEVIATIONS * np.sqrt(found @ (found - 1) / share) / rows
+    if abs(share - 1) > max(chance, _NEGLIGIBLE_SHARE):
+        cause = "too small" if share > 1 else "too large, or the model can only guess at the other rows"
+        stand = f"the rows that got {quoted(action)} stand for {percent(share)} of all"
+        warn(f"by their propensities, {stand}: those are {cause}")

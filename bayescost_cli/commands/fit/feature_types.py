@@ -38,8 +38,8 @@ def is_named_like_an_id(name: str) -> bool:
 
 
 @dataclass
-class Census:
-    """Of one column."""
+class ColumnProfile:
+    """What kinds of cells one column holds."""
 
     name: str
     a_bound: str | None = None  # such as ">4"
@@ -171,26 +171,26 @@ def _read_likely_times(texts: pa.Array) -> Floats:
 _READERS = {Cells.YES_NO: read_answers, Cells.TIME: _read_likely_times, Cells.CLOCK: read_clocks}
 
 
-def survey(
+def profile_columns(
     table: Table,
     columns: Sequence[int],
     on_bad: OnBad,
     check_width: Callable[[int], None],
     listener: Listener,
-) -> dict[int, Census]:
+) -> dict[int, ColumnProfile]:
     """A stray word among numbers or times is a bad row.
 
     `check_width` hears how many columns are sure to be numeric features, so that it can refuse early.
     """
-    censuses = {column: Census(table.layouts[0].columns[column]) for column in columns}
+    profiles = {column: ColumnProfile(table.layouts[0].columns[column]) for column in columns}
     progress = Progress(listener, "Looking at the columns")
     for block in table.blocks(needed=columns, again=True) if columns else ():
         batch = block()
-        for column, census in censuses.items():
-            census.add(batch, column)
-        check_width(sum(census.is_a_quantity for census in censuses.values()))
+        for column, profile in profiles.items():
+            profile.add(batch, column)
+        check_width(sum(profile.is_a_quantity for profile in profiles.values()))
         progress.advance(batch.size, batch.share_read)
-    for census in censuses.values():
-        if on_bad is OnBad.STOP and (stray := census.first_stray):
+    for profile in profiles.values():
+        if on_bad is OnBad.STOP and (stray := profile.first_stray):
             raise stray
-    return censuses
+    return profiles

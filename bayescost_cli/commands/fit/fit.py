@@ -1,58 +1,116 @@
-"""`fit`: from a table of features and labels to a model."""
+"""Reading a table of features and labels, and fitting the model."""
 
 from dataclasses import replace
 
-from bayescost_cli.commands.fit.examples import Learnt, SideOutputs
-from bayescost_cli.commands.fit.fit_summary import summarize_fit
+from bayescost_cli.commands.fit.examples import Examples, Fitted, SideOutputs, read_examples
+from bayescost_cli.commands.fit.feature_choice import choose_features
+from bayescost_cli.commands.fit.feature_types import profile_columns
+from bayescost_cli.commands.fit.fold_keys import FoldKeyReader
 from bayescost_cli.commands.fit.held_out import HeldOutWriter
 from bayescost_cli.commands.fit.job import FitJob
-from bayescost_cli.commands.fit.lesson import LessonReader
-from bayescost_cli.commands.fit.uplift_summary import summarize_uplift
+from bayescost_cli.commands.fit.labels import label_vocabulary, settle_classes
+from bayescost_cli.commands.fit.leaks import UnusedColumns, find_groups, warn_of_leaks
+from bayescost_cli.commands.fit.summary import summarize_effects, summarize_fit
+from bayescost_cli.commands.fit.training_table import TrainingReader
+from bayescost_cli.commands.fit.treatment import check_design, settle_treatments
+from bayescost_cli.core.errors import UsageError, choices, quoted
 from bayescost_cli.core.listener import Listener
-from bayescost_cli.tables.io.table import TableSource
+from bayescost_cli.inputs.open_vocabulary import OpenVocabulary
+from bayescost_cli.inputs.output_columns import kept_columns
+from bayescost_cli.inputs.rows import Rows
+from bayescost_cli.inputs.truth import Truth, TruthReader
+from bayescost_cli.tables.header import Header
+from bayescost_cli.tables.io.table import Table, TableSource
 
-__all__ = ["FitJob", "fit"]
+
+class _Binding:
+    """Finds the job's columns in a header, or refuses it."""
+
+    def __init__(self, job: FitJob, truth: Truth, columns: list[str]) -> None:
+        self._job, self._truth = job, truth
+        self._header = header = Header(columns)
+        label = job.truth.label or ""
+        kept_columns(header, job.columns)
+        if job.treatment is not None:
+            column = header.find(job.treatment, "--treatment")
+            if any(column in header.matches(name) for name in (label, *job.features.features)):
+                message = "--treatment names the actions, which can be neither the label nor a feature"
+                raise UsageError(message)
+        reader = TruthReader(header, truth)
+        self._fold_keys, roles = FoldKeyReader(header, job.group, job.time), dict(reader.columns)
+        for column in reader.roles.get("propensity", []):
+            if column in header.matches(job.truth.propensity or ""):  # and not a formula over features
+                roles["propensity"] = column
+        if roles.get("label") in self._fold_keys.columns:
+            hint = "name what rows share, or their time"
+            raise UsageError("--group and --time cannot name the label", hint=hint)
+        if self._fold_keys.group_column is not None:
+            roles["group"] = self._fold_keys.group_column
+        self._choice = choose_features(header, job.features, roles, label)
+        self.unused = UnusedColumns(header.columns, self._choice.unused if job.group is None else [])
+
+    def read(self, table: Table, side: SideOutputs, listener: Listener) -> tuple[Examples, TrainingReader]:
+        job, choice, fold_keys = self._job, self._choice, self._fold_keys
+        undeclared = {c for c in (*({*choice.columns} - choice.categorical), fold_keys.time) if c is not None}
+        profiles = profile_columns(table, sorted(undeclared), job.on_bad, job.fitting.check_size, listener)
+        fold_keys.is_time_a_number = fold_keys.time is not None and profiles[fold_keys.time].is_mostly_numbers
+        features = TrainingReader(self._header, choice, profiles)
+
+        def read(rows: Rows) -> None:
+            self.unused.read(rows)
+            features.read(rows)
+
+        needed = [*choice.columns, *self.unused.columns]
+        return read_examples(table, self._truth, fold_keys, read, needed, job, side, listener), features
 
 
-def fit(job: FitJob, source: TableSource, side: SideOutputs, listener: Listener) -> Learnt:
-    reader = LessonReader(job, side)
-    with source.open(reader.bind) as table:
-        lesson = reader.read(table, listener)
-        classes, outcomes, features = lesson.classes, lesson.outcomes, lesson.table.features
-        actions = lesson.treatments.names if lesson.treatments else ()
-        writer = side.held_out and HeldOutWriter(
-            table, side.held_out, side.columns, classes, outcomes, actions
-        )
+def fit(job: FitJob, source: TableSource, side: SideOutputs, listener: Listener) -> Fitted:
+    warn, labels, actions = listener.warn, label_vocabulary(), OpenVocabulary("actions")
+    observed = [actions.code(name) for name in job.observed] or None
+    truth = Truth(replace(job.truth, decided=job.taken), labels, actions, observed, job.reading)
+    with source.open(lambda columns: _Binding(job, truth, columns)) as table:
+        binding = _Binding(job, truth, table.layouts[0].columns)
+        examples, reader = binding.read(table, side, listener)
+        for name in job.observed:
+            if not actions.was_read(name):
+                seen = choices(name, list(filter(actions.was_read, actions.names)), "actions")
+                warn(f"--observed names {quoted(name)}, which no row took; {seen}")
+        classes, outcomes = settle_classes(labels, examples, job.truth.label or "", warn)
+        read, fold_keys = reader.assemble(examples.labels, warn), examples.training_keys
+        features, matrix = read.features, read.matrix
+        if not examples.is_training.all():
+            matrix = matrix[examples.is_training]
+        groups = fold_keys.groups
+        if groups is None:
+            groups = find_groups(
+                features, matrix, outcomes.labels, binding.unused.codes(examples.is_training), warn
+            )
+        warn_of_leaks(features, matrix, outcomes.labels, groups, warn)
+        names: tuple[str, ...] = ()
+        if job.treatment is not None:
+            names, taken = settle_treatments(actions, examples, outcomes, job.treatment, warn)
+            check_design(taken, features, matrix, outcomes, fold_keys.groups, warn)
+        writer = side.held_out and HeldOutWriter(table, side.held_out, job, classes, outcomes, names)
 
-        from bayescost_cli.models.fitting.methods import fit_model  # loads scipy
+        from bayescost_cli.models.fitting.effects import fit_effects  # these load scipy
+        from bayescost_cli.models.fitting.methods import fit_model
 
         result = fit_model(
-            classes,
-            features,
-            lesson.matrix,
-            outcomes,
-            job.recipe,
-            listener.warn,
-            listener.progress,
-            lesson.ties,
+            classes, features, matrix, outcomes, job.fitting, warn, listener.progress, fold_keys
         )
         model, held_out, more = result.model, result.held_out, []
-        if lesson.treatments:
-            from bayescost_cli.models.fitting.uplift.effects import fit_effects
-
-            taken, seed = lesson.treatments.taken, job.recipe.seed
+        if names:
             found = fit_effects(
-                result, lesson.matrix, outcomes, actions, taken, lesson.ties, seed, listener.progress
+                result, matrix, outcomes, names, taken, fold_keys, job.fitting.seed, listener.progress
             )
             model, held_out = replace(model, effects=found.effects), found.held_out
-            more = [summarize_uplift(found, classes)]
+            more = [summarize_effects(found, classes)]
         if writer and held_out is not None:
             writer.write(
-                lesson.examples,
+                examples,
                 held_out,
-                lambda rows: model.log_posteriors(lesson.table.matrix[rows]),
-                job.on_bad,
+                lambda rows: model.log_posteriors(read.matrix[rows]),
                 listener,
                 result.judged,
             )
-    return Learnt(model, summarize_fit(result, lesson, listener.warn) + more, lesson.table.left_out)
+    return Fitted(model, [summarize_fit(job, result, read, examples, outcomes, warn), *more], read.left_out)

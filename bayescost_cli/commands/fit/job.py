@@ -8,7 +8,7 @@ from bayescost_cli.core import flags
 from bayescost_cli.core.errors import UsageError
 from bayescost_cli.inputs.options import BadRowOptions, OnBad, TableJob, TruthOptions
 from bayescost_cli.inputs.output_columns import ColumnOptions
-from bayescost_cli.models.fitting.recipe import Recipe
+from bayescost_cli.models.fitting.options import FitOptions
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +40,11 @@ class LearningJob(TableJob):
         return self.truth.decided
 
     @property
+    def actions_change_outcome(self) -> bool:
+        """Otherwise they can only hide it."""
+        return False
+
+    @property
     def on_bad(self) -> OnBad:
         return self.bad_rows.on_bad
 
@@ -58,7 +63,7 @@ class FitJob(LearningJob):
         "COLUMN", "The actions taken, where they change the outcome: learn posteriors for each."
     )
     features: FeatureOptions = flags.group(FeatureOptions)
-    recipe: Recipe = flags.group(Recipe)
+    fitting: FitOptions = flags.group(FitOptions)
     observed: Sequence[str] = flags.listed("A,B", "The --decided actions after which a label is the truth.")
 
     def __post_init__(self) -> None:
@@ -78,3 +83,7 @@ class FitJob(LearningJob):
     @property
     def taken(self) -> str | None:
         return self.treatment or self.truth.decided
+
+    @property
+    def actions_change_outcome(self) -> bool:
+        return self.treatment is not None

@@ -21,7 +21,7 @@ def label_vocabulary() -> OpenVocabulary:
 def settle_classes(
     labels: OpenVocabulary, examples: Examples, column: str, warn: Warn
 ) -> tuple[tuple[str, ...], Outcomes]:
-    codes = examples.labels[examples.teaches]
+    codes = examples.labels[examples.is_training]
     used = np.unique(codes).tolist()
     if len(used) > min(MOST_CLASSES, max(_FEW_CLASSES, len(codes) / 2)):
         message = f"{quoted(column)} holds {len(used):,} different labels in {len(codes):,} rows"
@@ -41,4 +41,4 @@ def settle_classes(
     if lone := [spellings[code][0] for code in kept[sizes == 1]]:
         warn(f"only one row has the label {listed(lone)}, so little can be learnt of it; is it a typo?")
     classes, positions = labels.settle(kept)
-    return classes, Outcomes(positions[codes], examples.weights[examples.teaches], len(classes))
+    return classes, Outcomes(positions[codes], examples.weights[examples.is_training], len(classes))

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayescost_cli.commands.fit import left_out as why
+from bayescost_cli.commands.fit import feature_choice as why
 from bayescost_cli.commands.fit.feature_choice import FeatureChoice, no_features
-from bayescost_cli.commands.fit.feature_types import Census
+from bayescost_cli.commands.fit.feature_types import ColumnProfile
 from bayescost_cli.core.arrays import Floats, Indices, Mask
 from bayescost_cli.core.errors import Warn, listed, quoted
 from bayescost_cli.core.texts import category_key
@@ -33,12 +33,13 @@ class TrainingTable:
 
 
 class TrainingReader:
-    def __init__(self, header: Header, choice: FeatureChoice, censuses: Mapping[int, Census]) -> None:
+    def __init__(self, header: Header, choice: FeatureChoice, profiles: Mapping[int, ColumnProfile]) -> None:
         self._header = header
         self._choice = choice
-        self._censuses = censuses
+        self._profiles = profiles
+        self._parts: list[dict[int, Floats]] = []
         self._cells = {
-            c: cells for c in choice.columns if c not in choice.categorical and (cells := censuses[c].cells)
+            c: cells for c in choice.columns if c not in choice.categorical and (cells := profiles[c].cells)
         }
         self._categories = {
             column: OpenVocabulary("categories", category_key)
@@ -46,7 +47,7 @@ class TrainingReader:
             if column not in self._cells
         }
 
-    def read(self, rows: Rows) -> dict[int, Floats]:
+    def read(self, rows: Rows) -> None:
         values = {
             column: (read_seconds if cells.is_time else read_numbers)(rows, column, cells)
             for column, cells in self._cells.items()
@@ -54,14 +55,14 @@ class TrainingReader:
         for column, categories in self._categories.items():
             codes = categories.codes(rows.text(column), rows.batch.style)
             values[column] = np.where(codes < 0, np.nan, codes)
-        return values
+        self._parts.append(values)
 
-    def assemble(self, parts: list[dict[int, Floats]], labels: Indices, warn: Warn) -> TrainingTable:
-        """Empties the parts. Only the rows with a label, which is not negative, can name a category."""
-        names, teaches = self._header.columns, labels >= 0
-        values = {c: np.concatenate([part.pop(c) for part in parts]) for c in self._choice.columns}
+    def assemble(self, labels: Indices, warn: Warn) -> TrainingTable:
+        """Only the rows with a label, which is not negative, can name a category."""
+        names, is_training = self._header.columns, labels >= 0
+        values = {c: np.concatenate([part.pop(c) for part in self._parts]) for c in self._choice.columns}
         reasons = {c: reason for c in values if (reason := self._why_useless(c, values[c], labels))}
-        if len(reasons) == len(values) and len(teaches) < _FEWEST_ROWS_TO_BE_SURE:
+        if len(reasons) == len(values) and len(is_training) < _FEWEST_ROWS_TO_BE_SURE:
             reasons = {column: reason for column, reason in reasons.items() if reason == why.EMPTY}
         left_out = dict(sorted((self._choice.left_out | reasons).items()))
         kept = [column for column in values if column not in reasons]
@@ -71,13 +72,13 @@ class TrainingReader:
             if lost := dict.fromkeys(names[column] for column in left_out if left_out[column] == reason):
                 warn(f"the model leaves out {listed(lost, 5)} ({reason}); {cure}")
         found = [
-            pair for column in kept for pair in self._features(column, values.pop(column), teaches, warn)
+            pair for column in kept for pair in self._features(column, values.pop(column), is_training, warn)
         ]
-        features, matrix = tuple(feature for feature, _ in found), np.empty((len(found), len(teaches)))
+        features, matrix = tuple(feature for feature, _ in found), np.empty((len(found), len(is_training)))
         for line in matrix[::-1]:
             line[:] = found.pop()[1]
         bounds = {
-            names[c]: self._censuses[c].a_bound or "" for c in kept if self._cells.get(c) is Cells.BOUNDED
+            names[c]: self._profiles[c].a_bound or "" for c in kept if self._cells.get(c) is Cells.BOUNDED
         }
         return TrainingTable(
             features, matrix.T, [(names[c], reason) for c, reason in left_out.items()], bounds
@@ -94,27 +95,27 @@ class TrainingReader:
         return None if self._cells[column].is_time else why.why_not_numbers(name, values, labels)
 
     def _features(
-        self, column: int, values: Floats, teaches: Mask, warn: Warn
+        self, column: int, values: Floats, is_training: Mask, warn: Warn
     ) -> Iterator[tuple[Feature, Floats]]:
         name, cells = self._header.columns[column], self._cells.get(column)
         if cells is None:
-            yield Feature(name, self._renumber(column, values, teaches, warn)), values
+            yield Feature(name, self._renumber(column, values, is_training, warn)), values
         elif cells is Cells.TIME:
-            span = float(np.nanmin(values[teaches])), float(np.nanmax(values[teaches]))
+            span = float(np.nanmin(values[is_training])), float(np.nanmax(values[is_training]))
             yield Feature(name, None, cells, span), values.clip(*span)
             for part in (Cells.HOUR, Cells.WEEKDAY, Cells.MONTH):
-                if varies((codes := time_part(values, part))[teaches]):
+                if varies((codes := time_part(values, part))[is_training]):
                     yield Feature(name, PARTS[part], part), codes
         elif cells is Cells.CLOCK:
             yield Feature(name, PARTS[cells], cells), time_part(values, cells)
         else:
             yield Feature(name, None, cells), values
 
-    def _renumber(self, column: int, codes: Floats, teaches: Mask, warn: Warn) -> tuple[str, ...]:
+    def _renumber(self, column: int, codes: Floats, is_training: Mask, warn: Warn) -> tuple[str, ...]:
         """The feature's categories. The codes become positions among them."""
         name = quoted(self._header.columns[column])
         whole = np.nan_to_num(codes, nan=-1).astype(np.intp)
-        counts = np.bincount(whole[teaches & (whole >= 0)])
+        counts = np.bincount(whole[is_training & (whole >= 0)])
         used = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
         if len(used) > MOST_CATEGORIES:
             warn(

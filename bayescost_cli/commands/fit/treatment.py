@@ -1,7 +1,6 @@
 """`fit --treatment`: the actions of a log, and whether it can teach what they do."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,8 +10,7 @@ from bayescost_cli.core.errors import BayescostError, Warn, counted, listed, quo
 from bayescost_cli.inputs.vocabulary import MISSING, OpenVocabulary
 from bayescost_cli.models.features import Feature
 from bayescost_cli.models.fitting.folds import TOO_FEW, can_cross_validate
-from bayescost_cli.models.fitting.repeats import Pieces
-from bayescost_cli.models.fitting.sample import Outcomes
+from bayescost_cli.models.fitting.sample import Outcomes, Pieces
 
 MOST_ACTIONS = 30
 FEWEST_ROWS = 10  # for each action
@@ -22,21 +20,16 @@ _BINS = 8
 _FEWEST_DUE = 5  # rows in a cell of a chi-squared test
 
 
-@dataclass(frozen=True, eq=False)
-class Treatments:
-    names: tuple[str, ...]
-    taken: Indices  # by the rows that teach
-
-
 def settle_treatments(
     actions: OpenVocabulary, examples: Examples, outcomes: Outcomes, column: str, warn: Warn
-) -> Treatments:
+) -> tuple[tuple[str, ...], Indices]:
+    """Gives the actions' names, and the one that each training row got."""
     if empty := int(np.count_nonzero((examples.actions == MISSING) & ~examples.is_bad)):
         warn(
             f"{quoted(column)} is empty in {counted(empty, 'row')}, which the model leaves out; "
             "if that means no treatment, fill in a name for it"
         )
-    codes = examples.actions[examples.teaches]
+    codes = examples.actions[examples.is_training]
     names, positions = actions.settle(np.unique(codes))
     if not 2 <= len(names) <= MOST_ACTIONS:
         found = f"only {quoted(names[0])}" if len(names) == 1 else f"{len(names):,} different values"
@@ -46,11 +39,11 @@ def settle_treatments(
     if rare := [name for name, count in zip(names, rows, strict=True) if count < FEWEST_ROWS]:
         message = f"too few labelled rows got {listed(rare, 5)} to learn an effect: it takes {FEWEST_ROWS}"
         raise BayescostError(message, hint="mend the name if it is a typo, or leave those rows out")
-    return Treatments(names, positions[codes])
+    return names, positions[codes]
 
 
 def check_design(
-    treatments: Treatments,
+    taken: Indices,
     features: Sequence[Feature],
     matrix: Floats,
     outcomes: Outcomes,
@@ -63,15 +56,15 @@ def check_design(
         raise BayescostError(f"--treatment cannot learn any effect: {TOO_FEW}", hint="add rows")
     # A group may have got its action as one.
     rows = np.arange(len(matrix))[pieces.rows] if groups is None else np.unique(groups, return_index=True)[1]
-    taken = treatments.taken[rows]
+    taken = taken[rows]
     weights = (pieces.outcomes if groups is None else outcomes.select(rows)).with_mean_weight_one().weights
     chances = {
         feature.name: _chance_of_balance(_bins(feature, values[rows]), taken, weights)
         for feature, values in zip(features, matrix.T, strict=True)
     }
-    if uneven := sorted(
-        (n for n in chances if chances[n] < _FALSE_ALARMS / len(features)), key=chances.__getitem__
-    ):
+    if uneven := [
+        n for n in sorted(chances, key=chances.__getitem__) if chances[n] < _FALSE_ALARMS / len(features)
+    ]:
         warn(
             f"the actions do not look randomised: they depend on {listed(uneven, 3)}. The model may take for "
             "an effect what only tells who was chosen. Pass --propensity with each row's true chance of its "
@@ -80,7 +73,7 @@ def check_design(
 
 
 def _bins(feature: Feature, values: Floats) -> Indices:
-    """With 0 for a gap."""
+    """A gap is bin 0."""
     is_gap = np.isnan(values)
     if feature.categories is None and not is_gap.all():
         edges = np.quantile(values[~is_gap], np.arange(1, _BINS) / _BINS, method="lower")

@@ -1,1 +1,1 @@
-"""Fitting the models. Only this package imports scikit-learn and scipy."""
+"""Fitting the models. It loads scipy and XGBoost, which predicting does not need."""

@@ -39,9 +39,8 @@ class Indicators:
         return sparse.csr_array(cells, shape=(len(codes), self.width))
 
     def term(self, coefficients: Floats) -> tuple[Term, Floats]:
-        return CategoryScores(self.feature, coefficients[:, :-1], coefficients[:, -1]), np.zeros(
-            len(coefficients)
-        )
+        term = CategoryScores(self.feature, coefficients[:, :-1], coefficients[:, -1])
+        return term, np.zeros(len(coefficients))
 
 
 @dataclass(frozen=True, eq=False)

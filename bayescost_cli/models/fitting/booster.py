@@ -1,20 +1,33 @@
-"""An XGBoost booster on binned features, whose trees can be restated in the features' own terms."""
+"""XGBoost on features that are binned here, with its trees restated in the features' own terms.
+
+That puts a threshold midway between two observed values, where XGBoost would put it on the upper
+one, and keeps rare categories, which a tree would only memorise, out of the splits.
+"""
 
 import json
+import math
 from collections.abc import Mapping
+from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bayescost_cli.core.arrays import Floats, Indices
 from bayescost_cli.core.errors import BayescostError
-from bayescost_cli.models.fitting.bins import MOST_BINS, Bins, CategoryBins, Singles
+from bayescost_cli.models.features import FARTHEST
 from bayescost_cli.models.fitting.folds import Fold
-from bayescost_cli.models.forest import Tree
+from bayescost_cli.models.fitting.sample import Sample
+from bayescost_cli.models.forest import Split, Tree
 
+_MOST_BINS = 256
+_MOST_CATEGORIES = 64
+_FEWEST_IN_CATEGORY = 5
+
+Singles = NDArray[np.float32]
 _SETTINGS = {
-    "max_bin": MOST_BINS,
+    "max_bin": _MOST_BINS,
     "verbosity": 0,
     # So that neither the number of cores nor the thread that a booster lands on can change it.
     "nthread": 1,
@@ -22,11 +35,80 @@ _SETTINGS = {
 }
 
 
+@dataclass(frozen=True, eq=False)
+class NumberBins:
+    feature: int
+    edges: Singles
+
+    @staticmethod
+    def of(feature: int, column: Floats) -> "NumberBins":
+        values, counts = np.unique(column[~np.isnan(column)].astype(np.float32), return_counts=True)
+        below = np.arange(len(values) - 1)
+        if len(values) > _MOST_BINS:
+            # The root keeps one common value from using up the bins.
+            mass = np.sqrt(counts).cumsum()
+            below = np.unique(mass.searchsorted(np.linspace(0, mass[-1], _MOST_BINS + 1)[1:-1]))
+            below = below[below < len(values) - 1]
+        middles = (values[below] + values[below + 1]) / 2
+        return NumberBins(feature, np.where(middles > values[below], middles, values[below + 1]))
+
+    def encode(self, column: Floats) -> Floats:
+        return np.where(np.isnan(column), np.nan, self.edges.searchsorted(column.astype(np.float32), "right"))
+
+    def split(self, first_right: float, missing_goes_left: bool, left: Tree, right: Tree) -> Split:
+        at = math.ceil(first_right) - 1
+        # Beyond the edges, a split parts only the gaps from the values.
+        edge = self.edges[at] if 0 <= at < len(self.edges) else math.copysign(2 * FARTHEST, at)
+        return Split(self.feature, _shortest(edge), missing_goes_left, left, right)
+
+
+@dataclass(frozen=True, eq=False)
+class CategoryBins:
+    """A rare category is treated as a gap."""
+
+    feature: int
+    common: Indices
+
+    @staticmethod
+    def of(feature: int, column: Floats) -> "CategoryBins":
+        counts = np.bincount(column[~np.isnan(column)].astype(np.intp))
+        commonest = np.argsort(-counts, kind="stable")[:_MOST_CATEGORIES]
+        return CategoryBins(feature, np.sort(commonest[counts[commonest] >= _FEWEST_IN_CATEGORY]))
+
+    def encode(self, column: Floats) -> Floats:
+        return np.where(np.isin(column, self.common), self.common.searchsorted(column), np.nan)
+
+    def split(self, go_right: list[int], missing_goes_left: bool, left: Tree, right: Tree) -> Tree:
+        """Unlisted categories go left, so the gaps must too."""
+        listed = self.common[go_right]
+        if not missing_goes_left:
+            listed, left, right = np.setdiff1d(self.common, listed), right, left
+        return Split(self.feature, tuple(listed.tolist()), True, left, right) if len(listed) else left
+
+
+Bins = NumberBins | CategoryBins
+
+
+class Binned:
+    """A sample's features as small whole numbers, for all its boosters."""
+
+    def __init__(self, sample: Sample) -> None:
+        self.bins: list[Bins] = []
+        self.codes = np.empty(sample.columns.shape[::-1], np.float32)  # (row, feature)
+        for at, (feature, column) in enumerate(zip(sample.features, sample.columns, strict=True)):
+            self.bins.append((CategoryBins if feature.categories else NumberBins).of(at, column))
+            self.codes[:, at] = self.bins[at].encode(column)
+
+
+def _shortest(value: float | np.float32) -> float:
+    """The float with the fewest digits that is the same 32-bit float."""
+    return float(str(np.float32(value)))
+
+
 class Booster:
     def __init__(
         self,
-        bins: list[Bins],
-        codes: Singles,
+        binned: Binned,
         targets: Floats | Indices,
         weights: Floats,
         start: Floats,
@@ -35,15 +117,15 @@ class Booster:
     ) -> None:
         """`start` has the score of each output before any tree."""
         xgboost = _import_xgboost()
-        self._bins = bins
+        self._bins = binned.bins
         self._rounds = 0
         self._matrices = [
             xgboost.DMatrix(
-                codes[rows],
+                binned.codes[rows],
                 targets[rows],
                 weight=weights[rows],
                 base_margin=np.tile(start, (int(rows.sum()), 1)),
-                feature_types=["c" if isinstance(each, CategoryBins) else "q" for each in bins],
+                feature_types=["c" if isinstance(each, CategoryBins) else "q" for each in self._bins],
                 enable_categorical=True,
                 nthread=1,
             )

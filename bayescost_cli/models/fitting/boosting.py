@@ -1,7 +1,7 @@
 """Boosted trees: one booster a fold, grown side by side until their held-out loss stops falling."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -9,8 +9,7 @@ import numpy as np
 
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.models.estimator import Estimator
-from bayescost_cli.models.fitting.bins import Bins, Singles, choose_bins, encode
-from bayescost_cli.models.fitting.booster import Booster
+from bayescost_cli.models.fitting.booster import Binned, Booster
 from bayescost_cli.models.fitting.folds import MOST_FOLDS, Fold, Folds, Validated
 from bayescost_cli.models.fitting.sample import Outcomes, Sample
 from bayescost_cli.models.forest import Tree
@@ -26,61 +25,58 @@ _MOST_TREES_TO_AVERAGE = 150  # for each class...
 _ROWS_FOR_ONE_BOOSTER = 5000  # ...unless the rows are so few that one booster alone is too noisy
 _MOST_SHORTENED_ROUNDS = 200
 _SUBSAMPLE = 0.8
-_SETTINGS: dict[str, object] = {
-    "max_depth": 6,
-    "colsample_bynode": 0.5,
-}
+_SETTINGS: dict[str, object] = {"max_depth": 6, "colsample_bynode": 0.5, "subsample": _SUBSAMPLE}
 
 
 def fit_boosting(sample: Sample) -> Estimator:
-    """For a sample that is too small to choose the number of rounds on."""
-    bins = choose_bins(sample)
-    return _on_all_rows(sample, bins, encode(bins, sample.columns), _ROUNDS_WITHOUT_FOLDS, seed=0)
+    """Serves a sample that is too small to choose the number of rounds on."""
+    return _on_all_rows(sample, Binned(sample), _ROUNDS_WITHOUT_FOLDS, seed=0)
 
 
 def validate_boosting(sample: Sample, folds: Folds, seed: int, progress: Callable[[], None]) -> Validated:
     """The estimator is the mean of the folds' boosters, or one on all rows where that mean would be slow."""
     outcomes = sample.outcomes.with_mean_weight_one()
-    bins = choose_bins(sample)
-    codes = encode(bins, sample.columns)
-    growers = [_Grower(bins, codes, outcomes, fold, seed * MOST_FOLDS + at) for at, fold in enumerate(folds)]
+    binned = Binned(sample)
+    boosters = [
+        _ClassBooster(binned, outcomes, fold, seed * MOST_FOLDS + at) for at, fold in enumerate(folds)
+    ]
 
-    def step(grower: _Grower) -> Floats:
-        grower.grow(_ROUNDS_PER_STEP)
-        return grower.held_out()
+    def step(booster: _ClassBooster) -> Floats:
+        booster.grow(_ROUNDS_PER_STEP)
+        return booster.held_out()
 
     most_rounds = _most_rounds(outcomes)
     least, best, held_out = np.inf, 0, np.empty(0)
-    with ThreadPoolExecutor(min(len(growers), os.cpu_count() or 1)) as pool:
+    with ThreadPoolExecutor(min(len(boosters), os.cpu_count() or 1)) as pool:
         for rounds in range(_ROUNDS_PER_STEP, most_rounds + 1, _ROUNDS_PER_STEP):
-            scores = folds.gather(pool.map(step, growers))
+            scores = folds.gather(pool.map(step, boosters))
             progress()
             if (loss := outcomes.log_losses(scores)[folds.fair].sum()) < least * (1 - _LEAST_PROGRESS):
                 least, best, held_out = loss, rounds, scores
             elif rounds - best >= _PATIENCE:
                 break
-    is_slow = best * len(growers) > _MOST_TREES_TO_AVERAGE and len(sample) >= _ROWS_FOR_ONE_BOOSTER
+    is_slow = best * len(boosters) > _MOST_TREES_TO_AVERAGE and len(sample) >= _ROWS_FOR_ONE_BOOSTER
     if is_slow or folds.in_time:  # in time, no fold has seen the latest rows
-        growers.clear()
-        return Validated(_on_all_rows(replace(sample, outcomes=outcomes), bins, codes, best, seed), held_out)
-    return Validated(_mean_of(growers, best, sample), held_out)
+        boosters.clear()
+        return Validated(_on_all_rows(replace(sample, outcomes=outcomes), binned, best, seed), held_out)
+    return Validated(_mean_of(boosters, best, sample), held_out)
 
 
-def _on_all_rows(sample: Sample, bins: list[Bins], codes: Singles, rounds: int, seed: int) -> Estimator:
+def _on_all_rows(sample: Sample, binned: Binned, rounds: int, seed: int) -> Estimator:
     """More and shorter steps, each on as few rows as in a fold, make it nearly as steady as a mean."""
-    everyone, steps = np.ones(len(sample), np.bool_), max(rounds, min(2 * rounds, _MOST_SHORTENED_ROUNDS))
-    settings = {"eta": _learning_rate(sample.outcomes) * rounds / steps, "subsample": _SUBSAMPLE**2}
-    grower = _Grower(bins, codes, sample.outcomes, Fold(everyone, ~everyone), seed, settings)
-    grower.grow(steps)
-    return _mean_of([grower], steps, sample)
+    steps = max(rounds, min(2 * rounds, _MOST_SHORTENED_ROUNDS))
+    eta, everyone = _learning_rate(sample.outcomes) * rounds / steps, Fold.of_all(len(sample))
+    booster = _ClassBooster(binned, sample.outcomes, everyone, seed, eta=eta, subsample=_SUBSAMPLE**2)
+    booster.grow(steps)
+    return _mean_of([booster], steps, sample)
 
 
-def _mean_of(growers: Sequence["_Grower"], rounds: int, sample: Sample) -> Estimator:
+def _mean_of(boosters: Sequence["_ClassBooster"], rounds: int, sample: Sample) -> Estimator:
     by_class: list[list[Tree]] = [[] for _ in range(sample.outcomes.classes)]
-    for grower in growers:
-        for label, tree in grower.trees(rounds, 1 / len(growers)):
+    for booster in boosters:
+        for label, tree in booster.trees(rounds, 1 / len(boosters)):
             by_class[label].append(tree)
-    starts = np.mean([grower.start for grower in growers], axis=0)
+    starts = np.mean([booster.start for booster in boosters], axis=0)
     return Estimator(starts, (Trees(tuple(map(tuple, by_class))),))
 
 
@@ -95,26 +91,13 @@ def _most_rounds(outcomes: Outcomes) -> int:
     return int(min(by_rows, max(600 * _MANY_CLASSES / outcomes.classes, 20)))
 
 
-class _Grower(Booster):
+class _ClassBooster(Booster):
     """A booster that starts from the priors. Of two classes, only the second has trees."""
 
-    def __init__(
-        self,
-        bins: list[Bins],
-        codes: Singles,
-        outcomes: Outcomes,
-        fold: Fold,
-        seed: int,
-        changes: Mapping[str, float] | None = None,
-    ) -> None:
+    def __init__(self, binned: Binned, outcomes: Outcomes, fold: Fold, seed: int, **changes: float) -> None:
         self._is_binary = outcomes.classes == 2
-        self.start = start = outcomes.select(fold.taught).log_priors
-        settings = _SETTINGS | {
-            "eta": _learning_rate(outcomes),
-            "subsample": _SUBSAMPLE,
-            "seed": seed,
-            **(changes or {}),
-        }
+        self.start = start = outcomes.select(fold.train).log_priors
+        settings = _SETTINGS | {"eta": _learning_rate(outcomes), "seed": seed, **changes}
         if self._is_binary:
             start = start[1:] - start[0]
             settings |= {"objective": "binary:logistic"}
@@ -122,12 +105,12 @@ class _Grower(Booster):
             settings |= {"objective": "multi:softprob", "num_class": outcomes.classes}
             # A row weighs about 2 / classes, so a leaf would otherwise need more rows than a class has.
             settings |= {"min_child_weight": min(1, _MANY_CLASSES / outcomes.classes)}
-        super().__init__(bins, codes, outcomes.labels, outcomes.weights, start, fold, settings)
+        super().__init__(binned, outcomes.labels, outcomes.weights, start, fold, settings)
 
     def held_out(self) -> Floats:
         margins = super().held_out()
         return np.array([np.zeros_like(margins), margins]) if self._is_binary else margins
 
     def trees(self, rounds: int, share: float) -> list[tuple[int, Tree]]:
-        """Each with its class."""
+        """Gives each tree with its class."""
         return [(output + self._is_binary, tree) for output, tree in super().trees(rounds, share)]

@@ -1,15 +1,15 @@
 """Fitting a calibration: the scales and biases under which the labels are most likely."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from scipy.optimize import minimize
 
-from bayescost_cli.core.arrays import Floats, Mask, pick
-from bayescost_cli.models.calibration import Calibration, floored
+from bayescost_cli.core.arrays import Floats, Mask
+from bayescost_cli.models.estimator import Calibration, floored
 from bayescost_cli.models.fitting.folds import Folds
 from bayescost_cli.models.fitting.sample import Outcomes
-from bayescost_cli.rule.posteriors import bayes
 
 _LOWEST_FLOOR = -1e9
 _USUAL_FLOOR = -30.0
@@ -26,19 +26,17 @@ _LEAST_BIAS_VARIANCE = 0.01
 def validate_calibration(scores: Sequence[Floats], outcomes: Outcomes, floor: float, folds: Folds) -> Floats:
     """Each row's scores under a calibration that did not see it."""
 
-    def score(taught: Mask, held: Mask) -> Floats:
+    def score(train: Mask, held: Mask) -> Floats:
         calibration = Calibration.none(len(scores), outcomes.classes)
-        if taught.any():  # before the first fold in time, no row has held-out scores
-            calibration = fit_calibration(
-                [each[:, taught] for each in scores], outcomes.select(taught), floor
-            )
+        if train.any():  # before the first fold in time, no row has held-out scores
+            calibration = fit_calibration([each[:, train] for each in scores], outcomes.select(train), floor)
         return calibration.apply([each[:, held] for each in scores])
 
     return folds.cross(score)
 
 
 def choose_floor(scores: Floats, outcomes: Outcomes) -> float:
-    """Low enough to change nothing, unless a few confident mistakes would drag the scale down for all."""
+    """The floor is low enough to change nothing, unless a few confident mistakes would drag the scale down."""
     outcomes = outcomes.with_mean_weight_one()
     logs = floored(scores, _LOWEST_FLOOR)
     least = float(logs[logs > _LOWEST_FLOOR].min())
@@ -79,7 +77,7 @@ def _variance_beyond_chance(values: Floats, noises: Floats) -> float:
 
 
 class _Likelihood:
-    """In units in which all parameters matter about equally.
+    """Works in units in which all parameters matter about equally.
 
     The scales are pulled weakly towards a plain average, which keeps them finite on separable classes.
     """
@@ -102,15 +100,8 @@ class _Likelihood:
         bounds = [(0, None)] * self._count + [(None, None)] * self._outcomes.classes
         # Only free biases must meet the classes' shares exactly.
         options = {"ftol": 1e-13 if bias_variance == np.inf else 1e-7, "gtol": 1e-8, "maxiter": 500}
-        self._point = minimize(
-            self._loss_and_gradient,
-            self._point,
-            (bias_variance,),
-            "L-BFGS-B",
-            True,
-            bounds=bounds,
-            options=options,
-        ).x
+        loss = partial(self._loss_and_gradient, bias_variance=bias_variance)
+        self._point = minimize(loss, self._point, (), "L-BFGS-B", True, bounds=bounds, options=options).x
         return self._calibration(self._point)
 
     def _calibration(self, point: Floats) -> Calibration:
@@ -119,19 +110,17 @@ class _Likelihood:
         return Calibration(scales, bias - bias.mean(), self._floor)
 
     def _loss_and_gradient(self, point: Floats, bias_variance: float) -> tuple[float, Floats]:
-        labels, weights, scales = self._outcomes.labels, self._outcomes.weights, point[: self._count]
+        rows, scales = len(self._outcomes), point[: self._count]
         blended = np.tensordot(scales, self._standard, 1)
         blended += (point[self._count :] * self._bias_units)[:, None]
-        errors, log_evidence = bayes(blended)
-        errors[labels, np.arange(len(labels))] -= 1
-        errors *= weights
+        loss, errors = self._outcomes.loss_and_gradient(blended)
         pull, bias = (scales - self._plain) / self._leeway, self._calibration(point).bias
         drawn = bias / bias_variance
-        loss = weights @ (log_evidence - pick(blended, labels)) + (pull @ pull + drawn @ bias) / 2
+        loss += (pull @ pull + drawn @ bias) / 2
         gradient = [
             np.tensordot(self._standard, errors)
             + pull / self._leeway
             - self._centres @ drawn / self._spreads,
             (errors.sum(axis=1) + drawn) * self._bias_units,
         ]
-        return loss / len(labels), np.concatenate(gradient) / len(labels)
+        return loss / rows, np.concatenate(gradient) / rows

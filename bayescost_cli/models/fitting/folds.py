@@ -26,25 +26,29 @@ TOO_FEW = (
 
 
 @dataclass(frozen=True, eq=False)
-class Ties:
-    """What keeps the rows from being dealt at random."""
+class FoldKeys:
+    """The rows' groups and times, which keep them from being dealt at random."""
 
     groups: Indices | None = None
     times: Floats | None = None
 
-    def select(self, rows: Mask | Indices | slice) -> "Ties":
-        return Ties(
+    def select(self, rows: Mask | Indices | slice) -> "FoldKeys":
+        return FoldKeys(
             None if self.groups is None else self.groups[rows],
             None if self.times is None else self.times[rows],
         )
 
 
-NO_TIES = Ties()
+NO_KEYS = FoldKeys()
 
 
 class Fold(NamedTuple):
-    taught: Mask
+    train: Mask
     held: Mask
+
+    @staticmethod
+    def of_all(rows: int) -> "Fold":
+        return Fold(np.ones(rows, np.bool_), np.zeros(rows, np.bool_))
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,15 +58,15 @@ class Folds:
     in_time: bool = False
 
     @staticmethod
-    def deal(outcomes: Outcomes, seed: int, ties: Ties = NO_TIES) -> "Folds":
+    def deal(outcomes: Outcomes, seed: int, fold_keys: FoldKeys = NO_KEYS) -> "Folds":
         count = _FOLDS_FOR_MANY_ROWS if len(outcomes) > _MANY_ROWS else MOST_FOLDS
-        if ties.times is not None:
-            return Folds(_in_time(outcomes.labels, ties.times, ties.groups, count), outcomes, True)
+        if fold_keys.times is not None:
+            return Folds(_in_time(outcomes.labels, fold_keys.times, fold_keys.groups, count), outcomes, True)
         random = np.random.default_rng(seed)
-        if ties.groups is None:
+        if fold_keys.groups is None:
             of_row = _deal_rows(outcomes.labels, count, random)
         else:
-            of_row = _deal_groups(outcomes.labels, ties.groups, count, random)
+            of_row = _deal_groups(outcomes.labels, fold_keys.groups, count, random)
         parts = [Fold(of_row != fold, of_row == fold) for fold in range(int(of_row.max()) + 1)]
         return Folds(parts, outcomes)
 
@@ -79,13 +83,12 @@ class Folds:
     def fair(self) -> Mask:
         """The rows to choose by: not those of a class that their fold never saw, as the model itself will."""
         fair, labels = self.judged, self.outcomes.labels
-        for taught, held in self:
-            fair &= ~held | np.isin(labels, np.unique(labels[taught]))
+        for train, held in self:
+            fair &= ~held | np.isin(labels, np.unique(labels[train]))
         return fair if fair.any() else self.judged
 
-    def teaching(self, rows: Mask) -> "Folds":
-        """In which only these rows teach."""
-        return replace(self, parts=[Fold(taught & rows, held) for taught, held in self])
+    def training_only_on(self, rows: Mask) -> "Folds":
+        return replace(self, parts=[Fold(train & rows, held) for train, held in self])
 
     def gather(self, scores: Iterable[Floats]) -> Floats:
         """Each fold's (class, row) scores in the rows' order. A row that no fold holds gets the priors."""
@@ -143,11 +146,11 @@ def _in_time(labels: Indices, times: Floats, groups: Indices | None, count: int)
         starts = np.append(starts, times[times > starts[0]].min())
     periods, folds = np.unique(starts).searchsorted(times, "right"), []
     for period in np.unique(periods)[:0:-1]:
-        taught, held = periods < period, periods == period
+        train, held = periods < period, periods == period
         if groups is not None:
-            taught &= ~np.isin(groups, groups[held])
-        if np.count_nonzero(np.bincount(labels[taught])) > 1:
-            folds.append(Fold(taught, held))
+            train &= ~np.isin(groups, groups[held])
+        if np.count_nonzero(np.bincount(labels[train])) > 1:
+            folds.append(Fold(train, held))
     if not folds:
         others = "" if groups is None else " of other groups"
         raise BayescostError(

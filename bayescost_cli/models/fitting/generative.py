@@ -11,8 +11,7 @@ import numpy as np
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.models.estimator import Estimator, Term
 from bayescost_cli.models.fitting.sample import Sample, varies
-from bayescost_cli.models.gaussian import Gaussian
-from bayescost_cli.models.terms import Bell, CategoryScores
+from bayescost_cli.models.terms import Bell, CategoryScores, Gaussian
 
 _ROUNDING = 1e-20  # a variance this far below the feature's own is rounding error
 _LEAST_RIDGE = 1e-7

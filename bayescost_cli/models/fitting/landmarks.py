@@ -12,7 +12,7 @@ from bayescost_cli.core.arrays import Floats, Mask
 from bayescost_cli.models.estimator import Estimator
 from bayescost_cli.models.fitting.folds import Folds, Validated
 from bayescost_cli.models.fitting.sample import Outcomes, Sample, varies
-from bayescost_cli.models.kernel import Kernel, nearness, to_points
+from bayescost_cli.models.terms import Kernel, nearness, to_points
 
 _MOST_LANDMARKS = 768
 _LANDMARKS_TO_CHOOSE_BY = 256
@@ -39,7 +39,7 @@ def validate_kernel(sample: Sample, folds: Folds, seed: int) -> Validated:
         return Kernel(features, widths, ridges.landmarks, _SCORE_SCALE * ridges.solve(sums, ridge))
 
     held_out = folds.cross(
-        lambda taught, held: fit(whole - ridges.sums(~taught)).scores(sample.columns[:, held])
+        lambda train, held: fit(whole - ridges.sums(~train)).scores(sample.columns[:, held])
     )
     return Validated(Estimator(np.zeros(sample.outcomes.classes), (fit(whole),)), held_out)
 
@@ -80,14 +80,14 @@ def _targets(outcomes: Outcomes) -> Floats:
 
 def _choose(columns: Floats, outcomes: Outcomes, folds: Folds, order: np.ndarray) -> tuple[Floats, float]:
     """The widths and the ridge with the least squared error in the first fold."""
-    taught, held = (order[rows[order]][:_ROWS_TO_CHOOSE_BY] for rows in folds.parts[0])
-    known, judges = outcomes.select(taught), outcomes.select(held)
+    train, held = (order[rows[order]][:_ROWS_TO_CHOOSE_BY] for rows in folds.parts[0])
+    known, judges = outcomes.select(train), outcomes.select(held)
     tried = []
-    for shape, sharpness in product(_shapes(columns[:, taught], known), _SHARPNESSES):
+    for shape, sharpness in product(_shapes(columns[:, train], known), _SHARPNESSES):
         widths = shape / np.sqrt(sharpness)
-        points = to_points(columns[:, taught], widths)
+        points = to_points(columns[:, train], widths)
         ridges = _Ridges(points[:, :_LANDMARKS_TO_CHOOSE_BY].T, points, known)
-        sums = ridges.sums(np.ones(len(taught), np.bool_))
+        sums = ridges.sums(np.ones(len(train), np.bool_))
         near = nearness(ridges.landmarks, to_points(columns[:, held], widths))
         for ridge in _RIDGES:
             errors = ridges.solve(sums, ridge) @ near - _targets(judges)

@@ -1,6 +1,6 @@
 """From a matrix of features and its labels to a model, by any method."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 
@@ -9,19 +9,23 @@ from threadpoolctl import threadpool_limits
 
 from bayescost_cli.core.arrays import Floats, Mask
 from bayescost_cli.core.errors import Warn
-from bayescost_cli.models.calibration import Calibration
-from bayescost_cli.models.estimator import Estimator
-from bayescost_cli.models.features import Feature, describe
-from bayescost_cli.models.fitting.blend import blend_floor, choose_members
+from bayescost_cli.models.estimator import Calibration, Estimator
+from bayescost_cli.models.features import Feature, Scaling, describe
 from bayescost_cli.models.fitting.boosting import fit_boosting, validate_boosting
 from bayescost_cli.models.fitting.calibrating import choose_floor, fit_calibration, validate_calibration
-from bayescost_cli.models.fitting.folds import NO_TIES, TOO_FEW, Folds, Ties, Validated, can_cross_validate
+from bayescost_cli.models.fitting.folds import (
+    NO_KEYS,
+    TOO_FEW,
+    FoldKeys,
+    Folds,
+    Validated,
+    can_cross_validate,
+)
 from bayescost_cli.models.fitting.generative import fit_lda, fit_naive_bayes, fit_qda
 from bayescost_cli.models.fitting.landmarks import numeric_features, validate_kernel
-from bayescost_cli.models.fitting.logistic import fit_logistic, validate_logistic
-from bayescost_cli.models.fitting.recipe import MOST_COVARIANCES, Recipe
-from bayescost_cli.models.fitting.repeats import Pieces
-from bayescost_cli.models.fitting.sample import Outcomes, Sample, fit_scaling
+from bayescost_cli.models.fitting.linear import fit_logistic, validate_logistic
+from bayescost_cli.models.fitting.options import MOST_COVARIANCES, FitOptions
+from bayescost_cli.models.fitting.sample import Outcomes, Pieces, Sample
 from bayescost_cli.models.model import FeatureModel, Method
 from bayescost_cli.models.trees import Trees
 
@@ -46,6 +50,9 @@ _WITHOUT_FOLDS: Mapping[Method, Callable[[Sample], Estimator]] = {
     Method.LOGISTIC: fit_logistic,
     Method.BOOSTING: fit_boosting,
 }
+_FLOOR_BELOW_RAREST_CLASS = 10.0
+_STANDARD_ERRORS_TO_JOIN = 2.5  # more than 2, as the candidate's weight is fitted on the same rows
+_LEAST_GAIN_TO_JOIN = 2.0  # of total log loss
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,26 +68,26 @@ def fit_model(
     features: tuple[Feature, ...],
     matrix: Floats,
     outcomes: Outcomes,
-    recipe: Recipe,
+    options: FitOptions,
     warn: Warn,
     progress: Progress = lambda task: None,
-    ties: Ties = NO_TIES,
+    fold_keys: FoldKeys = NO_KEYS,
 ) -> Fit:
     """`matrix` is (row, feature), as for `FeatureModel.log_posteriors`. Every class needs a row."""
-    recipe.check_size(sum(feature.categories is None for feature in features), len(classes))
+    options.check_size(sum(feature.categories is None for feature in features), len(classes))
     pieces = Pieces.of(matrix.T, outcomes)
-    scaling = fit_scaling(features, matrix[pieces.rows])
+    scaling = Scaling.of(features, matrix[pieces.rows])
     sample = Sample(features, scaling.apply(matrix[pieces.rows]), pieces.outcomes)
-    method, held_out, judged = recipe.method, None, np.zeros(len(outcomes), np.bool_)
+    method, held_out, judged = options.method, None, np.zeros(len(outcomes), np.bool_)
     # With one thread, sums keep their order, and so the model its bits, on any number of cores.
     with threadpool_limits(1):
         if can_cross_validate(sample.outcomes):
-            folds = Folds.deal(sample.outcomes, recipe.seed, ties.select(pieces.rows))
-            members, calibration, scores = _fit_on_folds(sample, folds, recipe, progress)
+            folds = Folds.deal(sample.outcomes, options.seed, fold_keys.select(pieces.rows))
+            members, calibration, scores = _fit_on_folds(sample, folds, options, progress)
             held_out, judged = scores[:, pieces.firsts], folds.judged[pieces.firsts]
         else:
             method = Method.NAIVE_BAYES if method is Method.AUTO else method
-            if recipe.calibrate or recipe.method in (Method.AUTO, Method.LOGISTIC, Method.BOOSTING):
+            if options.calibrate or options.method in (Method.AUTO, Method.LOGISTIC, Method.BOOSTING):
                 warn(f"{TOO_FEW}, so the model is plain {method}, neither tuned nor calibrated")
             members = {str(method): _WITHOUT_FOLDS[method](sample)}
             calibration = Calibration.none(1, len(classes))
@@ -94,36 +101,33 @@ def fit_model(
 
 
 def _fit_on_folds(
-    sample: Sample, folds: Folds, recipe: Recipe, progress: Progress
+    sample: Sample, folds: Folds, options: FitOptions, progress: Progress
 ) -> tuple[dict[str, Estimator], Calibration, Floats]:
-    is_auto, outcomes = recipe.method is Method.AUTO, sample.outcomes.select(folds.fair)
+    is_auto, outcomes = options.method is Method.AUTO, sample.outcomes.select(folds.fair)
     if is_auto:
         sample = replace(sample, outcomes=sample.outcomes.with_mean_weight_one())
-    names = _regulars(sample) if is_auto else [str(recipe.method)]
-    candidates = _candidates(sample) if is_auto and recipe.calibrate is not False else []
-    members = {name: _validate(name, sample, folds, recipe.seed, progress) for name in names + candidates}
+    names = _regulars(sample) if is_auto else [str(options.method)]
+    candidates = _candidates(sample) if is_auto and options.calibrate is not False else []
+    members = {name: _validate(name, sample, folds, options.seed, progress) for name in names + candidates}
     fair = {name: member.held_out.compress(folds.fair, axis=1) for name, member in members.items()}
     if candidates:
-        names = choose_members(
+        names = _choose_members(
             {name: fair[name] for name in names}, {name: fair[name] for name in candidates}, outcomes
         )
     estimators = {name: members[name].estimator for name in names}
     scores = [members[name].held_out for name in names]
-    if not (is_auto if recipe.calibrate is None else recipe.calibrate):
+    if not (is_auto if options.calibrate is None else options.calibrate):
         average = Calibration.none(len(scores), outcomes.classes)
         return estimators, average, average.apply(scores)
     progress("Calibrating")
-    floor = blend_floor(outcomes) if is_auto else choose_floor(fair[names[0]], outcomes)
+    floor = _blend_floor(outcomes) if is_auto else choose_floor(fair[names[0]], outcomes)
     calibration = fit_calibration([fair[name] for name in names], outcomes, floor)
-    blended = validate_calibration(scores, sample.outcomes, floor, folds.teaching(folds.fair))
+    blended = validate_calibration(scores, sample.outcomes, floor, folds.training_only_on(folds.fair))
     # A member without weight would only slow every later run down.
     is_used = calibration.scales > 0
     is_used[0] |= not is_used.any()
-    return (
-        dict(compress(estimators.items(), is_used)),
-        replace(calibration, scales=calibration.scales[is_used]),
-        blended,
-    )
+    calibration = replace(calibration, scales=calibration.scales[is_used])
+    return dict(compress(estimators.items(), is_used)), calibration, blended
 
 
 def _is_thinly_spread(sample: Sample) -> bool:
@@ -156,7 +160,7 @@ def _validate(name: str, sample: Sample, folds: Folds, seed: int, progress: Prog
     if name == _KERNEL:
         return validate_kernel(sample, folds, seed)
     fit = _WITHOUT_FOLDS[Method(name)]
-    held_out = folds.cross(lambda taught, held: fit(sample.select(taught)).scores(sample.columns[:, held]))
+    held_out = folds.cross(lambda train, held: fit(sample.select(train)).scores(sample.columns[:, held]))
     return Validated(fit(sample), held_out)
 
 
@@ -175,3 +179,28 @@ def _with_averages(estimator: Estimator, sample: Sample) -> Estimator:
         others.contributions(sample.columns[:, part]) @ weights[part] for part in np.array_split(rows, parts)
     ]
     return replace(estimator, terms=terms, averages=np.sum(sums, axis=0) / weights[rows].sum())
+
+
+def _blend_floor(outcomes: Outcomes) -> float:
+    """No member can outvote the others by being absurdly sure."""
+    return float(outcomes.log_priors.min()) - _FLOOR_BELOW_RAREST_CLASS
+
+
+def _choose_members(
+    regulars: Mapping[str, Floats], candidates: Mapping[str, Floats], outcomes: Outcomes
+) -> list[str]:
+    """A candidate must gain beyond chance on held-out rows, since every fitted weight adds noise."""
+    outcomes = outcomes.with_mean_weight_one()
+
+    def losses_of(scores: Sequence[Floats]) -> Floats:
+        return outcomes.log_losses(fit_calibration(scores, outcomes, _blend_floor(outcomes)).apply(scores))
+
+    members = dict(regulars)
+    losses = losses_of(list(members.values()))
+    for name, candidate in candidates.items():
+        gains = losses - losses_of([*members.values(), candidate])
+        standard_error = np.sqrt(len(gains)) * gains.std()
+        if gains.sum() > max(_STANDARD_ERRORS_TO_JOIN * standard_error, _LEAST_GAIN_TO_JOIN):
+            members[name] = candidate
+            losses -= gains
+    return list(members)

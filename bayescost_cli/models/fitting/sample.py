@@ -1,16 +1,17 @@
 """The labelled rows that an estimator learns from."""
 
-import sys
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices, Mask, pick
 from bayescost_cli.models.features import Feature
-from bayescost_cli.models.scaling import Scaling
 from bayescost_cli.rule.posteriors import bayes
 
 _MOST_MEAN_WEIGHT = 1e9
+_LEAST_SHARE_OF_SHARED_CELLS = 0.2
+_MOST_PIECES = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +56,12 @@ class Outcomes:
     def log_loss(self, scores: Floats) -> float:
         return float(self.log_losses(scores).sum())
 
+    def loss_and_gradient(self, scores: Floats) -> tuple[float, Floats]:
+        errors, log_evidence = bayes(scores)
+        errors[self.labels, np.arange(len(self))] -= 1
+        errors *= self.weights
+        return float(self.weights @ (log_evidence - pick(scores, self.labels))), errors
+
 
 @dataclass(frozen=True, eq=False)
 class Sample:
@@ -69,25 +76,39 @@ class Sample:
         return Sample(self.features, self.columns[:, rows], self.outcomes.select(rows))
 
 
-def fit_scaling(features: tuple[Feature, ...], matrix: Floats) -> Scaling:
-    """The median, and the median distance from it, which no outlier can move."""
-    centres, spreads = np.zeros(len(features)), np.ones(len(features))
-    for position, feature in enumerate(features):
-        values = matrix[:, position][~np.isnan(matrix[:, position])]
-        if feature.categories is None and len(values):
-            centres[position] = _low_median(values)
-            with np.errstate(over="ignore"):
-                distances = np.abs(values[values != centres[position]] - centres[position])
-            if len(distances):
-                spreads[position] = np.clip(_low_median(distances), sys.float_info.min, sys.float_info.max)
-    return Scaling(centres, spreads)
-
-
-def _low_median(values: Floats) -> float:
-    middle = (len(values) - 1) // 2
-    return float(np.partition(values, middle)[middle])
-
-
 def varies(column: Floats) -> bool:
     """Whether two of the values that are present differ."""
     return bool(np.fmin.reduce(column) < np.fmax.reduce(column))
+
+
+@dataclass(frozen=True, eq=False)
+class Pieces:
+    """The rows as cross-validation should deal them."""
+
+    rows: Indices | slice  # each piece's row
+    firsts: Indices | slice  # each row's first piece
+    outcomes: Outcomes
+
+    @staticmethod
+    def of(columns: Floats, outcomes: Outcomes) -> "Pieces":
+        """Each row is one piece, except in a frequency table: a row for each cell and class, with its count.
+
+        Holding such a row out whole would teach the fit that its cell never has that class.
+        """
+        outcomes = outcomes.counting_rows()
+        counts = outcomes.weights
+        are_counts = counts.max() > 1 and (counts == counts.round()).all()
+        if not are_counts or count_repeats(columns) < _LEAST_SHARE_OF_SHARED_CELLS * len(counts):
+            return Pieces(slice(None), slice(None), outcomes)
+        parts = np.ceil(counts / max(1, counts.sum() / _MOST_PIECES)).astype(np.intp)
+        rows = np.repeat(np.arange(len(counts)), parts)
+        split = Outcomes(outcomes.labels[rows], (counts / parts)[rows], outcomes.classes)
+        return Pieces(rows, parts.cumsum() - parts, split)
+
+
+def count_repeats(columns: Iterable[Floats]) -> int:
+    hashes = np.zeros(1, np.uint64)
+    for column in columns:
+        hashes = hashes ^ column.view(np.uint64)
+        hashes = (hashes ^ hashes >> np.uint64(32)) * np.uint64(0x9E3779B97F4A7C15)
+    return len(hashes) - len(np.unique(hashes))

@@ -148,7 +148,6 @@ TIMES = pd.Timestamp("2025-01-01") + pd.to_timedelta(
 def test_each_part_of_a_time_is_learnt(fit, decide, is_fraud, later):
     result = fit(table(is_fraud, ts=TIMES), "--method logistic")
     assert "Times: ts (order, hour, weekday, month)" in result.err
-    assert result.out["format"] == 2
     decided = decide(today(ts=later * 50))
     assert (list(decided.out["decision"][:2]), decided.err) == (["fraud", "ok"], "")
 

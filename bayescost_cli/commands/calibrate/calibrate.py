@@ -1,14 +1,15 @@
-"""`calibrate`: from somebody else's scores and their labels to a model that corrects them."""
+"""Reading the scores and the labels, and fitting the correction."""
 
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
-from bayescost_cli.commands.fit.calibration_summary import Comparison, summarize_calibration
-from bayescost_cli.commands.fit.examples import Learnt, SideOutputs, read_examples
+from bayescost_cli.commands.calibrate.summary import Comparison, summarize_calibration
+from bayescost_cli.commands.fit.examples import Fitted, SideOutputs, read_examples
+from bayescost_cli.commands.fit.fold_keys import FoldKeyReader
 from bayescost_cli.commands.fit.held_out import HeldOutWriter
 from bayescost_cli.commands.fit.job import LearningJob
-from bayescost_cli.commands.fit.ties import TieReader
 from bayescost_cli.core import flags
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.errors import BayescostError, Place, UsageError, Warn, listed, quoted
@@ -21,11 +22,10 @@ from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.inputs.scores.options import ScoreOptions
 from bayescost_cli.inputs.scores.reader import ScoreReader
 from bayescost_cli.inputs.truth import Truth, TruthReader
-from bayescost_cli.models.calibration import Calibration
-from bayescost_cli.models.fitting.folds import TOO_FEW, Folds, Ties, can_cross_validate
-from bayescost_cli.models.fitting.recipe import SEED_HELP, check_seed
-from bayescost_cli.models.fitting.repeats import Pieces
-from bayescost_cli.models.fitting.sample import Outcomes
+from bayescost_cli.models.estimator import Calibration
+from bayescost_cli.models.fitting.folds import TOO_FEW, FoldKeys, Folds, can_cross_validate
+from bayescost_cli.models.fitting.options import SEED_HELP, check_seed
+from bayescost_cli.models.fitting.sample import Outcomes, Pieces
 from bayescost_cli.models.model import Calibrator
 from bayescost_cli.rule.matrix import CostMatrix
 from bayescost_cli.rule.posteriors import bayes
@@ -56,69 +56,68 @@ class _Binding:
         self.header = header = Header(columns)
         self._costs = CostReader(header, costs)
         taken = {*self._costs.columns.values(), *TruthReader(header, truth).positions}
-        self.ties = TieReader(header, job.group)
+        self.fold_keys = FoldKeyReader(header, job.group)
         self.scored = costs.scored
         self.classes = tuple(costs.classes[label] for label in self.scored)
         self.scores = ScoreReader(header, self.classes, job.scores, taken, warn)
         self.needed = {*taken, *self.scores.columns.positions}
+        self.raw: list[Floats] = []
+        self.matrices: list[CostMatrix] = []
 
-    def read(self, rows: Rows) -> tuple[Floats, CostMatrix]:
-        return self.scores.log_posteriors(rows), self._costs.read(rows)
+    def read(self, rows: Rows) -> None:
+        self.raw.append(self.scores.log_posteriors(rows))
+        self.matrices.append(self._costs.read(rows))
 
 
 def calibrate(
     job: CalibrateJob, costs: CostFile, source: TableSource, side: SideOutputs, listener: Listener
-) -> Learnt:
+) -> Fitted:
     truth = Truth.of_cost_file(job.truth, costs, job.reading)
 
     def check(columns: list[str]) -> None:
-        kept_columns(_Binding(job, costs, truth, columns, warn=lambda message: None).header, side.columns)
+        kept_columns(_Binding(job, costs, truth, columns, warn=lambda message: None).header, job.columns)
 
     with source.open(check) as table:
         binding = _Binding(job, costs, truth, table.layouts[0].columns, listener.warn)
         binding.needed |= binding.scores.inspect(table, listener.warn)
-        examples, parts = read_examples(
-            table, truth, binding.ties, binding.read, binding.needed, job.on_bad, side, listener
+        examples = read_examples(
+            table, truth, binding.fold_keys, binding.read, binding.needed, job, side, listener
         )
         classes, examples = binding.classes, examples.among(binding.scored)
-        teaches = examples.teaches
-        if len(np.unique(examples.labels[teaches])) < 2:
+        is_training = examples.is_training
+        if len(np.unique(examples.labels[is_training])) < 2:
             message = "a model needs two classes or more, and unscored ones do not count"
             raise BayescostError(message, Place(table.layouts[0].file))
-        outcomes = Outcomes(examples.labels[teaches], examples.weights[teaches], len(classes)).counting_rows()
-        writer = side.held_out and HeldOutWriter(table, side.held_out, side.columns, classes, outcomes)
-        every_score = np.concatenate([scores for scores, _ in parts], axis=1)
-        raw = every_score[:, teaches]
+        outcomes = Outcomes(
+            examples.labels[is_training], examples.weights[is_training], len(classes)
+        ).counting_rows()
+        writer = side.held_out and HeldOutWriter(table, side.held_out, job, classes, outcomes)
+        every_score = np.concatenate(binding.raw, axis=1)
+        raw = every_score[:, is_training]
         is_in_doubt = truth.default in binding.scored and _warn_of_the_default(
             job, raw, outcomes, binding.scored.index(truth.default), listener.warn
         )
-        if absent := [
-            name for name, weight in zip(classes, outcomes.class_weights, strict=True) if not weight
-        ]:
+        if absent := list(compress(classes, outcomes.class_weights == 0)):
             listener.warn(
                 f"no row has the label {listed(absent, 5)}, so its correction is little more than a guess"
             )
         listener.progress("Calibrating")
-        calibration, held_out = _fit(raw, outcomes, examples.ties.select(teaches), job.seed, listener.warn)
+        calibration, held_out = _fit(raw, outcomes, examples.training_keys, job.seed, listener.warn)
         model = _calibrator(job, binding, _priors(raw, outcomes, calibration), calibration)
         if writer and held_out is not None:
             writer.write(
-                examples,
-                held_out,
-                lambda rows: model.log_posteriors(every_score[:, rows]),
-                job.on_bad,
-                listener,
+                examples, held_out, lambda rows: model.log_posteriors(every_score[:, rows]), listener
             )
     comparison = None
     if held_out is not None:
-        matrix = _end_to_end([matrix for _, matrix in parts], binding.scored).select(teaches)
+        matrix = _end_to_end(binding.matrices, binding.scored).select(is_training)
         priors = costs.priors
         train, deploy = (
             None if each is None else each[binding.scored] for each in (priors.train, priors.deploy)
         )
         priors = replace(priors, train=train, deploy=deploy)
         comparison = Comparison.of(raw, held_out, outcomes, model, matrix, priors)
-    return Learnt(
+    return Fitted(
         model, summarize_calibration(model, len(outcomes), comparison, costs, is_in_doubt, listener.warn)
     )
 
@@ -132,11 +131,9 @@ def _warn_of_the_default(
     is_within_chance = excess <= _STANDARD_ERRORS * np.sqrt(weights**2 @ (chances * (1 - chances)))
     if is_within_chance and not job.scores.kind.is_likelihood:  # likelihoods expect no number of rows
         return False
-    cure = (
-        "leave such rows out with --mature"
-        if job.may_be_immature
-        else "make sure that --mature is strict enough"
-    )
+    cure = "make sure that --mature is strict enough"
+    if job.may_be_immature:
+        cure = "leave such rows out with --mature"
     warn(
         f"--label-default may explain this result: a row whose outcome is still to come counts as "
         f"{quoted(job.truth.label_default or '')}, and then calibration makes the scores worse; {cure}"
@@ -145,7 +142,7 @@ def _warn_of_the_default(
 
 
 def _fit(
-    raw: Floats, outcomes: Outcomes, ties: Ties, seed: int, warn: Warn
+    raw: Floats, outcomes: Outcomes, fold_keys: FoldKeys, seed: int, warn: Warn
 ) -> tuple[Calibration, Floats | None]:
     """The calibration, and the held-out scores where there are enough rows for them."""
     from bayescost_cli.models.fitting.calibrating import choose_floor, fit_calibration, validate_calibration
@@ -163,7 +160,7 @@ def _fit(
         warn(f"{TOO_FEW}, so nothing shows whether this calibration helps")
         return calibration, None
     held_out = validate_calibration(
-        [raw], outcomes, floor, Folds.deal(outcomes, seed, ties.select(pieces.rows))
+        [raw], outcomes, floor, Folds.deal(outcomes, seed, fold_keys.select(pieces.rows))
     )
     return calibration, held_out[:, pieces.firsts]
 

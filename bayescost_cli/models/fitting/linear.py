@@ -1,4 +1,4 @@
-"""Multinomial logistic regression with a ridge penalty, by Newton's method with conjugate gradients."""
+"""Logistic regression by Newton's method, with a ridge penalty whose strength is chosen on held-out rows."""
 
 from collections.abc import Callable
 
@@ -6,9 +6,11 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, cg
 
-from bayescost_cli.core.arrays import Floats, pick
-from bayescost_cli.models.fitting.bases import Design
-from bayescost_cli.models.fitting.sample import Outcomes
+from bayescost_cli.core.arrays import Floats, Mask, pick
+from bayescost_cli.models.estimator import Estimator
+from bayescost_cli.models.fitting.bases import Basis, Design, choose_bases, design_matrix
+from bayescost_cli.models.fitting.folds import Folds, Validated
+from bayescost_cli.models.fitting.sample import Outcomes, Sample
 from bayescost_cli.rule.posteriors import bayes
 
 _INTERCEPT_PRECISION = 1e-4  # next to none, but a class that the rows lack keeps a finite intercept
@@ -17,6 +19,11 @@ _MOST_HALVINGS = 30
 _MOST_INNER_STEPS = 50
 _LEAST_GAIN = 1e-5  # as a share of the loss
 _WIDEST_FOR_FULL_CURVATURE = 256
+_PRIOR_VARIANCES = 10.0 ** np.arange(-3, 4.1, 0.5)  # of a coefficient
+_SEARCH_BEYOND_BEST = 9.0  # two fine steps
+_MOST_CLASSES_FOR_FINE_STEPS = 50
+_ROWS_TO_CHOOSE_BY = 5000
+_SCORES_TO_CHOOSE_BY = 50_000  # rows times classes
 
 
 def to_scores(coefficients: Floats, design: Design) -> Floats:
@@ -112,3 +119,47 @@ class Regression:
         )
         vectors *= units[:, None]
         return lambda vector: (vector @ vectors / (shares * np.maximum(values, 0) + 1)) @ vectors.T
+
+
+def fit_logistic(sample: Sample) -> Estimator:
+    """Serves a sample that is too small to choose a penalty on."""
+    bases = choose_bases(sample, ranked=False)
+    return estimator_of(Regression(design_matrix(bases, sample.columns), sample.outcomes).solve(1.0), bases)
+
+
+def validate_logistic(sample: Sample, folds: Folds, *, ranked: bool = False) -> Validated:
+    outcomes = sample.outcomes.with_mean_weight_one()
+    bases = choose_bases(sample, ranked=ranked)
+    design = design_matrix(bases, sample.columns)
+    variance, start = _choose_variance(design, outcomes, folds)
+    whole = Regression(design, outcomes).solve(variance, start)
+
+    def score(train: Mask, held: Mask) -> Floats:
+        fit = Regression(design[train], outcomes.select(train)).solve(variance, whole)
+        return to_scores(fit, design[held])
+
+    return Validated(estimator_of(whole, bases), folds.cross(score))
+
+
+def _choose_variance(design: Design, outcomes: Outcomes, folds: Folds) -> tuple[float, Floats | None]:
+    """Weaken the penalty while the held-out loss falls. A large sample needs only some of its folds."""
+    wanted = min(_ROWS_TO_CHOOSE_BY, _SCORES_TO_CHOOSE_BY / outcomes.classes)
+    judges = folds.parts[: int(np.cumsum([fold.held.sum() for fold in folds]).searchsorted(wanted)) + 1]
+    fits: list[Floats | None] = [None] * len(judges)
+    least, best = np.inf, (float(_PRIOR_VARIANCES[0]), fits[0])
+    for variance in _PRIOR_VARIANCES[:: 1 if outcomes.classes <= _MOST_CLASSES_FOR_FINE_STEPS else 2]:
+        loss = 0.0
+        for at, (train, held) in enumerate(judges):
+            fits[at] = fit = Regression(design[train], outcomes.select(train)).solve(variance, fits[at])
+            loss += outcomes.select(held & folds.fair).log_loss(to_scores(fit, design[held & folds.fair]))
+        if loss < least:
+            least, best = loss, (float(variance), fits[0])
+        elif variance >= best[0] * _SEARCH_BEYOND_BEST:
+            break
+    return best
+
+
+def estimator_of(coefficients: Floats, bases: list[Basis]) -> Estimator:
+    *parts, intercepts = np.split(coefficients, np.cumsum([basis.width for basis in bases]), axis=1)
+    terms, offsets = zip(*(basis.term(part) for basis, part in zip(bases, parts, strict=True)), strict=True)
+    return Estimator(intercepts[:, 0] + np.sum(offsets, axis=0), terms)

@@ -22,7 +22,7 @@ _MOST_CLASSES_SHOWN = 10
 
 @dataclass(frozen=True)
 class Change:
-    """Of a mean over the rows."""
+    """A mean over the rows, before and after calibration."""
 
     before: float
     after: float

@@ -7,13 +7,13 @@ import numpy as np
 from bayescost_cli.core.arrays import Floats, Indices
 from bayescost_cli.inputs.keys import KeyReader
 from bayescost_cli.inputs.rows import Rows
-from bayescost_cli.models.fitting.folds import Ties
+from bayescost_cli.models.fitting.folds import FoldKeys
 from bayescost_cli.tables.header import Header
 
 _ALONE = -1
 
 
-class TieReader:
+class FoldKeyReader:
     """For one thread only: it keeps what it has read."""
 
     def __init__(self, header: Header, group: str | None, time: str | None = None) -> None:
@@ -53,9 +53,9 @@ class TieReader:
             groups[slice(None) if good is None else good] = np.array(numbers, np.intp)[grouping.positions]
             self._groups.append(groups)
 
-    def finish(self) -> Ties:
+    def finish(self) -> FoldKeys:
         """A row without a group is one by itself."""
         groups = np.concatenate(self._groups) if self._groups else None
         if groups is not None:
             groups = np.where(groups == _ALONE, len(self._numbers) + np.arange(len(groups)), groups)
-        return Ties(groups, np.concatenate(self._times) if self._times else None)
+        return FoldKeys(groups, np.concatenate(self._times) if self._times else None)

@@ -153,7 +153,7 @@ def test_the_column_of_a_lone_scores_class_is_remembered(command, work, scores):
         "-c costs.yaml --label outcome --prob-vector sure --prob-classes said -o m.json",
         "t.csv",
     )
-    assert json.loads(work.read("m.json"))["format"] == 2
+    assert "vector_classes" in json.loads(work.read("m.json"))
     rows = parse_csv(command("decide", None, "-c costs.yaml --model m.json --add posteriors", "t.csv").out)
     assert [float(row["posterior_fraud"]) for row in rows] == pytest.approx(scores["p_fraud"], abs=0.04)
 

@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.optimize import minimize
 
-from bayescost_cli.core.arrays import Floats, Indices, Mask, pick
+from bayescost_cli.core.arrays import Floats, Indices, Mask
 from bayescost_cli.models.fitting.sample import Outcomes
-from bayescost_cli.rule.posteriors import bayes
 
 # Weak priors, which keep an action with few rows, or with no row of some class, near the others.
 _BIAS_PRECISION = 0.25
@@ -55,11 +54,11 @@ def own(scores: Floats, actions: Indices) -> Floats:
 
 def fit_stack(shared: Floats, outcomes: Outcomes, actions: Indices, count: int, form: Form) -> Stack:
     """`count` is the number of actions. Where they share a scale or biases, all use the first."""
-    classes, weights, labels = outcomes.classes, outcomes.weights, outcomes.labels
-    members = np.array([own(member, actions) for member in form.members]).reshape(-1, classes, len(labels))
+    classes = outcomes.classes
+    members = np.array([own(member, actions) for member in form.members]).reshape(-1, classes, len(actions))
     scale_of, bias_of = np.arange(count) * form.scales, np.arange(count) * form.biases
     row_scales, row_biases = scale_of[actions], bias_of[actions]
-    centre = np.average(shared, axis=1, weights=weights)[:, None]
+    centre = np.average(shared, axis=1, weights=outcomes.weights)[:, None]
     centred = shared - centre  # or the search would have to trade scales against biases
 
     def unpacked(point: Floats) -> tuple[Floats, Floats, Floats]:
@@ -70,10 +69,7 @@ def fit_stack(shared: Floats, outcomes: Outcomes, actions: Indices, count: int, 
         stretches, biases, factors = unpacked(point)
         scores = shared + stretches[row_scales] * centred + biases.take(row_biases, axis=1)
         scores += np.tensordot(factors, members, 1)
-        errors, log_evidence = bayes(scores)
-        errors[labels, np.arange(len(labels))] -= 1
-        errors *= weights
-        loss = weights @ (log_evidence - pick(scores, labels))
+        loss, errors = outcomes.loss_and_gradient(scores)
         loss += (_SCALE_PRECISION * stretches @ stretches + _BIAS_PRECISION * np.square(biases).sum()) / 2
         slopes = (
             np.bincount(row_scales, (errors * centred).sum(axis=0), count) + _SCALE_PRECISION * stretches,

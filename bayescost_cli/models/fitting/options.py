@@ -13,7 +13,7 @@ _SEEDS = 2**32
 
 
 @dataclass(frozen=True)
-class Recipe:
+class FitOptions:
     HEADING = "Fitting"
 
     method: Method = flags.choice("NAME", "One of " + ", ".join(Method) + ".", Method, Method.AUTO)

@@ -1,24 +1,23 @@
-"""From a model that is blind to the actions to one with an effect for each."""
+"""Learning what each action does to the outcome, and whether it pays to choose each row's action.
 
-from collections.abc import Callable, Sequence
+Effects are far smaller than what drives the outcome. So the usual model is fitted first, blind to the
+actions, and the effects are learnt from what it leaves unexplained, each kind only if the rows bear it out.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import chdtri
 from threadpoolctl import threadpool_limits
 
-from bayescost_cli.core.arrays import Floats, Indices
-from bayescost_cli.models.effect import Effect
-from bayescost_cli.models.estimator import Estimator
-from bayescost_cli.models.fitting.folds import Folds, Ties
+from bayescost_cli.core.arrays import Floats, Indices, pick
+from bayescost_cli.models.estimator import Effect, Estimator
+from bayescost_cli.models.fitting.contrasts import ContrastFit, contrasts, learn_lines, learn_trees
+from bayescost_cli.models.fitting.folds import FoldKeys, Folds
 from bayescost_cli.models.fitting.methods import Fit, Progress
-from bayescost_cli.models.fitting.repeats import Pieces
-from bayescost_cli.models.fitting.sample import Outcomes, Sample
-from bayescost_cli.models.fitting.uplift.contrasts import Contrast, Member, contrasts
-from bayescost_cli.models.fitting.uplift.lines import learn_lines
-from bayescost_cli.models.fitting.uplift.stack import Form, Stack, fit_stack, own
-from bayescost_cli.models.fitting.uplift.targeting import Targeting, judge_targeting
-from bayescost_cli.models.fitting.uplift.trees import learn_trees
+from bayescost_cli.models.fitting.sample import Outcomes, Pieces, Sample
+from bayescost_cli.models.fitting.stack import Form, Stack, fit_stack, own
 from bayescost_cli.models.model import Method
 from bayescost_cli.rule.posteriors import bayes
 
@@ -27,6 +26,15 @@ _FALSE_ALARMS = 0.03  # for each kind of effect
 # an effect hardly ever have the same on everyone, so those need less proof.
 _LEAST_GAIN = {False: 4.0, True: 1.0}
 _MOST_CONTRASTS_FOR_TREES = 24
+_STANDARD_ERRORS = 1.96
+
+
+@dataclass(frozen=True)
+class Targeting:
+    action: int  # the best for all rows alike
+    share: float  # of the class under that action
+    gain: float  # in that share, from giving each row its own best
+    interval: tuple[float, float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +51,7 @@ def fit_effects(
     outcomes: Outcomes,
     names: Sequence[str],
     taken: Indices,
-    ties: Ties,
+    fold_keys: FoldKeys,
     seed: int,
     progress: Progress,
 ) -> Effects:
@@ -52,57 +60,41 @@ def fit_effects(
     model, scores = shared.model, shared.held_out.copy()
     scores[:, ~shared.judged] = model.log_posteriors(matrix[~shared.judged])
     pieces = Pieces.of(matrix.T, outcomes)
-    scores, taken, ties = (
-        (scores - scores.mean(axis=0))[:, pieces.rows],
-        taken[pieces.rows],
-        ties.select(pieces.rows),
-    )
+    scores = (scores - scores.mean(axis=0))[:, pieces.rows]
+    taken, fold_keys = taken[pieces.rows], fold_keys.select(pieces.rows)
     weights = pieces.outcomes.with_mean_weight_one().weights
     outcomes = replace(pieces.outcomes, weights=weights / np.mean(weights**2))  # uneven ones prove less
     sample = Sample(model.features, model.scaling.apply(matrix[pieces.rows]), outcomes)
-    folds, count = Folds.deal(outcomes, seed, ties), len(names)
+    folds, count = Folds.deal(outcomes, seed, fold_keys), len(names)
 
     progress(task := "Fitting the actions' effects")
     with threadpool_limits(1):
         form, stack = _levels(scores, outcomes, taken, count)
         wanted = list(contrasts(own(stack.scores(scores, form), taken), outcomes, taken))
-        members = _members(model.method, sample, wanted, count, folds, seed, lambda: progress(task))
+        members = [] if model.method is Method.BOOSTING else [learn_lines(sample, wanted, count, folds)]
+        has_few_contrasts = len(wanted) <= _MOST_CONTRASTS_FOR_TREES
+        if model.method is Method.BOOSTING or (model.method is Method.AUTO and has_few_contrasts):
+            members.append(learn_trees(sample, wanted, count, folds, seed, lambda: progress(task)))
         fuller = replace(form, members=[member.held_out for member in members])
-        if (better := fit_stack(scores, outcomes, taken, count, fuller)).loss < stack.loss - _LEAST_GAIN[
-            form.differs
-        ]:
+        better = fit_stack(scores, outcomes, taken, count, fuller)
+        if better.loss < stack.loss - _LEAST_GAIN[form.differs]:
             form, stack = fuller, better
         held_out = stack.scores(scores, form)
-        for taught, held in folds:
+        for train, held in folds:
             part = fit_stack(
-                scores[:, taught], outcomes.select(taught), taken[taught], count, form.select(taught)
+                scores[:, train], outcomes.select(train), taken[train], count, form.select(train)
             )
             held_out[:, :, held] = part.scores(scores[:, held], form.select(held))
 
     judged = folds.judged
     chances = np.stack([bayes(each[:, judged])[0] for each in held_out], axis=1)
-    log = outcomes.select(judged), taken[judged], ties.select(judged).groups
+    log = outcomes.select(judged), taken[judged], fold_keys.select(judged).groups
     return Effects(
         tuple(_effect(name, action, stack, members) for action, name in enumerate(names)),
         held_out[..., pieces.firsts],
         form.differs,
-        [judge_targeting(each, label, *log) for label, each in enumerate(chances)],
+        [_judge_targeting(each, label, *log) for label, each in enumerate(chances)],
     )
-
-
-def _members(
-    method: Method,
-    sample: Sample,
-    wanted: Sequence[Contrast],
-    count: int,
-    folds: Folds,
-    seed: int,
-    progress: Callable[[], None],
-) -> list[Member]:
-    members = [] if method is Method.BOOSTING else [learn_lines(sample, wanted, count, folds)]
-    if method is Method.BOOSTING or (method is Method.AUTO and len(wanted) <= _MOST_CONTRASTS_FOR_TREES):
-        members.append(learn_trees(sample, wanted, count, folds, seed, progress))
-    return members
 
 
 def _levels(scores: Floats, outcomes: Outcomes, actions: Indices, count: int) -> tuple[Form, Stack]:
@@ -117,11 +109,27 @@ def _levels(scores: Floats, outcomes: Outcomes, actions: Indices, count: int) ->
     return form, stack
 
 
-def _effect(name: str, action: int, stack: Stack, members: Sequence[Member]) -> Effect:
-    factors = zip(
-        members, stack.factors.tolist(), strict=False
-    )  # there are none if the members gain too little
+def _effect(name: str, action: int, stack: Stack, members: Sequence[ContrastFit]) -> Effect:
+    # There are no factors if the members gain too little.
+    factors = zip(members, stack.factors.tolist(), strict=False)
     parts = [member.estimator(action, factor) for member, factor in factors if factor]
     intercepts = stack.biases[action] + sum(part.intercepts for part in parts)
     terms = tuple(term for part in parts for term in part.terms)
     return Effect(name, float(stack.scales[action]), Estimator(intercepts, terms))
+
+
+def _judge_targeting(
+    chances: Floats, label: int, outcomes: Outcomes, taken: Indices, groups: Indices | None
+) -> Targeting:
+    """The estimate is doubly robust, from the class's held-out (action, row) chances."""
+    weights = outcomes.weights / outcomes.weights.sum()
+    shares, values = np.bincount(taken, weights), chances.copy()
+    surprises = (outcomes.labels == label) - pick(chances, taken)
+    values[taken, np.arange(len(taken))] += surprises / shares[taken]
+    best = int((values @ weights).argmax())
+    gains = pick(values, chances.argmax(axis=0)) - values[best]
+    gain = float(gains @ weights)
+    misses = weights * (gains - gain)
+    by_group = misses if groups is None else np.bincount(groups, misses)
+    reach = _STANDARD_ERRORS * float(np.linalg.norm(by_group))
+    return Targeting(best, float(values[best] @ weights), gain, (gain - reach, gain + reach))
