@@ -14,10 +14,9 @@ from bayescost_cli.core.listener import Listener
 from bayescost_cli.inputs.bad_rows import BadRows
 from bayescost_cli.inputs.output_columns import earlier_decisions
 from bayescost_cli.inputs.rows import Rows
-from bayescost_cli.inputs.stream import Progress
+from bayescost_cli.inputs.scan import Scan
 from bayescost_cli.inputs.truth import Truth, TruthReader
 from bayescost_cli.inputs.vocabulary import MISSING
-from bayescost_cli.inputs.watches import Sightings
 from bayescost_cli.models.fitting.folds import FoldKeys
 from bayescost_cli.models.model import Predictor
 from bayescost_cli.report.document import Section
@@ -85,32 +84,18 @@ def read_examples(
     by_action = job.actions_change_outcome
     header = Header(table.layouts[0].columns)
     reader, bad_rows = TruthReader(header, truth), BadRows(job.on_bad, table, side.rejects)
-    wanted = None if side.rejects else {*needed, *fold_keys.columns, *reader.positions}
-    progress, facts = Progress(listener, "Reading"), []
-    sightings = Sightings()
-    for block in table.blocks(needed=wanted, again=side.held_out is not None):
-        rows = Rows(block(), header.columns)
+    needed, facts = {*needed, *fold_keys.columns, *reader.positions}, []
+    for rows in Scan(table, listener, "Reading", needed, side.held_out is not None, bad_rows):
         with np.errstate(all="ignore"):  # a bad row is NaN until it has been screened out
             known = reader.read(rows)
             read(rows)
             fold_keys.read(rows)
-        bad_rows.record(bad_rows.screen(rows))
-        sightings.add(rows.size, rows.sightings)
-        given = (
-            known.labels,
-            known.weights,
-            known.recorded.get("decided"),
-            known.propensities,
-            rows.good,
-            rows.bad,
-        )
+        decided = known.recorded.get("decided")
+        given = known.labels, known.weights, decided, known.propensities, rows.good, rows.bad
         defaults = MISSING, 1.0, MISSING, 1.0, True, False
         facts.append(
             [np.full(rows.size, d) if g is None else g for g, d in zip(given, defaults, strict=True)]
         )
-        progress.advance(rows.size, rows.batch.share_read)
-    bad_rows.finish(listener.warn)
-    sightings.advise(listener.warn)
     place = Place(table.layouts[0].file)
     if not facts:
         raise BayescostError("there are no rows to learn from", place)

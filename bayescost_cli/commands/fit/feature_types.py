@@ -16,7 +16,7 @@ from bayescost_cli.core.texts import fold
 from bayescost_cli.inputs.features import read_answers, read_bounds, read_clocks
 from bayescost_cli.inputs.options import OnBad
 from bayescost_cli.inputs.rows import Rows
-from bayescost_cli.inputs.stream import Progress
+from bayescost_cli.inputs.scan import Scan
 from bayescost_cli.models.features import Cells
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Batch
@@ -183,13 +183,10 @@ def profile_columns(
     `check_width` hears how many columns are sure to be numeric features, so that it can refuse early.
     """
     profiles = {column: ColumnProfile(table.layouts[0].columns[column]) for column in columns}
-    progress = Progress(listener, "Looking at the columns")
-    for block in table.blocks(needed=columns, again=True) if columns else ():
-        batch = block()
+    for rows in Scan(table, listener, "Looking at the columns", columns, again=True) if columns else ():
         for column, profile in profiles.items():
-            profile.add(batch, column)
+            profile.add(rows.batch, column)
         check_width(sum(profile.is_a_quantity for profile in profiles.values()))
-        progress.advance(batch.size, batch.share_read)
     for profile in profiles.values():
         if on_bad is OnBad.STOP and (stray := profile.first_stray):
             raise stray

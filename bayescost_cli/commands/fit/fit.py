@@ -15,10 +15,10 @@ from bayescost_cli.commands.fit.training_table import TrainingReader
 from bayescost_cli.commands.fit.treatment import check_design, settle_treatments
 from bayescost_cli.core.errors import UsageError, choices, quoted
 from bayescost_cli.core.listener import Listener
-from bayescost_cli.inputs.open_vocabulary import OpenVocabulary
 from bayescost_cli.inputs.output_columns import kept_columns
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.inputs.truth import Truth, TruthReader
+from bayescost_cli.inputs.vocabulary import OpenVocabulary
 from bayescost_cli.tables.header import Header
 from bayescost_cli.tables.io.table import Table, TableSource
 
@@ -80,11 +80,9 @@ def fit(job: FitJob, source: TableSource, side: SideOutputs, listener: Listener)
         features, matrix = read.features, read.matrix
         if not examples.is_training.all():
             matrix = matrix[examples.is_training]
-        groups = fold_keys.groups
+        groups, unused = fold_keys.groups, binding.unused.codes(examples.is_training)
         if groups is None:
-            groups = find_groups(
-                features, matrix, outcomes.labels, binding.unused.codes(examples.is_training), warn
-            )
+            groups = find_groups(features, matrix, outcomes.labels, unused, warn)
         warn_of_leaks(features, matrix, outcomes.labels, groups, warn)
         names: tuple[str, ...] = ()
         if job.treatment is not None:

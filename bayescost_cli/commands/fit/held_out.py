@@ -12,7 +12,7 @@ from bayescost_cli.core.errors import BayescostError
 from bayescost_cli.core.listener import Listener
 from bayescost_cli.inputs.options import OnBad
 from bayescost_cli.inputs.output_columns import POSTERIOR_OF, output_shape
-from bayescost_cli.inputs.stream import Progress
+from bayescost_cli.inputs.scan import Scan
 from bayescost_cli.models.fitting.folds import TOO_FEW, can_cross_validate
 from bayescost_cli.models.fitting.sample import Outcomes
 from bayescost_cli.rule.posteriors import bayes
@@ -61,12 +61,10 @@ class HeldOutWriter:
             scores[..., others] = score(others)
         by_action = [bayes(each)[0] for each in scores.reshape(-1, *scores.shape[-2:])]
         posteriors = np.stack(by_action, axis=1).reshape(-1, len(examples.labels))
-        progress, start = Progress(listener, "Writing held-out posteriors"), 0
-        for block in self._table.blocks():
-            batch = block()
-            rows, start = slice(start, start + batch.size), start + batch.size
-            added = [arrow.from_numpy(values, has_scores[rows]) for values in posteriors[:, rows]]
-            written = None if self._keeps_bad_rows else ~examples.is_bad[rows]
-            self._writer.write(self._writer.encode(batch, added, written))
-            progress.advance(batch.size, batch.share_read)
+        start = 0
+        for rows in Scan(self._table, listener, "Writing held-out posteriors"):
+            part, start = slice(start, start + rows.size), start + rows.size
+            added = [arrow.from_numpy(values, has_scores[part]) for values in posteriors[:, part]]
+            written = None if self._keeps_bad_rows else ~examples.is_bad[part]
+            self._writer.write(self._writer.encode(rows.batch, added, written))
         self._writer.finish()

@@ -36,7 +36,7 @@ def validate_calibration(scores: Sequence[Floats], outcomes: Outcomes, floor: fl
 
 
 def choose_floor(scores: Floats, outcomes: Outcomes) -> float:
-    """The floor is low enough to change nothing, unless a few confident mistakes would drag the scale down."""
+    """The floor changes nothing, unless a few confident mistakes would drag the scale down for all."""
     outcomes = outcomes.with_mean_weight_one()
     logs = floored(scores, _LOWEST_FLOOR)
     least = float(logs[logs > _LOWEST_FLOOR].min())
