@@ -8,7 +8,7 @@ from bayescost_cli.core.errors import BayescostError, GatesFired, Place, UsageEr
 from bayescost_cli.core.listener import appearance
 from bayescost_cli.report.formats import ReportFormat, render
 from bayescost_cli.report.options import UsersNames
-from bayescost_cli.report.summary import Report
+from bayescost_cli.report.topic import Report
 from bayescost_cli.tables.io.sink import STDOUT, Outputs, Sink
 
 

@@ -1,9 +1,12 @@
 """Weighted sums over a block's rows, for each group at once."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices, Mask
 from bayescost_cli.report.intervals import MOMENTS
+from bayescost_cli.report.tally import Tally
 
 
 class Adder:
@@ -74,3 +77,16 @@ def _bincount(index: Indices, size: int, values: Floats | None) -> Floats:
     if values is None or values.ndim == 1:
         return np.bincount(index, values, size).astype(np.float64, copy=False)
     return np.array([np.bincount(index, line, size) for line in values], np.float64)
+
+
+MOST_CELLS_BY_GROUP = 400
+MOST_CELLS_LISTED = 1000
+MOST_DENSE_CELLS = 40_000  # for a sum that is seldom 0 in any cell
+
+
+def count_cells(tally: Tally, name: str, cells: int, add: Adder, count: Callable[[Adder], Floats]) -> None:
+    """For each group, or with a large matrix for the whole input only."""
+    if cells <= MOST_CELLS_BY_GROUP:
+        tally.by_group[name] = count(add)
+    else:
+        tally.overall[name] = count(add.overall())[0]

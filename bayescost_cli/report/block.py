@@ -1,16 +1,21 @@
 """A block of decided rows, with what several topics need of it worked out once."""
 
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from bayescost_cli.core.arrays import Floats, Indices, Mask, first_true, pick
-from bayescost_cli.inputs.cases import Decided
+from bayescost_cli.core.arrays import Floats, Indices, first_true, pick
+from bayescost_cli.inputs.cases import Decided, Decisions, Scenario, written
+from bayescost_cli.report.adder import Adder
 from bayescost_cli.rule.matrix import CostMatrix
 from bayescost_cli.rule.rule import decide_as_if, most_probable
 
 
-class Block(NamedTuple):
+@dataclass(frozen=True)
+class Rows:
+    decisions: Decisions  # every scenario's, and always for the whole block
+    add: Adder
     posteriors: Floats
     costs: CostMatrix
     actions: Indices
@@ -18,53 +23,94 @@ class Block(NamedTuple):
     rivals: dict[str, Indices]  # the actions of the baselines that choose by row
     expected: Floats  # (action, row), finite also where barred: a past decision may have broken the bar
     least: Floats  # (class, row) or (class, 1)
+    with_bins: bool  # only the plots and drift need them
+    with_priors: bool  # only a run with deploy priors can reweight its baselines
 
     @staticmethod
-    def of(decided: Decided, compared: Decided | None = None) -> "Block":
-        cases, costs = decided.cases, decided.cases.costs
+    def of(decisions: Decisions, with_bins: bool, with_priors: bool) -> "Rows":
+        cases, actions = written(decisions)
         likeliest = most_probable(cases.posteriors)
-        rivals = {"most_probable": decide_as_if(likeliest, costs)}
-        if compared:
+        rivals = {"most_probable": decide_as_if(likeliest, cases.costs)}
+        if compared := decisions.get(Scenario("compare")):
             rivals["current"] = compared.actions
-        return Block(
+        return Rows(
+            decisions,
+            Adder(len(cases), cases.weights, cases.groups, len(cases.group_names)),
             cases.posteriors,
-            costs,
-            decided.actions,
+            cases.costs,
+            actions,
             likeliest,
             rivals,
             cases.unbarred,
-            costs.least(len(cases)),
+            cases.costs.least(len(cases)),
+            with_bins,
+            with_priors,
         )
 
-    def decided_by(self, other: Decided) -> "Block":
+    def decided_by(self, other: Decided) -> "Rows":
         """The same rows and costs under other scores. The baselines stay those of the first."""
-        return self._replace(
-            posteriors=other.cases.posteriors, actions=other.actions, expected=other.cases.unbarred
+        return replace(
+            self, posteriors=other.cases.posteriors, actions=other.actions, expected=other.cases.unbarred
         )
 
-    def select(self, rows: Mask) -> "Block":
-        return Block(
-            self.posteriors.compress(rows, axis=1),
-            self.costs.select(rows),
-            self.actions[rows],
-            self.likeliest[rows],
-            {name: actions[rows] for name, actions in self.rivals.items()},
-            self.expected.compress(rows, axis=1),
-            np.broadcast_to(self.least, self.posteriors.shape).compress(rows, axis=1),
+    def labelled(self) -> "LabelledRows | None":
+        """The rows that have a label, or None if the run has no labels."""
+        if (labels := written(self.decisions).cases.labels) is None:
+            return None
+        if (kept := labels >= 0).all():
+            return LabelledRows(**vars(self), labels=labels)
+        fewer = replace(
+            self,
+            add=self.add.select(kept),
+            posteriors=self.posteriors.compress(kept, axis=1),
+            costs=self.costs.select(kept),
+            actions=self.actions[kept],
+            likeliest=self.likeliest[kept],
+            rivals={name: actions[kept] for name, actions in self.rivals.items()},
+            expected=self.expected.compress(kept, axis=1),
+            least=np.broadcast_to(self.least, self.posteriors.shape).compress(kept, axis=1),
         )
+        return LabelledRows(**vars(fewer), labels=labels[kept])
 
     def always(self, values: Floats) -> Floats:
         return constant_costs(self.costs, values)
 
     def mean(self, values: Floats) -> Floats:
-        """Of (class, row) values under each row's posteriors."""
+        """Averages (class, row) values under each row's posteriors."""
         result: Floats = np.einsum(
             "yr,yr->r", self.posteriors, np.broadcast_to(values, self.posteriors.shape)
         )
         return result
 
 
+@dataclass(frozen=True)
+class LabelledRows(Rows):
+    labels: Indices
+
+    @cached_property
+    def realized(self) -> Floats:
+        """What each action would have cost, as (action, row)."""
+        return self.costs.given(self.labels)
+
+    @cached_property
+    def paid(self) -> Floats:
+        return pick(self.realized, self.actions)
+
+
 def constant_costs(costs: CostMatrix, values: Floats) -> Floats:
     """(action, row) values, where a barred row takes its first open action instead."""
     allowed = costs.allowed
     return values if allowed is None else np.where(allowed, values, pick(values, first_true(allowed)))
+
+
+def regret(taken: Indices, best: Decided | None) -> Floats:
+    """How many rows were not given their `best` action, and what that loses by its expected costs."""
+    if best is None:
+        return np.full(2, np.nan)
+    differs, values, weights = (
+        np.flatnonzero(taken != best.actions),
+        best.cases.expected.values,
+        best.cases.weights,
+    )
+    losses = values[taken[differs], differs] - values[best.actions[differs], differs]
+    return np.array([len(differs), losses.sum() if weights is None else losses @ weights[differs]])

@@ -1,8 +1,12 @@
 """Sentences and tables, for any format that people read. All their text is plain, never markup."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
+
+from bayescost_cli.core.digits import DASH, column_style
+from bayescost_cli.core.errors import counted
+from bayescost_cli.report.schema import Interval
 
 
 class Paragraph(NamedTuple):
@@ -30,3 +34,53 @@ class Section(NamedTuple):
     title: str | None
     blocks: Sequence[Block]
     key: str = ""  # lets a page place its plots
+
+
+Item = TypeVar("Item")
+
+Column = tuple[str, Sequence[str]]  # a header and its cells
+
+LONGEST_UNSORTED = 20
+_SCREEN = 80
+_GAP = 2
+_NARROWEST_NAMES = 17
+
+
+def table(name_columns: dict[str, Sequence[str]], figures: dict[str, Sequence[str]]) -> TextTable:
+    """A column of dashes says nothing, so it goes."""
+    columns = [*name_columns.items(), *((h, cells) for h, cells in figures.items() if set(cells) - {DASH})]
+    rows = list(zip(*(cells for _, cells in columns), strict=True))
+    return TextTable([header for header, _ in columns], rows, len(name_columns))
+
+
+def side_by_side(corner: str, names: Sequence[str], columns: Sequence[Column]) -> Iterator[TextTable]:
+    """For any number of columns, whose headers may repeat: as many tables as it takes to fit a screen."""
+    parts, room = list[list[Column]](), 0
+    for header, cells in columns:
+        width = _GAP + max(map(len, [*header.split(), *cells, ""]))
+        if width > room:
+            parts.append([])
+            room = _SCREEN - min(max(map(len, [corner, *names])), _NARROWEST_NAMES)
+        parts[-1].append((header, cells))
+        room -= width
+    for part in parts:
+        headers, figures = zip(*part, strict=True)
+        yield TextTable([corner, *headers], list(zip(names, *figures, strict=True)))
+
+
+def intervals(bounds: Sequence[Interval | None], means: Sequence[float | None] = ()) -> list[str]:
+    style = column_style([*means, *(end for interval in bounds for end in interval or ())])
+    return [f"{style(interval[0])} to {style(interval[1])}" if interval else DASH for interval in bounds]
+
+
+def rest(count: int, noun: str, plural: str | None = None) -> Iterator[Block]:
+    if count > 0:
+        yield Paragraph(f"Not shown: {counted(count, noun, plural)}. JSON and CSV reports list them.", "note")
+
+
+def largest(items: Sequence[Item], sizes: Sequence[float], most: int) -> list[Item]:
+    """A short list stays in its own order; a long one has the largest first."""
+    order = list(range(len(items)))
+    if len(items) > min(most, LONGEST_UNSORTED):
+        order.sort(key=lambda index: -sizes[index])
+    return [items[index] for index in order[:most]]

@@ -15,9 +15,9 @@ from bayescost_cli.core.texts import Names, on_or_off, text_key
 from bayescost_cli.costs.formula.evaluate import evaluate
 from bayescost_cli.costs.formula.parser import NO_NAMES, FormulaParser
 from bayescost_cli.costs.formula.tree import ByText, Column, Node, Number, Read
+from bayescost_cli.report.contents import Summary
 from bayescost_cli.report.options import UsersNames
-from bayescost_cli.report.paths import Path, spell
-from bayescost_cli.report.schema import Summary
+from bayescost_cli.report.schema import Path, spell
 from bayescost_cli.tables.cells.times import read_time
 
 

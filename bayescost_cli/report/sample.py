@@ -10,10 +10,10 @@ import numpy as np
 from bayescost_cli.core.arrays import Floats, Mask
 from bayescost_cli.core.digits import figure
 from bayescost_cli.core.errors import listed, quoted
-from bayescost_cli.report.cells import MOST_CELLS_BY_GROUP, MOST_DENSE_CELLS
+from bayescost_cli.report.adder import MOST_CELLS_BY_GROUP, MOST_DENSE_CELLS
 from bayescost_cli.report.intervals import Z, skewed_interval
 from bayescost_cli.report.schema import Amount, Interval, Setting
-from bayescost_cli.report.tally import Sums
+from bayescost_cli.report.tally import Sums, Tally
 
 FEWEST_CASES = 30
 NOT_COUNTED = "it was not counted in one of the merged reports, as by an older version"
@@ -41,6 +41,9 @@ _OWN = Decider("decisions", "labelled_by_action", "")
 class Context:
     """What holds for the whole input, and so for each of its groups."""
 
+    setting: Setting
+    tally: Tally
+    whole: Sums
     classes: Sequence[str]
     actions: Sequence[str]
     deploy: Floats | None
@@ -64,6 +67,7 @@ class Sample:
         self.groups = groups
         self.sums = sums
         self.context = context
+        self.setting = context.setting
         self.undefined: dict[str, str] = {}
         self.rows = int(sums["decisions"].sum())
         self.has_labels = "realized" in sums
@@ -157,8 +161,8 @@ def as_interval(bounds: tuple[float, float], may_be_negative: bool) -> Interval 
     return (low if may_be_negative else max(low, 0.0)), high
 
 
-def context_of(whole: Sums, setting: Setting) -> Context:
-    priors = setting["priors"]
+def context_of(tally: Tally, setting: Setting) -> Context:
+    whole, priors = tally.whole(), setting["priors"]
     deploy = np.array([priors["deploy"][name] for name in setting["classes"]]) if priors else None
     were_taken = "decided" in setting["columns"]
     unlabelled = _unlabelled_actions(whole["decisions"], whole.get("labelled_by_action"), were_taken)
@@ -171,6 +175,9 @@ def context_of(whole: Sums, setting: Setting) -> Context:
     is_biased = unlabelled.any() or others or whole.get("hidden_rows") or whole.get("experiment_rows")
     should_match = "realized" in whole and priors and not priors["estimated"] and not is_biased
     return Context(
+        setting,
+        tally,
+        whole,
         setting["classes"],
         setting["actions"],
         deploy,

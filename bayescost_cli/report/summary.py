@@ -1,131 +1,80 @@
-"""A report: the tally, and the one summary of it that every format renders."""
+"""From a tally to every topic's figures, and from those to its words."""
 
 import re
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from itertools import groupby
+from typing import cast
 
 import numpy as np
 
-from bayescost_cli.report.sample import NOT_COUNTED, Sample, context_of
-from bayescost_cli.report.schema import FORMAT, Cell, Figures, Setting, Summary, WholeRealized
-from bayescost_cli.report.tally import Sums, Tally
-from bayescost_cli.report.topics import exploring, limits, sweep, versus
-from bayescost_cli.report.topics.calibration.verdict import judge
-from bayescost_cli.report.topics.constraints import figures as constraints
-from bayescost_cli.report.topics.costs.figures import CostFigures
-from bayescost_cli.report.topics.counterfactual import figures as counterfactual
-from bayescost_cli.report.topics.drift import figures as drift
-from bayescost_cli.report.topics.outcomes import figures as outcomes
-from bayescost_cli.report.topics.outcomes.counting import MOST_EXPECTED_CELLS
-from bayescost_cli.report.topics.outcomes.rates import rates
+from bayescost_cli.core.errors import Warn
+from bayescost_cli.report.contents import PLACES, TOPICS
+from bayescost_cli.report.document import Paragraph, Section
+from bayescost_cli.report.sample import Context, Sample, context_of
+from bayescost_cli.report.schema import FORMAT, Figures, Setting, Summary
+from bayescost_cli.report.tally import MOST_GROUPS, Tally
+from bayescost_cli.report.topic import Passage, Report, Room
 
-
-class Report(NamedTuple):
-    summary: Summary
-    tally: Tally
+_CLOSING_KEYS = ("groups", "undefined", "warnings", "columns", "worst_cell", "merged", "run")
+_SHOWN_WITHOUT_ROWS = ("answer", "sources")
 
 
 @np.errstate(all="ignore")
-def summarize(tally: Tally, setting: Setting) -> Report:
-    whole = tally.whole()
-    sample = Sample(whole, context_of(whole, setting))
-    figures = _figures(sample, whole, setting)
-    summary: Summary = {
-        "format": FORMAT,
-        "rows": figures["rows"],
-        "bad_rows": int(whole["bad_rows"]),
-        "undecided_rows": int(whole["undecided_rows"]),
-        "empty_rows": _empty_rows(sample),
-        "classes": setting["classes"],
-        "actions": setting["actions"],
-        "currency": setting["currency"],
-        "decisions": figures["decisions"],
-        "shares": figures["shares"],
-        "expected": {**figures["expected"], "cells": _expected_cells(sample, setting)},
-        "realized": _whole_realized(figures, sample, setting),
-        "baselines": figures["baselines"],
-        "calibration": figures["calibration"],
-        "counterfactual": figures["counterfactual"],
-        "versus": figures["versus"],
-        "contest": versus.contest(sample, figures["versus"]),
-        "priors": setting["priors"],
-        "limits": setting["limits"],
-        "limits_cost": limits.cost(whole) if setting["limits"] and not setting["constraints"] else None,
-        "constraints": constraints.figures(tally, sample, setting),
-        "constraints_cost": constraints.total_cost(whole, setting),
-        "explore": exploring.figures(whole, setting),
-        "sweep": sweep.figures(sample, setting),
-        "drift": drift.figures(tally, sample, setting),
-        "reference": setting["reference"],
-        "labels": setting["labels"],
-        "default_labels": setting.get("default_labels"),
-        "groups": _groups(tally, sample, setting) if "by" in setting["columns"] else None,
-        "undefined": figures["undefined"],
-        "warnings": setting["warnings"],
-        "columns": setting["columns"],
-        "worst_cell": setting["worst_cell"],
-        "merged": setting["merged"],
-        "run": setting["run"],
-    }
-    return Report(summary, tally)
+def summarize(tally: Tally, setting: Setting, warn: Warn) -> Report:
+    """The report's warnings are the setting's own list, so `warn` is to add to that."""
+    for message in (message for topic in TOPICS for message in topic.table_warnings(tally, setting)):
+        warn(message)
+    tally.drop(*(name for name, table in tally.tables.items() if len(table.groups) > MOST_GROUPS))
+    context = context_of(tally, setting)
+    whole = Sample(context.whole, context)
+    report = Report(_summary(whole), whole)
+    for message in (message for topic in TOPICS for message in topic.warnings(report)):
+        warn(message)
+    return report
 
 
-def _figures(sample: Sample, whole: Sums, setting: Setting) -> Figures:
-    """Those that each group has too."""
-    costs = CostFigures(sample)
-    if no_scores := sample.context.no_scores:
-        sample.null(no_scores, "expected", "calibration")
-    if sample.no_labels and not sample.has_labels:
-        sample.null(sample.no_labels, "realized", "calibration")
-    return {
-        "rows": sample.rows,
-        "decisions": sample.by_action("decisions"),
-        "shares": outcomes.shares(sample),
-        "expected": costs.expected(),
-        "realized": costs.realized(rates(sample)) if sample.has_labels else None,
-        "baselines": costs.baselines(),
-        "calibration": judge(sample) if sample.has_labels and not no_scores else None,
-        "counterfactual": counterfactual.figures(sample),
-        "versus": versus.figures(sample),
-        "constraints": constraints.measured(sample, whole, setting),
-        "undefined": sample.undefined,
-    }
+def _summary(whole: Sample) -> Summary:
+    each = [topic.figures(whole) for topic in TOPICS]
+    figures = _joined(each, whole)
+    summary: dict[str, object] = {"format": FORMAT}
+    for topic, keys in zip(TOPICS, each, strict=True):
+        summary |= {**keys, **topic.whole_figures(whole, figures)}
+    summary |= {"groups": _groups(whole.context), "undefined": whole.undefined}
+    for key in _CLOSING_KEYS:
+        summary[key] = summary.pop(key)
+    return cast(Summary, summary)
 
 
-def _groups(tally: Tally, whole: Sample, setting: Setting) -> dict[str, Figures]:
-    rows = tally.by_group["decisions"].sum(axis=1)
-    names = sorted((name for name, at in tally.grouped.groups.items() if rows[at]), key=_natural_order)
-    samples = (Sample(tally.grouped.group(name), whole.context, len(names)) for name in names)
-    return {name: _figures(sample, whole.sums, setting) for name, sample in zip(names, samples, strict=True)}
+def _joined(each: Iterable[Mapping[str, object]], sample: Sample) -> Figures:
+    figures = {key: value for keys in each for key, value in keys.items()}
+    return cast(Figures, figures | {"undefined": sample.undefined})
 
 
-def _empty_rows(sample: Sample) -> int | None:
-    if "empty_rows" not in sample.sums:
-        sample.null(NOT_COUNTED, "empty_rows")
+def _groups(context: Context) -> dict[str, Figures] | None:
+    if "by" not in context.setting["columns"]:
         return None
-    return int(sample.sums["empty_rows"])
-
-
-def _expected_cells(sample: Sample, setting: Setting) -> list[Cell] | None:
-    if sample.context.no_scores:
-        return None
-    if "cells_expected_cost" not in sample.sums:
-        sample.null(f"the matrix has more than {MOST_EXPECTED_CELLS:,} cells", "expected.cells")
-        return None
-    return outcomes.cells(sample.sums["cells_expected_weight"], sample.sums["cells_expected_cost"], setting)
-
-
-def _whole_realized(figures: Figures, sample: Sample, setting: Setting) -> WholeRealized | None:
-    if figures["realized"] is None:
-        return None
-    return {
-        **figures["realized"],
-        "resampled": sample.context.is_resampled,
-        "confusion": outcomes.confusion(sample.sums, setting),
-        "cells": outcomes.cells(sample.sums["cells_rows"], sample.sums["cells_cost"], setting),
-    }
+    grouped = context.tally.grouped
+    rows = grouped.sums["decisions"].sum(axis=1)
+    names = sorted((name for name, at in grouped.groups.items() if rows[at]), key=_natural_order)
+    samples = ((name, Sample(grouped.group(name), context, len(names))) for name in names)
+    return {name: _joined((topic.figures(sample) for topic in TOPICS), sample) for name, sample in samples}
 
 
 def _natural_order(name: str) -> list[tuple[int, str]]:
     """`week 2` comes before `week 10`."""
     parts = re.split(r"0*([0-9]+)", name.lower())
     return [(len(part) * (index % 2), part) for index, part in enumerate(parts)] + [(-1, name)]
+
+
+def sections_of(report: Report, room: Room) -> list[Section]:
+    passages = [passage for topic in TOPICS for passage in topic.words(report, room)]
+    if room.is_stored:
+        warnings = [Paragraph(f"Warning: {text}.", "warning") for text in report.summary["warnings"]]
+        passages.append(Passage("answer/warnings", warnings))
+    passages.sort(key=lambda passage: PLACES.index(passage.place))
+    sections = []
+    for key, (first, *others) in groupby(passages, lambda passage: passage.place.partition("/")[0]):
+        if report.summary["rows"] or key in _SHOWN_WITHOUT_ROWS:
+            blocks = [block for passage in (first, *others) for block in passage.blocks]
+            sections.append(Section(first.title, blocks, key))
+    return [section for section in sections if section.blocks]

@@ -30,29 +30,22 @@ class Over(Enum):
     RARE_ROWS = auto()  # those of a kind that every run that can have any has always counted
 
 
-class _Merging(NamedTuple):
+class Merging(NamedTuple):
+    """A value that each block repeats, such as a group's bound, takes `blocks=np.fmax`."""
+
     over: Over
-    blocks: Combine
-    runs: Combine
+    blocks: Combine = np.add
+    runs: Combine = np.add
 
 
-_DECLARED: dict[str, _Merging] = {}
+def sums_over(
+    over: Over, *names: str, blocks: Combine = np.add, runs: Combine = np.add
+) -> dict[str, Merging]:
+    return dict.fromkeys(names, Merging(over, blocks, runs))
 
 
-def declare(over: Over, *names: str, blocks: Combine = np.add, runs: Combine = np.add) -> None:
-    """Says how these sums, or keyed tables, merge. A name also stands for every `name/anything`.
-
-    A value that each block repeats, such as a group's bound, takes `blocks=np.fmax`.
-    """
-    _DECLARED.update(dict.fromkeys(names, _Merging(over, blocks, runs)))
-
-
-def _merging(name: str) -> _Merging:
-    return _DECLARED[name.partition("/")[0]]
-
-
-def _is_declared(name: str) -> bool:
-    return name.partition("/")[0] in _DECLARED
+def _family(name: str) -> str:
+    return name.partition("/")[0]
 
 
 @dataclass
@@ -100,29 +93,35 @@ class Keyed:
 class _Meeting(NamedTuple):
     """Two tallies that are being added, each with the kinds of rows of which it has none."""
 
+    rules: Mapping[str, Merging]
     ours_lacks: Collection[Over]
     theirs_lacks: Collection[Over]
     are_runs: bool
 
     def known(self, ours: Mapping[str, object], theirs: Mapping[str, object]) -> list[str]:
         return [
-            *(name for name in ours if name in theirs or _merging(name).over in self.theirs_lacks),
-            *(name for name in theirs if name not in ours and _merging(name).over in self.ours_lacks),
+            *(name for name in ours if name in theirs or self.rules[_family(name)].over in self.theirs_lacks),
+            *(
+                name
+                for name in theirs
+                if name not in ours and self.rules[_family(name)].over in self.ours_lacks
+            ),
         ]
 
     def combine(self, name: str, ours: Floats, theirs: Floats) -> Floats:
-        merging = _merging(name)
+        merging = self.rules[_family(name)]
         return (merging.runs if self.are_runs else merging.blocks)(ours, theirs)
 
 
 @dataclass
 class Tally:
-    """The topics declare the sums, and say what each holds."""
+    """Each topic says what its own sums hold."""
 
     grouped: Keyed = field(default_factory=Keyed)  # by --by; without it, the one group is named ""
     overall: Sums = field(default_factory=dict)
     # By a topic's own groups. One that grows past MOST_GROUPS is unknown.
     tables: dict[str, Keyed] = field(default_factory=dict)
+    rules: Mapping[str, Merging] = field(default_factory=dict)  # only a tally that is added to needs them
 
     @property
     def by_group(self) -> Sums:
@@ -130,7 +129,7 @@ class Tally:
 
     def add(self, other: "Tally", are_runs: bool = False) -> None:
         """The other is a further block of this run, or another run. Sums of unlike shapes are unknown."""
-        meeting = _Meeting(self._lacks(), other._lacks(), are_runs)
+        meeting = _Meeting(self.rules, self._lacks(), other._lacks(), are_runs)
         self.grouped.add(other.grouped, meeting)
         check_group_count(len(self.grouped.groups))
         ours, theirs, self.overall = self.overall, other.overall, {}
@@ -144,7 +143,9 @@ class Tally:
         }
         for name in self.tables.keys() & other.tables.keys():
             table = self.tables[name]
-            table.add(other.tables[name], meeting if table.sums else _Meeting(set(Over), (), are_runs))
+            table.add(
+                other.tables[name], meeting if table.sums else _Meeting(self.rules, set(Over), (), are_runs)
+            )
             if len(table.groups) > MOST_GROUPS:
                 del self.tables[name]
 
@@ -165,7 +166,7 @@ class Tally:
 
     def ungrouped(self) -> "Tally":
         sums = {name: sums.sum(axis=0, keepdims=True) for name, sums in self.by_group.items()}
-        return Tally(Keyed.of([""], sums), self.overall, self.tables)
+        return Tally(Keyed.of([""], sums), self.overall, self.tables, self.rules)
 
     def to_json(self, axes: Sequence[Sequence[str]]) -> dict[str, Any]:
         """`axes` are the classes and actions, which give the sums their meaning."""
@@ -178,16 +179,20 @@ class Tally:
         }
 
     @staticmethod
-    def from_json(stored: Mapping[str, Any], axes: Sequence[Sequence[str]]) -> "Tally":
+    def from_json(
+        stored: Mapping[str, Any], axes: Sequence[Sequence[str]], rules: Mapping[str, Merging]
+    ) -> "Tally":
         """Raises ValueError, or another of Python's own errors, if it is not what `to_json` gave."""
         tables = {name: Keyed.from_json(table) for name, table in stored.get("tables", {}).items()}
-        tally = Tally(Keyed.from_json(stored), _unpack_all(stored["overall"]), tables)
+        tally = Tally(Keyed.from_json(stored), _unpack_all(stored["overall"]), tables, rules)
         if tally._checksum(axes) != stored["checksum"]:
             raise ValueError("the checksum differs")
         # There is no telling how a later version's sums merge.
-        tally.drop(*(name for name in (*tally.by_group, *tally.overall, *tables) if not _is_declared(name)))
+        tally.drop(
+            *(name for name in (*tally.by_group, *tally.overall, *tables) if _family(name) not in rules)
+        )
         for table in tables.values():
-            table.sums = {name: sums for name, sums in table.sums.items() if _is_declared(name)}
+            table.sums = {name: sums for name, sums in table.sums.items() if _family(name) in rules}
         return tally
 
     def _checksum(self, axes: Sequence[Sequence[str]]) -> str:

@@ -11,6 +11,7 @@ from scipy.stats import chi2_contingency
 
 from bayescost_cli import api
 from bayescost_cli.core.errors import BayescostError
+from bayescost_cli.report.contents import SUMS
 from bayescost_cli.report.tally import Tally
 from bayescost_cli.report.topics.drift.histograms import Histograms, as_table
 
@@ -103,7 +104,7 @@ def test_with_more_classes_it_is_the_likeliest_ones_posterior():
 
 def test_an_older_report_of_more_classes_has_only_decisions_to_compare():
     old, axes = api.report(three_classes(1, 0), THREE), [list("abc")] * 2
-    tally = Tally.from_json(old["tally"], axes)
+    tally = Tally.from_json(old["tally"], axes, SUMS)
     tally.drop("bins_weight", "weight_squares")
     found = api.report(three_classes(1, 1), THREE, reference=old | {"tally": tally.to_json(axes)})
     assert (found["drift"]["scores"], found["drift"]["decisions"] < 0.05) == (None, True)

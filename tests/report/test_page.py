@@ -16,8 +16,8 @@ from bayescost_cli.report.formats.page.canvas import shortened
 from bayescost_cli.report.formats.page.costs import baseline_bars, cell_costs
 from bayescost_cli.report.merging.stored import load_report
 from bayescost_cli.report.summary import summarize
-from bayescost_cli.report.topics.calibration.reliability import pool
-from bayescost_cli.report.topics.thresholds import EDGES, threshold_curves
+from bayescost_cli.report.topics.bins import EDGES, pool
+from bayescost_cli.report.topics.thresholds import threshold_curves
 
 from support import SICK_COSTS
 
@@ -67,7 +67,7 @@ PATIENTS = Patients()
 def report_of(work, table=PATIENTS.table, costs=SICK_COSTS, flags=""):
     work.run(f"report {work.job(table, costs)} -o report.json {flags}")
     stored = load_report(str(work.folder / "report.json"))
-    return summarize(stored.tally, stored.setting)
+    return summarize(stored.tally, stored.setting, warn=print)
 
 
 def page_of(*arguments, **keywords):

@@ -5,17 +5,16 @@ import json
 import numpy as np
 import pytest
 
-import bayescost_cli.report.counting  # noqa: F401
 from bayescost_cli.report import tally as module
-from bayescost_cli.report.tally import Keyed, Over, Tally, declare
+from bayescost_cli.report.contents import SUMS
+from bayescost_cli.report.tally import Keyed, Over, Tally, sums_over
 
-
-@pytest.fixture(autouse=True)
-def declarations(monkeypatch):
-    monkeypatch.setattr(module, "_DECLARED", dict(module._DECLARED))
-    declare(Over.ALL_ROWS, "of_all", "budget", "use")
-    declare(Over.ALL_ROWS, "bound", blocks=np.fmax)
-    declare(Over.LABELLED_ROWS, "of_labelled")
+RULES = {
+    **SUMS,
+    **sums_over(Over.ALL_ROWS, "of_all", "budget", "use"),
+    **sums_over(Over.ALL_ROWS, "bound", blocks=np.fmax),
+    **sums_over(Over.LABELLED_ROWS, "of_labelled"),
+}
 
 
 def tally(rows=1, labelled=0, tables=None, **sums):
@@ -29,7 +28,7 @@ def budget(**groups):
 
 
 def added(*tallies, are_runs=True):
-    total = Tally()
+    total = Tally(rules=RULES)
     for each in tallies:
         total.add(each, are_runs)
     return total
@@ -55,7 +54,7 @@ def test_sums_of_unlike_shapes_are_unknown():
 @pytest.mark.parametrize(("are_runs", "bound"), [(False, -5), (True, -10)])
 def test_a_keyed_table_merges_by_name_as_declared(are_runs, bound):
     total = added(budget(north=(1, -5), south=(2, 7)), budget(east=(4, -1), north=(3, -5)), are_runs=are_runs)
-    table = Tally.from_json(json.loads(json.dumps(total.to_json([]))), []).tables["budget/mail"]
+    table = Tally.from_json(json.loads(json.dumps(total.to_json([]))), [], RULES).tables["budget/mail"]
     assert {name: table.group(name) for name in table.groups} == {
         "north": {"use": 4, "bound": bound},
         "south": {"use": 2, "bound": 7},
@@ -72,8 +71,8 @@ def test_the_checksum_covers_keyed_tables():
     stored = budget(north=(1, 5)).to_json([])
     stored["tables"]["budget/mail"]["groups"] = ["south"]
     with pytest.raises(ValueError, match="checksum"):
-        Tally.from_json(stored, [])
+        Tally.from_json(stored, [], RULES)
 
 
 def test_a_later_versions_sum_is_passed_over():
-    assert Tally.from_json(tally(of_all=1, unheard_of=2).to_json([]), []).overall == {"of_all": 1}
+    assert Tally.from_json(tally(of_all=1, unheard_of=2).to_json([]), [], RULES).overall == {"of_all": 1}

@@ -11,13 +11,15 @@ from bayescost_cli.core import flags
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.digits import figure
 from bayescost_cli.costs.compiled import CompiledCosts
-from bayescost_cli.report import schema
+from bayescost_cli.report.schema import Setting
 from bayescost_cli.report.tally import Sums
+from bayescost_cli.report.topics.priors import Priors
+from bayescost_cli.report.topics.sources import LabelCounts, WorstCell
 
 
 def describe(
     binding: Binding, passes: Passes, sums: Sums, inputs: Sequence[str], warnings: list[str]
-) -> schema.Setting:
+) -> Setting:
     job, truth, compiled = binding.job, binding.truth, binding.costs.compiled
     policy, is_kept = passes.scenarios.written, job.options.truth.decided is None
     described = policy.describe()
@@ -25,7 +27,7 @@ def describe(
         name: ledger.facts(is_kept, policy.prices(name)) for name, ledger in passes.ledgers.items()
     }
     columns = binding.column_names()
-    labels: schema.LabelCounts | None = None
+    labels: LabelCounts | None = None
     if truth.file:
         matched, unmatched = truth.file.counts()
         labels = {"matched": matched, "unmatched": unmatched}
@@ -62,7 +64,7 @@ def describe(
     }
 
 
-def _worst_cell(compiled: CompiledCosts, totals: Floats, rows: float) -> schema.WorstCell:
+def _worst_cell(compiled: CompiledCosts, totals: Floats, rows: float) -> WorstCell:
     means = compiled.fixed.copy()
     for cell, total in zip(compiled.row_cells, totals, strict=True):
         means[cell] = total / rows if rows else np.inf
@@ -76,7 +78,7 @@ def _worst_cell(compiled: CompiledCosts, totals: Floats, rows: float) -> schema.
     }
 
 
-def _priors(binding: Binding) -> schema.Priors | None:
+def _priors(binding: Binding) -> Priors | None:
     scorer = binding.scorers.get(None)
     if scorer is None or (priors := scorer.priors).deploy is None:
         return None

@@ -13,10 +13,8 @@ from bayescost_cli.commands.decide.passes import Passes, RunOutputs
 from bayescost_cli.core.listener import Listener
 from bayescost_cli.inputs.output_columns import kept_columns
 from bayescost_cli.inputs.truth import Truth
-from bayescost_cli.report.schema import Summary
-from bayescost_cli.report.summary import Report, summarize
-from bayescost_cli.report.tally import MOST_GROUPS
-from bayescost_cli.report.topics.constraints import figures as constraints
+from bayescost_cli.report.summary import summarize
+from bayescost_cli.report.topic import Report
 from bayescost_cli.tables.io.table import Table, TableSource
 
 
@@ -35,26 +33,8 @@ def run(job: LoadedJob, source: TableSource, wanted: RunOutputs, listener: Liste
             labelled, rows = sums["labelled_by_class"].tolist(), int(sums["decisions"].sum())
             binding.truth.warn_of_gaps(listener.warn, labelled, rows)
         setting = describe(binding, passes, sums, source.names, listener.warnings)
-    tables = {f"constraint/{name}": ledger.table() for name, ledger in passes.ledgers.items()}
-    for message in constraints.warnings(tables, setting["constraints"]):
-        listener.warn(message)
-    tally.tables |= {name: table for name, table in tables.items() if len(table.groups) <= MOST_GROUPS}
-    report = summarize(tally, setting)
-    for message in _doubts(report.summary):
-        listener.warn(message)  # the summary holds the listener's own list
-    return report
-
-
-def _doubts(summary: Summary) -> Iterator[str]:
-    """Of the topics that few runs have, whose words are loaded only then."""
-    if summary["counterfactual"]:
-        from bayescost_cli.report.topics.counterfactual.words import warnings
-
-        yield from warnings(summary)
-    if summary["drift"] or summary["reference"]:
-        from bayescost_cli.report.topics.drift import figures as words
-
-        yield from words.warnings(summary)
+    tally.tables |= {f"constraint/{name}": ledger.table() for name, ledger in passes.ledgers.items()}
+    return summarize(tally, setting, listener.warn)
 
 
 @contextmanager

@@ -15,8 +15,7 @@ from bayescost_cli.core.errors import BayescostError, counted
 from bayescost_cli.core.texts import JOINT
 from bayescost_cli.costs.constraints import Constraint
 from bayescost_cli.costs.file import CostFile
-from bayescost_cli.report.document import Block, Paragraph, Section
-from bayescost_cli.report.layout import table
+from bayescost_cli.report.document import Block, Paragraph, Section, table
 
 _MOST_GROUPS = 12
 _NOTABLY_UNUSED = 0.02  # of a bound

@@ -5,7 +5,8 @@ from enum import StrEnum
 from pathlib import PurePath
 
 from bayescost_cli.core.errors import UsageError
-from bayescost_cli.report.summary import Report
+from bayescost_cli.report.summary import sections_of
+from bayescost_cli.report.topic import Report, Room
 from bayescost_cli.tables.io.formats import split_suffixes
 
 TITLE = "Risk report"
@@ -51,7 +52,6 @@ def render(report: Report, format: ReportFormat, width: int = 80, colour: bool =
     """Each renderer is imported on use, as start-up time counts in a pipe."""
     if format is ReportFormat.JSON:
         return to_json(report)
-    from bayescost_cli.report.sections import sections_of
 
     match format:
         case ReportFormat.CSV:
@@ -61,12 +61,12 @@ def render(report: Report, format: ReportFormat, width: int = 80, colour: bool =
         case ReportFormat.TABLE:
             from bayescost_cli.report.formats.terminal import render_terminal
 
-            return render_terminal(sections_of(report.summary, _ROWS_ON_A_TERMINAL), width, colour)
+            return render_terminal(sections_of(report, Room(_ROWS_ON_A_TERMINAL)), width, colour)
         case ReportFormat.MD:
             from bayescost_cli.report.formats.markdown import render_markdown
 
-            return render_markdown(TITLE, sections_of(report.summary, _ROWS_ON_A_PAGE, is_stored=True))
+            return render_markdown(TITLE, sections_of(report, Room(_ROWS_ON_A_PAGE, is_stored=True)))
         case ReportFormat.HTML:
             from bayescost_cli.report.formats.page import render_page
 
-            return render_page(TITLE, sections_of(report.summary, _ROWS_ON_A_PAGE, is_stored=True), report)
+            return render_page(TITLE, sections_of(report, Room(_ROWS_ON_A_PAGE, is_stored=True)), report)

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from bayescost_cli.core.digits import figure
-from bayescost_cli.report.summary import Report
-from bayescost_cli.report.topics.calibration.reliability import pool
+from bayescost_cli.report.topic import Report
+from bayescost_cli.report.topics.bins import pool
 from bayescost_cli.report.topics.thresholds import threshold_curves
 
 _COLUMNS = ("group", "figure", "truth", "action", "value")

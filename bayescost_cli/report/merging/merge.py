@@ -4,20 +4,19 @@ from collections.abc import Iterable
 from typing import Any
 
 from bayescost_cli.core.errors import BayescostError, Place, Warn, listed
+from bayescost_cli.report.contents import SUMS
 from bayescost_cli.report.merging.overlap import Overlaps
-from bayescost_cli.report.merging.parts import Part, all_agree
 from bayescost_cli.report.merging.settings import merged_setting
 from bayescost_cli.report.merging.stored import StoredReport
-from bayescost_cli.report.summary import Report, summarize
+from bayescost_cli.report.summary import summarize
 from bayescost_cli.report.tally import Tally
-from bayescost_cli.report.topics.constraints import figures as constraints
-from bayescost_cli.report.topics.drift import figures as drift
+from bayescost_cli.report.topic import Part, Report, all_agree
 
 
 def merge_reports(reports: Iterable[StoredReport], warn: Warn) -> Report:
     """Only one tally is held at a time."""
     parts: list[Part] = []
-    total, overlaps, warnings = Tally(), Overlaps(), list[str]()
+    total, overlaps, warnings = Tally(rules=SUMS), Overlaps(), list[str]()
     for report in reports:
         sums = report.tally.whole()
         parts.append(Part(report.name, report.setting, float(sums["decisions"].sum()), float(sums["weight"])))
@@ -30,18 +29,16 @@ def merge_reports(reports: Iterable[StoredReport], warn: Warn) -> Report:
             total = total.ungrouped()
         total.add(report.tally if is_grouped else report.tally.ungrouped(), are_runs=True)
     setting = merged_setting(parts, overlaps.fingerprints, total)
-    for overrun in constraints.warnings(total.tables, setting["constraints"]):
-        warnings.append(overrun)
-        warn(overrun)
     setting["warnings"] += warnings
     if "compare" not in setting["columns"]:
         total.drop("expected_current", "realized_current", "saving_current", "class_saving/current")
         total.drop("current_decisions", "labelled_by_current", "stakes/current")
-    result = summarize(total, setting)
-    for warning in drift.warnings(result.summary):
-        result.summary["warnings"].append(warning)
+
+    def record(warning: str) -> None:
+        setting["warnings"].append(warning)
         warn(warning)
-    return result
+
+    return summarize(total, setting, record)
 
 
 def _require_addable(first: Part, other: Part) -> None:

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from bayescost_cli.core.errors import listed, quoted
-from bayescost_cli.report.merging.parts import Part, all_agree
-from bayescost_cli.report.schema import Run
+from bayescost_cli.report.topic import Part, all_agree
+from bayescost_cli.report.topics.sources import Run
 
 # These say where things went or came from, not what was decided.
 _INCIDENTAL_FLAGS = (

@@ -1,16 +1,14 @@
 """What a merged report says that is no sum over rows."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
+from typing import cast
 
-from bayescost_cli.core.digits import figure
-from bayescost_cli.report.merging.parts import Part, all_agree
+from bayescost_cli.report.contents import TOPICS
 from bayescost_cli.report.merging.runs import common_run, differences
-from bayescost_cli.report.schema import LabelCounts, Setting, WorstCell
+from bayescost_cli.report.schema import Setting
 from bayescost_cli.report.tally import Tally
-from bayescost_cli.report.topics import exploring, limits, priors, sweep
-from bayescost_cli.report.topics.constraints import standing as constraints
-from bayescost_cli.report.topics.drift import figures as drift
+from bayescost_cli.report.topic import Merge, Part, all_agree
 
 
 def merged_setting(parts: Sequence[Part], fingerprints: list[str], tally: Tally) -> Setting:
@@ -31,42 +29,11 @@ def merged_setting(parts: Sequence[Part], fingerprints: list[str], tally: Tally)
     merged: Setting = {
         **settings[0],
         "columns": dict(columns),
-        "worst_cell": _worst_cell(parts),
-        "priors": priors.merged(parts, notes),
-        "limits": limits.merged(settings, notes),
-        "constraints": constraints.merged(settings, notes),
-        "constraints_cost": constraints.merged_gap(settings),
-        "explore": exploring.merged(settings),
-        "sweep": sweep.merged(settings, notes),
-        "reference": drift.merged(tally, settings, notes),
-        "labels": _labels(settings),
-        "default_labels": sorted({name for each in settings for name in each["default_labels"] or ()})
-        or None,
         "warnings": [f"{part.name}: {text}" for part in parts for text in part.setting["warnings"]],
         "run": common_run([setting["run"] for setting in settings]),
     }
+    for topic in TOPICS:
+        merged |= cast(Setting, topic.merge(Merge(parts, tally, notes)))
     notes = [*(note for before in earlier for note in before["notes"]), *notes]
     merged["merged"] = {"reports": names, "fingerprints": fingerprints, "notes": list(dict.fromkeys(notes))}
     return merged
-
-
-def _worst_cell(parts: Sequence[Part]) -> WorstCell:
-    """A formula's cost is its mean over the runs that name the same cell."""
-    filled = [part for part in parts if part.rows] or parts
-    worst = max((part.setting["worst_cell"] for part in filled), key=lambda cell: cell["cost"] or 0)
-    alike = [part for part in filled if {**part.setting["worst_cell"], "cost": worst["cost"]} == worst]
-    if not worst["formula"] or worst["cost"] is None:
-        return worst
-    total = sum((part.setting["worst_cell"]["cost"] or 0) * part.rows for part in alike)
-    return {**worst, "cost": figure(total / sum(part.rows for part in alike))}
-
-
-def _labels(settings: Sequence[Setting]) -> LabelCounts | None:
-    """Runs that joined one file leave unmatched only what none of them matched."""
-    matched = Counter[tuple[str, int]]()
-    for setting in settings:
-        if labels := setting["labels"]:
-            name = str((setting["run"]["flags"] or {}).get("labels"))
-            matched[name, labels["matched"] + labels["unmatched"]] += labels["matched"]
-    found = sum(min(count, size) for (_, size), count in matched.items())
-    return {"matched": found, "unmatched": sum(size for _, size in matched) - found} if matched else None

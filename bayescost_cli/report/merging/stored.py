@@ -8,12 +8,13 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints, is
 
 import numpy as np
 
-import bayescost_cli.report.counting  # noqa: F401  # a tally is read by the topics' declarations
 from bayescost_cli.core.errors import BayescostError, Place
 from bayescost_cli.core.flags.forms import join_list
 from bayescost_cli.core.texts import Names
-from bayescost_cli.report.schema import FORMAT, Setting, SweepStep
+from bayescost_cli.report.contents import SUMS, Setting
+from bayescost_cli.report.schema import FORMAT
 from bayescost_cli.report.tally import VERSION, Tally
+from bayescost_cli.report.topics.sweep import SweepStep
 from bayescost_cli.tables.io.source import read_whole
 
 
@@ -47,7 +48,7 @@ def parse_report(data: bytes, name: str) -> StoredReport:
 
 def _checked(stored: dict[str, Any], name: str) -> StoredReport:
     setting: Setting = _conform(stored, Setting)
-    tally = Tally.from_json(stored["tally"], [setting["classes"], setting["actions"]])
+    tally = Tally.from_json(stored["tally"], [setting["classes"], setting["actions"]], SUMS)
     _catch_up(setting, tally, stored["sweep"])
     classes, priors, steps = set(setting["classes"]), setting["priors"], setting["sweep"]
     if steps and len(steps) != len(tally.overall["regrets"]):

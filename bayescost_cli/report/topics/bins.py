@@ -1,11 +1,14 @@
 """Sums by bins of the posterior, for the plots and for drift."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices
-from bayescost_cli.report.adder import Adder
-from bayescost_cli.report.block import Block
-from bayescost_cli.report.tally import Over, Sums, Tally, declare
+from bayescost_cli.report.block import LabelledRows, Rows
+from bayescost_cli.report.intervals import wilson_interval
+from bayescost_cli.report.tally import Over, Sums, Tally, sums_over
+from bayescost_cli.report.topic import Topic
 from bayescost_cli.rule.posteriors import log
 
 BIN_WIDTH = 0.125
@@ -15,16 +18,20 @@ BINS = 192
 EDGES = np.r_[0, 1 / (1 + np.exp(-BIN_WIDTH * (np.arange(1, BINS) - BINS // 2))), 1]
 """Bin i holds the posteriors from edge i to edge i + 1."""
 
-declare(Over.ALL_ROWS, "bins_expected", "bins_weight")
-declare(Over.LABELLED_ROWS, "bins_labelled_rows", "bins_labelled_weight")
-declare(Over.LABELLED_ROWS, "bins_claimed", "bins_came_true", "bins_realized")
+SUMS = {
+    **sums_over(Over.ALL_ROWS, "bins_expected", "bins_weight"),
+    **sums_over(Over.LABELLED_ROWS, "bins_labelled_rows", "bins_labelled_weight"),
+    **sums_over(Over.LABELLED_ROWS, "bins_claimed", "bins_came_true", "bins_realized"),
+}
 
 
-def count_expected(tally: Tally, block: Block, add: Adder) -> None:
-    bins, add = _bins(block), add.overall()
+def count_expected(tally: Tally, rows: Rows) -> None:
+    if not rows.with_bins:
+        return
+    bins, add = _bins(rows), rows.add.overall()
     tally.overall["bins_weight"] = add.by(bins, BINS)[0]
-    if len(block.posteriors) == 2:
-        tally.overall["bins_expected"] = add.by(bins, BINS, block.always(block.expected))[0]
+    if len(rows.posteriors) == 2:
+        tally.overall["bins_expected"] = add.by(bins, BINS, rows.always(rows.expected))[0]
 
 
 def effective_rows(whole: Sums) -> float:
@@ -34,26 +41,75 @@ def effective_rows(whole: Sums) -> float:
     return float(whole["weight"] ** 2 / whole["weight_squares"])
 
 
-def count_realized(tally: Tally, block: Block, labels: Indices, add: Adder) -> None:
-    bins, is_binary, add = _bins(block), len(block.posteriors) == 2, add.overall()
-    came_true = (labels == (1 if is_binary else block.likeliest)).astype(np.float64)
+def count_realized(tally: Tally, rows: LabelledRows) -> None:
+    if not rows.with_bins:
+        return
+    bins, is_binary, add = _bins(rows), len(rows.posteriors) == 2, rows.add.overall()
+    came_true = (rows.labels == (1 if is_binary else rows.likeliest)).astype(np.float64)
     sums = {
         "bins_labelled_rows": add.unweighted().by(bins, BINS)[0],
         "bins_labelled_weight": add.by(bins, BINS)[0],
-        "bins_claimed": add.by(bins, BINS, _claim(block))[0],
+        "bins_claimed": add.by(bins, BINS, _claim(rows))[0],
         "bins_came_true": add.by(bins, BINS, came_true)[0],
     }
     if is_binary:
-        sums["bins_realized"] = add.by(bins, BINS, block.always(block.costs.given(labels)))[0]
+        sums["bins_realized"] = add.by(bins, BINS, rows.always(rows.realized))[0]
     tally.overall |= sums
 
 
-def _claim(block: Block) -> Floats:
+def _claim(rows: Rows) -> Floats:
     """The posterior that the plots follow: the second class's, or with more classes the largest."""
-    claim: Floats = block.posteriors[1] if len(block.posteriors) == 2 else block.posteriors.max(axis=0)
+    claim: Floats = rows.posteriors[1] if len(rows.posteriors) == 2 else rows.posteriors.max(axis=0)
     return claim
 
 
-def _bins(block: Block) -> Indices:
-    claim = np.minimum(_claim(block), 1)
+def _bins(rows: Rows) -> Indices:
+    claim = np.minimum(_claim(rows), 1)
     return np.clip(log(claim / (1 - claim)) / BIN_WIDTH + BINS // 2, 0, BINS - 1).astype(np.intp)
+
+
+_MOST_POOLS = 12
+_FEWEST_ROWS = 20
+
+
+@dataclass(frozen=True)
+class Pools:
+    """Runs of neighbouring bins. `low` and `high` are the 95% interval of `observed`."""
+
+    rows: Floats
+    claimed: Floats
+    observed: Floats
+    low: Floats
+    high: Floats
+
+
+def pool(sums: Sums) -> Pools | None:
+    if "bins_labelled_weight" not in sums:
+        return None
+    bins = np.array(
+        [sums[f"bins_{key}"] for key in ("labelled_rows", "labelled_weight", "claimed", "came_true")]
+    )
+    bins = bins[:, bins[1] > 0]
+    if not bins.size or not np.isfinite(bins).all():
+        return None
+    rows, weight, claimed, came_true = np.add.reduceat(bins, _pool_starts(bins[0], bins[2] / bins[1]), axis=1)
+    # Uneven weights make a sample worth fewer rows. Only the whole input's unevenness is on record.
+    total, squares, _ = sums["labelled_weight_powers"]
+    worth = np.fmin(total**2 / squares / rows.sum(), 1)
+    observed = np.minimum(came_true / weight, 1)
+    return Pools(rows, np.minimum(claimed / weight, 1), observed, *wilson_interval(observed, rows * worth))
+
+
+def _pool_starts(rows: Floats, claims: Floats) -> list[int]:
+    """Equal rows would put a rare class's cases all in one pool, so half the say goes to the variance."""
+    variances = rows * np.abs(claims * (1 - claims))
+    sizes = (rows / rows.sum() + variances / (variances.sum() or 1)) / 2
+    starts = [0]
+    for start in range(1, len(rows)):
+        is_full = sizes[starts[-1] : start].sum() >= 1 / _MOST_POOLS
+        if is_full and min(rows[starts[-1] : start].sum(), rows[start:].sum()) >= _FEWEST_ROWS:
+            starts.append(start)
+    return starts
+
+
+TOPIC = Topic(sums=SUMS, count=count_expected, count_labelled=count_realized)

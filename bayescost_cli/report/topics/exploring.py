@@ -1,32 +1,54 @@
 """What giving some rows a random action costs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from typing import TypedDict
 
 from bayescost_cli.core.digits import figure, money, number
 from bayescost_cli.core.errors import counted
-from bayescost_cli.inputs.cases import Decisions, Scenario
+from bayescost_cli.inputs.cases import Scenario
+from bayescost_cli.report.block import Rows, regret
 from bayescost_cli.report.document import Block, Paragraph
-from bayescost_cli.report.merging.parts import all_agree
-from bayescost_cli.report.regret import regret
-from bayescost_cli.report.schema import Explored, Exploring, Setting, Summary
-from bayescost_cli.report.tally import Over, Sums, Tally, declare
+from bayescost_cli.report.sample import Sample
+from bayescost_cli.report.schema import Figures, Summary
+from bayescost_cli.report.tally import Over, Tally, sums_over
+from bayescost_cli.report.topic import Merge, Passage, Topic, common
 
-declare(Over.RARE_ROWS, "explored")  # the rows that got another action than the rule's, and what that cost
-
-
-def count(tally: Tally, decisions: Decisions) -> None:
-    if explored := decisions.get(Scenario("explored")):
-        tally.overall["explored"] = regret(explored.actions, decisions[Scenario()])
+SUMS = sums_over(
+    Over.RARE_ROWS, "explored"
+)  # the rows that got another action than the rule's, and what that cost
 
 
-def figures(whole: Sums, setting: Setting) -> Explored | None:
-    if setting["explore"] is None:
-        return None
-    changed, loss = whole["explored"]
-    return {**setting["explore"], "changed": int(changed), "total": figure(loss)}
+class Exploring(TypedDict):
+    share: float | None
+    seed: int | None
 
 
-def words(summary: Summary) -> Iterator[Block]:
+class Explored(Exploring):
+    changed: int
+    total: float | None
+
+
+class SettingKeys(TypedDict):
+    explore: Exploring | None
+
+
+class Keys(TypedDict):
+    explore: Explored | None
+
+
+def _count(tally: Tally, rows: Rows) -> None:
+    if explored := rows.decisions.get(Scenario("explored")):
+        tally.overall["explored"] = regret(explored.actions, rows.decisions[Scenario()])
+
+
+def _figures(whole: Sample, _: Figures) -> Keys:
+    if (exploring := whole.setting["explore"]) is None:
+        return {"explore": None}
+    changed, loss = whole.sums["explored"]
+    return {"explore": {**exploring, "changed": int(changed), "total": figure(loss)}}
+
+
+def _words(summary: Summary) -> Iterator[Block]:
     if explored := summary["explore"]:
         share = "Some" if explored["share"] is None else f"About {number(100 * explored['share'])}%"
         seed = "" if explored["seed"] is None else f" (seed {explored['seed']})"
@@ -37,11 +59,22 @@ def words(summary: Summary) -> Iterator[Block]:
         )
 
 
-def merged(settings: Sequence[Setting]) -> Exploring | None:
-    each = [setting["explore"] or {"share": 0.0, "seed": None} for setting in settings]
-    if not any(setting["explore"] for setting in settings):
-        return None
+def _merge(merge: Merge) -> SettingKeys:
+    if not any(setting["explore"] for setting in merge.settings):
+        return {"explore": None}
+    each = [setting["explore"] or {"share": 0.0, "seed": None} for setting in merge.settings]
     return {
-        "share": each[0]["share"] if all_agree(run["share"] for run in each) else None,
-        "seed": each[0]["seed"] if all_agree(run["seed"] for run in each) else None,
+        "explore": {
+            "share": common(run["share"] for run in each),
+            "seed": common(run["seed"] for run in each),
+        }
     }
+
+
+TOPIC = Topic(
+    sums=SUMS,
+    count=_count,
+    whole_figures=_figures,
+    words=lambda report, _: [Passage("exploring", _words(report.summary), "Exploring")],
+    merge=_merge,
+)

@@ -4,19 +4,20 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from bayescost_cli.core.digits import DASH, column, column_style, percent
 from bayescost_cli.core.errors import counted
-from bayescost_cli.report.document import Block, Paragraph
-from bayescost_cli.report.layout import Column, largest, rest, side_by_side, table
+from bayescost_cli.core.texts import JOINT
+from bayescost_cli.report.document import Block, Column, Paragraph, largest, rest, side_by_side, table
 from bayescost_cli.report.schema import Amount, Figures, Summary
+from bayescost_cli.report.topic import Passage, Report, Room, Topic
 from bayescost_cli.report.topics import versus
-from bayescost_cli.report.topics.outcomes.rate_words import named_rates
 from bayescost_cli.report.topics.periods import Timeline, bounds_by_group, timeline_of
+from bayescost_cli.report.topics.rates import named_rates
 
 _MOST_ACTIONS = 6
 
 Columns = dict[str, Sequence[str]]
 
 
-def words(summary: Summary, by: str, most_rows: int) -> Iterator[Block]:
+def _tables(summary: Summary, by: str, most_rows: int) -> Iterator[Block]:
     if not (groups := summary["groups"]):
         return
     names, timeline = _listed_groups(summary, most_rows), timeline_of(summary)
@@ -112,3 +113,11 @@ def _rates(summary: Summary, first: Columns, groups: Sequence[Figures]) -> Itera
     if any(set(cells) - {DASH} for cells in columns.values()):
         yield Paragraph(f"Each group's rates, with {named[0].truth} as the positive class:")
         yield table(first, columns)
+
+
+def _words(report: Report, room: Room) -> Iterator[Passage]:
+    by = JOINT.join(report.summary["columns"].get("by", ()))
+    yield Passage("groups", _tables(report.summary, by, room.most_rows), f"By {by}")
+
+
+TOPIC = Topic(words=_words)

@@ -1,21 +1,43 @@
 """The limits on the actions' counts: their use, their prices and what they cost."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from typing import TypedDict
 
 from bayescost_cli.core.digits import figure, money
 from bayescost_cli.core.errors import counted
-from bayescost_cli.inputs.cases import Decisions, Scenario, unexplored
+from bayescost_cli.inputs.cases import Scenario, unexplored
+from bayescost_cli.report.block import Rows, regret
 from bayescost_cli.report.document import Block, Paragraph
-from bayescost_cli.report.regret import regret
-from bayescost_cli.report.schema import Limit, LimitsCost, Setting, Summary
-from bayescost_cli.report.tally import Over, Sums, Tally, declare
+from bayescost_cli.report.sample import Sample
+from bayescost_cli.report.schema import ActionName, Figures, Summary
+from bayescost_cli.report.tally import Over, Sums, Tally, sums_over
+from bayescost_cli.report.topic import Merge, Passage, Topic
 
-declare(Over.RARE_ROWS, "limits")  # the rows that limits or constraints moved, and what that cost
+SUMS = sums_over(Over.RARE_ROWS, "limits")  # the rows that limits or constraints moved, and what that cost
 
 
-def count(tally: Tally, decisions: Decisions) -> None:
-    if unconstrained := decisions.get(Scenario("unconstrained")):
-        tally.overall["limits"] = regret(unexplored(decisions).actions, unconstrained)
+class Limit(TypedDict):
+    limit: int
+    used: int
+    price: float | None
+
+
+class LimitsCost(TypedDict):
+    changed: int
+    total: float | None
+
+
+class SettingKeys(TypedDict):
+    limits: dict[ActionName, Limit] | None
+
+
+class Keys(SettingKeys):
+    limits_cost: LimitsCost | None
+
+
+def _count(tally: Tally, rows: Rows) -> None:
+    if unconstrained := rows.decisions.get(Scenario("unconstrained")):
+        tally.overall["limits"] = regret(unexplored(rows.decisions).actions, unconstrained)
 
 
 def cost(whole: Sums) -> LimitsCost:
@@ -23,7 +45,13 @@ def cost(whole: Sums) -> LimitsCost:
     return {"changed": int(changed), "total": figure(loss)}
 
 
-def words(summary: Summary) -> Iterator[Block]:
+def _figures(whole: Sample, _: Figures) -> Keys:
+    limits = whole.setting["limits"]
+    is_alone = limits and not whole.setting["constraints"]
+    return {"limits": limits, "limits_cost": cost(whole.sums) if is_alone else None}
+
+
+def _words(summary: Summary) -> Iterator[Block]:
     limits, loss, currency = summary["limits"], summary["limits_cost"], summary["currency"]
     for action, limit in (limits or {}).items():
         use = f"{action}: {limit['used']:,} of {limit['limit']:,} used"
@@ -44,12 +72,14 @@ def words(summary: Summary) -> Iterator[Block]:
         yield Paragraph("Slots are shared out and priced without the weights, which the totals use.", "note")
 
 
-def merged(settings: Sequence[Setting], notes: list[str]) -> dict[str, Limit] | None:
-    if len(settings) == 1:
-        return settings[0]["limits"]
-    each = [setting["limits"] or {} for setting in settings]
+def _merge(merge: Merge) -> SettingKeys:
+    if len(merge.parts) == 1:
+        return {"limits": merge.settings[0]["limits"]}
+    each = [setting["limits"] or {} for setting in merge.settings]
     if any(each):
-        notes.append("Each run met its limits alone: those that all had are added up, and have no price")
+        merge.notes.append(
+            "Each run met its limits alone: those that all had are added up, and have no price"
+        )
     limits: dict[str, Limit] = {
         action: {
             "limit": sum(limits[action]["limit"] for limits in each),
@@ -59,4 +89,13 @@ def merged(settings: Sequence[Setting], notes: list[str]) -> dict[str, Limit] | 
         for action in each[0]
         if all(action in limits for limits in each)
     }
-    return limits or None
+    return {"limits": limits or None}
+
+
+TOPIC = Topic(
+    sums=SUMS,
+    count=_count,
+    whole_figures=_figures,
+    words=lambda report, _: [Passage("limits", _words(report.summary), "Limits")],
+    merge=_merge,
+)

@@ -1,6 +1,7 @@
 """The classes' shares in training and in use."""
 
 from collections.abc import Iterator, Sequence
+from typing import TypedDict
 
 import numpy as np
 
@@ -8,13 +9,23 @@ from bayescost_cli.core.digits import (
     figure,
     percent,
 )
-from bayescost_cli.report.document import Block, Paragraph
-from bayescost_cli.report.layout import largest, rest, table
-from bayescost_cli.report.merging.parts import Part, all_agree
-from bayescost_cli.report.schema import Priors, Summary
+from bayescost_cli.report.document import Block, Paragraph, largest, rest, table
+from bayescost_cli.report.schema import ClassName, Summary
+from bayescost_cli.report.topic import Part, Passage, Topic, all_agree, common
 
 
-def words(summary: Summary, most_rows: int) -> Iterator[Block]:
+class Priors(TypedDict):
+    train: dict[ClassName, float] | None
+    deploy: dict[ClassName, float]
+    estimated: bool
+    converged: bool | None
+
+
+class Keys(TypedDict):
+    priors: Priors | None
+
+
+def _words(summary: Summary, most_rows: int) -> Iterator[Block]:
     if priors := summary["priors"]:
         deploy, train = priors["deploy"], priors["train"] or {}
         classes = largest(list(deploy), list(deploy.values()), most_rows)
@@ -28,7 +39,7 @@ def words(summary: Summary, most_rows: int) -> Iterator[Block]:
             yield Paragraph("The estimate did not converge.", "warning")
 
 
-def merged(parts: Sequence[Part], notes: list[str]) -> Priors | None:
+def _merged(parts: Sequence[Part], notes: list[str]) -> Priors | None:
     priors = [priors for part in parts if (priors := part.setting["priors"])]
     if len(priors) < len(parts):
         return None
@@ -40,8 +51,15 @@ def merged(parts: Sequence[Part], notes: list[str]) -> Priors | None:
     shares = [[each["deploy"][name] for name in classes] for each in priors]
     means = np.average(shares, axis=0, weights=weights if any(weights) else None)
     return {
-        "train": priors[0]["train"] if all_agree(each["train"] for each in priors) else None,
+        "train": common(each["train"] for each in priors),
         "deploy": {name: figure(mean) or 0.0 for name, mean in zip(classes, means, strict=True)},
         "estimated": is_estimated,
         "converged": all(each["converged"] is not False for each in priors) if is_estimated else None,
     }
+
+
+TOPIC = Topic(
+    whole_figures=lambda whole, _: Keys(priors=whole.setting["priors"]),
+    words=lambda report, room: [Passage("priors", _words(report.summary, room.most_rows), "Priors")],
+    merge=lambda merge: Keys(priors=_merged(merge.parts, merge.notes)),
+)

@@ -1,14 +1,60 @@
 """What was read, and what made the report."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any, TypedDict
 
-from bayescost_cli.core.digits import money, number
+from bayescost_cli.core.digits import figure, money, number
 from bayescost_cli.core.errors import counted, listed
 from bayescost_cli.report.document import Block, Paragraph
-from bayescost_cli.report.schema import Summary
+from bayescost_cli.report.schema import ActionName, ClassName, ParamName, Setting, Summary
+from bayescost_cli.report.topic import Merge, Part, Passage, Topic
 
 
-def words(summary: Summary, is_stored: bool) -> Iterator[Block]:
+class ModelStamp(TypedDict):
+    file: str
+    sha256: str
+
+
+class Run(TypedDict):
+    version: str | None
+    inputs: list[str]
+    flags: dict[str, Any] | None
+    costs: dict[str, Any] | None
+    params: dict[ParamName, Any] | None
+    model: ModelStamp | None
+    versus_models: list[ModelStamp] | None
+
+
+class Merged(TypedDict):
+    reports: list[str]
+    fingerprints: list[str] | None  # by which a later merge knows those reports again
+    notes: list[str]
+
+
+class WorstCell(TypedDict):
+    truth: ClassName
+    action: ActionName
+    cost: float | None  # the mean, where it is a formula over columns
+    formula: str | None
+
+
+class LabelCounts(TypedDict):
+    matched: int
+    unmatched: int
+
+
+class Keys(TypedDict):
+    labels: LabelCounts | None
+    default_labels: list[str] | None  # the classes that --label-default gave
+    warnings: list[str]
+    columns: dict[str, list[str]]  # what they were read as -> their names
+    worst_cell: WorstCell
+    merged: Merged | None
+    run: Run
+
+
+def _words(summary: Summary, is_stored: bool) -> Iterator[Block]:
     run, worst = summary["run"], summary["worst_cell"]
     read = [f"{role} {listed(names, 6)}" for role, names in summary["columns"].items()]
     yield Paragraph(f"Columns: {'; '.join(read)}.")
@@ -36,3 +82,41 @@ def words(summary: Summary, is_stored: bool) -> Iterator[Block]:
                 yield Paragraph(f"{role}: {model['file']} (SHA-256 {model['sha256'][:12]}).")
         if run["version"]:
             yield Paragraph(f"Made by bayescost {run['version']}.", "note")
+
+
+def _merge(merge: Merge) -> dict[str, object]:
+    defaults = {name for setting in merge.settings for name in setting["default_labels"] or ()}
+    return {
+        "labels": _labels(merge.settings),
+        "default_labels": sorted(defaults) or None,
+        "worst_cell": _worst_cell(merge.parts),
+    }
+
+
+def _worst_cell(parts: Sequence[Part]) -> WorstCell:
+    """A formula's cost is its mean over the runs that name the same cell."""
+    filled = [part for part in parts if part.rows] or parts
+    worst = max((part.setting["worst_cell"] for part in filled), key=lambda cell: cell["cost"] or 0)
+    alike = [part for part in filled if {**part.setting["worst_cell"], "cost": worst["cost"]} == worst]
+    if not worst["formula"] or worst["cost"] is None:
+        return worst
+    total = sum((part.setting["worst_cell"]["cost"] or 0) * part.rows for part in alike)
+    return {**worst, "cost": figure(total / sum(part.rows for part in alike))}
+
+
+def _labels(settings: Sequence[Setting]) -> LabelCounts | None:
+    """Runs that joined one file leave unmatched only what none of them matched."""
+    matched = Counter[tuple[str, int]]()
+    for setting in settings:
+        if labels := setting["labels"]:
+            name = str((setting["run"]["flags"] or {}).get("labels"))
+            matched[name, labels["matched"] + labels["unmatched"]] += labels["matched"]
+    found = sum(min(count, size) for (_, size), count in matched.items())
+    return {"matched": found, "unmatched": sum(size for _, size in matched) - found} if matched else None
+
+
+TOPIC = Topic(
+    whole_figures=lambda whole, _: {key: whole.setting.get(key) for key in Keys.__annotations__},
+    words=lambda report, room: [Passage("sources", _words(report.summary, room.is_stored), "What was read")],
+    merge=_merge,
+)

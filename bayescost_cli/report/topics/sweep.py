@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypedDict
 
 import numpy as np
 
@@ -16,24 +16,48 @@ from bayescost_cli.core.digits import column, column_style, figure, money, whole
 from bayescost_cli.core.errors import listed
 from bayescost_cli.inputs.cases import Decisions, Scenario, unexplored, written
 from bayescost_cli.report.adder import Adder
-from bayescost_cli.report.block import constant_costs
-from bayescost_cli.report.document import Block, Paragraph, Section
-from bayescost_cli.report.layout import rest, side_by_side
-from bayescost_cli.report.merging.parts import all_agree
-from bayescost_cli.report.paths import spell
-from bayescost_cli.report.regret import regret
+from bayescost_cli.report.block import constant_costs, regret
+from bayescost_cli.report.document import Block, Paragraph, Section, rest, side_by_side
 from bayescost_cli.report.sample import NOT_COUNTED, Sample, challengers_of
-from bayescost_cli.report.schema import Setting, Summary, SweepStep, SweptValue
-from bayescost_cli.report.tally import Over, Tally, declare
-from bayescost_cli.report.topics.costs.rivals import is_partly_labelled, is_priced
+from bayescost_cli.report.schema import ActionName, ChallengerName, Setting, Summary, spell
+from bayescost_cli.report.tally import Over, Tally, sums_over
+from bayescost_cli.report.topic import Passage, Report, Room, Topic, all_agree
+from bayescost_cli.report.topics.costs.words import is_partly_labelled, is_priced
 from bayescost_cli.report.topics.versus import champion_name
 
-declare(Over.ALL_ROWS, "regrets")  # the rows that a step would change, and the loss if they stay
-declare(Over.ALL_ROWS, "sweep_expected", "sweep_recosted")  # the second counts rows whose costs it changes
-declare(Over.LABELLED_ROWS, "sweep_realized", "sweep_always", "sweep_versus")
+SUMS = {
+    # The rows that a step would change, and the loss if they stay.
+    **sums_over(Over.ALL_ROWS, "regrets"),
+    # The second counts rows whose costs it changes.
+    **sums_over(Over.ALL_ROWS, "sweep_expected", "sweep_recosted"),
+    **sums_over(Over.LABELLED_ROWS, "sweep_realized", "sweep_always", "sweep_versus"),
+}
 _UNDECIDABLE = "that value leaves a cost undefined, or no way to keep the limits and constraints"
 _MOST_CONSTANTS = 3
 _MOST_STRETCHES = 6
+
+
+class SweptValue(TypedDict):
+    param: str
+    value: float
+
+
+class SweepStep(SweptValue):
+    changed: int | None
+    regret: float | None
+    expected: float | None  # this and the rest are totals, with every row decided anew
+    saving: float | None  # against today's expected total, where the param is a bound
+    realized: float | None
+    always: dict[ActionName, float | None] | None
+    versus: dict[ChallengerName, float | None] | None
+
+
+class SettingKeys(TypedDict):
+    sweep: list[SweptValue] | None
+
+
+class Keys(TypedDict):
+    sweep: list[SweepStep] | None
 
 
 def count(tally: Tally, decisions: Decisions) -> None:
@@ -310,3 +334,17 @@ def _leaders(curves: Curves) -> str | None:
 
 def _stretch(first: str, last: str) -> str:
     return f"at {first}" if first == last else f"from {first} to {last}"
+
+
+def _words(report: Report, room: Room) -> Iterator[Passage]:
+    for section in sections(report.summary, room.most_rows) if report.summary["rows"] else ():
+        yield Passage(section.key, section.blocks, section.title)
+
+
+TOPIC = Topic(
+    sums=SUMS,
+    count=lambda tally, rows: count(tally, rows.decisions),
+    whole_figures=lambda whole, _: Keys(sweep=figures(whole, whole.setting)),
+    words=_words,
+    merge=lambda merge: SettingKeys(sweep=merged(merge.settings, merge.notes)),
+)

@@ -12,7 +12,7 @@ from bayescost_cli.core.errors import BayescostError
 from bayescost_cli.costs.compiled import CompiledCosts
 from bayescost_cli.costs.file import parse_cost_file
 from bayescost_cli.report.schema import Summary
-from bayescost_cli.report.summary import Report
+from bayescost_cli.report.topic import Report
 from bayescost_cli.report.topics.bins import BINS, EDGES
 from bayescost_cli.rule.regions import Region, regions
 

@@ -6,37 +6,64 @@ A challenger's own sums are named `versus/SUM/NAME`.
 import json
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import combinations
 from statistics import NormalDist
+from typing import Literal, TypedDict
 
 import numpy as np
 
-from bayescost_cli.core.arrays import Floats, Indices, pick
 from bayescost_cli.core.digits import DASH, column, money
 from bayescost_cli.core.errors import counted, listed, quoted
-from bayescost_cli.inputs.cases import Decisions, written
-from bayescost_cli.report.adder import Adder
-from bayescost_cli.report.block import Block
-from bayescost_cli.report.document import Paragraph, TextTable
+from bayescost_cli.report.block import LabelledRows, Rows
+from bayescost_cli.report.document import Paragraph, TextTable, intervals, side_by_side, table
 from bayescost_cli.report.intervals import Z
-from bayescost_cli.report.layout import intervals, side_by_side, table
-from bayescost_cli.report.paths import spell
 from bayescost_cli.report.sample import Sample, challengers_of
-from bayescost_cli.report.schema import Calibration, Challenger, Contest, Figures, Mean, Summary
-from bayescost_cli.report.tally import Over, Tally, declare
-from bayescost_cli.report.topics.calibration import counting as calibration
-from bayescost_cli.report.topics.calibration import verdict
-from bayescost_cli.report.topics.costs import counting as costs
+from bayescost_cli.report.schema import ActionName, Amount, ChallengerName, Figures, Mean, Summary, spell
+from bayescost_cli.report.tally import Over, Tally, sums_over
+from bayescost_cli.report.topic import Passage, Topic
+from bayescost_cli.report.topics import outcomes
+from bayescost_cli.report.topics.calibration import figures as calibration
+from bayescost_cli.report.topics.calibration.figures import Calibration
+from bayescost_cli.report.topics.costs import figures as costs
 from bayescost_cli.report.topics.costs import savings
-from bayescost_cli.report.topics.costs.figures import CostFigures
-from bayescost_cli.report.topics.costs.rivals import fair_measure, is_priced
-from bayescost_cli.report.topics.outcomes import counting as outcomes
-from bayescost_cli.report.topics.outcomes.figures import shares
-from bayescost_cli.report.topics.outcomes.rates import rates
+from bayescost_cli.report.topics.costs.figures import CostFigures, Realized
+from bayescost_cli.report.topics.costs.words import fair_measure, is_priced
+from bayescost_cli.report.topics.outcomes import shares
+from bayescost_cli.report.topics.rates import rates
 
-declare(Over.ALL_ROWS, "versus")
-declare(Over.LABELLED_ROWS, "versus_labelled", "saving_versus")
+SUMS = {
+    **sums_over(Over.ALL_ROWS, "versus"),
+    **sums_over(Over.LABELLED_ROWS, "versus_labelled", "saving_versus"),
+}
 _INFEASIBLE = "no decisions by its scores keep the limits and constraints"
+
+
+class Challenger(TypedDict):
+    decisions: dict[ActionName, int]
+    shares: dict[ActionName, float | None]
+    changed: int
+    expected: Amount  # by its own scores
+    realized: Realized | None
+    calibration: Calibration | None
+    saving: Amount | None  # its realized cost less the champion's
+    deploy_saving: Mean | None
+
+
+class Contest(TypedDict):
+    verdict: Literal["champion", "challenger", "too close", "unknown"]
+    cheapest: ChallengerName | None  # if a challenger is
+    beat_champion: list[str]
+    close: list[str]  # the challengers that the cheapest side does not surely beat
+    reason: str | None
+
+
+class GroupKeys(TypedDict):
+    versus: dict[ChallengerName, Challenger | None] | None
+
+
+class Keys(TypedDict):
+    contest: Contest | None
 
 
 def champion_name(summary: Summary) -> str:
@@ -50,46 +77,41 @@ def _pair_key(first: str | None, second: str) -> str:
     return f"versus/{json.dumps([first, second])}"
 
 
-def count(tally: Tally, decisions: Decisions, ours: Block, add: Adder, with_priors: bool) -> None:
-    blocks = {}
-    for scenario, decided in decisions.items():
+def count(tally: Tally, ours: Rows) -> None:
+    labelled = {}
+    for scenario, decided in ours.decisions.items():
         if (name := scenario.challenger) is None or scenario.step is not None:
             continue
         # One that cannot keep the constraints gets stand-ins, so that sums merge. NaN marks them.
-        blocks[name], own = ours.decided_by(decided) if decided else ours, Tally()
-        costs.count_own_expected(own, blocks[name], add)
-        changed = add.unweighted().total((blocks[name].actions != ours.actions).astype(np.float64))
-        own.by_group["changed"] = changed if decided else changed * np.nan
+        theirs, own = ours.decided_by(decided) if decided else ours, Tally()
+        costs.count_own_expected(own, theirs)
+        changed = ours.add.unweighted().total((theirs.actions != ours.actions).astype(np.float64))
+        own.by_group["changed"] = changed * (1 if decided else np.nan)
         _adopt(tally, own, "versus", name)
-    if blocks and (labels := written(decisions).cases.labels) is not None:
-        if not (labelled := labels >= 0).all():
-            blocks = {name: block.select(labelled) for name, block in blocks.items()}
-            ours, add, labels = ours.select(labelled), add.select(labelled), labels[labelled]
-        _count_realized(tally, ours, blocks, labels, add, with_priors)
+        if rows := theirs.labelled():
+            labelled[name] = rows
+    if labelled and (rows := ours.labelled()):
+        _count_realized(tally, rows, labelled)
 
 
-def _count_realized(
-    tally: Tally, ours: Block, blocks: dict[str, Block], labels: Indices, add: Adder, with_priors: bool
-) -> None:
-    cells = ours.costs.given(labels)
-    paid: dict[str | None, Floats] = {None: pick(cells, ours.actions)}
-    for name, block in blocks.items():
-        own, paid[name] = Tally(), pick(cells, block.actions)
-        costs.count_own_realized(own, block, labels, add, paid[name])
-        outcomes.count_outcomes(own, block, labels, add)
-        calibration.count(own, block, labels, add)
+def _count_realized(tally: Tally, ours: LabelledRows, challengers: dict[str, LabelledRows]) -> None:
+    for name, rows in challengers.items():
+        own = Tally()
+        costs.count_own_realized(own, rows)
+        outcomes.count_outcomes(own, rows)
+        calibration.count(own, rows)
         _adopt(tally, own, "versus_labelled", name)
 
-    def count_pair(tally: Tally, first: str | None, second: str, add: Adder) -> None:
-        key, block = _pair_key(first, second), ours if first is None else blocks[first]
-        savings.count(tally, key, paid[second] - paid[first], block, labels, add, with_priors)
-        savings.count_stakes(tally, key, block, blocks[second].actions, add)
+    def count_pair(tally: Tally, key: str, first: LabelledRows, second: LabelledRows) -> None:
+        savings.count(tally, key, second.paid - first.paid, first)
+        savings.count_stakes(tally, key, first, second.actions)
 
-    for name in blocks:
-        count_pair(tally, None, name, add)
+    for name, rows in challengers.items():
+        count_pair(tally, _pair_key(None, name), ours, rows)
     among_themselves = Tally()
-    for first, second in combinations(sorted(blocks), 2):
-        count_pair(among_themselves, first, second, add.overall())
+    for first, second in combinations(sorted(challengers), 2):
+        ungrouped = replace(challengers[first], add=ours.add.overall())
+        count_pair(among_themselves, _pair_key(first, second), ungrouped, challengers[second])
     tally.overall |= among_themselves.whole()
 
 
@@ -122,7 +144,7 @@ def _challenger(ours: Sample, name: str) -> Challenger | None:
     if ours.biased:
         theirs.null(ours.biased, "realized", "calibration", "saving", "deploy_saving")
     else:
-        found["realized"], found["calibration"] = costs.realized(rates(theirs)), verdict.judge(theirs)
+        found["realized"], found["calibration"] = costs.realized(rates(theirs)), calibration.judge(theirs)
         found["saving"] = savings.saving(theirs, key := _pair_key(None, name), "saving")
         if not theirs.not_reweighted and (by_class := theirs.sums.get(f"class_saving/{key}")) is not None:
             found["deploy_saving"] = savings.deploy_saving(theirs, by_class, "deploy_saving")
@@ -361,3 +383,15 @@ def group_table(
         figures = changed_rows(summary, groups)
         yield Paragraph("The rows that each challenger would decide otherwise:")
     yield from side_by_side(by, names, [(name, column(line)) for name, line in figures.items()])
+
+
+TOPIC = Topic(
+    sums=SUMS,
+    count=count,
+    figures=lambda sample: GroupKeys(versus=figures(sample)),
+    whole_figures=lambda whole, found: Keys(contest=contest(whole, found["versus"])),
+    words=lambda report, _: [
+        Passage("answer/contest", headline(report.summary)),
+        Passage("versus", words(report.summary), "Champion and challengers"),
+    ],
+)

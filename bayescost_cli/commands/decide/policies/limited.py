@@ -12,7 +12,7 @@ from bayescost_cli.core.errors import counted, listed
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.inputs.cases import Cases
 from bayescost_cli.optimize.limits.assignment import InfeasibleLimitsError, assign
-from bayescost_cli.report.schema import Limit
+from bayescost_cli.report.topics.limits import Limit
 from bayescost_cli.rule.rule import decide
 
 

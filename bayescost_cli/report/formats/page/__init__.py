@@ -18,7 +18,7 @@ from bayescost_cli.report.formats.page.drift import drift_plots
 from bayescost_cli.report.formats.page.scores import reliability_plot, threshold_plot
 from bayescost_cli.report.formats.page.sweep import sweep_plots
 from bayescost_cli.report.formats.page.versus import versus_plot
-from bayescost_cli.report.summary import Report
+from bayescost_cli.report.topic import Report
 
 _LONGEST_NAME = 50
 _PLOT_SECTIONS = (

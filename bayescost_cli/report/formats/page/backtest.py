@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate
 
+from bayescost_cli.report.document import largest
 from bayescost_cli.report.formats.page.canvas import Plot
 from bayescost_cli.report.formats.page.charts import (
     MOST_NAMED,
@@ -12,10 +13,9 @@ from bayescost_cli.report.formats.page.charts import (
     in_currency,
     of_many,
 )
-from bayescost_cli.report.layout import largest
 from bayescost_cli.report.schema import Summary
-from bayescost_cli.report.summary import Report
-from bayescost_cli.report.topics.costs.rivals import fair_measure
+from bayescost_cli.report.topic import Report
+from bayescost_cli.report.topics.costs.words import fair_measure
 from bayescost_cli.report.topics.periods import Timeline, bounds_by_group, timeline_of
 from bayescost_cli.report.topics.versus import changed_rows, entrants, extra_costs
 

@@ -21,8 +21,8 @@ from bayescost_cli.report.formats.page.canvas import (
     shortened,
 )
 from bayescost_cli.report.formats.page.charts import Bar, Groups, bar_chart
-from bayescost_cli.report.summary import Report
-from bayescost_cli.report.topics.costs.rivals import fair_measure, is_partly_labelled, rivals
+from bayescost_cli.report.topic import Report
+from bayescost_cli.report.topics.costs.words import fair_measure, is_partly_labelled, rivals
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

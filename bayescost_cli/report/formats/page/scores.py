@@ -24,10 +24,9 @@ from bayescost_cli.report.formats.page.canvas import (
     shortened,
 )
 from bayescost_cli.report.schema import Summary
-from bayescost_cli.report.summary import Report
-from bayescost_cli.report.topics.bins import BIN_WIDTH, BINS, EDGES
-from bayescost_cli.report.topics.calibration.reliability import Pools, pool
-from bayescost_cli.report.topics.costs.rivals import is_partly_labelled
+from bayescost_cli.report.topic import Report
+from bayescost_cli.report.topics.bins import BIN_WIDTH, BINS, EDGES, Pools, pool
+from bayescost_cli.report.topics.costs.words import is_partly_labelled
 from bayescost_cli.report.topics.thresholds import Curves, threshold_curves
 
 _FURTHEST = BIN_WIDTH * BINS / 2

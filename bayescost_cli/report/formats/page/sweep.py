@@ -11,8 +11,8 @@ from bayescost_cli.report.formats.page.charts import (
     of_many,
 )
 from bayescost_cli.report.schema import Summary
-from bayescost_cli.report.summary import Report
-from bayescost_cli.report.topics.costs.rivals import is_partly_labelled
+from bayescost_cli.report.topic import Report
+from bayescost_cli.report.topics.costs.words import is_partly_labelled
 from bayescost_cli.report.topics.sweep import Curves, curves_of
 
 

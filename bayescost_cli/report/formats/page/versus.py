@@ -8,8 +8,8 @@ from bayescost_cli.core.digits import number
 from bayescost_cli.report.formats.page.canvas import BLUE, INK, PALE_BLUE, Plot, label_ticks, shortened
 from bayescost_cli.report.formats.page.charts import in_currency
 from bayescost_cli.report.schema import Mean
-from bayescost_cli.report.summary import Report
-from bayescost_cli.report.topics.costs.rivals import fair_measure
+from bayescost_cli.report.topic import Report
+from bayescost_cli.report.topics.costs.words import fair_measure
 from bayescost_cli.report.topics.versus import entrants, fair_saving
 
 if TYPE_CHECKING:

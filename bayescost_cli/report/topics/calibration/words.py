@@ -7,7 +7,8 @@ from bayescost_cli.core import flags
 from bayescost_cli.core.digits import number
 from bayescost_cli.core.errors import listed, quoted
 from bayescost_cli.report.document import Block, Command, Paragraph
-from bayescost_cli.report.schema import Calibration, Misestimate, Summary
+from bayescost_cli.report.schema import Summary
+from bayescost_cli.report.topics.calibration.figures import Calibration, Misestimate
 
 FLAGS_FOR_CALIBRATE = (
     "costs", "set", "prob", "prob-pattern", "prob-vector", "prob-classes", "scores", "normalize",

@@ -8,13 +8,15 @@ from bayescost_cli.core.arrays import Floats, Indices
 from bayescost_cli.inputs.cases import Decisions, unexplored, written
 from bayescost_cli.optimize.usage import Use, taken
 from bayescost_cli.report.adder import Adder
-from bayescost_cli.report.tally import Over, Sums, Tally, declare
+from bayescost_cli.report.tally import Over, Sums, Tally, sums_over
 from bayescost_cli.rule.matrix import CostMatrix
 
 # A constraint's sums by --by are under "use/NAME" and "use_seen/NAME". By its own groups, they are under
 # those words in the table "constraint/NAME", with each group's bound and the runs that it was in.
-declare(Over.ALL_ROWS, "constraint", "use", "use_actions", "use_unexplored", "bound", "runs")
-declare(Over.LABELLED_ROWS, "use_seen")
+SUMS = {
+    **sums_over(Over.ALL_ROWS, "constraint", "use", "use_actions", "use_unexplored", "bound", "runs"),
+    **sums_over(Over.LABELLED_ROWS, "use_seen"),
+}
 
 
 class Expected(NamedTuple):

@@ -7,10 +7,10 @@ import numpy as np
 
 from bayescost_cli.core.digits import figure
 from bayescost_cli.report.intervals import Z, wilson_interval
-from bayescost_cli.report.merging.parts import all_agree
 from bayescost_cli.report.sample import FEWEST_CASES, Sample, as_interval
 from bayescost_cli.report.schema import Setting
 from bayescost_cli.report.tally import Keyed, Sums, Tally
+from bayescost_cli.report.topic import all_agree
 from bayescost_cli.report.topics.constraints.counting import Expected, Seen
 from bayescost_cli.report.topics.constraints.schema import (
     ConstraintFacts,

@@ -9,9 +9,9 @@ from bayescost_cli.core.arrays import Floats, Mask
 from bayescost_cli.core.digits import number, percent
 from bayescost_cli.core.errors import counted, quoted
 from bayescost_cli.optimize.constraints.linear import holds
-from bayescost_cli.report.merging.parts import all_agree
 from bayescost_cli.report.schema import Setting
 from bayescost_cli.report.tally import Keyed
+from bayescost_cli.report.topic import all_agree
 from bayescost_cli.report.topics.constraints.counting import Expected, Seen
 from bayescost_cli.report.topics.constraints.schema import ConstraintFacts, ConstraintFigures, Gap
 from bayescost_cli.tables.cells.periods import split_key

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from bayescost_cli.core.digits import DASH, column, column_style, money, number, percent
 from bayescost_cli.core.errors import counted
 from bayescost_cli.core.texts import JOINT
-from bayescost_cli.report.document import Block, Paragraph
-from bayescost_cli.report.layout import rest, table
+from bayescost_cli.report.document import Block, Paragraph, rest, table
 from bayescost_cli.report.schema import Summary
 from bayescost_cli.report.topics.constraints.schema import ConstraintFigures, GroupFigures
 from bayescost_cli.report.topics.constraints.standing import shown

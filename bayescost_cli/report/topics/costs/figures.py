@@ -1,15 +1,168 @@
-"""The expected and realized costs of one set of rows, and their baselines."""
+"""The sums behind the expected and realized costs, and their baselines."""
+
+from typing import TypedDict
 
 import numpy as np
 
-from bayescost_cli.core.arrays import Floats
+from bayescost_cli.core.arrays import Floats, pick
 from bayescost_cli.core.digits import figure
 from bayescost_cli.core.errors import quoted
+from bayescost_cli.report.block import LabelledRows, Rows
 from bayescost_cli.report.intervals import normal_interval
 from bayescost_cli.report.sample import Sample, as_interval
-from bayescost_cli.report.schema import Amount, Baseline, Baselines, Rates, Realized
+from bayescost_cli.report.schema import ActionName, Amount, ClassName, Figures, Mean
+from bayescost_cli.report.tally import Over, Tally, sums_over
 from bayescost_cli.report.topics.costs import savings
+from bayescost_cli.report.topics.outcomes import Cell, cells, confusion, expected_cells
+from bayescost_cli.report.topics.rates import Rates, rates
 from bayescost_cli.rule.rule import TIE_TOLERANCE
+
+_BASELINES = ("most_probable", "current", "constant", "perfect")
+
+SUMS = {
+    **sums_over(
+        Over.ALL_ROWS, "decisions", "weight", "expected", "expected_variance", "gains", "weight_squares"
+    ),
+    **sums_over(Over.ALL_ROWS, *(f"expected_{name}" for name in _BASELINES)),
+    **sums_over(Over.LABELLED_ROWS, "labelled_by_action", "labelled_by_class", "labelled_weight_powers"),
+    **sums_over(Over.LABELLED_ROWS, "class_weight", "class_cost", "realized"),
+    **sums_over(
+        Over.LABELLED_ROWS, *(f"{kind}_{name}" for kind in ("realized", "saving") for name in _BASELINES)
+    ),
+    **sums_over(Over.ALL_ROWS, "current_decisions"),
+    **sums_over(Over.LABELLED_ROWS, "labelled_by_current", "class_weight_squares"),
+}
+
+
+class Realized(Amount):
+    rows: int
+    rows_by_action: dict[ActionName, int]
+    normalized: float | None
+    deploy_mean: float | None
+    rates: dict[ClassName, dict[ActionName, Rates]] | None
+
+
+class Baseline(TypedDict):
+    expected: float | None
+    realized: float | None
+    saving: Amount | None
+    deploy_mean: float | None
+    deploy_saving: Mean | None
+
+
+class BestConstant(Baseline):
+    action: ActionName | None
+
+
+class Baselines(TypedDict):
+    most_probable: Baseline
+    best_constant: BestConstant
+    current: Baseline | None
+    perfect: Baseline
+
+
+class WholeExpected(Amount):
+    cells: list[Cell] | None
+
+
+class WholeRealized(Realized):
+    resampled: bool  # whether the labels' class shares are plainly unlike the deploy priors
+    confusion: dict[ClassName, dict[ActionName, float]]
+    cells: list[Cell]
+
+
+class GroupKeys(TypedDict):
+    expected: Amount
+    realized: Realized | None
+    baselines: Baselines
+
+
+class Keys(TypedDict):
+    expected: WholeExpected
+    realized: WholeRealized | None
+    baselines: Baselines
+
+
+def count_own_expected(tally: Tally, rows: Rows) -> None:
+    """The sums that depend on the decisions, and not on the baselines."""
+    add, outcomes = rows.add, rows.costs.taking(rows.actions)
+    chosen = pick(rows.expected, rows.actions)
+    tally.grouped.sums |= {
+        "decisions": add.unweighted().by(rows.actions, len(rows.expected)),
+        "expected": add.total(chosen),
+        "expected_variance": add.total(rows.mean(np.square(outcomes - chosen)), power=2),
+    }
+
+
+def count_expected(tally: Tally, rows: Rows) -> None:
+    count_own_expected(tally, rows)
+    add = rows.add
+    tally.grouped.sums |= {
+        "weight": add.total(),
+        "expected_constant": add.total(rows.always(rows.expected)),
+        "expected_perfect": add.total(rows.mean(rows.least)),
+        **{f"expected_{name}": add.total(pick(rows.expected, rival)) for name, rival in rows.rivals.items()},
+    }
+    if (current := rows.rivals.get("current")) is not None:
+        tally.by_group["current_decisions"] = add.unweighted().by(current, len(rows.expected))
+    tally.overall["weight_squares"] = add.overall().total(power=2)[0]
+    tally.overall["gains"] = np.array(float(rows.costs.has_gains))
+
+
+def count_own_realized(tally: Tally, rows: LabelledRows) -> None:
+    add, (classes, actions) = rows.add, rows.costs.fixed.shape
+    tally.grouped.sums |= {
+        "labelled_by_action": add.unweighted().by(rows.actions, actions),
+        "class_cost": add.by(rows.labels, classes, rows.paid),
+        "realized": add.moments(rows.paid),
+    }
+
+
+def count_realized(tally: Tally, rows: LabelledRows) -> None:
+    classes, actions = rows.costs.fixed.shape
+    add, labels, realized = rows.add, rows.labels, rows.realized
+    count_own_realized(tally, rows)
+    by_class = add.unweighted().by(labels, classes)
+    tally.grouped.sums |= {
+        "labelled_by_class": by_class,
+        "labelled_weight_powers": np.stack([add.total(None, power) for power in (1, 2, 3)], axis=-1),
+        "class_weight": add.by(labels, classes) if add.is_weighted else by_class,
+    }
+    baselines = {name: pick(realized, rival) for name, rival in rows.rivals.items()}
+    baselines |= {"constant": rows.always(realized), "perfect": rows.costs.bar(realized).min(axis=0)}
+    for name, values in baselines.items():
+        tally.by_group[f"realized_{name}"] = add.total(values)
+        savings.count(tally, name, values - rows.paid, rows)
+    if (current := rows.rivals.get("current")) is not None:
+        tally.by_group["labelled_by_current"] = add.unweighted().by(current, actions)
+        savings.count_stakes(tally, "current", rows, current)
+    if rows.with_priors:
+        tally.by_group["class_weight_squares"] = add.by(labels, classes, power=2)
+
+
+def figures(sample: Sample) -> GroupKeys:
+    costs = CostFigures(sample)
+    return {
+        "expected": costs.expected(),
+        "realized": costs.realized(rates(sample)) if sample.has_labels else None,
+        "baselines": costs.baselines(),
+    }
+
+
+def whole_figures(whole: Sample, found: Figures) -> Keys:
+    realized: WholeRealized | None = None
+    if found["realized"]:
+        realized = {
+            **found["realized"],
+            "resampled": whole.context.is_resampled,
+            "confusion": confusion(whole.sums, whole.setting),
+            "cells": cells(whole.sums["cells_rows"], whole.sums["cells_cost"], whole.setting),
+        }
+    return {
+        "expected": {**found["expected"], "cells": expected_cells(whole)},
+        "realized": realized,
+        "baselines": found["baselines"],
+    }
 
 
 class CostFigures:

@@ -6,25 +6,24 @@ import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices
 from bayescost_cli.core.digits import figure
-from bayescost_cli.report.adder import Adder
-from bayescost_cli.report.block import Block
-from bayescost_cli.report.cells import MOST_DENSE_CELLS, count_cells
+from bayescost_cli.report.adder import MOST_DENSE_CELLS, Adder, count_cells
+from bayescost_cli.report.block import LabelledRows, Rows
 from bayescost_cli.report.intervals import Z, normal_interval, standard_error, unseen_events
 from bayescost_cli.report.sample import Sample, as_interval
 from bayescost_cli.report.schema import Amount, Mean
-from bayescost_cli.report.tally import Over, Tally, declare
+from bayescost_cli.report.tally import Over, Tally, sums_over
 
-declare(Over.LABELLED_ROWS, "class_saving", "stakes")
+SUMS = sums_over(Over.LABELLED_ROWS, "class_saving", "stakes")
 
 
-def count(
-    tally: Tally, name: str, values: Floats, block: Block, labels: Indices, add: Adder, by_class: bool
-) -> None:
+def count(tally: Tally, name: str, values: Floats, rows: LabelledRows) -> None:
     """`values` is what each row saved, or (action, row) for each constant action."""
-    tally.by_group[f"saving_{name}"] = add.moments(values)
-    classes, actions = block.costs.fixed.shape
-    if by_class and (cells := classes * (actions if values.ndim > 1 else 1)) <= MOST_DENSE_CELLS:
-        count_cells(tally, f"class_saving/{name}", cells, add, partial(_by_class, labels, classes, values))
+    tally.by_group[f"saving_{name}"] = rows.add.moments(values)
+    classes, actions = rows.costs.fixed.shape
+    if rows.with_priors and (cells := classes * (actions if values.ndim > 1 else 1)) <= MOST_DENSE_CELLS:
+        count_cells(
+            tally, f"class_saving/{name}", cells, rows.add, partial(_by_class, rows.labels, classes, values)
+        )
 
 
 def _by_class(labels: Indices, classes: int, values: Floats, add: Adder) -> Floats:
@@ -34,13 +33,13 @@ def _by_class(labels: Indices, classes: int, values: Floats, add: Adder) -> Floa
     return np.stack([plain, heavy, add.by(labels, classes, np.square(values), power=2)], axis=-1)
 
 
-def count_stakes(tally: Tally, name: str, block: Block, theirs: Indices, add: Adder) -> None:
+def count_stakes(tally: Tally, name: str, rows: Rows, theirs: Indices) -> None:
     """`Σ w x` and `Σ w² x²` by the posteriors, of the losses and of the savings that the rows could bring."""
-    differs = block.actions != theirs
-    costs, add = block.costs.select(differs), add.select(differs)
-    savings = costs.taking(theirs.compress(differs)) - costs.taking(block.actions.compress(differs))
+    differs = rows.actions != theirs
+    costs, add = rows.costs.select(differs), rows.add.select(differs)
+    savings = costs.taking(theirs.compress(differs)) - costs.taking(rows.actions.compress(differs))
     sides = np.maximum(np.stack([-savings, savings]), 0)
-    due = sides * block.posteriors.compress(differs, axis=1)
+    due = sides * rows.posteriors.compress(differs, axis=1)
     sums = add.total(due.sum(axis=1)), add.total((due * sides).sum(axis=1), power=2)
     tally.by_group[f"stakes/{name}"] = np.stack(sums, axis=1)
 

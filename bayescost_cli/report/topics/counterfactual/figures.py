@@ -7,6 +7,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TypedDict
 
 import numpy as np
 
@@ -16,10 +17,9 @@ from bayescost_cli.core.errors import quoted
 from bayescost_cli.inputs.cases import Cases, Decided, Decisions, Scenario, written
 from bayescost_cli.report.adder import Adder
 from bayescost_cli.report.intervals import Z, skewed_interval
-from bayescost_cli.report.paths import spell
 from bayescost_cli.report.sample import FEWEST_CASES, NOT_COUNTED, Sample, as_interval
-from bayescost_cli.report.schema import Alternative, Amount, Counterfactual
-from bayescost_cli.report.tally import Over, Sums, Tally, declare
+from bayescost_cli.report.schema import ActionName, Amount, ChallengerName, spell
+from bayescost_cli.report.tally import Over, Sums, Tally, sums_over
 from bayescost_cli.report.topics.counterfactual.estimates import (
     DEVIATIONS,
     NEGLIGIBLE_SHARE,
@@ -38,12 +38,31 @@ _HIDDEN_COSTS = "some actions hid what they cost, and the propensities do not sa
 
 TINY_PROPENSITY = 0.001
 
-declare(Over.ALL_ROWS, "counterfactual", "counterfactual_support", "counterfactual_weight_powers")
-declare(
-    Over.ALL_ROWS, "counterfactual_rows", "counterfactual_due", "counterfactual_seen", "tiny_propensities"
-)
-declare(Over.RARE_ROWS, "counterfactual_control", "counterfactual_unmet")
-declare(Over.RARE_ROWS, "experiment_rows", "scoreless_rows", "by_action_rows")
+SUMS = {
+    **sums_over(Over.ALL_ROWS, "counterfactual", "counterfactual_support", "counterfactual_weight_powers"),
+    **sums_over(
+        Over.ALL_ROWS, "counterfactual_rows", "counterfactual_due", "counterfactual_seen", "tiny_propensities"
+    ),
+    **sums_over(Over.RARE_ROWS, "counterfactual_control", "counterfactual_unmet"),
+    **sums_over(Over.RARE_ROWS, "experiment_rows", "scoreless_rows", "by_action_rows"),
+}
+
+
+class Alternative(Amount):
+    """What a policy would have cost, and that less the cost of the rule or of the actions taken."""
+
+    rule_saves: Amount | None
+    taken_saves: Amount
+
+
+class Counterfactual(TypedDict):
+    rows: int  # those with a label, and those whose action hid it
+    unlabelled_rows: int  # left out, though they should have a label
+    tiny_propensities: int
+    taken: Amount
+    rule: Alternative | None
+    always: dict[ActionName, Alternative]
+    versus: dict[ChallengerName, Alternative] | None
 
 
 def count(tally: Tally, decisions: Decisions, add: Adder) -> None:

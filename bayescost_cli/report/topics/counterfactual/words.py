@@ -6,12 +6,10 @@ from typing import Any, Literal, NamedTuple
 
 from bayescost_cli.core.digits import DASH, column, money, percent
 from bayescost_cli.core.errors import counted
-from bayescost_cli.report.document import Block, Paragraph
-from bayescost_cli.report.layout import intervals, largest, rest, table
-from bayescost_cli.report.paths import Path, spell
-from bayescost_cli.report.schema import Alternative, Amount, Counterfactual, Summary
+from bayescost_cli.report.document import Block, Paragraph, intervals, largest, rest, table
+from bayescost_cli.report.schema import Amount, Path, Summary, spell
 from bayescost_cli.report.topics.counterfactual.estimates import NEGLIGIBLE_SHARE
-from bayescost_cli.report.topics.counterfactual.figures import TINY_PROPENSITY
+from bayescost_cli.report.topics.counterfactual.figures import TINY_PROPENSITY, Alternative, Counterfactual
 from bayescost_cli.report.topics.periods import timeline_of
 
 _MOST_ACTIONS_IN_HEADLINE = 4

@@ -1,25 +1,47 @@
 """The stability indices, and a sentence for each thing that moved."""
 
 from collections.abc import Iterator, Sequence
+from typing import TypedDict
 
 import numpy as np
 
 from bayescost_cli.core.digits import figure, percent
 from bayescost_cli.core.errors import counted, printable, quoted
-from bayescost_cli.report.document import Block, Paragraph, TextTable
-from bayescost_cli.report.layout import rest
-from bayescost_cli.report.merging.parts import all_agree
+from bayescost_cli.report.document import Block, Paragraph, TextTable, rest
 from bayescost_cli.report.sample import Sample
-from bayescost_cli.report.schema import Drift, ReferenceFacts, Setting, Shares, Summary
+from bayescost_cli.report.schema import FeatureName, Setting, Summary
 from bayescost_cli.report.tally import Tally
+from bayescost_cli.report.topic import all_agree
 from bayescost_cli.report.topics.bins import effective_rows
-from bayescost_cli.report.topics.drift.histograms import Histograms
+from bayescost_cli.report.topics.drift.histograms import Histograms, ReferenceFacts
 
 LARGE = 0.25
 _FALSE_ALARMS = 0.01  # for the scores, for the decisions, and for all the features together
 _FEWEST_ROWS = 10  # or one odd row would be a drift
 _FEATURES = "drift/features/"
 _MOST_WARNINGS = 5
+
+
+class Shares(TypedDict):
+    before: float | None
+    now: float | None
+
+
+class DriftBins(TypedDict):
+    scores: dict[str, Shares] | None
+    decisions: dict[str, Shares] | None
+    features: dict[FeatureName, dict[str, Shares]]  # only those that moved
+
+
+class Drift(TypedDict):
+    """Population stability indices."""
+
+    scores: float | None
+    decisions: float | None
+    features: dict[FeatureName, float | None] | None
+    alarms: int  # how many are large, and beyond chance
+    moved: list[str]  # a sentence for each of those
+    bins: DriftBins
 
 
 def figures(tally: Tally, sample: Sample, setting: Setting) -> Drift | None:

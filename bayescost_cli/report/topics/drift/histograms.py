@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypedDict
 
 import numpy as np
 
@@ -12,22 +12,31 @@ from bayescost_cli.core.arrays import Floats, Indices
 from bayescost_cli.core.digits import chance
 from bayescost_cli.core.errors import BayescostError, Place, listed
 from bayescost_cli.models.features import Distribution, Feature, count_in_bins
-from bayescost_cli.report.schema import ReferenceFacts
-from bayescost_cli.report.tally import Keyed, Over, Sums, Tally, declare
+from bayescost_cli.report.tally import Keyed, Over, Sums, Tally, sums_over
 from bayescost_cli.report.topics.bins import BINS, EDGES, effective_rows
 
 if TYPE_CHECKING:
     from bayescost_cli.report.merging.stored import StoredReport
 
-declare(Over.ALL_ROWS, "drift", "drift_now")
-declare(Over.ALL_ROWS, "drift_before", "drift_ranked", blocks=np.fmax, runs=np.fmax)
+SUMS = {
+    **sums_over(Over.ALL_ROWS, "drift", "drift_now"),
+    **sums_over(Over.ALL_ROWS, "drift_before", "drift_ranked", blocks=np.fmax, runs=np.fmax),
+    # Only until the run ends, when they become tables.
+    **sums_over(Over.ALL_ROWS, "feature_bins"),
+}
 
 _FEWEST_DUE = 5  # rows, for a bin to be tested apart from the other small ones
 _ALWAYS_APART = 12
-declare(Over.ALL_ROWS, "feature_bins")  # only until the run ends, when they become tables
 _FEWEST_DIGITS = 4
 _WITHOUT_BINS = "an older version made the reference, without a record of its scores; make it again"
 _DECILES = np.arange(1, 10) / 10
+
+
+class ReferenceFacts(TypedDict):
+    file: str
+    checksum: str
+    rows: int
+    incomparable: dict[str, str]  # scores or decisions -> why
 
 
 def as_table(names: Sequence[str], before: Floats, now: Floats, ranked: int = 0) -> Keyed:

@@ -1,0 +1,98 @@
+"""The report's table of contents: its topics, their keys, and where their words go."""
+
+from collections.abc import Sequence
+
+from bayescost_cli.report.schema import GroupName
+from bayescost_cli.report.topic import Topic
+from bayescost_cli.report.topics import (
+    bins,
+    calibration,
+    constraints,
+    costs,
+    counterfactual,
+    drift,
+    exploring,
+    groups,
+    limits,
+    outcomes,
+    priors,
+    rows,
+    sources,
+    sweep,
+    versus,
+)
+
+# In the order of their keys in the JSON report.
+TOPICS: Sequence[Topic] = (
+    rows.TOPIC,
+    outcomes.TOPIC,
+    costs.TOPIC,
+    calibration.TOPIC,
+    counterfactual.TOPIC,
+    versus.TOPIC,
+    priors.TOPIC,
+    limits.TOPIC,
+    constraints.TOPIC,
+    exploring.TOPIC,
+    sweep.TOPIC,
+    drift.TOPIC,
+    bins.TOPIC,
+    groups.TOPIC,
+    sources.TOPIC,
+)
+
+SUMS = {name: merging for topic in TOPICS for name, merging in topic.sums.items()}
+
+# These fix the order of a stored tally's keys, which has no meaning.
+COUNTED_FIRST = [
+    each.TOPIC for each in (costs, outcomes, limits, constraints, counterfactual, exploring, sweep)
+]
+
+# In the order that people ask. Those that share the word before a slash make one section.
+PLACES = (
+    "answer/contest", "answer/costs", "answer/uncounted", "answer/calibration", "answer/warnings",
+    "counterfactual", "versus", "costs", "decisions", "confusion", "rates", "limits", "constraints",
+    "exploring", "cells", "sweep", "bounds", "drift", "priors", "groups", "groups/counterfactual", "sources",
+)  # fmt: skip
+
+
+class _EverySample(
+    rows.GroupKeys, outcomes.GroupKeys, calibration.GroupKeys, counterfactual.GroupKeys, versus.GroupKeys
+):
+    undefined: dict[str, str]  # the path of a null figure -> why
+
+
+class Figures(_EverySample, costs.GroupKeys, constraints.GroupKeys):
+    """The keys of one group."""
+
+
+class Summary(
+    _EverySample,
+    rows.Keys,
+    costs.Keys,
+    versus.Keys,
+    priors.Keys,
+    limits.Keys,
+    constraints.Keys,
+    exploring.Keys,
+    sweep.Keys,
+    drift.Keys,
+    sources.Keys,
+):
+    """The JSON report. Every format renders this one result, and gates are checked against it."""
+
+    format: int
+    groups: dict[GroupName, Figures] | None
+
+
+class Setting(
+    rows.SettingKeys,
+    priors.Keys,
+    limits.SettingKeys,
+    constraints.SettingKeys,
+    exploring.SettingKeys,
+    sweep.SettingKeys,
+    drift.SettingKeys,
+    sources.Keys,
+):
+    """What a report says that is no sum over rows. A key that older reports lack must allow None."""

@@ -1,0 +1,238 @@
+"""What the posteriors claimed of the labelled rows, and how far chance could take the labels from that."""
+
+import math
+from functools import partial
+from typing import Literal, TypedDict
+
+import numpy as np
+
+from bayescost_cli.core.arrays import Floats, Indices, pick
+from bayescost_cli.core.digits import figure
+from bayescost_cli.core.tails import normal_tail, poisson_tail
+from bayescost_cli.report.adder import MOST_CELLS_BY_GROUP, MOST_DENSE_CELLS, Adder, count_cells
+from bayescost_cli.report.block import LabelledRows
+from bayescost_cli.report.intervals import Z
+from bayescost_cli.report.sample import FEWEST_CASES, NOT_COUNTED, Sample
+from bayescost_cli.report.schema import ActionName, ClassName
+from bayescost_cli.report.tally import Over, Sums, Tally, sums_over
+from bayescost_cli.report.topics.rates import outcomes_of
+
+SUMS = sums_over(Over.LABELLED_ROWS, "excess", "excess_spread", "claims", "class_claims")
+
+
+Verdict = Literal["consistent", "understated", "overstated", "miscalibrated", "unknown"]
+
+
+class ClassCounts(TypedDict):
+    expected: float | None
+    observed: float | None
+
+
+class Misestimate(ClassCounts):
+    truth: ClassName
+    action: ActionName | None  # among the rows that got it, or else among all
+
+
+class Calibration(TypedDict):
+    ratio: float | None
+    verdict: Verdict
+    reason: str | None
+    classes: dict[ClassName, ClassCounts] | None
+    worst: Misestimate | None
+
+
+class GroupKeys(TypedDict):
+    calibration: Calibration | None
+
+
+def count(tally: Tally, rows: LabelledRows) -> None:
+    _count_excess(tally, rows)
+    add, labels = rows.add, rows.labels
+    cells, claims = rows.costs.fixed.size, partial(_claims, rows.posteriors, labels)
+    if cells <= MOST_DENSE_CELLS:
+        count_cells(tally, "claims", cells, add, partial(claims, rows.actions, len(rows.expected)))
+    if cells > MOST_DENSE_CELLS or (cells > MOST_CELLS_BY_GROUP and add.is_grouped):
+        tally.by_group["class_claims"] = claims(np.zeros_like(labels), 1, add)
+
+
+def _count_excess(tally: Tally, rows: LabelledRows) -> None:
+    """The cost beyond perfect foresight.
+
+    `excess` is what it came to, and its mean and variance by the posteriors. `excess_spread` is its third
+    moment by them, and with weights its squared misses.
+    """
+    add, excess = rows.add, rows.costs.taking(rows.actions) - rows.least
+    realized, mean = pick(excess, rows.labels), rows.mean(excess)
+    excess -= mean
+    terms = rows.posteriors * excess * excess
+    sums = [add.total(realized), add.total(mean), add.total(terms.sum(axis=0), power=2)]
+    third = add.total(np.einsum("yr,yr->r", terms, excess), power=3)
+    misses = add.total(np.square(realized - mean), power=2) if add.is_weighted else np.zeros_like(third)
+    tally.by_group["excess"] = np.stack(sums, axis=-1)
+    tally.by_group["excess_spread"] = np.stack([third, misses], axis=-1)
+
+
+def _claims(posteriors: Floats, labels: Indices, actions: Indices, size: int, add: Adder) -> Floats:
+    """By class and action: the expected count, its variance, and with weights the squared misses."""
+    expected = add.by(actions, size, posteriors)
+    squares = add.by(actions, size, np.square(posteriors), power=2)
+    if not add.is_weighted:
+        return np.stack([expected, expected - squares, np.zeros_like(expected)], axis=1)
+    variance = add.by(actions, size, posteriors, power=2) - squares
+    hits = add.by(labels * size + actions, len(posteriors) * size, 1 - 2 * pick(posteriors, labels), power=2)
+    return np.stack([expected, variance, squares + hits.reshape(squares.shape)], axis=1)
+
+
+FALSE_ALARMS = 0.05  # half for the test of the cost, and half for those of the classes
+
+
+def figures(sample: Sample) -> GroupKeys:
+    return {"calibration": judge(sample) if sample.has_labels and not sample.context.no_scores else None}
+
+
+def judge(sample: Sample) -> Calibration:
+    """Both costs are in excess of perfect foresight, so that gains cannot flip the ratio."""
+    realized, expected, variance = sample.sums["excess"].tolist()
+    tests = None if sample.no_labels else ClassTests.of(sample)
+    if not tests:
+        sample.null(sample.no_labels or NOT_COUNTED, "calibration.classes")
+    reason = sample.no_labels or _why_untestable(sample)
+    worst = tests.worst(FALSE_ALARMS / 2) if tests and not reason else None
+    verdict: Verdict
+    if reason:
+        verdict = "unknown"
+    elif 2 * _chance_of_the_cost(sample.sums) < (FALSE_ALARMS / 2 if tests else FALSE_ALARMS):
+        verdict = "understated" if realized > expected else "overstated"
+    elif worst:
+        verdict = "miscalibrated"
+    elif Z * math.sqrt(max(variance, 0)) > expected > 0:
+        verdict, reason = "unknown", "too few cases to tell: chance alone could double the cost"
+    else:
+        verdict = "consistent"
+    return {
+        "ratio": figure(realized / expected) if expected > 0 and not sample.no_labels else None,
+        "verdict": verdict,
+        "reason": reason,
+        "classes": tests.counts() if tests else None,
+        "worst": worst,
+    }
+
+
+def _why_untestable(sample: Sample) -> str | None:
+    labelled = sample.sums["labelled_by_class"]
+    if sample.context.is_resampled:
+        return "the labels' class shares are far from priors.deploy, as in a resampled test set"
+    if labelled.sum() < FEWEST_CASES:
+        return f"too few cases to tell: {labelled.sum():.0f} labelled, and a verdict needs {FEWEST_CASES}"
+    if np.count_nonzero(labelled) == 1:
+        return "every label is the same class"
+    is_finite = np.isfinite(sample.sums["excess"]).all() and np.isfinite(
+        sample.sums["labelled_weight_powers"][1]
+    )
+    return None if is_finite else "the costs are too large to square"
+
+
+def _chance_of_the_cost(sums: Sums) -> float:
+    realized, expected, variance = sums["excess"].tolist()
+    third, misses = sums["excess_spread"].tolist() if "excess_spread" in sums else (0, 0)
+    gap = realized - expected
+    if abs(gap) <= 1e-9 * abs(expected):
+        return 1
+    # Weights that depend on the label, as after undersampling, spread the sum more than the posteriors say.
+    spread = max(variance, misses)
+    if gap * third > 0 and variance > 0 and math.isfinite(third):
+        return poisson_tail(abs(gap), spread, abs(third) / variance)
+    return normal_tail(gap, spread)
+
+
+_NEGLIGIBLE = 0.1  # of the expected count
+_FEWEST_EVENTS = (
+    0.1  # always allowed for, so that one stray label cannot condemn scores that were rounded to 0
+)
+
+
+class ClassTests:
+    def __init__(self, sample: Sample, claims: Floats, observed: Floats) -> None:
+        """`claims` is (sum, class, action), and `observed` (class, action). One action may stand for all."""
+        self._sample = sample
+        self._claims = claims
+        self._observed = observed
+
+    @staticmethod
+    def of(sample: Sample) -> "ClassTests | None":
+        sums, outcomes = sample.sums, outcomes_of(sample)
+        if outcomes is not None and "claims" in sums:
+            return ClassTests(sample, sums["claims"], outcomes[0])
+        if "class_claims" in sums:
+            return ClassTests(sample, sums["class_claims"], sums["class_weight"][:, None])
+        # In an older report, unweighted rows that all have a label still show what was claimed.
+        is_plain = outcomes is not None and np.array_equal(*outcomes) and outcomes[0].sum() == sample.rows
+        if is_plain and (expected := sums.get("cells_expected_weight")) is not None:
+            variance = np.nan_to_num(expected * (1 - expected / expected.sum(axis=0)))
+            return ClassTests(sample, np.stack([expected, variance, variance]), sums["cells_weight"])
+        return None
+
+    def counts(self) -> dict[str, ClassCounts]:
+        totals = zip(self._claims[0].sum(axis=1).tolist(), self._observed.sum(axis=1).tolist(), strict=True)
+        return {
+            name: {"expected": figure(expected), "observed": figure(observed)}
+            for name, (expected, observed) in zip(self._sample.context.classes, totals, strict=True)
+        }
+
+    def worst(self, false_alarms: float) -> Misestimate | None:
+        """The count that is most plainly off. One among all rows comes before one within an action."""
+        claims, observed = (
+            self._claims.sum(axis=-1, keepdims=True),
+            self._observed.sum(axis=-1, keepdims=True),
+        )
+        is_split = np.count_nonzero(self._observed.any(axis=0)) > 1
+        if cell := self._least_likely(claims, observed, false_alarms / (1 + is_split)):
+            return self._misestimate(cell[0], None, claims[0][cell], observed[cell])
+        if is_split and (cell := self._least_likely(self._claims, self._observed, false_alarms / 2)):
+            return self._misestimate(*cell, self._claims[0][cell], self._observed[cell])
+        return None
+
+    def _least_likely(self, claims: Floats, observed: Floats, false_alarms: float) -> tuple[int, int] | None:
+        expected, variance = claims[0], np.maximum(claims[1], claims[2])
+        gaps = observed - expected
+        suspects = np.argwhere((np.abs(gaps) > _NEGLIGIBLE * expected) & (gaps * gaps > variance)).tolist()
+        if not suspects:
+            return None
+        weight, squares, _ = self._sample.sums["labelled_weight_powers"].tolist()
+        chances = {
+            (c, a): _chance(
+                float(gaps[c, a]),
+                float(expected[c, a]),
+                float(claims[1, c, a]),
+                float(variance[c, a]),
+                squares / weight,
+            )
+            for c, a in suspects
+        }
+        # Far out, chances round to 0.
+        truth, action = min(chances, key=lambda cell: (chances[cell], -abs(gaps[cell])))
+        is_binary = len(observed) == 2  # then the two classes' gaps are one and the same
+        tests = np.count_nonzero(observed.any(axis=0)) * (1 if is_binary else len(observed))
+        if 2 * chances[truth, action] * tests > false_alarms:
+            return None
+        return (
+            int(self._observed.sum(axis=1)[0] >= self._observed.sum(axis=1)[1]) if is_binary else truth
+        ), action
+
+    def _misestimate(self, truth: int, action: int | None, expected: float, observed: float) -> Misestimate:
+        context = self._sample.context
+        return {
+            "truth": context.classes[truth],
+            "action": None if action is None else context.actions[action],
+            "expected": figure(expected),
+            "observed": figure(observed),
+        }
+
+
+def _chance(
+    gap: float, expected: float, claimed_variance: float, variance: float, usual_weight: float
+) -> float:
+    step = max(usual_weight, claimed_variance / expected if expected else 0)
+    chance = poisson_tail(abs(gap), max(variance, _FEWEST_EVENTS * step * step), step)
+    # A count cannot fall below 0, so too few is a rarer accident than as many too many.
+    return min(chance, poisson_tail(gap, max(variance, expected * step), step)) if gap < 0 else chance

@@ -1,1 +1,0 @@
-"""Which classes got which actions, and at what cost."""

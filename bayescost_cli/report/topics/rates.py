@@ -1,0 +1,194 @@
+"""Sensitivity, precision and their like: each cell's share of its class, and of its action."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Literal, NamedTuple, TypedDict
+
+import numpy as np
+
+from bayescost_cli.core.arrays import Floats, Mask
+from bayescost_cli.core.digits import DASH, figure, percent
+from bayescost_cli.report.adder import MOST_CELLS_LISTED
+from bayescost_cli.report.document import Block, Paragraph, TextTable, largest, rest, table
+from bayescost_cli.report.intervals import wilson_interval
+from bayescost_cli.report.sample import Context, Sample
+from bayescost_cli.report.schema import Interval, Summary
+
+_MOST_RATES_OF_GROUPS = 100_000
+
+
+class Rate(TypedDict):
+    value: float | None
+    interval: Interval | None
+
+
+class Rates(TypedDict):
+    of_class: Rate  # the share of the class that got the action
+    of_action: Rate  # the share of the action's rows that were of the class
+
+
+def rates(sample: Sample) -> dict[str, dict[str, Rates]] | None:
+    """With the reason for any null among them under their common path."""
+    outcomes = outcomes_of(sample)
+    if sample.no_labels or outcomes is None:
+        sample.null(sample.no_labels or sample.why_no_cells(), "realized.rates")
+        return None
+    weights, squares = outcomes
+    if weights.size * sample.groups > _MOST_RATES_OF_GROUPS:
+        sample.null(f"the groups would have more than {_MOST_RATES_OF_GROUPS:,} of them", "realized.rates")
+        return None
+    context = sample.context
+    of_class, of_action = _shares(weights, squares, axis=1), _shares(weights, squares, axis=0)
+    if sample.biased:
+        of_class[:] = np.nan
+        # The rows of an action whose outcomes were seen are still all there, unless another column hid some.
+        is_hidden_by_others = context.unlabelled_others or (
+            not context.were_taken and sample.sums.get("hidden_rows")
+        )
+        of_action[:, slice(None) if is_hidden_by_others else context.unlabelled_actions] = np.nan
+    is_listed = _listed(weights, context)
+    listed = (np.argwhere(is_listed).tolist(), of_class[is_listed].tolist(), of_action[is_listed].tolist())
+    result: dict[str, dict[str, Rates]] = {name: {} for name in context.classes}
+    for (truth, action), class_share, action_share in zip(*listed, strict=True):
+        pair: Rates = {"of_class": _rate(*class_share), "of_action": _rate(*action_share)}
+        result[context.classes[truth]][context.actions[action]] = pair
+        if None in (pair["of_class"]["value"], pair["of_action"]["value"]):
+            sample.null(
+                sample.biased or "no labelled row is of that class, or got that action", "realized.rates"
+            )
+    return result
+
+
+def outcomes_of(sample: Sample) -> Floats | None:
+    """`Σ w` and `Σ w²` by class and action. A report that lacks the second still has it, if unweighted."""
+    sums = sample.sums
+    if (
+        "outcomes" not in sums
+        and "cells_rows" in sums
+        and np.array_equal(sums["cells_rows"], sums["cells_weight"])
+    ):
+        return np.stack([sums["cells_rows"]] * 2)
+    return sums.get("outcomes")
+
+
+def _listed(weights: Floats, context: Context) -> Mask:
+    """Of a large matrix: the fullest cells, and each class's fullest and that with the action of its name."""
+    if weights.size <= MOST_CELLS_LISTED:
+        return np.ones(weights.shape, np.bool_)
+    is_listed: Mask = np.equal.outer(context.classes, context.actions)
+    is_listed[np.arange(len(weights)), weights.argmax(axis=1)] = True
+    filled = np.flatnonzero(weights)
+    is_listed.flat[filled[np.argsort(-weights.flat[filled], kind="stable")[:MOST_CELLS_LISTED]]] = True
+    return is_listed
+
+
+def _shares(weights: Floats, squares: Floats, axis: int) -> Floats:
+    """Each with the ends of its interval, on the last axis."""
+    total, all_squares = weights.sum(axis, keepdims=True), squares.sum(axis, keepdims=True)
+    share = weights / total
+    # Uneven weights make a sample worth fewer rows, and fewer still if the heavy ones are the rarer kind.
+    spread = (1 - share) ** 2 * squares + share**2 * (all_squares - squares)
+    rows = total**2 * np.fmin(1 / all_squares, share * (1 - share) / spread)
+    return np.stack([share, *wilson_interval(share, rows)], axis=-1)
+
+
+def _rate(value: float, low: float, high: float) -> Rate:
+    if math.isnan(value):
+        return {"value": None, "interval": None}
+    return {"value": figure(value), "interval": (figure(low) or 0.0, figure(high) or 1.0)}
+
+
+AllRates = Mapping[str, Mapping[str, Rates]]
+
+_MOST_ACTIONS_NAMED = 4
+
+
+class NamedRate(NamedTuple):
+    name: str
+    truth: str
+    action: str
+    side: Literal["of_class", "of_action"]
+
+    @property
+    def meaning(self) -> str:
+        if self.side == "of_class":
+            return f"{self.truth} that got {self.action}"
+        return f"{self.action} that was {self.truth}"
+
+    def of(self, rates: AllRates | None) -> Rate:
+        return rates[self.truth][self.action][self.side] if rates else {"value": None, "interval": None}
+
+
+def named_rates(summary: Summary) -> list[NamedRate]:
+    """For two classes. The rarer is the positive one, and the action least meant for it is the negative."""
+    realized = summary["realized"]
+    if not realized or len(summary["classes"]) != 2 or len(summary["actions"]) > _MOST_ACTIONS_NAMED:
+        return []
+    if summary["baselines"]["perfect"]["expected"] is None:  # no class is there before the action
+        return []
+    negative, positive = sorted(
+        summary["classes"], key=lambda name: -sum(realized["confusion"][name].values())
+    )
+    rows, positives = defaultdict[str, float](float), defaultdict[str, float](float)
+    for cell in summary["expected"]["cells"] or ():
+        rows[cell["action"]] += cell["rows"]
+        positives[cell["action"]] += cell["rows"] * (cell["truth"] == positive)
+    if len(rows) < 2:
+        return []
+    clearing, *catching = sorted(rows, key=lambda action: positives[action] / rows[action])
+    return [
+        *(NamedRate("Sensitivity (recall)", positive, action, "of_class") for action in catching),
+        NamedRate("Specificity", negative, clearing, "of_class"),
+        *(NamedRate("Precision (PPV)", positive, action, "of_action") for action in catching),
+        NamedRate("NPV", negative, clearing, "of_action"),
+    ]
+
+
+def rates_table(summary: Summary, most_rows: int) -> Iterator[Block]:
+    realized = summary["realized"]
+    if not realized or not (rates := realized["rates"]) or summary["counterfactual"]:
+        return
+    if named := named_rates(summary):
+        if not (known := [(each, rate) for each in named if (rate := each.of(rates))["value"] is not None]):
+            return
+        rows = [(each.name, each.meaning, percent(rate["value"]), _range(rate)) for each, rate in known]
+        yield TextTable(["Rate", "Share of", "Value", "95% interval"], rows, name_columns=2)
+    else:
+        yield from _by_class(realized["confusion"], rates, most_rows)
+    if realized["resampled"]:
+        yield Paragraph(
+            "Precision and NPV depend on the class shares, so hold for this test set only.", "note"
+        )
+    if summary["baselines"]["perfect"]["realized"] is None:
+        yield Paragraph("A biased sample gives no sensitivity (recall) or specificity.", "note")
+
+
+def _by_class(weights: dict[str, dict[str, float]], rates: AllRates, most_rows: int) -> Iterator[Block]:
+    """Each class with the action of its name, or else the one that it got most."""
+    confusion = {truth: row for truth, row in weights.items() if any(row.values())}
+    classes = largest(list(confusion), [sum(row.values()) for row in confusion.values()], most_rows)
+    actions = [c if c in rates[c] else max(confusion[c], key=confusion[c].__getitem__) for c in classes]
+    pairs = [rates[truth][action] for truth, action in zip(classes, actions, strict=True)]
+    figures: dict[str, Sequence[str]] = {
+        "Recall": [_with_range(pair["of_class"]) for pair in pairs],
+        "Precision": [_with_range(pair["of_action"]) for pair in pairs],
+    }
+    yield table({"Truth": classes, "Action": actions}, figures)
+    yield Paragraph(
+        "Recall (sensitivity) is the share of the class that got the action, and precision the share of the "
+        "action that was the class, each with its 95% interval.",
+        "note",
+    )
+    yield from rest(len(confusion) - len(classes), "rarer class", "rarer classes")
+
+
+def _range(rate: Rate) -> str:
+    return " to ".join(map(percent, rate["interval"])) if rate["interval"] else DASH
+
+
+def _with_range(rate: Rate) -> str:
+    if not rate["interval"]:
+        return DASH
+    low, high = rate["interval"]
+    return f"{percent(rate['value'])} ({100 * low:.1f} to {100 * high:.1f})"
