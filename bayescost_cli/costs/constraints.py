@@ -13,7 +13,7 @@ from bayescost_cli.costs.document import Entry
 from bayescost_cli.costs.formula.parser import ACTION, Scope
 from bayescost_cli.costs.formula.tree import Apply, ByName, ByText, Formula, Node, Number, Param
 from bayescost_cli.costs.values import read_formula, read_names, read_number
-from bayescost_cli.tables.cells.periods import split_key
+from bayescost_cli.tables.cells.times import split_key
 
 Term = Formula | Mapping[int, Formula]
 """One formula, or one for each of some actions, with 0 for the others."""

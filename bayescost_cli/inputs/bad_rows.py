@@ -96,7 +96,7 @@ def _is_part_of_header(rows: Rows, row: int, fault: Fault) -> bool:
 
 def _rejects_shape(table: Table) -> Shape:
     header, prefix = Header(table.layouts[0].columns), ""
-    while any(header.matches(prefix + name) for name in _REJECT_COLUMNS):
+    while any(header.has(prefix + name) for name in _REJECT_COLUMNS):
         prefix += "reject_"
     return Shape(table.layouts, pa.schema({prefix + name: kind for name, kind in _REJECT_COLUMNS.items()}))
 

@@ -42,11 +42,11 @@ class FormulaColumns:
         self, header: Header, params: Params, reads: Reads, wanted_by: str = "the cost file"
     ) -> None:
         for name, formula in params.formulas.items():
-            if header.matches(name):
+            if header.has(name):
                 message = f"{quoted(name)} is both a param and a column of the input"
                 raise BayescostError(message, formula.place, "rename the param")
         for read, formula in reads.items():
-            if not header.matches(read.name):
+            if not header.has(read.name):
                 message = (
                     f"{quoted(formula.text)} uses {quoted(read.name)}, which is neither a param nor a column"
                 )

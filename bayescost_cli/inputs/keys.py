@@ -14,7 +14,7 @@ from bayescost_cli.core.texts import JOINT, WHOLE_WITH_POINT, as_part_of_group
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.optimize.usage import Grouping
 from bayescost_cli.tables import arrow
-from bayescost_cli.tables.cells.periods import Period, name_periods, split_key
+from bayescost_cli.tables.cells.times import Period, name_periods, split_key
 from bayescost_cli.tables.header import Header
 
 
@@ -69,13 +69,13 @@ def crossed(parts: Sequence[Grouping]) -> Grouping:
 
 
 def _is_one_key(header: Header, text: str) -> bool:
-    return bool(header.matches(text) or header.matches(split_key(text)[0]))
+    return header.has(text) or header.has(split_key(text)[0])
 
 
 def _key(header: Header, text: str, purpose: str, is_id: bool) -> Key:
-    name, period = (text, None) if header.matches(text) else split_key(text)
+    name, period = (text, None) if header.has(text) else split_key(text)
     before, _, after = text.rpartition(":")
-    if not header.matches(name) and before and header.matches(before):
+    if not header.has(name) and before and header.has(before):
         message = f"{purpose}: {quoted(after)} in {quoted(text)} is not a period"
         raise BayescostError(message, hint=choices(after, list(Period), "periods"))
     column = header.find(name, purpose)

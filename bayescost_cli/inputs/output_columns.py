@@ -71,7 +71,7 @@ def output_shape(layouts: Sequence[Layout], added: pa.Schema, options: ColumnOpt
     columns, kept = layouts[0].columns, kept_columns(Header(layouts[0].columns), options)
     added = pa.schema([field.with_name(options.prefix + field.name) for field in added])
     header = Header(columns if kept is None else [columns[column] for column in kept])
-    if clashes := [header.columns[found[0]] for name in added.names if (found := header.matches(name))]:
+    if clashes := [header.columns[found[0]] for name in added.names if (found := header.positions(name))]:
         hint = "pass --prefix new_ to rename the added columns, or choose the input's with --keep"
         raise BayescostError(f"the input already has {listed(clashes, 5)}", Place(layouts[0].file), hint)
     return Shape(layouts, added, kept, options.precision)
@@ -93,5 +93,7 @@ def earlier_prefixes(columns: Sequence[str]) -> list[str]:
 def earlier_decisions(header: Header) -> list[int]:
     """The columns that look like the decisions of an earlier run."""
     return [
-        column for prefix in earlier_prefixes(header.columns) for column in header.matches(prefix + DECISION)
+        column
+        for prefix in earlier_prefixes(header.columns)
+        for column in header.positions(prefix + DECISION)
     ]

@@ -56,7 +56,9 @@ class Rows:
 
     def times(self, column: int) -> Floats:
         """Read a column as seconds since 1970, as written. A cell that is no time gives NaN."""
-        return self._once("times", column, lambda at: times.read_times(self.text(at), self.batch.dates))
+        return self._once(
+            "times", column, lambda at: times.read_times(self.text(at), self.batch.layout.dates)
+        )
 
     def _once(self, kind: str, column: int, convert: Callable[[int], _Cells]) -> _Cells:
         if (kind, column) not in self._converted:
@@ -83,7 +85,7 @@ class Rows:
         self.refuse(np.isnan(self.times(column)), lambda rows, row: rows.not_a_time(column, row))
 
     def not_a_time(self, column: int, row: int) -> Fault:
-        return Fault(*times.complaint(self.cell(column, row), self.batch.dates), column)
+        return Fault(*times.complaint(self.cell(column, row), self.batch.layout.dates), column)
 
     def unreadable(self, column: int, row: int, wanted: str) -> Fault:
         style, cell = self.batch.style, self.cell(column, row)

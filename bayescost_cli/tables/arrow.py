@@ -68,6 +68,10 @@ def scalar(text: str) -> pa.Scalar:
     return from_texts([text])[0]
 
 
+def text_field(name: str) -> pa.Field:
+    return pa.field(name.encode(errors="backslashreplace"), pa.string())
+
+
 def _values(array: pa.Array, dtype: type[np.generic]) -> NDArray[Any]:
     if not len(array):
         return np.empty(0, dtype)
@@ -134,3 +138,23 @@ def distinct(texts: pa.Array) -> tuple[list[str], Indices]:
     """The different texts in order of appearance, and each row's position among them."""
     encoded = pc.dictionary_encode(texts)
     return encoded.dictionary.to_pylist(), to_indices(encoded.indices)
+
+
+def matches(texts: pa.Array, pattern: str) -> Mask:
+    return to_mask(pc.match_substring_regex(texts, pattern))
+
+
+def is_list(kind: pa.DataType) -> bool:
+    return isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType) and not pa.types.is_map(
+        kind
+    )
+
+
+def lengths(lists: pa.Array) -> Indices:
+    """A null has no items."""
+    return np.maximum(to_indices(pc.cast(pc.list_value_length(lists), pa.int32())), 0)
+
+
+def lists(items: pa.Array, lengths: Indices | list[int]) -> pa.Array:
+    offsets = np.concatenate([[0], np.cumsum(lengths)]).astype(np.int32)
+    return pa.ListArray.from_arrays(from_numpy(offsets), items)

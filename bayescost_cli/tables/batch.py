@@ -11,9 +11,9 @@ import pyarrow as pa
 from bayescost_cli.core.arrays import Floats, Mask
 from bayescost_cli.core.errors import Place
 from bayescost_cli.tables import arrow
-from bayescost_cli.tables.cells.json_text import json_cells
 from bayescost_cli.tables.cells.numbers import NumberStyle
 from bayescost_cli.tables.cells.times import DateOrder
+from bayescost_cli.tables.cells.typed import json_cells
 
 HeaderCheck = Callable[[list[str]], object]
 """Raises BayescostError unless these column names hold what the job needs."""
@@ -24,6 +24,7 @@ class Layout:
     file: str
     columns: list[str]
     style: NumberStyle = field(default_factory=NumberStyle)
+    dates: DateOrder | None = None
     delimiter: str | None = None  # of a CSV input
     schema: pa.Schema | None = None  # where the format has column types
     header_line: int | None = None  # where the names are a line of the input, which might have been data
@@ -44,7 +45,6 @@ class Batch(ABC):
         self.layout = layout
         self.size = size
         self.style = layout.style
-        self.dates: DateOrder | None = None
         self.faults: Mapping[int, Fault] = {}  # of the rows that could not be split into their cells
         self.late_columns: Mapping[str, int] = {}  # keys that the layout lacks, with their first row
         self.share_read: float | None = None  # of the whole input, after this batch

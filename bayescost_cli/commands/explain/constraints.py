@@ -8,7 +8,7 @@ from bayescost_cli.costs.compiled import CompiledCosts
 from bayescost_cli.costs.constraints import Constraint, Term
 from bayescost_cli.costs.formula.tree import Formula, Number
 from bayescost_cli.report.document import Paragraph, Section
-from bayescost_cli.tables.cells.periods import split_key
+from bayescost_cli.tables.cells.times import split_key
 
 
 def constraint_sections(compiled: CompiledCosts) -> Iterator[Section]:

@@ -117,7 +117,7 @@ def no_features(header: Header, left_out: Mapping[int, str]) -> BayescostError:
 
 def _reasons_to_leave_out(header: Header, roles: Mapping[str, int], label: str) -> dict[int, str]:
     reasons = dict.fromkeys(_own_output(header), "written by bayescost")
-    reasons |= dict.fromkeys(header.matches(label), "named like the label")
+    reasons |= dict.fromkeys(header.positions(label), "named like the label")
     if (nested := header.columns.fields.get(roles.get("label", -1))) is not None:
         reasons[nested.column] = "holds the label"
     counts = Counter(header.columns)

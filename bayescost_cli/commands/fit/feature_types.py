@@ -137,7 +137,7 @@ class ColumnProfile:
         for kind, fits in readable.items():
             self._words[kind] += int(counts[fits].sum())
             if kind is Cells.TIME:
-                fits = ~np.isnan(times.read_times(texts, batch.dates))
+                fits = ~np.isnan(times.read_times(texts, batch.layout.dates))
             if kind in (Cells.BOUNDED, Cells.TIME) and kind not in self._first_strays and not fits.all():
                 row = int(rows[(positions == fits.argmin()).argmax()])
                 self._first_strays[kind] = self._complaint(batch, column, row, kind)

@@ -33,13 +33,13 @@ class _Binding:
         kept_columns(header, job.columns)
         if job.treatment is not None:
             column = header.find(job.treatment, "--treatment")
-            if any(column in header.matches(name) for name in (label, *job.features.features)):
+            if any(column in header.positions(name) for name in (label, *job.features.features)):
                 message = "--treatment names the actions, which can be neither the label nor a feature"
                 raise UsageError(message)
         reader = TruthReader(header, truth)
         self._fold_keys, roles = FoldKeyReader(header, job.group, job.time), dict(reader.columns)
         for column in reader.roles.get("propensity", []):
-            if column in header.matches(job.truth.propensity or ""):  # and not a formula over features
+            if column in header.positions(job.truth.propensity or ""):  # and not a formula over features
                 roles["propensity"] = column
         if roles.get("label") in self._fold_keys.columns:
             hint = "name what rows share, or their time"

@@ -54,7 +54,9 @@ class ScoreCell:
     def _names_in(self, batch: Batch, column: int) -> list[pa.Array]:
         if column != self.column:
             return [_listed_names(batch, column)[1]]
-        return [each.names for each in read_vectors(batch, column, MOST_CLASSES) if each.names is not None]
+        return [
+            each.names for each in read_vectors(batch.values(column), MOST_CLASSES) if each.names is not None
+        ]
 
 
 def reach_likely_fields(header: Header) -> None:
@@ -62,7 +64,7 @@ def reach_likely_fields(header: Header) -> None:
     for column in list(header.columns):
         for field in header.columns.near(column + "."):
             if _SCORES.search(field.keys[-1]) or _NAMES.search(field.keys[-1]):
-                header.matches(field.name)
+                header.select(field.name)
 
 
 def find_score_cell(batch: Batch, taken: Collection[int]) -> ScoreCell | None:
@@ -79,7 +81,7 @@ def find_score_cell(batch: Batch, taken: Collection[int]) -> ScoreCell | None:
 def _vector_in(batch: Batch, column: int, free: Sequence[int]) -> Iterator[ScoreCell]:
     if np.isfinite(batch.numbers(column)).any():
         return
-    for vectors in read_vectors(batch, column, MOST_CLASSES):
+    for vectors in read_vectors(batch.values(column), MOST_CLASSES):
         length = Counter(vectors.lengths.tolist()).most_common(1)[0][0]
         cell = ScoreCell(column, column)
         if vectors.names is None:

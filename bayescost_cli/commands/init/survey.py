@@ -26,9 +26,8 @@ from bayescost_cli.inputs.vocabulary import MISSING, UNKNOWN, Vocabulary
 from bayescost_cli.rule.posteriors import ScoreKind
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Batch, BlankBatch
-from bayescost_cli.tables.header import Header
+from bayescost_cli.tables.header import Columns, Header
 from bayescost_cli.tables.io.table import Table, TableSource
-from bayescost_cli.tables.nested import Columns
 
 _SAMPLE_ROWS = 1000
 _NAME_THE_CLASSES = "pass --label COLUMN for the column of true classes, or --classes a,b"

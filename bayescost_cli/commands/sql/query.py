@@ -60,14 +60,14 @@ def _posteriors(
 def _added_names(header: Header, prefix: str) -> list[str]:
     names = [prefix + DECISION, prefix + EXPECTED_COST]
     for name in names:
-        if header.matches(name):
+        if header.has(name):
             hint = "pass --prefix new_ to rename the added columns, or leave it out of --columns"
             raise BayescostError(f"the table already has a column {quoted(name)}", hint=hint)
     return names
 
 
 def _price_columns(header: Header, constraint: Constraint) -> list[int]:
-    keys = constraint.price_keys(lambda name: bool(header.matches(name)))
+    keys = constraint.price_keys(header.has)
     return list(dict.fromkeys(header.find(key, f"the prices of {quoted(constraint.name)}") for key in keys))
 
 

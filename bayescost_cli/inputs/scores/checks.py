@@ -112,7 +112,7 @@ def _reach_neighbours(header: Header, column: int) -> None:
     if column in header.columns.fields:
         for field in header.columns.near(header.columns[column].rpartition(".")[0] + "."):
             if _ABOUT_CLASSES.search(field.keys[-1]):
-                header.matches(field.name)
+                header.select(field.name)
 
 
 @dataclass(frozen=True)
@@ -219,7 +219,7 @@ def doubtful_cells(layout: Layout, columns: Sequence[str], options: ScoreOptions
         return []
     header = Header(layout.columns)
     cells = [
-        layout.columns[at].strip() for at in sorted(at for name in columns for at in header.matches(name))
+        layout.columns[at].strip() for at in sorted(at for name in columns for at in header.positions(name))
     ]
     if not all(map(_DIGIT.search, cells)):  # as usual, and quicker to see than to read them
         return []

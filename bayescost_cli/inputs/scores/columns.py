@@ -88,9 +88,9 @@ def _as_spelled(header: Header, classes: Sequence[str], pattern: str | None) -> 
 
     def patterns(names: Sequence[str]) -> list[str]:
         if pattern:
-            return [pattern] if any(header.matches(pattern.replace("{}", name)) for name in names) else []
+            return [pattern] if any(header.has(pattern.replace("{}", name)) for name in names) else []
         around = (each for column in header.columns for each in _patterns_around(names[0], column))
-        return [each for each in around if header.matches(each.replace("{}", names[1]))]
+        return [each for each in around if header.has(each.replace("{}", names[1]))]
 
     if patterns(classes):
         return classes
@@ -105,7 +105,7 @@ def _as_spelled(header: Header, classes: Sequence[str], pattern: str | None) -> 
 def _pattern_columns(header: Header, classes: Sequence[str], pattern: str) -> dict[int, int]:
     names = {index: pattern.replace("{}", name) for index, name in enumerate(classes)}
     if len(classes) == 2:  # the pattern says whose a lone column is
-        names = {index: name for index, name in names.items() if header.matches(name)} or names
+        names = {index: name for index, name in names.items() if header.has(name)} or names
     return {index: header.find(name, f"the class {quoted(classes[index])}") for index, name in names.items()}
 
 
@@ -123,8 +123,8 @@ def _only_pattern(header: Header, classes: Sequence[str], taken: Collection[int]
     fitting: dict[tuple[int, ...], str] = {}
     for pattern in ["{}", *(p for column in header.columns for p in _patterns_around(classes[0], column))]:
         is_own_output = pattern.endswith(COST_OF + "{}")
-        if not is_own_output and all(header.matches(pattern.replace("{}", name)) for name in classes):
-            columns = tuple(header.matches(pattern.replace("{}", name))[0] for name in classes)
+        if not is_own_output and all(header.has(pattern.replace("{}", name)) for name in classes):
+            columns = tuple(header.select(pattern.replace("{}", name))[0] for name in classes)
             serves_otherwise = pattern != "{}" and set(columns) <= set(taken)  # as cost_ok and cost_fraud
             if len(set(columns)) == len(classes) and not serves_otherwise:
                 fitting.setdefault(columns, pattern)

@@ -1,8 +1,7 @@
 """Scores that share a cell. Without names they are in the cost file's order, unless the input denies it."""
 
-import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -23,9 +22,8 @@ from bayescost_cli.inputs.vocabulary import Vocabulary
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Batch, Fault, Layout
 from bayescost_cli.tables.cells.vectors import Vectors, names_in, read_names, read_vectors
+from bayescost_cli.tables.io.parquet.metadata import indexed_columns
 
-_SPARK_SCHEMA = b"org.apache.spark.sql.parquet.row.metadata"
-_SPARK_UNSEEN = "__unknown"  # what a StringIndexer that keeps invalid values adds at the end
 _OUTCOME = re.compile("label|pred|target|class|outcome", re.IGNORECASE)
 
 
@@ -42,7 +40,7 @@ class ScoreCells:
             for vectors in self._beside_names(rows, column, names_column):
                 self._place_by_name(rows, vectors, names_column)
             return
-        for vectors in read_vectors(rows.batch, column, count):
+        for vectors in read_vectors(rows.batch.values(column), count):
             if vectors.names is None:
                 self._place_in_order(vectors)
             else:
@@ -87,7 +85,9 @@ class ScoreCells:
         if is_lone.any():
             found.append(Vectors(is_lone.astype(np.intp), rows.numbers(column)[is_lone]))
         if not is_lone.all():
-            found += [_only(each, ~is_lone) for each in read_vectors(rows.batch, column, len(self.scores))]
+            found += [
+                _only(each, ~is_lone) for each in read_vectors(rows.batch.values(column), len(self.scores))
+            ]
         lengths = sum((vectors.lengths for vectors in found), np.zeros(rows.size, np.intp))
 
         def why(rows: Rows, row: int) -> Fault:
@@ -151,21 +151,10 @@ def check_indexed_order(layout: Layout, classes: Vocabulary, warn: Warn) -> None
 
 def indexed_outcomes(layout: Layout, fit: Callable[[list[str]], bool]) -> dict[str, list[str]]:
     """The indexed columns whose values `fit`. A feature's may too, so a label's name is preferred."""
-    found = {name: values for name, values in _indexed_columns(layout) if fit(values)}
+    indexed = () if layout.schema is None else indexed_columns(layout.schema)
+    found = {name: values for name, values in indexed if fit(values)}
     return {name: values for name, values in found.items() if _OUTCOME.search(name)} or found
 
 
 def _is_other(order: list[int] | None) -> bool:
     return order is not None and order != sorted(order)
-
-
-def _indexed_columns(layout: Layout) -> Iterator[tuple[str, list[str]]]:
-    """Each column that Spark indexed, with the values that 0, 1 and so on stand for."""
-    metadata = (layout.schema is not None and layout.schema.metadata) or {}
-    try:
-        fields = json.loads(metadata.get(_SPARK_SCHEMA, "{}")).get("fields", [])
-        for field in fields:
-            if values := field.get("metadata", {}).get("ml_attr", {}).get("vals"):
-                yield str(field["name"]), [str(value) for value in values if value != _SPARK_UNSEEN]
-    except (ValueError, AttributeError, KeyError, TypeError):  # not what Spark writes, so it states nothing
-        return

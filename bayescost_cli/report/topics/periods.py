@@ -9,7 +9,7 @@ import numpy as np
 
 from bayescost_cli.core.texts import JOINT
 from bayescost_cli.report.schema import Summary
-from bayescost_cli.tables.cells.periods import Period
+from bayescost_cli.tables.cells.times import Period
 
 _SHAPES = {
     Period.HOUR: r"\d{4}-\d\d-\d\dT\d\d",

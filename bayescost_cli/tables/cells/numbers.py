@@ -68,7 +68,7 @@ class NumberStyle:
     def read_money(self, texts: pa.Array) -> Floats:
         """NaN for a text with neither a currency sign nor an accountant's minus, `(45)` or `45-`."""
         values = np.full(len(texts), np.nan)
-        is_money = _matches(texts, r"[\p{Sc}(]|-\s*$")
+        is_money = arrow.matches(texts, r"[\p{Sc}(]|-\s*$")
         if is_money.any():
             bare, has_sign = _without_money_signs(arrow.select(texts, is_money))
             is_disputed = self.disputed or self._is_disputed_by(texts)
@@ -98,12 +98,11 @@ class NumberStyle:
         data = np.frombuffer(arrow.to_bytes(texts), np.uint8)
         lengths = arrow.to_indices(pc.binary_length(texts))
         found: Mask = lengths >= len("2.500")
-        if (
-            found.any()
-        ):  # the pattern is slow, so it sees only what ends in a mark and three digits, or in a sign
+        # The pattern is slow, so it sees only what ends in a mark and three digits, or in a sign.
+        if found.any():
             ends = np.cumsum(lengths)[found]
             found[found] = ~_IS_DIGIT[data[ends - 4]] & _IS_DIGIT[data[ends - 3]] | ~_IS_DIGIT[data[ends - 1]]
-            found[found] = _matches(arrow.select(texts, found), _TWO_FACED)
+            found[found] = arrow.matches(arrow.select(texts, found), _TWO_FACED)
         return found
 
     def settled_by(self, cells: list[str]) -> "NumberStyle | None":
@@ -180,7 +179,7 @@ class NumberStyle:
         return None
 
     def _read_any_spelling(self, texts: pa.Array) -> Floats:
-        own, other = (_matches(texts, _SPELLINGS[mark]) for mark in (self.mark, self.other_mark))
+        own, other = (arrow.matches(texts, _SPELLINGS[mark]) for mark in (self.mark, self.other_mark))
         both, other = own & other, other & ~own
         if not self.declared:
             own = own & ~(both & arrow.to_mask(pc.match_substring(texts, self.other_mark)))
@@ -197,8 +196,8 @@ class NumberStyle:
 def plain_marks(texts: pa.Array) -> tuple[Mask, Mask]:
     """The numbers that can only be written with a decimal point, and those with a decimal comma."""
     bare, _ = _without_money_signs(texts)
-    point, comma = (_matches(bare, _SPELLINGS[mark]) for mark in ".,")
-    is_telling = _matches(bare, r"[.,]\d") & ~_matches(bare, _IP_ADDRESS)
+    point, comma = (arrow.matches(bare, _SPELLINGS[mark]) for mark in ".,")
+    is_telling = arrow.matches(bare, r"[.,]\d") & ~arrow.matches(bare, _IP_ADDRESS)
     return is_telling & point & ~comma, is_telling & comma & ~point
 
 
@@ -210,14 +209,10 @@ def _tidy(texts: pa.Array) -> pa.Array:
     return pc.replace_substring(pc.utf8_trim_whitespace(texts), "−", "-")
 
 
-def _matches(texts: pa.Array, pattern: str) -> Mask:
-    return arrow.to_mask(pc.match_substring_regex(texts, pattern))
-
-
 def _without_money_signs(texts: pa.Array) -> tuple[pa.Array, Mask]:
     """An accountant's minus becomes a plain one. Also, which texts had a currency sign."""
     texts, figure = _tidy(texts), rf"[-+(]?\pZ*[\d.,][\d.,{_SPACERS}]*[-)]?"
-    has_sign = _matches(texts, rf"^([-+(]?\pZ*{_CURRENCY}\pZ*{figure}|{figure}\pZ*{_CURRENCY}\)?)$")
+    has_sign = arrow.matches(texts, rf"^([-+(]?\pZ*{_CURRENCY}\pZ*{figure}|{figure}\pZ*{_CURRENCY}\)?)$")
     bare = pc.replace_substring_regex(texts, rf"\pZ*{_CURRENCY}\pZ*", "")
     if not has_sign.all():
         bare = pc.if_else(arrow.from_numpy(has_sign), bare, texts)

@@ -1,4 +1,7 @@
-"""Dates and times as people type them. They are taken as written: a zone is read, and changes nothing."""
+"""Dates and times as people type them, and the periods that rows are grouped by.
+
+A time is taken as written: a zone is read, and changes nothing.
+"""
 
 import math
 import re
@@ -10,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bayescost_cli.core.arrays import Floats
+from bayescost_cli.core.arrays import Floats, Indices, distinct
 from bayescost_cli.core.errors import quoted
 from bayescost_cli.tables import arrow
 
@@ -22,6 +25,17 @@ class DateOrder(StrEnum):
     MDY = "mdy"
 
 
+class Period(StrEnum):
+    """The names of periods sort in time order."""
+
+    HOUR = "hour"
+    DAY = "day"
+    WEEK = "week"
+    MONTH = "month"
+
+
+_UNITS = {Period.HOUR: "h", Period.DAY: "D", Period.WEEK: "D", Period.MONTH: "M"}
+_DAYS_SINCE_MONDAY = 3  # on 1970-01-01
 _EPOCH = date(1970, 1, 1).toordinal()
 _FIRST_SHORT_YEAR = 1969  # as in POSIX
 _LONGEST = 80  # characters of a date and time
@@ -146,3 +160,24 @@ def _year(digits: str, order: DateOrder | None) -> int:
     if order is None:  # any of the three parts might be the year
         raise ValueError(digits)
     return _FIRST_SHORT_YEAR + (int(digits) - _FIRST_SHORT_YEAR) % 100
+
+
+def split_key(text: str) -> tuple[str, Period | None]:
+    """`ts:day` as a column's name and a period."""
+    name, _, suffix = text.rpartition(":")
+    if name and suffix.strip().lower() in list(Period):
+        return name, Period(suffix.strip().lower())
+    return text, None
+
+
+def name_periods(seconds: Floats, period: Period) -> tuple[list[str], Indices]:
+    """The names of the periods that these times fall in, and each time's position among them."""
+    unit = f"datetime64[{_UNITS[period]}]"
+    numbers = np.floor(seconds).astype(np.int64).view("datetime64[s]").astype(unit).view(np.int64)
+    if period is Period.WEEK:
+        numbers = numbers - (numbers + _DAYS_SINCE_MONDAY) % 7
+    different, positions = distinct(numbers)
+    if period is Period.WEEK:
+        weeks = (monday.isocalendar() for monday in different.view(unit).tolist())
+        return [f"{year:04}-W{week:02}" for year, week, _ in weeks], positions
+    return different.view(unit).astype(str).tolist(), positions

@@ -1,12 +1,16 @@
 """Cells that hold several numbers, perhaps each under a name: `[0.9, 0.1]`, `{ok: 0.9, fraud: 0.1}`.
 
-Arrow's own types and flat lists in text are read in bulk. Only other cells pass through Python.
+They are read as JSON, Python, R or a database prints them. Arrow's own types and flat lists in text are
+read in bulk. Only other cells pass through Python.
 """
 
+import json
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from math import nan
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -14,12 +18,23 @@ import pyarrow.compute as pc
 
 from bayescost_cli.core.arrays import Floats, Indices, Mask
 from bayescost_cli.tables import arrow
-from bayescost_cli.tables.batch import Batch
-from bayescost_cli.tables.cells.json_text import text_cells
-from bayescost_cli.tables.cells.literals import Literal, Pairs, name_of, parse_literal
 from bayescost_cli.tables.cells.numbers import NumberStyle
-from bayescost_cli.tables.io.typed_batch import is_number, typed_numbers
+from bayescost_cli.tables.cells.typed import is_number, text_cells, typed_numbers
 
+Literal: TypeAlias = "str | float | bool | list[Literal] | Pairs | None"
+Pairs: TypeAlias = tuple[tuple[str, Literal], ...]
+"""An object. Unlike a dict, it shows a repeated key."""
+
+_MOST_NESTING = 8
+_JSON = json.JSONDecoder(parse_int=float, object_pairs_hook=tuple)
+_TOKEN = re.compile(
+    r"""(?P<quoted>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')
+    |(?P<open>[\[{]|[\w.]*\() | (?P<close>[\]})]) | (?P<is>->|=>|[:=]) | [,;\s]+
+    |(?P<bare>(?:(?!->)[^\[\]{}(),;:=])+)""",
+    re.VERBOSE,
+)
+_OPENING = re.compile(r"[\[{(]|(c|list|array|tensor|Row|DenseVector|np\.(float|int|str_)\d*)\(")
+_ESCAPE = re.compile(r"""\\(['"\\])""")
 _SPARK_FIELDS = {"type", "size", "indices", "values"}
 _SPARK_JSON = r'^\{\s*"type":\s*1,[^\[]*"values":\s*(\[[^\]]*\])\s*\}$'  # type 1 is dense
 _CONSTRUCTOR = r"\b(c|array|tensor|DenseVector|np\.float(32|64))\(|\)"  # as R and Python print them
@@ -36,18 +51,17 @@ class Vectors:
     names: pa.Array | None = None
 
 
-def read_vectors(batch: Batch, column: int, longest: int) -> list[Vectors]:
+def read_vectors(values: pa.Array, longest: int) -> list[Vectors]:
     """No row has items in two of them. A sparse vector is filled in, if it is no longer than `longest`."""
-    values = batch.values(column)
     if (typed := _typed(values)) is not None:
         return [typed]
     texts = text_cells(values)
     inner = _without_brackets(texts)
     if not arrow.holds_any(inner, _STRUCTURE):
         return [_flat(inner)]
-    is_flat = ~arrow.to_mask(pc.match_substring_regex(inner, f"[{re.escape(_STRUCTURE)}]"))
+    is_flat = ~arrow.matches(inner, f"[{re.escape(_STRUCTURE)}]")
     flat = _flat(arrow.select(inner, is_flat))
-    lengths = np.zeros(batch.size, np.intp)
+    lengths = np.zeros(len(values), np.intp)
     lengths[is_flat] = flat.lengths
     return [Vectors(lengths, flat.numbers), *_parsed(texts, ~is_flat, longest)]
 
@@ -56,16 +70,15 @@ def read_names(texts: pa.Array, is_name: Callable[[str], bool]) -> tuple[Indices
     """Cells that hold a name or a list of names: how many each holds, and the names end to end."""
     different, positions = arrow.distinct(texts)
     lists = [[text] if is_name(text) else names_in(text) for text in different]
-    offsets = np.cumsum([0, *map(len, lists)], dtype=np.int32)
     names = arrow.from_texts(name for each in lists for name in each)
-    cells = pa.ListArray.from_arrays(arrow.from_numpy(offsets), names).take(arrow.from_numpy(positions))
-    return _lengths(cells), pc.list_flatten(cells)
+    cells = arrow.lists(names, list(map(len, lists))).take(arrow.from_numpy(positions))
+    return arrow.lengths(cells), pc.list_flatten(cells)
 
 
 def names_in(text: str) -> list[str]:
-    parsed = parse_literal(text)
+    parsed = _parse_literal(text)
     if isinstance(parsed, list):
-        return [name_of(item) for item in parsed]
+        return [_name_of(item) for item in parsed]
     return [parsed if isinstance(parsed, str) else text]
 
 
@@ -75,18 +88,18 @@ def _typed(values: pa.Array) -> Vectors | None:
         return _of_struct(values)
     if pa.types.is_map(kind):
         values = values.cast(pa.list_(pa.struct([kind.key_field, kind.item_field])))
-    elif not (pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind)):
+    elif not arrow.is_list(kind):
         return None
     items = pc.list_flatten(values)
     if is_number(items.type):
-        return Vectors(_lengths(values), typed_numbers(items))
+        return Vectors(arrow.lengths(values), typed_numbers(items))
     if pa.types.is_struct(items.type):
         keys = [(field.name, is_number(field.type)) for field in items.type]
         if (at := 0 if pa.types.is_map(kind) else _name_position(keys)) is not None and keys[1 - at][1]:
             fields = items.flatten()
             numbers = typed_numbers(fields[1 - at])
             if not fields[1 - at].null_count:
-                return Vectors(_lengths(values), numbers, text_cells(fields[at]))
+                return Vectors(arrow.lengths(values), numbers, text_cells(fields[at]))
     return None
 
 
@@ -104,10 +117,6 @@ def _of_struct(values: pa.Array) -> Vectors | None:
     return Vectors(is_listed.sum(axis=1), numbers[is_listed], names)
 
 
-def _lengths(lists: pa.Array) -> Indices:
-    return np.maximum(arrow.to_indices(pc.cast(pc.list_value_length(lists), pa.int32())), 0)
-
-
 def _without_brackets(texts: pa.Array) -> pa.Array:
     if arrow.holds_any(texts, "{"):
         texts = pc.replace_substring_regex(texts, _SPARK_JSON, r"\1")
@@ -120,10 +129,9 @@ def _flat(inner: pa.Array) -> Vectors:
     items = pc.ascii_split_whitespace(inner)
     for separator in ",;":  # the last that a cell holds is its own
         if arrow.holds_any(inner, separator):
-            items = pc.if_else(
-                pc.match_substring(inner, separator), pc.split_pattern(inner, separator), items
-            )
-    return Vectors(_lengths(items), NumberStyle().read(pc.list_flatten(items)))
+            holds_it = pc.match_substring(inner, separator)
+            items = pc.if_else(holds_it, pc.split_pattern(inner, separator), items)
+    return Vectors(arrow.lengths(items), NumberStyle().read(pc.list_flatten(items)))
 
 
 def _parsed(texts: pa.Array, rows: Mask, longest: int) -> Iterator[Vectors]:
@@ -132,7 +140,7 @@ def _parsed(texts: pa.Array, rows: Mask, longest: int) -> Iterator[Vectors]:
     plain: list[Literal] = []
     named: list[tuple[str, Literal]] = []
     for row, text in zip(np.flatnonzero(rows).tolist(), arrow.select(texts, rows).to_pylist(), strict=True):
-        items = _items(parse_literal(text), longest)
+        items = _items(_parse_literal(text), longest)
         if isinstance(items, list):
             plain_lengths[row] = len(items)
             plain += items
@@ -183,9 +191,9 @@ def _entry(item: Literal) -> tuple[str, Literal] | None:
     """The name and the number of `{label: ok, score: 0.9}` or `[ok, 0.9]`."""
     if isinstance(item, tuple) and len(item) == 2:
         at = _name_position([(key, type(value) is float) for key, value in item])
-        return None if at is None else (name_of(item[at][1]), item[1 - at][1])
+        return None if at is None else (_name_of(item[at][1]), item[1 - at][1])
     if isinstance(item, list) and len(item) == 2:
-        return name_of(item[0]), item[1]
+        return _name_of(item[0]), item[1]
     return None
 
 
@@ -206,4 +214,77 @@ def _filled_in(size: Literal, indices: list[Literal], values: list[Literal], lon
         return []
     given = {index: value for index, value in zip(indices, values, strict=True) if isinstance(index, float)}
     filled = [given.pop(place, 0.0) for place in range(int(size))]
-    return [] if given or len(set(map(name_of, indices)) - {""}) < len(indices) else filled
+    return [] if given or len(set(map(_name_of, indices)) - {""}) < len(indices) else filled
+
+
+def _parse_literal(text: str) -> Literal:
+    """None for a text that is not well formed. Items without brackets around them are a list too."""
+    try:
+        parsed: Literal = _JSON.decode(text if '"' in text else text.replace("'", '"'))
+    except (ValueError, RecursionError):
+        return _parse_loosely(text)
+    return parsed
+
+
+def _name_of(value: Literal) -> str:
+    """A value where it stands for a class; "" if it cannot."""
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    return str(value) if isinstance(value, str | bool) else ""
+
+
+@dataclass
+class _Group:
+    """What has been read since a bracket opened."""
+
+    is_call: bool  # as `array(`, which only wraps its argument
+    items: list[Literal] = field(default_factory=list)
+    pairs: list[tuple[str, Literal]] = field(default_factory=list)
+    key: str | None = None
+
+    def add(self, value: Literal) -> None:
+        if self.key is None:
+            self.items.append(value)
+        else:
+            self.pairs.append((self.key, value))
+            self.key = None
+
+    def value(self) -> Literal:
+        if self.key is not None:
+            return None
+        if self.is_call and len(self.items) == 1:
+            return self.items[0]
+        if self.pairs:
+            return None if self.items else tuple(self.pairs)
+        return self.items
+
+
+def _parse_loosely(text: str) -> Literal:
+    groups = [_Group(is_call=True)]
+    for token in _TOKEN.finditer(text):
+        group, word = groups[-1], token[0]
+        match token.lastgroup:
+            case "open" if len(groups) <= _MOST_NESTING and _OPENING.fullmatch(word):
+                groups.append(_Group(is_call=len(word) > 1))
+            case "close" if len(groups) > 1:
+                groups.pop()
+                groups[-1].add(group.value())
+            case "is" if group.items and group.key is None:
+                group.key = _name_of(group.items.pop())
+            case "quoted":
+                group.add(_ESCAPE.sub(r"\1", word[1:-1]))
+            case "bare":
+                group.add(_bare(word.strip()))
+            case "open" | "close" | "is":
+                return None
+    whole, *unclosed = groups
+    return None if unclosed or (whole.items and whole.pairs) else whole.value()
+
+
+def _bare(word: str) -> Literal:
+    if word in ("None", "null", "NULL"):
+        return None
+    with suppress(ValueError):
+        if "_" not in word:
+            return float(word)
+    return word

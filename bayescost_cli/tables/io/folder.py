@@ -13,11 +13,12 @@ import pyarrow as pa
 
 from bayescost_cli.core.errors import BayescostError, Place, UsageError
 from bayescost_cli.core.texts import Names
+from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Batch, Block, HeaderCheck, Reader
+from bayescost_cli.tables.header import Columns
+from bayescost_cli.tables.io.batches import Rearranged
 from bayescost_cli.tables.io.formats import split_suffixes, table_format
-from bayescost_cli.tables.io.rearranged import Rearranged
 from bayescost_cli.tables.io.source import STDIN, Source
-from bayescost_cli.tables.nested import Columns
 
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 _LOGS = {"_delta_log": "Delta Lake", "metadata/*.metadata.json": "Iceberg", ".hoodie": "Hudi"}
@@ -136,18 +137,21 @@ class PartitionReader:
             names = Names(columns)
             return [key for key in partition if not names.matches(key)]
 
-        self._reader = read(lambda columns: check(Columns.of(columns).plus(lacking(columns))))
+        def check_with_keys(names: list[str]) -> None:
+            own = Columns.of(names)
+            check(with_keys := own.plus(lacking(own)))
+            for selected in with_keys.fields.values():
+                own.add(selected)
+
+        self._reader = read(check_with_keys)
         own = self._reader.layout
         keys = lacking(own.columns)
         self._width = len(own.columns)
         self._sources = [*range(self._width), *(partition[key] for key in keys)]
-        self.layout = replace(own, columns=Columns.of(own.columns).plus(keys).settled())
+        self.layout = replace(own, columns=Columns.of(own.columns).plus(keys))
         if own.schema is not None:
-            fields = [
-                *own.schema,
-                *(pa.field(key.encode(errors="backslashreplace"), pa.string()) for key in keys),
-            ]
-            self.layout = replace(self.layout, schema=pa.schema(fields, own.schema.metadata))
+            schema = pa.schema([*own.schema, *map(arrow.text_field, keys)], own.schema.metadata)
+            self.layout = replace(self.layout, schema=schema)
 
     def blocks(self, most_rows: int, needed: Collection[int] | None) -> Iterator[Block]:
         stored = None if needed is None else [column for column in needed if column < self._width]

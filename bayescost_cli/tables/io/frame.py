@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -13,13 +14,13 @@ from bayescost_cli.core.errors import Place
 from bayescost_cli.core.texts import fold
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Batch, Block, HeaderCheck, Layout
-from bayescost_cli.tables.cells.text import cell_text
+from bayescost_cli.tables.cells.typed import cell_text
+from bayescost_cli.tables.header import Columns, Field, find_fields
+from bayescost_cli.tables.io.batches import TypedBatch
 from bayescost_cli.tables.io.header_search import check_columns
 from bayescost_cli.tables.io.options import ReadOptions
 from bayescost_cli.tables.io.table import MOST_BATCH_ROWS, Table
-from bayescost_cli.tables.io.typed_batch import TypedBatch
 from bayescost_cli.tables.io.writer import Shape, Writer
-from bayescost_cli.tables.nested import Columns, Field, find_fields
 
 _SAMPLE = 1000  # cells whose keys count, as in JSON Lines
 
@@ -29,15 +30,15 @@ class Frame:
         if not isinstance(frame, pd.DataFrame):
             raise TypeError(f"{name} must be a pandas DataFrame, not {type(frame)}")
         self._frame = frame
-        self._options = options
         self.names = [name]
         self._columns = Columns(map(str, frame.columns), self._search)
-        self.layouts = [Layout(name, self._columns, options.style)]
+        self.layouts = [Layout(name, self._columns, options.style, options.dates)]
 
     @contextmanager
     def open(self, check: HeaderCheck) -> Iterator[Table]:
         check_columns(self._columns, check, self.names[0])
-        self._columns.settled()
+        self._columns = self._columns.settled()
+        self.layouts = [replace(self.layouts[0], columns=self._columns)]
         yield self
 
     def blocks(
@@ -47,7 +48,9 @@ class Frame:
         arrays = {column: _to_arrow(self._cells(column)) for column in columns}
         for start in range(0, len(self._frame), most_rows):
             part = {column: array.slice(start, most_rows) for column, array in arrays.items()}
-            yield partial(self._batch, part, self._frame.index[start : start + most_rows], start)
+            yield partial(
+                _FrameBatch, self.layouts[0], part, self._frame.index[start : start + most_rows], start
+            )
 
     def _search(self, path: str) -> list[Field]:
         """A named level of the index counts as a field, so it is never a feature unasked."""
@@ -68,11 +71,6 @@ class Frame:
         if not field.keys:
             return self._frame.index.get_level_values(field.column).to_series()
         return pd.Series(list(map(field.of_cell, self._cells(field.column))), dtype=object)
-
-    def _batch(self, arrays: dict[int, pa.Array], index: pd.Index, rows_before: int) -> Batch:
-        batch = _FrameBatch(self.layouts[0], arrays, index, rows_before)
-        batch.dates = self._options.dates
-        return batch
 
 
 class _FrameBatch(TypedBatch):
@@ -117,9 +115,6 @@ class FrameWriter(Writer):
     def write(self, encoded: tuple[pa.RecordBatch, Mask]) -> None:
         self._added.append(encoded[0])
         self._written.append(encoded[1])
-
-    def finish(self) -> None:
-        """Nothing waits."""
 
     def beside(self, frame: pd.DataFrame) -> pd.DataFrame:
         kept = frame.loc[np.concatenate(self._written)]

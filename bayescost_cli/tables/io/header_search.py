@@ -47,7 +47,7 @@ def find_header(lines: Iterable[Sequence[Candidate]], check: HeaderCheck, file: 
                 check(candidate.cells)
             except BayescostError as error:
                 if filled > widest:
-                    widest, complaint = filled, _with_advice(at_header(error, candidate.place), candidate)
+                    widest, complaint = filled, _with_advice(_at_header(error, candidate.place), candidate)
                 continue
             if 2 * above <= filled:
                 return candidate
@@ -73,12 +73,10 @@ def _with_advice(error: BayescostError, line: Candidate) -> BayescostError:
     return type(error)(error.message, error.place, f"{error.hint}; {advice}" if error.hint else advice)
 
 
-def at_header(error: BayescostError, place: Place) -> BayescostError:
-    return (
-        error
-        if error.place or isinstance(error, UsageError)
-        else type(error)(error.message, place, error.hint)
-    )
+def _at_header(error: BayescostError, place: Place) -> BayescostError:
+    if error.place or isinstance(error, UsageError):
+        return error
+    return type(error)(error.message, place, error.hint)
 
 
 def check_columns(columns: list[str], check: HeaderCheck, file: str) -> None:
@@ -86,4 +84,4 @@ def check_columns(columns: list[str], check: HeaderCheck, file: str) -> None:
     try:
         check(columns)
     except BayescostError as error:
-        raise at_header(error, Place(file)) from None
+        raise _at_header(error, Place(file)) from None

@@ -154,13 +154,9 @@ def cut(
             data = data.removeprefix(codecs.BOM_UTF8)
         if is_last and not rest:
             return
-        if (
-            LF not in chunk
-            and CR not in chunk
-            and not rest.endswith(b"\r")
-            and len(data) <= MOST_RECORD_BYTES
-        ):
-            rest = data  # no record can have ended, so a huge one is not searched again for each chunk
+        may_end_a_record = LF in chunk or CR in chunk or rest.endswith(b"\r")
+        if not may_end_a_record and len(data) <= MOST_RECORD_BYTES:
+            rest = data  # so that a huge record is not searched again for each chunk
             continue
         pending = Records(data, find_quotes(data, delimiter), file, line, end_offset=offset)
         end = _last_record_end(pending)

@@ -8,7 +8,7 @@ import stat
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -51,6 +51,10 @@ class Source:
     def size(self) -> int | None:
         """How many bytes `chunks` will give, where that is known."""
         return self._status.st_size if self.is_file and not self._codec else None
+
+    def share(self, offset: int) -> float | None:
+        """How much of the content lies before this offset, where that is known."""
+        return offset / self.size if self.size else None
 
     def chunks(self) -> Iterator[bytes]:
         """The content, unpacked and in UTF-8; from a pipe, as soon as it arrives."""
@@ -130,16 +134,13 @@ class Source:
 
 def read_whole(path: str, most_bytes: int | None = None) -> tuple[bytes, str]:
     """A small file's content, cut soon after `most_bytes`, and its name for messages."""
-    source = Source(path)
     content = bytearray()
-    try:
+    with closing(Source(path)) as source:
         for chunk in source.chunks():
             source.stop_recording()
             content += chunk
             if most_bytes is not None and len(content) >= most_bytes:
                 break
-    finally:
-        source.close()
     return bytes(content), source.name
 
 

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Protocol
 from bayescost_cli.core.errors import BayescostError, Place, listed
 from bayescost_cli.core.texts import Names
 from bayescost_cli.tables.batch import Batch, Block, HeaderCheck, Layout, Reader
+from bayescost_cli.tables.io.batches import Rearranged
 from bayescost_cli.tables.io.csv.reader import CsvReader
 from bayescost_cli.tables.io.folder import PartitionReader, table_files
 from bayescost_cli.tables.io.formats import table_format
 from bayescost_cli.tables.io.options import ReadOptions
-from bayescost_cli.tables.io.rearranged import Rearranged
 from bayescost_cli.tables.io.source import STDIN, Source
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ class Files:
         """Finds every input's header first, so that a stray file fails before any output."""
         with ExitStack() as stack:
             parts = [part for path in self.names for part in self._parts(path, check, stack)]
-            yield _Concatenation(parts, self.options)
+            yield _Concatenation(parts)
 
     def _parts(self, path: str, check: HeaderCheck, stack: ExitStack) -> Iterator[tuple[Source, Reader]]:
         files, options = [], self.options
@@ -91,8 +91,7 @@ def _reader(
 
 
 class _Concatenation:
-    def __init__(self, parts: Sequence[tuple[Source, Reader]], options: ReadOptions) -> None:
-        self._options = options
+    def __init__(self, parts: Sequence[tuple[Source, Reader]]) -> None:
         self._parts = parts
         self.layouts = [reader.layout for _, reader in parts]
         self._orders = [column_order(self.layouts[0], layout) for layout in self.layouts]
@@ -115,9 +114,7 @@ class _Concatenation:
         batch, order = block(), self._orders[number]
         if batch.share_read is not None:
             batch.share_read = (number + batch.share_read) / len(self._parts)
-        batch = batch if order == self._orders[0] else Rearranged(batch, order, batch.layout)
-        batch.dates = self._options.dates
-        return batch
+        return batch if order == self._orders[0] else Rearranged(batch, order, batch.layout)
 
 
 def column_order(first: Layout, other: Layout) -> list[int]:

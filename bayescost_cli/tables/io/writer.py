@@ -11,8 +11,8 @@ import pyarrow as pa
 from bayescost_cli.core.arrays import Mask
 from bayescost_cli.core.errors import BayescostError, Place, quoted
 from bayescost_cli.tables.batch import Batch, Layout
+from bayescost_cli.tables.header import Columns
 from bayescost_cli.tables.io.sink import Sink
-from bayescost_cli.tables.nested import Columns
 
 DEFAULT_DIGITS = 10
 
@@ -49,8 +49,8 @@ class Writer(ABC):
     @abstractmethod
     def write(self, encoded: Any) -> None: ...
 
-    @abstractmethod
-    def finish(self) -> None: ...
+    def finish(self) -> None:  # noqa: B027
+        """Writes what is still held back, if anything is."""
 
 
 class FileWriter(Writer):
@@ -67,6 +67,7 @@ class FileWriter(Writer):
                 )
 
     def refuse_late_columns(self, batch: Batch) -> None:
-        for key, row in batch.late_columns.items() if self.shape.kept is None else ():
+        if batch.late_columns and self.shape.kept is None:
+            key, row = next(iter(batch.late_columns.items()))
             message = f"the key {quoted(key)} is new on this line, and the output has no column for it"
             raise BayescostError(message, batch.place(row), "write JSON Lines, or choose columns with --keep")

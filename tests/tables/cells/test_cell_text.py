@@ -10,7 +10,7 @@ from in_process import batches, cells, output, run
 
 from bayescost_cli import api
 from bayescost_cli.core.texts import text_key
-from bayescost_cli.tables.cells.text import cell_texts
+from bayescost_cli.tables.cells.typed import cell_texts
 from bayescost_cli.tables.io.frame import Frame
 from bayescost_cli.tables.io.options import ReadOptions
 

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 from bayescost_cli.tables import arrow
-from bayescost_cli.tables.cells.periods import Period, name_periods
-from bayescost_cli.tables.cells.times import DateOrder, complaint, read_time, read_times
+from bayescost_cli.tables.cells.times import DateOrder, Period, complaint, name_periods, read_time, read_times
 
 
 def seconds(*parts):

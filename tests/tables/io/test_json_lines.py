@@ -5,7 +5,7 @@ import pytest
 from in_process import batches, cells, decided, output, refusal
 
 from bayescost_cli.tables.io.jsonl import reader as jsonl_reader
-from bayescost_cli.tables.io.jsonl.uniform_batch import UniformJsonBatch
+from bayescost_cli.tables.io.jsonl.batch import UniformJsonBatch
 
 ROW = '{"well":0.9,"sick":0.1}\n'
 TEXTS = ["", " ", "a", "null", ": ", ", ", "}", "[1, 2]", "é😀", "\\", "a/b\n", "n"]

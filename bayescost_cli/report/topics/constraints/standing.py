@@ -14,7 +14,7 @@ from bayescost_cli.report.tally import Keyed
 from bayescost_cli.report.topic import all_agree
 from bayescost_cli.report.topics.constraints.counting import Expected, Seen
 from bayescost_cli.report.topics.constraints.schema import ConstraintFacts, ConstraintFigures, Gap
-from bayescost_cli.tables.cells.periods import split_key
+from bayescost_cli.tables.cells.times import split_key
 
 _FALSE_ALARMS = 0.005  # of a run, over all its groups
 

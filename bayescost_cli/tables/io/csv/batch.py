@@ -106,7 +106,7 @@ class CsvBatch(Batch):
         if self._is_tail or not self.empty_rows:
             return self
         batch = CsvBatch(self._records, self.layout, self._dialect, keeps_empty=True)
-        batch.share_read, batch.dates = self.share_read, self.dates
+        batch.share_read = self.share_read
         return batch
 
     def text(self, column: int) -> pa.Array:
@@ -266,7 +266,7 @@ class CsvBatch(Batch):
     def _match(self, rows: Mask, pattern: str) -> Mask:
         lines = self._slices(self._starts[rows], self._ends[rows])
         pattern = pattern.format(delimiter=rf"\x{ord(self._delimiter):02x}")
-        return arrow.to_mask(pc.match_substring_regex(lines, pattern))
+        return arrow.matches(lines, pattern)
 
 
 def _ragged_stops(separators: Indices, is_line_end: Mask, width: int) -> tuple[Indices, Indices]:

@@ -48,7 +48,8 @@ def check_they_end_their_cells(records: Records, delimiter: str) -> None:
         opens = records.quotes[np.searchsorted(records.quotes, closes) - 1]
         line_ends = np.flatnonzero(records.is_line_end())
         spans_lines = np.searchsorted(line_ends, opens) != np.searchsorted(line_ends, closes)
-        for stretch in np.flatnonzero(spans_lines):
+        if spans_lines.any():
+            stretch = spans_lines.argmax()
             how = f"is not closed before the next one, on line {records.place(closes[stretch]).line}"
             raise unclosed_quote(records.place(opens[stretch]), how)
 

@@ -1,11 +1,11 @@
-"""Reading CSV and TSV."""
+"""Reading CSV and TSV: finding the header, and what the first rows tell that it does not."""
 
 import codecs
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import tee
+from itertools import pairwise, tee
 
 import numpy as np
 
@@ -14,7 +14,6 @@ from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Batch, Block, HeaderCheck, Layout
 from bayescost_cli.tables.cells.numbers import NumberStyle
 from bayescost_cli.tables.io.csv.batch import CsvBatch, Dialect, split_records
-from bayescost_cli.tables.io.csv.first_rows import columns_under, look_like_split_numbers, style_of
 from bayescost_cli.tables.io.formats import refuse_by_signature
 from bayescost_cli.tables.io.header_search import Candidate, check_columns, find_header
 from bayescost_cli.tables.io.options import ReadOptions
@@ -27,6 +26,12 @@ _LONGEST_OPENING = 16  # in bytes, of an announcement or a signature
 _ROWS_SAMPLED = 100
 _TOP_BYTES = 1 << 16
 _LINE_END_BYTES = 256
+_FRACTION = re.compile(r"[.,]\d")
+_WITH_POINT = re.compile(r"-?[0-9]+\.([0-9]+)")
+_NO_ROW_NAME = re.compile(r"\s*([-+]?\d*[.,]\d+([eE][-+]?\d+)?)?\s*")
+_SPLIT_NUMBER = re.compile(r"\D{0,4}\d{1,3},\d{3}(\.\d+)?\D?|-?0,\d+")
+
+Cells = Sequence[str]
 
 
 class CsvReader:
@@ -45,13 +50,13 @@ class CsvReader:
         self._start = self._past(self._start, options.skip_after, self._delimiter)
         rows = self._first_rows(len(names))
         may_name_rows = header_line is not None and not self._may_split_numbers(rows)
-        columns = columns_under(names, rows, may_name_rows)
-        self._dialect = Dialect(self._delimiter, columns.has_trailing_separator)
+        names, ends_rows = _columns_under(names, rows, may_name_rows)
+        self._dialect = Dialect(self._delimiter, ends_rows)
         style = options.style
         if not style.declared:
-            style = style_of(rows, replace(style, mark="," if self._delimiter == ";" else "."))
+            style = _style_of(rows, replace(style, mark="," if self._delimiter == ";" else "."))
         delimiter = None if is_tsv and self._delimiter == "\t" else self._delimiter
-        self.layout = Layout(source.name, columns.names, style, delimiter, header_line=header_line)
+        self.layout = Layout(source.name, names, style, options.dates, delimiter, header_line=header_line)
 
     def blocks(self, most_rows: int, needed: Collection[int] | None) -> Iterator[Block]:
         blocks = cut(self._source.chunks(), self._source.name, self._delimiter, most_rows, self._start)
@@ -60,7 +65,7 @@ class CsvReader:
 
     def _parse(self, records: Records, is_tail: bool) -> Batch:
         batch = CsvBatch(records, self.layout, self._dialect, is_tail)
-        batch.share_read = records.end_offset / self._source.size if self._source.size else None
+        batch.share_read = self._source.share(records.end_offset)
         return batch
 
     def _find_header(
@@ -99,7 +104,7 @@ class CsvReader:
 
     def _may_split_numbers(self, rows: list[list[str]]) -> bool:
         """A producer that quotes its first cell, as R does, would also have quoted `1,200`."""
-        if self._delimiter != "," or not rows or not look_like_split_numbers(rows):
+        if self._delimiter != "," or not rows or not _look_like_split_numbers(rows):
             return False
         return not next(self._cut_top(self._start, ",", 1)).data.startswith(b'"')
 
@@ -142,7 +147,8 @@ def _delimiters_to_try(options: ReadOptions, announced: str | None, is_tsv: bool
     """Where several split a header alike, as all do with one column, the first is taken."""
     if known := options.delimiter or announced:
         return [known]
-    likeliest = "\t" if is_tsv else ";" if options.decimal == "," else ","
+    usual = ";" if options.decimal == "," else ","
+    likeliest = "\t" if is_tsv else usual
     return list(dict.fromkeys([likeliest, *_DELIMITERS, options.spare_delimiter or likeliest]))
 
 
@@ -211,3 +217,55 @@ def _marking_the_tail(blocks: Iterable[Records], delimiter: str) -> Iterator[tup
         yield from ((each, False) for each in (*waiting, filled))
         waiting = [blank] if blank and blank.data else []
     yield from ((each, True) for each in waiting)
+
+
+def _columns_under(header: list[str], rows: Sequence[Cells], may_name_rows: bool) -> tuple[list[str], bool]:
+    """Squares a header with rows that are one cell longer or shorter. A few such rows are just bad.
+
+    Gives the names, and whether a separator follows each row's last cell.
+    """
+    width = len(rows[0]) if rows else len(header)
+    alike = [cells for cells in rows if len(cells) == width]
+    if 2 * len(alike) <= len(rows):
+        return header, False
+    if width == len(header) - 1 and not header[-1]:
+        return header[:-1], False
+    if width == len(header) + 1:
+        ending_filled = sum(bool(cells[-1]) for cells in alike)
+        if not ending_filled:
+            return header, True
+        # A few remarks to the right of the table must not shift every column.
+        is_mostly_filled = 2 * ending_filled >= len(alike)
+        if may_name_rows and is_mostly_filled and _are_row_names([cells[0] for cells in alike]):
+            return ["", *header], False
+    return header, False
+
+
+def _look_like_split_numbers(rows: Sequence[Cells]) -> bool:
+    """Whether two neighbouring columns may be one number with a comma: `1,200`, `0,9`, or a whole row."""
+    alike = [cells for cells in rows if len(cells) == len(rows[0])]
+    if len(alike[0]) == 2:
+        return True
+    neighbours = (zip(*columns, strict=True) for columns in pairwise(zip(*alike, strict=True)))
+    return any(all(_SPLIT_NUMBER.fullmatch(",".join(pair)) for pair in pairs) for pairs in neighbours)
+
+
+def _style_of(rows: Sequence[Cells], usual: NumberStyle) -> NumberStyle:
+    """The first row with a telling number settles the decimal mark."""
+    for cells in rows:
+        marked = [cell for cell in cells if _FRACTION.search(cell)]
+        if marked and usual.mark == "." and _have_plain_points(marked):  # as nearly always, and quick to see
+            return usual
+        if marked and (style := usual.settled_by(marked)):
+            return style
+    return usual
+
+
+def _have_plain_points(cells: Cells) -> bool:
+    found = [_WITH_POINT.fullmatch(cell) for cell in cells]
+    return all(found) and any(each and len(each[1]) != 3 for each in found)  # 2.500 may be thousands
+
+
+def _are_row_names(cells: Cells) -> bool:
+    """R's differ, and are neither empty nor fractions. Else a stray separator has split some cell."""
+    return len(set(cells)) == len(cells) and not any(map(_NO_ROW_NAME.fullmatch, cells))

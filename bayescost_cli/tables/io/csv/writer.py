@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 from bayescost_cli.core.arrays import Mask
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Batch
-from bayescost_cli.tables.cells.json_text import text_cells
 from bayescost_cli.tables.cells.numbers import NumberStyle
+from bayescost_cli.tables.cells.typed import text_cells
 from bayescost_cli.tables.io.records import LF
 from bayescost_cli.tables.io.sink import Sink
 from bayescost_cli.tables.io.writer import FileWriter, Shape

@@ -8,8 +8,8 @@ from bayescost_cli.core.arrays import Mask
 from bayescost_cli.core.errors import BayescostError, quoted
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Batch
-from bayescost_cli.tables.cells.json_text import json_cells, to_json
 from bayescost_cli.tables.cells.significant import rounded
+from bayescost_cli.tables.cells.typed import json_cells, to_json
 from bayescost_cli.tables.io.sink import Sink
 from bayescost_cli.tables.io.writer import FileWriter, Shape
 
@@ -40,10 +40,8 @@ class JsonLinesWriter(FileWriter):
     def write(self, encoded: pa.Buffer) -> None:
         self.sink.write(encoded)
 
-    def finish(self) -> None:
-        """There is no footer."""
-
     def _refuse_late_clash(self, batch: Batch) -> None:
-        for key in batch.late_columns.keys() & set(self.shape.added.names):
+        if clashes := batch.late_columns.keys() & set(self.shape.added.names):
+            key = clashes.pop()
             place = batch.place(batch.late_columns[key])
             raise BayescostError(f"the input already has a key {quoted(key)}", place, "pass --prefix")

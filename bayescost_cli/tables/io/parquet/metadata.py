@@ -2,14 +2,17 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
-import pyarrow.parquet as pq
+
+if TYPE_CHECKING:
+    import pyarrow.parquet as pq
 
 _PANDAS = b"pandas"
 _SPARK = b"org.apache.spark.sql.parquet.row.metadata"
 _SPARK_TYPES = {pa.string(): "string", pa.float64(): "double", pa.int64(): "long"}
+_SPARK_UNSEEN = "__unknown"  # what a StringIndexer that keeps invalid values adds at the end
 _INT96 = b"bayescost.int96"  # marks a field between our reader and our writer, since Arrow has no such type
 
 
@@ -29,13 +32,8 @@ def with_range_index(schema: pa.Schema, rows: int) -> tuple[pa.Schema, range | N
         case [{"name": str() | int() as name, "start": int(start), "stop": int(stop), "step": int(step)}]:
             index = range(start, stop, step or 1)
             if len(index) == rows and str(name) not in schema.names:
-                column = {
-                    "name": name,
-                    "field_name": str(name),
-                    "pandas_type": "int64",
-                    "numpy_type": "int64",
-                }
-                notes["columns"].append(column | {"metadata": None})
+                types = {"pandas_type": "int64", "numpy_type": "int64", "metadata": None}
+                notes["columns"].append({"name": name, "field_name": str(name), **types})
                 notes["index_columns"] = [str(name)]
                 schema = schema.append(pa.field(str(name), pa.int64()))
                 return schema.with_metadata(schema.metadata | {_PANDAS: json.dumps(notes)}), index
@@ -54,7 +52,7 @@ def without_stale_notes(schema: pa.Schema) -> pa.Schema:
     return schema.with_metadata(schema.metadata | {_PANDAS: json.dumps(notes)})
 
 
-def marking_int96(file: pq.ParquetFile) -> pa.Schema:
+def marking_int96(file: "pq.ParquetFile") -> pa.Schema:
     schema = file.schema_arrow
     stored = (column.physical_type for column in file.schema)
     for position, field in enumerate(schema):
@@ -80,6 +78,14 @@ def keeping_int96(fields: Sequence[pa.Field]) -> tuple[list[pa.Field], bool]:
         return field.with_metadata({key: note for key, note in field.metadata.items() if key != _INT96})
 
     return list(map(written, fields)), are_all
+
+
+def indexed_columns(schema: pa.Schema) -> Iterator[tuple[str, list[str]]]:
+    """Each column that Spark indexed, with the values that 0, 1 and so on stand for."""
+    for field in _notes(schema, _SPARK, "fields").get("fields", ()):
+        match field:
+            case {"name": name, "metadata": {"ml_attr": {"vals": [_, *_] as values}}}:
+                yield str(name), [str(value) for value in values if value != _SPARK_UNSEEN]
 
 
 def carried_over(source: pa.Schema, fields: Sequence[pa.Field], is_whole: bool) -> dict[bytes, str]:

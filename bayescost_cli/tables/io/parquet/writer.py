@@ -69,11 +69,7 @@ def _select(records: pa.RecordBatch, rows: Mask) -> pa.RecordBatch:
 
 
 def _field(layout: Layout, column: int) -> pa.Field:
-    return (
-        pa.field(layout.columns[column].encode(errors="backslashreplace"), pa.string())
-        if layout.schema is None
-        else layout.schema.field(column)
-    )
+    return arrow.text_field(layout.columns[column]) if layout.schema is None else layout.schema.field(column)
 
 
 def _common(first: pa.Field, other: pa.Field, layout: Layout) -> pa.Field:
@@ -83,6 +79,5 @@ def _common(first: pa.Field, other: pa.Field, layout: Layout) -> pa.Field:
     if len(kinds) > 1:
         message = f"the column {quoted(other.name)} is {other.type} here, but {first.type} in the first input"
         raise BayescostError(message, Place(layout.file), "one Parquet file cannot hold both; write CSV")
-    return first.with_type(kinds.pop() if kinds else pa.null()).with_nullable(
-        first.nullable or other.nullable
-    )
+    is_nullable = first.nullable or other.nullable
+    return first.with_type(kinds.pop() if kinds else pa.null()).with_nullable(is_nullable)

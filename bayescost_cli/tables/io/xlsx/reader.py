@@ -1,21 +1,25 @@
 """Reading Excel workbooks."""
 
 import warnings
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
 from functools import partial
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
+import pyarrow as pa
+from openpyxl.utils import get_column_letter
+
 from bayescost_cli.core.errors import BayescostError, Place, choices, listed, quoted
 from bayescost_cli.core.texts import Names
-from bayescost_cli.tables.batch import Block, HeaderCheck, Layout
-from bayescost_cli.tables.cells.json_text import to_text
+from bayescost_cli.tables.batch import Batch, Block, Fault, HeaderCheck, Layout
+from bayescost_cli.tables.cells.typed import to_text
+from bayescost_cli.tables.io.batches import CellBatch
 from bayescost_cli.tables.io.header_search import Candidate, check_columns, find_header
 from bayescost_cli.tables.io.options import ReadOptions
 from bayescost_cli.tables.io.source import Source
-from bayescost_cli.tables.io.xlsx.batch import SheetBatch, without_uncomputed
-from bayescost_cli.tables.io.xlsx.workbook import Row, Workbook
+from bayescost_cli.tables.io.xlsx.workbook import UNCOMPUTED, Row, Workbook
 
 _ROWS_MEASURED = 1000
 _MOST_BATCH_ROWS = 4096
@@ -40,13 +44,13 @@ class XlsxReader:
             raise BayescostError(message, Place(source.name), "choose one with --sheet")
         [(self._sheet, (columns, header_line))] = found.items()
         self._lines_above = (header_line or options.skip) + options.skip_after
-        self.layout = Layout(source.name, columns, options.style, header_line=header_line)
+        self.layout = Layout(source.name, columns, options.style, options.dates, header_line=header_line)
 
     def blocks(self, most_rows: int, needed: Collection[int] | None) -> Iterator[Block]:
         with self._open() as book:
             rows = self._data_rows(book)
             while some := list(islice(rows, min(most_rows, _MOST_BATCH_ROWS))):
-                yield partial(SheetBatch, self.layout, some)
+                yield partial(_SheetBatch, self.layout, some)
 
     def _data_rows(self, book: Workbook) -> Iterator[Row]:
         """Up to the last that holds anything."""
@@ -75,7 +79,7 @@ class XlsxReader:
             return list(options.header), None
         top = list(islice(rows, options.skip, options.skip + _ROWS_MEASURED))
         lines = (
-            [Candidate(list(map(to_text, without_uncomputed(cells))), Place(file, n))] for n, cells in top
+            [Candidate(list(map(to_text, _without_uncomputed(cells))), Place(file, n))] for n, cells in top
         )
         header = find_header(lines, check, file)
         line = header.place.line or 0
@@ -96,3 +100,47 @@ class XlsxReader:
         except Exception as error:  # openpyxl lets through whatever zip and XML parsers raise
             message = f"this is not a whole xlsx workbook ({error})"
             raise BayescostError(message, Place(self._source.name)) from None
+
+
+class _SheetBatch(CellBatch):
+    """A formula that was never computed is written out as an empty cell, but stops a job that reads it."""
+
+    def __init__(self, layout: Layout, rows: Sequence[Row], keeps_empty: bool = False) -> None:
+        self._all_rows = rows
+        self._first_uncomputed: dict[int, int] = {}
+        width = len(layout.columns)
+        # In a table of one column, an empty row is a missing value.
+        kept = rows if keeps_empty or width == 1 else [row for row in rows if row[1]]
+        faults, table = {}, []
+        for row, (_, cells) in enumerate(kept):
+            if UNCOMPUTED in cells:
+                columns = (column for column, cell in enumerate(cells) if cell is UNCOMPUTED)
+                self._first_uncomputed = dict.fromkeys(columns, row) | self._first_uncomputed
+                cells = _without_uncomputed(cells)
+            if len(cells) > width:
+                faults[row] = Fault("the row has a cell to the right of the table")
+                cells = [*cells[: width - 1], ",".join(map(to_text, cells[width - 1 :]))]
+            table.append(cells + [None] * (width - len(cells)))
+        super().__init__(layout, table, [line for line, _ in kept])
+        self.faults = faults
+        self.empty_rows = 0 if width == 1 else sum(not cells for _, cells in rows)
+        if keeps_empty:
+            self.is_empty = np.array([not cells for _, cells in rows])
+
+    def with_empty_rows(self) -> Batch:
+        return _SheetBatch(self.layout, self._all_rows, keeps_empty=True) if self.empty_rows else self
+
+    def text(self, column: int) -> pa.Array:
+        if (row := self._first_uncomputed.get(column)) is not None:
+            cell = f"{get_column_letter(column + 1)}{self.line(row)}"
+            message = f"the formula in {cell} was never computed, so the workbook does not hold its value"
+            hint = "open the workbook in Excel and save it; in LibreOffice, first use Recalculate Hard"
+            raise BayescostError(message, self.place(row, self.layout.columns[column]), hint)
+        return self.values(column)
+
+    def values(self, column: int) -> pa.Array:
+        return super().text(column)
+
+
+def _without_uncomputed(cells: list[object]) -> list[object]:
+    return [None if cell is UNCOMPUTED else cell for cell in cells]

@@ -15,8 +15,7 @@ from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 from openpyxl.xml.functions import fromstring, iterparse
 
 from bayescost_cli.core.errors import BayescostError, Place
-from bayescost_cli.tables.cells.json_text import RawNumber
-from bayescost_cli.tables.cells.text import cell_text
+from bayescost_cli.tables.cells.typed import RawNumber, cell_text
 
 Row = tuple[int, list[object]]
 Area = tuple[int, int, int, int]  # left, top, right and bottom, from 1
