@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from bayescost_cli.report.adder import MOST_CELLS_BY_GROUP, MOST_DENSE_CELLS
 from bayescost_cli.report.intervals import Z, skewed_interval
 from bayescost_cli.report.schema import Amount, Interval, Setting
 from bayescost_cli.report.tally import Sums, Tally
+
+Measure = Literal["expected", "realized", "deploy_mean"]
 
 FEWEST_CASES = 30
 NOT_COUNTED = "it was not counted in one of the merged reports, as by an older version"
@@ -58,6 +60,17 @@ class Context:
     by_action: bool  # whether the job's own posteriors are for each action
     no_scores: str | None
 
+    @property
+    def is_weighted(self) -> bool:
+        return self.rows_are_outcomes or "weight" in self.setting["columns"]
+
+    @property
+    def no_foresight(self) -> str | None:
+        """Why the scores cannot say what knowing each row's class would be worth."""
+        if self.by_action:
+            return "the action changes the outcome, so there is no one class to foresee"
+        return self.no_scores
+
 
 class Sample:
     """Also notes why any of its figures is undefined. Each reason is None where all is well."""
@@ -71,10 +84,20 @@ class Sample:
         self.undefined: dict[str, str] = {}
         self.rows = int(sums["decisions"].sum())
         self.has_labels = "realized" in sums
+        self.labelled_rows = int(sums["labelled_by_class"].sum()) if self.has_labels else 0
+        self.is_partly_labelled = self.has_labels and self.labelled_rows < self.rows
         self.no_labels = self._why_no_labels()
         self.biased = self.no_labels or self._why_biased()
         self.too_few = self.no_labels or self._why_too_few()
         self.not_reweighted = self._why_not_reweighted()
+
+    @property
+    def measure(self) -> Measure:
+        """The one measure by which these rows can fairly compare ways to decide."""
+        if self.biased or not np.isfinite(self.sums["realized_perfect"]):
+            return "expected"
+        is_reweighted = not self.not_reweighted and "class_saving/perfect" in self.sums
+        return "deploy_mean" if self.context.is_resampled and is_reweighted else "realized"
 
     def null(self, reason: str, *paths: str) -> None:
         self.undefined |= dict.fromkeys(paths, reason)

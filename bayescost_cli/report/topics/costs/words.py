@@ -3,16 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from bayescost_cli.core.digits import DASH, column, column_style, money, percent
 from bayescost_cli.core.errors import counted, listed
 from bayescost_cli.report.document import Block, Paragraph, intervals, table
+from bayescost_cli.report.sample import Measure
 from bayescost_cli.report.schema import Amount, Mean, Summary
 from bayescost_cli.report.topics.costs.figures import Baseline, WholeRealized
 from bayescost_cli.report.topics.counterfactual import words as counterfactual
-
-Measure = Literal["expected", "realized", "deploy_mean"]
 
 
 class Rival(NamedTuple):
