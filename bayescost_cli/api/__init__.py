@@ -42,7 +42,13 @@ __all__ = [
 ReportSource = str | os.PathLike[str] | Mapping[str, Any]
 
 
-class _RuleOptions(TypedDict, total=False):
+class _ReadOptions(TypedDict, total=False):
+    decimal: Literal[".", ","] | None
+    dates: Literal["dmy", "mdy"] | None
+    missing: str | Sequence[str] | None
+
+
+class _RuleOptions(_ReadOptions, total=False):
     """The keywords of both `decide` and `report`. Each means what its flag does; `params` is `--set`."""
 
     model: ModelSource | Classifier | None
@@ -54,9 +60,6 @@ class _RuleOptions(TypedDict, total=False):
     prob_classes: str | None
     scores: Literal["probability", "logit", "likelihood", "log-likelihood"] | None
     normalize: bool
-    decimal: Literal[".", ","] | None
-    dates: Literal["dmy", "mdy"] | None
-    missing: str | Sequence[str] | None
     on_bad: Literal["stop", "skip", "blank"]
 
 
@@ -76,6 +79,20 @@ class _ReportOptions(_HistoryOptions, total=False):
     versus_model: ModelSource | Sequence[ModelSource] | Mapping[str, ModelSource] | None
     weight_by_evidence: bool
     sweep: Mapping[str, Sequence[float] | str] | None
+
+
+class _FitOptions(_ReadOptions, total=False):
+    method: Literal["auto", "naive-bayes", "lda", "qda", "logistic", "boosting"]
+    features: Sequence[str]
+    exclude: Sequence[str]
+    categorical: Sequence[str]
+    weight: str | None
+    treatment: str | None
+    propensity: str | float | None
+    group: str | None
+    time: str | None
+    calibrate: bool | None
+    seed: int
 
 
 def decide(
@@ -148,50 +165,13 @@ def price(
     return Costs(replace(found.text, file=found.settled.file))
 
 
-def fit(
-    frame: pd.DataFrame,
-    label: str,
-    *,
-    method: Literal["auto", "naive-bayes", "lda", "qda", "logistic", "boosting"] = "auto",
-    features: Sequence[str] = (),
-    exclude: Sequence[str] = (),
-    categorical: Sequence[str] = (),
-    weight: str | None = None,
-    treatment: str | None = None,
-    propensity: str | float | None = None,
-    group: str | None = None,
-    time: str | None = None,
-    decimal: Literal[".", ","] | None = None,
-    dates: Literal["dmy", "mdy"] | None = None,
-    missing: str | Sequence[str] | None = None,
-    calibrate: bool | None = None,
-    seed: int = 0,
-) -> Model:
+def fit(frame: pd.DataFrame, label: str, **options: Unpack[_FitOptions]) -> Model:
     """Learn posteriors from the frame's other columns."""
-    job = job_of(
-        FitJob,
-        label=label,
-        method=method,
-        features=features,
-        exclude=exclude,
-        categorical=categorical,
-        weight=weight,
-        treatment=treatment,
-        propensity=propensity,
-        group=group,
-        time=time,
-        decimal=decimal,
-        dates=dates,
-        missing=missing,
-        calibrate=calibrate,
-        seed=seed,
-    )
+    check_keywords(options, _FitOptions)
+    job = job_of(FitJob, label=label, **options)
+    named = job.truth.weight, job.group, job.treatment, job.truth.propensity
     with calling() as listener:
         learnt = fitting.fit(job, Frame(frame, job.reading), SideOutputs(), listener)
-        if left_out := [
-            f"{name} ({why})"
-            for name, why in learnt.left_out
-            if name not in (weight, group, treatment, propensity)
-        ]:
+        if left_out := [f"{name} ({why})" for name, why in learnt.left_out if name not in named]:
             listener.warn(f"left out of the features: {', '.join(left_out)}")
     return Model(dump_model(learnt.model), "the fitted model")

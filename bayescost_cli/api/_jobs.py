@@ -67,7 +67,9 @@ def _by_name(models: Any) -> dict[str, ModelSource]:
     """A path is its own name."""
     if isinstance(models, Mapping):
         return {str(name): model for name, model in models.items()}
-    listed = [] if models is None else models if isinstance(models, list | tuple) else [models]
+    if models is None:
+        return {}
+    listed = models if isinstance(models, list | tuple) else [models]
     return {_path(model) or f"challenger {number}": model for number, model in enumerate(listed, 1)}
 
 
