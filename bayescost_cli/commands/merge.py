@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bayescost_cli.commands import COMMON, command
+from bayescost_cli.commands.decide.job import DecidingJob
 from bayescost_cli.commands.delivery import Gates, PlotFolder, write_report
 from bayescost_cli.core import flags
 from bayescost_cli.core.errors import UsageError
@@ -14,6 +15,9 @@ from bayescost_cli.report.merging.merge import merge_reports
 from bayescost_cli.report.merging.stored import load_report
 from bayescost_cli.report.options import DeliveryOptions, UsersNames
 from bayescost_cli.tables.io.sink import Outputs
+
+FREE_FLAGS = flags.names_with(DecidingJob, flags.Effect.NONE, flags.Effect.RECORDED_APART)
+"""Merged runs need not agree on these."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,7 +42,7 @@ def main(job: MergeJob) -> None:
     plots = PlotFolder(job.delivery.plots)
     with Outputs(job.inputs) as outputs, Console() as console:
         sink = outputs.open(job.output, may_replace=job.inputs)
-        result = merge_reports(map(load_report, job.inputs), console.warn)
+        result = merge_reports(map(load_report, job.inputs), console.warn, FREE_FLAGS)
         summary = result.summary
         names = UsersNames(
             classes=summary["classes"],

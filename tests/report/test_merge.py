@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from bayescost_cli import api
+from bayescost_cli.commands.merge import FREE_FLAGS
 from bayescost_cli.core.errors import BayescostError
 from bayescost_cli.report.formats import ReportFormat, render, to_json
 from bayescost_cli.report.merging.merge import merge_reports
@@ -38,7 +39,9 @@ def merge(tmp_path):
         paths = [tmp_path / f"r{number}.json" for number in range(len(reports))]
         for path, report in zip(paths, reports, strict=True):
             path.write_text(json.dumps(report))
-        return json.loads(to_json(merge_reports((load_report(str(path)) for path in paths), print)))
+        return json.loads(
+            to_json(merge_reports((load_report(str(path)) for path in paths), print, FREE_FLAGS))
+        )
 
     return merge
 

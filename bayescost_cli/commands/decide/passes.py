@@ -9,7 +9,6 @@ import numpy as np
 
 from bayescost_cli.commands.decide.added_columns import AddedColumns
 from bayescost_cli.commands.decide.binding import BatchCases, Binding
-from bayescost_cli.commands.decide.drift import Yardsticks
 from bayescost_cli.commands.decide.ledger import Entry, Ledger, entries
 from bayescost_cli.commands.decide.priors import settle_priors
 from bayescost_cli.commands.decide.scenarios import Scenarios
@@ -23,6 +22,7 @@ from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.inputs.scan import Scan
 from bayescost_cli.report.counting import count
 from bayescost_cli.report.tally import Tally
+from bayescost_cli.report.topics.drift.histograms import count_features, make_feature_tables
 from bayescost_cli.tables.batch import BlankBatch
 from bayescost_cli.tables.io.destination import Destination
 from bayescost_cli.tables.io.table import MOST_BATCH_ROWS, Table
@@ -50,30 +50,30 @@ class _Finished:
 
 
 class Passes:
-    def __init__(self, binding: Binding, table: Table, wanted: RunOutputs, listener: Listener) -> None:
+    def __init__(self, binding: Binding, table: Table, outputs: RunOutputs, listener: Listener) -> None:
         self.scenarios = Scenarios(binding)
         self.formula_totals = np.zeros(len(binding.costs.compiled.row_cells))  # of the cells that vary by row
         self.ledgers = {name: Ledger(reader) for name, reader in binding.constraints.items()}
         self._binding = binding
         self._table = table
         self._listener = listener
-        self._yardsticks = Yardsticks(binding)
+        self._features = binding.job.features
         priors = binding.job.costs.priors
         self._count = partial(
             count,
-            with_bins=(wanted.bins or binding.job.reference is not None) and bool(binding.scorers),
+            with_bins=(outputs.bins or binding.job.reference is not None) and bool(binding.scorers),
             with_priors=priors.deploy is not None or priors.estimate,
         )
         options, costs = binding.job.options, binding.job.costs
         self._keeps_bad_rows = options.bad_rows.on_bad is OnBad.BLANK
-        fate = "left without a decision" if wanted.decisions and self._keeps_bad_rows else "left out"
-        self._bad_rows = BadRows(options.bad_rows.on_bad, table, wanted.rejects, fate)
+        fate = "left without a decision" if outputs.decisions and self._keeps_bad_rows else "left out"
+        self._bad_rows = BadRows(options.bad_rows.on_bad, table, outputs.rejects, fate)
         self._needed: set[int] | None = binding.needed
         self._writer = None
-        if wanted.decisions:
+        if outputs.decisions:
             self._added = AddedColumns(binding)
             shape = output_shape(table.layouts, self._added.schema, options.columns)
-            self._writer = wanted.decisions(shape)
+            self._writer = outputs.decisions(shape)
             self._needed = None if shape.kept is None else {*binding.needed, *shape.kept}
         width = (len(costs.classes) + len(costs.actions)) * len(binding.variants)
         most_rows = max(1, min(MOST_BATCH_ROWS, _MOST_WORKING_CELLS // width))
@@ -106,12 +106,17 @@ class Passes:
                 self._writer.write(block.encoded)
         if self._writer:
             self._writer.finish()
-        self._yardsticks.compare(tally)
+        if reference := self._binding.job.reference:
+            tally.tables |= reference.tables(tally.whole())
+        make_feature_tables(tally, self._features)
         return tally
 
     def _tally(self, batch: BatchCases, decisions: Decisions) -> Tally:
         tally = self._count(decisions, batch.rows.uncounted)
-        tally.overall |= self._yardsticks.count(batch)
+        if self._features:
+            matrix, good = batch.rows.matrices[self._features], batch.rows.good
+            kept = matrix if good is None else matrix[good]
+            tally.overall |= count_features(self._features, kept, batch.cases.weights)
         return tally
 
     def _enter(self, block: Mapping[str, Entry]) -> None:

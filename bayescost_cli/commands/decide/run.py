@@ -18,14 +18,14 @@ from bayescost_cli.report.topic import Report
 from bayescost_cli.tables.io.table import Table, TableSource
 
 
-def run(job: LoadedJob, source: TableSource, wanted: RunOutputs, listener: Listener) -> Report:
+def run(job: LoadedJob, source: TableSource, outputs: RunOutputs, listener: Listener) -> Report:
     with bound(job, source, listener) as (binding, table):
-        if not wanted.decisions:
+        if not outputs.decisions:
             roles = binding.column_names()
             compared, scores = roles.get("compare", ()), roles.get("scores", ())
             advise_on_looking_back(job, binding.header, compared, scores, listener.warn)
         advise_on_default_labels(job, listener.warn)
-        passes = Passes(binding, table, wanted, listener)
+        passes = Passes(binding, table, outputs, listener)
         passes.prepare()
         tally = passes.decide()
         sums = tally.whole()

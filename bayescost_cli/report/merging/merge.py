@@ -1,6 +1,6 @@
 """One report from the reports of shards or days."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from bayescost_cli.core.errors import BayescostError, Place, Warn, listed
@@ -13,8 +13,8 @@ from bayescost_cli.report.tally import Tally
 from bayescost_cli.report.topic import Part, Report, all_agree
 
 
-def merge_reports(reports: Iterable[StoredReport], warn: Warn) -> Report:
-    """Only one tally is held at a time."""
+def merge_reports(reports: Iterable[StoredReport], warn: Warn, free_flags: Collection[str] = ()) -> Report:
+    """Only one tally is held at a time. The runs may differ in `free_flags` without a note."""
     parts: list[Part] = []
     total, overlaps, warnings = Tally(rules=SUMS), Overlaps(), list[str]()
     for report in reports:
@@ -28,7 +28,7 @@ def merge_reports(reports: Iterable[StoredReport], warn: Warn) -> Report:
         if not is_grouped:
             total = total.ungrouped()
         total.add(report.tally if is_grouped else report.tally.ungrouped(), are_runs=True)
-    setting = merged_setting(parts, overlaps.fingerprints, total)
+    setting = merged_setting(parts, overlaps.fingerprints, total, free_flags)
     setting["warnings"] += warnings
     if "compare" not in setting["columns"]:
         total.drop("expected_current", "realized_current", "saving_current", "class_saving/current")

@@ -2,18 +2,12 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from bayescost_cli.core.errors import listed, quoted
 from bayescost_cli.report.topic import Part, all_agree
 from bayescost_cli.report.topics.sources import Run
-
-# These say where things went or came from, not what was decided.
-_INCIDENTAL_FLAGS = (
-    "job", "output", "output-format", "report", "format", "rejects", "quiet", "fail-if", "plots", "reference",
-    "costs", "set", "limit", "model", "labels", "keep", "add", "prefix", "precision",
-)  # fmt: skip
 
 
 def common_run(runs: Sequence[Run]) -> Run:
@@ -39,8 +33,8 @@ def _model_hash(run: Run) -> str | None:
     return run["model"]["sha256"] if run["model"] else None
 
 
-def differences(parts: Sequence[Part]) -> Iterator[str]:
-    facts = [_facts(part.setting["run"]) for part in parts]
+def differences(parts: Sequence[Part], free_flags: Collection[str]) -> Iterator[str]:
+    facts = [_facts(part.setting["run"], free_flags) for part in parts]
     for what in dict.fromkeys(key for each in facts for key in each):
         holders = defaultdict[str, list[str]](list)
         for part, each in zip(parts, facts, strict=True):
@@ -50,7 +44,7 @@ def differences(parts: Sequence[Part]) -> Iterator[str]:
             yield f"The runs differ in {what}: {'; '.join(cases[:4])}" + ("; and so on" if cases[4:] else "")
 
 
-def _facts(run: Run) -> Mapping[str, Any]:
+def _facts(run: Run, free_flags: Collection[str]) -> Mapping[str, Any]:
     costs = {
         key: value
         for key, value in (run["costs"] or {}).items()
@@ -62,11 +56,7 @@ def _facts(run: Run) -> Mapping[str, Any]:
         **{f"the challenger {quoted(each['file'])}": each["sha256"] for each in run["versus_models"] or ()},
         **{f"the param {quoted(name)}": value for name, value in (run["params"] or {}).items()},
         **{f"the cost file's {key}": value for key, value in costs.items()},
-        **{
-            f"--{name}": value
-            for name, value in (run["flags"] or {}).items()
-            if name not in _INCIDENTAL_FLAGS
-        },
+        **{f"--{name}": value for name, value in (run["flags"] or {}).items() if name not in free_flags},
     }
 
 

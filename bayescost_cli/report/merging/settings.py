@@ -1,7 +1,7 @@
 """What a merged report says that is no sum over rows."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import cast
 
 from bayescost_cli.report.contents import TOPICS
@@ -11,8 +11,10 @@ from bayescost_cli.report.tally import Tally
 from bayescost_cli.report.topic import Merge, Part, all_agree
 
 
-def merged_setting(parts: Sequence[Part], fingerprints: list[str], tally: Tally) -> Setting:
-    notes = list(differences(parts))
+def merged_setting(
+    parts: Sequence[Part], fingerprints: list[str], tally: Tally, free_flags: Collection[str]
+) -> Setting:
+    notes = list(differences(parts, free_flags))
     settings = [part.setting for part in parts]
     columns = defaultdict[str, list[str]](list)
     for role, names in (item for setting in settings for item in setting["columns"].items()):

@@ -6,16 +6,20 @@ from collections.abc import Iterator
 from bayescost_cli.core import flags
 from bayescost_cli.core.digits import number
 from bayescost_cli.core.errors import listed, quoted
+from bayescost_cli.inputs.options import BadRowOptions, CostOptions, TruthOptions
+from bayescost_cli.inputs.scores.options import ScoreOptions
 from bayescost_cli.report.document import Block, Command, Paragraph
 from bayescost_cli.report.schema import Summary
 from bayescost_cli.report.topics.calibration.figures import Calibration, Misestimate
+from bayescost_cli.tables.io.options import ReadOptions
 
-FLAGS_FOR_CALIBRATE = (
-    "costs", "set", "prob", "prob-pattern", "prob-vector", "prob-classes", "scores", "normalize",
-    "label", "weight", "decided", "labels", "id", "label-default", "mature", "on-bad",
-    "input-format", "delimiter", "decimal", "header", "encoding", "sheet",
-    "dates", "skip", "skip-after", "missing",
-)  # fmt: skip
+# The suggested command reads the same rows as this run did, and so repeats these.
+FLAGS_FOR_CALIBRATE = [
+    name
+    for options in (CostOptions, ScoreOptions, TruthOptions, BadRowOptions, ReadOptions)
+    for name, flag in flags.flags_of(options).items()
+    if flag.serves("calibrate") and flag.file is not flags.File.WRITTEN and name != "propensity"
+]
 
 _MOST_INPUTS_SPELT = 3
 
