@@ -1,6 +1,7 @@
 """Tail probabilities: how likely chance alone is to take a figure this far, in one direction."""
 
 import math
+from statistics import NormalDist
 
 import numpy as np
 
@@ -13,6 +14,17 @@ def normal_tail(gap: float, variance: float) -> float:
     if variance <= 0:
         return 0.0 if gap else 1.0
     return math.erfc(abs(gap) / math.sqrt(2 * variance)) / 2
+
+
+def normal_deviations(tail: float) -> float:
+    """How many standard deviations out a normal tail of this size begins."""
+    return -NormalDist().inv_cdf(tail)
+
+
+def chi_squared_tail(statistic: float, freedom: int) -> float:
+    """Uses Wilson and Hilferty's approximation, by which the cube root is normal."""
+    variance = 2 / (9 * freedom)
+    return 1 - NormalDist(1 - variance, math.sqrt(variance)).cdf(math.cbrt(statistic / freedom))
 
 
 def poisson_tail(gap: float, variance: float, step: float) -> float:

@@ -15,8 +15,7 @@ from bayescost_cli.inputs.constraints import ConstraintReader
 from bayescost_cli.report.adder import Adder
 from bayescost_cli.report.tally import MOST_GROUPS, Keyed, Sums, Tally
 from bayescost_cli.report.topics.constraints.counting import counted_sums, sums_of
-from bayescost_cli.report.topics.constraints.schema import ConstraintFacts
-from bayescost_cli.report.topics.constraints.standing import Standing
+from bayescost_cli.report.topics.constraints.figures import ConstraintFacts, Standing
 
 
 @dataclass(frozen=True)

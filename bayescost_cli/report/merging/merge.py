@@ -1,16 +1,19 @@
 """One report from the reports of shards or days."""
 
-from collections.abc import Collection, Iterable
-from typing import Any
+import json
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from typing import Any, cast
 
-from bayescost_cli.core.errors import BayescostError, Place, Warn, listed
-from bayescost_cli.report.contents import SUMS
+from bayescost_cli.core.errors import BayescostError, Place, Warn, listed, quoted
+from bayescost_cli.report.contents import SUMS, TOPICS
 from bayescost_cli.report.merging.overlap import Overlaps
-from bayescost_cli.report.merging.settings import merged_setting
 from bayescost_cli.report.merging.stored import StoredReport
+from bayescost_cli.report.schema import Setting
 from bayescost_cli.report.summary import summarize
 from bayescost_cli.report.tally import Tally
-from bayescost_cli.report.topic import Part, Report, all_agree
+from bayescost_cli.report.topic import Merge, Part, Report, all_agree, common
+from bayescost_cli.report.topics.sources import Run
 
 
 def merge_reports(reports: Iterable[StoredReport], warn: Warn, free_flags: Collection[str] = ()) -> Report:
@@ -28,7 +31,7 @@ def merge_reports(reports: Iterable[StoredReport], warn: Warn, free_flags: Colle
         if not is_grouped:
             total = total.ungrouped()
         total.add(report.tally if is_grouped else report.tally.ungrouped(), are_runs=True)
-    setting = merged_setting(parts, overlaps.fingerprints, total, free_flags)
+    setting = _merged_setting(parts, overlaps.fingerprints, total, free_flags)
     setting["warnings"] += warnings
     if "compare" not in setting["columns"]:
         total.drop("expected_current", "realized_current", "saving_current", "class_saving/current")
@@ -51,3 +54,81 @@ def _require_addable(first: Part, other: Part) -> None:
             message = f"its {key} {verb} {show(ours)}, but {show(theirs)} in {first.name}"
             hint = "reports can be added up only with the same classes and actions, in order, and currency"
             raise BayescostError(message, Place(other.name), hint)
+
+
+def _merged_setting(
+    parts: Sequence[Part], fingerprints: list[str], tally: Tally, free_flags: Collection[str]
+) -> Setting:
+    notes = list(_differences(parts, free_flags))
+    settings = [part.setting for part in parts]
+    columns = defaultdict[str, list[str]](list)
+    for role, names in (item for setting in settings for item in setting["columns"].items()):
+        columns[role] = list(dict.fromkeys([*columns[role], *names]))
+    if not all_agree(setting["columns"].get("by") for setting in settings):
+        del columns["by"]
+        notes.append("The groups are left out, as the runs differ in --by")
+    if not all_agree("compare" in setting["columns"] for setting in settings):
+        del columns["compare"]
+        notes.append("The current decisions are left out, as the runs differ in --compare")
+    earlier = [setting["merged"] for setting in settings if setting["merged"]]
+    names = [name for p in parts for name in (p.setting["merged"] or {"reports": [p.name]})["reports"]]
+    merged: Setting = {
+        **settings[0],
+        "columns": dict(columns),
+        "warnings": [f"{part.name}: {text}" for part in parts for text in part.setting["warnings"]],
+        "run": _common_run([setting["run"] for setting in settings]),
+    }
+    for topic in TOPICS:
+        merged |= cast(Setting, topic.merge(Merge(parts, tally, notes)))
+    notes = [*(note for before in earlier for note in before["notes"]), *notes]
+    merged["merged"] = {"reports": names, "fingerprints": fingerprints, "notes": list(dict.fromkeys(notes))}
+    return merged
+
+
+def _common_run(runs: Sequence[Run]) -> Run:
+    """Whatever the runs do not have in common is null."""
+    first, flags = runs[0], runs[0]["flags"] or {}
+    each = [run["versus_models"] or [] for run in runs]
+    models = [model for model in each[0] if all(model in others for others in each)]
+    return {
+        "version": common(run["version"] for run in runs),
+        "inputs": [name for run in runs for name in run["inputs"]],
+        "flags": {k: v for k, v in flags.items() if all((run["flags"] or {}).get(k) == v for run in runs)},
+        "costs": common(run["costs"] for run in runs),
+        "params": common(run["params"] for run in runs),
+        "model": first["model"] if all_agree(_model_hash(run) for run in runs) else None,
+        "versus_models": models or None,
+    }
+
+
+def _model_hash(run: Run) -> str | None:
+    return run["model"]["sha256"] if run["model"] else None
+
+
+def _differences(parts: Sequence[Part], free_flags: Collection[str]) -> Iterator[str]:
+    facts = [_facts(part.setting["run"], free_flags) for part in parts]
+    for what in dict.fromkeys(key for each in facts for key in each):
+        holders = defaultdict[str, list[str]](list)
+        for part, each in zip(parts, facts, strict=True):
+            holders[json.dumps(each.get(what), ensure_ascii=False)].append(part.name)
+        if len(holders) > 1:
+            cases = [f"{_brief(value)} in {listed(names, 2)}" for value, names in holders.items()]
+            yield f"The runs differ in {what}: {'; '.join(cases[:4])}" + ("; and so on" if cases[4:] else "")
+
+
+def _facts(run: Run, free_flags: Collection[str]) -> Mapping[str, Any]:
+    costs = {k: v for k, v in (run["costs"] or {}).items() if k not in ("params", "classes", "actions")}
+    return {
+        "the version": run["version"],
+        "the model": _model_hash(run),
+        **{f"the challenger {quoted(each['file'])}": each["sha256"] for each in run["versus_models"] or ()},
+        **{f"the param {quoted(name)}": value for name, value in (run["params"] or {}).items()},
+        **{f"the cost file's {key}": value for key, value in costs.items()},
+        **{f"--{name}": value for name, value in (run["flags"] or {}).items() if name not in free_flags},
+    }
+
+
+def _brief(value: str) -> str:
+    if value == "null":
+        return "none"
+    return value if len(value) <= 60 else value[:57] + "..."

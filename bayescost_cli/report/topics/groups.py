@@ -17,7 +17,8 @@ _MOST_ACTIONS = 6
 Columns = dict[str, Sequence[str]]
 
 
-def _tables(summary: Summary, by: str, most_rows: int) -> Iterator[Block]:
+def _tables(report: Report, by: str, most_rows: int) -> Iterator[Block]:
+    summary = report.summary
     if not (groups := summary["groups"]):
         return
     names, timeline = _listed_groups(summary, most_rows), timeline_of(summary)
@@ -27,7 +28,7 @@ def _tables(summary: Summary, by: str, most_rows: int) -> Iterator[Block]:
     yield table(first, costs)
     yield from (Paragraph(text, "note") for text in _notes(summary, costs))
     yield from _absent(timeline)
-    yield from versus.group_table(summary, by, first[by], shown)
+    yield from versus.group_table(report, by, first[by], shown)
     yield from _shares(summary, first, shown)
     yield from _uses(summary, first, names)
     yield from _rates(summary, first, shown)
@@ -117,7 +118,7 @@ def _rates(summary: Summary, first: Columns, groups: Sequence[Figures]) -> Itera
 
 def _words(report: Report, room: Room) -> Iterator[Passage]:
     by = JOINT.join(report.summary["columns"].get("by", ()))
-    yield Passage("groups", _tables(report.summary, by, room.most_rows), f"By {by}")
+    yield Passage("groups", _tables(report, by, room.most_rows), f"By {by}")
 
 
 TOPIC = Topic(words=_words)

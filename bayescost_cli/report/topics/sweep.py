@@ -16,20 +16,19 @@ from bayescost_cli.core.digits import column, column_style, figure, money, whole
 from bayescost_cli.core.errors import listed
 from bayescost_cli.inputs.cases import Decisions, Scenario, unexplored, written
 from bayescost_cli.report.adder import Adder
-from bayescost_cli.report.block import constant_costs, regret
-from bayescost_cli.report.document import Block, Paragraph, Section, rest, side_by_side
+from bayescost_cli.report.block import Rows, constant_costs, regret
+from bayescost_cli.report.document import Block, Paragraph, rest, side_by_side
 from bayescost_cli.report.sample import NOT_COUNTED, Sample, challengers_of
-from bayescost_cli.report.schema import ActionName, ChallengerName, Setting, Summary, spell
+from bayescost_cli.report.schema import ActionName, ChallengerName, Figures, Summary, spell
 from bayescost_cli.report.tally import Over, Tally, sums_over
-from bayescost_cli.report.topic import Passage, Report, Room, Topic, all_agree
-from bayescost_cli.report.topics.costs.words import is_partly_labelled, is_priced
+from bayescost_cli.report.topic import Merge, Passage, Report, Room, Topic, all_agree, common
+from bayescost_cli.report.topics.constraints.figures import is_priced
 from bayescost_cli.report.topics.versus import champion_name
 
 SUMS = {
-    # The rows that a step would change, and the loss if they stay.
-    **sums_over(Over.ALL_ROWS, "regrets"),
-    # The second counts rows whose costs it changes.
-    **sums_over(Over.ALL_ROWS, "sweep_expected", "sweep_recosted"),
+    **sums_over(Over.ALL_ROWS, "regrets"),  # the rows that a step would change, and the loss if they stay
+    **sums_over(Over.ALL_ROWS, "sweep_recosted"),  # the rows whose costs it changes
+    **sums_over(Over.ALL_ROWS, "sweep_expected"),
     **sums_over(Over.LABELLED_ROWS, "sweep_realized", "sweep_always", "sweep_versus"),
 }
 _UNDECIDABLE = "that value leaves a cost undefined, or no way to keep the limits and constraints"
@@ -60,12 +59,12 @@ class Keys(TypedDict):
     sweep: list[SweepStep] | None
 
 
-def count(tally: Tally, decisions: Decisions) -> None:
+def _count(tally: Tally, rows: Rows) -> None:
+    decisions = rows.decisions
     steps = [best for name, best in decisions.items() if name.step is not None and not name.challenger]
     if not steps:
         return
-    cases = written(decisions).cases
-    add = Adder(len(cases), cases.weights)
+    cases, add = written(decisions).cases, rows.add.overall()
     expected, recosted = np.full((2, len(steps)), np.nan)
     for at, best in enumerate(steps):
         if best:
@@ -99,13 +98,11 @@ def _count_realized(tally: Tally, decisions: Decisions, steps: int) -> None:
     tally.overall |= {f"sweep_versus/{name}": sums for name, sums in totals.items()}
 
 
-def figures(sample: Sample, setting: Setting) -> list[SweepStep] | None:
-    if not (values := setting["sweep"]):
-        return None
-    sums, steps, bounds = sample.sums, list[SweepStep](), _bounds(sample, setting)
-    for at, value in enumerate(values):
+def _figures(sample: Sample, _: Figures) -> Keys:
+    sums, steps, bounds = sample.sums, list[SweepStep](), _bounds(sample)
+    for at, value in enumerate(sample.setting["sweep"] or ()):
         changed, loss = sums["regrets"][at].tolist()
-        if reason := _why_no_regret(changed, loss, sample, setting):
+        if reason := _why_no_regret(changed, loss, sample):
             sample.null(reason, f"sweep[{at}]" + ("" if math.isnan(changed) else ".regret"))
         if "sweep_expected" not in sums:
             sample.null(NOT_COUNTED, f"sweep[{at}].expected")
@@ -122,15 +119,16 @@ def figures(sample: Sample, setting: Setting) -> list[SweepStep] | None:
             }
         )
         _add_realized(steps[at], at, sample)
-    return steps
+    return {"sweep": steps or None}
 
 
-def _why_no_regret(changed: float, loss: float, sample: Sample, setting: Setting) -> str | None:
+def _why_no_regret(changed: float, loss: float, sample: Sample) -> str | None:
     if math.isnan(changed):
         return _UNDECIDABLE
     if not math.isfinite(loss):
         return "that value rules some of these decisions out"
     # Limits share their slots out by rows, so deciding anew need not lower a weighted total.
+    setting = sample.setting
     is_weighted = setting["columns"].keys() & {"weight", "evidence"}
     if changed and is_weighted and setting["limits"] and "constraints" not in (setting["run"]["costs"] or {}):
         return "limits ignore the weights, so there is no weighted best to compare with"
@@ -139,11 +137,11 @@ def _why_no_regret(changed: float, loss: float, sample: Sample, setting: Setting
     return None
 
 
-def _bounds(sample: Sample, setting: Setting) -> set[str]:
+def _bounds(sample: Sample) -> set[str]:
     """Gives the params that leave every cost as it is, and so act through the constraints alone."""
-    if not setting["constraints"] or "sweep_recosted" not in sample.sums:
+    if not (sample.setting["constraints"] and sample.setting["sweep"]) or "sweep_recosted" not in sample.sums:
         return set()
-    steps = list(zip(setting["sweep"] or (), sample.sums["sweep_recosted"].tolist(), strict=True))
+    steps = list(zip(sample.setting["sweep"], sample.sums["sweep_recosted"].tolist(), strict=True))
     recosting = {value["param"] for value, rows in steps if rows > 0}
     return {value["param"] for value, rows in steps if rows == 0} - recosting
 
@@ -158,13 +156,6 @@ def _add_realized(step: SweepStep, at: int, sample: Sample) -> None:
     versus = {name: figure(sums[f"sweep_versus/{name}"][at]) for name in challengers_of(sums)}
     sample.null(_UNDECIDABLE, *(spell(("sweep", at, "versus", n)) for n in versus if versus[n] is None))
     step["versus"] = versus or None
-
-
-def merged(settings: Sequence[Setting], notes: list[str]) -> list[SweptValue] | None:
-    if all_agree(setting["sweep"] for setting in settings):
-        return settings[0]["sweep"]
-    notes.append("The sweep is left out, as the runs differ in --sweep")
-    return None
 
 
 class Line(NamedTuple):
@@ -182,6 +173,10 @@ class Curves:
     lines: Sequence[Line]  # of realized figures; none without fair labels
 
     @property
+    def place(self) -> str:
+        return "bounds" if self.is_bound else "sweep"
+
+    @property
     def sign(self) -> int:
         """A line's value times this is a cost."""
         return -1 if self.is_benefit else 1
@@ -194,14 +189,15 @@ class Curves:
         return [line for line in self.lines if line not in constants[_MOST_CONSTANTS:]]
 
 
-def curves_of(summary: Summary) -> Iterator[Curves]:
+def curves_of(report: Report) -> Iterator[Curves]:
+    summary = report.summary
     for param in dict.fromkeys(step["param"] for step in summary["sweep"] or ()):
         steps = [step for step in summary["sweep"] or () if step["param"] == param]
         is_bound = any(step["saving"] is not None for step in steps)
         # One action for all would break the bound, and is the same at each of its values.
         lines = [line for line in _lines(summary, steps) if not (is_bound and line.role == "constant")]
         if is_benefit := _is_benefit(lines):
-            weight = _labelled_weight(summary)
+            weight = float(report.whole.sums["labelled_weight_powers"][0])
             lines = [line._replace(values=[v and -v / weight for v in line.values]) for line in lines]
         yield Curves(param, steps, is_bound, is_benefit, lines)
 
@@ -222,40 +218,31 @@ def _is_benefit(lines: Sequence[Line]) -> bool:
     return has_free_action and any((value or 0) < 0 for line in lines for value in line.values)
 
 
-def _labelled_weight(summary: Summary) -> float:
-    assert summary["realized"] is not None
-    return sum(sum(cells.values()) for cells in summary["realized"]["confusion"].values())
-
-
-def sections(summary: Summary, most_rows: int) -> Iterator[Section]:
-    every = list(curves_of(summary))
-    for title, key, is_bound in (
-        ("What if a cost is wrong", "sweep", False),
-        ("What another bound would buy", "bounds", True),
-    ):
-        chosen = [curves for curves in every if curves.is_bound == is_bound]
-        yield Section(title, [b for curves in chosen for b in _blocks(summary, curves, most_rows)], key)
+def _words(report: Report, room: Room) -> Iterator[Passage]:
+    for curves in curves_of(report):
+        title = "What another bound would buy" if curves.is_bound else "What if a cost is wrong"
+        yield Passage(curves.place, _blocks(report, curves, room.most_rows), title)
 
 
 def _value_text(value: float) -> str:
     return f"{value:,.10g}"
 
 
-def _blocks(summary: Summary, curves: Curves, most_rows: int) -> Iterator[Block]:
+def _blocks(report: Report, curves: Curves, most_rows: int) -> Iterator[Block]:
     shown = _evenly(len(curves.steps), most_rows)
     steps = [curves.steps[at] for at in shown]
     names = [f"{curves.param} = {_value_text(step['value'])}" for step in steps]
     figures = {"Decisions to change": column(step["changed"] for step in steps)}
     if curves.is_bound:
-        yield from _purchase(summary, curves)
+        yield from _purchase(report, curves)
         figures["Expected total"] = column(step["expected"] for step in steps)
         figures["Expected saving"] = column(step["saving"] for step in steps)
     else:
         figures["Expected loss if they are not"] = column(step["regret"] for step in steps)
     yield from side_by_side("With" if curves.is_bound else "If really", names, list(figures.items()))
-    yield from _dashes(summary, curves)
+    yield from _dashes(report, curves)
     if curves.lines:
-        yield from _realized(summary, curves, shown, names)
+        yield from _realized(report, curves, shown, names)
     yield from rest(len(curves.steps) - len(shown), "step in between", "steps in between")
 
 
@@ -264,14 +251,15 @@ def _evenly(count: int, most: int) -> list[int]:
     return sorted({*range(0, count, 1 if count <= most else -(-2 * count // most)), count - 1})
 
 
-def _purchase(summary: Summary, curves: Curves) -> Iterator[Block]:
-    if is_priced(summary):
+def _purchase(report: Report, curves: Curves) -> Iterator[Block]:
+    summary = report.summary
+    if has_prices := is_priced(report.whole.setting):
         text = "A priced constraint keeps its price at every step. Sweep a cost file without prices"
         yield Paragraph(f"{text} to see what its bound is worth.", "warning")
     known = [step for step in curves.steps if step["saving"] is not None]
     most = max(step["saving"] or 0 for step in known)
     if most <= 1e-9 * abs(summary["expected"]["total"] or 0):
-        if not is_priced(summary):
+        if not has_prices:
             yield Paragraph(f"None of these values of {curves.param} is expected to save anything.")
         return
     now = (summary["run"]["params"] or {}).get(curves.param)
@@ -286,17 +274,16 @@ def _purchase(summary: Summary, curves: Curves) -> Iterator[Block]:
     )
 
 
-def _dashes(summary: Summary, curves: Curves) -> Iterator[Block]:
+def _dashes(report: Report, curves: Curves) -> Iterator[Block]:
     keys = ("", ".expected") if curves.is_bound else ("", ".regret")
-    places = (at for at, step in enumerate(summary["sweep"] or ()) if step["param"] == curves.param)
-    reasons = (summary["undefined"].get(f"sweep[{at}]{key}") for at in places for key in keys)
+    places = (at for at, step in enumerate(report.summary["sweep"] or ()) if step["param"] == curves.param)
+    reasons = (report.whole.undefined.get(f"sweep[{at}]{key}") for at in places for key in keys)
     yield from (Paragraph(f"A dash: {reason}.", "note") for reason in dict.fromkeys(filter(None, reasons)))
 
 
-def _realized(
-    summary: Summary, curves: Curves, shown: Sequence[int], names: Sequence[str]
-) -> Iterator[Block]:
-    lines, row = curves.shown_lines, "labelled row" if is_partly_labelled(summary) else "row"
+def _realized(report: Report, curves: Curves, shown: Sequence[int], names: Sequence[str]) -> Iterator[Block]:
+    whole, lines = report.whole, curves.shown_lines
+    row = "labelled row" if whole.is_partly_labelled else "row"
     what = (
         f"The decision curve: net benefit per {row}" if curves.is_benefit else f"Realized cost of all {row}s"
     )
@@ -308,9 +295,9 @@ def _realized(
     )
     if len(lines) > 1 and (leaders := _leaders(curves)):
         yield Paragraph(f"Best on these labels, with no allowance for chance: {leaders}.")
-    if not curves.is_bound and (summary["limits"] or summary["constraints"]):
+    if not curves.is_bound and (whole.setting["limits"] or whole.setting["constraints"]):
         yield Paragraph("One action for all ignores the limits and constraints.", "note")
-    if summary["realized"] and summary["realized"]["resampled"]:
+    if whole.context.is_resampled:
         yield Paragraph("These hold for this test set's class shares, not for the deploy priors.", "warning")
 
 
@@ -336,15 +323,11 @@ def _stretch(first: str, last: str) -> str:
     return f"at {first}" if first == last else f"from {first} to {last}"
 
 
-def _words(report: Report, room: Room) -> Iterator[Passage]:
-    for section in sections(report.summary, room.most_rows) if report.summary["rows"] else ():
-        yield Passage(section.key, section.blocks, section.title)
+def _merge(merge: Merge) -> SettingKeys:
+    each = [setting["sweep"] for setting in merge.settings]
+    if not all_agree(each):
+        merge.notes.append("The sweep is left out, as the runs differ in --sweep")
+    return {"sweep": common(each)}
 
 
-TOPIC = Topic(
-    sums=SUMS,
-    count=lambda tally, rows: count(tally, rows.decisions),
-    whole_figures=lambda whole, _: Keys(sweep=figures(whole, whole.setting)),
-    words=_words,
-    merge=lambda merge: SettingKeys(sweep=merged(merge.settings, merge.notes)),
-)
+TOPIC = Topic(sums=SUMS, count=_count, whole_figures=_figures, words=_words, merge=_merge)

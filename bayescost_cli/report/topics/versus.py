@@ -8,27 +8,27 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
-from statistics import NormalDist
 from typing import Literal, TypedDict
 
 import numpy as np
 
 from bayescost_cli.core.digits import DASH, column, money
 from bayescost_cli.core.errors import counted, listed, quoted
+from bayescost_cli.core.tails import normal_deviations
 from bayescost_cli.report.block import LabelledRows, Rows
 from bayescost_cli.report.document import Paragraph, TextTable, intervals, side_by_side, table
 from bayescost_cli.report.intervals import Z
 from bayescost_cli.report.sample import Sample, challengers_of
 from bayescost_cli.report.schema import ActionName, Amount, ChallengerName, Figures, Mean, Summary, spell
 from bayescost_cli.report.tally import Over, Tally, sums_over
-from bayescost_cli.report.topic import Passage, Topic
+from bayescost_cli.report.topic import Passage, Report, Room, Topic
 from bayescost_cli.report.topics import outcomes
 from bayescost_cli.report.topics.calibration import figures as calibration
 from bayescost_cli.report.topics.calibration.figures import Calibration
+from bayescost_cli.report.topics.constraints.figures import is_priced
 from bayescost_cli.report.topics.costs import figures as costs
 from bayescost_cli.report.topics.costs import savings
 from bayescost_cli.report.topics.costs.figures import CostFigures, Realized
-from bayescost_cli.report.topics.costs.words import fair_measure, is_priced
 from bayescost_cli.report.topics.outcomes import shares
 from bayescost_cli.report.topics.rates import rates
 
@@ -77,7 +77,7 @@ def _pair_key(first: str | None, second: str) -> str:
     return f"versus/{json.dumps([first, second])}"
 
 
-def count(tally: Tally, ours: Rows) -> None:
+def _count(tally: Tally, ours: Rows) -> None:
     labelled = {}
     for scenario, decided in ours.decisions.items():
         if (name := scenario.challenger) is None or scenario.step is not None:
@@ -120,8 +120,8 @@ def _adopt(tally: Tally, own: Tally, family: str, name: str) -> None:
         ours |= {f"{family}/{key}/{name}": sums for key, sums in theirs.items()}
 
 
-def figures(sample: Sample) -> dict[str, Challenger | None] | None:
-    return {name: _challenger(sample, name) for name in challengers_of(sample.sums)} or None
+def _figures(sample: Sample) -> GroupKeys:
+    return {"versus": {name: _challenger(sample, name) for name in challengers_of(sample.sums)} or None}
 
 
 def _challenger(ours: Sample, name: str) -> Challenger | None:
@@ -155,13 +155,13 @@ def _challenger(ours: Sample, name: str) -> Challenger | None:
 
 
 def _sample_of(ours: Sample, name: str) -> Sample:
-    """The same rows and labels, with the challenger's sums in place of the champion's."""
+    """Gives the same rows and labels, with the challenger's sums in place of the champion's."""
     parts = ((key.split("/", 2), sums) for key, sums in ours.sums.items() if key.endswith(name))
     own = {key[1]: sums for key, sums in parts if key[0] in ("versus", "versus_labelled") and key[2] == name}
     return Sample(ours.sums | own, ours.context, ours.groups)
 
 
-def contest(sample: Sample, versus: Mapping[str, Challenger | None] | None) -> Contest | None:
+def _contest(sample: Sample, versus: Mapping[str, Challenger | None] | None) -> Contest | None:
     """A winner beats every other side beyond chance.
 
     Of many challengers one may beat the champion by luck, so they share the 5% of that comparison.
@@ -185,7 +185,7 @@ def contest(sample: Sample, versus: Mapping[str, Challenger | None] | None) -> C
     if min(leads.values(), default=0) >= 0:
         close = [name for name in rivals if not pairs.beats(None, name)]
         return {**found, "verdict": "champion" if rivals and not close else "too close", "close": close}
-    best, z = min(leads, key=leads.__getitem__), -NormalDist().inv_cdf(0.025 / len(rivals))
+    best, z = min(leads, key=leads.__getitem__), normal_deviations(0.025 / len(rivals))
     better = [name for name in rivals if pairs.beats(name, None, z)]
     close = [name for name in rivals if name != best and not pairs.beats(best, name)]
     if best in better and not close:
@@ -223,22 +223,67 @@ class _Pairs:
         return interval is not None and (interval[0] > 0 if first == winner else interval[1] < 0)
 
 
-def entrants(summary: Summary) -> dict[str, Challenger]:
-    return {name: each for name, each in (summary["versus"] or {}).items() if each}
+class Entrants:
+    """The challengers that can keep the bounds, and how they compare by the report's one fair measure."""
+
+    def __init__(self, report: Report) -> None:
+        self._measure = report.whole.measure
+        self.is_reweighted = self._measure == "deploy_mean"
+        self.figures = {name: each for name, each in (report.summary["versus"] or {}).items() if each}
+        self.savings: dict[str, Mean | None] = {
+            name: each["deploy_saving"] if self.is_reweighted else each["saving"]
+            for name, each in self.figures.items()
+        }
+
+    def lead(self, name: str) -> float:
+        """Gives what the champion saves against this one on each row."""
+        return ((saving := self.savings[name]) and saving["mean"]) or 0
+
+    def gap(self, name: str, currency: str | None) -> str:
+        if self.is_reweighted:
+            return f"{money(abs(self.lead(name)), currency)} a row at the deploy priors"
+        return money(abs(_total(self.figures[name]["saving"]) or 0), currency)
+
+    def extra_costs(self, groups: Sequence[Figures]) -> dict[str, list[float | None]] | None:
+        """Gives what each would have cost more than the champion in each group, if the labels can tell."""
+        if self._measure != "expected":
+            return {
+                name: [_total(each["saving"]) if each else None for each in _in_groups(name, groups)]
+                for name in self.figures
+            }
+        estimates = {name: [_estimated_extra_cost(group, name) for group in groups] for name in self.figures}
+        return estimates if any(set(line) != {None} for line in estimates.values()) else None
+
+    def changed_rows(self, groups: Sequence[Figures]) -> dict[str, list[float | None]]:
+        return {
+            name: [each["changed"] if each else None for each in _in_groups(name, groups)]
+            for name in self.figures
+        }
 
 
-def fair_saving(summary: Summary, challenger: Challenger) -> Mean | None:
-    return challenger["deploy_saving"] if fair_measure(summary) == "deploy_mean" else challenger["saving"]
+def _total(amount: Amount | None) -> float | None:
+    return amount["total"] if amount else None
 
 
-def headline(summary: Summary) -> Iterator[Paragraph | TextTable]:
-    """An experiment's own headline judges the challengers there."""
-    if not summary["rows"] or not (contest := summary["contest"]) or summary["counterfactual"]:
+def _in_groups(name: str, groups: Sequence[Figures]) -> list[Challenger | None]:
+    return [(group["versus"] or {}).get(name) for group in groups]
+
+
+def _estimated_extra_cost(group: Figures, name: str) -> float | None:
+    challenger = (group["counterfactual"]["versus"] or {}).get(name) if group["counterfactual"] else None
+    return _total(challenger["rule_saves"]) if challenger else None
+
+
+def _words(report: Report, _: Room) -> Iterator[Passage]:
+    summary, entrants = report.summary, Entrants(report)
+    if not (contest := summary["contest"]) or not summary["rows"]:
         return
-    if contest["verdict"] == "unknown":
-        yield Paragraph(f"The challengers cannot be ranked: {contest['reason']}.", "lead")
-    else:
-        yield Paragraph(_outcome(summary, contest), "lead")
+    if not summary["counterfactual"]:  # an experiment's own headline judges the challengers
+        yield Passage("answer/contest", [Paragraph(_outcome(summary, entrants, contest), "lead")])
+    blocks = list(_tables(report, entrants)) if entrants.figures else []
+    left_out = (name for name in summary["versus"] or () if name not in entrants.figures)
+    blocks += (Paragraph(f"{quoted(name)} is left out: {_INFEASIBLE}.", "warning") for name in left_out)
+    yield Passage("versus", blocks, "Champion and challengers")
 
 
 def _champion(summary: Summary) -> str:
@@ -250,23 +295,24 @@ def _champion(summary: Summary) -> str:
     return f"the champion {quoted(scores[0])}" if len(scores) == 1 else "the champion"
 
 
-def _outcome(summary: Summary, contest: Contest) -> str:
+def _outcome(summary: Summary, entrants: Entrants, contest: Contest) -> str:
+    if contest["verdict"] == "unknown":
+        return f"The challengers cannot be ranked: {contest['reason']}."
     champion, cheapest, close = _champion(summary), contest["cheapest"], contest["close"]
-    rivals = [name for name, each in entrants(summary).items() if each["changed"]]
+    rivals = [name for name, each in entrants.figures.items() if each["changed"]]
     if not rivals:
-        return (
-            f"There is nothing to choose: {listed(entrants(summary), 3)} and {champion} agree on every row."
-        )
+        names = listed(entrants.figures, 3)
+        return f"There is nothing to choose: {names} and {champion} agree on every row."
+    nearest = min(close or rivals, key=entrants.lead) if cheapest is None else cheapest
+    name, gap = quoted(nearest), entrants.gap(nearest, summary["currency"])
     if cheapest is None:
-        nearest = min(close or rivals, key=lambda name: _lead(summary, name))
-        which = "the best challenger, " * (len(rivals) > 1 and not close) + quoted(nearest)
+        which = "the best challenger, " * (len(rivals) > 1 and not close) + name
         if contest["verdict"] == "champion":
-            return f"The winner is {champion}, at {_gap(summary, nearest)} less than {which}."
+            return f"The winner is {champion}, at {gap} less than {which}."
         return (
             f"It is too close to call between {champion} and {listed(close, 3)}: "
-            f"a lead of {_gap(summary, nearest)} over {which} is within chance."
+            f"a lead of {gap} over {which} is within chance."
         )
-    name, gap = quoted(cheapest), _gap(summary, cheapest)
     if contest["verdict"] == "challenger":
         return f"The winner is the challenger {name}, at {gap} less than {champion}."
     if cheapest in contest["beat_champion"]:
@@ -281,33 +327,12 @@ def _outcome(summary: Summary, contest: Contest) -> str:
     return text
 
 
-def _lead(summary: Summary, name: str) -> float:
-    saving = fair_saving(summary, entrants(summary)[name])
-    return (saving and saving["mean"]) or 0
-
-
-def _gap(summary: Summary, name: str) -> str:
-    if fair_measure(summary) == "deploy_mean":
-        return f"{money(abs(_lead(summary, name)), summary['currency'])} a row at the deploy priors"
-    saving = entrants(summary)[name]["saving"]
-    return money(abs((saving and saving["total"]) or 0), summary["currency"])
-
-
-def words(summary: Summary) -> Iterator[Paragraph | TextTable]:
-    if versus := entrants(summary):
-        yield from _tables(summary, versus)
-    for name in (name for name in summary["versus"] or () if name not in versus):
-        yield Paragraph(
-            f"{quoted(name)} is left out: {summary['undefined'][spell(('versus', name))]}.", "warning"
-        )
-
-
-def _tables(summary: Summary, versus: dict[str, Challenger]) -> Iterator[Paragraph | TextTable]:
+def _tables(report: Report, entrants: Entrants) -> Iterator[Paragraph | TextTable]:
+    summary, versus, is_reweighted = report.summary, entrants.figures, entrants.is_reweighted
     sides: list[Summary | Challenger] = [summary, *versus.values()]
     first: dict[str, Sequence[str]] = {summary["currency"] or "": [champion_name(summary), *versus]}
-    gaps = [None, *(fair_saving(summary, each) for each in versus.values())]
+    gaps = [None, *entrants.savings.values()]
     if any(gaps):
-        is_reweighted = fair_measure(summary) == "deploy_mean"
         costs = [(r := side["realized"]) and r["deploy_mean" if is_reweighted else "total"] for side in sides]
         means = [saving and saving["mean"] for saving in gaps]
         figures: dict[str, Sequence[str]] = {
@@ -323,21 +348,18 @@ def _tables(summary: Summary, versus: dict[str, Challenger]) -> Iterator[Paragra
     }
     yield table(first, figures)
     yield Paragraph("Each is expected by its own scores, so a lower figure may be mere confidence.", "note")
-    if any(gaps) and (realized := summary["realized"]) and realized["rows"] < summary["rows"]:
-        yield Paragraph(
-            f"Realized costs are of the {counted(realized['rows'], 'labelled row')} only.", "note"
-        )
-    if is_priced(summary):
+    if any(gaps) and report.whole.is_partly_labelled:
+        rows = counted(report.whole.labelled_rows, "labelled row")
+        yield Paragraph(f"Realized costs are of the {rows} only.", "note")
+    if is_priced(report.whole.setting):
         text = "The challengers pay the same prices, which need not keep their use within the bounds."
         yield Paragraph(text, "warning")
     if summary["explore"]:
-        yield Paragraph(
-            "The champion's figures include its random actions; no challenger has any.", "warning"
-        )
-    if "decided" in summary["columns"] and (summary["limits"] or summary["constraints"]):
-        yield Paragraph(
-            "The challengers keep the limits and constraints over all these rows at once.", "note"
-        )
+        text = "The champion's figures include its random actions; no challenger has any."
+        yield Paragraph(text, "warning")
+    if report.whole.context.were_taken and (summary["limits"] or summary["constraints"]):
+        text = "The challengers keep the limits and constraints over all these rows at once."
+        yield Paragraph(text, "note")
 
 
 def calibration_word(calibration: Calibration | None) -> str:
@@ -346,52 +368,25 @@ def calibration_word(calibration: Calibration | None) -> str:
     return {"unknown": DASH, "consistent": "consistent"}.get(verdict, "miscalibrated")
 
 
-def extra_costs(summary: Summary, groups: Sequence[Figures]) -> dict[str, list[float | None]] | None:
-    """What each challenger would have cost more than the champion in each group, if the labels can tell."""
-    names = list(entrants(summary))
-    if fair_measure(summary) != "expected":
-        return {name: [_extra_cost(group, name) for group in groups] for name in names}
-    estimates = {name: [_estimated_extra_cost(group, name) for group in groups] for name in names}
-    return estimates if any(set(line) != {None} for line in estimates.values()) else None
-
-
-def _extra_cost(group: Figures, name: str) -> float | None:
-    challenger = (group["versus"] or {}).get(name)
-    return challenger["saving"]["total"] if challenger and challenger["saving"] else None
-
-
-def _estimated_extra_cost(group: Figures, name: str) -> float | None:
-    challenger = (group["counterfactual"]["versus"] or {}).get(name) if group["counterfactual"] else None
-    return challenger["rule_saves"]["total"] if challenger and challenger["rule_saves"] else None
-
-
-def changed_rows(summary: Summary, groups: Sequence[Figures]) -> dict[str, list[float | None]]:
-    each = {name: [(group["versus"] or {}).get(name) for group in groups] for name in entrants(summary)}
-    return {name: [found["changed"] if found else None for found in line] for name, line in each.items()}
-
-
 def group_table(
-    summary: Summary, by: str, names: Sequence[str], groups: Sequence[Figures]
+    report: Report, by: str, names: Sequence[str], groups: Sequence[Figures]
 ) -> Iterator[Paragraph | TextTable]:
-    if not entrants(summary):
+    if not (entrants := Entrants(report)).figures:
         return
-    if figures := extra_costs(summary, groups):
-        where = " in this test set" * (fair_measure(summary) == "deploy_mean")
-        where += " than the rule, by estimate" * bool(summary["counterfactual"])
+    if figures := entrants.extra_costs(groups):
+        where = " in this test set" * entrants.is_reweighted
+        where += " than the rule, by estimate" * bool(report.summary["counterfactual"])
         yield Paragraph(f"What each challenger would have cost more{where}; below 0, it was cheaper:")
     else:
-        figures = changed_rows(summary, groups)
+        figures = entrants.changed_rows(groups)
         yield Paragraph("The rows that each challenger would decide otherwise:")
     yield from side_by_side(by, names, [(name, column(line)) for name, line in figures.items()])
 
 
 TOPIC = Topic(
     sums=SUMS,
-    count=count,
-    figures=lambda sample: GroupKeys(versus=figures(sample)),
-    whole_figures=lambda whole, found: Keys(contest=contest(whole, found["versus"])),
-    words=lambda report, _: [
-        Passage("answer/contest", headline(report.summary)),
-        Passage("versus", words(report.summary), "Champion and challengers"),
-    ],
+    count=_count,
+    figures=_figures,
+    whole_figures=lambda whole, found: Keys(contest=_contest(whole, found["versus"])),
+    words=_words,
 )

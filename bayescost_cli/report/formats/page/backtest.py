@@ -6,18 +6,12 @@ from itertools import accumulate
 
 from bayescost_cli.report.document import largest
 from bayescost_cli.report.formats.page.canvas import Plot
-from bayescost_cli.report.formats.page.charts import (
-    MOST_NAMED,
-    LineChart,
-    Series,
-    in_currency,
-    of_many,
-)
+from bayescost_cli.report.formats.page.charts import MOST_NAMED, LineChart, Series, in_currency, of_many
 from bayescost_cli.report.schema import Summary
 from bayescost_cli.report.topic import Report
-from bayescost_cli.report.topics.costs.words import fair_measure
+from bayescost_cli.report.topics.constraints.figures import side_of
 from bayescost_cli.report.topics.periods import Timeline, bounds_by_group, timeline_of
-from bayescost_cli.report.topics.versus import changed_rows, entrants, extra_costs
+from bayescost_cli.report.topics.versus import Entrants
 
 _LETTERS_ACROSS = 46
 
@@ -29,8 +23,8 @@ def backtest_plots(report: Report) -> Iterator[tuple[str, Plot]]:
     plots = _Plots(summary, timeline)
     if cost := plots.cost():
         yield "cost", cost
-    if entrants(summary):
-        yield "versus", plots.versus()
+    if (entrants := Entrants(report)).figures:
+        yield "versus", plots.versus(entrants)
     yield "shares", plots.shares()
     for name, figures in (summary["constraints"] or {}).items():
         if figures["expected"] is not None:
@@ -53,14 +47,14 @@ class _Plots:
         y_label = in_currency("Cost per row", self._summary["currency"])
         return self._plot(f"Cost by {self._period}", caption, series, y_label)
 
-    def versus(self) -> Plot:
+    def versus(self, entrants: Entrants) -> Plot:
         summary = self._summary
-        more = of_many(len(entrants(summary)), "challengers")
-        if not (costs := extra_costs(summary, self._groups)):
+        more = of_many(len(entrants.figures), "challengers")
+        if not (costs := entrants.extra_costs(self._groups)):
             sizes = [group["rows"] for group in self._groups]
             series = [
                 Series(name, [rows and rows / size for rows, size in zip(line, sizes, strict=True)])
-                for name, line in changed_rows(summary, self._groups).items()
+                for name, line in entrants.changed_rows(self._groups).items()
             ][:MOST_NAMED]
             caption = f"Without fair labels, this shows how far each differs, not which is better.{more}"
             title = f"Rows that a challenger would decide otherwise, by {self._period}"
@@ -68,7 +62,7 @@ class _Plots:
         series = [Series(name, list(accumulate(cost or 0 for cost in line))) for name, line in costs.items()]
         caption = "Each line is a running total; where it falls, that challenger was cheaper than "
         caption += "the rule, by estimate." if summary["counterfactual"] else "the champion."
-        caption += " It holds for this test set's class shares." * (fair_measure(summary) == "deploy_mean")
+        caption += " It holds for this test set's class shares." * entrants.is_reweighted
         if any(None in line for line in costs.values()):
             caption += " A period whose labels cannot tell adds nothing."
         y_label = in_currency("Extra cost so far", summary["currency"])
@@ -105,7 +99,7 @@ class _Plots:
             series.append(Series("Realized", [use["realized"] for use in uses]))
         caption = f"Its bound is not one for each {self._period}, so none is drawn."
         if set(bounds := bounds_by_group(self._summary, name)) != {None}:
-            series.append(Series(figures["side"].replace("_", " ").capitalize(), bounds, "bound"))
+            series.append(Series(side_of(figures).capitalize(), bounds, "bound"))
             is_own = set(self._summary["columns"]["by"]) <= set(figures["per"])
             caption = "The dashed line is the bound"
             caption += "." if is_own else f", which no single {self._period} must keep."

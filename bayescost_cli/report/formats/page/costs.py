@@ -22,7 +22,7 @@ from bayescost_cli.report.formats.page.canvas import (
 )
 from bayescost_cli.report.formats.page.charts import Bar, Groups, bar_chart
 from bayescost_cli.report.topic import Report
-from bayescost_cli.report.topics.costs.words import fair_measure, is_partly_labelled, rivals
+from bayescost_cli.report.topics.costs.words import rivals
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -40,7 +40,7 @@ def baselines_plot(report: Report) -> Plot | None:
     values = [bar.value for _, bars in groups for bar in bars]
     if not any(values):
         return None
-    summary, measure = report.summary, fair_measure(report.summary)
+    summary, measure = report.summary, report.whole.measure
     caption = (
         "A gain is a negative cost, so further left is better" if min(values) < 0 else "Shorter is cheaper"
     )
@@ -50,7 +50,7 @@ def baselines_plot(report: Report) -> Plot | None:
         caption += "; these are the realized costs, with the classes reweighted to the deploy priors."
     elif measure == "expected":
         caption += "; these are the costs that the scores predict."
-    elif is_partly_labelled(summary):
+    elif report.whole.is_partly_labelled:
         title = "Cost a row"
         caption += "; expected is the mean over all rows, and realized over those with a label."
     else:
@@ -64,7 +64,7 @@ def baselines_plot(report: Report) -> Plot | None:
 
 def baseline_bars(report: Report) -> Groups:
     summary, sums = report.summary, report.tally.whole()
-    measure = fair_measure(summary)
+    measure = report.whole.measure
     if summary["realized"] and measure == "deploy_mean":
         means = [("These decisions", summary["realized"]["deploy_mean"], BLUE)]
         means += [(name, each["deploy_mean"], GREY) for name, _, each in rivals(summary)]
@@ -73,7 +73,7 @@ def baseline_bars(report: Report) -> Groups:
     totals = [("These decisions", summary["expected"]["total"], realized)]
     totals += [(name, each["expected"], each["realized"]) for name, _, each in rivals(summary)]
     weights = [1.0, 1.0]
-    if measure == "realized" and is_partly_labelled(summary):  # totals of different rows do not compare
+    if measure == "realized" and report.whole.is_partly_labelled:  # totals of different rows do not compare
         weights = [float(sums["weight"]), float(sums["labelled_weight_powers"][0])]
     groups = []
     for position, (name, *pair) in enumerate(totals):

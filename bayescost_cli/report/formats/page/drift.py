@@ -10,7 +10,7 @@ import numpy as np
 from bayescost_cli.core.digits import percent
 from bayescost_cli.report.formats.page.canvas import BLUE, PALE_GREY, Plot, add_legend, label_ticks, shortened
 from bayescost_cli.report.topic import Report
-from bayescost_cli.report.topics.drift.figures import Shares, claim_name
+from bayescost_cli.report.topics.drift import Shares, claim_name
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -26,7 +26,6 @@ from bayescost_cli.report.formats.page.canvas import (
 from bayescost_cli.report.schema import Summary
 from bayescost_cli.report.topic import Report
 from bayescost_cli.report.topics.bins import BIN_WIDTH, BINS, EDGES, Pools, pool
-from bayescost_cli.report.topics.costs.words import is_partly_labelled
 from bayescost_cli.report.topics.thresholds import Curves, threshold_curves
 
 _FURTHEST = BIN_WIDTH * BINS / 2
@@ -141,7 +140,7 @@ def threshold_plot(report: Report) -> Plot | None:
         return None
     currency = summary["currency"]
     title = f"{'Realized' if found.is_realized else 'Expected'} cost against threshold"
-    if found.is_realized and is_partly_labelled(summary):
+    if found.is_realized and report.whole.is_partly_labelled:
         title += " for the labelled rows"
     title += f", in {currency}" if currency else ""
     names = [shortened(action, 14) for action in summary["actions"]]

@@ -3,29 +3,20 @@
 from collections.abc import Iterator, Sequence
 
 from bayescost_cli.report.formats.page.canvas import Plot
-from bayescost_cli.report.formats.page.charts import (
-    MOST_NAMED,
-    LineChart,
-    Series,
-    in_currency,
-    of_many,
-)
-from bayescost_cli.report.schema import Summary
+from bayescost_cli.report.formats.page.charts import MOST_NAMED, LineChart, Series, in_currency, of_many
 from bayescost_cli.report.topic import Report
-from bayescost_cli.report.topics.costs.words import is_partly_labelled
 from bayescost_cli.report.topics.sweep import Curves, curves_of
 
 
 def sweep_plots(report: Report, of_bounds: bool) -> Iterator[tuple[str, Plot]]:
-    for curves in curves_of(report.summary):
+    for curves in curves_of(report):
         drawable = {step["value"] for step in curves.steps if step["expected"] is not None}
         if curves.is_bound == of_bounds and len(drawable) > 1:
-            yield curves.param, _plot(report.summary, curves)
+            yield curves.param, _plot(report, curves)
 
 
-def _plot(summary: Summary, curves: Curves) -> Plot:
-    param, realized = curves.param, summary["realized"]
-    is_partial = is_partly_labelled(summary)
+def _plot(report: Report, curves: Curves) -> Plot:
+    summary, param, is_partial = report.summary, curves.param, report.whole.is_partly_labelled
     series, expected = _realized(curves), [step["expected"] for step in curves.steps]
     caption = "Every row is decided anew at each value"
     if curves.is_benefit:
@@ -42,7 +33,7 @@ def _plot(summary: Summary, curves: Curves) -> Plot:
         caption += "; lower is better."
     if curves.is_bound:
         caption += " Where a line is flat, loosening the bound buys nothing more."
-    if curves.lines and realized and realized["resampled"]:
+    if curves.lines and report.whole.context.is_resampled:
         caption += " It holds for this test set's class shares, not for the deploy priors."
     order = sorted(range(len(curves.steps)), key=lambda at: curves.steps[at]["value"])
     chart = LineChart(

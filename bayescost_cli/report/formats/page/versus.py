@@ -9,8 +9,7 @@ from bayescost_cli.report.formats.page.canvas import BLUE, INK, PALE_BLUE, Plot,
 from bayescost_cli.report.formats.page.charts import in_currency
 from bayescost_cli.report.schema import Mean
 from bayescost_cli.report.topic import Report
-from bayescost_cli.report.topics.costs.words import fair_measure
-from bayescost_cli.report.topics.versus import entrants, fair_saving
+from bayescost_cli.report.topics.versus import Entrants
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -19,13 +18,11 @@ _LINE = 0.3  # inches
 
 
 def versus_plot(report: Report) -> Plot | None:
-    summary = report.summary
-    savings = {
-        name: saving for name, each in entrants(summary).items() if (saving := fair_saving(summary, each))
-    }
+    entrants = Entrants(report)
+    savings = {name: saving for name, saving in entrants.savings.items() if saving}
     if not any(saving["mean"] or any(saving["interval"] or ()) for saving in savings.values()):
         return None
-    where = " at the deploy priors" * (fair_measure(summary) == "deploy_mean")
+    where = " at the deploy priors" * entrants.is_reweighted
     caption = "Left of the line, a challenger was cheaper. A bar is its 95% interval, where there is one."
     listed = "; ".join(f"{name}: {number(saving['mean'])}" for name, saving in savings.items())
     return Plot(
@@ -33,7 +30,7 @@ def versus_plot(report: Report) -> Plot | None:
         caption,
         f"Dot plot of the extra cost per row. {listed}.",
         0.9 + _LINE * len(savings),
-        partial(_draw, savings, in_currency("Extra cost per row", summary["currency"])),
+        partial(_draw, savings, in_currency("Extra cost per row", report.summary["currency"])),
     )
 
 

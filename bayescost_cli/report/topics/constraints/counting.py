@@ -8,6 +8,7 @@ from bayescost_cli.core.arrays import Floats, Indices
 from bayescost_cli.inputs.cases import Decisions, unexplored, written
 from bayescost_cli.optimize.usage import Use, taken
 from bayescost_cli.report.adder import Adder
+from bayescost_cli.report.block import Rows
 from bayescost_cli.report.tally import Over, Sums, Tally, sums_over
 from bayescost_cli.rule.matrix import CostMatrix
 
@@ -40,20 +41,20 @@ class Seen(NamedTuple):
     hidden: Floats  # those that would count, had their action not hidden the label
 
 
-def count(tally: Tally, decisions: Decisions, add: Adder) -> None:
-    cases, rule = written(decisions).cases, unexplored(decisions)
-    for name, use in cases.uses.items():
-        for kind, sums in sums_of(name, decisions, add).items():
+def count(tally: Tally, rows: Rows) -> None:
+    decided, rule = written(rows.decisions), unexplored(rows.decisions)
+    for name, use in decided.cases.uses.items():
+        for kind, sums in sums_of(name, rows.decisions, rows.add).items():
             tally.by_group[f"{kind}/{name}"] = sums
         if len(use.terms.value.fixed) > 1:  # else it does not depend on the labels
-            counts = np.isin(np.arange(len(cases.expected.values)), _actions(use))
+            counts = np.isin(np.arange(len(rows.expected)), _actions(use))
             tally.overall[f"use_actions/{name}"] = counts.astype(np.float64)
-        if rule is not written(decisions):
-            tally.overall[f"use_unexplored/{name}"] = _expected(use, rule.actions, add.overall())[0]
+        if rule is not decided:
+            tally.overall[f"use_unexplored/{name}"] = _expected(use, rule.actions, rows.add.overall())[0]
 
 
 def counted_sums(name: str, tally: Tally) -> Sums:
-    """What `sums_of` would give for one group of all the rows that were counted."""
+    """Gives what `sums_of` would give for one group of all the rows that were counted."""
     found = {kind: tally.by_group.get(f"{kind}/{name}") for kind in ("use", "use_seen")}
     return {kind: sums.sum(axis=0, keepdims=True) for kind, sums in found.items() if sums is not None}
 

@@ -1,94 +1,246 @@
-"""Each constraint's figures, from its sums."""
+"""Each constraint's figures, and how each of its groups stands against its bound."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
+from typing import Literal, TypedDict
 
 import numpy as np
 
-from bayescost_cli.core.digits import figure
+from bayescost_cli.core.arrays import Floats, Mask
+from bayescost_cli.core.digits import figure, number, percent
+from bayescost_cli.core.errors import counted, quoted
+from bayescost_cli.core.tails import normal_deviations
+from bayescost_cli.optimize.constraints.linear import holds
 from bayescost_cli.report.intervals import Z, wilson_interval
 from bayescost_cli.report.sample import FEWEST_CASES, Sample, as_interval
-from bayescost_cli.report.schema import Setting
+from bayescost_cli.report.schema import ConstraintName, Figures, Setting
 from bayescost_cli.report.tally import Keyed, Sums, Tally
-from bayescost_cli.report.topic import all_agree
+from bayescost_cli.report.topic import Merge, all_agree, common
 from bayescost_cli.report.topics.constraints.counting import Expected, Seen
-from bayescost_cli.report.topics.constraints.schema import (
-    ConstraintFacts,
-    ConstraintFigures,
-    ConstraintsCost,
-    GroupFigures,
-    Measured,
-)
-from bayescost_cli.report.topics.constraints.standing import Standing
 from bayescost_cli.report.topics.limits import cost
+from bayescost_cli.tables.cells.times import split_key
+
+_FALSE_ALARMS = 0.005  # of a run, over all its groups
 
 
-def measured(sample: Sample, whole: Sums, setting: Setting) -> dict[str, Measured] | None:
-    """Over the whole input, or one group of --by."""
+class Measured(TypedDict):
+    """A constraint's sum or mean over some rows."""
+
+    expected: float | None
+    realized: float | None
+    interval: tuple[float, float] | None  # of `realized`
+    among: float | None  # the expected weight that a mean is over
+
+
+class GroupPrice(TypedDict):
+    price: float | None
+
+
+class GroupFigures(Measured, GroupPrice):
+    bound: float | None
+    met: bool | None
+
+
+class _Facts(TypedDict):
+    kind: Literal["sum", "mean"]
+    side: Literal["at_most", "at_least"]
+    is_share: bool
+    per: list[str]
+    kept_by: Literal["solving", "price", "hard", "nothing"]
+    confidence: float | None
+    met: bool | None
+    price: float | None
+    group_count: int | None
+    binding: int | None  # the groups whose price is above 0
+
+
+class ConstraintFacts(_Facts):
+    groups: dict[str, GroupPrice] | None
+
+
+class ConstraintFigures(Measured, _Facts):
+    bound: float | None  # where every group has the same
+    exploring: float | None  # what --explore adds to `expected`
+    groups: dict[str, GroupFigures] | None
+
+
+class Gap(TypedDict):
+    gap: float | None
+
+
+class ConstraintsCost(Gap):
+    changed: int
+    total: float | None
+
+
+class GroupKeys(TypedDict):
+    constraints: dict[ConstraintName, Measured] | None
+
+
+class SettingKeys(TypedDict):
+    constraints: dict[ConstraintName, ConstraintFacts] | None
+    constraints_cost: Gap | None
+
+
+class Keys(TypedDict):
+    constraints: dict[ConstraintName, ConstraintFigures] | None
+    constraints_cost: ConstraintsCost | None
+
+
+def _is_per_period(facts: ConstraintFacts) -> bool:
+    return any(split_key(key)[1] for key in facts["per"])
+
+
+def _bounds_add_up(facts: ConstraintFacts) -> bool:
+    """Runs that each solved a sum had a budget each, unless it is a period's. Otherwise they share one."""
+    return facts["kept_by"] == "solving" and facts["kind"] == "sum" and not _is_per_period(facts)
+
+
+def is_priced(setting: Setting) -> bool:
+    """Then a what-if pays the cost file's prices, whatever it does to the bounds."""
+    return any(each["kept_by"] in ("price", "hard") for each in (setting["constraints"] or {}).values())
+
+
+def side_of(facts: _Facts) -> str:
+    return facts["side"].replace("_", " ")
+
+
+def shown(value: float | None, facts: _Facts) -> str:
+    if value is None or not facts["is_share"]:
+        return number(value)
+    return percent(value) if 0 < abs(value) < 0.001 else f"{number(100 * value)}%"
+
+
+class Standing:
+    def __init__(self, facts: ConstraintFacts, table: Keyed) -> None:
+        self._facts = facts
+        self._table = table
+        self._sign = 1 if facts["side"] == "at_most" else -1
+        self._use = Expected(*table.sums["use"].T)
+        self.bounds: Floats = table.sums["bound"] / (1 if _bounds_add_up(facts) else table.sums["runs"])
+        self._among = self._use.among if facts["kind"] == "mean" else 1
+        self._due = self.bounds * self._among
+
+    @property
+    def is_known(self) -> bool:
+        """It is not known without scores, where it depends on the truth."""
+        return not np.isnan(self._use.value).any()
+
+    @property
+    def met(self) -> Mask:
+        size = self._use.size + (np.abs(self._due) if self._facts["kind"] == "mean" else 0)
+        return holds(self._sign * self._use.value, self._sign * self._due, 2 * size)
+
+    def warning(self, name: str) -> str | None:
+        """Warns of a bound that prices were to keep, and that is passed by more than chance explains."""
+        facts = self._facts
+        if facts["kept_by"] == "price" and facts["confidence"] is not None:
+            return self._broken_guarantee(name)
+        if facts["kept_by"] not in ("price", "hard") or not self.is_known:
+            return None
+        excess = self._sign * (self._use.value - self._due)
+        # Rows arrive by chance. A shortfall is judged by the spread that the due amount would have.
+        shortfall = np.abs(self._due) / self._use.size if facts["kind"] == "sum" and self._sign < 0 else 1
+        spread = np.sqrt(np.nan_to_num(self._use.squares * np.maximum(shortfall, 1)))
+        over = ~self.met if facts["kept_by"] == "hard" else ~self.met & (excess > self._z * spread)
+        if facts["kept_by"] == "hard":
+            cause = "; each run kept it alone, which is enough only if each had a bound of its own"
+        else:
+            cause = ", beyond chance; if these rows are one whole run, price it again on recent ones"
+        return self._overrun(name, over, excess, self._use.value / self._among, cause)
+
+    def _broken_guarantee(self, name: str) -> str | None:
+        if "use_seen" not in self._table.sums:
+            return None
+        seen = Seen(*self._table.sums["use_seen"].T)
+        excess = self._sign * (seen.value - self.bounds * seen.among)
+        spread = np.sqrt(self.bounds * (1 - self.bounds) * seen.among_squares)
+        over = (excess > self._z * spread + 1) & (seen.hidden == 0)
+        cause = " by the labels, beyond chance; the rows are unlike those that it was priced on"
+        return self._overrun(name, over, excess, seen.value / seen.among, cause)
+
+    @property
+    def _z(self) -> float:
+        return normal_deviations(_FALSE_ALARMS / max(len(self.bounds), 1))
+
+    def _overrun(self, name: str, over: Mask, excess: Floats, values: Floats, cause: str) -> str | None:
+        if not over.any():
+            return None
+        worst, facts = int(np.where(over, excess, -np.inf).argmax()), self._facts
+        where = ""
+        if facts["per"]:
+            others = int(over.sum()) - 1
+            also = f" and {counted(others, 'other group')}" if others else ""
+            where = f" in {quoted(list(self._table.groups)[worst])}{also}"
+        against = f"{shown(values[worst], facts)} against {side_of(facts)} {shown(self.bounds[worst], facts)}"
+        return f"the constraint {quoted(name)} is missed{where} ({against}){cause}"
+
+
+def figures(sample: Sample) -> GroupKeys:
     found = {}
-    for name, facts in (setting["constraints"] or {}).items():
+    for name, facts in (sample.setting["constraints"] or {}).items():
         sums = {
             kind: sample.sums[key] for kind in ("use", "use_seen") if (key := f"{kind}/{name}") in sample.sums
         }
-        found[name], reasons = _measure(sums, facts, sample.no_labels or _why_biased(name, sample, whole))
+        found[name], reasons = _measure(sums, facts, _why_unusable(name, sample))
         for key, reason in reasons.items():
             sample.null(reason, f"constraints.{name}.{key}")
-    return found or None
+    return {"constraints": found or None}
 
 
-def figures(tally: Tally, sample: Sample, setting: Setting) -> dict[str, ConstraintFigures] | None:
+def whole_figures(whole: Sample, figures: Figures) -> Keys:
     found: dict[str, ConstraintFigures] = {}
-    for name, totals in (measured(sample, sample.sums, setting) or {}).items():
-        facts, table = (setting["constraints"] or {})[name], tally.tables.get(f"constraint/{name}")
+    for name, facts in (whole.setting["constraints"] or {}).items():
+        totals = (figures["constraints"] or {})[name]
         found[name] = {**totals, "bound": None, **facts, "exploring": None, "groups": None}
-        if (unexplored := sample.sums.get(f"use_unexplored/{name}")) is not None:
+        if (unexplored := whole.sums.get(f"use_unexplored/{name}")) is not None:
             before = _measure({"use": unexplored}, facts, None)[0]["expected"]
             if before is not None and totals["expected"] is not None:
                 found[name]["exploring"] = figure(totals["expected"] - before)
-        if table and "use" in table.sums:
-            unusable = sample.no_labels or _why_biased(name, sample, sample.sums)
-            groups = dict(_groups(table, facts, unusable))
+        if table := _table_of(name, whole.context.tally):
+            groups = _groups(table, facts, _why_unusable(name, whole))
             verdicts = [group["met"] for group in groups.values()]
             found[name]["met"] = None if None in verdicts else all(verdicts)
             found[name]["group_count"] = len(groups) if facts["per"] else None
             found[name]["groups"] = dict(sorted(groups.items())) if facts["per"] else None
-            if groups and all_agree(bounds := [group["bound"] for group in groups.values()]):
-                found[name]["bound"] = bounds[0]
-    return found or None
+            found[name]["bound"] = common(group["bound"] for group in groups.values()) if groups else None
+    proof = whole.setting["constraints_cost"]
+    return {
+        "constraints": found or None,
+        "constraints_cost": {**cost(whole.sums), **proof} if proof else None,
+    }
 
 
-def total_cost(whole: Sums, setting: Setting) -> ConstraintsCost | None:
-    proof = setting["constraints_cost"]
-    return None if proof is None else {**cost(whole), "gap": proof["gap"]}
+def warnings(tally: Tally, setting: Setting) -> Iterator[str]:
+    for name, facts in (setting["constraints"] or {}).items():
+        if (table := _table_of(name, tally)) and (message := Standing(facts, table).warning(name)):
+            yield message
 
 
-def warnings(tables: Mapping[str, Keyed], constraints: Mapping[str, ConstraintFacts] | None) -> Iterator[str]:
-    for name, facts in (constraints or {}).items():
-        if (table := tables.get(f"constraint/{name}")) and "use" in table.sums:
-            with np.errstate(all="ignore"):
-                message = Standing(facts, table).warning(name)
-            if message:
-                yield message
+def _table_of(name: str, tally: Tally) -> Keyed | None:
+    table = tally.tables.get(f"constraint/{name}")
+    return table if table and "use" in table.sums else None
 
 
-def _groups(table: Keyed, facts: ConstraintFacts, unusable: str | None) -> Iterator[tuple[str, GroupFigures]]:
+def _groups(table: Keyed, facts: ConstraintFacts, unusable: str | None) -> dict[str, GroupFigures]:
     standing, prices = Standing(facts, table), facts["groups"] or {}
-    for name, bound, met in zip(table.groups, standing.bounds.tolist(), standing.met.tolist(), strict=True):
-        yield (
-            name,
-            {
-                **_measure(table.group(name), facts, unusable)[0],
-                "bound": figure(bound),
-                "met": met if standing.is_known else None,
-                "price": prices[name]["price"] if name in prices else None,
-            },
-        )
+    each = zip(table.groups, standing.bounds.tolist(), standing.met.tolist(), strict=True)
+    return {
+        name: {
+            **_measure(table.group(name), facts, unusable)[0],
+            "bound": figure(bound),
+            "met": met if standing.is_known else None,
+            "price": prices[name]["price"] if name in prices else None,
+        }
+        for name, bound, met in each
+    }
 
 
-def _why_biased(name: str, sample: Sample, whole: Sums) -> str | None:
-    """Hidden outcomes matter only under the actions that the constraint counts."""
-    if (counts := whole.get(f"use_actions/{name}")) is None or not sample.biased:
-        return None
+def _why_unusable(name: str, sample: Sample) -> str | None:
+    """Hidden outcomes spoil the labels only under the actions that the constraint counts."""
+    counts = sample.context.whole.get(f"use_actions/{name}")
+    if sample.no_labels or counts is None or not sample.biased:
+        return sample.no_labels
     is_starved = (sample.context.unlabelled_actions & (counts > 0) & (sample.sums["decisions"] > 0)).any()
     return sample.biased if is_starved or Seen(*sample.sums[f"use_seen/{name}"]).hidden else None
 
@@ -106,9 +258,8 @@ def _measure(sums: Sums, facts: ConstraintFacts, unusable: str | None) -> tuple[
         reasons["expected"] = "there are no scores" if np.isnan(use.value) else "it is a mean among no rows"
     seen = Seen(*sums.get("use_seen", np.zeros(len(Seen._fields))))
     if unusable or not seen.among > 0:
-        return found, reasons | dict.fromkeys(
-            ("realized", "interval"), unusable or "no row that counts has a label"
-        )
+        reason = unusable or "no row that counts has a label"
+        return found, reasons | {"realized": reason, "interval": reason}
     found["realized"] = figure(seen.value / seen.among if is_mean else seen.value)
     if facts["is_share"]:
         found["interval"] = as_interval(_share_interval(seen), may_be_negative=False)
@@ -120,7 +271,7 @@ def _measure(sums: Sums, facts: ConstraintFacts, unusable: str | None) -> tuple[
 
 
 def _share_interval(seen: Seen) -> tuple[float, float]:
-    """Wilson's, at the number of equal rows that would tell as much as these weighted ones."""
+    """It is Wilson's, at the number of equal rows that would tell as much as these weighted ones."""
     share, rows = float(seen.value / seen.among), float(seen.among**2 / seen.among_squares)
     if 0 < share < 1:
         rows = min(rows, share * (1 - share) * float(seen.among**2) / _residual_squares(seen))
@@ -136,3 +287,47 @@ def _normal_interval(seen: Seen, is_mean: bool) -> tuple[float, float]:
 def _residual_squares(seen: Seen) -> float:
     mean = seen.value / seen.among
     return max(float(seen.value_squares - 2 * mean * seen.products + mean**2 * seen.among_squares), 1e-300)
+
+
+def merged(merge: Merge) -> SettingKeys:
+    """Keeps the constraints that every run had, and kept in the same way."""
+    settings, notes = merge.settings, merge.notes
+    each, found = [setting["constraints"] or {} for setting in settings], {}
+    for name in dict.fromkeys(name for constraints in each for name in constraints):
+        facts = [constraints[name] for constraints in each if name in constraints]
+        shapes = ((f["kind"], f["side"], f["per"], f["kept_by"]) for f in facts)
+        if len(facts) < len(each) or not all_agree(shapes):
+            notes.append(f"The constraint {quoted(name)} is left out, as the runs differ in it")
+        else:
+            found[name] = facts[0] if len(facts) == 1 else _merged_facts(name, facts, notes)
+    gaps = [setting["constraints_cost"] for setting in settings]
+    # Each run's gap is against that run's own best, so a report of several claims none.
+    gap: Gap | None = gaps[0] if len(gaps) == 1 else {"gap": None}
+    return {"constraints": found or None, "constraints_cost": gap if all(gaps) else None}
+
+
+def _merged_facts(name: str, facts: Sequence[ConstraintFacts], notes: list[str]) -> ConstraintFacts:
+    first, is_solved = facts[0], facts[0]["kept_by"] == "solving"
+    if _bounds_add_up(first):
+        notes.append(f"Each run met the constraint {quoted(name)} alone: its bounds are added up")
+    elif first["kind"] == "sum" and not _is_per_period(first):
+        notes.append(f"The runs are taken for parts of one, so the bound of {quoted(name)} counts once")
+    prices: dict[str, list[float | None]] = {}
+    for group, figures in (item for each in facts for item in (each["groups"] or {}).items()):
+        prices.setdefault(group, []).append(figures["price"])
+
+    def price_of(values: Sequence[float | None]) -> float | None:
+        """A solved price holds for its own run's rows alone."""
+        return None if is_solved and len(values) > 1 else common(values)
+
+    groups = {group: price_of(values) for group, values in prices.items()}
+    has_prices = bool(groups) and None not in groups.values() and all(each["groups"] for each in facts)
+    return {
+        **first,
+        "confidence": common(each["confidence"] for each in facts),
+        "met": True if _bounds_add_up(first) and all(each["met"] for each in facts) else None,
+        "price": price_of([each["price"] for each in facts]),
+        "group_count": None,
+        "binding": sum(map(bool, groups.values())) if has_prices else None,
+        "groups": {group: {"price": price} for group, price in groups.items()} or None,
+    }

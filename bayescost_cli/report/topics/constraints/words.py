@@ -1,32 +1,39 @@
 """The constraints in words."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from typing import Literal
 
 from bayescost_cli.core.digits import DASH, column, column_style, money, number, percent
 from bayescost_cli.core.errors import counted
 from bayescost_cli.core.texts import JOINT
 from bayescost_cli.report.document import Block, Paragraph, rest, table
-from bayescost_cli.report.schema import Summary
-from bayescost_cli.report.topics.constraints.schema import ConstraintFigures, GroupFigures
-from bayescost_cli.report.topics.constraints.standing import shown
+from bayescost_cli.report.sample import Sample
+from bayescost_cli.report.topic import Report, Room
+from bayescost_cli.report.topics.constraints.figures import (
+    ConstraintFigures,
+    is_priced,
+    shown,
+    side_of,
+)
 
 _A_TENTH_OF_A_POINT = 0.001
 
 
-def words(summary: Summary, most_rows: int) -> Iterator[Block]:
+def words(report: Report, room: Room) -> Iterator[Block]:
+    summary = report.summary
     if not (constraints := summary["constraints"]):
         return
     for name, figures in constraints.items():
         use = _use_by_group(figures) if figures["per"] else _use(figures)
-        sentences = [f"{name}: {use}{_worth(figures, summary['currency'])}.", *_more(figures, summary)]
+        sentences = [f"{name}: {use}{_worth(figures, summary['currency'])}.", *_more(figures, report.whole)]
         is_alarming = figures["met"] is False and figures["kept_by"] != "price"
         yield Paragraph(" ".join(sentences), "warning" if is_alarming else "plain")
-        yield from _groups(figures, most_rows // 3)
-    yield from _cost(summary)
+        yield from _groups(figures, room.most_rows // 3)
+    yield from _cost(report)
 
 
 def _bound(figures: ConstraintFigures) -> str:
-    return f"{figures['side'].replace('_', ' ')} {shown(figures['bound'], figures)}"
+    return f"{side_of(figures)} {shown(figures['bound'], figures)}"
 
 
 def _use(figures: ConstraintFigures) -> str:
@@ -74,19 +81,18 @@ def _worth(figures: ConstraintFigures, currency: str | None) -> str:
     return f"; loosening it by {words} would save up to about {saving}"
 
 
-def _more(figures: ConstraintFigures, summary: Summary) -> Iterator[str]:
+def _more(figures: ConstraintFigures, whole: Sample) -> Iterator[str]:
     realized, interval = figures["realized"], figures["interval"]
     if realized is not None and realized != figures["expected"]:
         ends = f" (95% interval {' to '.join(shown(end, figures) for end in interval)})" if interval else ""
-        is_partial = summary["realized"] is not None and summary["realized"]["rows"] < summary["rows"]
-        rows = "On the labelled rows" if is_partial else "By the labels"
+        rows = "On the labelled rows" if whole.is_partly_labelled else "By the labels"
         yield f"{rows} it came to {shown(realized, figures)}{ends}."
     if (change := figures["exploring"]) and figures["expected"] is not None:
         yield f"Without exploring it would be {shown(figures['expected'] - change, figures)}."
     if figures["confidence"] is not None and figures["kept_by"] == "price":
         yield "Its guarantee is about the true rate, which the scores' own figure may miss either way."
-        kept_by = {each["kept_by"] for each in (summary["constraints"] or {}).values()}
-        if summary["limits"] or kept_by & {"solving", "hard"}:
+        kept_by = {each["kept_by"] for each in (whole.setting["constraints"] or {}).values()}
+        if whole.setting["limits"] or kept_by & {"solving", "hard"}:
             yield "It no longer holds if a limit or another bound, and not a price, moves rows."
 
 
@@ -97,17 +103,13 @@ def _groups(figures: ConstraintFigures, most_rows: int) -> Iterator[Block]:
     names = list(groups)
     if len(names) > most_rows:
         names.sort(key=lambda name: (groups[name]["met"] is not False, -(groups[name]["price"] or 0)))
-    listed: Sequence[GroupFigures] = [groups[name] for name in names[:most_rows]]
+    listed = [groups[name] for name in names[:most_rows]]
     scale = 100 if figures["is_share"] else 1
 
-    def scaled(values: Iterable[float | None]) -> list[float | None]:
-        return [None if value is None else scale * value for value in values]
+    def scaled(key: Literal["expected", "bound", "realized"]) -> list[float | None]:
+        return [None if (value := group[key]) is None else scale * value for group in listed]
 
-    values = {
-        "Expected": scaled(group["expected"] for group in listed),
-        "Bound": scaled(group["bound"] for group in listed),
-        "Realized": scaled(group["realized"] for group in listed),
-    }
+    values = {"Expected": scaled("expected"), "Bound": scaled("bound"), "Realized": scaled("realized")}
     if values["Realized"] == values["Expected"]:
         del values["Realized"]
     style = column_style(value for each in values.values() for value in each)
@@ -122,7 +124,8 @@ def _groups(figures: ConstraintFigures, most_rows: int) -> Iterator[Block]:
     yield from rest(len(names) - len(listed), "other group")
 
 
-def _cost(summary: Summary) -> Iterator[Block]:
+def _cost(report: Report) -> Iterator[Block]:
+    summary = report.summary
     cost, currency = summary["constraints_cost"], summary["currency"]
     if cost is None:
         if all(each["kept_by"] == "nothing" for each in (summary["constraints"] or {}).values()):
@@ -142,6 +145,6 @@ def _cost(summary: Summary) -> Iterator[Block]:
         yield Paragraph(
             f"The best way of meeting them saves at most {money(cost['gap'], currency)} more{share}."
         )
-    if any(each["kept_by"] in ("price", "hard") for each in (summary["constraints"] or {}).values()):
+    if is_priced(report.whole.setting):
         yield Paragraph("A price steers the decisions, and is no part of any cost shown.", "note")
     yield Paragraph(f"The baselines ignore {they.lower()}.", "note")

@@ -53,15 +53,6 @@ def toughest_baseline(summary: Summary, measure: Measure) -> Rival | None:
     return min(known, key=lambda rival: rival.baseline[measure] or 0, default=None)
 
 
-def is_priced(summary: Summary) -> bool:
-    """Then a what-if pays the cost file's prices, whatever it does to the bounds."""
-    return any(each["kept_by"] in ("price", "hard") for each in (summary["constraints"] or {}).values())
-
-
-def is_partly_labelled(summary: Summary) -> bool:
-    return summary["realized"] is not None and summary["realized"]["rows"] < summary["rows"]
-
-
 _MANY_ROWS = 100
 _UNEVEN_SHARES = 0.3  # with that many rows, over four standard errors
 

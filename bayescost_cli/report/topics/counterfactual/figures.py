@@ -16,6 +16,7 @@ from bayescost_cli.core.digits import figure, percent
 from bayescost_cli.core.errors import quoted
 from bayescost_cli.inputs.cases import Cases, Decided, Decisions, Scenario, written
 from bayescost_cli.report.adder import Adder
+from bayescost_cli.report.block import Rows
 from bayescost_cli.report.intervals import Z, skewed_interval
 from bayescost_cli.report.sample import FEWEST_CASES, NOT_COUNTED, Sample, as_interval
 from bayescost_cli.report.schema import ActionName, Amount, ChallengerName, spell
@@ -40,9 +41,8 @@ TINY_PROPENSITY = 0.001
 
 SUMS = {
     **sums_over(Over.ALL_ROWS, "counterfactual", "counterfactual_support", "counterfactual_weight_powers"),
-    **sums_over(
-        Over.ALL_ROWS, "counterfactual_rows", "counterfactual_due", "counterfactual_seen", "tiny_propensities"
-    ),
+    **sums_over(Over.ALL_ROWS, "counterfactual_rows", "counterfactual_due", "counterfactual_seen"),
+    **sums_over(Over.ALL_ROWS, "tiny_propensities"),
     **sums_over(Over.RARE_ROWS, "counterfactual_control", "counterfactual_unmet"),
     **sums_over(Over.RARE_ROWS, "experiment_rows", "scoreless_rows", "by_action_rows"),
 }
@@ -65,7 +65,12 @@ class Counterfactual(TypedDict):
     versus: dict[ChallengerName, Alternative] | None
 
 
-def count(tally: Tally, decisions: Decisions, add: Adder) -> None:
+class GroupKeys(TypedDict):
+    counterfactual: Counterfactual | None
+
+
+def count(tally: Tally, rows: Rows) -> None:
+    decisions, add = rows.decisions, rows.add
     cases = written(decisions).cases
     is_log = Scenario("decided") in decisions and cases.propensities is not None
     has_scores = not is_log or Scenario() in decisions
@@ -134,8 +139,8 @@ def _of_policies(log: Log, decisions: Decisions, has_scores: bool, add: Adder) -
     return sums
 
 
-def figures(sample: Sample) -> Counterfactual | None:
-    return _Figures(sample).all() if "counterfactual_rows" in sample.sums else None
+def figures(sample: Sample) -> GroupKeys:
+    return {"counterfactual": _Figures(sample).all() if "counterfactual_rows" in sample.sums else None}
 
 
 class _Figures:
@@ -186,12 +191,11 @@ class _Figures:
                 ours, theirs = (support_of(side, self._powers[0]) for side in sides)
                 paired = replace(ours + theirs, no_interval=paired.no_interval)
             rule_saves = self._amount(f"rule_saves/{policy}", paired, (*path, "rule_saves"))
+        against_taken = support + self._taken
         return {
             **self._amount(f"cost/{policy}", support, path),
             "rule_saves": rule_saves,
-            "taken_saves": self._amount(
-                f"taken_saves/{policy}", support + self._taken, (*path, "taken_saves")
-            ),
+            "taken_saves": self._amount(f"taken_saves/{policy}", against_taken, (*path, "taken_saves")),
         }
 
     def _amount(self, series: str, support: Support, steps: Sequence[str]) -> Amount:

@@ -6,14 +6,22 @@ from typing import Any, Literal, NamedTuple
 
 from bayescost_cli.core.digits import DASH, column, money, percent
 from bayescost_cli.core.errors import counted
+from bayescost_cli.core.texts import JOINT
 from bayescost_cli.report.document import Block, Paragraph, intervals, largest, rest, table
 from bayescost_cli.report.schema import Amount, Path, Summary, spell
+from bayescost_cli.report.topic import Passage, Report, Room
 from bayescost_cli.report.topics.counterfactual.estimates import NEGLIGIBLE_SHARE
 from bayescost_cli.report.topics.counterfactual.figures import TINY_PROPENSITY, Alternative, Counterfactual
 from bayescost_cli.report.topics.periods import timeline_of
 
 _MOST_ACTIONS_IN_HEADLINE = 4
 _MOST_NAMES = 3
+
+_Saving = Literal["taken_saves", "rule_saves"]
+_GROUP_SAVINGS: dict[_Saving, str] = {
+    "taken_saves": "the actions taken saved",
+    "rule_saves": "the rule would have saved",
+}
 
 
 class _Policy(NamedTuple):
@@ -24,15 +32,15 @@ class _Policy(NamedTuple):
 
 
 def headline(summary: Summary, found: Counterfactual) -> Iterator[Block]:
-    currency, constants = summary["currency"], _known(_constants(found))
+    currency = summary["currency"]
+    constants = [each for each in _constants(found) if each.figures["total"] is not None]
     best = min(constants, key=_total, default=None)
     if len(constants) > _MOST_ACTIONS_IN_HEADLINE:
         constants = [each for each in constants if each is constants[0] or each is best]
     sentences = []
     if found["taken"]["total"] is not None:
-        sentences.append(
-            f"The actions taken in {counted(found['rows'], 'row')} {_came_to(found['taken'], currency)}."
-        )
+        rows = counted(found["rows"], "row")
+        sentences.append(f"The actions taken in {rows} {_came_to(found['taken'], currency)}.")
         sentences += _savings("They", [(c.phrase, c.figures["taken_saves"]) for c in constants], currency)
     paragraphs = [sentences] if sentences else []
     if (rule := found["rule"]) and rule["total"] is not None:
@@ -79,7 +87,7 @@ def _savings(who: str, savings: Sequence[tuple[str, Amount | None]], currency: s
 
 
 def _interval(amount: Amount) -> str:
-    """Of the total's size, as the sentence gives its sign in words."""
+    """It is of the total's size, as the sentence gives its sign in words."""
     total, mean, interval = amount["total"], amount["mean"], amount["interval"]
     if not (total and mean and interval):
         return ""
@@ -96,9 +104,13 @@ def _reversed(saving: Amount) -> Amount:
     }
 
 
-def tables(summary: Summary, most_rows: int) -> Iterator[Block]:
-    if not (found := summary["counterfactual"]):
-        return
+def passages(report: Report, room: Room) -> Iterator[Passage]:
+    if found := report.summary["counterfactual"]:
+        yield Passage("counterfactual", _tables(report.summary, found, room.most_rows), "Did it pay")
+        yield Passage("groups/counterfactual", _group_tables(report.summary, room.most_rows))
+
+
+def _tables(summary: Summary, found: Counterfactual, most_rows: int) -> Iterator[Block]:
     constants = _constants(found)
     shown = largest(constants, [-_total(each) for each in constants], most_rows)
     policies = [*_rule(found), *_challengers(found), *shown]
@@ -113,9 +125,7 @@ def tables(summary: Summary, most_rows: int) -> Iterator[Block]:
     yield from (Paragraph(f"{text[0].upper()}{text[1:]}.", "note") for text in _notes(summary, found))
 
 
-def _saving_table(
-    policies: Sequence[_Policy], figure: Literal["taken_saves", "rule_saves"], title: str
-) -> Iterator[Block]:
+def _saving_table(policies: Sequence[_Policy], figure: _Saving, title: str) -> Iterator[Block]:
     known = {p.name: saving for p in policies if (saving := p.figures[figure]) and saving["mean"] is not None}
     if known:
         yield table({"Against": list(known)}, _per_row(f"{title}, per row", list(known.values())))
@@ -142,8 +152,10 @@ def _notes(summary: Summary, found: Counterfactual) -> Iterator[str]:
     )
 
 
-def warnings(summary: Summary) -> Iterator[str]:
-    if not summary["rows"] or not (found := summary["counterfactual"]):
+def warnings(report: Report) -> Iterator[str]:
+    """A merged report repeats those of its parts instead."""
+    summary = report.summary
+    if summary["merged"] or not summary["rows"] or not (found := summary["counterfactual"]):
         return
     yield from _gaps(summary, found)
     if tiny := found["tiny_propensities"]:
@@ -170,18 +182,14 @@ def _gaps(summary: Summary, found: Counterfactual) -> Iterator[str]:
         yield f"no {what} for {' or '.join(phrases[:_MOST_NAMES])}{others}: {reason}"
 
 
-def group_tables(summary: Summary, by: str, most_rows: int) -> Iterator[Block]:
+def _group_tables(summary: Summary, most_rows: int) -> Iterator[Block]:
     """Every group is held against the first action, which is most often to do nothing."""
     groups = {name: found for name, g in (summary["groups"] or {}).items() if (found := g["counterfactual"])}
     names = list(groups)
     if not timeline_of(summary):
         names = largest(names, [found["rows"] for found in groups.values()], most_rows)
-    first = summary["actions"][0]
-    figures: tuple[tuple[Literal["taken_saves", "rule_saves"], str], ...] = (
-        ("taken_saves", "the actions taken saved"),
-        ("rule_saves", "the rule would have saved"),
-    )
-    for figure, what in figures:
+    first, by = summary["actions"][0], JOINT.join(summary["columns"].get("by", ()))
+    for figure, what in _GROUP_SAVINGS.items():
         columns = _per_row("Per row", [groups[name]["always"][first][figure] for name in names])
         if set(columns["Per row"]) - {DASH}:
             yield Paragraph(f"What {what} in each group, against always choosing {first}:")
@@ -193,7 +201,7 @@ def _rule(found: Counterfactual) -> list[_Policy]:
 
 
 def _challengers(found: Counterfactual) -> list[_Policy]:
-    """The cheapest first."""
+    """The cheapest comes first."""
     policies = (
         _Policy(f"The rule on {name}", f"the rule on {name}", ("versus", name), figures)
         for name, figures in (found["versus"] or {}).items()
@@ -206,10 +214,6 @@ def _constants(found: Counterfactual) -> list[_Policy]:
         _Policy(f"Always {action}", f"always choosing {action}", ("always", action), figures)
         for action, figures in found["always"].items()
     ]
-
-
-def _known(policies: Sequence[_Policy]) -> list[_Policy]:
-    return [each for each in policies if each.figures["total"] is not None]
 
 
 def _total(policy: _Policy) -> float:

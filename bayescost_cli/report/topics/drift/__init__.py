@@ -1,11 +1,46 @@
 """Drift: how far the scores, decisions and features lie from those of earlier rows. It needs no labels."""
 
+from collections.abc import Iterator, Sequence
 from typing import TypedDict
 
-from bayescost_cli.report.topic import Passage, Topic
-from bayescost_cli.report.topics.drift import figures, histograms
-from bayescost_cli.report.topics.drift.figures import Drift
-from bayescost_cli.report.topics.drift.histograms import ReferenceFacts
+import numpy as np
+
+from bayescost_cli.core.digits import figure, percent
+from bayescost_cli.core.errors import counted, printable, quoted
+from bayescost_cli.report.document import Block, Paragraph, TextTable, rest
+from bayescost_cli.report.sample import Sample
+from bayescost_cli.report.schema import FeatureName, Figures, Summary
+from bayescost_cli.report.topic import Merge, Passage, Report, Topic, all_agree
+from bayescost_cli.report.topics.bins import effective_rows
+from bayescost_cli.report.topics.drift.histograms import SUMS, Histograms, ReferenceFacts
+
+_LARGE = 0.25
+_FALSE_ALARMS = 0.01  # for the scores, for the decisions, and for all the features together
+_FEWEST_ROWS = 10  # or one odd row would be a drift
+_FEATURES = "drift/features/"
+_MOST_WARNINGS = 5
+
+
+class Shares(TypedDict):
+    before: float | None
+    now: float | None
+
+
+class DriftBins(TypedDict):
+    scores: dict[str, Shares] | None
+    decisions: dict[str, Shares] | None
+    features: dict[FeatureName, dict[str, Shares]]  # only those that moved
+
+
+class Drift(TypedDict):
+    """Population stability indices."""
+
+    scores: float | None
+    decisions: float | None
+    features: dict[FeatureName, float | None] | None
+    alarms: int  # how many are large, and beyond chance
+    moved: list[str]  # a sentence for each of those
+    bins: DriftBins
 
 
 class SettingKeys(TypedDict):
@@ -16,14 +51,163 @@ class Keys(SettingKeys):
     drift: Drift | None
 
 
+def _figures(whole: Sample, _: Figures) -> Keys:
+    setting = whole.setting
+    is_asked = setting["reference"] or setting["run"]["model"] or "features" in setting["columns"]
+    return {"drift": _drift(whole) if is_asked else None, "reference": setting["reference"]}
+
+
+def _drift(sample: Sample) -> Drift:
+    found: Drift = {
+        "scores": None,
+        "decisions": None,
+        "features": None,
+        "alarms": 0,
+        "moved": [],
+        "bins": {"scores": None, "decisions": None, "features": {}},
+    }
+    if not sample.sums["weight"]:
+        sample.null("there are no rows that count", "drift.scores", "drift.decisions", "drift.features")
+        return found
+    _add_reference(found, sample)
+    _add_features(found, sample)
+    found["alarms"] = len(found["moved"])
+    return found
+
+
+def _add_reference(found: Drift, sample: Sample) -> None:
+    if not (reference := sample.setting["reference"]):
+        reason = "there is no --reference, or not the same one for all rows"
+        sample.null(reason, "drift.scores", "drift.decisions")
+        return
+    for key in ("scores", "decisions"):
+        if not (table := sample.context.tally.tables.get(f"drift/{key}")):
+            sample.null(reference["incomparable"].get(key, "there are no scores"), f"drift.{key}")
+            continue
+        pair = Histograms.of(table, effective_rows(sample.sums) if key == "scores" else sample.rows)
+        found[key], found["bins"][key] = figure(pair.terms.sum()), _shares(pair)
+        if _has_moved(pair, _FALSE_ALARMS):
+            claim = claim_name(sample.context.classes)
+            what = _along_the_scale(pair, claim) if key == "scores" else _action(pair)
+            found["moved"].append(f"{what} in {reference['file']} {_index(pair)}")
+
+
+def _add_features(found: Drift, sample: Sample) -> None:
+    pairs = {
+        name.removeprefix(_FEATURES): Histograms.of(table, effective_rows(sample.sums))
+        for name, table in sample.context.tally.tables.items()
+        if name.startswith(_FEATURES)
+    }
+    if not pairs:
+        reason = "no model file describes its training rows, or not the same one for all rows"
+        has_features = "features" in sample.setting["columns"]
+        sample.null(reason if has_features else "no model reads features", "drift.features")
+        return
+    found["features"] = indices = {name: figure(pair.terms.sum()) for name, pair in pairs.items()}
+    for name in sorted(pairs, key=lambda name: -(indices[name] or 0)):
+        if _has_moved(pair := pairs[name], _FALSE_ALARMS / len(pairs)):
+            found["moved"].append(f"{_feature(pair, name)} in training {_index(pair)}")
+            found["bins"]["features"][name] = _shares(pair)
+
+
+def claim_name(classes: Sequence[str]) -> str:
+    return f"the posterior of {quoted(classes[1]) if len(classes) == 2 else 'the likeliest class'}"
+
+
+def _has_moved(pair: Histograms, false_alarms: float) -> bool:
+    return pair.rows_now >= _FEWEST_ROWS and bool(pair.terms.sum() > _LARGE) and pair.chance < false_alarms
+
+
+def _shares(pair: Histograms) -> dict[str, Shares]:
+    both = zip(pair.names, pair.before.tolist(), pair.now.tolist(), strict=True)
+    return {name: {"before": figure(before), "now": figure(now)} for name, before, now in both}
+
+
+def _index(pair: Histograms) -> str:
+    return f"(stability index {pair.terms.sum():.2f})"
+
+
+def _along_the_scale(pair: Histograms, subject: str) -> str:
+    """Gives the point where the two cumulative shares are furthest apart."""
+    before, now = (np.cumsum(s[: pair.ranked] / s[: pair.ranked].sum())[:-1] for s in (pair.before, pair.now))
+    gaps = now - before
+    way, at = "fallen" if gaps.max() > -gaps.min() else "risen", int(np.abs(gaps).argmax())
+    if min(gaps.max(), -gaps.min()) > abs(gaps[at]) / 2:
+        way = "spread out" if gaps.argmax() < gaps.argmin() else "bunched up"
+    change = f"{percent(now[at])} of values are {pair.names[at]}, against {percent(before[at])}"
+    return f"{subject} has {way}: {change}"
+
+
+def _most_changed(pair: Histograms) -> tuple[str, str, str]:
+    at = int(pair.terms.argmax())
+    change = f"{percent(pair.now[at])} of rows, against {percent(pair.before[at])}"
+    return pair.names[at], "more" if pair.now[at] > pair.before[at] else "less", change
+
+
+def _action(pair: Histograms) -> str:
+    name, way, change = _most_changed(pair)
+    return f"{quoted(name)} is decided {way} often: for {change}"
+
+
+def _feature(pair: Histograms, name: str) -> str:
+    subject = f"the feature {quoted(name)}"
+    if pair.ranked > 1 and pair.terms.argmax() < pair.ranked and pair.now[: pair.ranked].any():
+        return _along_the_scale(pair, subject)
+    value, way, change = _most_changed(pair)
+    return f"{subject} is {way} often {printable(value)}: in {change}"
+
+
+def _warnings(report: Report) -> Iterator[str]:
+    summary = report.summary
+    for key, reason in summary["reference"]["incomparable"].items() if summary["reference"] else ():
+        yield f"drift.{key} cannot be measured: {reason}"
+    moved = summary["drift"]["moved"] if summary["drift"] else []
+    yield from (f"drift: {text}" for text in moved[:_MOST_WARNINGS])
+    if others := moved[_MOST_WARNINGS:]:
+        yield f"drift: {len(others):,} more of the features moved; the JSON report lists them"
+
+
+def _words(summary: Summary, most_rows: int) -> Iterator[Block]:
+    if not (drift := summary["drift"]):
+        return
+    indices = ((name, index or 0) for name, index in (drift["features"] or {}).items())
+    reference, features = summary["reference"], sorted(indices, key=lambda pair: -pair[1])[:most_rows]
+    whole = [("Scores", drift["scores"]), ("Decisions", drift["decisions"])]
+    rows = [(name, reference["file"], index) for name, index in whole if reference and index is not None]
+    if not rows and features and not drift["alarms"]:
+        name, index = features[0]
+        yield Paragraph(
+            f"No feature is plainly unlike the training rows; the largest index is {index:.3f}, of {name}."
+        )
+        return
+    rows += [(name, "training rows", index) for name, index in features]
+    if not rows:
+        return
+    yield from (Paragraph(f"{text[0].upper()}{text[1:]}.", "warning") for text in drift["moved"][:most_rows])
+    if not drift["alarms"]:
+        is_large = any(index > _LARGE for _, _, index in rows)
+        excuse = f": with {counted(summary['rows'], 'row')}, chance can give these indices" * is_large
+        yield Paragraph(f"Nothing has plainly drifted{excuse}.")
+    yield TextTable(["", "Against", "Stability index"], [(*row[:2], f"{row[2]:.3f}") for row in rows], 2)
+    yield Paragraph(f"An index under 0.1 is commonly read as stable, and over {_LARGE} as drift.", "note")
+    yield from rest(len(drift["features"] or ()) - len(features), "steadier feature")
+
+
+def _merge(merge: Merge) -> SettingKeys:
+    """Rows add up only against the same earlier rows, so this also drops the tables that had several."""
+    if not all_agree((model := each["run"]["model"]) and model["sha256"] for each in merge.settings):
+        merge.tally.drop(*(name for name in merge.tally.tables if name.startswith(_FEATURES)))
+    if all_agree(each["reference"] and each["reference"]["checksum"] for each in merge.settings):
+        return {"reference": merge.settings[0]["reference"]}
+    merge.notes.append("The drift of scores and decisions is left out, as the runs differ in their reference")
+    merge.tally.drop("drift/scores", "drift/decisions")
+    return {"reference": None}
+
+
 TOPIC = Topic(
-    sums=histograms.SUMS,
-    whole_figures=lambda whole, _: Keys(
-        drift=figures.figures(whole.context.tally, whole, whole.setting), reference=whole.setting["reference"]
-    ),
-    words=lambda report, room: [
-        Passage("drift", figures.words(report.summary, room.most_rows // 3), "Drift")
-    ],
-    warnings=lambda report: figures.warnings(report.summary),
-    merge=lambda merge: SettingKeys(reference=figures.merged(merge.tally, merge.settings, merge.notes)),
+    sums=SUMS,
+    whole_figures=_figures,
+    words=lambda report, room: [Passage("drift", _words(report.summary, room.most_rows // 3), "Drift")],
+    warnings=_warnings,
+    merge=_merge,
 )

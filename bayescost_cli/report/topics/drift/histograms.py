@@ -1,9 +1,7 @@
 """Histograms of these rows beside those of a reference report or of a model's training rows."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from statistics import NormalDist
 from typing import TYPE_CHECKING, TypedDict
 
 import numpy as np
@@ -11,6 +9,7 @@ import numpy as np
 from bayescost_cli.core.arrays import Floats, Indices
 from bayescost_cli.core.digits import chance
 from bayescost_cli.core.errors import BayescostError, Place, listed
+from bayescost_cli.core.tails import chi_squared_tail
 from bayescost_cli.models.features import Distribution, Feature, count_in_bins
 from bayescost_cli.report.tally import Keyed, Over, Sums, Tally, sums_over
 from bayescost_cli.report.topics.bins import BINS, EDGES, effective_rows
@@ -84,8 +83,7 @@ class Histograms:
         if (freedom := counts.shape[1] - 1) < 1:
             return 1
         statistic = 2 * np.nansum(counts * np.log(counts / (sizes * counts.sum(axis=0) / sizes.sum())))
-        variance = 2 / (9 * freedom)  # Wilson and Hilferty's, for the cube root of a chi-squared
-        return 1 - NormalDist(1 - variance, math.sqrt(variance)).cdf(math.cbrt(statistic / freedom))
+        return chi_squared_tail(statistic, freedom)
 
 
 def count_features(features: Sequence[Feature], matrix: Floats, weights: Floats | None) -> Sums:
