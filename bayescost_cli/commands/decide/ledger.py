@@ -6,12 +6,11 @@ from typing import Literal
 
 import numpy as np
 
-from bayescost_cli.commands.decide.policies.groups import Groups
 from bayescost_cli.core.arrays import Floats, grown
 from bayescost_cli.core.digits import figure
 from bayescost_cli.costs.constraints import Constraint
 from bayescost_cli.inputs.cases import Decisions, written
-from bayescost_cli.inputs.constraints import ConstraintReader
+from bayescost_cli.inputs.constraints import ConstraintReader, Groups
 from bayescost_cli.report.adder import Adder
 from bayescost_cli.report.tally import MOST_GROUPS, Keyed, Sums, Tally
 from bayescost_cli.report.topics.constraints.counting import counted_sums, sums_of

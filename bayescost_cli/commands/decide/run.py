@@ -1,20 +1,28 @@
 """One path for every input: scores or features, posteriors, expected costs, decisions, tally."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import numpy as np
 
+from bayescost_cli import __version__
 from bayescost_cli.commands.decide.advice import advise_on_default_labels, advise_on_looking_back
 from bayescost_cli.commands.decide.binding import Binding
-from bayescost_cli.commands.decide.describing import describe
 from bayescost_cli.commands.decide.job import LoadedJob
 from bayescost_cli.commands.decide.passes import Passes, RunOutputs
+from bayescost_cli.core import flags
+from bayescost_cli.core.arrays import Floats
+from bayescost_cli.core.digits import figure
 from bayescost_cli.core.listener import Listener
+from bayescost_cli.costs.compiled import CompiledCosts
 from bayescost_cli.inputs.output_columns import kept_columns
 from bayescost_cli.inputs.truth import Truth
+from bayescost_cli.report.schema import Setting
 from bayescost_cli.report.summary import summarize
+from bayescost_cli.report.tally import Sums
 from bayescost_cli.report.topic import Report
+from bayescost_cli.report.topics.priors import Priors
+from bayescost_cli.report.topics.sources import LabelCounts, WorstCell
 from bayescost_cli.tables.io.table import Table, TableSource
 
 
@@ -32,7 +40,7 @@ def run(job: LoadedJob, source: TableSource, outputs: RunOutputs, listener: List
         if job.options.truth.label is not None:
             labelled, rows = sums["labelled_by_class"].tolist(), int(sums["decisions"].sum())
             binding.truth.warn_of_gaps(listener.warn, labelled, rows)
-        setting = describe(binding, passes, sums, source.names, listener.warnings)
+        setting = _setting(binding, passes, sums, source.names, listener.warnings)
     tally.tables |= {f"constraint/{name}": ledger.table() for name, ledger in passes.ledgers.items()}
     return summarize(tally, setting, listener.warn)
 
@@ -50,3 +58,82 @@ def bound(job: LoadedJob, source: TableSource, listener: Listener) -> Iterator[t
         for scorer in binding.scorers.values():
             binding.needed |= scorer.inspect(table, listener.warn)
         yield binding, table
+
+
+def _setting(
+    binding: Binding, passes: Passes, sums: Sums, inputs: Sequence[str], warnings: list[str]
+) -> Setting:
+    job, truth, compiled = binding.job, binding.truth, binding.costs.compiled
+    policy, is_kept = passes.scenarios.written, job.options.truth.decided is None
+    described = policy.describe()
+    constraints = {
+        name: ledger.facts(is_kept, policy.prices(name)) for name, ledger in passes.ledgers.items()
+    }
+    columns = binding.column_names()
+    labels: LabelCounts | None = None
+    if truth.file:
+        matched, unmatched = truth.file.counts()
+        labels = {"matched": matched, "unmatched": unmatched}
+        columns["label"] = [str(job.options.truth.label)]
+    return {
+        "classes": list(job.costs.classes),
+        "actions": list(job.costs.actions),
+        "currency": job.costs.currency,
+        "columns": columns,
+        "worst_cell": _worst_cell(compiled, passes.formula_totals, sums["decisions"].sum()),
+        "priors": _priors(binding),
+        "limits": described.get("limits"),
+        "constraints": constraints or None,
+        "constraints_cost": described.get("constraints_cost"),
+        "explore": described.get("explore"),
+        "sweep": [{"param": step.param, "value": step.value} for step in binding.sweep] or None,
+        "labels": labels,
+        "default_labels": [job.costs.classes[truth.default]] if truth.default >= 0 else None,
+        "reference": job.reference.facts if job.reference else None,
+        "merged": None,
+        "warnings": warnings,
+        "run": {
+            "version": __version__,
+            "inputs": list(inputs),
+            "flags": flags.recorded(job.options),
+            "costs": job.costs.resolved(),
+            "params": compiled.param_values(),
+            "model": {"file": job.model.source, "sha256": job.model.sha256} if job.model else None,
+            "versus_models": [
+                {"file": name, "sha256": model.sha256} for name, model in job.challenger_models.items()
+            ]
+            or None,
+        },
+    }
+
+
+def _worst_cell(compiled: CompiledCosts, totals: Floats, rows: float) -> WorstCell:
+    means = compiled.fixed.copy()
+    for cell, total in zip(compiled.row_cells, totals, strict=True):
+        means[cell] = total / rows if rows else np.inf
+    truth, action = map(int, np.unravel_index(means.argmax(), means.shape))
+    formula = compiled.row_cells.get((truth, action))
+    return {
+        "truth": compiled.file.classes[truth],
+        "action": compiled.file.actions[action],
+        "cost": figure(means[truth, action]),
+        "formula": formula.text if formula else None,
+    }
+
+
+def _priors(binding: Binding) -> Priors | None:
+    scorer = binding.scorers.get(None)
+    if scorer is None or (priors := scorer.priors).deploy is None:
+        return None
+
+    def named(shares: Floats) -> dict[str, float]:
+        return {
+            name: figure(share) or 0.0 for name, share in zip(binding.job.costs.classes, shares, strict=True)
+        }
+
+    return {
+        "train": None if priors.train is None else named(priors.train),
+        "deploy": named(priors.deploy),
+        "estimated": priors.estimate,
+        "converged": scorer.converged,
+    }

@@ -7,11 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
-from bayescost_cli.commands.decide.policies.groups import Groups
 from bayescost_cli.core.arrays import Floats, Indices
 from bayescost_cli.core.texts import ANY_OTHER, group_key
 from bayescost_cli.costs.constraints import MOST_PRICES, Constraint
-from bayescost_cli.inputs.constraints import ConstraintReader
+from bayescost_cli.inputs.constraints import ConstraintReader, Groups
 from bayescost_cli.inputs.keys import groups_by
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.optimize.prices.path import rounded

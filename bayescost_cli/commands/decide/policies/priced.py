@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from bayescost_cli.commands.decide.policies.base import InfeasibleError, Policy
-from bayescost_cli.commands.decide.policies.groups import Groups
 from bayescost_cli.core.arrays import Floats, grown
 from bayescost_cli.core.errors import listed, quoted
 from bayescost_cli.costs.constraints import Constraint
 from bayescost_cli.inputs.cases import Cases, Decided
+from bayescost_cli.inputs.constraints import Groups
 from bayescost_cli.optimize.rationing import NoActionFitsError, Ration, ration
 from bayescost_cli.rule.rule import ExpectedCosts, decide
 

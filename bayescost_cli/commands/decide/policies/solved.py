@@ -7,7 +7,6 @@ from typing import Any, TypeVar
 import numpy as np
 
 from bayescost_cli.commands.decide.policies.base import InfeasibleError, Planned
-from bayescost_cli.commands.decide.policies.groups import Groups
 from bayescost_cli.commands.decide.policies.limited import describe_limits
 from bayescost_cli.commands.decide.policies.priced import charged
 from bayescost_cli.core.arrays import Floats, Indices, join
@@ -16,6 +15,7 @@ from bayescost_cli.core.errors import BayescostError, Place, counted, listed, qu
 from bayescost_cli.costs.constraints import Constraint
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.inputs.cases import Cases
+from bayescost_cli.inputs.constraints import Groups
 from bayescost_cli.optimize.constraints import refusals
 from bayescost_cli.optimize.constraints.linear import LinearConstraint
 from bayescost_cli.optimize.constraints.optimum import MOST_GROUPS, TooManyGroupsError
