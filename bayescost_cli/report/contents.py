@@ -10,13 +10,13 @@ from bayescost_cli.report.topics import (
     constraints,
     costs,
     counterfactual,
+    decisions,
     drift,
     exploring,
     groups,
     limits,
     outcomes,
     priors,
-    rows,
     sources,
     sweep,
     versus,
@@ -24,9 +24,9 @@ from bayescost_cli.report.topics import (
 
 # In the order of their keys in the JSON report.
 TOPICS: Sequence[Topic] = (
-    rows.TOPIC,
-    outcomes.TOPIC,
+    decisions.TOPIC,
     costs.TOPIC,
+    outcomes.TOPIC,
     calibration.TOPIC,
     counterfactual.TOPIC,
     versus.TOPIC,
@@ -56,9 +56,7 @@ PLACES = (
 )  # fmt: skip
 
 
-class _EverySample(
-    rows.GroupKeys, outcomes.GroupKeys, calibration.GroupKeys, counterfactual.GroupKeys, versus.GroupKeys
-):
+class _EverySample(decisions.GroupKeys, calibration.GroupKeys, counterfactual.GroupKeys, versus.GroupKeys):
     undefined: dict[str, str]  # the path of a null figure -> why
 
 
@@ -68,8 +66,9 @@ class Figures(_EverySample, costs.GroupKeys, constraints.GroupKeys):
 
 class Summary(
     _EverySample,
-    rows.Keys,
-    costs.Keys,
+    decisions.Keys,
+    costs.BaselineKeys,
+    outcomes.Keys,
     versus.Keys,
     priors.Keys,
     limits.Keys,
@@ -86,7 +85,7 @@ class Summary(
 
 
 class Setting(
-    rows.SettingKeys,
+    decisions.SettingKeys,
     priors.Keys,
     limits.SettingKeys,
     constraints.SettingKeys,

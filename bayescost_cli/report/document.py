@@ -1,6 +1,6 @@
 """Sentences and tables, for any format that people read. All their text is plain, never markup."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeVar
 
@@ -46,7 +46,7 @@ _GAP = 2
 _NARROWEST_NAMES = 17
 
 
-def table(name_columns: dict[str, Sequence[str]], figures: dict[str, Sequence[str]]) -> TextTable:
+def table(name_columns: Mapping[str, Sequence[str]], figures: Mapping[str, Sequence[str]]) -> TextTable:
     """A column of dashes says nothing, so it goes."""
     columns = [*name_columns.items(), *((h, cells) for h, cells in figures.items() if set(cells) - {DASH})]
     rows = list(zip(*(cells for _, cells in columns), strict=True))

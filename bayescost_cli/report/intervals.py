@@ -1,4 +1,4 @@
-"""95% intervals for a share, and for a weighted mean from sums of powers."""
+"""Every variance and 95% interval of a mean or a share. They all take the rows to be independent."""
 
 import math
 
@@ -14,6 +14,16 @@ MOMENTS = ((1, 1), (2, 1), (2, 2), (3, 1), (3, 2), (3, 3))
 _RESOLUTION = 1e-9  # a variance this small beside the squared mean is left over from rounding
 
 
+def centred_squares(mean: Floats, w2: Floats, w2x: Floats, w2x2: Floats) -> Floats:
+    """`Σ (w (x − mean))²`, which is the variance of the total `Σ w x`."""
+    return w2x2 - 2 * mean * w2x + mean**2 * w2
+
+
+def equal_rows(weight: Floats, squares: Floats) -> Floats:
+    """How many equal rows would tell as much as those with this `Σ w` and `Σ w²`."""
+    return weight**2 / squares
+
+
 def normal_interval(total: float, variance: float, weight: float, z: float = Z) -> tuple[float, float]:
     reach = z * math.sqrt(max(variance, 0))
     return (total - reach) / weight, (total + reach) / weight
@@ -25,12 +35,22 @@ def wilson_interval(share: Floats, rows: Floats) -> tuple[Floats, Floats]:
     return np.where(share > 0, middle - reach, 0), np.where(share < 1, middle + reach, 1)
 
 
+def shares_with_intervals(weights: Floats, squares: Floats, axis: int) -> Floats:
+    """Each weight's share along the axis, and the two ends of its interval, on a new last axis."""
+    total, all_squares = weights.sum(axis, keepdims=True), squares.sum(axis, keepdims=True)
+    share = weights / total
+    # Uneven weights make a sample worth fewer rows, and fewer still if the heavy ones are the rarer kind.
+    spread = (1 - share) ** 2 * squares + share**2 * (all_squares - squares)
+    rows = total**2 * np.fmin(1 / all_squares, share * (1 - share) / spread)
+    return np.stack([share, *wilson_interval(share, rows)], axis=-1)
+
+
 def skewed_interval(moments: Floats, weight_powers: Floats, z: float = Z) -> tuple[float, float]:
     """Hall's (1992) interval. Costs are mostly small and rarely huge, so a normal one sits too low."""
     wx, w2x, w2x2, w3x, w3x2, w3x3 = moments
     w, w2, w3 = weight_powers
     mean = wx / w
-    squares = w2x2 - 2 * mean * w2x + mean**2 * w2  # Σ (w (x − mean))²
+    squares = centred_squares(mean, w2, w2x, w2x2)
     cubes = w3x3 - 3 * mean * w3x2 + 3 * mean**2 * w3x - mean**3 * w3
     if squares <= 1e-6 * _RESOLUTION * w2x2:
         return mean, mean
@@ -41,8 +61,8 @@ def skewed_interval(moments: Floats, weight_powers: Floats, z: float = Z) -> tup
 
 def standard_error(moments: Floats, weight_powers: Floats) -> float:
     mean = moments[0] / weight_powers[0]
-    squares = moments[2] - 2 * mean * moments[1] + mean**2 * weight_powers[1]
-    return float(np.sqrt(max(squares, 0)) / weight_powers[0])
+    squares = centred_squares(mean, weight_powers[1], moments[1], moments[2])
+    return float(np.sqrt(np.maximum(squares, 0)) / weight_powers[0])
 
 
 def unseen_events(z: float = Z) -> float:

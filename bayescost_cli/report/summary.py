@@ -15,6 +15,7 @@ from bayescost_cli.report.schema import FORMAT, Figures, Setting, Summary
 from bayescost_cli.report.tally import MOST_GROUPS, Tally
 from bayescost_cli.report.topic import Passage, Report, Room
 
+_OPENING_KEYS = ("rows", "bad_rows", "undecided_rows", "empty_rows", "classes", "actions", "currency")
 _CLOSING_KEYS = ("groups", "undefined", "warnings", "columns", "worst_cell", "merged", "run")
 _SHOWN_WITHOUT_ROWS = ("answer", "sources")
 
@@ -36,7 +37,7 @@ def summarize(tally: Tally, setting: Setting, warn: Warn) -> Report:
 def _summary(whole: Sample) -> Summary:
     each = [topic.figures(whole) for topic in TOPICS]
     figures = _joined(each, whole)
-    summary: dict[str, object] = {"format": FORMAT}
+    summary: dict[str, object] = {"format": FORMAT, **dict.fromkeys(_OPENING_KEYS)}
     for topic, keys in zip(TOPICS, each, strict=True):
         summary |= {**keys, **topic.whole_figures(whole, figures)}
     summary |= {"groups": _groups(whole.context), "undefined": whole.undefined}

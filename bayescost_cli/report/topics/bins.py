@@ -1,4 +1,4 @@
-"""Sums by bins of the posterior, for the plots and for drift."""
+"""Sums by bins of the posterior, for the plots and for drift, and how often each claim came true."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices
 from bayescost_cli.report.block import LabelledRows, Rows
-from bayescost_cli.report.intervals import wilson_interval
+from bayescost_cli.report.intervals import equal_rows, wilson_interval
 from bayescost_cli.report.tally import Over, Sums, Tally, sums_over
 from bayescost_cli.report.topic import Topic
 from bayescost_cli.rule.posteriors import log
@@ -18,6 +18,9 @@ BINS = 192
 EDGES = np.r_[0, 1 / (1 + np.exp(-BIN_WIDTH * (np.arange(1, BINS) - BINS // 2))), 1]
 """Bin i holds the posteriors from edge i to edge i + 1."""
 
+_MOST_POOLS = 12
+_FEWEST_ROWS = 20
+
 SUMS = {
     **sums_over(Over.ALL_ROWS, "bins_expected", "bins_weight"),
     **sums_over(Over.LABELLED_ROWS, "bins_labelled_rows", "bins_labelled_weight"),
@@ -25,7 +28,7 @@ SUMS = {
 }
 
 
-def count_expected(tally: Tally, rows: Rows) -> None:
+def _count(tally: Tally, rows: Rows) -> None:
     if not rows.with_bins:
         return
     bins, add = _bins(rows), rows.add.overall()
@@ -34,27 +37,19 @@ def count_expected(tally: Tally, rows: Rows) -> None:
         tally.overall["bins_expected"] = add.by(bins, BINS, rows.always(rows.expected))[0]
 
 
-def effective_rows(whole: Sums) -> float:
-    """How many equal rows would tell as much as these weighted ones. An older report knows only its rows."""
-    if not whole.get("weight_squares"):
-        return float(whole["decisions"].sum())
-    return float(whole["weight"] ** 2 / whole["weight_squares"])
-
-
-def count_realized(tally: Tally, rows: LabelledRows) -> None:
+def _count_labelled(tally: Tally, rows: LabelledRows) -> None:
     if not rows.with_bins:
         return
     bins, is_binary, add = _bins(rows), len(rows.posteriors) == 2, rows.add.overall()
     came_true = (rows.labels == (1 if is_binary else rows.likeliest)).astype(np.float64)
-    sums = {
+    tally.overall |= {
         "bins_labelled_rows": add.unweighted().by(bins, BINS)[0],
         "bins_labelled_weight": add.by(bins, BINS)[0],
         "bins_claimed": add.by(bins, BINS, _claim(rows))[0],
         "bins_came_true": add.by(bins, BINS, came_true)[0],
     }
     if is_binary:
-        sums["bins_realized"] = add.by(bins, BINS, rows.always(rows.realized))[0]
-    tally.overall |= sums
+        tally.overall["bins_realized"] = add.by(bins, BINS, rows.always(rows.realized))[0]
 
 
 def _claim(rows: Rows) -> Floats:
@@ -68,8 +63,11 @@ def _bins(rows: Rows) -> Indices:
     return np.clip(log(claim / (1 - claim)) / BIN_WIDTH + BINS // 2, 0, BINS - 1).astype(np.intp)
 
 
-_MOST_POOLS = 12
-_FEWEST_ROWS = 20
+def effective_rows(whole: Sums) -> float:
+    """An older report knows only its rows, and not how uneven their weights are."""
+    if not whole.get("weight_squares"):
+        return float(whole["decisions"].sum())
+    return float(equal_rows(whole["weight"], whole["weight_squares"]))
 
 
 @dataclass(frozen=True)
@@ -95,7 +93,7 @@ def pool(sums: Sums) -> Pools | None:
     rows, weight, claimed, came_true = np.add.reduceat(bins, _pool_starts(bins[0], bins[2] / bins[1]), axis=1)
     # Uneven weights make a sample worth fewer rows. Only the whole input's unevenness is on record.
     total, squares, _ = sums["labelled_weight_powers"]
-    worth = np.fmin(total**2 / squares / rows.sum(), 1)
+    worth = np.fmin(equal_rows(total, squares) / rows.sum(), 1)
     observed = np.minimum(came_true / weight, 1)
     return Pools(rows, np.minimum(claimed / weight, 1), observed, *wilson_interval(observed, rows * worth))
 
@@ -112,4 +110,4 @@ def _pool_starts(rows: Floats, claims: Floats) -> list[int]:
     return starts
 
 
-TOPIC = Topic(sums=SUMS, count=count_expected, count_labelled=count_realized)
+TOPIC = Topic(sums=SUMS, count=_count, count_labelled=_count_labelled)

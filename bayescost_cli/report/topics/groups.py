@@ -26,12 +26,12 @@ def _tables(report: Report, by: str, most_rows: int) -> Iterator[Block]:
     first: Columns = {by: [name or "(empty)" for name in names]}
     costs = _costs(summary, shown)
     yield table(first, costs)
-    yield from (Paragraph(text, "note") for text in _notes(summary, costs))
+    yield from (Paragraph(text, "note") for text in _notes(report, costs))
     yield from _absent(timeline)
     yield from versus.group_table(report, by, first[by], shown)
     yield from _shares(summary, first, shown)
     yield from _uses(summary, first, names)
-    yield from _rates(summary, first, shown)
+    yield from _rates(report, first, shown)
     yield from rest(len(groups) - len(names), "group with a smaller total", "groups with smaller totals")
 
 
@@ -68,16 +68,15 @@ def _costs(summary: Summary, groups: Sequence[Figures]) -> Columns:
     }
 
 
-def _notes(summary: Summary, costs: Mapping[str, Sequence[str]]) -> Iterator[str]:
-    if (realized := summary["realized"]) and 0 < realized["rows"] < summary["rows"]:
+def _notes(report: Report, costs: Mapping[str, Sequence[str]]) -> Iterator[str]:
+    if report.whole.labelled_rows and report.whole.is_partly_labelled:
         yield "Expected is over all rows; realized and per row are over those with a label."
     if any(DASH in cells and set(cells) != {DASH} for cells in costs.values()):
         yield "A dash: the group's labels cannot give that figure. The JSON report says why."
     if "miscalibrated" in costs["Calibration"]:
-        young = "Default labels whose outcomes are not in yet look miscalibrated. " * bool(
-            summary["default_labels"]
-        )
-        yield f"{young}Chance alone flags up to about one group in twenty."
+        young = "Default labels whose outcomes are not in yet look miscalibrated."
+        chance = "Chance alone flags up to about one group in twenty."
+        yield f"{young} {chance}" if report.summary["default_labels"] else chance
 
 
 def _shares(summary: Summary, first: Columns, groups: Sequence[Figures]) -> Iterator[Block]:
@@ -102,9 +101,9 @@ def _uses(summary: Summary, first: Columns, names: Sequence[str]) -> Iterator[Bl
         yield from side_by_side(*next(iter(first.items())), columns)
 
 
-def _rates(summary: Summary, first: Columns, groups: Sequence[Figures]) -> Iterator[Block]:
+def _rates(report: Report, first: Columns, groups: Sequence[Figures]) -> Iterator[Block]:
     rates = [group["realized"] and group["realized"]["rates"] for group in groups]
-    named = [each for each in named_rates(summary) if each.name != "NPV"]
+    named = [each for each in named_rates(report) if each.name != "NPV"]
     columns: Columns = {
         f"{each.name.split()[0]} of {each.action}": [
             percent(each.of(of_group)["value"]) for of_group in rates

@@ -9,9 +9,9 @@ from bayescost_cli.inputs.cases import Scenario, unexplored
 from bayescost_cli.report.block import Rows, regret
 from bayescost_cli.report.document import Block, Paragraph
 from bayescost_cli.report.sample import Sample
-from bayescost_cli.report.schema import ActionName, Figures, Summary
+from bayescost_cli.report.schema import ActionName, Figures
 from bayescost_cli.report.tally import Over, Sums, Tally, sums_over
-from bayescost_cli.report.topic import Merge, Passage, Topic
+from bayescost_cli.report.topic import Merge, Passage, Report, Topic
 
 SUMS = sums_over(Over.RARE_ROWS, "limits")  # the rows that limits or constraints moved, and what that cost
 
@@ -51,7 +51,8 @@ def _figures(whole: Sample, _: Figures) -> Keys:
     return {"limits": limits, "limits_cost": cost(whole.sums) if is_alone else None}
 
 
-def _words(summary: Summary) -> Iterator[Block]:
+def _words(report: Report) -> Iterator[Block]:
+    summary = report.summary
     limits, loss, currency = summary["limits"], summary["limits_cost"], summary["currency"]
     for action, limit in (limits or {}).items():
         use = f"{action}: {limit['used']:,} of {limit['limit']:,} used"
@@ -68,7 +69,7 @@ def _words(summary: Summary) -> Iterator[Block]:
     else:
         yield Paragraph("The limits change no decision.")
     yield Paragraph("The baselines ignore the limits.", "note")
-    if summary["columns"].keys() & {"weight", "evidence"}:
+    if report.whole.context.is_weighted:
         yield Paragraph("Slots are shared out and priced without the weights, which the totals use.", "note")
 
 
@@ -96,6 +97,6 @@ TOPIC = Topic(
     sums=SUMS,
     count=_count,
     whole_figures=_figures,
-    words=lambda report, _: [Passage("limits", _words(report.summary), "Limits")],
+    words=lambda report, _: [Passage("limits", _words(report), "Limits")],
     merge=_merge,
 )

@@ -1,27 +1,24 @@
-"""Sums for each cell of class × action."""
+"""Which classes got which actions, and at what cost. It adds these to the whole input's two costs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import TypedDict
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices
-from bayescost_cli.core.digits import (
-    column,
-    column_style,
-    figure,
-    percent,
-)
+from bayescost_cli.core.digits import column, column_style, figure, percent
 from bayescost_cli.report.adder import MOST_CELLS_LISTED, Adder, count_cells
 from bayescost_cli.report.block import LabelledRows, Rows
-from bayescost_cli.report.document import LONGEST_UNSORTED, Block, Paragraph, TextTable, largest, rest, table
-from bayescost_cli.report.sample import Sample
-from bayescost_cli.report.schema import ActionName, Setting, Summary
-from bayescost_cli.report.tally import Over, Sums, Tally, sums_over
+from bayescost_cli.report.document import LONGEST_UNSORTED, Block, Paragraph, TextTable, table
+from bayescost_cli.report.sample import Context, Sample
+from bayescost_cli.report.schema import ActionName, Amount, ClassName, Figures
+from bayescost_cli.report.tally import Over, Tally, sums_over
 from bayescost_cli.report.topic import Passage, Report, Room, Topic
+from bayescost_cli.report.topics.costs.figures import Realized
 from bayescost_cli.report.topics.rates import rates_table
 
-MOST_EXPECTED_CELLS = 10_000
+_MOST_EXPECTED_CELLS = 10_000
+_WIDEST_CONFUSION = 8
 
 SUMS = {
     **sums_over(Over.ALL_ROWS, "cells_expected_weight", "cells_expected_cost"),
@@ -37,22 +34,30 @@ class Cell(TypedDict):
     share: float | None
 
 
-class GroupKeys(TypedDict):
-    decisions: dict[ActionName, int]
-    shares: dict[ActionName, float | None]
+class WholeExpected(Amount):
+    cells: list[Cell] | None
 
 
-def count_expected(tally: Tally, rows: Rows) -> None:
-    if rows.costs.fixed.size <= MOST_EXPECTED_CELLS:
-        tally.overall |= _expected_cells(rows, rows.add.overall())
+class WholeRealized(Realized):
+    resampled: bool  # whether the labels' class shares are plainly unlike the deploy priors
+    confusion: dict[ClassName, dict[ActionName, float]]
+    cells: list[Cell]
 
 
-def _expected_cells(rows: Rows, add: Adder) -> Sums:
+class Keys(TypedDict):
+    expected: WholeExpected
+    realized: WholeRealized | None
+
+
+def _count(tally: Tally, rows: Rows) -> None:
+    if rows.costs.fixed.size > _MOST_EXPECTED_CELLS:
+        return
+    add = rows.add.overall()
     weights = add.by(rows.actions, len(rows.expected), rows.posteriors)[0]
     costs = weights * rows.costs.fixed
     for (truth, action), values in rows.costs.varying.items():
         costs[truth, action] = add.total(rows.posteriors[truth] * values * (rows.actions == action))[0]
-    return {"cells_expected_weight": weights, "cells_expected_cost": costs}
+    tally.overall |= {"cells_expected_weight": weights, "cells_expected_cost": costs}
 
 
 def count_outcomes(tally: Tally, rows: LabelledRows) -> Indices:
@@ -69,62 +74,48 @@ def count_outcomes(tally: Tally, rows: LabelledRows) -> Indices:
     return cell
 
 
-def count_realized(tally: Tally, rows: LabelledRows) -> None:
+def _count_labelled(tally: Tally, rows: LabelledRows) -> None:
     shape, size = rows.costs.fixed.shape, rows.costs.fixed.size
     add, cell = rows.add, count_outcomes(tally, rows)
-    weights = (
-        tally.by_group["outcomes"].sum(axis=0)[0]
-        if "outcomes" in tally.by_group
-        else tally.overall["outcomes"][0]
-    )
+    outcomes = tally.by_group.get("outcomes")
+    weights = (tally.overall["outcomes"] if outcomes is None else outcomes.sum(axis=0))[0]
     counts = add.overall().unweighted().by(cell, size).reshape(shape) if add.is_weighted else weights
     costs = add.overall().by(cell, size, rows.paid).reshape(shape)
     tally.overall |= {"cells_rows": counts, "cells_weight": weights, "cells_cost": costs}
 
 
-def shares(sample: Sample) -> dict[str, float | None]:
-    """Of the rows, by action."""
-    if not sample.rows:
-        sample.null("there are no rows", "shares")
-    return dict(
-        zip(
-            sample.context.actions,
-            map(figure, (sample.sums["decisions"] / sample.rows).tolist()),
-            strict=True,
-        )
-    )
+def _figures(whole: Sample, found: Figures) -> Keys:
+    realized: WholeRealized | None = None
+    if found["realized"]:
+        confusion = {
+            truth: dict(zip(whole.context.actions, map(_as_count, weights), strict=True))
+            for truth, weights in zip(whole.context.classes, whole.sums["cells_weight"].tolist(), strict=True)
+        }
+        cells = _cells(whole.sums["cells_rows"], whole.sums["cells_cost"], whole.context)
+        resampled = whole.context.is_resampled
+        realized = {**found["realized"], "resampled": resampled, "confusion": confusion, "cells": cells}
+    return {"expected": {**found["expected"], "cells": _expected_cells(whole)}, "realized": realized}
 
 
-def expected_cells(sample: Sample) -> list[Cell] | None:
-    if sample.context.no_scores:
+def _expected_cells(whole: Sample) -> list[Cell] | None:
+    if whole.context.no_scores:
         return None
-    if "cells_expected_cost" not in sample.sums:
-        sample.null(f"the matrix has more than {MOST_EXPECTED_CELLS:,} cells", "expected.cells")
+    if "cells_expected_cost" not in whole.sums:
+        whole.null(f"the matrix has more than {_MOST_EXPECTED_CELLS:,} cells", "expected.cells")
         return None
-    return cells(sample.sums["cells_expected_weight"], sample.sums["cells_expected_cost"], sample.setting)
+    return _cells(whole.sums["cells_expected_weight"], whole.sums["cells_expected_cost"], whole.context)
 
 
-def _figures(sample: Sample) -> GroupKeys:
-    return {"decisions": sample.by_action("decisions"), "shares": shares(sample)}
-
-
-def confusion(whole: Sums, setting: Setting) -> dict[str, dict[str, float]]:
-    return {
-        truth: dict(zip(setting["actions"], map(_count, weights), strict=True))
-        for truth, weights in zip(setting["classes"], whole["cells_weight"].tolist(), strict=True)
-    }
-
-
-def cells(rows: Floats, costs: Floats, setting: Setting) -> list[Cell]:
+def _cells(rows: Floats, costs: Floats, context: Context) -> list[Cell]:
     """Those that have rows, the costliest first. Costs and gains have their shares of all that moved."""
     truths, actions = np.nonzero(rows)
     order = np.argsort(-np.abs(costs[truths, actions]), kind="stable")[:MOST_CELLS_LISTED]
     moved = float(np.abs(costs).sum())
     return [
         {
-            "truth": setting["classes"][truth],
-            "action": setting["actions"][action],
-            "rows": _count(float(rows[truth, action])),
+            "truth": context.classes[truth],
+            "action": context.actions[action],
+            "rows": _as_count(float(rows[truth, action])),
             "cost": figure(costs[truth, action]),
             "share": figure(float(costs[truth, action]) / moved) if moved else None,
         }
@@ -132,63 +123,45 @@ def cells(rows: Floats, costs: Floats, setting: Setting) -> list[Cell]:
     ]
 
 
-def _count(weight: float) -> float:
+def _as_count(weight: float) -> float:
     return int(weight) if weight.is_integer() else figure(weight) or 0
 
 
-_WIDEST_CONFUSION = 8
+def _words(report: Report, room: Room) -> Iterator[Passage]:
+    realized = report.summary["realized"] if report.whole.labelled_rows else None
+    if realized:
+        yield Passage(
+            "confusion", _confusion_table(realized, report.whole.context), "Decisions by true class"
+        )
+    yield Passage("rates", rates_table(report, room.most_rows // 3), "Sensitivity and precision")
+    yield Passage("cells", _cells_table(report, realized, room.most_rows // 3), "Where the cost comes from")
 
 
-def decisions_table(summary: Summary, most_rows: int) -> Iterator[Block]:
-    decisions, realized = summary["decisions"], summary["realized"]
-    actions = largest(list(decisions), list(decisions.values()), most_rows)
-    figures: dict[str, Sequence[str]] = {
-        "Rows": column(decisions[action] for action in actions),
-        "Share": [percent(summary["shares"][action]) for action in actions],
-    }
-    if realized and realized["rows"] < summary["rows"]:
-        figures["Labelled"] = column(realized["rows_by_action"][action] for action in actions)
-    yield table({"Action": actions}, figures)
-    yield from rest(len(decisions) - len(actions), "rarer action")
-
-
-def confusion_table(summary: Summary) -> Iterator[Block]:
-    realized = summary["realized"]
-    is_small = len(summary["actions"]) <= _WIDEST_CONFUSION and len(summary["classes"]) <= LONGEST_UNSORTED
-    if realized and realized["rows"] and is_small:
+def _confusion_table(realized: WholeRealized, context: Context) -> Iterator[Block]:
+    if len(context.actions) <= _WIDEST_CONFUSION and len(context.classes) <= LONGEST_UNSORTED:
         confusion = realized["confusion"]
         style = column_style(weight for row in confusion.values() for weight in row.values())
         rows = [[truth, *map(style, row.values())] for truth, row in confusion.items()]
-        yield TextTable(["Truth", *summary["actions"]], rows)
-        if summary["columns"].keys() & {"weight", "evidence"}:
+        yield TextTable(["Truth", *context.actions], rows)
+        if context.is_weighted:
             yield Paragraph("These are sums of weights, not counts of rows.", "note")
 
 
-def cells_table(summary: Summary, most_rows: int) -> Iterator[Block]:
-    realized = summary["realized"]
-    is_realized = bool(realized and realized["rows"])
-    cells = (realized["cells"] if realized and is_realized else summary["expected"]["cells"]) or []
-    cells = [cell for cell in cells if cell["cost"]]
-    shown = cells[:most_rows]
-    if shown:
-        figures: dict[str, Sequence[str]] = {
-            "Rows" if is_realized else "Expected rows": column(cell["rows"] for cell in shown),
-            "Cost" if is_realized else "Expected cost": column(cell["cost"] for cell in shown),
-            "Share": [percent(cell["share"]) for cell in shown],
-        }
-        yield table({"Truth": [c["truth"] for c in shown], "Action": [c["action"] for c in shown]}, figures)
+def _cells_table(report: Report, realized: WholeRealized | None, most_rows: int) -> Iterator[Block]:
+    cells = [cell for cell in (realized or report.summary["expected"])["cells"] or () if cell["cost"]]
+    if not (shown := cells[:most_rows]):
+        return
+    figures = {
+        "Rows" if realized else "Expected rows": column(cell["rows"] for cell in shown),
+        "Cost" if realized else "Expected cost": column(cell["cost"] for cell in shown),
+        "Share": [percent(cell["share"]) for cell in shown],
+    }
+    yield table({"Truth": [c["truth"] for c in shown], "Action": [c["action"] for c in shown]}, figures)
     if len(cells) > len(shown):
-        rest = 1 - sum(abs(cell["share"] or 0) for cell in shown)
-        yield Paragraph(f"Smaller cells make up the other {percent(rest)}.", "note")
-    if shown and realized and is_realized and realized["rows"] < summary["rows"]:
+        others = 1 - sum(abs(cell["share"] or 0) for cell in shown)
+        yield Paragraph(f"Smaller cells make up the other {percent(others)}.", "note")
+    if realized and report.whole.is_partly_labelled:
         yield Paragraph("Of the labelled rows only.", "note")
 
 
-def _words(report: Report, room: Room) -> Iterator[Passage]:
-    yield Passage("decisions", decisions_table(report.summary, room.most_rows), "Decisions")
-    yield Passage("confusion", confusion_table(report.summary), "Decisions by true class")
-    yield Passage("rates", rates_table(report.summary, room.most_rows // 3), "Sensitivity and precision")
-    yield Passage("cells", cells_table(report.summary, room.most_rows // 3), "Where the cost comes from")
-
-
-TOPIC = Topic(sums=SUMS, count=count_expected, count_labelled=count_realized, figures=_figures, words=_words)
+TOPIC = Topic(sums=SUMS, count=_count, count_labelled=_count_labelled, whole_figures=_figures, words=_words)

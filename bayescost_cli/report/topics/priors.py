@@ -5,10 +5,7 @@ from typing import TypedDict
 
 import numpy as np
 
-from bayescost_cli.core.digits import (
-    figure,
-    percent,
-)
+from bayescost_cli.core.digits import figure, percent
 from bayescost_cli.report.document import Block, Paragraph, largest, rest, table
 from bayescost_cli.report.schema import ClassName, Summary
 from bayescost_cli.report.topic import Part, Passage, Topic, all_agree, common
@@ -29,7 +26,7 @@ def _words(summary: Summary, most_rows: int) -> Iterator[Block]:
     if priors := summary["priors"]:
         deploy, train = priors["deploy"], priors["train"] or {}
         classes = largest(list(deploy), list(deploy.values()), most_rows)
-        figures: dict[str, Sequence[str]] = {
+        figures = {
             "In training": [percent(train.get(name)) for name in classes],
             "Estimated now" if priors["estimated"] else "Now": [percent(deploy[name]) for name in classes],
         }

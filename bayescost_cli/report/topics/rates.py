@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from typing import Literal, NamedTuple, TypedDict
 
 import numpy as np
@@ -11,11 +11,13 @@ from bayescost_cli.core.arrays import Floats, Mask
 from bayescost_cli.core.digits import DASH, figure, percent
 from bayescost_cli.report.adder import MOST_CELLS_LISTED
 from bayescost_cli.report.document import Block, Paragraph, TextTable, largest, rest, table
-from bayescost_cli.report.intervals import wilson_interval
+from bayescost_cli.report.intervals import shares_with_intervals
 from bayescost_cli.report.sample import Context, Sample
-from bayescost_cli.report.schema import Interval, Summary
+from bayescost_cli.report.schema import ActionName, ClassName, Interval
+from bayescost_cli.report.topic import Report
 
 _MOST_RATES_OF_GROUPS = 100_000
+_MOST_ACTIONS_NAMED = 4
 
 
 class Rate(TypedDict):
@@ -28,8 +30,11 @@ class Rates(TypedDict):
     of_action: Rate  # the share of the action's rows that were of the class
 
 
-def rates(sample: Sample) -> dict[str, dict[str, Rates]] | None:
-    """With the reason for any null among them under their common path."""
+AllRates = dict[ClassName, dict[ActionName, Rates]]
+
+
+def rates(sample: Sample) -> AllRates | None:
+    """The reason for any null among them goes under their common path."""
     outcomes = outcomes_of(sample)
     if sample.no_labels or outcomes is None:
         sample.null(sample.no_labels or sample.why_no_cells(), "realized.rates")
@@ -39,7 +44,7 @@ def rates(sample: Sample) -> dict[str, dict[str, Rates]] | None:
         sample.null(f"the groups would have more than {_MOST_RATES_OF_GROUPS:,} of them", "realized.rates")
         return None
     context = sample.context
-    of_class, of_action = _shares(weights, squares, axis=1), _shares(weights, squares, axis=0)
+    of_class, of_action = (shares_with_intervals(weights, squares, axis) for axis in (1, 0))
     if sample.biased:
         of_class[:] = np.nan
         # The rows of an action whose outcomes were seen are still all there, unless another column hid some.
@@ -49,7 +54,7 @@ def rates(sample: Sample) -> dict[str, dict[str, Rates]] | None:
         of_action[:, slice(None) if is_hidden_by_others else context.unlabelled_actions] = np.nan
     is_listed = _listed(weights, context)
     listed = (np.argwhere(is_listed).tolist(), of_class[is_listed].tolist(), of_action[is_listed].tolist())
-    result: dict[str, dict[str, Rates]] = {name: {} for name in context.classes}
+    result: AllRates = {name: {} for name in context.classes}
     for (truth, action), class_share, action_share in zip(*listed, strict=True):
         pair: Rates = {"of_class": _rate(*class_share), "of_action": _rate(*action_share)}
         result[context.classes[truth]][context.actions[action]] = pair
@@ -83,25 +88,10 @@ def _listed(weights: Floats, context: Context) -> Mask:
     return is_listed
 
 
-def _shares(weights: Floats, squares: Floats, axis: int) -> Floats:
-    """Each with the ends of its interval, on the last axis."""
-    total, all_squares = weights.sum(axis, keepdims=True), squares.sum(axis, keepdims=True)
-    share = weights / total
-    # Uneven weights make a sample worth fewer rows, and fewer still if the heavy ones are the rarer kind.
-    spread = (1 - share) ** 2 * squares + share**2 * (all_squares - squares)
-    rows = total**2 * np.fmin(1 / all_squares, share * (1 - share) / spread)
-    return np.stack([share, *wilson_interval(share, rows)], axis=-1)
-
-
 def _rate(value: float, low: float, high: float) -> Rate:
     if math.isnan(value):
         return {"value": None, "interval": None}
     return {"value": figure(value), "interval": (figure(low) or 0.0, figure(high) or 1.0)}
-
-
-AllRates = Mapping[str, Mapping[str, Rates]]
-
-_MOST_ACTIONS_NAMED = 4
 
 
 class NamedRate(NamedTuple):
@@ -120,18 +110,15 @@ class NamedRate(NamedTuple):
         return rates[self.truth][self.action][self.side] if rates else {"value": None, "interval": None}
 
 
-def named_rates(summary: Summary) -> list[NamedRate]:
-    """For two classes. The rarer is the positive one, and the action least meant for it is the negative."""
-    realized = summary["realized"]
-    if not realized or len(summary["classes"]) != 2 or len(summary["actions"]) > _MOST_ACTIONS_NAMED:
+def named_rates(report: Report) -> list[NamedRate]:
+    """Of two classes, the rarer is the positive one, and the action least meant for it is the negative."""
+    realized, context = report.summary["realized"], report.whole.context
+    is_nameable = len(context.classes) == 2 and len(context.actions) <= _MOST_ACTIONS_NAMED
+    if not realized or not is_nameable or context.no_foresight:
         return []
-    if summary["baselines"]["perfect"]["expected"] is None:  # no class is there before the action
-        return []
-    negative, positive = sorted(
-        summary["classes"], key=lambda name: -sum(realized["confusion"][name].values())
-    )
+    negative, positive = sorted(context.classes, key=lambda name: -sum(realized["confusion"][name].values()))
     rows, positives = defaultdict[str, float](float), defaultdict[str, float](float)
-    for cell in summary["expected"]["cells"] or ():
+    for cell in report.summary["expected"]["cells"] or ():
         rows[cell["action"]] += cell["rows"]
         positives[cell["action"]] += cell["rows"] * (cell["truth"] == positive)
     if len(rows) < 2:
@@ -145,22 +132,22 @@ def named_rates(summary: Summary) -> list[NamedRate]:
     ]
 
 
-def rates_table(summary: Summary, most_rows: int) -> Iterator[Block]:
-    realized = summary["realized"]
-    if not realized or not (rates := realized["rates"]) or summary["counterfactual"]:
+def rates_table(report: Report, most_rows: int) -> Iterator[Block]:
+    realized = report.summary["realized"]
+    if not realized or not (rates := realized["rates"]) or report.summary["counterfactual"]:
         return
-    if named := named_rates(summary):
+    if named := named_rates(report):
         if not (known := [(each, rate) for each in named if (rate := each.of(rates))["value"] is not None]):
             return
         rows = [(each.name, each.meaning, percent(rate["value"]), _range(rate)) for each, rate in known]
         yield TextTable(["Rate", "Share of", "Value", "95% interval"], rows, name_columns=2)
     else:
         yield from _by_class(realized["confusion"], rates, most_rows)
-    if realized["resampled"]:
+    if report.whole.context.is_resampled:
         yield Paragraph(
             "Precision and NPV depend on the class shares, so hold for this test set only.", "note"
         )
-    if summary["baselines"]["perfect"]["realized"] is None:
+    if report.whole.biased:
         yield Paragraph("A biased sample gives no sensitivity (recall) or specificity.", "note")
 
 
@@ -170,7 +157,7 @@ def _by_class(weights: dict[str, dict[str, float]], rates: AllRates, most_rows: 
     classes = largest(list(confusion), [sum(row.values()) for row in confusion.values()], most_rows)
     actions = [c if c in rates[c] else max(confusion[c], key=confusion[c].__getitem__) for c in classes]
     pairs = [rates[truth][action] for truth, action in zip(classes, actions, strict=True)]
-    figures: dict[str, Sequence[str]] = {
+    figures = {
         "Recall": [_with_range(pair["of_class"]) for pair in pairs],
         "Precision": [_with_range(pair["of_action"]) for pair in pairs],
     }

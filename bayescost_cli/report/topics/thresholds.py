@@ -42,7 +42,8 @@ def threshold_curves(report: Report) -> Curves | None:
     summary, sums = report.summary, report.tally.overall
     if "bins_expected" not in sums:
         return None
-    is_realized = _has_fair_labels(report)
+    # A biased or resampled set of labels has its lowest cost at another threshold than the input.
+    is_realized = report.whole.measure == "realized" and not report.whole.context.is_resampled
     amount = summary["realized"] if is_realized else summary["expected"]
     costs, weights = sums["bins_realized" if is_realized else "bins_expected"], sums["bins_weight"]
     if not amount or amount["total"] is None or np.count_nonzero(weights) < 2 or not np.isfinite(costs).all():
@@ -66,12 +67,6 @@ def threshold_curves(report: Report) -> Curves | None:
         curves.append(Curve(lower, upper, thresholds[index], EDGES[reach], totals))
     why = rule if isinstance(rule, str) else None
     return Curves(curves, is_realized, amount["total"], total if why else amount["total"], why, weights)
-
-
-def _has_fair_labels(report: Report) -> bool:
-    """A biased or resampled set of labels has its lowest cost at another threshold than the input."""
-    realized, perfect = report.summary["realized"], report.summary["baselines"]["perfect"]
-    return realized is not None and perfect["realized"] is not None and not realized["resampled"]
 
 
 def _rule(summary: Summary) -> list[Region] | str:

@@ -29,7 +29,7 @@ from bayescost_cli.report.topics.constraints.figures import is_priced
 from bayescost_cli.report.topics.costs import figures as costs
 from bayescost_cli.report.topics.costs import savings
 from bayescost_cli.report.topics.costs.figures import CostFigures, Realized
-from bayescost_cli.report.topics.outcomes import shares
+from bayescost_cli.report.topics.decisions import shares
 from bayescost_cli.report.topics.rates import rates
 
 SUMS = {

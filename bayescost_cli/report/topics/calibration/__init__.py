@@ -8,5 +8,5 @@ TOPIC = Topic(
     sums=figures.SUMS,
     count_labelled=figures.count,
     figures=figures.figures,
-    words=lambda report, _: [Passage("answer/calibration", words.verdict(report.summary))],
+    words=lambda report, _: [Passage("answer/calibration", words.verdict(report))],
 )

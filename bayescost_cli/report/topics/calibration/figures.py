@@ -1,6 +1,7 @@
-"""What the posteriors claimed of the labelled rows, and how far chance could take the labels from that."""
+"""Whether the posteriors claim the cost and the classes that the labels show, within chance."""
 
 import math
+from collections.abc import Sequence
 from functools import partial
 from typing import Literal, TypedDict
 
@@ -16,6 +17,10 @@ from bayescost_cli.report.sample import FEWEST_CASES, NOT_COUNTED, Sample
 from bayescost_cli.report.schema import ActionName, ClassName
 from bayescost_cli.report.tally import Over, Sums, Tally, sums_over
 from bayescost_cli.report.topics.rates import outcomes_of
+
+_FALSE_ALARMS = 0.05  # half for the test of the cost, and half for those of the classes
+_NEGLIGIBLE = 0.1  # of the expected count
+_FEWEST_EVENTS = 0.1  # so that one stray label cannot condemn scores that were rounded to 0
 
 SUMS = sums_over(Over.LABELLED_ROWS, "excess", "excess_spread", "claims", "class_claims")
 
@@ -83,9 +88,6 @@ def _claims(posteriors: Floats, labels: Indices, actions: Indices, size: int, ad
     return np.stack([expected, variance, squares + hits.reshape(squares.shape)], axis=1)
 
 
-FALSE_ALARMS = 0.05  # half for the test of the cost, and half for those of the classes
-
-
 def figures(sample: Sample) -> GroupKeys:
     return {"calibration": judge(sample) if sample.has_labels and not sample.context.no_scores else None}
 
@@ -97,11 +99,11 @@ def judge(sample: Sample) -> Calibration:
     if not tests:
         sample.null(sample.no_labels or NOT_COUNTED, "calibration.classes")
     reason = sample.no_labels or _why_untestable(sample)
-    worst = tests.worst(FALSE_ALARMS / 2) if tests and not reason else None
+    worst = tests.worst(_FALSE_ALARMS / 2) if tests and not reason else None
     verdict: Verdict
     if reason:
         verdict = "unknown"
-    elif 2 * _chance_of_the_cost(sample.sums) < (FALSE_ALARMS / 2 if tests else FALSE_ALARMS):
+    elif 2 * _chance_of_the_cost(sample.sums) < (_FALSE_ALARMS / 2 if tests else _FALSE_ALARMS):
         verdict = "understated" if realized > expected else "overstated"
     elif worst:
         verdict = "miscalibrated"
@@ -126,9 +128,7 @@ def _why_untestable(sample: Sample) -> str | None:
         return f"too few cases to tell: {labelled.sum():.0f} labelled, and a verdict needs {FEWEST_CASES}"
     if np.count_nonzero(labelled) == 1:
         return "every label is the same class"
-    is_finite = np.isfinite(sample.sums["excess"]).all() and np.isfinite(
-        sample.sums["labelled_weight_powers"][1]
-    )
+    is_finite = np.isfinite([*sample.sums["excess"], sample.sums["labelled_weight_powers"][1]]).all()
     return None if is_finite else "the costs are too large to square"
 
 
@@ -143,12 +143,6 @@ def _chance_of_the_cost(sums: Sums) -> float:
     if gap * third > 0 and variance > 0 and math.isfinite(third):
         return poisson_tail(abs(gap), spread, abs(third) / variance)
     return normal_tail(gap, spread)
-
-
-_NEGLIGIBLE = 0.1  # of the expected count
-_FEWEST_EVENTS = (
-    0.1  # always allowed for, so that one stray label cannot condemn scores that were rounded to 0
-)
 
 
 class ClassTests:
@@ -181,10 +175,7 @@ class ClassTests:
 
     def worst(self, false_alarms: float) -> Misestimate | None:
         """The count that is most plainly off. One among all rows comes before one within an action."""
-        claims, observed = (
-            self._claims.sum(axis=-1, keepdims=True),
-            self._observed.sum(axis=-1, keepdims=True),
-        )
+        claims, observed = (sums.sum(axis=-1, keepdims=True) for sums in (self._claims, self._observed))
         is_split = np.count_nonzero(self._observed.any(axis=0)) > 1
         if cell := self._least_likely(claims, observed, false_alarms / (1 + is_split)):
             return self._misestimate(cell[0], None, claims[0][cell], observed[cell])
@@ -199,25 +190,17 @@ class ClassTests:
         if not suspects:
             return None
         weight, squares, _ = self._sample.sums["labelled_weight_powers"].tolist()
-        chances = {
-            (c, a): _chance(
-                float(gaps[c, a]),
-                float(expected[c, a]),
-                float(claims[1, c, a]),
-                float(variance[c, a]),
-                squares / weight,
-            )
-            for c, a in suspects
-        }
+        each = np.stack([gaps, expected, claims[1], variance], axis=-1)
+        chances = {(c, a): _chance(each[c, a].tolist(), squares / weight) for c, a in suspects}
         # Far out, chances round to 0.
         truth, action = min(chances, key=lambda cell: (chances[cell], -abs(gaps[cell])))
         is_binary = len(observed) == 2  # then the two classes' gaps are one and the same
         tests = np.count_nonzero(observed.any(axis=0)) * (1 if is_binary else len(observed))
         if 2 * chances[truth, action] * tests > false_alarms:
             return None
-        return (
-            int(self._observed.sum(axis=1)[0] >= self._observed.sum(axis=1)[1]) if is_binary else truth
-        ), action
+        if is_binary:  # so it is told of the rarer
+            truth = int(np.greater_equal(*self._observed.sum(axis=1)))
+        return truth, action
 
     def _misestimate(self, truth: int, action: int | None, expected: float, observed: float) -> Misestimate:
         context = self._sample.context
@@ -229,9 +212,8 @@ class ClassTests:
         }
 
 
-def _chance(
-    gap: float, expected: float, claimed_variance: float, variance: float, usual_weight: float
-) -> float:
+def _chance(count: Sequence[float], usual_weight: float) -> float:
+    gap, expected, claimed_variance, variance = count
     step = max(usual_weight, claimed_variance / expected if expected else 0)
     chance = poisson_tail(abs(gap), max(variance, _FEWEST_EVENTS * step * step), step)
     # A count cannot fall below 0, so too few is a rarer accident than as many too many.

@@ -10,6 +10,7 @@ from bayescost_cli.inputs.options import BadRowOptions, CostOptions, TruthOption
 from bayescost_cli.inputs.scores.options import ScoreOptions
 from bayescost_cli.report.document import Block, Command, Paragraph
 from bayescost_cli.report.schema import Summary
+from bayescost_cli.report.topic import Report
 from bayescost_cli.report.topics.calibration.figures import Calibration, Misestimate
 from bayescost_cli.tables.io.options import ReadOptions
 
@@ -24,11 +25,12 @@ FLAGS_FOR_CALIBRATE = [
 _MOST_INPUTS_SPELT = 3
 
 
-def verdict(summary: Summary) -> Iterator[Block]:
+def verdict(report: Report) -> Iterator[Block]:
+    summary = report.summary
     if not summary["rows"] or not (calibration := summary["calibration"]):
         return
-    is_young = _may_be_default_labels(summary, calibration)
-    if is_young:
+    may_be_young = _may_be_default_labels(summary, calibration)
+    if may_be_young:
         yield Paragraph(_young_labels(summary), "warning")
     if calibration["verdict"] == "unknown":
         yield Paragraph(f"Calibration is unknown ({calibration['reason']}).")
@@ -36,7 +38,7 @@ def verdict(summary: Summary) -> Iterator[Block]:
         yield Paragraph(_consistency(calibration))
     else:
         yield Paragraph(_fault(calibration), "warning")
-        yield from _advice(summary, calibration, is_young)
+        yield from _advice(report, calibration, may_be_young)
 
 
 def _may_be_default_labels(summary: Summary, calibration: Calibration) -> bool:
@@ -95,10 +97,10 @@ def _fault(calibration: Calibration) -> str:
     return " ".join(sentences)
 
 
-def _advice(summary: Summary, calibration: Calibration, is_young: bool) -> Iterator[Block]:
+def _advice(report: Report, calibration: Calibration, may_be_young: bool) -> Iterator[Block]:
     """A cure is offered only where it can help, and after whatever else may be the cause."""
-    doubts = list(_other_causes(summary))
-    yield from (Paragraph(text, "warning") for text in doubts)
+    summary, causes = report.summary, list(_other_causes(report))
+    yield from (Paragraph(text, "warning") for text in causes)
     worst, run = calibration["worst"], summary["run"]
     if worst and not (calibration["classes"] or {})[worst["truth"]]["expected"]:
         text = f"They never give {quoted(worst['truth'])} a chance: that takes a model that knows the class."
@@ -117,9 +119,9 @@ def _advice(summary: Summary, calibration: Calibration, is_young: bool) -> Itera
         )
         yield Paragraph(text, "warning")
         return
-    if is_young:
+    if may_be_young:
         opening = "Calibrating on incomplete labels does harm. Only if all are in, correct the scores"
-    elif doubts:
+    elif causes:
         opening = "Otherwise, correct the scores"
     elif worst and worst["action"] is None:
         opening = "Class weights or resampling in training are the usual cause. Correct the scores"
@@ -133,12 +135,11 @@ def _advice(summary: Summary, calibration: Calibration, is_young: bool) -> Itera
         yield Paragraph("and then decide with --model calibrator.json.", "warning")
 
 
-def _other_causes(summary: Summary) -> Iterator[str]:
-    realized, flags_given = summary["realized"], summary["run"]["flags"] or {}
-    is_biased = summary["baselines"]["perfect"]["realized"] is None
-    if "decided" in summary["columns"] or (is_biased and "compare" in summary["columns"]):
+def _other_causes(report: Report) -> Iterator[str]:
+    summary, whole = report
+    if whole.context.were_taken or (whole.biased and "compare" in summary["columns"]):
         yield "Sound scores look like this too if whoever took the decisions knew more than they do."
-    elif realized and realized["rows"] < summary["rows"] and "mature" not in flags_given:
+    elif whole.is_partly_labelled and "mature" not in (summary["run"]["flags"] or {}):
         yield "Sound scores look like this too if some outcomes get a label more often than others."
     if priors := summary["priors"]:
         yield f"The cause may be the {'estimated' if priors['estimated'] else 'given'} priors."

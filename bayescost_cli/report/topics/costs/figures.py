@@ -1,4 +1,4 @@
-"""The sums behind the expected and realized costs, and their baselines."""
+"""The sums and figures of the expected and realized costs, and of their baselines."""
 
 from typing import TypedDict
 
@@ -10,27 +10,22 @@ from bayescost_cli.core.errors import quoted
 from bayescost_cli.report.block import LabelledRows, Rows
 from bayescost_cli.report.intervals import normal_interval
 from bayescost_cli.report.sample import Sample, as_interval
-from bayescost_cli.report.schema import ActionName, Amount, ClassName, Figures, Mean
+from bayescost_cli.report.schema import ActionName, Amount, Mean
 from bayescost_cli.report.tally import Over, Tally, sums_over
 from bayescost_cli.report.topics.costs import savings
-from bayescost_cli.report.topics.outcomes import Cell, cells, confusion, expected_cells
-from bayescost_cli.report.topics.rates import Rates, rates
+from bayescost_cli.report.topics.rates import AllRates, rates
 from bayescost_cli.rule.rule import TIE_TOLERANCE
 
 _BASELINES = ("most_probable", "current", "constant", "perfect")
+_FORESEEING = ("most_probable", "perfect")  # those that act on a class, guessed or known
 
 SUMS = {
-    **sums_over(
-        Over.ALL_ROWS, "decisions", "weight", "expected", "expected_variance", "gains", "weight_squares"
-    ),
-    **sums_over(Over.ALL_ROWS, *(f"expected_{name}" for name in _BASELINES)),
-    **sums_over(Over.LABELLED_ROWS, "labelled_by_action", "labelled_by_class", "labelled_weight_powers"),
-    **sums_over(Over.LABELLED_ROWS, "class_weight", "class_cost", "realized"),
-    **sums_over(
-        Over.LABELLED_ROWS, *(f"{kind}_{name}" for kind in ("realized", "saving") for name in _BASELINES)
-    ),
-    **sums_over(Over.ALL_ROWS, "current_decisions"),
-    **sums_over(Over.LABELLED_ROWS, "labelled_by_current", "class_weight_squares"),
+    **sums_over(Over.ALL_ROWS, "decisions", "current_decisions", "weight", "weight_squares", "gains"),
+    **sums_over(Over.ALL_ROWS, "expected", "expected_variance", *(f"expected_{name}" for name in _BASELINES)),
+    **sums_over(Over.LABELLED_ROWS, "labelled_by_action", "labelled_by_current", "labelled_by_class"),
+    **sums_over(Over.LABELLED_ROWS, "labelled_weight_powers", "class_weight", "class_weight_squares"),
+    **sums_over(Over.LABELLED_ROWS, "class_cost", "realized", *(f"realized_{name}" for name in _BASELINES)),
+    **sums_over(Over.LABELLED_ROWS, "class_saving", "stakes", *(f"saving_{name}" for name in _BASELINES)),
 }
 
 
@@ -39,7 +34,7 @@ class Realized(Amount):
     rows_by_action: dict[ActionName, int]
     normalized: float | None
     deploy_mean: float | None
-    rates: dict[ClassName, dict[ActionName, Rates]] | None
+    rates: AllRates | None
 
 
 class Baseline(TypedDict):
@@ -61,26 +56,13 @@ class Baselines(TypedDict):
     perfect: Baseline
 
 
-class WholeExpected(Amount):
-    cells: list[Cell] | None
+class BaselineKeys(TypedDict):
+    baselines: Baselines
 
 
-class WholeRealized(Realized):
-    resampled: bool  # whether the labels' class shares are plainly unlike the deploy priors
-    confusion: dict[ClassName, dict[ActionName, float]]
-    cells: list[Cell]
-
-
-class GroupKeys(TypedDict):
+class GroupKeys(BaselineKeys):
     expected: Amount
     realized: Realized | None
-    baselines: Baselines
-
-
-class Keys(TypedDict):
-    expected: WholeExpected
-    realized: WholeRealized | None
-    baselines: Baselines
 
 
 def count_own_expected(tally: Tally, rows: Rows) -> None:
@@ -149,22 +131,6 @@ def figures(sample: Sample) -> GroupKeys:
     }
 
 
-def whole_figures(whole: Sample, found: Figures) -> Keys:
-    realized: WholeRealized | None = None
-    if found["realized"]:
-        realized = {
-            **found["realized"],
-            "resampled": whole.context.is_resampled,
-            "confusion": confusion(whole.sums, whole.setting),
-            "cells": cells(whole.sums["cells_rows"], whole.sums["cells_cost"], whole.setting),
-        }
-    return {
-        "expected": {**found["expected"], "cells": expected_cells(whole)},
-        "realized": realized,
-        "baselines": found["baselines"],
-    }
-
-
 class CostFigures:
     def __init__(self, sample: Sample) -> None:
         self._sample = sample
@@ -174,11 +140,7 @@ class CostFigures:
 
     def _constants(self) -> Floats:
         """What each constant action costs, by the best measure at hand."""
-        if (
-            self._context.is_resampled
-            and not self._sample.not_reweighted
-            and "class_saving/constant" in self._sums
-        ):
+        if self._sample.measure == "deploy_mean" and "class_saving/constant" in self._sums:
             return self._sample.reweighted(self._sums["class_saving/constant"][..., 0])
         return self._sums["expected_constant" if self._sample.biased else "realized_constant"]
 
@@ -197,7 +159,7 @@ class CostFigures:
             result["interval"] = as_interval(bounds, self._context.has_gains)
         return result
 
-    def realized(self, rates: dict[str, dict[str, Rates]] | None) -> Realized:
+    def realized(self, rates: AllRates | None) -> Realized:
         moments = self._sums["realized"]
         amount = self._sample.amount(moments, "realized", self._context.has_gains)
         if (bounds := amount["interval"]) and bounds[0] == bounds[1] and self._sums["excess"][2] > 0:
@@ -206,7 +168,7 @@ class CostFigures:
                 "the labelled rows' costs vary too little to show their spread", "realized.interval"
             )
         return {
-            "rows": int(self._sums["labelled_by_class"].sum()),
+            "rows": self._sample.labelled_rows,
             **amount,
             "normalized": self._normalized(),
             "deploy_mean": self._deploy_mean(),
@@ -259,7 +221,7 @@ class CostFigures:
             "deploy_mean": None,
             "deploy_saving": None,
         }
-        if reason := self._why_not_expected(name):
+        if reason := self._context.no_foresight if name in _FORESEEING else self._context.no_scores:
             result["expected"] = None
             sample.null(reason, f"{path}.expected")
         if sample.biased:
@@ -280,11 +242,6 @@ class CostFigures:
         result["deploy_mean"] = figure(self._sample.reweighted(self._sums["class_cost"] + by_class[:, 0]))
         result["deploy_saving"] = savings.deploy_saving(sample, by_class, f"{path}.deploy_saving")
         return result
-
-    def _why_not_expected(self, name: str) -> str | None:
-        if self._context.by_action and name in ("most_probable", "perfect"):
-            return "the action changes the outcome, so there is no one class to foresee"
-        return self._context.no_scores
 
 
 def _cheapest(costs: Floats) -> int:

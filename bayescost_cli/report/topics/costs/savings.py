@@ -8,12 +8,10 @@ from bayescost_cli.core.arrays import Floats, Indices
 from bayescost_cli.core.digits import figure
 from bayescost_cli.report.adder import MOST_DENSE_CELLS, Adder, count_cells
 from bayescost_cli.report.block import LabelledRows, Rows
-from bayescost_cli.report.intervals import Z, normal_interval, standard_error, unseen_events
+from bayescost_cli.report.intervals import Z, centred_squares, normal_interval, standard_error, unseen_events
 from bayescost_cli.report.sample import Sample, as_interval
 from bayescost_cli.report.schema import Amount, Mean
-from bayescost_cli.report.tally import Over, Tally, sums_over
-
-SUMS = sums_over(Over.LABELLED_ROWS, "class_saving", "stakes")
+from bayescost_cli.report.tally import Tally
 
 
 def count(tally: Tally, name: str, values: Floats, rows: LabelledRows) -> None:
@@ -69,6 +67,6 @@ def deploy_saving(sample: Sample, by_class: Floats, path: str, z: float = Z) -> 
         sample.null(sample.too_few, f"{path}.interval")
     else:
         means = np.nan_to_num(wx / sample.sums["class_weight"])
-        squares = w2x2 - 2 * means * w2x + means**2 * sample.sums["class_weight_squares"]
+        squares = centred_squares(means, sample.sums["class_weight_squares"], w2x, w2x2)
         interval = as_interval(normal_interval(mean, float(sample.reweighted(squares, 2)), 1, z), True)
     return {"mean": figure(mean), "interval": interval}

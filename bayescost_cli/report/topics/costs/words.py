@@ -1,17 +1,29 @@
-"""The other ways to decide, and the one measure by which a report can fairly compare them."""
+"""The sentences that a report opens with, and the table of costs. Both go by the sample's one measure."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 from bayescost_cli.core.digits import DASH, column, column_style, money, percent
 from bayescost_cli.core.errors import counted, listed
 from bayescost_cli.report.document import Block, Paragraph, intervals, table
-from bayescost_cli.report.sample import Measure
+from bayescost_cli.report.sample import Context, Measure
 from bayescost_cli.report.schema import Amount, Mean, Summary
-from bayescost_cli.report.topics.costs.figures import Baseline, WholeRealized
+from bayescost_cli.report.topic import Passage, Report, Room
+from bayescost_cli.report.topics.costs.figures import Baseline, Realized
 from bayescost_cli.report.topics.counterfactual import words as counterfactual
+
+_MANY_ROWS = 100
+_UNEVEN_SHARES = 0.3  # with that many rows, over four standard errors
+_FIGURE_NAMES = {
+    "expected.mean": "mean",
+    "expected.interval": "expected interval",
+    "realized.total": "realized cost",
+    "realized.interval": "realized intervals",
+    "realized.normalized": "normalized cost",
+    "realized.deploy_mean": "mean at the deploy priors",
+}
 
 
 class Rival(NamedTuple):
@@ -35,61 +47,59 @@ def rivals(summary: Summary) -> Iterator[Rival]:
     yield Rival("Perfect foresight", "perfect foresight", baselines["perfect"])
 
 
-def fair_measure(summary: Summary) -> Measure:
-    realized, perfect = summary["realized"], summary["baselines"]["perfect"]
-    if realized is None or perfect["realized"] is None:
-        return "expected"
-    return "deploy_mean" if realized["resampled"] and perfect["deploy_mean"] is not None else "realized"
-
-
-def main_rival(summary: Summary, measure: Measure) -> Rival | None:
+def _main_rival(report: Report) -> Rival | None:
     """The one that the user named, or else the toughest."""
-    return next(rivals(summary)) if summary["baselines"]["current"] else toughest_baseline(summary, measure)
+    return (
+        next(rivals(report.summary)) if report.summary["baselines"]["current"] else _toughest_baseline(report)
+    )
 
 
-def toughest_baseline(summary: Summary, measure: Measure) -> Rival | None:
-    likeliest, constant = list(rivals(summary))[-3:-1]
+def _toughest_baseline(report: Report) -> Rival | None:
+    measure, (*_, likeliest, constant, _) = report.whole.measure, rivals(report.summary)
     known = [rival for rival in (likeliest, constant) if rival.baseline[measure] is not None]
     return min(known, key=lambda rival: rival.baseline[measure] or 0, default=None)
 
 
-_MANY_ROWS = 100
-_UNEVEN_SHARES = 0.3  # with that many rows, over four standard errors
+def passages(report: Report, _: Room) -> Iterator[Passage]:
+    yield Passage("answer/costs", _headline(report))
+    if not (report.summary["counterfactual"] and report.whole.context.no_scores):
+        yield Passage("costs", _cost_section(report), "Cost")
 
 
-def headline(summary: Summary) -> Iterator[Block]:
-    if not summary["rows"]:
+def _headline(report: Report) -> Iterator[Block]:
+    if not report.whole.rows:
         yield Paragraph("There are no rows to decide.", "lead")
-    elif found := summary["counterfactual"]:
-        yield from counterfactual.headline(summary, found)
+    elif found := report.summary["counterfactual"]:
+        yield from counterfactual.headline(report.summary, found)
     else:
-        yield from _answer(summary)
-        yield from (Paragraph(text, "warning") for text in _doubts(summary))
+        yield from _answer(report)
+        yield from (Paragraph(text, "warning") for text in _caveats(report))
 
 
-def _answer(summary: Summary) -> Iterator[Block]:
-    rows, realized, currency = summary["rows"], summary["realized"], summary["currency"]
-    measure, expected = fair_measure(summary), summary["expected"]["total"]
-    these = "This decision" if rows == 1 else f"These {rows:,} decisions"
+def _answer(report: Report) -> Iterator[Block]:
+    summary, whole = report
+    realized, expected, currency = summary["realized"], summary["expected"]["total"], summary["currency"]
+    these = "This decision" if whole.rows == 1 else f"These {whole.rows:,} decisions"
     expectation = f"expected to {_cost_or_gain(expected, currency)}"
-    if measure == "expected":
-        expectation += f"{_comparison(summary, expected, measure)}, if the scores are right"
+    if whole.measure == "expected":
+        expectation += f"{_comparison(report, expected)}, if the scores are right"
     if not realized or realized["total"] is None:
-        yield Paragraph(f"{these} {'is' if rows == 1 else 'are'} {expectation}.", "lead")
+        yield Paragraph(f"{these} {'is' if whole.rows == 1 else 'are'} {expectation}.", "lead")
         return
-    if realized["rows"] < rows:
-        these = f"The {counted(realized['rows'], 'decision')} with a label"
+    if whole.is_partly_labelled:
+        these = f"The {counted(whole.labelled_rows, 'decision')} with a label"
     outcome = f"{these} {_cost_or_gain(realized['total'], currency, past=True)}"
-    if measure == "deploy_mean":
-        mean = realized["deploy_mean"]
-        answer = _cost_or_gain(mean, currency) + _comparison(summary, mean, measure)
+    if whole.measure == "deploy_mean":
+        answer = _cost_or_gain(realized["deploy_mean"], currency) + _comparison(
+            report, realized["deploy_mean"]
+        )
         yield Paragraph(f"At the deploy priors, a decision would {answer}.", "lead")
         yield Paragraph(f"{outcome} before reweighting.")
         return
-    comparison = _comparison(summary, realized["total"], measure) if measure == "realized" else ""
+    comparison = _comparison(report, realized["total"]) if whole.measure == "realized" else ""
     yield Paragraph(f"{outcome}{comparison}.", "lead")
-    if realized["rows"] < rows:
-        yield Paragraph(f"All {rows:,} are {expectation}.")
+    if whole.is_partly_labelled:
+        yield Paragraph(f"All {whole.rows:,} are {expectation}.")
 
 
 def _cost_or_gain(total: float | None, currency: str | None, past: bool = False) -> str:
@@ -98,8 +108,8 @@ def _cost_or_gain(total: float | None, currency: str | None, past: bool = False)
     return f"cost {money(total, currency)}"
 
 
-def _comparison(summary: Summary, total: float | None, measure: Measure) -> str:
-    rival = main_rival(summary, measure)
+def _comparison(report: Report, total: float | None) -> str:
+    rival, measure = _main_rival(report), report.whole.measure
     if total is None or rival is None or (other := rival.baseline[measure]) is None:
         return ""
     gap = abs(total - other)
@@ -108,7 +118,7 @@ def _comparison(summary: Summary, total: float | None, measure: Measure) -> str:
     if total >= 0 and other > 0 and 0.01 <= gap / other < 0.995:
         size = f"{gap / other:.0%} {'less' if total < other else 'more'}"
     else:
-        size = f"{money(gap, summary['currency'])} {'better' if total < other else 'worse'}"
+        size = f"{money(gap, report.summary['currency'])} {'better' if total < other else 'worse'}"
     text = f", which is {size} than {rival.phrase}"
     if (saving := rival.saving(measure)) is None:
         return text
@@ -118,49 +128,43 @@ def _comparison(summary: Summary, total: float | None, measure: Measure) -> str:
     return f"{text}, but that is within chance" if low <= 0 <= high else text
 
 
-def _doubts(summary: Summary) -> Iterator[str]:
-    if (rival := main_rival(summary, fair_measure(summary))) and (bounds := _holding_back(summary, rival)):
+def _caveats(report: Report) -> Iterator[str]:
+    summary, whole = report
+    if (rival := _main_rival(report)) and (bounds := _holding_back(summary, rival)):
         yield f"That is not like for like: the {bounds} hold these decisions back, but not the alternative."
     if (explored := summary["explore"]) and explored["total"]:
         yield f"Their cost includes {money(explored['total'], summary['currency'])} for exploring."
-    yield from _simpler_winner(summary)
-    if (realized := summary["realized"]) and realized["total"] is not None:
-        yield from _doubts_of_the_labels(summary, realized)
-
-
-def _simpler_winner(summary: Summary) -> Iterator[str]:
-    """Beating --compare is no comfort if a baseline that needs no costs does better, beyond chance."""
-    measure = fair_measure(summary)
-    if summary["baselines"]["current"] and (rival := toughest_baseline(summary, measure)):
-        saving = rival.saving(measure)
+    # Beating --compare is no comfort if a baseline that needs no costs does better, beyond chance.
+    if summary["baselines"]["current"] and (rival := _toughest_baseline(report)):
+        saving = rival.saving(whole.measure)
         if saving and saving["interval"] and saving["interval"][1] < 0 and not _holding_back(summary, rival):
             yield f"These decisions did worse than simply {rival.phrase}."
+    if (realized := summary["realized"]) and realized["total"] is not None:
+        yield from _caveats_of_the_labels(report, realized)
 
 
 def _holding_back(summary: Summary, rival: Rival) -> str | None:
     if summary["constraints_cost"] and summary["constraints_cost"]["changed"]:
         return "constraints"
     constant = summary["baselines"]["best_constant"]
-    keeps_limits = rival.baseline is constant and constant["action"] not in (summary["limits"] or ())
-    return (
-        "limits"
-        if summary["limits_cost"] and summary["limits_cost"]["changed"] and not keeps_limits
-        else None
-    )
+    if rival.baseline is constant and constant["action"] not in (summary["limits"] or ()):
+        return None
+    return "limits" if summary["limits_cost"] and summary["limits_cost"]["changed"] else None
 
 
-def _doubts_of_the_labels(summary: Summary, realized: WholeRealized) -> Iterator[str]:
+def _caveats_of_the_labels(report: Report, realized: Realized) -> Iterator[str]:
+    summary, whole = report
     defaults, roles = summary["default_labels"], summary["columns"].keys()
     if defaults and roles & {"decided", "compare"} and "observed" not in (summary["run"]["costs"] or {}):
         yield (
             f"Every row without a label counts as {listed(defaults)}, whatever its action. If some actions "
             "hide the outcome, the comparison is wrong: list the others under observed in the cost file."
         )
-    if why := summary["undefined"].get("baselines.perfect.realized"):
-        yield f"The labels cannot show what other decisions would have cost: {why}."
+    if whole.biased:
+        yield f"The labels cannot show what other decisions would have cost: {whole.biased}."
         return
-    if realized["resampled"]:
-        yield _resampling(summary)
+    if whole.context.is_resampled:
+        yield _resampling(report, realized["deploy_mean"])
     decisions = summary["decisions"]
     shares = {a: realized["rows_by_action"][a] / rows for a, rows in decisions.items() if rows >= _MANY_ROWS}
     if shares:
@@ -172,62 +176,49 @@ def _doubts_of_the_labels(summary: Summary, realized: WholeRealized) -> Iterator
             )
 
 
-def _resampling(summary: Summary) -> str:
+def _resampling(report: Report, deploy_mean: float | None) -> str:
     finding = "The labels' class shares are far from priors.deploy"
-    if fair_measure(summary) == "deploy_mean":
-        causes = "the default labels and those priors" if summary["default_labels"] else "those priors"
+    if report.whole.measure == "deploy_mean":
+        causes = "the default labels and those priors" if report.summary["default_labels"] else "those priors"
         return f"{finding}, so this is taken for a resampled test set. If it is not one, check {causes}."
     text = f"{finding}, so that holds for this test set only."
-    if (realized := summary["realized"]) and (mean := realized["deploy_mean"]) is not None:
-        text += f" At those priors, a decision would {_cost_or_gain(mean, summary['currency'])}."
+    if deploy_mean is not None:
+        text += (
+            f" At those priors, a decision would {_cost_or_gain(deploy_mean, report.summary['currency'])}."
+        )
     return text
 
 
-_FIGURE_NAMES = {
-    "expected.mean": "mean",
-    "expected.interval": "expected interval",
-    "realized.total": "realized cost",
-    "realized.interval": "realized intervals",
-    "realized.normalized": "normalized cost",
-    "realized.deploy_mean": "mean at the deploy priors",
-}
-
-
-def cost_table(summary: Summary) -> Iterator[Block]:
-    if summary["counterfactual"] and summary["expected"]["total"] is None:
-        return
-    realized, measure = summary["realized"], fair_measure(summary)
-    others = list(rivals(summary))
-    savings = [None, *(rival.saving(measure) for rival in others[:-1]), None]  # nothing beats foresight
-    is_partial = realized is not None and 0 < realized["rows"] < summary["rows"]
+def _cost_section(report: Report) -> Iterator[Block]:
+    summary, whole = report
+    realized, others = summary["realized"], list(rivals(summary))
+    savings = [None, *(rival.saving(whole.measure) for rival in others[:-1]), None]  # nothing beats foresight
     means = [saving and saving["mean"] for saving in savings]
 
     def costs(ours: float | None, measure: Measure) -> list[str]:
         return column([ours, *(rival.baseline[measure] for rival in others)])
 
-    figures: dict[str, Sequence[str]]
-    if realized and measure == "deploy_mean":
-        figures = {"Per row at the deploy priors": costs(realized["deploy_mean"], measure)}
+    if realized and whole.measure == "deploy_mean":
+        figures = {"Per row at the deploy priors": costs(realized["deploy_mean"], "deploy_mean")}
     else:
+        header = "Realized*" if whole.labelled_rows and whole.is_partly_labelled else "Realized"
         figures = {
             "Expected": costs(summary["expected"]["total"], "expected"),
-            "Realized*" if is_partial else "Realized": costs(realized and realized["total"], "realized"),
+            header: costs(realized and realized["total"], "realized"),
         }
     figures["Saving per row"] = column(means)
     figures["95% interval"] = intervals([saving and saving["interval"] for saving in savings], means)
-    whole = table(
-        {summary["currency"] or "": ["These decisions", *(rival.name for rival in others)]}, figures
-    )
-    yield replace(whole, rows=[row for row in whole.rows if set(row[1:]) != {DASH}])
-    if realized and "Realized*" in figures:
-        yield Paragraph(f"* Of the {counted(realized['rows'], 'labelled row')} only.", "note")
-    yield from (Paragraph(text, "note") for text in _assumptions(summary))
-    yield from _per_row(summary)
+    full = table({summary["currency"] or "": ["These decisions", *(rival.name for rival in others)]}, figures)
+    yield replace(full, rows=[row for row in full.rows if set(row[1:]) != {DASH}])
+    if "Realized*" in figures:
+        yield Paragraph(f"* Of the {counted(whole.labelled_rows, 'labelled row')} only.", "note")
+    yield from (Paragraph(text, "note") for text in _assumptions(summary, whole.context))
+    yield from map(Paragraph, _per_row(report))
     yield from _gaps(summary)
 
 
-def _assumptions(summary: Summary) -> Iterator[str]:
-    if "decided" in summary["columns"] and summary["baselines"]["perfect"]["expected"] is not None:
+def _assumptions(summary: Summary, context: Context) -> Iterator[str]:
+    if context.were_taken and not context.no_foresight:
         yield "The baselines assume that an action does not change the outcome. If it does, they are wrong."
     action = summary["baselines"]["best_constant"]["action"]
     if action in (summary["run"]["costs"] or {}).get("allow", ()):
@@ -236,21 +227,22 @@ def _assumptions(summary: Summary) -> Iterator[str]:
         yield "Totals are weighted, and a figure per row is per unit of weight."
 
 
-def _per_row(summary: Summary) -> Iterator[Block]:
-    realized, currency = summary["realized"], summary["currency"]
-    where = " in this test set" if realized and realized["resampled"] else ""
-    if summary["expected"]["mean"] is not None and not where:
-        yield Paragraph(f"Expected cost per row: {_mean(summary['expected'], currency)}.")
+def _per_row(report: Report) -> Iterator[str]:
+    summary, whole = report
+    realized, currency, is_resampled = summary["realized"], summary["currency"], whole.context.is_resampled
+    where = " in this test set" if is_resampled else ""
+    if summary["expected"]["mean"] is not None and not is_resampled:
+        yield f"Expected cost per row: {_mean(summary['expected'], currency)}."
     if not realized:
         return
     if realized["mean"] is not None:
-        which = "labelled row" if realized["rows"] < summary["rows"] else "row"
-        yield Paragraph(f"Realized cost per {which}{where}: {_mean(realized, currency)}.")
-    if realized["deploy_mean"] is not None and not where:
-        yield Paragraph(f"Realized at the deploy priors: {money(realized['deploy_mean'], currency)}.")
+        which = "labelled row" if whole.is_partly_labelled else "row"
+        yield f"Realized cost per {which}{where}: {_mean(realized, currency)}."
+    if realized["deploy_mean"] is not None and not is_resampled:
+        yield f"Realized at the deploy priors: {money(realized['deploy_mean'], currency)}."
     if realized["normalized"] is not None:
         scale = "0 is perfect, 1 is no better than one action for all"
-        yield Paragraph(f"Normalized cost{where}: {realized['normalized']:z.3f} ({scale}).")
+        yield f"Normalized cost{where}: {realized['normalized']:z.3f} ({scale})."
 
 
 def _gaps(summary: Summary) -> Iterator[Block]:

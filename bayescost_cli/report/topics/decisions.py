@@ -1,18 +1,21 @@
-"""How many rows were counted, and how many were not."""
+"""How many rows got each action, and how many were not counted."""
 
 from collections.abc import Iterator
 from typing import TypedDict
 
+from bayescost_cli.core.digits import column, figure, percent
 from bayescost_cli.core.errors import counted
-from bayescost_cli.report.document import Block, Paragraph
+from bayescost_cli.report.document import Block, Paragraph, largest, rest, table
 from bayescost_cli.report.sample import NOT_COUNTED, Sample
-from bayescost_cli.report.schema import Figures, Summary
+from bayescost_cli.report.schema import ActionName, Figures, Summary
 from bayescost_cli.report.tally import Over, sums_over
-from bayescost_cli.report.topic import Passage, Topic
+from bayescost_cli.report.topic import Passage, Report, Room, Topic
 
 
 class GroupKeys(TypedDict):
     rows: int
+    decisions: dict[ActionName, int]
+    shares: dict[ActionName, float | None]
 
 
 class SettingKeys(TypedDict):
@@ -32,7 +35,14 @@ def _figures(sample: Sample) -> GroupKeys:
         sample.null(no_scores, "expected", "calibration")
     if sample.no_labels and not sample.has_labels:
         sample.null(sample.no_labels, "realized", "calibration")
-    return {"rows": sample.rows}
+    return {"rows": sample.rows, "decisions": sample.by_action("decisions"), "shares": shares(sample)}
+
+
+def shares(sample: Sample) -> dict[str, float | None]:
+    if not sample.rows:
+        sample.null("there are no rows", "shares")
+    each = (sample.sums["decisions"] / sample.rows).tolist()
+    return dict(zip(sample.context.actions, map(figure, each), strict=True))
 
 
 def _whole_figures(whole: Sample, _: Figures) -> Keys:
@@ -46,6 +56,25 @@ def _whole_figures(whole: Sample, _: Figures) -> Keys:
         "actions": whole.setting["actions"],
         "currency": whole.setting["currency"],
     }
+
+
+def _words(report: Report, room: Room) -> Iterator[Passage]:
+    yield Passage("answer/uncounted", _uncounted(report.summary))
+    yield Passage("decisions", _table(report, room.most_rows), "Decisions")
+
+
+def _table(report: Report, most_rows: int) -> Iterator[Block]:
+    decisions = report.summary["decisions"]
+    actions = largest(list(decisions), list(decisions.values()), most_rows)
+    figures = {
+        "Rows": column(decisions[action] for action in actions),
+        "Share": [percent(report.summary["shares"][action]) for action in actions],
+    }
+    if report.whole.is_partly_labelled:
+        labelled = report.whole.by_action("labelled_by_action")
+        figures["Labelled"] = column(labelled[action] for action in actions)
+    yield table({"Action": actions}, figures)
+    yield from rest(len(decisions) - len(actions), "rarer action")
 
 
 def _uncounted(summary: Summary) -> Iterator[Block]:
@@ -65,5 +94,5 @@ TOPIC = Topic(
     },
     figures=_figures,
     whole_figures=_whole_figures,
-    words=lambda report, _: [Passage("answer/uncounted", _uncounted(report.summary))],
+    words=_words,
 )
