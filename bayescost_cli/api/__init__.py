@@ -16,7 +16,7 @@ from bayescost_cli.api._estimator import Classifier
 from bayescost_cli.api._files import Costs, CostSource, Model, ModelSource, load_costs, load_model
 from bayescost_cli.api._jobs import check_keywords, deciding_job, job_of
 from bayescost_cli.commands.decide.passes import RunOutputs
-from bayescost_cli.commands.decide.run import run
+from bayescost_cli.commands.decide.run import decide_table
 from bayescost_cli.commands.fit import fit as fitting
 from bayescost_cli.commands.fit.examples import SideOutputs
 from bayescost_cli.commands.fit.job import FitJob
@@ -129,7 +129,7 @@ def decide(
         raise hard.error(problem, "pass whole=True if this frame is the whole run, or else remove hard")
     writer = FrameWriter()
     with calling() as listener:
-        run(job, table, RunOutputs(writer.open), listener)
+        decide_table(job, table, RunOutputs(writer.open), listener)
     return writer.beside(frame)
 
 
@@ -140,7 +140,7 @@ def report(
     check_keywords(options, _ReportOptions)
     job, table = deciding_job(frame, costs, label=label, **options)
     with calling() as listener:
-        result = run(job, table, RunOutputs(bins=True), listener)
+        result = decide_table(job, table, RunOutputs(bins=True), listener)
     parsed: dict[str, Any] = json.loads(to_json(result))
     return parsed
 

@@ -3,7 +3,7 @@
 from bayescost_cli.commands import command
 from bayescost_cli.commands.decide.job import DecidingJob
 from bayescost_cli.commands.decide.passes import RunOutputs
-from bayescost_cli.commands.decide.run import run
+from bayescost_cli.commands.decide.run import decide_table
 from bayescost_cli.commands.delivery import Gates, PlotFolder, write_report
 from bayescost_cli.core.listener import Console
 from bayescost_cli.report.formats import format_of
@@ -28,7 +28,7 @@ def main(options: DecidingJob) -> None:
         sink = outputs.open(options.output)
         wanted = RunOutputs(rejects=open_table(outputs, rejects) if rejects else None, bins=bins)
         with Console() as console:
-            result = run(job, options.table, wanted, console)
+            result = decide_table(job, options.table, wanted, console)
         plots.write(result, outputs)
         write_report(result, format, sink)
     gates.check(result)

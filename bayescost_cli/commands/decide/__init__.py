@@ -5,7 +5,7 @@ import sys
 from bayescost_cli.commands import command
 from bayescost_cli.commands.decide.job import DecidingJob
 from bayescost_cli.commands.decide.passes import RunOutputs
-from bayescost_cli.commands.decide.run import run
+from bayescost_cli.commands.decide.run import decide_table
 from bayescost_cli.commands.delivery import Gates, PlotFolder, write_report
 from bayescost_cli.core.listener import Console, appearance, write_to_stderr
 from bayescost_cli.report.formats import ReportFormat, format_of, render
@@ -32,7 +32,7 @@ def main(options: DecidingJob) -> None:
         wanted = RunOutputs(decisions, open_table(outputs, rejects) if rejects else None, bins)
         sink = outputs.open(options.report) if options.report else None
         with Console(show_progress=not options.quiet and not rows_share_the_screen) as console:
-            result = run(job, table, wanted, console)
+            result = decide_table(job, table, wanted, console)
         plots.write(result, outputs)
         if sink:
             write_report(result, format, sink)

@@ -26,7 +26,7 @@ from bayescost_cli.report.topics.sources import LabelCounts, WorstCell
 from bayescost_cli.tables.io.table import Table, TableSource
 
 
-def run(job: LoadedJob, source: TableSource, outputs: RunOutputs, listener: Listener) -> Report:
+def decide_table(job: LoadedJob, source: TableSource, outputs: RunOutputs, listener: Listener) -> Report:
     with bound(job, source, listener) as (binding, table):
         if not outputs.decisions:
             roles = binding.column_names()
@@ -63,6 +63,7 @@ def bound(job: LoadedJob, source: TableSource, listener: Listener) -> Iterator[t
 def _setting(
     binding: Binding, passes: Passes, sums: Sums, inputs: Sequence[str], warnings: list[str]
 ) -> Setting:
+    """What a finished run tells the report besides its tally."""
     job, truth, compiled = binding.job, binding.truth, binding.costs.compiled
     policy, is_kept = passes.scenarios.written, job.options.truth.decided is None
     described = policy.describe()

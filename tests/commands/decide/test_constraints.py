@@ -11,7 +11,7 @@ import pytest
 
 from bayescost_cli import api
 from bayescost_cli.cli.app import run_app
-from bayescost_cli.commands.decide import passes, run
+from bayescost_cli.commands.decide import passes
 from bayescost_cli.optimize.constraints import search
 
 ACTIONS = ["wait", "scan", "admit"]
@@ -194,7 +194,7 @@ def test_a_bound_that_changes_between_blocks_is_refused(monkeypatch):
 
 
 def test_past_the_listed_groups_all_are_still_checked(monkeypatch):
-    monkeypatch.setattr(run, "MOST_GROUPS", 1)
+    monkeypatch.setattr("bayescost_cli.report.summary.MOST_GROUPS", 1)
     table = patients(10).assign(taken=["wait"] * 8 + ["admit", "wait"])
     beds = report(table, costs_with("beds"), decided="taken")["constraints"]["beds"]
     assert (beds["groups"], beds["met"], beds["group_count"], beds["expected"]) == (None, False, 2, 1)
