@@ -22,7 +22,6 @@ from bayescost_cli.inputs.vocabulary import Vocabulary
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Batch, Fault, Layout
 from bayescost_cli.tables.cells.vectors import Vectors, names_in, read_names, read_vectors
-from bayescost_cli.tables.io.parquet.metadata import indexed_columns
 
 _OUTCOME = re.compile("label|pred|target|class|outcome", re.IGNORECASE)
 
@@ -151,8 +150,11 @@ def check_indexed_order(layout: Layout, classes: Vocabulary, warn: Warn) -> None
 
 def indexed_outcomes(layout: Layout, fit: Callable[[list[str]], bool]) -> dict[str, list[str]]:
     """The indexed columns whose values `fit`. A feature's may too, so a label's name is preferred."""
-    indexed = () if layout.schema is None else indexed_columns(layout.schema)
-    found = {name: values for name, values in indexed if fit(values)}
+    if layout.schema is None:
+        return {}
+    from bayescost_cli.tables.io.parquet.metadata import indexed_columns
+
+    found = {name: values for name, values in indexed_columns(layout.schema) if fit(values)}
     return {name: values for name, values in found.items() if _OUTCOME.search(name)} or found
 
 
