@@ -33,9 +33,6 @@ def merge_reports(reports: Iterable[StoredReport], warn: Warn, free_flags: Colle
         total.add(report.tally if is_grouped else report.tally.ungrouped(), are_runs=True)
     setting = _merged_setting(parts, overlaps.fingerprints, total, free_flags)
     setting["warnings"] += warnings
-    if "compare" not in setting["columns"]:
-        total.drop("expected_current", "realized_current", "saving_current", "class_saving/current")
-        total.drop("current_decisions", "labelled_by_current", "stakes/current")
 
     def record(warning: str) -> None:
         setting["warnings"].append(warning)

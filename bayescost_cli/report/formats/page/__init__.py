@@ -3,7 +3,6 @@
 import re
 from collections.abc import Container, Iterator, Sequence
 from importlib.resources import files
-from typing import NamedTuple
 
 import numpy as np
 from jinja2 import Environment, StrictUndefined
@@ -12,7 +11,7 @@ from markupsafe import Markup
 from bayescost_cli.core.errors import printable
 from bayescost_cli.report.document import Command, Section, TextTable
 from bayescost_cli.report.formats.page.backtest import backtest_plots
-from bayescost_cli.report.formats.page.canvas import Plot, to_svg
+from bayescost_cli.report.formats.page.canvas import Placed, to_svg
 from bayescost_cli.report.formats.page.costs import baselines_plot, cells_plot
 from bayescost_cli.report.formats.page.drift import drift_plots
 from bayescost_cli.report.formats.page.scores import reliability_plot, threshold_plot
@@ -21,19 +20,21 @@ from bayescost_cli.report.formats.page.versus import versus_plot
 from bayescost_cli.report.topic import Report
 
 _LONGEST_NAME = 50
+_SINGLE_PLOTS = {
+    "versus": versus_plot,
+    "costs": baselines_plot,
+    "reliability": reliability_plot,
+    "threshold": threshold_plot,
+    "cells": cells_plot,
+}
 _PLOT_SECTIONS = (
     Section("Can the scores be trusted", [], "reliability"),
     Section("Would another threshold do better", [], "threshold"),
 )
 
 
-class Placed(NamedTuple):
-    section: str  # its key
-    name: str  # unique, and fit for a file on any system
-    plot: Plot
-
-
 def plots_of(report: Report) -> list[Placed]:
+    """Their names are made unique, and fit for a file on any system."""
     placed: dict[str, Placed] = {}
     with np.errstate(all="ignore"):
         for section, wanted, plot in _plots(report) if report.summary["rows"] else ():
@@ -44,22 +45,10 @@ def plots_of(report: Report) -> list[Placed]:
     return list(placed.values())
 
 
-def _plots(report: Report) -> Iterator[tuple[str, str, Plot]]:
-    single = {
-        "versus": versus_plot,
-        "costs": baselines_plot,
-        "reliability": reliability_plot,
-        "threshold": threshold_plot,
-        "cells": cells_plot,
-    }
-    yield from ((section, section, plot) for section, make in single.items() if (plot := make(report)))
-    for section, family, plots in (
-        ("sweep", "sweep", sweep_plots(report, of_bounds=False)),
-        ("bounds", "sweep", sweep_plots(report, of_bounds=True)),
-        ("drift", "drift", drift_plots(report)),
-        ("groups", "backtest", backtest_plots(report)),
-    ):
-        yield from ((section, f"{family}-{name}", plot) for name, plot in plots)
+def _plots(report: Report) -> Iterator[Placed]:
+    yield from (Placed(key, key, plot) for key, make in _SINGLE_PLOTS.items() if (plot := make(report)))
+    for family in (sweep_plots, drift_plots, backtest_plots):
+        yield from family(report)
 
 
 def render_page(title: str, sections: Sequence[Section], report: Report) -> str:

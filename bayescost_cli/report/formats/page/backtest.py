@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import accumulate
 
 from bayescost_cli.report.document import largest
-from bayescost_cli.report.formats.page.canvas import Plot
+from bayescost_cli.report.formats.page.canvas import Placed, Plot
 from bayescost_cli.report.formats.page.charts import MOST_NAMED, LineChart, Series, in_currency, of_many
 from bayescost_cli.report.schema import Summary
 from bayescost_cli.report.topic import Report
@@ -16,19 +16,19 @@ from bayescost_cli.report.topics.versus import Entrants
 _LETTERS_ACROSS = 46
 
 
-def backtest_plots(report: Report) -> Iterator[tuple[str, Plot]]:
+def backtest_plots(report: Report) -> Iterator[Placed]:
     summary = report.summary
     if not (timeline := timeline_of(summary)) or len(timeline.names) < 2:
         return
     plots = _Plots(summary, timeline)
     if cost := plots.cost():
-        yield "cost", cost
+        yield Placed("groups", "backtest-cost", cost)
     if (entrants := Entrants(report)).figures:
-        yield "versus", plots.versus(entrants)
-    yield "shares", plots.shares()
+        yield Placed("groups", "backtest-versus", plots.versus(entrants))
+    yield Placed("groups", "backtest-shares", plots.shares())
     for name, figures in (summary["constraints"] or {}).items():
         if figures["expected"] is not None:
-            yield f"constraint-{name}", plots.use(name)
+            yield Placed("groups", f"backtest-constraint-{name}", plots.use(name))
 
 
 class _Plots:

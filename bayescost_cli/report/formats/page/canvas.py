@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import accumulate
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from markupsafe import Markup
 
@@ -18,18 +18,23 @@ from bayescost_cli.core.digits import column
 from bayescost_cli.core.errors import printable
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.axis import Axis
+    from matplotlib.axes import Axes as Axes
+    from matplotlib.axis import Axis as Axis
+else:  # matplotlib is loaded only to draw
+    Axes = Axis = Any
 
-INK = "#1c2733"
-MUTED = "#566373"
-HAIRLINE = "#dfe4ea"
-BLUE = "#1f5f9e"
-PALE_BLUE = "#9dbfe0"
-GREY = "#6b7787"
-PALE_GREY = "#c8cfd8"
-RUST = "#b4531a"
-GREEN = "#1d7260"
+
+class Colour:
+    INK = "#1c2733"
+    MUTED = "#566373"
+    HAIRLINE = "#dfe4ea"
+    BLUE = "#1f5f9e"
+    PALE_BLUE = "#9dbfe0"
+    GREY = "#6b7787"
+    PALE_GREY = "#c8cfd8"
+    RUST = "#b4531a"
+    GREEN = "#1d7260"
+
 
 _WIDTH = 4.6  # inches; narrow enough to stay legible when a phone scales it down
 _TITLE_LETTERS = 50
@@ -39,18 +44,18 @@ _NOT_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
 _STYLE: dict[str, Any] = {
     "svg.fonttype": "none",  # the browser sets the text, in any script that it has a font for
     "text.parse_math": False,
-    "text.color": INK,
+    "text.color": Colour.INK,
     "font.size": 10,
     "font.sans-serif": ["DejaVu Sans", "Helvetica", "Arial"],  # measured in the first, which is widest
-    "axes.edgecolor": PALE_GREY,
-    "axes.labelcolor": MUTED,
+    "axes.edgecolor": Colour.PALE_GREY,
+    "axes.labelcolor": Colour.MUTED,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.axisbelow": True,
-    "grid.color": HAIRLINE,
+    "grid.color": Colour.HAIRLINE,
     "grid.linewidth": 0.6,
-    "xtick.color": MUTED,
-    "ytick.color": MUTED,
+    "xtick.color": Colour.MUTED,
+    "ytick.color": Colour.MUTED,
     "xtick.major.size": 0,
     "ytick.major.size": 0,
     "xtick.major.pad": 5,
@@ -67,7 +72,13 @@ class Plot:
     caption: str  # how to read it
     description: str  # what it shows, for those who cannot see it
     height: float  # inches
-    draw: Callable[["Axes"], None]
+    draw: Callable[[Axes], None]
+
+
+class Placed(NamedTuple):
+    section: str  # its key
+    name: str
+    plot: Plot
 
 
 def to_svg(plot: Plot, key: str) -> Markup:
@@ -117,7 +128,7 @@ def _drawn(plot: Plot, key: str, is_alone: bool) -> tuple[Markup, Markup]:
     return Markup(box), Markup(body)
 
 
-def add_legend(axes: "Axes", marks: Sequence[Any], names: Sequence[str], columns: int = 1) -> None:
+def add_legend(axes: Axes, marks: Sequence[Any], names: Sequence[str], columns: int = 1) -> None:
     legend = axes.legend(
         marks,
         ["-"] * len(names),
@@ -133,7 +144,7 @@ def add_legend(axes: "Axes", marks: Sequence[Any], names: Sequence[str], columns
         text.set_text(name)
 
 
-def label_ticks(axis: "Axis", most: int, is_share: bool = False) -> None:
+def label_ticks(axis: Axis, most: int, is_share: bool = False) -> None:
     """The ticks are round numbers, with the digits that the tables use."""
     from matplotlib.ticker import MaxNLocator
 

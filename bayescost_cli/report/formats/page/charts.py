@@ -5,28 +5,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import cycle
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.digits import column, column_style
 from bayescost_cli.report.formats.page.canvas import (
-    BLUE,
-    GREEN,
-    GREY,
-    INK,
-    MUTED,
-    PALE_GREY,
-    RUST,
+    Axes,
+    Colour,
     Plot,
     add_legend,
     label_ticks,
     shortened,
 )
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _LINE = 0.19  # inches, for a name or a bar
 _GAP = 0.45  # lines between groups
@@ -34,7 +26,7 @@ _LETTER = 0.019  # of the plot's width
 _LONGEST_NAME = 46
 
 MOST_NAMED = 8
-_COLOURS = (RUST, GREEN, "#7a4fa3", "#b58900", "#c2428a", "#2aa0b8", "#5b3a1e", "#7f9a1f")
+_COLOURS = (Colour.RUST, Colour.GREEN, "#7a4fa3", "#b58900", "#c2428a", "#2aa0b8", "#5b3a1e", "#7f9a1f")
 _DASHES = ((4, 2), (1, 1.5), (6, 2, 1, 2))
 _MOST_MARKED = 31  # points on a line
 _MOST_DRAWN_BOLD = 120
@@ -59,7 +51,7 @@ def bar_chart(title: str, caption: str, description: str, groups: Groups) -> Plo
     return Plot(title, caption, description, height, partial(_draw_bars, groups))
 
 
-def _draw_bars(groups: Groups, axes: "Axes") -> None:
+def _draw_bars(groups: Groups, axes: Axes) -> None:
     every = [bar for _, bars in groups for bar in bars]
     values = [bar.value for bar in every]
     # The same digits as in the table, where each kind of figure has a column.
@@ -71,13 +63,13 @@ def _draw_bars(groups: Groups, axes: "Axes") -> None:
     line = 0.5
     for name, bars in groups:
         axes.text(0, line, shortened(name, _LONGEST_NAME), va="center")
-        axes.vlines(zero, line + 0.5, line + 0.5 + len(bars), PALE_GREY, linewidth=1, clip_on=False)
+        axes.vlines(zero, line + 0.5, line + 0.5 + len(bars), Colour.PALE_GREY, linewidth=1, clip_on=False)
         for bar in bars:
             line += 1
             length = room * bar.value / (high - low)
             axes.barh(line, length, height=0.82, left=zero, color=bar.colour)
             tip = zero + max(length, 0) + _LETTER / 2
-            axes.text(tip, line, labels[bar], va="center_baseline", color=MUTED)
+            axes.text(tip, line, labels[bar], va="center_baseline", color=Colour.MUTED)
         line += 1 + _GAP
     axes.set(xlim=(0, 1), ylim=(line - 0.5 - _GAP, 0))
     axes.set_axis_off()
@@ -124,7 +116,7 @@ class LineChart:
     def _legend_columns(self) -> int:
         return max(1, min(3, _LETTERS_ACROSS // (7 + max(map(len, self._names)))))
 
-    def _draw(self, axes: "Axes") -> None:
+    def _draw(self, axes: Axes) -> None:
         lines: list[Any] = []
         for each, style in zip(self.series, self._styles(), strict=True):
             values = np.array(each.values, np.float64)
@@ -132,7 +124,7 @@ class LineChart:
         add_legend(axes, lines, self._names, self._legend_columns)
         axes.grid(axis="y")
         if self.from_zero:
-            axes.axhline(0, color=GREY, linewidth=0.6, zorder=1)
+            axes.axhline(0, color=Colour.GREY, linewidth=0.6, zorder=1)
         if self.y_range:
             axes.set_ylim(self.y_range)
         axes.set_xlabel(shortened(self.x_label, _LETTERS_ACROSS))
@@ -150,14 +142,20 @@ class LineChart:
         for each in self.series:
             if each.role == "main":
                 stress = {"linewidth": width} if is_crowded else {"linewidth": 1.5 * width, "zorder": 3}
-                yield {"color": BLUE, "marker": "o", "markersize": 4, **stress}
+                yield {"color": Colour.BLUE, "marker": "o", "markersize": 4, **stress}
             elif each.role == "rival":
                 colour, marker = next(rivals)
                 yield {"color": colour, "marker": marker, "markersize": 4, "linewidth": width}
             elif each.role == "bound":
-                yield {"color": INK, "linestyle": (0, _DASHES[0]), "linewidth": 1, "marker": "_", "zorder": 4}
+                yield {
+                    "color": Colour.INK,
+                    "linestyle": (0, _DASHES[0]),
+                    "linewidth": 1,
+                    "marker": "_",
+                    "zorder": 4,
+                }
             else:
-                yield {"color": GREY, "linestyle": (0, next(dashes)), "linewidth": 1.3}
+                yield {"color": Colour.GREY, "linestyle": (0, next(dashes)), "linewidth": 1.3}
 
     def _marked(self, values: Floats, turn: int) -> list[bool]:
         """A point without neighbours has no line to show it. Lines take turns, so marks do not pile up."""

@@ -2,30 +2,15 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.digits import column_style, number, percent
-from bayescost_cli.report.formats.page.canvas import (
-    BLUE,
-    GREEN,
-    GREY,
-    INK,
-    MUTED,
-    PALE_BLUE,
-    PALE_GREY,
-    Plot,
-    letters_wide,
-    shortened,
-)
+from bayescost_cli.report.formats.page.canvas import Axes, Colour, Plot, letters_wide, shortened
 from bayescost_cli.report.formats.page.charts import Bar, Groups, bar_chart
 from bayescost_cli.report.topic import Report
 from bayescost_cli.report.topics.costs.words import rivals
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _MOST_CLASSES = 12
 _MOST_BARS = 10
@@ -66,8 +51,8 @@ def baseline_bars(report: Report) -> Groups:
     summary, sums = report.summary, report.tally.whole()
     measure = report.whole.measure
     if summary["realized"] and measure == "deploy_mean":
-        means = [("These decisions", summary["realized"]["deploy_mean"], BLUE)]
-        means += [(name, each["deploy_mean"], GREY) for name, _, each in rivals(summary)]
+        means = [("These decisions", summary["realized"]["deploy_mean"], Colour.BLUE)]
+        means += [(name, each["deploy_mean"], Colour.GREY) for name, _, each in rivals(summary)]
         return [(name, [Bar(mean, colour, "reweighted")]) for name, mean, colour in means if mean is not None]
     realized = summary["realized"]["total"] if summary["realized"] and measure == "realized" else None
     totals = [("These decisions", summary["expected"]["total"], realized)]
@@ -77,15 +62,10 @@ def baseline_bars(report: Report) -> Groups:
         weights = [float(sums["weight"]), float(sums["labelled_weight_powers"][0])]
     groups = []
     for position, (name, *pair) in enumerate(totals):
-        pale, full = (PALE_GREY, GREY) if position else (PALE_BLUE, BLUE)
+        pale, full = (Colour.PALE_GREY, Colour.GREY) if position else (Colour.PALE_BLUE, Colour.BLUE)
         colours = (full if realized is None else pale, full)
-        bars = [
-            Bar(total / weight, colour, kind)
-            for total, weight, colour, kind in zip(
-                pair, weights, colours, ("expected", "realized"), strict=True
-            )
-            if total is not None
-        ]
+        kinds = zip(pair, weights, colours, ("expected", "realized"), strict=True)
+        bars = [Bar(total / per, colour, kind) for total, per, colour, kind in kinds if total is not None]
         if bars:
             groups.append((name, bars))
     return groups
@@ -119,7 +99,7 @@ def cells_plot(report: Report) -> Plot | None:
     groups = [
         (
             f"{shortened(classes[truth], 21)} → {shortened(actions[action], 21)}",
-            [Bar(costs[truth, action], BLUE if costs[truth, action] > 0 else GREEN)],
+            [Bar(costs[truth, action], Colour.BLUE if costs[truth, action] > 0 else Colour.GREEN)],
         )
         for truth, action in largest
     ]
@@ -150,7 +130,7 @@ def _heat_map_figures(costs: Floats, room: int) -> list[str] | None:
 
 
 def _draw_heat_map(
-    costs: Floats, figures: Sequence[str], classes: Sequence[str], actions: Sequence[str], axes: "Axes"
+    costs: Floats, figures: Sequence[str], classes: Sequence[str], actions: Sequence[str], axes: Axes
 ) -> None:
     from matplotlib.colors import to_rgb
 
@@ -159,15 +139,15 @@ def _draw_heat_map(
     # Neither dark nor white text reads well on a middle tone, so the scale skips those.
     is_dark = depths > 0.7
     depths = np.where(is_dark, 0.5 + depths / 2, 0.8 * depths)[..., None]
-    hues = np.where((costs < 0)[..., None], to_rgb(GREEN), to_rgb(BLUE))
+    hues = np.where((costs < 0)[..., None], to_rgb(Colour.GREEN), to_rgb(Colour.BLUE))
     axes.pcolormesh(depths * hues + (1 - depths) * to_rgb(_EMPTY), edgecolors="white", linewidth=2)
     for (cell, cost), figure in zip(np.ndenumerate(costs), figures, strict=True):
-        on_pale = INK if cost else MUTED
+        on_pale = Colour.INK if cost else Colour.MUTED
         colour = "white" if is_dark[cell] else on_pale
         axes.text(cell[1] + 0.5, cell[0] + 0.5, figure, ha="center", va="center", color=colour)
     axes.set_xticks(np.arange(len(actions)) + 0.5, actions)
     axes.set_yticks(np.arange(len(classes)) + 0.5, classes)
     axes.set(xlabel="Action", ylabel="Truth", ylim=(len(classes), 0))
     axes.xaxis.set(ticks_position="top", label_position="top")
-    axes.tick_params(labelcolor=INK)
+    axes.tick_params(labelcolor=Colour.INK)
     axes.spines[:].set_visible(False)

@@ -3,29 +3,35 @@
 from collections.abc import Iterator, Mapping
 from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from bayescost_cli.core.digits import percent
-from bayescost_cli.report.formats.page.canvas import BLUE, PALE_GREY, Plot, add_legend, label_ticks, shortened
+from bayescost_cli.report.formats.page.canvas import (
+    Axes,
+    Colour,
+    Placed,
+    Plot,
+    add_legend,
+    label_ticks,
+    shortened,
+)
 from bayescost_cli.report.topic import Report
 from bayescost_cli.report.topics.drift import Shares, claim_name
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _MOST_FEATURES = 3
 _BIN_HEIGHT = 0.23  # inches
 
 
-def drift_plots(report: Report) -> Iterator[tuple[str, Plot]]:
+def drift_plots(report: Report) -> Iterator[Placed]:
     if not (drift := report.summary["drift"]):
         return
     if scores := drift["bins"]["scores"]:
-        yield "scores", _plot(claim_name(report.summary["classes"]), scores, "Reference")
+        yield Placed(
+            "drift", "drift-scores", _plot(claim_name(report.summary["classes"]), scores, "Reference")
+        )
     for name, bins in islice(drift["bins"]["features"].items(), _MOST_FEATURES):
-        yield f"feature-{name}", _plot(f"the feature {name}", bins, "Training rows")
+        yield Placed("drift", f"drift-feature-{name}", _plot(f"the feature {name}", bins, "Training rows"))
 
 
 def _plot(subject: str, bins: Mapping[str, Shares], earlier_name: str) -> Plot:
@@ -40,11 +46,13 @@ def _plot(subject: str, bins: Mapping[str, Shares], earlier_name: str) -> Plot:
     )
 
 
-def _draw(bins: Mapping[str, Shares], earlier_name: str, axes: "Axes") -> None:
+def _draw(bins: Mapping[str, Shares], earlier_name: str, axes: Axes) -> None:
     places = np.arange(len(bins))
     bars = [
-        axes.barh(places - 0.2, [shares["before"] or 0 for shares in bins.values()], 0.38, color=PALE_GREY),
-        axes.barh(places + 0.2, [shares["now"] or 0 for shares in bins.values()], 0.38, color=BLUE),
+        axes.barh(
+            places - 0.2, [shares["before"] or 0 for shares in bins.values()], 0.38, color=Colour.PALE_GREY
+        ),
+        axes.barh(places + 0.2, [shares["now"] or 0 for shares in bins.values()], 0.38, color=Colour.BLUE),
     ]
     add_legend(axes, bars, [earlier_name, "These rows"], 2)
     axes.set_yticks(places, [shortened(name, 22) for name in bins])

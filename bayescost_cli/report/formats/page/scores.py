@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import cycle
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,12 +11,9 @@ from numpy.typing import ArrayLike
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.digits import chance, money
 from bayescost_cli.report.formats.page.canvas import (
-    BLUE,
-    GREEN,
-    GREY,
-    INK,
-    PALE_BLUE,
-    RUST,
+    Axes,
+    Axis,
+    Colour,
     Plot,
     add_legend,
     label_ticks,
@@ -54,7 +50,7 @@ class _ProbabilityAxis:
     def place(self, probabilities: ArrayLike) -> Floats:
         return _log_odds(probabilities) if self.in_log_odds else np.asarray(probabilities, np.float64)
 
-    def label(self, axis: "Axis", text: str) -> None:
+    def label(self, axis: Axis, text: str) -> None:
         low, high = self.place([self.low, self.high]).tolist()
         margin = 0.03 * (high - low)
         ticks = self._ticks()
@@ -75,11 +71,6 @@ class _ProbabilityAxis:
             return sorted(ticks)
         even = np.round(MaxNLocator(5, steps=[1, 2, 5]).tick_values(self.low, self.high), 12)
         return [tick for tick in even.tolist() if self.low <= tick <= self.high]
-
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.axis import Axis
 
 
 def reliability_plot(report: Report) -> Plot | None:
@@ -117,16 +108,16 @@ def _reliability_axis(pools: Pools) -> _ProbabilityAxis:
     return _ProbabilityAxis(shares.min(), shares.max(), in_log_odds=True)
 
 
-def _draw_reliability(pools: Pools, x_label: str, y_label: str, axes: "Axes") -> None:
+def _draw_reliability(pools: Pools, x_label: str, y_label: str, axes: Axes) -> None:
     scale = _reliability_axis(pools)
     # A share of 0 or 1 has no log-odds, so it sits on the edge.
     claimed, observed, low, high, ends = (
         scale.place(np.clip(shares, scale.low, scale.high))
         for shares in (pools.claimed, pools.observed, pools.low, pools.high, np.array([0, 1]))
     )
-    axes.plot(ends, ends, color=GREY, linewidth=1, linestyle=(0, (4, 3)))
-    axes.vlines(claimed, low, high, PALE_BLUE, linewidth=2.5)
-    axes.plot(claimed, observed, "o", color=BLUE, markersize=5)
+    axes.plot(ends, ends, color=Colour.GREY, linewidth=1, linestyle=(0, (4, 3)))
+    axes.vlines(claimed, low, high, Colour.PALE_BLUE, linewidth=2.5)
+    axes.plot(claimed, observed, "o", color=Colour.BLUE, markersize=5)
     axes.grid()
     scale.label(axes.xaxis, x_label)
     scale.label(axes.yaxis, y_label)
@@ -191,10 +182,12 @@ def _cost_range(found: Curves) -> tuple[float, float]:
     return low - 0.08 * (high - low), high + 0.04 * (high - low)
 
 
-def _draw_thresholds(found: Curves, steps: Sequence[str], x_label: str, axes: "Axes") -> None:
+def _draw_thresholds(found: Curves, steps: Sequence[str], x_label: str, axes: Axes) -> None:
     scale, (low, high) = _threshold_axis(found), _cost_range(found)
     lines = []
-    for curve, colour, marker in zip(found.curves, cycle([BLUE, RUST, GREEN]), cycle("osD")):
+    for curve, colour, marker in zip(
+        found.curves, cycle([Colour.BLUE, Colour.RUST, Colour.GREEN]), cycle("osD")
+    ):
         mark = scale.place(np.clip(curve.threshold, scale.low, scale.high))
         axes.plot(scale.place(curve.thresholds), curve.totals, color=colour, linewidth=1.8)
         axes.vlines(mark, low, found.marked, colour, linewidth=1, linestyles="dotted")
@@ -204,7 +197,7 @@ def _draw_thresholds(found: Curves, steps: Sequence[str], x_label: str, axes: "A
     names = list(steps) if len(steps) <= _MOST_NAMED_CURVES else []
     lines = lines[: len(names)]
     if found.why_no_threshold:
-        lines.append(axes.axhline(found.actual, color=INK, linewidth=1, linestyle=(0, (4, 3))))
+        lines.append(axes.axhline(found.actual, color=Colour.INK, linewidth=1, linestyle=(0, (4, 3))))
         names.append("These decisions")
     if names:
         add_legend(axes, lines, names)

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 
-from bayescost_cli.report.formats.page.canvas import Plot
+from bayescost_cli.report.formats.page.canvas import Placed, Plot
 from bayescost_cli.report.formats.page.charts import MOST_NAMED, LineChart, Series, in_currency, of_many
 from bayescost_cli.report.topic import Report
 from bayescost_cli.report.topics.sweep import Curves, curves_of
 
 
-def sweep_plots(report: Report, of_bounds: bool) -> Iterator[tuple[str, Plot]]:
-    for curves in curves_of(report):
+def sweep_plots(report: Report) -> Iterator[Placed]:
+    for curves in sorted(curves_of(report), key=lambda curves: curves.is_bound):
         drawable = {step["value"] for step in curves.steps if step["expected"] is not None}
-        if curves.is_bound == of_bounds and len(drawable) > 1:
-            yield curves.param, _plot(report, curves)
+        if len(drawable) > 1:
+            yield Placed(curves.place, f"sweep-{curves.param}", _plot(report, curves))
 
 
 def _plot(report: Report, curves: Curves) -> Plot:

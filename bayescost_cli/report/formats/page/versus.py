@@ -2,17 +2,13 @@
 
 from collections.abc import Mapping
 from functools import partial
-from typing import TYPE_CHECKING
 
 from bayescost_cli.core.digits import number
-from bayescost_cli.report.formats.page.canvas import BLUE, INK, PALE_BLUE, Plot, label_ticks, shortened
+from bayescost_cli.report.formats.page.canvas import Axes, Colour, Plot, label_ticks, shortened
 from bayescost_cli.report.formats.page.charts import in_currency
 from bayescost_cli.report.schema import Mean
 from bayescost_cli.report.topic import Report
 from bayescost_cli.report.topics.versus import Entrants
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _LINE = 0.3  # inches
 
@@ -34,13 +30,13 @@ def versus_plot(report: Report) -> Plot | None:
     )
 
 
-def _draw(savings: Mapping[str, Mean], x_label: str, axes: "Axes") -> None:
+def _draw(savings: Mapping[str, Mean], x_label: str, axes: Axes) -> None:
     for line, saving in enumerate(savings.values()):
         if saving["interval"]:
-            axes.hlines(line, *saving["interval"], PALE_BLUE, linewidth=4)
-        axes.plot(saving["mean"] or 0, line, "o", color=BLUE, markersize=6)
-    axes.axvline(0, color=INK, linewidth=1)
-    axes.set_yticks(range(len(savings)), [shortened(name, 22) for name in savings], color=INK)
+            axes.hlines(line, *saving["interval"], Colour.PALE_BLUE, linewidth=4)
+        axes.plot(saving["mean"] or 0, line, "o", color=Colour.BLUE, markersize=6)
+    axes.axvline(0, color=Colour.INK, linewidth=1)
+    axes.set_yticks(range(len(savings)), [shortened(name, 22) for name in savings], color=Colour.INK)
     axes.set(ylim=(len(savings) - 0.5, -0.5), xlabel=x_label)
     axes.spines["left"].set_visible(False)
     axes.grid(axis="x")

@@ -11,4 +11,5 @@ TOPIC = Topic(
     count_labelled=figures.count_realized,
     figures=figures.figures,
     words=words.passages,
+    merge=figures.merge,
 )

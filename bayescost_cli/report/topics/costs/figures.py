@@ -12,6 +12,7 @@ from bayescost_cli.report.intervals import normal_interval
 from bayescost_cli.report.sample import Sample, as_interval
 from bayescost_cli.report.schema import ActionName, Amount, Mean
 from bayescost_cli.report.tally import Over, Tally, sums_over
+from bayescost_cli.report.topic import Merge
 from bayescost_cli.report.topics.costs import savings
 from bayescost_cli.report.topics.rates import AllRates, rates
 from bayescost_cli.rule.rule import TIE_TOLERANCE
@@ -246,3 +247,10 @@ class CostFigures:
 
 def _cheapest(costs: Floats) -> int:
     return int(np.argmax(costs <= costs.min() + TIE_TOLERANCE * abs(costs.min())))
+
+
+def merge(merge: Merge) -> dict[str, object]:
+    if not all("compare" in setting["columns"] for setting in merge.settings):
+        merge.tally.drop("expected_current", "realized_current", "saving_current", "class_saving/current")
+        merge.tally.drop("current_decisions", "labelled_by_current", "stakes/current")
+    return {}

@@ -12,7 +12,6 @@ from bayescost_cli.report.sample import Context, Measure
 from bayescost_cli.report.schema import Amount, Mean, Summary
 from bayescost_cli.report.topic import Passage, Report, Room
 from bayescost_cli.report.topics.costs.figures import Baseline, Realized
-from bayescost_cli.report.topics.counterfactual import words as counterfactual
 
 _MANY_ROWS = 100
 _UNEVEN_SHARES = 0.3  # with that many rows, over four standard errors
@@ -69,9 +68,7 @@ def passages(report: Report, _: Room) -> Iterator[Passage]:
 def _headline(report: Report) -> Iterator[Block]:
     if not report.whole.rows:
         yield Paragraph("There are no rows to decide.", "lead")
-    elif found := report.summary["counterfactual"]:
-        yield from counterfactual.headline(report.summary, found)
-    else:
+    elif not report.summary["counterfactual"]:  # an experiment has a headline of its own
         yield from _answer(report)
         yield from (Paragraph(text, "warning") for text in _caveats(report))
 

@@ -1,5 +1,6 @@
 """Did it pay, and what would the rule have cost?"""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
@@ -31,8 +32,8 @@ class _Policy(NamedTuple):
     figures: Alternative
 
 
-def headline(summary: Summary, found: Counterfactual) -> Iterator[Block]:
-    currency = summary["currency"]
+def _headline(report: Report, found: Counterfactual) -> Iterator[Block]:
+    say = _Wording(report.summary["currency"], float(report.whole.sums["counterfactual_weight_powers"][0]))
     constants = [each for each in _constants(found) if each.figures["total"] is not None]
     best = min(constants, key=_total, default=None)
     if len(constants) > _MOST_ACTIONS_IN_HEADLINE:
@@ -40,17 +41,17 @@ def headline(summary: Summary, found: Counterfactual) -> Iterator[Block]:
     sentences = []
     if found["taken"]["total"] is not None:
         rows = counted(found["rows"], "row")
-        sentences.append(f"The actions taken in {rows} {_came_to(found['taken'], currency)}.")
-        sentences += _savings("They", [(c.phrase, c.figures["taken_saves"]) for c in constants], currency)
+        sentences.append(f"The actions taken in {rows} {say.came_to(found['taken'])}.")
+        sentences += say.savings("They", [(c.phrase, c.figures["taken_saves"]) for c in constants])
     paragraphs = [sentences] if sentences else []
     if (rule := found["rule"]) and rule["total"] is not None:
         others: list[tuple[str, Amount | None]] = [("the actions taken", _reversed(rule["taken_saves"]))]
         others += [(c.phrase, c.figures["rule_saves"]) for c in (best, *_challengers(found)) if c]
-        opening = f"The rule would have {_came_to(rule, currency)}{_interval(rule)}."
-        paragraphs.append([opening, *_savings("It would have", others, currency)])
-        paragraphs[-1] += _bounds_kept(summary["run"]["costs"] or {})
+        opening = f"The rule would have {say.came_to(rule)}{say.interval(rule)}."
+        paragraphs.append([opening, *say.savings("It would have", others)])
+        paragraphs[-1] += _bounds_kept(report.summary["run"]["costs"] or {})
     elif best and not paragraphs:
-        outcome = f"{_came_to(best.figures, currency)}{_interval(best.figures)}"
+        outcome = f"{say.came_to(best.figures)}{say.interval(best.figures)}"
         paragraphs.append([f"{best.phrase[0].upper()}{best.phrase[1:]} would have {outcome}."])
     if not best and not (rule and rule["total"] is not None):
         paragraphs.append(["This log cannot tell what other decisions would have cost."])
@@ -66,33 +67,34 @@ def _bounds_kept(file: Mapping[str, Any]) -> Iterator[str]:
         yield "It keeps the cost file's bounds, which the log or a single action may not."
 
 
-def _came_to(amount: Amount, currency: str | None) -> str:
-    total = amount["total"] or 0
-    return f"{'gained' if total < 0 else 'cost'} {money(abs(total), currency)}"
+class _Wording(NamedTuple):
+    currency: str | None
+    weight: float  # of the judged rows, which turns a mean into a total
 
+    def came_to(self, amount: Amount) -> str:
+        total = amount["total"] or 0
+        return f"{'gained' if total < 0 else 'cost'} {money(abs(total), self.currency)}"
 
-def _savings(who: str, savings: Sequence[tuple[str, Amount | None]], currency: str | None) -> Iterator[str]:
-    for phrase, saving in savings:
-        if saving is None or (total := saving["total"]) is None:
-            continue
-        if saving["interval"] == (0, 0):
-            yield f"That is the same as {phrase}."
-            continue
-        low, high = saving["interval"] or (0, 0)
-        doubt = ", which is within chance" if low <= 0 <= high else ""
-        if saving["interval"] is None:
-            doubt = ", but the log is too thin to rule out chance"
-        verb, size = "saved" if total >= 0 else "lost", money(abs(total), currency)
-        yield f"{who} {verb} {size} against {phrase}{doubt or _interval(saving)}."
+    def savings(self, who: str, savings: Sequence[tuple[str, Amount | None]]) -> Iterator[str]:
+        for phrase, saving in savings:
+            if saving is None or (total := saving["total"]) is None:
+                continue
+            if saving["interval"] == (0, 0):
+                yield f"That is the same as {phrase}."
+                continue
+            low, high = saving["interval"] or (0, 0)
+            doubt = ", which is within chance" if low <= 0 <= high else ""
+            if saving["interval"] is None:
+                doubt = ", but the log is too thin to rule out chance"
+            verb, size = "saved" if total >= 0 else "lost", money(abs(total), self.currency)
+            yield f"{who} {verb} {size} against {phrase}{doubt or self.interval(saving)}."
 
-
-def _interval(amount: Amount) -> str:
-    """It is of the total's size, as the sentence gives its sign in words."""
-    total, mean, interval = amount["total"], amount["mean"], amount["interval"]
-    if not (total and mean and interval):
-        return ""
-    low, high = sorted(end * abs(total) / mean for end in interval)
-    return f" (95% interval {intervals([(low, high)], [total])[0]})"
+    def interval(self, amount: Amount) -> str:
+        """It is of the total's size, as the sentence gives its sign in words."""
+        if not (total := amount["total"]) or not amount["interval"]:
+            return ""
+        low, high = sorted(end * math.copysign(self.weight, total) for end in amount["interval"])
+        return f" (95% interval {intervals([(low, high)], [total])[0]})"
 
 
 def _reversed(saving: Amount) -> Amount:
@@ -105,7 +107,8 @@ def _reversed(saving: Amount) -> Amount:
 
 
 def passages(report: Report, room: Room) -> Iterator[Passage]:
-    if found := report.summary["counterfactual"]:
+    if report.whole.rows and (found := report.summary["counterfactual"]):
+        yield Passage("answer/costs", _headline(report, found))
         yield Passage("counterfactual", _tables(report.summary, found, room.most_rows), "Did it pay")
         yield Passage("groups/counterfactual", _group_tables(report.summary, room.most_rows))
 
