@@ -13,7 +13,7 @@ from bayescost_cli.rule.rule import decide_as_if, most_probable
 
 
 @dataclass(frozen=True)
-class Rows:
+class DecidedRows:
     decisions: Decisions  # every scenario's, and always for the whole block
     add: Adder
     posteriors: Floats
@@ -27,13 +27,13 @@ class Rows:
     with_priors: bool  # only a run with deploy priors can reweight its baselines
 
     @staticmethod
-    def of(decisions: Decisions, with_bins: bool, with_priors: bool) -> "Rows":
+    def of(decisions: Decisions, with_bins: bool, with_priors: bool) -> "DecidedRows":
         cases, actions = written(decisions)
         likeliest = most_probable(cases.posteriors)
         rivals = {"most_probable": decide_as_if(likeliest, cases.costs)}
         if compared := decisions.get(Scenario("compare")):
             rivals["current"] = compared.actions
-        return Rows(
+        return DecidedRows(
             decisions,
             Adder(len(cases), cases.weights, cases.groups, len(cases.group_names)),
             cases.posteriors,
@@ -47,7 +47,7 @@ class Rows:
             with_priors,
         )
 
-    def decided_by(self, other: Decided) -> "Rows":
+    def decided_by(self, other: Decided) -> "DecidedRows":
         """The same rows and costs under other scores. The baselines stay those of the first."""
         return replace(
             self, posteriors=other.cases.posteriors, actions=other.actions, expected=other.cases.unbarred
@@ -84,7 +84,7 @@ class Rows:
 
 
 @dataclass(frozen=True)
-class LabelledRows(Rows):
+class LabelledRows(DecidedRows):
     labels: Indices
 
     @cached_property

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from bayescost_cli.inputs.cases import Decisions, written
-from bayescost_cli.report.block import Rows
+from bayescost_cli.report.block import DecidedRows
 from bayescost_cli.report.contents import COUNTED_FIRST, SUMS, TOPICS
 from bayescost_cli.report.tally import Keyed, Tally
 
@@ -16,7 +16,7 @@ def count(
     decisions: Decisions, uncounted: Mapping[str, int], with_bins: bool, with_priors: bool = True
 ) -> Tally:
     """`uncounted` says how many rows of the block are not among the decisions, by the reason."""
-    cases, rows = written(decisions).cases, Rows.of(decisions, with_bins, with_priors)
+    cases, rows = written(decisions).cases, DecidedRows.of(decisions, with_bins, with_priors)
     overall = {name: np.array(float(number)) for name, number in uncounted.items()}
     tally = Tally(Keyed.of(cases.group_names, {}), overall, rules=SUMS)
     for topic in _TOPICS:

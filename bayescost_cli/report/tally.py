@@ -62,14 +62,14 @@ class Keyed:
     def group(self, name: str) -> Sums:
         return {key: sums[self.groups[name]] for key, sums in self.sums.items()}
 
-    def add(self, other: "Keyed", meeting: "_Meeting") -> None:
+    def add(self, other: "Keyed", addition: "_Addition") -> None:
         known = len(self.groups)
         positions = np.array(
             [self.groups.setdefault(name, len(self.groups)) for name in other.groups], np.intp
         )
         is_new = positions >= known
         merged = {}
-        for name in meeting.known(self.sums, other.sums):
+        for name in addition.known(self.sums, other.sums):
             theirs = other.sums.get(name)
             sums = self.sums[name] if name in self.sums else np.zeros((0, *other.sums[name].shape[1:]))
             if theirs is not None and theirs.shape[1:] != sums.shape[1:]:
@@ -77,7 +77,7 @@ class Keyed:
             # Always a copy, since a topic may keep one array under two names.
             sums = np.concatenate([sums, np.zeros((len(self.groups) - len(sums), *sums.shape[1:]))])
             if theirs is not None:
-                sums[positions] = meeting.combine(name, sums[positions], theirs)
+                sums[positions] = addition.combine(name, sums[positions], theirs)
                 sums[positions[is_new]] = theirs[is_new]
             merged[name] = sums
         self.sums = merged
@@ -90,7 +90,7 @@ class Keyed:
         return Keyed.of(stored["groups"], _unpack_all(stored["by_group"]))
 
 
-class _Meeting(NamedTuple):
+class _Addition(NamedTuple):
     """Two tallies that are being added, each with the kinds of rows of which it has none."""
 
     rules: Mapping[str, Merging]
@@ -129,22 +129,22 @@ class Tally:
 
     def add(self, other: "Tally", are_runs: bool = False) -> None:
         """The other is a further block of this run, or another run. Sums of unlike shapes are unknown."""
-        meeting = _Meeting(self.rules, self._lacks(), other._lacks(), are_runs)
-        self.grouped.add(other.grouped, meeting)
+        addition = _Addition(self.rules, self._lacks(), other._lacks(), are_runs)
+        self.grouped.add(other.grouped, addition)
         check_group_count(len(self.grouped.groups))
         ours, theirs, self.overall = self.overall, other.overall, {}
-        for name in meeting.known(ours, theirs):
+        for name in addition.known(ours, theirs):
             if name not in ours or name not in theirs:
                 self.overall[name] = (ours | theirs)[name]
             elif ours[name].shape == theirs[name].shape:
-                self.overall[name] = meeting.combine(name, ours[name], theirs[name])
+                self.overall[name] = addition.combine(name, ours[name], theirs[name])
         self.tables = {
-            name: self.tables.get(name, Keyed()) for name in meeting.known(self.tables, other.tables)
+            name: self.tables.get(name, Keyed()) for name in addition.known(self.tables, other.tables)
         }
         for name in self.tables.keys() & other.tables.keys():
             table = self.tables[name]
             table.add(
-                other.tables[name], meeting if table.sums else _Meeting(self.rules, set(Over), (), are_runs)
+                other.tables[name], addition if table.sums else _Addition(self.rules, set(Over), (), are_runs)
             )
             if len(table.groups) > MOST_GROUPS:
                 del self.tables[name]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
-from bayescost_cli.report.block import LabelledRows, Rows
+from bayescost_cli.report.block import DecidedRows, LabelledRows
 from bayescost_cli.report.document import Block
 from bayescost_cli.report.sample import Sample
 from bayescost_cli.report.schema import Figures, Setting, Summary
@@ -78,7 +78,7 @@ class Topic:
 
     sums: Mapping[str, Merging] = field(default_factory=dict)
     """How each of its sums and tables merges. A name also stands for every `name/anything`."""
-    count: Callable[[Tally, Rows], None] = _nothing
+    count: Callable[[Tally, DecidedRows], None] = _nothing
     count_labelled: Callable[[Tally, LabelledRows], None] = _nothing
     figures: Callable[[Sample], Keys] = _nothing
     """The keys that the whole input and each group have."""

@@ -8,7 +8,7 @@ from in_process import run
 from bayescost_cli.commands.calibrate.calibrate import CalibrateJob
 from bayescost_cli.commands.decide.job import DecidingJob
 from bayescost_cli.core import flags
-from bayescost_cli.report.topics.calibration.words import FLAGS_FOR_CALIBRATE
+from bayescost_cli.report.topics.calibration import FLAGS_FOR_CALIBRATE
 
 from support import parse_csv
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices
-from bayescost_cli.report.block import LabelledRows, Rows
+from bayescost_cli.report.block import DecidedRows, LabelledRows
 from bayescost_cli.report.intervals import equal_rows, wilson_interval
 from bayescost_cli.report.tally import Over, Sums, Tally, sums_over
 from bayescost_cli.report.topic import Topic
@@ -28,7 +28,7 @@ SUMS = {
 }
 
 
-def _count(tally: Tally, rows: Rows) -> None:
+def _count(tally: Tally, rows: DecidedRows) -> None:
     if not rows.with_bins:
         return
     bins, add = _bins(rows), rows.add.overall()
@@ -52,13 +52,13 @@ def _count_labelled(tally: Tally, rows: LabelledRows) -> None:
         tally.overall["bins_realized"] = add.by(bins, BINS, rows.always(rows.realized))[0]
 
 
-def _claim(rows: Rows) -> Floats:
+def _claim(rows: DecidedRows) -> Floats:
     """The posterior that the plots follow: the second class's, or with more classes the largest."""
     claim: Floats = rows.posteriors[1] if len(rows.posteriors) == 2 else rows.posteriors.max(axis=0)
     return claim
 
 
-def _bins(rows: Rows) -> Indices:
+def _bins(rows: DecidedRows) -> Indices:
     claim = np.minimum(_claim(rows), 1)
     return np.clip(log(claim / (1 - claim)) / BIN_WIDTH + BINS // 2, 0, BINS - 1).astype(np.intp)
 

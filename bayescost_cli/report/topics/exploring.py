@@ -6,7 +6,7 @@ from typing import TypedDict
 from bayescost_cli.core.digits import figure, money, number
 from bayescost_cli.core.errors import counted
 from bayescost_cli.inputs.cases import Scenario
-from bayescost_cli.report.block import Rows, regret
+from bayescost_cli.report.block import DecidedRows, regret
 from bayescost_cli.report.document import Block, Paragraph
 from bayescost_cli.report.sample import Sample
 from bayescost_cli.report.schema import Figures, Summary
@@ -36,7 +36,7 @@ class Keys(TypedDict):
     explore: Explored | None
 
 
-def _count(tally: Tally, rows: Rows) -> None:
+def _count(tally: Tally, rows: DecidedRows) -> None:
     if explored := rows.decisions.get(Scenario("explored")):
         tally.overall["explored"] = regret(explored.actions, rows.decisions[Scenario()])
 

@@ -6,7 +6,7 @@ from typing import TypedDict
 from bayescost_cli.core.digits import figure, money
 from bayescost_cli.core.errors import counted
 from bayescost_cli.inputs.cases import Scenario, unexplored
-from bayescost_cli.report.block import Rows, regret
+from bayescost_cli.report.block import DecidedRows, regret
 from bayescost_cli.report.document import Block, Paragraph
 from bayescost_cli.report.sample import Sample
 from bayescost_cli.report.schema import ActionName, Figures
@@ -35,7 +35,7 @@ class Keys(SettingKeys):
     limits_cost: LimitsCost | None
 
 
-def _count(tally: Tally, rows: Rows) -> None:
+def _count(tally: Tally, rows: DecidedRows) -> None:
     if unconstrained := rows.decisions.get(Scenario("unconstrained")):
         tally.overall["limits"] = regret(unexplored(rows.decisions).actions, unconstrained)
 

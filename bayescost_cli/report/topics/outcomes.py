@@ -8,7 +8,7 @@ import numpy as np
 from bayescost_cli.core.arrays import Floats, Indices
 from bayescost_cli.core.digits import column, column_style, figure, percent
 from bayescost_cli.report.adder import MOST_CELLS_LISTED, Adder, count_cells
-from bayescost_cli.report.block import LabelledRows, Rows
+from bayescost_cli.report.block import DecidedRows, LabelledRows
 from bayescost_cli.report.document import LONGEST_UNSORTED, Block, Paragraph, TextTable, table
 from bayescost_cli.report.sample import Context, Sample
 from bayescost_cli.report.schema import ActionName, Amount, ClassName, Figures
@@ -49,7 +49,7 @@ class Keys(TypedDict):
     realized: WholeRealized | None
 
 
-def _count(tally: Tally, rows: Rows) -> None:
+def _count(tally: Tally, rows: DecidedRows) -> None:
     if rows.costs.fixed.size > _MOST_EXPECTED_CELLS:
         return
     add = rows.add.overall()

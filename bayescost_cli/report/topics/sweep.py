@@ -16,7 +16,7 @@ from bayescost_cli.core.digits import column, column_style, figure, money, whole
 from bayescost_cli.core.errors import listed
 from bayescost_cli.inputs.cases import Decisions, Scenario, unexplored, written
 from bayescost_cli.report.adder import Adder
-from bayescost_cli.report.block import Rows, constant_costs, regret
+from bayescost_cli.report.block import DecidedRows, constant_costs, regret
 from bayescost_cli.report.document import Block, Paragraph, rest, side_by_side
 from bayescost_cli.report.sample import NOT_COUNTED, Sample, challengers_of
 from bayescost_cli.report.schema import ActionName, ChallengerName, Figures, Summary, spell
@@ -59,7 +59,7 @@ class Keys(TypedDict):
     sweep: list[SweepStep] | None
 
 
-def _count(tally: Tally, rows: Rows) -> None:
+def _count(tally: Tally, rows: DecidedRows) -> None:
     decisions = rows.decisions
     steps = [best for name, best in decisions.items() if name.step is not None and not name.challenger]
     if not steps:

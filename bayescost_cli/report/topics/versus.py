@@ -15,16 +15,15 @@ import numpy as np
 from bayescost_cli.core.digits import DASH, column, money
 from bayescost_cli.core.errors import counted, listed, quoted
 from bayescost_cli.core.tails import normal_deviations
-from bayescost_cli.report.block import LabelledRows, Rows
+from bayescost_cli.report.block import DecidedRows, LabelledRows
 from bayescost_cli.report.document import Paragraph, TextTable, intervals, side_by_side, table
 from bayescost_cli.report.intervals import Z
 from bayescost_cli.report.sample import Sample, challengers_of
 from bayescost_cli.report.schema import ActionName, Amount, ChallengerName, Figures, Mean, Summary, spell
 from bayescost_cli.report.tally import Over, Tally, sums_over
 from bayescost_cli.report.topic import Passage, Report, Room, Topic
-from bayescost_cli.report.topics import outcomes
-from bayescost_cli.report.topics.calibration import figures as calibration
-from bayescost_cli.report.topics.calibration.figures import Calibration
+from bayescost_cli.report.topics import calibration, outcomes
+from bayescost_cli.report.topics.calibration import Calibration
 from bayescost_cli.report.topics.constraints.figures import is_priced
 from bayescost_cli.report.topics.costs import figures as costs
 from bayescost_cli.report.topics.costs import savings
@@ -77,7 +76,7 @@ def _pair_key(first: str | None, second: str) -> str:
     return f"versus/{json.dumps([first, second])}"
 
 
-def _count(tally: Tally, ours: Rows) -> None:
+def _count(tally: Tally, ours: DecidedRows) -> None:
     labelled = {}
     for scenario, decided in ours.decisions.items():
         if (name := scenario.challenger) is None or scenario.step is not None:

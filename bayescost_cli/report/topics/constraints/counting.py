@@ -8,7 +8,7 @@ from bayescost_cli.core.arrays import Floats, Indices
 from bayescost_cli.inputs.cases import Decisions, unexplored, written
 from bayescost_cli.optimize.usage import Use, taken
 from bayescost_cli.report.adder import Adder
-from bayescost_cli.report.block import Rows
+from bayescost_cli.report.block import DecidedRows
 from bayescost_cli.report.tally import Over, Sums, Tally, sums_over
 from bayescost_cli.rule.matrix import CostMatrix
 
@@ -41,7 +41,7 @@ class Seen(NamedTuple):
     hidden: Floats  # those that would count, had their action not hidden the label
 
 
-def count(tally: Tally, rows: Rows) -> None:
+def count(tally: Tally, rows: DecidedRows) -> None:
     decided, rule = written(rows.decisions), unexplored(rows.decisions)
     for name, use in decided.cases.uses.items():
         for kind, sums in sums_of(name, rows.decisions, rows.add).items():

@@ -7,7 +7,7 @@ import numpy as np
 from bayescost_cli.core.arrays import Floats, pick
 from bayescost_cli.core.digits import figure
 from bayescost_cli.core.errors import quoted
-from bayescost_cli.report.block import LabelledRows, Rows
+from bayescost_cli.report.block import DecidedRows, LabelledRows
 from bayescost_cli.report.intervals import normal_interval
 from bayescost_cli.report.sample import Sample, as_interval
 from bayescost_cli.report.schema import ActionName, Amount, Mean
@@ -66,7 +66,7 @@ class GroupKeys(BaselineKeys):
     realized: Realized | None
 
 
-def count_own_expected(tally: Tally, rows: Rows) -> None:
+def count_own_expected(tally: Tally, rows: DecidedRows) -> None:
     """The sums that depend on the decisions, and not on the baselines."""
     add, outcomes = rows.add, rows.costs.taking(rows.actions)
     chosen = pick(rows.expected, rows.actions)
@@ -77,7 +77,7 @@ def count_own_expected(tally: Tally, rows: Rows) -> None:
     }
 
 
-def count_expected(tally: Tally, rows: Rows) -> None:
+def count_expected(tally: Tally, rows: DecidedRows) -> None:
     count_own_expected(tally, rows)
     add = rows.add
     tally.grouped.sums |= {

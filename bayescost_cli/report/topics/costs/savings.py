@@ -7,7 +7,7 @@ import numpy as np
 from bayescost_cli.core.arrays import Floats, Indices
 from bayescost_cli.core.digits import figure
 from bayescost_cli.report.adder import MOST_DENSE_CELLS, Adder, count_cells
-from bayescost_cli.report.block import LabelledRows, Rows
+from bayescost_cli.report.block import DecidedRows, LabelledRows
 from bayescost_cli.report.intervals import Z, centred_squares, normal_interval, standard_error, unseen_events
 from bayescost_cli.report.sample import Sample, as_interval
 from bayescost_cli.report.schema import Amount, Mean
@@ -31,7 +31,7 @@ def _by_class(labels: Indices, classes: int, values: Floats, add: Adder) -> Floa
     return np.stack([plain, heavy, add.by(labels, classes, np.square(values), power=2)], axis=-1)
 
 
-def count_stakes(tally: Tally, name: str, rows: Rows, theirs: Indices) -> None:
+def count_stakes(tally: Tally, name: str, rows: DecidedRows, theirs: Indices) -> None:
     """`Σ w x` and `Σ w² x²` by the posteriors, of the losses and of the savings that the rows could bring."""
     differs = rows.actions != theirs
     costs, add = rows.costs.select(differs), rows.add.select(differs)

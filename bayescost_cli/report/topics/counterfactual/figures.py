@@ -16,7 +16,7 @@ from bayescost_cli.core.digits import figure, percent
 from bayescost_cli.core.errors import quoted
 from bayescost_cli.inputs.cases import Cases, Decided, Decisions, Scenario, written
 from bayescost_cli.report.adder import Adder
-from bayescost_cli.report.block import Rows
+from bayescost_cli.report.block import DecidedRows
 from bayescost_cli.report.intervals import Z, skewed_interval
 from bayescost_cli.report.sample import FEWEST_CASES, NOT_COUNTED, Sample, as_interval
 from bayescost_cli.report.schema import ActionName, Amount, ChallengerName, spell
@@ -69,7 +69,7 @@ class GroupKeys(TypedDict):
     counterfactual: Counterfactual | None
 
 
-def count(tally: Tally, rows: Rows) -> None:
+def count(tally: Tally, rows: DecidedRows) -> None:
     decisions, add = rows.decisions, rows.add
     cases = written(decisions).cases
     is_log = Scenario("decided") in decisions and cases.propensities is not None
