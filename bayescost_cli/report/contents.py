@@ -43,11 +43,6 @@ TOPICS: Sequence[Topic] = (
 
 SUMS = {name: merging for topic in TOPICS for name, merging in topic.sums.items()}
 
-# These fix the order of a stored tally's keys, which has no meaning.
-COUNTED_FIRST = [
-    each.TOPIC for each in (costs, outcomes, limits, constraints, counterfactual, exploring, sweep)
-]
-
 # In the order that people ask. Those that share the word before a slash make one section.
 PLACES = (
     "answer/contest", "answer/costs", "answer/uncounted", "answer/calibration", "answer/warnings",

@@ -6,10 +6,8 @@ import numpy as np
 
 from bayescost_cli.inputs.cases import Decisions, written
 from bayescost_cli.report.block import DecidedRows
-from bayescost_cli.report.contents import COUNTED_FIRST, SUMS, TOPICS
+from bayescost_cli.report.contents import SUMS, TOPICS
 from bayescost_cli.report.tally import Keyed, Tally
-
-_TOPICS = [*COUNTED_FIRST, *(topic for topic in TOPICS if topic not in COUNTED_FIRST)]
 
 
 def count(
@@ -19,11 +17,11 @@ def count(
     cases, rows = written(decisions).cases, DecidedRows.of(decisions, with_bins, with_priors)
     overall = {name: np.array(float(number)) for name, number in uncounted.items()}
     tally = Tally(Keyed.of(cases.group_names, {}), overall, rules=SUMS)
-    for topic in _TOPICS:
+    for topic in TOPICS:
         topic.count(tally, rows)
     if cases.hidden is not None:
         tally.by_group["hidden_rows"] = rows.add.unweighted().total(cases.hidden.astype(np.float64))
     if labelled := rows.labelled():
-        for topic in _TOPICS:
+        for topic in TOPICS:
             topic.count_labelled(tally, labelled)
     return tally

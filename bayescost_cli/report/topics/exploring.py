@@ -13,9 +13,8 @@ from bayescost_cli.report.schema import Figures, Summary
 from bayescost_cli.report.tally import Over, Tally, sums_over
 from bayescost_cli.report.topic import Merge, Passage, Topic, common
 
-SUMS = sums_over(
-    Over.RARE_ROWS, "explored"
-)  # the rows that got another action than the rule's, and what that cost
+# The rows that got another action than the rule's, and what that cost.
+SUMS = sums_over(Over.RARE_ROWS, "explored")
 
 
 class Exploring(TypedDict):
