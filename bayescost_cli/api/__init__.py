@@ -46,6 +46,7 @@ class _ReadOptions(TypedDict, total=False):
     decimal: Literal[".", ","] | None
     dates: Literal["dmy", "mdy"] | None
     missing: str | Sequence[str] | None
+    trust: str | Sequence[str] | None
 
 
 class _RuleOptions(_ReadOptions, total=False):

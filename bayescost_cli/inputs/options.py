@@ -8,6 +8,7 @@ from bayescost_cli.core import flags
 from bayescost_cli.core.errors import UsageError
 from bayescost_cli.core.flags import Effect, File
 from bayescost_cli.costs.file import CostFile, load_cost_file
+from bayescost_cli.inputs.doubts.options import trust_flag
 from bayescost_cli.tables.io.options import ReadOptions
 from bayescost_cli.tables.io.source import STDIN
 from bayescost_cli.tables.io.table import Files
@@ -36,6 +37,7 @@ class TableJob(Job):
     job: str | None = flags.flag(
         "FILE", "More flags, as YAML; those typed here win.", file=File.READ, effect=Effect.NONE, common=9
     )
+    trust: Sequence[str] = trust_flag(not_for=["init"])
     reading: ReadOptions = flags.group(ReadOptions)
 
     @property

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from bayescost_cli.core.arrays import Floats, Mask
 from bayescost_cli.core.errors import BayescostError
+from bayescost_cli.inputs.doubts.doubt import Check
 from bayescost_cli.inputs.watches import Watch
 from bayescost_cli.tables.batch import Batch, Fault
 from bayescost_cli.tables.cells import times
@@ -30,6 +31,7 @@ class Rows:
         self.bad: Mask | None = None
         self.left_out: Mask | None = None
         self.sightings: dict[Watch, Any] = {}
+        self.shown: dict[Check, tuple[Any, ...]] = {}
         self.matrices: dict[object, Floats] = {}  # by a model's features, once they are read
         self._refusals: list[tuple[Mask, Why]] = []
         self._converted: dict[tuple[str, int], Any] = {}
@@ -67,6 +69,10 @@ class Rows:
 
     def cell(self, column: int, row: int) -> str:
         return str(self.text(column)[row].as_py())
+
+    def show(self, check: Check, *marks: Any) -> None:
+        """Hand a check its marks, as arrays over all these rows. Only those of the good rows will count."""
+        self.shown[check] = marks
 
     def refuse(self, rows: Mask, why: Why) -> None:
         """A row keeps the first reason that it is given."""

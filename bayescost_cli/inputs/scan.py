@@ -5,6 +5,7 @@ import queue
 import threading
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
@@ -13,6 +14,8 @@ import numpy as np
 from bayescost_cli.core.errors import BayescostError
 from bayescost_cli.core.listener import Listener
 from bayescost_cli.inputs.bad_rows import BadRows, Screening
+from bayescost_cli.inputs.doubts import repeats
+from bayescost_cli.inputs.doubts.doubt import Scales, Shown, Trusted
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.inputs.watches import Sightings, Watch
 from bayescost_cli.tables.batch import Block
@@ -31,6 +34,7 @@ class _Findings(NamedTuple):
     size: int
     share_read: float | None
     sightings: Mapping[Watch, Any]
+    shown: Shown
     screening: Screening | None
 
 
@@ -38,8 +42,8 @@ class _Findings(NamedTuple):
 class Scan:
     """Loop over it to work on each batch in turn, or `map` work that may run in several threads.
 
-    The work marks bad rows and sightings on its `Rows`. A scan that is given `bad_rows` then deals with
-    them, and gives their warnings at its end. Any other scan only looks.
+    The work marks bad rows, evidence and sightings on its `Rows`. A scan that is given `bad_rows` then
+    deals with them, weighs the doubts, and gives the warnings at its end. Any other scan only looks.
     """
 
     table: Table
@@ -50,21 +54,28 @@ class Scan:
     bad_rows: BadRows | None = None
     most_rows: int = MOST_BATCH_ROWS
     with_empty_rows: bool = False  # for an output that must line up with its input
+    trusted: Trusted = ()
 
     def __post_init__(self) -> None:
         self._rows_read = 0
+        self._scales = Scales(self.trusted)
         self._sightings = Sightings()
+        self._cut_short: dict[BayescostError, Rows] = {}
+        if self.bad_rows:
+            repeats.DOUBT.stop(repeats.file_named_twice(self.table.layouts), self.trusted)
 
     def __iter__(self) -> Iterator[Rows]:
-        for rows in map(self._parse, self._blocks()):
-            yield rows
-            self._record(self._examine(rows))
+        with self._earlier_doubts_first():
+            for rows in map(self._parse, self._blocks()):
+                yield rows
+                self._record(self._work_on(rows, self._examine))
+        self._scales.finish()
         self._finish()
 
     def map(self, work: Callable[[Rows], Result]) -> Iterator[Result]:
         def whole(block: Block) -> tuple[Result, _Findings]:
             rows = self._parse(block)
-            return work(rows), self._examine(rows)
+            return self._work_on(rows, work), self._examine(rows)
 
         return self._collect(in_order(whole, self._blocks()))
 
@@ -75,7 +86,7 @@ class Scan:
 
         def begin(block: Block) -> tuple[Item, Rows]:
             rows = self._parse(block)
-            return first(rows), rows
+            return self._work_on(rows, first), rows
 
         def end(pair: tuple[Step, Rows]) -> tuple[Result, _Findings]:
             step, rows = pair
@@ -92,19 +103,53 @@ class Scan:
         batch = block().with_empty_rows() if self.with_empty_rows else block()
         return Rows(batch, self.table.layouts[0].columns)
 
+    def _work_on(self, rows: Rows, work: Callable[[Rows], Result]) -> Result:
+        try:
+            result = work(rows)
+            if self.bad_rows:
+                self.bad_rows.check(rows)
+        except BayescostError as error:
+            self._cut_short[error] = rows
+            raise
+        return result
+
+    @contextmanager
+    def _earlier_doubts_first(self) -> Iterator[None]:
+        """Before a bad row stops the run, weigh the rows above it, as smaller blocks would have."""
+        try:
+            yield
+        except BayescostError as error:
+            rows = self._cut_short.get(error)
+            if self.bad_rows and rows and rows.bad is not None and rows.good is not None:
+                above = np.arange(rows.size) < rows.bad.argmax()
+                self._scales.add(Shown(rows.size, rows.shown).select(rows.good & above))
+            raise
+
     def _examine(self, rows: Rows) -> _Findings:
         screening = self.bad_rows.screen(rows) if self.bad_rows else None
-        return _Findings(rows.size, rows.batch.share_read, rows.sightings, screening)
+        shown, good = Shown(rows.size, rows.shown), rows.good
+        shown = shown if good is None else shown.select(good)
+        return _Findings(rows.size, rows.batch.share_read, rows.sightings, shown, screening)
 
     def _collect(self, results: Iterable[tuple[Result, _Findings]]) -> Iterator[Result]:
-        for result, findings in results:
-            self._record(findings)
-            yield result
+        """A file's last result waits for the last weighing, so a short one that is doubted writes nothing."""
+        waiting: list[Result] = []
+        with self._earlier_doubts_first():
+            for result, findings in results:
+                if waiting:
+                    yield waiting.pop()
+                self._record(findings)
+                waiting.append(result)
+                if findings.share_read is None:  # a pipe, whose next rows may be long in coming
+                    yield waiting.pop()
+        self._scales.finish()
+        yield from waiting
         self._finish()
 
     def _record(self, findings: _Findings) -> None:
         """Take in one batch. Batches come here in order, and before `map` hands over their result."""
         if self.bad_rows:
+            self._scales.add(findings.shown)
             self.bad_rows.record(findings.screening)
             self._sightings.add(findings.size, findings.sightings)
         self._rows_read += findings.size

@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from docs import reference
+from docs import doubts, reference
 from docs.pages import PAGES, run_examples, scratch_copy
 
 for page in (page for page in PAGES if page.name in sys.argv[1:] or not sys.argv[1:]):
@@ -15,6 +15,8 @@ for page in (page for page in PAGES if page.name in sys.argv[1:] or not sys.argv
         work = scratch_copy(Path(folder))
         if page == reference.PATH:
             page.write_text(reference.reference(work))
+        if page == doubts.PATH:
+            page.write_text(doubts.page())
         text = page.read_text()
         for example in reversed([example for example in run_examples(page, work) if not example.is_true]):
             if "...\n" in example.shown:

@@ -5,7 +5,7 @@ import pytest
 
 from bayescost_cli.costs.file import load_cost_file, parse_cost_file
 
-from docs import reference
+from docs import doubts, reference
 from docs.pages import PAGES, blocks, run_examples, scratch_copy
 from support import ROOT
 
@@ -45,6 +45,10 @@ def test_the_crontab_lines_run(tmp_path):
 
 def test_the_command_reference_is_fresh(work):
     assert reference.PATH.read_text() == reference.reference(work), "run make docs"
+
+
+def test_the_table_of_doubts_is_fresh():
+    assert doubts.PATH.read_text() == doubts.page(), "run make docs"
 
 
 def test_every_cost_file_shown_or_shipped_loads():

@@ -13,7 +13,7 @@ from bayescost_cli.inputs.options import BadRowOptions, CostOptions, TableJob, T
 from bayescost_cli.inputs.scores.options import ScoreOptions
 from bayescost_cli.tables.cells.numbers import NumberStyle
 
-_SHARED = "inputs", "reading", "costs", "scores", "model", "truth", "bad_rows"
+_SHARED = "inputs", "trust", "reading", "costs", "scores", "model", "truth", "bad_rows"
 
 
 class _Runs(Form):

@@ -68,6 +68,8 @@ def _words(summary: Summary, is_stored: bool) -> Iterator[Block]:
     )
     if labels := summary["labels"]:
         yield Paragraph(f"Labels file: {labels['matched']:,} matched, {labels['unmatched']:,} unmatched.")
+    if trusted := (run["flags"] or {}).get("trust"):
+        yield Paragraph(f"Not checked, because of --trust: {trusted[0].replace(',', ', ')}.")
     if merged := summary["merged"]:
         yield Paragraph(f"Merged from {counted(len(merged['reports']), 'report')}.")
         yield from (Paragraph(f"{note}.", "warning") for note in merged["notes"])

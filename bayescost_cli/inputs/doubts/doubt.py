@@ -1,0 +1,103 @@
+"""What a doubt is, and how its evidence is weighed as the rows go by."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from bayescost_cli.core.arrays import Mask
+from bayescost_cli.core.errors import BayescostError, Place
+
+_EARLY_COUNTS = 100, 1000
+_STRIDE = 10_000
+
+Trusted = Collection[str]
+"""The names that `--trust` was given."""
+
+
+class Evidence(NamedTuple):
+    """What one input shows, and what to do about it."""
+
+    message: str
+    cure: str
+    place: Place | None = None
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """`signs` is its part of the manual's table: each kind of evidence, with its cure."""
+
+    name: str
+    signs: Mapping[str, str]
+
+    def stop(self, evidence: Evidence | None, trusted: Trusted) -> None:
+        """Stop the run if there is evidence, unless the user has overruled this doubt."""
+        if evidence and self.name not in trusted:
+            hint = f"{evidence.cure}; to go on anyway, pass --trust {self.name}"
+            raise BayescostError(evidence.message, evidence.place, hint)
+
+
+class Check:
+    """Looks for evidence that builds up over the rows. Whoever reads them calls `Rows.show` with it.
+
+    A check is hashable and does not change. What it has seen so far is kept by the `Scales`.
+    """
+
+    doubt: ClassVar[Doubt]
+    is_conclusive: ClassVar[bool] = False  # one row settles it, so it waits for no count of rows
+
+    def add(self, seen: Any, *marks: Any) -> Any:
+        """Take in some more good rows. `seen` starts as 0, and by default counts the rows of each mask."""
+        return seen + np.array([np.count_nonzero(mask) for mask in marks])
+
+    def weigh(self, seen: Any, rows: int, is_whole: bool) -> Evidence | None:
+        """Until the input `is_whole`, the rows so far may be one end of a sorted table."""
+        raise NotImplementedError
+
+
+class Shown(NamedTuple):
+    """Some rows' marks for each check. A mark is an array whose last axis is the row, or else a constant."""
+
+    size: int
+    marks: Mapping[Check, Sequence[Any]]
+
+    def select(self, rows: Mask | slice) -> "Shown":
+        size = len(range(self.size)[rows]) if isinstance(rows, slice) else int(np.count_nonzero(rows))
+        if size == self.size:
+            return self
+        marks = {
+            check: [mark[..., rows] if isinstance(mark, np.ndarray) else mark for mark in marks]
+            for check, marks in self.marks.items()
+        }
+        return Shown(size, marks)
+
+
+class Scales:
+    """Weighs at fixed counts of good rows and at the end, so where blocks are cut changes nothing."""
+
+    def __init__(self, trusted: Trusted) -> None:
+        self._trusted = trusted
+        self._rows = 0
+        self._seen: dict[Check, Any] = {}
+
+    def add(self, shown: Shown) -> None:
+        start = 0
+        while start < shown.size:
+            due = next((n for n in _EARLY_COUNTS if n > self._rows), (self._rows // _STRIDE + 1) * _STRIDE)
+            part = shown.select(slice(start, start + due - self._rows))
+            for check, marks in part.marks.items():
+                if check.doubt.name not in self._trusted:
+                    self._seen[check] = check.add(self._seen.get(check, 0), *marks)
+            start += part.size
+            self._rows += part.size
+            self._weigh([check for check in self._seen if check.is_conclusive], is_whole=False)
+            if self._rows == due:
+                self._weigh(self._seen, is_whole=False)
+
+    def finish(self) -> None:
+        self._weigh(self._seen, is_whole=True)
+
+    def _weigh(self, checks: Collection[Check], is_whole: bool) -> None:
+        for check in checks:
+            check.doubt.stop(check.weigh(self._seen[check], self._rows, is_whole), self._trusted)
