@@ -22,7 +22,7 @@ from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.inputs.scores.options import ScoreOptions
 from bayescost_cli.inputs.scores.reader import ScoreReader
 from bayescost_cli.inputs.truth import Truth, TruthReader
-from bayescost_cli.models.estimator import Calibration
+from bayescost_cli.models.estimator import Calibration, floored
 from bayescost_cli.models.fitting.folds import TOO_FEW, FoldKeys, Folds, can_cross_validate
 from bayescost_cli.models.fitting.options import SEED_HELP, check_seed
 from bayescost_cli.models.fitting.sample import Outcomes, Pieces
@@ -34,6 +34,7 @@ from bayescost_cli.tables.io.table import TableSource
 
 _STANDARD_ERRORS = 2.0
 _LEAST_SHARE = 1e-12
+_LEAST_GAIN_FROM_REVERSING = 7.0  # of total log loss: chance gives that once in 10,000 tables
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -152,10 +153,8 @@ def _fit(
     floor = choose_floor(raw, outcomes)
     calibration = fit_calibration([raw], outcomes, floor)
     if not calibration.scales.any():
-        warn(
-            "a higher score does not make its class more likely, so the model gives every row the class "
-            "shares; are the score columns or the labels the wrong way round?"
-        )
+        _refuse_reversed_scores(raw, outcomes, floor)
+        warn("a higher score does not make its class more likely, so every row gets the class shares")
     if not can_cross_validate(outcomes):
         warn(f"{TOO_FEW}, so nothing shows whether this calibration helps")
         return calibration, None
@@ -163,6 +162,19 @@ def _fit(
         [raw], outcomes, floor, Folds.deal(outcomes, seed, fold_keys.select(pieces.rows))
     )
     return calibration, held_out[:, pieces.firsts]
+
+
+def _refuse_reversed_scores(raw: Floats, outcomes: Outcomes, floor: float) -> None:
+    from bayescost_cli.models.fitting.calibrating import fit_calibration
+
+    outcomes, turned = outcomes.with_mean_weight_one(), -floored(raw, floor)
+    losses = outcomes.log_losses(fit_calibration([turned], outcomes, floor).apply([turned]))
+    gains = -outcomes.weights * outcomes.log_priors[outcomes.labels] - losses
+    if gains.sum() / np.mean(outcomes.weights**2) > _LEAST_GAIN_FROM_REVERSING:
+        raise BayescostError(
+            "a higher score makes its class less likely, far beyond chance",
+            hint="the score columns or the labels are the wrong way round: name the columns with --prob",
+        )
 
 
 def _priors(raw: Floats, outcomes: Outcomes, calibration: Calibration) -> Floats:

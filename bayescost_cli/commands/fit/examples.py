@@ -172,16 +172,17 @@ def _propensity_factors(
         return factors
     for action in np.unique(actions[is_training]).tolist():
         _check_count(1 / propensities[actions == action], len(actions), truth.actions.names[action], warn)
-    found = 1 / propensities[is_training]
     kinds = np.unique(actions[is_training] * by_action, return_inverse=True)[1]
-    sizes = np.bincount(kinds)
-    # A little bias for much less noise (Ionides, 2008). The floor spares a table of a few rows.
-    most = np.maximum(len(actions) / np.sqrt(sizes), _NEVER_CAPPED)[kinds]
-    if cut := int(np.count_nonzero(found > most)):
-        warn(f"the propensity is so small in {counted(cut, 'row')} that the model caps the weight")
-    found = np.minimum(found, most)
-    factors[is_training] = (found / (np.bincount(kinds, found) / sizes)[kinds]).round(12)
+    factors[is_training] = inverse_weights(propensities[is_training], kinds, len(actions))
     return factors
+
+
+def inverse_weights(chances: Floats, kinds: Indices, rows: int) -> Floats:
+    """They average 1 in each kind of row. A cap trades a little bias for much less noise (Ionides, 2008)."""
+    sizes = np.bincount(kinds)
+    found = np.minimum(1 / chances, np.maximum(rows / np.sqrt(sizes), _NEVER_CAPPED)[kinds])
+    weights: Floats = found / (np.bincount(kinds, found) / sizes)[kinds]
+    return weights.round(12)
 
 
 def _check_count(found: Floats, rows: int, action: str, warn: Warn) -> None:

@@ -45,6 +45,8 @@ CURES = {
 """For the reasons that may cost money."""
 _LEAST_SHARE_OF_SINGLES = 0.9
 _LEAST_SHARE_PRESENT = 0.99  # a column with more gaps may tell something by where they are
+_FEWEST_TO_LEARN_FROM = 5  # rows of one category
+_MANY_VALUES = 50
 _LOOKED_AT = 200
 _STANDARD_ERRORS = 4.0
 _QUANTITY = re.compile(
@@ -152,7 +154,9 @@ def why_not_categories(name: str, codes: Floats, texts: Sequence[str]) -> str | 
     counts = np.bincount(codes[~np.isnan(codes)].astype(np.intp))
     if counts.sum() < max(2, _LEAST_SHARE_PRESENT * len(codes)):
         return None
-    if np.count_nonzero(counts == 1) < _LEAST_SHARE_OF_SINGLES * len(codes):
+    is_unique = np.count_nonzero(counts == 1) >= _LEAST_SHARE_OF_SINGLES * len(codes)
+    is_thin = counts[counts < _FEWEST_TO_LEARN_FROM].sum() >= _LEAST_SHARE_OF_SINGLES * len(codes)
+    if not is_unique and not (is_thin and len(counts) > max(len(codes) / 2, _MANY_VALUES)):
         return None
     if is_named_like_an_id(name):
         return ID
@@ -164,14 +168,13 @@ def why_not_categories(name: str, codes: Floats, texts: Sequence[str]) -> str | 
 
 def why_not_numbers(name: str, values: Floats, labels: Indices) -> str | None:
     """`labels` are negative where there is none."""
-    present = np.sort(values[~np.isnan(values)])
-    if len(present) < max(2, _LEAST_SHARE_PRESENT * len(values)) or not (np.diff(present) > 0).all():
+    present = values[~np.isnan(values)]
+    if len(present) < max(2, _LEAST_SHARE_PRESENT * len(values)) or (present != present.round()).any():
         return None
-    if (present != present.round()).any():
-        return None
-    if is_named_like_an_id(name):
+    different = len(np.unique(present))
+    if is_named_like_an_id(name) and different > len(present) / 2:
         return ID
-    if present[-1] - present[0] >= len(values):
+    if different < len(present) or np.ptp(present) >= len(values):
         return None
     known = (labels >= 0) & ~np.isnan(values)
     return COUNTER if _goes_with(values[known], labels[known]) else ID

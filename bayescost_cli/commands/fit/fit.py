@@ -1,6 +1,8 @@
 """Reading a table of features and labels, and fitting the model."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 
 from bayescost_cli.commands.fit.examples import Examples, Fitted, SideOutputs, read_examples
 from bayescost_cli.commands.fit.feature_choice import choose_features
@@ -9,16 +11,17 @@ from bayescost_cli.commands.fit.fold_keys import FoldKeyReader
 from bayescost_cli.commands.fit.held_out import HeldOutWriter
 from bayescost_cli.commands.fit.job import FitJob
 from bayescost_cli.commands.fit.labels import label_vocabulary, settle_classes
-from bayescost_cli.commands.fit.leaks import UnusedColumns, find_groups, warn_of_leaks
+from bayescost_cli.commands.fit.leaks import GroupFinder, warn_of_leaks
 from bayescost_cli.commands.fit.summary import summarize_effects, summarize_fit
 from bayescost_cli.commands.fit.training_table import TrainingReader
-from bayescost_cli.commands.fit.treatment import check_design, settle_treatments
+from bayescost_cli.commands.fit.treatment import balance_actions, settle_treatments
 from bayescost_cli.core.errors import UsageError, choices, quoted
 from bayescost_cli.core.listener import Listener
 from bayescost_cli.inputs.output_columns import kept_columns
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.inputs.truth import Truth, TruthReader
 from bayescost_cli.inputs.vocabulary import OpenVocabulary
+from bayescost_cli.models.fitting.folds import FoldKeys
 from bayescost_cli.tables.header import Header
 from bayescost_cli.tables.io.table import Table, TableSource
 
@@ -47,7 +50,7 @@ class _Binding:
         if self._fold_keys.group_column is not None:
             roles["group"] = self._fold_keys.group_column
         self._choice = choose_features(header, job.features, roles, label)
-        self.unused = UnusedColumns(header.columns, self._choice.unused if job.group is None else [])
+        self.finder = GroupFinder(header.columns, self._choice) if job.group is None else None
 
     def read(self, table: Table, side: SideOutputs, listener: Listener) -> tuple[Examples, TrainingReader]:
         job, choice, fold_keys = self._job, self._choice, self._fold_keys
@@ -57,10 +60,11 @@ class _Binding:
         features = TrainingReader(self._header, choice, profiles)
 
         def read(rows: Rows) -> None:
-            self.unused.read(rows)
             features.read(rows)
+            if self.finder:
+                self.finder.read(rows)
 
-        needed = [*choice.columns, *self.unused.columns]
+        needed = [*choice.columns, *(self.finder.columns if self.finder else ())]
         return read_examples(table, self._truth, fold_keys, read, needed, job, side, listener), features
 
 
@@ -71,23 +75,26 @@ def fit(job: FitJob, source: TableSource, side: SideOutputs, listener: Listener)
     with source.open(lambda columns: _Binding(job, truth, columns)) as table:
         binding = _Binding(job, truth, table.layouts[0].columns)
         examples, reader = binding.read(table, side, listener)
-        for name in job.observed:
-            if not actions.was_read(name):
-                seen = choices(name, list(filter(actions.was_read, actions.names)), "actions")
-                warn(f"--observed names {quoted(name)}, which no row took; {seen}")
+        _check_observed(job.observed, actions)
         classes, outcomes = settle_classes(labels, examples, job.truth.label or "", warn)
         read, fold_keys = reader.assemble(examples.labels, warn), examples.training_keys
         features, matrix = read.features, read.matrix
         if not examples.is_training.all():
             matrix = matrix[examples.is_training]
-        groups, unused = fold_keys.groups, binding.unused.codes(examples.is_training)
-        if groups is None:
-            groups = find_groups(features, matrix, outcomes.labels, unused, warn)
-        warn_of_leaks(features, matrix, outcomes.labels, groups, warn)
+        groups = binding.finder and binding.finder.find(
+            features, matrix, outcomes.labels, examples.is_training, warn
+        )
+        warn_of_leaks(features, matrix, outcomes.labels, groups.numbers if groups else fold_keys.groups, warn)
+        if groups and groups.are_sure and job.time is None:
+            fold_keys = FoldKeys(groups.numbers)
+            warn(
+                f"{groups.reason}, so each such group stays in one fold, as for a model that is to decide "
+                "for others; to judge it on later rows of the same ones, pass --time"
+            )
         names: tuple[str, ...] = ()
         if job.treatment is not None:
             names, taken = settle_treatments(actions, examples, outcomes, job.treatment, warn)
-            check_design(taken, features, matrix, outcomes, fold_keys.groups, warn)
+            outcomes = balance_actions(taken, features, matrix, outcomes, fold_keys.groups, warn)
         writer = side.held_out and HeldOutWriter(table, side.held_out, job, classes, outcomes, names)
 
         from bayescost_cli.models.fitting.effects import fit_effects  # these load scipy
@@ -112,3 +119,13 @@ def fit(job: FitJob, source: TableSource, side: SideOutputs, listener: Listener)
                 result.judged,
             )
     return Fitted(model, [summarize_fit(job, result, read, examples, outcomes, warn), *more], read.left_out)
+
+
+def _check_observed(observed: Sequence[str], actions: OpenVocabulary) -> None:
+    """An action may be absent from one table, but a misspelt one would hide the outcomes after it."""
+    named = {actions.code(name) for name in observed}
+    others = [name for code, name in enumerate(actions.names) if code not in named]
+    for name in observed:
+        if not actions.was_read(name) and get_close_matches(name, others):
+            message = f"--observed names {quoted(name)}, which no row took"
+            raise UsageError(message, hint=choices(name, others, "other actions"))

@@ -62,9 +62,12 @@ class HeldOutWriter:
         by_action = [bayes(each)[0] for each in scores.reshape(-1, *scores.shape[-2:])]
         posteriors = np.stack(by_action, axis=1).reshape(-1, len(examples.labels))
         start = 0
-        for rows in Scan(self._table, listener, "Writing held-out posteriors"):
-            part, start = slice(start, start + rows.size), start + rows.size
-            added = [arrow.from_numpy(values, has_scores[part]) for values in posteriors[:, part]]
-            written = None if self._keeps_bad_rows else ~examples.is_bad[part]
+        task, keeps_all = "Writing held-out posteriors", self._keeps_bad_rows
+        for rows in Scan(self._table, listener, task, with_empty_rows=keeps_all):
+            was_read = np.ones(rows.size, np.bool_) if rows.batch.is_empty is None else ~rows.batch.is_empty
+            at = start + was_read.cumsum() - 1  # an empty row is not among the examples
+            start += int(was_read.sum())
+            added = [arrow.from_numpy(values, has_scores[at] & was_read) for values in posteriors[:, at]]
+            written = None if keeps_all else ~examples.is_bad[at]
             self._writer.write(self._writer.encode(rows.batch, added, written))
         self._writer.finish()

@@ -1,52 +1,101 @@
 """Noticing what makes a model look better on held-out rows than on new ones: leaks, groups and copies."""
 
-import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from bayescost_cli.commands.fit.feature_choice import FeatureChoice
 from bayescost_cli.commands.fit.feature_types import is_named_like_an_id
 from bayescost_cli.core.arrays import Floats, Indices, Mask
-from bayescost_cli.core.errors import Warn, listed, printable, quoted
+from bayescost_cli.core.errors import Warn, listed, quoted, shell_word
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.models.features import Feature
-from bayescost_cli.models.fitting.sample import count_repeats
+from bayescost_cli.models.fitting.sample import count_repeats, hash_rows
 from bayescost_cli.tables import arrow
 
 _FEWEST_CHANCE_DISAGREEMENTS = 10
 _SHARE_OF_CHANCE = 0.02
 _SHARE_OF_CHANCE_IN_GROUPS = 0.5
+_SHARE_OF_CHANCE_IN_TRAITS = 0.2  # two customers may have the same income
+_LEAST_SHARE_MARKED = 0.5
 _FEWEST_GROUPS = 20
 _LEAST_SHARE_OF_COPIES = 0.1
 _MOST_SHARE_OF_CONFLICTS = 0.01
 _COPIES_PER_COINCIDENCE = 10
 _LEAST_SHARE_OF_REPEATS = 0.2
 _MOST_SHARE_OF_ONE_GROUP = 0.1
-_MOST_COLUMNS_KEPT = 20
-_MOST_ROWS_KEPT = 200_000
+_MOST_COLUMNS_KEPT = 10
+_MOST_ROWS_PER_SMALL_GROUP = 50
 
 
-class UnusedColumns:
-    """Keeps which cells are equal in the columns that are no features: one of them may name the groups."""
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """Rows that belong together, though no flag says so."""
 
-    def __init__(self, names: Sequence[str], columns: Sequence[int]) -> None:
-        ids_first = sorted(columns, key=lambda column: not is_named_like_an_id(names[column]))
-        self.columns = ids_first[:_MOST_COLUMNS_KEPT]
+    numbers: Indices  # in the order of their first rows
+    reason: str
+    are_sure: bool = True  # enough to keep each in one fold
+
+    @staticmethod
+    def of(codes: NDArray[Any], reason: str) -> "Groups":
+        _, firsts, positions = np.unique(codes, return_index=True, return_inverse=True, equal_nan=False)
+        return Groups(np.unique(firsts[positions], return_inverse=True)[1], reason)
+
+    @property
+    def are_small(self) -> bool:
+        """Few and large groups are likely shops or products, which come again and should be learnt."""
+        sizes = np.bincount(self.numbers)
+        return bool(sizes.mean() <= min(_MOST_ROWS_PER_SMALL_GROUP, len(sizes) / 4))
+
+
+class GroupFinder:
+    """Keeps which cells are equal in the ids and in the unused columns, since those may name groups."""
+
+    def __init__(self, names: Sequence[str], choice: FeatureChoice) -> None:
+        ids = [c for c in sorted({*choice.columns, *choice.unused}) if is_named_like_an_id(names[c])]
+        self.columns = list(dict.fromkeys([*ids, *choice.unused]))[:_MOST_COLUMNS_KEPT]
         self._names = names
         self._parts: list[list[Floats]] = []
-        self._rows = 0
 
     def read(self, rows: Rows) -> None:
-        if self._rows < _MOST_ROWS_KEPT:
-            self._parts.append([_fingerprints(rows, column) for column in self.columns])
-        self._rows += rows.size
+        self._parts.append([_fingerprints(rows, column) for column in self.columns])
 
-    def codes(self, is_training: Mask) -> Iterator[tuple[str, Floats]]:
-        """Gives those of the training rows, with NaN for an empty cell, or one that was not kept."""
-        for column, parts in zip(self.columns, zip(*self._parts, strict=True), strict=True):
-            codes = np.full(self._rows, np.nan)
-            codes[: sum(map(len, parts))] = np.concatenate(parts)
-            yield self._names[column], codes[is_training]
+    def find(
+        self, features: Sequence[Feature], matrix: Floats, labels: Indices, is_training: Mask, warn: Warn
+    ) -> Groups | None:
+        suspects = {
+            self._names[column]: np.concatenate(parts)[is_training]
+            for column, parts in zip(self.columns, zip(*self._parts, strict=True), strict=True)
+        }
+        used = {f.name: values for f, values in zip(features, matrix.T, strict=True) if not f.cells.is_time}
+        doubtful = None
+        for name, codes in (suspects | used).items():
+            if not _is_grouping(codes, labels):
+                continue
+            groups = Groups.of(codes, f"rows with the same {quoted(name)} tend to share their label")
+            is_id, is_settled = is_named_like_an_id(name), _is_grouping(codes, labels, is_strict=True)
+            if groups.are_small and (
+                name not in used
+                or (is_settled if is_id else _is_one_of_several_traits(name, used, groups.numbers))
+            ):
+                return groups
+            if doubtful is None and (is_id or is_settled or name not in used):
+                doubtful = name, groups
+        if count_copies(matrix, labels):
+            return Groups.of(hash_rows(matrix.T), "many rows repeat another exactly")
+        if doubtful is None:
+            return None
+        name, groups = doubtful
+        may_be_a_leak = name in used and not is_named_like_an_id(name)
+        warn(
+            f"{groups.reason}; if the model is to decide for values of it that it has not seen, it is too "
+            f"sure and its held-out figures are too good: pass --group {shell_word(name)}"
+            + ("; if it is known only after the outcome, pass it to --exclude" if may_be_a_leak else "")
+        )
+        return replace(groups, are_sure=False)
 
 
 def _fingerprints(rows: Rows, column: int) -> Floats:
@@ -54,34 +103,16 @@ def _fingerprints(rows: Rows, column: int) -> Floats:
     return np.array([hash(text) if text else np.nan for text in texts], np.float64)[positions]
 
 
-def find_groups(
-    features: Sequence[Feature],
-    matrix: Floats,
-    labels: Indices,
-    unused: Iterator[tuple[str, Floats]],
-    warn: Warn,
-) -> Indices | None:
-    """Gives the groups that a column seems to name, where the user has named none."""
-    suspects = [(name, codes, False) for name, codes in unused]
-    for feature, values in zip(features, matrix.T, strict=True):
-        if not feature.cells.is_time and (feature.categories or (np.nan_to_num(values) % 1 == 0).all()):
-            suspects.append((feature.name, values, not is_named_like_an_id(feature.name)))
-    suspects.sort(key=lambda suspect: not is_named_like_an_id(suspect[0]))
-    for name, codes, is_strict in suspects:
-        if is_grouping(codes, labels, is_strict=is_strict):
-            warn(
-                f"rows with the same {quoted(name)} tend to share their label; if the model is to decide "
-                "for values of it that it has not seen, it is too sure and its held-out figures "
-                f"are too good: pass --group {printable(shlex.quote(name))}"
-                + ("; if it is known only after the outcome, pass it to --exclude" if is_strict else "")
-            )
-            return np.unique(codes, return_inverse=True, equal_nan=False)[1]
-    if copies := count_copies(matrix, labels):
-        warn(
-            f"{copies:,} of {len(labels):,} rows repeat another exactly; if they are copies, they "
-            "flatter the held-out figures and make the model too sure: keep one of each, with a --weight"
-        )
-    return None
+def _is_one_of_several_traits(name: str, features: Mapping[str, Floats], groups: Indices) -> bool:
+    """Tells whether another feature stays the same within the groups too, as a customer's traits do."""
+    order = np.argsort(groups, kind="stable")
+    is_same_group = np.diff(groups[order]) == 0
+    for other, values in features.items():
+        codes = np.unique(values, return_inverse=True)[1][order]
+        changes = np.count_nonzero(is_same_group & (np.diff(codes) != 0))
+        if other != name and _far_below_chance(changes, codes[1:][is_same_group], _SHARE_OF_CHANCE_IN_TRAITS):
+            return True
+    return False
 
 
 def warn_of_leaks(
@@ -120,6 +151,8 @@ def gives_label_away(column: Floats, labels: Indices, *, is_categorical: bool) -
     column, labels = np.nan_to_num(column[shuffled], nan=np.inf), labels[shuffled]
     if _equals_agree(column, labels) or _equals_agree(np.isinf(column).astype(np.float64), labels):
         return True
+    if _marks_one_class(column, labels):
+        return True
     if is_categorical:
         return False
     ordered = labels[np.argsort(column, kind="stable")]
@@ -127,7 +160,7 @@ def gives_label_away(column: Floats, labels: Indices, *, is_categorical: bool) -
     return _far_below_chance(np.count_nonzero(ordered[1:] != ordered[:-1]) - boundaries, ordered)
 
 
-def is_grouping(codes: Floats, labels: Indices, *, is_strict: bool) -> bool:
+def _is_grouping(codes: Floats, labels: Indices, *, is_strict: bool = False) -> bool:
     """Whether the codes name many small groups, within which labels differ far less than by chance."""
     rows = np.random.default_rng(0).permutation(np.flatnonzero(~np.isnan(codes)))
     rows = rows[np.argsort(codes[rows], kind="stable")]
@@ -145,6 +178,24 @@ def is_grouping(codes: Floats, labels: Indices, *, is_strict: bool) -> bool:
             is_strict and _far_below_chance(np.count_nonzero(~is_tie & is_change), labels[1:][~is_tie], 0.5)
         )
     )
+
+
+def _marks_one_class(column: Floats, labels: Indices) -> bool:
+    """Tells whether a usual value, such as 0, gives way in most rows of one class and hardly in any other."""
+    values, counts = np.unique(column, return_counts=True)
+    sizes = np.bincount(labels)
+    for usual in values[np.argsort(-counts)[:2]]:
+        marked = np.bincount(labels[column != usual], minlength=len(sizes))
+        label = marked.argmax()
+        by_chance = marked.sum() * (1 - sizes[label] / len(labels))
+        is_pure = marked.sum() - marked[label] <= _SHARE_OF_CHANCE * by_chance
+        if (
+            is_pure
+            and by_chance >= _FEWEST_CHANCE_DISAGREEMENTS
+            and marked[label] > _LEAST_SHARE_MARKED * sizes[label]
+        ):
+            return True
+    return False
 
 
 def _equals_agree(column: Floats, labels: Indices) -> bool:

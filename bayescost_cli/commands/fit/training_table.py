@@ -117,11 +117,6 @@ class TrainingReader:
         whole = np.nan_to_num(codes, nan=-1).astype(np.intp)
         counts = np.bincount(whole[is_training & (whole >= 0)])
         used = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-        if len(used) > MOST_CATEGORIES:
-            warn(
-                f"{name} has {len(used):,} categories; "
-                f"all but the commonest {MOST_CATEGORIES:,} count as missing"
-            )
         names, positions = self._categories[column].settle(used[:MOST_CATEGORIES])
         if len(names) > _MANY_CATEGORIES and column not in self._choice.categorical and why.has_units(names):
             warn(

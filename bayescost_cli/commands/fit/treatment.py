@@ -1,16 +1,18 @@
 """`fit --treatment`: the actions of a log, and whether it can teach what they do."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from bayescost_cli.commands.fit.examples import Examples
-from bayescost_cli.core.arrays import Floats, Indices
+from bayescost_cli.commands.fit.examples import Examples, inverse_weights
+from bayescost_cli.core.arrays import Floats, Indices, pick
 from bayescost_cli.core.errors import BayescostError, Warn, counted, listed, quoted
 from bayescost_cli.inputs.vocabulary import MISSING, OpenVocabulary
 from bayescost_cli.models.features import Feature
-from bayescost_cli.models.fitting.folds import TOO_FEW, can_cross_validate
+from bayescost_cli.models.fitting.folds import TOO_FEW, FoldKeys, can_cross_validate
+from bayescost_cli.models.fitting.options import FitOptions
 from bayescost_cli.models.fitting.sample import Outcomes, Pieces
+from bayescost_cli.rule.posteriors import bayes
 
 MOST_ACTIONS = 30
 FEWEST_ROWS = 10  # for each action
@@ -42,34 +44,45 @@ def settle_treatments(
     return names, positions[codes]
 
 
-def check_design(
+def balance_actions(
     taken: Indices,
-    features: Sequence[Feature],
+    features: tuple[Feature, ...],
     matrix: Floats,
     outcomes: Outcomes,
     groups: Indices | None,
     warn: Warn,
-) -> None:
-    """Under the rows' weights, which hold any propensities, no feature may tell of the action."""
+) -> Outcomes:
+    """Gives weights under which no feature tells of the action. The rows' own hold any propensities."""
     pieces = Pieces.of(matrix.T, outcomes)
     if not can_cross_validate(pieces.outcomes):
         raise BayescostError(f"--treatment cannot learn any effect: {TOO_FEW}", hint="add rows")
     # A group may have got its action as one.
     rows = np.arange(len(matrix))[pieces.rows] if groups is None else np.unique(groups, return_index=True)[1]
-    taken = taken[rows]
     weights = (pieces.outcomes if groups is None else outcomes.select(rows)).with_mean_weight_one().weights
     chances = {
-        feature.name: _chance_of_balance(_bins(feature, values[rows]), taken, weights)
+        feature.name: _chance_of_balance(_bins(feature, values[rows]), taken[rows], weights)
         for feature, values in zip(features, matrix.T, strict=True)
     }
-    if uneven := [
+    uneven = [
         n for n in sorted(chances, key=chances.__getitem__) if chances[n] < _FALSE_ALARMS / len(features)
-    ]:
-        warn(
-            f"the actions do not look randomised: they depend on {listed(uneven, 3)}. The model may take for "
-            "an effect what only tells who was chosen. Pass --propensity with each row's true chance of its "
-            "action, or --exclude a column that was filled in after the action"
-        )
+    ]
+    if not uneven:
+        return outcomes
+    warn(
+        f"the actions do not look randomised: they depend on {listed(uneven, 3)}. The rows are reweighted to "
+        "even that out, but whatever else decided who was chosen passes for an effect. Pass --propensity "
+        "with each row's true chance of its action, or --exclude a column filled in after the action"
+    )
+    from bayescost_cli.models.fitting.methods import fit_model
+
+    actions = Outcomes(taken, outcomes.weights, int(taken.max()) + 1)
+    names = tuple(map(str, range(actions.classes)))
+    scores = fit_model(
+        names, features, matrix, actions, FitOptions(), warn, fold_keys=FoldKeys(groups)
+    ).held_out
+    assert scores is not None
+    factors = inverse_weights(pick(bayes(scores)[0], taken), taken, len(taken))
+    return replace(outcomes, weights=outcomes.weights * factors)
 
 
 def _bins(feature: Feature, values: Floats) -> Indices:

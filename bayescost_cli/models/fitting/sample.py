@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bayescost_cli.core.arrays import Floats, Indices, Mask, pick
 from bayescost_cli.models.features import Feature
@@ -107,8 +108,13 @@ class Pieces:
 
 
 def count_repeats(columns: Iterable[Floats]) -> int:
+    hashes = hash_rows(columns)
+    return len(hashes) - len(np.unique(hashes))
+
+
+def hash_rows(columns: Iterable[Floats]) -> NDArray[np.uint64]:
     hashes = np.zeros(1, np.uint64)
     for column in columns:
         hashes = hashes ^ column.view(np.uint64)
         hashes = (hashes ^ hashes >> np.uint64(32)) * np.uint64(0x9E3779B97F4A7C15)
-    return len(hashes) - len(np.unique(hashes))
+    return hashes

@@ -6,6 +6,8 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
+from bayescost_cli.core.errors import BayescostError
+
 from support import parse_csv, parse_json
 
 COSTS = "costs:\n  ok: {pass: 0, check: 1}\n  fraud: {pass: amount, check: 1}\n"
@@ -73,8 +75,15 @@ def test_it_says_when_the_scores_need_no_calibration(work, scores):
     assert "warning: calibration does not help" in calibrate(work)
 
 
-def test_it_says_when_the_scores_are_the_wrong_way_round(work, scores):
-    assert "wrong way round" in calibrate(work, "--prob ok=p_fraud")
+def test_scores_that_are_the_wrong_way_round_are_refused_and_idle_ones_are_not(work, scores, command):
+    flags = "-c costs.yaml --label outcome --prob ok=p_fraud"
+    with pytest.raises(BayescostError, match="wrong way round"):
+        command("calibrate", scores, flags, "t.csv")
+    idle = scores.assign(p_fraud=np.random.default_rng(1).random(4000))
+    said = [
+        command("calibrate", idle, flags.replace("ok=", f"{name}="), "t.csv").err for name in ("ok", "fraud")
+    ]
+    assert sum("every row gets the class shares" in each for each in said) == 1
 
 
 def test_a_pipe_of_vectors_gives_the_same_calibration(work, scores):

@@ -193,7 +193,7 @@ def test_very_many_categories_are_capped(fit):
     table = history(24_000).assign(shop=[f"s{row // 2}" for row in range(24_000)])
     result = fit(table)
     assert len(kinds(result)["shop"]) == 10_000
-    assert '"shop" has 12,000 categories' in result.err
+    assert "shop (10,000 values)" in result.err
 
 
 def test_leaks_copies_and_lone_labels_are_warned_of(fit):
@@ -203,7 +203,7 @@ def test_leaks_copies_and_lone_labels_are_warned_of(fit):
         in fit(table.assign(refund=table["amount"] * (table["outcome"] != "ok"))).err
     )
     wide = table.assign(noise=np.random.default_rng(1).random(200))
-    assert "200 of 400 rows repeat" in fit(pd.concat([wide, wide])).err
+    assert "stays in one fold" in fit(pd.concat([wide, wide])).err
     table.loc[3, "outcome"] = "frud"
     assert 'only one row has the label "frud"' in fit(table).err
 
@@ -228,9 +228,10 @@ def test_late_outcomes_are_joined_and_hidden_ones_left_out(fit, work):
         fit(past, joined)
     joined += " --label-default ok --decided taken"
     assert "--observed" in fit(past, joined).err
-    result = fit(past, f"{joined} --observed pass,check,reveiw")
+    with pytest.raises(BayescostError, match=r'(?s)"chekc", which no row took.*"check"'):
+        fit(past, f"{joined} --observed pass,chekc")
+    result = fit(past, f"{joined} --observed pass,check,review")
     assert 'biased sample: no outcome is known after "block" (50 rows)' in result.err
-    assert '"reveiw", which no row took' in result.err
     assert result.out == fit(history()[table["taken"] != "block"]).out
 
 
@@ -245,3 +246,31 @@ def test_late_outcomes_are_joined_and_hidden_ones_left_out(fit, work):
 def test_a_table_with_nothing_to_learn_is_refused(fit, table, complaint):
     with pytest.raises(BayescostError, match=complaint):
         fit(table)
+
+
+@pytest.mark.parametrize(("name", "form"), [("ID", "{}"), ("index", "{}"), ("ref", "A-{}")])
+def test_an_id_of_which_some_repeat_is_no_feature(fit, name, form):
+    ids = [form.format(each) for each in np.random.default_rng(0).integers(0, 600, 200)]
+    assert f"{name} (looks like an id)" in fit(history().assign(**{name: ids})).err
+
+
+@pytest.mark.parametrize("marked", ["fraud", "ok"])
+@pytest.mark.parametrize("unset", [0, np.nan])
+@pytest.mark.parametrize("most", [1, 500])
+def test_a_column_that_is_set_in_most_rows_of_one_class_alone_is_a_likely_leak(fit, marked, unset, most):
+    random = np.random.default_rng(0)
+    outcome = np.where(random.random(2000) < 0.2, "fraud", "ok")
+    refund = random.integers(1, most + 1, 2000)
+    for elsewhere, is_leak in ((0, True), (0.2, False)):
+        is_set = random.random(2000) < np.where(outcome == marked, 0.9, elsewhere)
+        table = pd.DataFrame({"refund": np.where(is_set, refund, unset), "outcome": outcome})
+        assert ('"refund" gives the label away' in fit(table, "-q").err) == is_leak
+
+
+def test_held_out_lines_up_with_the_input_under_on_bad_blank(fit, work):
+    lines = history().to_csv(index=False).splitlines()
+    fit("\n".join(lines), "--held-out whole.csv --on-bad blank")
+    fit("\n".join([lines[0], ",,", *lines[1:50], ",,", *lines[50:]]), "--held-out held.csv --on-bad blank")
+    held = work.read("held.csv").splitlines()
+    assert [held.pop(51).strip(","), held.pop(1).strip(",")] == ["", ""]
+    assert held == work.read("whole.csv").splitlines()

@@ -33,20 +33,44 @@ def test_a_group_is_never_judged_by_its_own_rows(fit, decide, work, method):
     assert decide(visits(), "--add posteriors").out["posterior_ok"].astype(float).std() < 0.2
 
 
-@pytest.mark.parametrize(
-    ("name", "flags"),
-    [("person", ""), ("person", "--exclude person"), ("person", "--features x,y"), ("person_id", "")],
-)
-def test_a_column_that_repeats_and_settles_the_label_is_offered_to_group(fit, name, flags):
-    err = fit(visits().rename(columns={"person": name}), f"-q {flags}").err
-    assert f"pass --group {name}" in err
+def test_a_feature_that_repeats_and_settles_the_label_is_offered_to_group(fit):
+    err = fit(visits(), "-q").err
+    assert "pass --group person" in err
     assert "leak" not in err
+
+
+@pytest.mark.parametrize(
+    ("table", "flags"),
+    [
+        (visits(), "--exclude person"),
+        (visits(), "--features x,y"),
+        (visits().rename(columns={"person": "person_id"}), ""),
+        (visits().groupby("person").transform("first").assign(hour=np.arange(600) / 25), ""),
+        (visits().groupby("person").transform("first"), ""),
+    ],
+    ids=["excluded", "not named", "an id", "no id", "copies"],
+)
+def test_plain_groups_stay_in_one_fold_and_no_feature_is_blamed(fit, work, table, flags):
+    err = fit(table, f"-q --method boosting --held-out held.csv {flags}").err
+    assert held_out_loss(work) > 0.66
+    assert "stays in one fold" in err
+    assert "leak" not in err
+    assert "--exclude" not in err
+
+
+def test_shops_that_differ_are_learnt(fit, work):
+    random = np.random.default_rng(0)
+    shop = np.arange(2000) % 40
+    is_ok = random.random(2000) < np.where(shop % 2, 0.95, 0.05)
+    table = pd.DataFrame({"shop_id": shop, "size": shop * 1.5, "outcome": np.where(is_ok, "ok", "fraud")})
+    assert "pass --group shop_id" in fit(table, "--held-out held.csv").err
+    assert held_out_loss(work) < 0.3
 
 
 def test_a_repeating_id_that_says_nothing_or_a_strong_quantity_is_no_group(fit):
     table = visits().assign(shop_id=np.arange(600) % 100)
-    assert "--group" not in fit(table.drop(columns="person"), "-q").err
-    assert "--group" not in fit(table.assign(outcome=np.where(table["person"] < 60, "ok", "fraud")), "-q").err
+    assert "group" not in fit(table.drop(columns="person"), "-q").err
+    assert "group" not in fit(table.assign(outcome=np.where(table["person"] < 60, "ok", "fraud")), "-q").err
 
 
 def test_groups_are_matched_as_ids_and_a_gap_joins_none(fit, work):

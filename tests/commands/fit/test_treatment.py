@@ -101,6 +101,17 @@ def test_a_targeted_log_is_doubted_and_its_propensities_remove_the_false_effect(
     assert abs(uplift(model, log.drop(columns="chance")).mean()) < 0.03
 
 
+def test_a_log_that_was_targeted_by_its_features_shows_no_false_effect():
+    log = customers(8000, effect=0)
+    is_coupon = np.random.default_rng(1).random(8000) < np.where(np.abs(log["visits"] - 1) < 0.7, 0.85, 0.2)
+    log["label"] = np.where(
+        np.random.default_rng(2).random(8000) < expit(1 - np.abs(2 * log["visits"] - 2)), "kept", "gone"
+    )
+    with pytest.warns(api.BayescostWarning, match="reweighted"):
+        model = fitted(log.assign(offer=ACTIONS[is_coupon.astype(int)]))
+    assert abs(uplift(model, log).mean()) < 0.03
+
+
 def test_propensities_that_the_counts_contradict_are_doubted():
     with pytest.warns(api.BayescostWarning, match="stand for 2.*too small"):
         fitted(customers(), propensity=0.25)
