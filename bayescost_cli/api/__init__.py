@@ -162,7 +162,7 @@ def price(
     job, table = deciding_job(frame, costs, label=label, **options)
     asked = PricingJob.of(job.options, job_of(PricingJob, runs=runs).runs)
     with calling() as listener:
-        found = pricing.price(asked, job, costs._text.original, table, listener)
+        found = pricing.price(asked, job, table, listener)
     return Costs(replace(found.text, file=found.settled.file))
 
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from bayescost_cli.api._calls import MAPPING_NAME, as_text, calling
 from bayescost_cli.commands.price.cost_text import CostText
-from bayescost_cli.costs.document import MOST_BYTES
-from bayescost_cli.costs.file import parse_cost_file
+from bayescost_cli.core.flags.forms import FileOrInline
+from bayescost_cli.costs.file import load_cost_file, parse_cost_file
 from bayescost_cli.inputs.stored_model import StoredModel
 from bayescost_cli.tables.io.sink import Outputs
 from bayescost_cli.tables.io.source import read_whole
@@ -74,13 +74,13 @@ ModelSource = Model | str | os.PathLike[str]
 
 
 def load_costs(source: str | os.PathLike[str] | Mapping[str, Any]) -> Costs:
-    """From a cost file's path, or from a mapping with the same keys."""
+    """Load whatever `--costs` takes, or a mapping with a cost file's keys."""
     if isinstance(source, Mapping):
         text = json.dumps(as_text(source), ensure_ascii=False)  # JSON is YAML
         with calling():
-            return Costs(CostText(parse_cost_file(text.encode(), MAPPING_NAME, Path()), None))
-    data, name = read_whole(os.fspath(source), MOST_BYTES + 1)
-    return Costs(CostText(parse_cost_file(data, name, Path(source).parent), data))
+            return Costs(CostText(parse_cost_file(text.encode(), MAPPING_NAME, Path())))
+    given = FileOrInline().read(source, "costs") if isinstance(source, str) else os.fspath(source)
+    return Costs(CostText(load_cost_file(given)))
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:

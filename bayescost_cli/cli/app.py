@@ -70,9 +70,9 @@ def _callback(command: Command) -> Callable[..., None]:
                 is_switch = isinstance(words, bool)
                 values[flag.name] = words if is_switch else flag.form.parse(words, f"--{flag.name}")
         if "job" in values:
-            from bayescost_cli.cli.job_file import read_job_file
+            from bayescost_cli.cli.job_file import with_job_file
 
-            values = read_job_file(values["job"], command.flags) | values
+            values = with_job_file(values, command.flags)
         command.run(build(command.job, values))
 
     parameters = [_parameter(flag, flag.name in command.hidden) for flag in command.flags.values()]

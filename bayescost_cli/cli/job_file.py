@@ -7,7 +7,7 @@ from typing import Any
 from bayescost_cli.commands import COMMANDS, load_command
 from bayescost_cli.core.errors import BayescostError, UsageError, choices, quoted
 from bayescost_cli.core.flags import Flag
-from bayescost_cli.core.flags.forms import Data
+from bayescost_cli.core.flags.forms import Data, Inline
 from bayescost_cli.costs.document import MOST_BYTES, Entry, read_document
 from bayescost_cli.tables.io.source import STDIN, read_whole
 
@@ -17,7 +17,14 @@ _REFUSED = {
 }
 
 
-def read_job_file(path: str, flags: Mapping[str, Flag]) -> dict[str, Any]:
+def with_job_file(typed: Mapping[str, Any], flags: Mapping[str, Flag]) -> dict[str, Any]:
+    """Join the typed values to those of the job file that they name."""
+    stored = _read_job_file(typed["job"], flags)
+    added = {name: (*stored[name], *typed[name]) for name in stored if name in typed and flags[name].adds_up}
+    return {**stored, **typed, **added}
+
+
+def _read_job_file(path: str, flags: Mapping[str, Flag]) -> dict[str, Any]:
     """The values of those `flags` that it gives. Keys that only other commands take are passed over."""
     data, source = read_whole(path, MOST_BYTES + 1)
     values = {}
@@ -44,6 +51,9 @@ def _value(flag: Flag, entry: Entry, folder: Path) -> Any:
         value = flag.take(_data(entry, flag.name))
     except BayescostError as error:
         raise UsageError(error.message, entry.place, error.hint) from None
+    if isinstance(value, Inline):
+        value.folder = folder
+        return value
     if flag.file is None:
         return value
     return _beside(folder, value) if isinstance(value, str) else tuple(_beside(folder, v) for v in value)

@@ -16,13 +16,14 @@ WHOLE_WITH_POINT = r"(-?(?:0|[1-9][0-9]*))\.0"
 MIDNIGHT = " 00:00:00"
 YES = ("true", "yes", "1", "t")
 NO = ("false", "no", "0", "f")
+ANSWER_WORDS = ("true", "yes", "false", "no")
+"""These can hardly be anything but an answer, whereas a digit or a letter may be a code."""
 
 _NUMBER = re.compile(r"[+-]?(?:[0-9]+[.,]?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]{1,4})?")
 _WHOLE = re.compile(WHOLE_WITH_POINT)
 _THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
 _ISO_TIME = re.compile(r"(\d{4}-\d\d-\d\d)[ t](\d\d:\d\d:\d\d)(?:(\.\d*[1-9])0*|\.0+)?(z|[+-]\d\d:?\d\d)?")
 _GROUP_VALUE = re.compile(rf'(?:"((?:[^"]|"")*)"|(.*?)){JOINT}', re.DOTALL)
-_SWITCH_WORDS = {"true": "false", "yes": "no", "on": "off"}
 
 
 def fold(text: str) -> str:
@@ -77,12 +78,9 @@ def yes_or_no(text: str) -> bool | None:
     return _ANSWERS.get(loose_key(text))
 
 
-def on_or_off(text: str, words_for_on: Collection[str] = _SWITCH_WORDS) -> bool | None:
-    """Tell whether a setting is one of these words or its opposite. Any other text gives None."""
-    word = text.lower()
-    if word in words_for_on:
-        return True
-    return False if word in map(_SWITCH_WORDS.get, words_for_on) else None
+def on_or_off(text: str) -> bool | None:
+    """Tell whether a setting is on or off. It may be spelled as a cell may, or as YAML allows."""
+    return {"on": True, "off": False}.get(fold(text), yes_or_no(text))
 
 
 def answer_aliases(named: Collection[str]) -> dict[str, str]:

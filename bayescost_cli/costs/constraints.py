@@ -312,7 +312,7 @@ def _read_aim(keys: Mapping[str, Entry]) -> float:
 
 def _read_hard(keys: Mapping[str, Entry]) -> bool:
     entry = keys["hard"]
-    if (hard := on_or_off(entry.as_text("hard"), ["true", "yes"])) is None:
+    if (hard := on_or_off(entry.as_text("hard"))) is None:
         raise entry.error(f"hard must be true or false, not {quoted(str(entry.value))}")
     if hard and not ("sum" in keys and "at_most" in keys):
         hint = "only such a bound can be kept by closing actions as the rows go by"

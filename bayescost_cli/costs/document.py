@@ -1,5 +1,6 @@
 """YAML as text with line numbers. `yaml.safe_load` would turn the names `no`, `01` and `null` into values."""
 
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from bayescost_cli.core.errors import BayescostError, Place, quoted
 from bayescost_cli.costs.formula.arithmetic import CURLY_QUOTES, CURLY_QUOTES_HINT, MOST_NESTING
 
 MOST_BYTES = 16 << 20
+MOST_ITEMS = 100_000  # of one list or mapping
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _PLAIN_TAGS = {None, *(f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "map", "seq"))}
@@ -22,6 +24,7 @@ _COMMA_HINT = (
     "and write numbers like 1000 or 0.5"
 )
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
+_ESCAPED_PAIR = re.compile(r"\\\\|(\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2})")
 _FALSE_SPACE = re.compile(r"^ *\u00a0|^[^#\n\"']*:\u00a0", re.MULTILINE)
 
 
@@ -31,12 +34,13 @@ class Entry:
 
     value: "str | list[Entry] | dict[str, Entry]"
     source: str
-    line: int
+    line: int | None
     is_quoted: bool = False
+    cell: Place | None = None  # where it comes from a table
 
     @property
     def place(self) -> Place:
-        return Place(self.source, self.line)
+        return self.cell or Place(self.source, self.line)
 
     def error(self, message: str, hint: str | None = None) -> BayescostError:
         return BayescostError(message, self.place, hint)
@@ -131,8 +135,8 @@ class _Composer:
         elif depth >= MOST_NESTING:
             raise entry.error(_TOO_DEEP)
         else:
-            children = self._children(depth + 1, event.flow_style)
             is_list = isinstance(event, yaml.SequenceStartEvent)
+            children = self._children(entry, is_list, depth + 1, event.flow_style)
             entry.value = children if is_list else self._mapping(children, event.flow_style)
         if event.anchor:
             self._anchors[event.anchor] = entry, self._size - size_before
@@ -147,9 +151,14 @@ class _Composer:
             raise _too_large(self._what, use.place, " once its aliases are expanded")
         return Entry(entry.value, self._source, use.line)
 
-    def _children(self, depth: int, in_brackets: bool) -> list[Entry]:
-        children = []
+    def _children(self, parent: Entry, is_list: bool, depth: int, in_brackets: bool) -> list[Entry]:
+        children: list[Entry] = []
+        most = MOST_ITEMS if is_list else 2 * MOST_ITEMS
         while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
+            if len(children) == most:
+                what = "this list has more items" if is_list else "this mapping has more keys"
+                hint = None if is_list else "if it is a lookup, join it to the input as a column"
+                raise parent.error(f"{what} than the limit of {MOST_ITEMS:,}", hint)
             child = self._entry(event, depth)
             is_bare = in_brackets and isinstance(event, yaml.ScalarEvent) and not child.is_quoted
             if is_bare and event.value.count("(") > event.value.count(")"):
@@ -190,7 +199,12 @@ def decode(data: bytes, source: str) -> str:
     if "\u00a0" in text and (found := _FALSE_SPACE.search(text)):
         message = "a no-break space stands where YAML needs a plain one"
         raise BayescostError(message, _place_of(found, source), "type the spaces of this line again")
-    return text
+    return _ESCAPED_PAIR.sub(_unescaped, text)
+
+
+def _unescaped(found: re.Match[str]) -> str:
+    """JSON escapes an emoji as two halves, which YAML would refuse."""
+    return str(json.loads(f'"{found[1]}"')) if found[1] else found[0]
 
 
 def _place_of(found: re.Match[str], source: str) -> Place:

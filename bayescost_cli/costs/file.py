@@ -10,7 +10,8 @@ import numpy as np
 
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.errors import BayescostError, Place, UsageError, as_usage_error, choices, quoted
-from bayescost_cli.core.texts import on_or_off
+from bayescost_cli.core.flags.forms import Inline
+from bayescost_cli.core.texts import ANSWER_WORDS, fold, yes_or_no
 from bayescost_cli.costs.axis import Axis
 from bayescost_cli.costs.constraints import Constraint, read_constraints
 from bayescost_cli.costs.document import MOST_BYTES, Entry, read_document
@@ -18,6 +19,7 @@ from bayescost_cli.costs.formula.parser import Scope
 from bayescost_cli.costs.formula.tree import Column, Formula
 from bayescost_cli.costs.grid import Grid, read_grid
 from bayescost_cli.costs.lookups import Lookup, read_lookup
+from bayescost_cli.costs.tables import names_a_table
 from bayescost_cli.costs.values import Limit, read_formula, read_limit, read_names, read_shares
 from bayescost_cli.tables.io.source import read_whole
 
@@ -53,6 +55,7 @@ class CostFile:
     unscored: tuple[int, ...]  # classes that the scorer does not know
     lookups: Mapping[str, Lookup]
     constraints: Mapping[str, Constraint]
+    original: bytes | None = None  # the file as the user wrote it, if it is one of YAML
 
     @property
     def scored(self) -> list[int]:
@@ -64,8 +67,8 @@ class CostFile:
 
     @property
     def files(self) -> tuple[str, ...]:
-        """The paths of the lookups that were read from files."""
-        return tuple(lookup.path for lookup in self.lookups.values() if lookup.path)
+        """List the paths of the tables that were read for the matrix and the lookups."""
+        return tuple(filter(None, [self.grid.path, *(lookup.path for lookup in self.lookups.values())]))
 
     @property
     def scope(self) -> Scope:
@@ -120,13 +123,22 @@ class CostFile:
         return self.grid.resolved() | {key: value for key, value in optional.items() if value}
 
 
-def load_cost_file(path: str) -> CostFile:
-    return parse_cost_file(*read_whole(path, MOST_BYTES + 1), Path(path).parent)
+def load_cost_file(given: str) -> CostFile:
+    """Load a cost file by its path, a matrix by its table's path, or the text that stands for a file."""
+    if isinstance(given, Inline):
+        return parse_cost_file(given.encode(errors="surrogateescape"), "--costs", given.folder)
+    if names_a_table(given):
+        return _cost_file(Entry({"costs": Entry(given, given, None)}, given, None), Path())
+    data, source = read_whole(given, MOST_BYTES + 1)
+    return replace(parse_cost_file(data, source, Path(given).parent), original=data)
 
 
 def parse_cost_file(data: bytes, source: str, folder: Path | None = None) -> CostFile:
-    """Lookups' files are sought from `folder`. Without one, no file is opened."""
-    root = read_document(data, source)
+    """The tables that it names are sought from `folder`. Without one, no file is opened."""
+    return _cost_file(read_document(data, source), folder)
+
+
+def _cost_file(root: Entry, folder: Path | None) -> CostFile:
     keys = root.as_mapping("the cost file")
     for key, entry in keys.items():
         if key not in _KEYS:
@@ -142,12 +154,12 @@ def parse_cost_file(data: bytes, source: str, folder: Path | None = None) -> Cos
     }
     params = _parse_params(texts, lookups)
     scope = Scope(params, lookups)
-    grid = read_grid(root, scope)
+    grid = read_grid(root, scope, folder)
     limits = grid.actions.some(_section(root, "limits"), "limits")
     allow = grid.actions.some(_section(root, "allow"), "allow")
     unscored = _read_unscored(keys["unscored"], grid.classes) if "unscored" in keys else ()
     return CostFile(
-        source,
+        root.source,
         grid,
         params,
         priors=_read_priors(_section(root, "priors"), grid.classes, unscored),
@@ -196,8 +208,9 @@ def _parse_params(
 
 def _read_condition(entry: Entry, scope: Scope) -> Formula:
     text = entry.as_text("a condition")
-    is_on = on_or_off(text, ["true"])
-    return read_formula(text if is_on is None else str(int(is_on)), entry.place, scope)
+    if fold(text) in ANSWER_WORDS and text not in scope.params:  # t and f are likelier columns
+        text = "1" if yes_or_no(text) else "0"
+    return read_formula(text, entry.place, scope)
 
 
 def _read_observed(entry: Entry, actions: Axis) -> tuple[int, ...]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,8 @@ from bayescost_cli.costs.axis import Axis
 from bayescost_cli.costs.document import Entry
 from bayescost_cli.costs.formula.parser import Scope
 from bayescost_cli.costs.formula.tree import Formula, Number
+from bayescost_cli.costs.tables import DIRECTIONS, MOST_CELLS, names_a_table, read_matrix, table_path
 from bayescost_cli.costs.values import plain_number, read_formula, read_names
-
-MOST_CELLS = 10_000_000
 
 _SHORTHANDS: dict[str, Callable[[Floats], Floats]] = {
     "zero-one": lambda distance: np.minimum(distance, 1),
@@ -31,6 +31,7 @@ class Grid:
     numbers: Floats  # (class, action); 0 where the cell is a formula
     formulas: dict[tuple[int, int], Formula] = field(default_factory=dict)
     rows: str | None = None  # "truth" or "action", where the matrix was written cell by cell
+    path: str | None = None  # of the table that those cells were read from
     whole: Formula | None = None  # where it was written as one formula, which leaves out `abstain`
     whole_actions: int = 0  # how many actions that formula covers
 
@@ -62,7 +63,7 @@ class Grid:
         } | abstain
 
 
-def read_grid(root: Entry, scope: Scope) -> Grid:
+def read_grid(root: Entry, scope: Scope, folder: Path | None) -> Grid:
     keys = root.as_mapping("the cost file")
     if "costs" in keys and "miss_cost" in keys:
         raise keys["miss_cost"].error("miss_cost stands in place of costs", "remove one of the two")
@@ -70,10 +71,12 @@ def read_grid(root: Entry, scope: Scope) -> Grid:
         grid = _from_miss_costs(keys, scope)
     elif "costs" not in keys:
         raise root.error("the cost file has neither costs nor miss_cost", "bayescost init writes a starter")
-    elif isinstance(keys["costs"].value, str):
-        grid = _from_one_text(keys, scope)
-    else:
+    elif not isinstance(keys["costs"].value, str):
         grid = _from_cells(keys, scope)
+    elif names_a_table(keys["costs"].value):
+        grid = _from_table(keys, scope, folder)
+    else:
+        grid = _from_one_text(keys, scope)
     return _with_abstain(grid, keys["abstain"], scope) if "abstain" in keys else grid
 
 
@@ -100,7 +103,7 @@ def _required_classes(keys: Mapping[str, Entry]) -> list[str]:
 
 def _rows_are_actions(keys: Mapping[str, Entry]) -> bool:
     direction = keys["rows"].as_text("rows").lower() if "rows" in keys else "truth"
-    if direction not in ("truth", "action"):
+    if direction not in DIRECTIONS:
         raise keys["rows"].error(f"rows must be truth or action, not {quoted(direction)}")
     return direction == "action"
 
@@ -119,7 +122,10 @@ def _from_one_text(keys: Mapping[str, Entry], scope: Scope) -> Grid:
     text = entry.as_text("costs")
     shorthand = _SHORTHANDS.get(text.lower())
     if shorthand is None and not re.search(r"\baction\b", text):
-        hint = choices(text.lower(), _SHORTHANDS, "named matrices") + "; a formula must use action"
+        hint = (
+            choices(text.lower(), _SHORTHANDS, "named matrices")
+            + "; a formula must use action, and a table be CSV or xlsx"
+        )
         raise entry.error(f"{quoted(text)} is not a cost matrix", hint)
     _rows_are_actions(keys)  # checked, though these matrices have no rows
     classes = _required_classes(keys)
@@ -161,6 +167,15 @@ def _from_cells(keys: Mapping[str, Entry], scope: Scope) -> Grid:
         for j, cell in enumerate(read(across, row, f"the row {quoted(down.names[i])}")):
             grid.fill([(j, i) if by_action else (i, j)], cell, scope)
     return grid
+
+
+def _from_table(keys: Mapping[str, Entry], scope: Scope, folder: Path | None) -> Grid:
+    path = table_path(keys["costs"], "the matrix", folder)
+    direction, cells = read_matrix(path)
+    if "rows" in keys and _rows_are_actions(keys) != (direction == "action"):
+        raise keys["rows"].error(f"rows contradicts the corner cell of {path}", "remove rows")
+    grid = _from_cells({**keys, "costs": cells, "rows": replace(cells, value=direction)}, scope)
+    return replace(grid, path=path)
 
 
 def _in_order(axis: Axis, entry: Entry, what: str) -> list[Entry]:

@@ -9,13 +9,11 @@ from typing import NamedTuple
 
 from bayescost_cli.core.errors import BayescostError, Place, quoted
 from bayescost_cli.core.texts import ANY_OTHER, text_key
-from bayescost_cli.costs.document import Entry
+from bayescost_cli.costs.document import MOST_ITEMS, Entry
+from bayescost_cli.costs.tables import open_table, sound_batches, table_path
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.cells.numbers import NumberStyle
-from bayescost_cli.tables.io.options import ReadOptions
-from bayescost_cli.tables.io.table import Files, Table
-
-MOST_KEYS = 100_000
+from bayescost_cli.tables.io.table import Table
 
 Value = float | str
 
@@ -50,29 +48,18 @@ def read_lookup(name: str, entry: Entry, folder: Path | None, keys: Collection[s
     if isinstance(entry.value, list) or not entry.value.strip():
         hint = 'as in {gold: 0.2, "*": 0.1}, or margins.csv'
         raise entry.error(f"the lookup {name} must be a mapping, or a file's name", hint)
-    if folder is None:
-        raise entry.error(f"the lookup {name} must be written out here, not name a file")
-    path = folder / entry.value
-    if not path.is_file():
-        hint = "a lookup's path starts from the cost file's folder"
-        raise entry.error(f"there is no file {quoted(str(path))} for the lookup {name}", hint)
-    try:
-        with Files([str(path)], ReadOptions()).open(_check_columns) as table:
-            items = _items_in(table, keys)
-    except BayescostError as error:
-        is_for_input = "--" in (error.hint or "")  # no flag reaches a lookup
-        hint = "save it as a plain CSV file in UTF-8, with a key and a value on each line"
-        message = f"in the lookup {name}, {error.message}"
-        raise BayescostError(message, error.place, hint if is_for_input else error.hint) from None
-    return replace(_lookup(name, entry, items), path=str(path))
+    path = table_path(entry, f"the lookup {name}", folder)
+    with open_table(path, f"the lookup {name}", _check_columns) as table:
+        items = _items_in(table, keys)
+    return replace(_lookup(name, entry, items), path=path)
 
 
 def _lookup(name: str, entry: Entry, items: Sequence[_Item]) -> Lookup:
     if not items:
         raise entry.error(f"the lookup {name} is empty")
-    if len(items) > MOST_KEYS:
+    if len(items) > MOST_ITEMS:
         hint = "join it to the input as a column"
-        raise entry.error(f"the lookup {name} has more keys than the limit of {MOST_KEYS:,}", hint)
+        raise entry.error(f"the lookup {name} has more keys than the limit of {MOST_ITEMS:,}", hint)
     are_numbers = all(math.isfinite(item.number) and not _CODE.fullmatch(item.text) for item in items)
     written: dict[str, Value] = {}
     values: dict[str, Value] = {}
@@ -119,13 +106,6 @@ def _items_in(table: Table, keys: Collection[str]) -> list[_Item]:
 
 
 def _rows(table: Table) -> Iterator[_Item]:
-    count = 0
-    for block in table.blocks():
-        batch = block()
-        if batch.faults:
-            row, fault = min(batch.faults.items())
-            raise BayescostError(fault.message, batch.place(row), fault.hint)
+    for batch in sound_batches(table, MOST_ITEMS):
         keys, texts = (arrow.trim(batch.text(column)).to_pylist() for column in (0, 1))
         yield from map(_Item, keys, texts, batch.amounts(1).tolist(), map(batch.place, range(batch.size)))
-        if (count := count + batch.size) > MOST_KEYS:
-            return

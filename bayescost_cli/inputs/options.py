@@ -7,6 +7,7 @@ from enum import StrEnum
 from bayescost_cli.core import flags
 from bayescost_cli.core.errors import UsageError
 from bayescost_cli.core.flags import Effect, File
+from bayescost_cli.core.flags.forms import FileOrInline
 from bayescost_cli.costs.file import CostFile, load_cost_file
 from bayescost_cli.inputs.doubts.options import trust_flag
 from bayescost_cli.tables.io.options import ReadOptions
@@ -57,7 +58,13 @@ class CostOptions:
     HEADING = "Costs"
 
     costs: str | None = flags.flag(
-        "FILE", "The cost file, in YAML. Required.", short="-c", file=File.READ, effect=Effect.NONE, common=1
+        "FILE",
+        "The cost file, its text in {braces}, or a matrix in a table. Required.",
+        FileOrInline(),
+        short="-c",
+        file=File.READ,
+        effect=Effect.NONE,
+        common=1,
     )
     set: Mapping[str, str] = flags.pairs(
         "PARAM=VALUE", "Override one of the cost file's params. Repeatable.", effect=Effect.RECORDED_APART

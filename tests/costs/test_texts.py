@@ -12,8 +12,8 @@ from in_process import decided
 
 from bayescost_cli.core.errors import BayescostError, UsageError
 from bayescost_cli.costs.compiled import CompiledCosts
+from bayescost_cli.costs.document import MOST_ITEMS
 from bayescost_cli.costs.file import load_cost_file
-from bayescost_cli.costs.lookups import MOST_KEYS
 from bayescost_cli.inputs.formulas import FormulaReader
 from bayescost_cli.inputs.watches import Sightings
 from bayescost_cli.tables.header import Header
@@ -202,8 +202,8 @@ class TestFiles:
         assert words in str(caught.value)
 
     def test_too_many_keys(self, tmp_path):
-        with pytest.raises(BayescostError, match=f"limit of {MOST_KEYS:,}"):
-            self.load(tmp_path, "k,v\n" + "x,1\n" * (MOST_KEYS + 1))
+        with pytest.raises(BayescostError, match=f"limit of {MOST_ITEMS:,}"):
+            self.load(tmp_path, "k,v\n" + "x,1\n" * (MOST_ITEMS + 1))
 
     def test_costs_from_a_report_open_no_file(self):
         with pytest.raises(BayescostError, match="written out"):

@@ -1,17 +1,12 @@
 """`bayescost price`."""
 
-from pathlib import Path
-
 from bayescost_cli.commands import COMMON, command
 from bayescost_cli.commands.price.job import PricingJob
 from bayescost_cli.core.listener import Console, appearance, write_to_stderr
-from bayescost_cli.costs.document import MOST_BYTES
-from bayescost_cli.costs.file import parse_cost_file
 from bayescost_cli.report.document import Section
 from bayescost_cli.report.formats.terminal import render_terminal
 from bayescost_cli.tables.io.destination import open_table
 from bayescost_cli.tables.io.sink import Outputs
-from bayescost_cli.tables.io.source import read_whole
 
 
 @command(
@@ -32,15 +27,14 @@ def main(options: PricingJob) -> None:
     from bayescost_cli.commands.price import summary
 
     files_read, path, rejects = options.files_read(), options.costs.path, options.bad_rows.rejects
-    original, source = read_whole(path, MOST_BYTES + 1)
-    file = parse_cost_file(original, source, Path(path).parent)
+    file = options.costs.load()
     job = options.deciding.load(file)
     is_priced = not file.limits and all(each.price is not None for each in file.constraints.values())
     with Outputs([*files_read, *file.files]) as outputs:
-        sink = outputs.open(options.output, may_replace=[path] if is_priced else [])
+        sink = outputs.open(options.output, may_replace=[path] if is_priced and file.original else [])
         bad_rows = open_table(outputs, rejects) if rejects else None
         with Console(show_progress=not options.quiet) as console:
-            found = pricing.price(options, job, original, options.table, console, bad_rows)
+            found = pricing.price(options, job, options.table, console, bad_rows)
             words = [Section(None, [summary.lead(found)])] if options.quiet else summary.summarize(found)
         sink.write(found.data)
     write_to_stderr(render_terminal(words, *appearance(2)))

@@ -26,14 +26,13 @@ _EARLIER_ORIGIN = re.compile(f"^{_ORIGIN}.*\n", re.MULTILINE)
 @dataclass(frozen=True)
 class CostText:
     file: CostFile
-    original: bytes | None  # what the user wrote, which may lack the file's prices and overrides
     origin: Sequence[str] = ()  # what the prices were made from
 
     def written(self, folder: Path, warn: Warn) -> tuple[bytes, CostFile]:
         """The text for a file in this folder, and what that text loads as."""
-        if self.original is not None:
+        if self.file.original is not None:
             with suppress(NotEditableError, yaml.YAMLError, BayescostError):
-                data = self._edited(self.original, folder)
+                data = self._edited(self.file.original, folder)
                 loaded = parse_cost_file(data, self.file.source, folder)
                 if loaded.resolved() == self.file.resolved():
                     return data, loaded
@@ -47,10 +46,14 @@ class CostText:
         for name, entry in _section(keys, "params").items():
             if entry.as_text(name).strip() != file.params[name].text:
                 text.set(["params", name], file.params[name].text)
-        for name, entry in _section(keys, "lookups").items():
-            path = file.lookups[name].path
-            if path and (folder / entry.as_text(name)).resolve() != Path(path).resolve():
-                text.set(["lookups", name], os.path.relpath(Path(path).resolve(), folder.resolve()))
+        tables = [
+            (["lookups", name], e, file.lookups[name].path) for name, e in _section(keys, "lookups").items()
+        ]
+        if "costs" in keys:
+            tables.append((["costs"], keys["costs"], file.grid.path))
+        for key, entry, path in tables:
+            if path and (folder / entry.as_text("a path")).resolve() != Path(path).resolve():
+                text.set(key, os.path.relpath(Path(path).resolve(), folder.resolve()))
         known = _section(keys, "constraints")
         for name, entry in known.items():
             _reprice(text, file.constraints[name], entry.as_mapping(name), file.actions)

@@ -39,12 +39,10 @@ class Pricing:
 def price(
     options: PricingJob,
     job: LoadedJob,
-    original: bytes | None,
     source: TableSource,
     listener: Listener,
     rejects: Destination | None = None,
 ) -> Pricing:
-    """`original` is the text of the job's cost file."""
     asked = _to_be_priced(job, listener)
     free = with_constraints(
         asked, (replace(each, price=0.0, aim=None, hard=False) for each in asked.constraints.values())
@@ -57,7 +55,7 @@ def price(
         (replace(each, hard=asked.constraints[name].hard) for name, each in settled.file.constraints.items()),
     )
     assumed = assumptions(file, history, options.runs)
-    text = CostText(file, original, _origin(options, source, assumed))
+    text = CostText(file, _origin(options, source, assumed))
     data, loaded = text.written(Path(options.output or "").parent, listener.warn)
     _check(loaded, history, guarantees)
     advise(loaded, history, options.runs, listener.warn)

@@ -11,7 +11,7 @@ from enum import Enum
 from typing import Any, TypedDict, TypeVar, Unpack
 
 from bayescost_cli.core.errors import UsageError
-from bayescost_cli.core.flags.forms import Choice, Data, Form, Listed, Pairs, Repeated, Switch, Whole
+from bayescost_cli.core.flags.forms import Choice, Data, Form, Inline, Listed, Pairs, Repeated, Switch, Whole
 
 Options = TypeVar("Options")
 
@@ -43,6 +43,7 @@ class Flag:
     short: str | None = None
     file: File | None = None
     effect: Effect = Effect.DIRECT
+    adds_up: bool = False  # typed values join a job file's, rather than replace them
     common: int = 0  # its rank among the common options in the help, if it is one
     only_for: Collection[str] = ()  # by default it serves every command whose job holds it...
     not_for: Collection[str] = ()  # ...but for these
@@ -62,6 +63,7 @@ class Roles(TypedDict, total=False):
     short: str
     file: File
     effect: Effect
+    adds_up: bool
     common: int
     only_for: Collection[str]
     not_for: Collection[str]
@@ -174,7 +176,9 @@ def words(record: Mapping[str, Any]) -> list[str]:
 
 
 def files_read(options: Any) -> list[str]:
-    named = (value for flag, value in given(options) if flag.file is File.READ)
+    named = (
+        value for flag, value in given(options) if flag.file is File.READ and not isinstance(value, Inline)
+    )
     return [path for value in named for path in ([value] if isinstance(value, str) else value)]
 
 

@@ -2,11 +2,13 @@
 
 import csv
 import io
+import json
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from enum import StrEnum
+from pathlib import Path
 from typing import Any
 
 from bayescost_cli.core.errors import UsageError, choices, quoted
@@ -40,12 +42,29 @@ def _texts(data: Data, flag: str) -> list[str]:
     return texts
 
 
+def split_pair(text: str) -> tuple[str, str] | None:
+    """Split `name=value`. The class `<=50K` holds a `=` of its own, and the class `x>` does not."""
+    cuts = [at for at, letter in enumerate(text) if letter == "=" and at]
+    if not cuts:
+        return None
+    cut = next((at for at in cuts if text[at - 1] not in "<>"), cuts[-1])
+    return (text[:cut].strip(), text[cut + 1 :]) if text[cut + 1 :].strip() else None
+
+
 class Form:
-    """One piece of text. Of several on the command line, the last counts."""
+    """One piece of text."""
 
     def parse(self, words: Sequence[str], flag: str) -> Any:
         """`words` has an entry for each time that the flag was typed."""
-        return words[-1]
+        first = self.read(words[0], flag)
+        for word in words[1:]:
+            if self.read(word, flag) != first:
+                message = f"{flag} is given twice, as {quoted(words[0])} and as {quoted(word)}"
+                raise UsageError(message, hint="it takes one value, so drop the other")
+        return first
+
+    def read(self, word: str, flag: str) -> Any:
+        return word
 
     def take(self, data: Data, flag: str) -> Any:
         if not isinstance(data, str):
@@ -63,33 +82,49 @@ class Spelled(Form):
 
     words: Mapping[str, str] = field(default_factory=dict)
 
-    def parse(self, words: Sequence[str], flag: str) -> str:
-        return self.words.get(words[-1], words[-1])
+    def read(self, word: str, flag: str) -> str:
+        return self.words.get(word, word)
 
     def record(self, value: str) -> str:
         return next((word for word, text in self.words.items() if text == value), value)
 
 
+class Inline(str):
+    """A file's content, typed in place of its name. The paths in it start from `folder`."""
+
+    folder = Path()
+
+
+class FileOrInline(Form):
+    """A file's name, or its content: a text that starts with `{`, or a mapping in a job file."""
+
+    def read(self, word: str, flag: str) -> str:
+        return Inline(word) if word.lstrip().startswith("{") else word
+
+    def take(self, data: Data, flag: str) -> Any:
+        return super().take(json.dumps(data, ensure_ascii=False) if isinstance(data, Mapping) else data, flag)
+
+
 class Switch(Form):
-    def parse(self, words: Sequence[str], flag: str) -> bool:
-        if (is_on := on_or_off(words[-1])) is None:
-            raise UsageError(f"{flag} is true or false, not {quoted(words[-1])}")
+    def read(self, word: str, flag: str) -> bool:
+        if (is_on := on_or_off(word)) is None:
+            raise UsageError(f"{flag} is true or false, not {quoted(word)}")
         return is_on
 
 
 class Whole(Form):
-    def parse(self, words: Sequence[str], flag: str) -> int:
+    def read(self, word: str, flag: str) -> int:
         try:
-            return int(words[-1])
+            return int(word)
         except ValueError:
-            raise UsageError(f"{flag} takes a whole number, not {quoted(words[-1])}") from None
+            raise UsageError(f"{flag} takes a whole number, not {quoted(word)}") from None
 
 
 class Share(Form):
     """`2%` or `0.02`."""
 
-    def parse(self, words: Sequence[str], flag: str) -> float:
-        text = words[-1].strip()
+    def read(self, word: str, flag: str) -> float:
+        text = word.strip()
         try:
             share = float(Decimal(text.removesuffix("%")) / (100 if text.endswith("%") else 1))
         except ArithmeticError:
@@ -106,12 +141,12 @@ class Share(Form):
 class Choice(Form):
     kind: type[StrEnum]
 
-    def parse(self, words: Sequence[str], flag: str) -> StrEnum:
+    def read(self, word: str, flag: str) -> StrEnum:
         try:
-            return self.kind(words[-1])
+            return self.kind(word)
         except ValueError:
-            hint = choices(words[-1], list(self.kind), "choices")
-            raise UsageError(f"{flag} does not know {quoted(words[-1])}", hint=hint) from None
+            hint = choices(word, list(self.kind), "choices")
+            raise UsageError(f"{flag} does not know {quoted(word)}", hint=hint) from None
 
     def record(self, value: StrEnum) -> str:
         return value.value
@@ -154,11 +189,14 @@ class Listed(Form):
         return [join_list(value)]
 
 
-class Line(Listed):
+class Line(Form):
     """`a,b`, typed once."""
 
-    def parse(self, words: Sequence[str], flag: str) -> tuple[Any, ...]:
-        return super().parse(words[-1:], flag)
+    def read(self, word: str, flag: str) -> tuple[str, ...]:
+        return tuple(split_list(word))
+
+    def take(self, data: Data, flag: str) -> tuple[str, ...]:
+        return Listed().take(data, flag)
 
     def record(self, value: Sequence[str]) -> str:
         return join_list(value)
@@ -174,14 +212,12 @@ class Pairs(Form):
     def parse(self, words: Sequence[str], flag: str) -> dict[str, Any]:
         pairs: dict[str, str] = {}
         for text in words:
-            # A name may hold `=` only straight after `<` or `>`, as the class `<=50K` does.
-            cuts = [i for i, letter in enumerate(text) if letter == "=" and i and text[i - 1] not in "<>"]
-            if not cuts or not text[cuts[0] + 1 :].strip():
+            if (pair := split_pair(text)) is None:
                 raise UsageError(f"{flag} {quoted(text)} must have the form {self.example}")
-            name = text[: cuts[0]].strip()
+            name, value = pair
             if name in pairs:
                 raise UsageError(f"{flag} names {quoted(name)} twice")
-            pairs[name] = text[cuts[0] + 1 :]
+            pairs[name] = value
         return self.take(pairs, flag)
 
     def take(self, data: Data, flag: str) -> dict[str, Any]:

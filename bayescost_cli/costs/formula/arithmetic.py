@@ -32,6 +32,12 @@ _GRAMMAR = (
 )
 
 _CURES = {
+    r"(?i)(^|[-+*/(,;=])\s*ifs?\s*\(": (
+        'write IF(CONDITION, A, B) as A if CONDITION else B, as in 5 if tier == "gold" else 0'
+    ),
+    "^=": "drop the leading =, and write names for columns, as in min(0.1 * amount, 50)",
+    r"\b(AND|OR|NOT)\b": "write and, or and not in small letters, as in age >= 18 and not vip",
+    "<>": "write <> as !=",
     f"[{CURLY_QUOTES}]": CURLY_QUOTES_HINT,
     "[$€£¥]": "write the bare number, and name the unit under currency",
     r"\d *% *($|[-+*/),])": "inside a formula, write 5% as 0.05",
@@ -116,9 +122,9 @@ class ArithmeticParser:
         """Python normalizes names, which would turn the micro sign of a column into a Greek letter."""
         return self._source[node.col_offset : node.end_col_offset].decode()
 
-    def _cure(self) -> str:
+    def _cure(self, otherwise: str = _GRAMMAR) -> str:
         code = _QUOTED_TEXT.sub("", self.text)
-        return next((cure for slip, cure in _CURES.items() if re.search(slip, code)), _GRAMMAR)
+        return next((cure for slip, cure in _CURES.items() if re.search(slip, code)), otherwise)
 
     def _operation(self, node: ast.expr) -> tuple[str, list[ast.expr]]:
         match node:
@@ -151,7 +157,8 @@ class ArithmeticParser:
 
     def _check_call(self, function: str, count: int) -> None:
         if function not in _FUNCTIONS:
-            raise self.error("calls an unknown function", choices(function, _FUNCTIONS, "functions"))
+            hint = self._cure(choices(function.lower(), _FUNCTIONS, "functions"))
+            raise self.error("calls an unknown function", hint)
         if function == "col":
             raise self.error("must give col one quoted name", 'as in col("Credit amount")')
         takes_many = function in ("min", "max")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from bayescost_cli.core import flags
 from bayescost_cli.core.errors import UsageError, quoted
+from bayescost_cli.core.flags.forms import split_pair
 from bayescost_cli.rule.posteriors import ScoreKind
 
 ACTION = "{action}"
@@ -75,9 +76,8 @@ class ScoreOptions:
         alike = ScoreOptions(scores=self.scores, normalize=self.normalize)
         if text.count("{}") == 1:
             return replace(alike, prob_pattern=text)
-        if "=" in text:
-            name, _, column = text.partition("=")
-            return replace(alike, prob={name: column})
+        if pair := split_pair(text):
+            return replace(alike, prob=dict([pair]))
         if self.prob_vector is not None and self.prob_classes is None:  # ours need not be its classes
             return replace(alike, prob_vector=text)
         if len(self.prob) == 1:
