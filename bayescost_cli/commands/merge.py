@@ -49,6 +49,8 @@ def main(job: MergeJob) -> None:
             actions=summary["actions"],
             params=list(summary["run"]["params"] or ()),
             constraints=list(summary["constraints"] or ()),
+            challengers=list(summary["versus"] or ()),
+            features=list((summary["drift"] and summary["drift"]["features"]) or ()),
         )
         gates = Gates(job.delivery.fail_if, names)
         plots.write(result, outputs)

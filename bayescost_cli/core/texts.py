@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from datetime import UTC, datetime
 from decimal import Decimal
 from unicodedata import normalize
 
@@ -20,9 +21,11 @@ ANSWER_WORDS = ("true", "yes", "false", "no")
 """These can hardly be anything but an answer, whereas a digit or a letter may be a code."""
 
 _NUMBER = re.compile(r"[+-]?(?:[0-9]+[.,]?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]{1,4})?")
+_DECIMAL = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-][0-9]{1,2})?")
 _WHOLE = re.compile(WHOLE_WITH_POINT)
 _THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
 _ISO_TIME = re.compile(r"(\d{4}-\d\d-\d\d)[ t](\d\d:\d\d:\d\d)(?:(\.\d*[1-9])0*|\.0+)?(z|[+-]\d\d:?\d\d)?")
+_ANSWER_DIGITS = {word: "1" if word in YES else "0" for word in ANSWER_WORDS}
 _GROUP_VALUE = re.compile(rf'(?:"((?:[^"]|"")*)"|(.*?)){JOINT}', re.DOTALL)
 
 
@@ -36,17 +39,31 @@ def without_point_zero(text: str) -> str:
     return found[1] if (found := _WHOLE.fullmatch(text)) else text
 
 
+def without_scale(text: str) -> str:
+    """Spell a typed decimal by its value, since its column pads `7.5` to `7.500` and `0` to `0E-9`."""
+    if not _DECIMAL.fullmatch(text):
+        return text
+    digits = f"{Decimal(text):f}"
+    return digits.rstrip("0").removesuffix(".") if "." in digits else digits
+
+
 def text_key(text: str) -> str:
     """Give the key by which cells are compared. `01` and `250.10` may be codes, and stay what they are.
 
-    It ignores case, outer spaces and how the formats spell a cell: `7.0` is `7`, and a midnight is its date.
+    It ignores case, outer spaces and how the formats spell a cell: `7.0` is `7`, a midnight is its date,
+    and a time with an offset is its instant.
     """
     folded = fold(text)
     if ":" not in folded or (time := _ISO_TIME.fullmatch(folded)) is None:
         return without_point_zero(folded)
     day, clock, fraction, zone = time.groups("")
-    offset = "+0000" if zone == "z" else zone.replace(":", "")
-    return f"{day} {clock}{fraction}{offset}".removesuffix(MIDNIGHT)
+    if not zone:
+        return f"{day} {clock}{fraction}".removesuffix(MIDNIGHT)
+    try:
+        instant = datetime.fromisoformat(f"{day} {clock}{zone.upper()}").astimezone(UTC)
+    except (ValueError, OverflowError):
+        return folded
+    return f"{instant.replace(tzinfo=None)}{fraction}+0000"
 
 
 def text_keys(texts: Sequence[str]) -> list[str]:
@@ -55,11 +72,6 @@ def text_keys(texts: Sequence[str]) -> list[str]:
     if whole.isascii() and "." not in whole and ":" not in whole:
         return list(map(str.lower, map(str.strip, texts)))
     return list(map(text_key, texts))
-
-
-def category_key(text: str) -> str:
-    """This is `text_key`, but each spelling of a time is a category of its own."""
-    return without_point_zero(fold(text))
 
 
 def loose_key(text: str) -> str | Decimal:
@@ -83,12 +95,17 @@ def on_or_off(text: str) -> bool | None:
     return {"on": True, "off": False}.get(fold(text), yes_or_no(text))
 
 
-def answer_aliases(named: Collection[str]) -> dict[str, str]:
-    """Where just one spelling of yes is among these keys, the others stand for it; and so with no."""
-    aliases: dict[str, str] = {}
+def aliases_of(named: Collection[str], are_decimals: bool = False) -> dict[str, str]:
+    """Map the keys of further cells to those among the `named` keys that they stand for.
+
+    Where just one spelling of yes is named, the others stand for it; and so with no. Typed decimals come
+    without their scale, and stand for a named number of any scale.
+    """
+    by_value = {without_scale(key): key for key in sorted(named)} if are_decimals else {}
+    aliases = {value: key for value, key in by_value.items() if value not in named}
     for spellings in (YES, NO):
         if len(spelt := [word for word in spellings if word in named]) == 1:
-            aliases |= {word: spelt[0] for word in spellings if word not in spelt}
+            aliases = {word: spelt[0] for word in spellings if word not in spelt} | aliases
     return aliases
 
 
@@ -105,9 +122,29 @@ def group_values(group: str, count: int) -> list[str]:
     return [plain or quoted.replace('""', '"') for quoted, plain in _GROUP_VALUE.findall(group + JOINT)]
 
 
+def group_keys(groups: Sequence[str]) -> list[str]:
+    """Give the keys by which groups' names are compared: each value's `text_key`, with one yes and one no.
+
+    The letters `t` and `f` stay apart, as no cost file tells that a column of codes is one of answers.
+    """
+    if any(JOINT in group for group in groups):
+        return [JOINT.join(group_keys(group.split(JOINT))) for group in groups]
+    keys = text_keys(groups)
+    return list(map(_ANSWER_DIGITS.get, keys, keys))
+
+
 def group_key(group: str) -> str:
-    """Give the key by which groups' names are compared: each value's `text_key`."""
-    return JOINT.join(map(text_key, group.split(JOINT)))
+    return group_keys([group])[0]
+
+
+def as_spelled_in(known: Collection[str], groups: Collection[str]) -> list[str]:
+    """Give each group the name that it has among the known ones, if any. No two get the same."""
+    if all(group in known for group in groups):
+        return list(groups)
+    free = [name for name in known if name not in groups][::-1]
+    by_key = dict(zip(group_keys(free), free, strict=True))
+    keyed = zip(groups, group_keys(list(groups)), strict=True)
+    return [group if group in known else by_key.pop(key, group) for group, key in keyed]
 
 
 class Names:

@@ -1,14 +1,22 @@
 """The `constraints` of a cost file: what one is, and how it is read and checked."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
 from bayescost_cli.core.errors import BayescostError, Place, choices, quoted
 from bayescost_cli.core.flags.forms import split_list
-from bayescost_cli.core.texts import ANY_OTHER, group_key, group_values, on_or_off, text_key
+from bayescost_cli.core.texts import (
+    ANY_OTHER,
+    JOINT,
+    aliases_of,
+    group_values,
+    on_or_off,
+    text_key,
+)
 from bayescost_cli.costs.document import Entry
 from bayescost_cli.costs.formula.parser import ACTION, Scope
 from bayescost_cli.costs.formula.tree import Apply, ByName, ByText, Formula, Node, Number, Param
@@ -60,15 +68,24 @@ class Constraint:
             return []
         return [*self.terms, self.bound] if self.is_mean and self.aim is None else self.terms
 
-    def prices_by_values(self, keys: int) -> dict[tuple[str, ...], float]:
-        """Without "*", and by the `text_key` of each of so many keys' values."""
-        prices = self.price if isinstance(self.price, Mapping) else {}
-        groups = {
-            tuple(map(text_key, group_values(group, keys))): prices[group]
-            for group in prices
-            if group != ANY_OTHER
-        }
-        return {values: price for values, price in groups.items() if len(values) == keys}
+    def prices_by_values(self, keys: int, decimals: Collection[int] = ()) -> dict[tuple[str, ...], float]:
+        """Give the prices without "*", by `price_key`, and under every spelling that a lookup would take.
+
+        `decimals` are the positions of the keys whose columns hold typed decimals.
+        """
+        written = self.price if isinstance(self.price, Mapping) else {}
+        prices = {price_key(group, keys): price for group, price in written.items() if group != ANY_OTHER}
+        prices = {values: price for values, price in prices.items() if len(values) == keys}
+        for at in range(keys):
+            spellings = defaultdict[str, list[str]](list)
+            for alias, named in aliases_of({values[at] for values in prices}, at in decimals).items():
+                spellings[named].append(alias)
+            prices |= {
+                (*values[:at], alias, *values[at + 1 :]): price
+                for values, price in prices.items()
+                for alias in spellings[values[at]]
+            }
+        return prices
 
     def price_keys(self, is_column: Callable[[str], bool]) -> list[str]:
         """The columns that the price goes by. The periods of a time key share a price."""
@@ -136,6 +153,10 @@ class Constraint:
             "confidence": self.confidence,
         }
         return {key: value for key, value in keys.items() if value is not None}
+
+
+def price_key(group: str, keys: int) -> tuple[str, ...]:
+    return tuple(map(text_key, group_values(group, keys)))
 
 
 def _error(name: str, problem: str, place: Place | None, hint: str | None) -> BayescostError:
@@ -286,9 +307,9 @@ def _read_prices(entry: Entry, per: Sequence[str]) -> float | dict[str, float]:
     if len(entry.value) > MOST_PRICES + 1:
         raise entry.error(f"there are more prices than the limit of {MOST_PRICES:,}")
     prices = {group: _read_price(price) for group, price in entry.value.items()}
-    by_key: dict[str, float] = {}
+    by_key: dict[tuple[str, ...], float] = {}
     for group, price in prices.items():
-        if by_key.setdefault(group_key(group), price) != price:
+        if by_key.setdefault(tuple(map(text_key, group.split(JOINT))), price) != price:
             message = f"the group {quoted(group)} has a second price"
             raise entry.value[group].error(message, "groups that differ only in case share a price")
     return prices

@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices, grown
 from bayescost_cli.core.errors import BayescostError, counted, listed, quoted
-from bayescost_cli.core.texts import ANY_OTHER, group_key
-from bayescost_cli.costs.constraints import Constraint, naming
-from bayescost_cli.inputs.keys import KeyReader, crossed, values_of
+from bayescost_cli.core.texts import ANY_OTHER, group_keys
+from bayescost_cli.costs.constraints import Constraint, naming, price_key
+from bayescost_cli.inputs.keys import Key, KeyReader, crossed, values_of, without_twins
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.optimize.usage import Grouping, Terms, Use, bounds_by_group
 from bayescost_cli.tables.header import Header
@@ -36,8 +37,7 @@ class ConstraintReader:
             except BayescostError as error:
                 raise BayescostError(error.message, constraint.place, error.hint) from None
         self.positions = self.keys.positions if self.keys else []
-        prices = constraint.price if isinstance(constraint.price, Mapping) else {}
-        self._prices = {group_key(name): price for name, price in prices.items() if name != ANY_OTHER}
+        self._prices = cache(constraint.prices_by_values)
 
     def check(self, rows: Rows) -> None:
         if self.keys:
@@ -46,8 +46,8 @@ class ConstraintReader:
     def place(self, rows: Rows) -> Placement:
         values = {key: values_of(key, rows, rows.good) for key in self.keys.keys} if self.keys else {}
         # The periods of a time key share a price.
-        prices = self._row_prices(rows, [each for key, each in values.items() if not key.period])
-        return Placement(crossed(list(values.values())) if values else None, prices)
+        prices = self._row_prices(rows, {key: each for key, each in values.items() if not key.period})
+        return Placement(without_twins(crossed(list(values.values()))) if values else None, prices)
 
     def use(self, terms: Terms, posteriors: Floats, placement: Placement) -> Use:
         bounds, stray = bounds_by_group(terms.bound, placement.groups)
@@ -57,14 +57,15 @@ class ConstraintReader:
             raise uneven_bound(self.constraint, name, bounds[group], terms.bound[stray])
         return Use.of(terms, posteriors, placement.groups, bounds, placement.prices)
 
-    def _row_prices(self, rows: Rows, values: Sequence[Grouping]) -> Floats | None:
+    def _row_prices(self, rows: Rows, values: Mapping[Key, Grouping]) -> Floats | None:
         price = self.constraint.price
         if not isinstance(price, Mapping):
             return None if price is None else np.array(price)
         if not values:
             return np.array(price[ANY_OTHER])
-        groups = crossed(values)
-        prices = np.array([self._prices.get(group_key(name), np.nan) for name in groups.names])
+        groups, count = crossed(list(values.values())), len(values)
+        known = self._prices(count, tuple(at for at, key in enumerate(values) if rows.is_decimal(key.column)))
+        prices = np.array([known.get(price_key(name, count), np.nan) for name in groups.names])
         if (unseen := np.isnan(prices)).any():
             sizes = np.bincount(groups.positions, minlength=len(prices))
             examples = [groups.names[group] for group in np.flatnonzero(unseen)[:_EXAMPLES]]
@@ -112,7 +113,8 @@ class Groups:
 
     def __init__(self, constraint: Constraint) -> None:
         self._constraint = constraint
-        self.numbers: dict[str, int] = {}
+        self.numbers: dict[str, int] = {}  # by the name that each group had first
+        self._by_key: dict[str, int] = {}
         self._bounds: Floats = np.empty(0)  # with room to spare
 
     @property
@@ -121,8 +123,9 @@ class Groups:
 
     def number(self, names: Sequence[str], bounds: Floats) -> Indices:
         """Of one block's groups. Refuses a bound that differs from an earlier block's."""
-        known, numbers = len(self.numbers), self.numbers
-        found = np.fromiter((numbers.setdefault(name, len(numbers)) for name in names), np.int32, len(names))
+        known, numbers = len(self.numbers), self._by_key
+        found = np.array([numbers.setdefault(key, len(numbers)) for key in group_keys(names)], np.int32)
+        self.numbers |= {names[at]: int(found[at]) for at in np.flatnonzero(found >= known).tolist()}
         self._bounds = grown(self._bounds, len(numbers))
         self._bounds[found[found >= known]] = bounds[found >= known]
         if (uneven := np.flatnonzero(self._bounds[found] != bounds)).size:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from bayescost_cli.core.digits import percent
 from bayescost_cli.core.errors import quoted
-from bayescost_cli.core.texts import category_key, loose_key
+from bayescost_cli.core.texts import loose_key, text_key
 from bayescost_cli.models.features import Feature
 
 _GAPS_WITHOUT_A_RECORD = 0.5  # the plausible shares for a model file that does not describe its training rows
@@ -81,7 +81,7 @@ class Respelt:
 
 
 def is_respelt(text: str, category: str) -> bool:
-    if text == category or category_key(text.replace(",", ".")) == category_key(category.replace(",", ".")):
+    if text == category or text_key(text.replace(",", ".")) == text_key(category.replace(",", ".")):
         return False
     return loose_key(text) == loose_key(category)
 

@@ -69,7 +69,7 @@ class FeatureReader:
         if respelt := [
             (text.strip(), categories.names[code])
             for text, code in zip(texts, codes.tolist(), strict=True)
-            if code > MISSING and is_respelt(text, categories.names[code])
+            if code > MISSING and not rows.is_decimal(column) and is_respelt(text, categories.names[code])
         ]:
             rows.sightings[Respelt(feature.name)] = Example(*min(respelt))
         return np.where(codes < 0, np.nan, codes)[positions], (codes == UNKNOWN)[positions]

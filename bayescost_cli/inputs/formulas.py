@@ -8,7 +8,6 @@ from itertools import islice, repeat, takewhile
 from unicodedata import normalize
 
 import numpy as np
-import pyarrow as pa
 
 from bayescost_cli.core.arrays import Floats, Indices, Mask
 from bayescost_cli.core.errors import (
@@ -19,7 +18,7 @@ from bayescost_cli.core.errors import (
     quoted,
     quoted_cell,
 )
-from bayescost_cli.core.texts import NO, YES, loose_key, text_keys, yes_or_no
+from bayescost_cli.core.texts import NO, YES, loose_key, text_keys, without_scale, yes_or_no
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.costs.formula.evaluate import Params, Reads, RowValues
 from bayescost_cli.costs.formula.parser import NO_NAMES
@@ -29,6 +28,7 @@ from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Fault
 from bayescost_cli.tables.cells.numbers import NumberStyle
+from bayescost_cli.tables.cells.times import in_zone
 from bayescost_cli.tables.header import Header
 
 _MOST_SAMPLED = 500  # of a column's other values, and of the texts that match none
@@ -76,7 +76,9 @@ class FormulaColumns:
             if isinstance(read, Time) and np.isnan(rows.times(column)[row]):
                 return rows.not_a_time(column, row)
         for read, column in reads:
-            if isinstance(read, ByText) and np.isnan(self.texts.number(read, cell := rows.cell(column, row))):
+            cell, is_decimal = rows.cell(column, row), rows.is_decimal(column)
+            cell = without_scale(cell) if is_decimal else cell
+            if isinstance(read, ByText) and np.isnan(self.texts.number(read, cell, is_decimal)):
                 message = f"{read.written} has no value for {quoted_cell(cell)}"
                 return Fault(message, 'add that key to the lookup, or "*" for any other', column)
         values = ", ".join(
@@ -124,8 +126,9 @@ class _Cells:
     def numbers(self, name: str) -> Floats:
         return self._rows.amounts(self._columns[name])
 
-    def times(self, name: str) -> Floats:
-        return self._rows.times(self._columns[name])
+    def times(self, name: str, zone: float | None = None) -> Floats:
+        rows, column = self._rows, self._columns[name]
+        return rows.times(column) if zone is None else in_zone(rows.times(column), rows.offsets(column), zone)
 
     def by_text(self, read: ByText) -> Floats:
         if read.name not in self._keys:
@@ -135,13 +138,9 @@ class _Cells:
 
     def _distinct_keys(self, name: str) -> tuple[list[str], Indices]:
         rows, column, named = self._rows, self._columns[name], self._texts.of(name)
-        cells, positions = arrow.distinct(rows.text(column))
-        keys = text_keys(cells)
-        # A decimal column pads every cell to one scale, so its zeros say nothing.
-        if any("." in cell for cell in cells[:2]) and pa.types.is_decimal(rows.batch.values(column).type):
-            by_value = {loose_key(text): text for text in sorted(named)}
-            keys = [key if key in named else by_value.get(loose_key(key), key) for key in keys]
-        watch, aliases = TextWatch(rows.names[column], named), self._texts.aliases(name)
+        cells, positions = arrow.distinct(rows.unscaled(column))
+        keys, aliases = text_keys(cells), self._texts.aliases(name, rows.is_decimal(column))
+        watch = TextWatch(rows.names[column], named)
         rows.sightings[watch] = watch.see(keys, aliases)
         return [aliases.get(key, key) for key in keys] if aliases else keys, positions
 

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from bayescost_cli.core.arrays import Mask, distinct
 from bayescost_cli.core.errors import BayescostError, choices, quoted
 from bayescost_cli.core.flags.forms import split_list
-from bayescost_cli.core.texts import JOINT, WHOLE_WITH_POINT, as_part_of_group
+from bayescost_cli.core.texts import JOINT, WHOLE_WITH_POINT, as_part_of_group, group_keys
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.optimize.usage import Grouping
 from bayescost_cli.tables import arrow
@@ -47,12 +47,28 @@ class KeyReader:
                 rows.require_times(key.column)
 
     def groups(self, rows: Rows, good: Mask | None) -> Grouping:
-        """Of the good rows."""
-        return groups_by(self.keys, rows, good)
+        """Sort the good rows into groups. Ids keep their case."""
+        groups = crossed([values_of(key, rows, good) for key in self.keys])
+        return groups if self.keys[0].is_id else without_twins(groups)
 
 
 def groups_by(keys: Sequence[Key], rows: Rows, good: Mask | None) -> Grouping:
-    return crossed([values_of(key, rows, good) for key in keys])
+    return without_twins(crossed([values_of(key, rows, good) for key in keys]))
+
+
+def without_twins(groups: Grouping) -> Grouping:
+    """Join the groups whose names mean the same. The earliest row names each, wherever blocks are cut."""
+    keys = group_keys(groups.names)
+    if len(set(keys)) == len(keys):
+        return groups
+    numbers: dict[str, int] = {}
+    names: list[str] = []
+    joined = np.empty(len(keys), np.intp)
+    for group in np.argsort(np.unique(groups.positions, return_index=True)[1]).tolist():
+        joined[group] = numbers.setdefault(keys[group], len(numbers))
+        if len(numbers) > len(names):
+            names.append(groups.names[group])
+    return Grouping(joined[groups.positions], names)
 
 
 def crossed(parts: Sequence[Grouping]) -> Grouping:
@@ -95,6 +111,6 @@ def values_of(key: Key, rows: Rows, good: Mask | None) -> Grouping:
         times = rows.times(key.column)
         names, positions = name_periods(times if good is None else times[good], key.period)
     else:
-        cells = (as_ids if key.is_id else arrow.trim)(rows.text(key.column))
+        cells = (as_ids if key.is_id else arrow.trim)(rows.unscaled(key.column))
         names, positions = arrow.distinct(cells if good is None else arrow.select(cells, good))
     return Grouping(positions.astype(np.intp, copy=False), names)

@@ -13,6 +13,7 @@ from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.inputs.vocabulary import MISSING, Vocabulary
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Fault
+from bayescost_cli.tables.cells.typed import without_scales
 from bayescost_cli.tables.header import Header
 from bayescost_cli.tables.id_index import IdIndex
 from bayescost_cli.tables.io.table import Table, TableSource
@@ -49,8 +50,8 @@ class LabelFile:
     def labels(self, rows: Rows, id_column: int) -> Indices:
         ids = _read_ids(rows, id_column)
         slots = self._index.find(ids)
-        if self._has_decimal_ids or _is_decimal(rows, id_column):
-            slots = np.where(slots < 0, self._index.find(_without_idle_scale(ids)), slots)
+        if self._has_decimal_ids or rows.is_decimal(id_column):
+            slots = np.where(slots < 0, self._index.find(without_scales(ids)), slots)
         self._is_matched[slots] = True
         return self._labels[slots]
 
@@ -73,8 +74,8 @@ class LabelFile:
         for block in table.blocks(needed=[self._id, self._label], again=True):
             rows = Rows(block(), table.layouts[0].columns)
             ids, labels = _read_ids(rows, self._id), self._classes.read(rows, self._label)
-            if _is_decimal(rows, self._id):
-                ids, self._has_decimal_ids = _without_idle_scale(ids), True
+            if rows.is_decimal(self._id):
+                ids, self._has_decimal_ids = without_scales(ids), True
             # Leaving it out would hand its row the default label.
             if error := next(rows.errors(), None):
                 raise error
@@ -95,12 +96,3 @@ def _read_ids(rows: Rows, column: int) -> pa.Array:
     is_empty = arrow.to_indices(pc.binary_length(ids)) == 0
     rows.refuse(is_empty, lambda _, row: Fault("the id is empty, so no label can be joined", column=column))
     return ids
-
-
-def _is_decimal(rows: Rows, column: int) -> bool:
-    return rows.batch.layout.schema is not None and pa.types.is_decimal(rows.batch.values(column).type)
-
-
-def _without_idle_scale(ids: pa.Array) -> pa.Array:
-    """A decimal column writes 7 as `7.00`. Between two texts, those might be different codes."""
-    return pc.replace_substring_regex(ids, r"^(-?\d+)\.0+$|^(0)E-\d+$", r"\1\2")

@@ -123,15 +123,11 @@ def priors_in_force(costs: CostFile, kind: ScoreKind, warn: Warn, trained: Float
     """`trained` are a model's own priors. In the result, `train` is None for likelihoods."""
     priors = costs.priors
     if trained is not None:
-        if priors.train is not None:
-            warn(f"priors.train in {costs.source} is ignored: the model knows its own training priors")
         return replace(priors, train=trained)
     if kind.is_likelihood:
         if not priors.has_deploy:
             hint = "add priors: {deploy: ...} with each class's share, or uniform, or estimate"
             raise BayescostError("likelihoods need priors.deploy", Place(costs.source), hint)
-        if priors.train is not None:
-            warn(f"priors.train in {costs.source} is ignored: likelihoods assume no priors")
         return replace(priors, train=None)
     if priors.has_deploy and priors.train is None:
         hint = "add train: the class shares of the data that the scores were fitted on"

@@ -13,6 +13,7 @@ from bayescost_cli.inputs.doubts.doubt import Check
 from bayescost_cli.inputs.watches import Watch
 from bayescost_cli.tables.batch import Batch, Fault
 from bayescost_cli.tables.cells import times
+from bayescost_cli.tables.cells.typed import without_scales
 
 _Cells = TypeVar("_Cells")
 
@@ -49,6 +50,16 @@ class Rows:
     def text(self, column: int) -> pa.Array:
         return self._once("text", column, self.batch.text)
 
+    def is_decimal(self, column: int) -> bool:
+        if self.batch.layout.delimiter is not None:  # a CSV file has no types, and its cells need not be cut
+            return False
+        kind = self._once("type", column, lambda at: self.batch.values(at).type)
+        return bool(pa.types.is_decimal(kind.value_type if pa.types.is_dictionary(kind) else kind))
+
+    def unscaled(self, column: int) -> pa.Array:
+        """Read a column as `text` does, but typed decimals without the zeros that pad them to one scale."""
+        return without_scales(self.text(column)) if self.is_decimal(column) else self.text(column)
+
     def numbers(self, column: int) -> Floats:
         return self._once("numbers", column, self.batch.numbers)
 
@@ -61,6 +72,9 @@ class Rows:
         return self._once(
             "times", column, lambda at: times.read_times(self.text(at), self.batch.layout.dates)
         )
+
+    def offsets(self, column: int) -> Floats:
+        return self._once("offsets", column, lambda at: times.read_offsets(self.text(at)))
 
     def _once(self, kind: str, column: int, convert: Callable[[int], _Cells]) -> _Cells:
         if (kind, column) not in self._converted:

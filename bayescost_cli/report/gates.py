@@ -137,8 +137,8 @@ class _Figures:
         value = self._values[name]
         return np.array([value if isinstance(value, int | float) else np.nan], np.float64)
 
-    def times(self, name: str) -> Floats:
-        return np.array([read_time(str(self._values[name]))])
+    def times(self, name: str, zone: float | None = None) -> Floats:
+        return np.array([read_time(str(self._values[name]), zone=zone)])
 
     def by_text(self, read: ByText) -> Floats:
         return np.array([read.values.get(text_key(str(self._values[read.name])), read.otherwise)])

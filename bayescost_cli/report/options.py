@@ -26,6 +26,7 @@ class DeliveryOptions:
     fail_if: Sequence[str] = flags.repeated(
         "FORMULA",
         "Exit with 3 if this is true of the JSON report. Repeatable.",
+        adds_up=True,
         effect=flags.Effect.NONE,
         common=8,
     )

@@ -14,6 +14,7 @@ import numpy as np
 
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.errors import BayescostError
+from bayescost_cli.core.texts import as_spelled_in
 
 MOST_GROUPS = 10_000
 VERSION = 1
@@ -50,7 +51,7 @@ def _family(name: str) -> str:
 
 @dataclass
 class Keyed:
-    """Sums whose first axis is a group. Groups are merged by name."""
+    """Sums whose first axis is a group. Groups are merged by name, and keep their first spelling."""
 
     groups: dict[str, int] = field(default_factory=dict)  # the positions on that axis, in order
     sums: Sums = field(default_factory=dict)
@@ -64,9 +65,8 @@ class Keyed:
 
     def add(self, other: "Keyed", addition: "_Addition") -> None:
         known = len(self.groups)
-        positions = np.array(
-            [self.groups.setdefault(name, len(self.groups)) for name in other.groups], np.intp
-        )
+        names = as_spelled_in(self.groups, other.groups)
+        positions = np.array([self.groups.setdefault(name, len(self.groups)) for name in names], np.intp)
         is_new = positions >= known
         merged = {}
         for name in addition.known(self.sums, other.sums):

@@ -15,6 +15,7 @@ from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.digits import figure
 from bayescost_cli.core.listener import Listener
 from bayescost_cli.costs.compiled import CompiledCosts
+from bayescost_cli.costs.transposed import transposed_warning
 from bayescost_cli.inputs.output_columns import kept_columns
 from bayescost_cli.inputs.truth import Truth
 from bayescost_cli.report.schema import Setting
@@ -33,6 +34,8 @@ def decide_table(job: LoadedJob, source: TableSource, outputs: RunOutputs, liste
             compared, scores = roles.get("compare", ()), roles.get("scores", ())
             advise_on_looking_back(job, binding.header, compared, scores, listener.warn)
         advise_on_default_labels(job, listener.warn)
+        if warning := transposed_warning(job.costs, binding.costs.compiled.cells.known()):
+            listener.warn(warning)
         passes = Passes(binding, table, outputs, listener)
         passes.prepare()
         tally = passes.decide()

@@ -91,8 +91,8 @@ class _Row:
     def numbers(self, name: str) -> Floats:
         return NumberStyle().read_amounts(arrow.from_texts([self.cells.get(name, "")]))
 
-    def times(self, name: str) -> Floats:
-        return np.array([read_time(self.cells.get(name, ""))])
+    def times(self, name: str, zone: float | None = None) -> Floats:
+        return np.array([read_time(self.cells.get(name, ""), zone=zone)])
 
     def by_text(self, read: ByText) -> Floats:
         return np.array([self._texts.number(read, self.cells.get(read.name, ""))])

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from bayescost_cli.commands.explain.example import Example, example_row
-from bayescost_cli.commands.explain.transposed import transposed_warning
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.costs.formula.tree import Apply, Column, Formula, Node, Number, Param
+from bayescost_cli.costs.transposed import transposed_warning
 from bayescost_cli.rule.regions import Region, always_as_good, never_chosen, regions
 
 _KEYS_AS_GIVEN = ("priors", "limits", "allow", "observed", "currency", "unscored", "lookups", "constraints")

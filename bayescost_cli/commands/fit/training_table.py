@@ -10,7 +10,7 @@ from bayescost_cli.commands.fit.feature_choice import FeatureChoice, no_features
 from bayescost_cli.commands.fit.feature_types import ColumnProfile
 from bayescost_cli.core.arrays import Floats, Indices, Mask
 from bayescost_cli.core.errors import Warn, listed, quoted
-from bayescost_cli.core.texts import category_key
+from bayescost_cli.core.texts import text_key
 from bayescost_cli.inputs.features import read_numbers, read_seconds, time_part
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.inputs.vocabulary import OpenVocabulary
@@ -42,7 +42,7 @@ class TrainingReader:
             c: cells for c in choice.columns if c not in choice.categorical and (cells := profiles[c].cells)
         }
         self._categories = {
-            column: OpenVocabulary("categories", category_key)
+            column: OpenVocabulary("categories", text_key)
             for column in choice.columns
             if column not in self._cells
         }
@@ -53,7 +53,7 @@ class TrainingReader:
             for column, cells in self._cells.items()
         }
         for column, categories in self._categories.items():
-            codes = categories.codes(rows.text(column), rows.batch.style)
+            codes = categories.codes(rows.unscaled(column), rows.batch.style)
             values[column] = np.where(codes < 0, np.nan, codes)
         self._parts.append(values)
 

@@ -1,7 +1,6 @@
 """What `price` is told."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bayescost_cli.commands.decide.job import DecidingJob
@@ -17,12 +16,12 @@ _SHARED = "inputs", "trust", "reading", "costs", "scores", "model", "truth", "ba
 
 
 class _Runs(Form):
-    def parse(self, words: Sequence[str], flag: str) -> float:
-        style, text = NumberStyle(), words[-1]
-        runs = None if style.is_ambiguous(text) else style.read_one(text)
+    def read(self, word: str, flag: str) -> float:
+        style = NumberStyle()
+        runs = None if style.is_ambiguous(word) else style.read_one(word)
         if runs is None or not 0 < runs < math.inf:
             hint = "as in 30 for a month of nights, or 0.01 for a 1% sample of one run"
-            raise UsageError(f"{flag} takes a number above 0, not {quoted(text)}", hint=hint)
+            raise UsageError(f"{flag} takes a number above 0, not {quoted(word)}", hint=hint)
         return runs
 
 

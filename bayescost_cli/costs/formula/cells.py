@@ -1,7 +1,7 @@
 """One formula over `truth` and `action` as a matrix: a number, or a simpler formula, for each cell."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -9,12 +9,12 @@ import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices
 from bayescost_cli.core.errors import BayescostError, quoted
-from bayescost_cli.costs.formula.evaluate import RowValues, Value, evaluate
+from bayescost_cli.costs.formula.evaluate import Value, evaluate
 from bayescost_cli.costs.formula.tree import Apply, ByName, Formula, Node, Number, Param
-from bayescost_cli.rule.matrix import CostMatrix
 
 MOST_ROW_CELLS = 10_000
 
+_CELLS_AT_ONCE = 1 << 18
 _ZERO, _ONE = Number(0.0), Number(1.0)
 
 
@@ -24,18 +24,26 @@ class Cells:
     by_row: dict[tuple[int, int], Formula] = field(default_factory=dict)
 
     def fill(self, formula: Formula, actions: Sequence[int], constants: Mapping[str, Value]) -> None:
+        """Fill a few classes at a time, so that memory stays small and a refusal comes early."""
+        step = max(1, _CELLS_AT_ONCE // len(actions))
+        for first in range(0, len(self.fixed), step):
+            self._fill_classes(formula, slice(first, first + step), np.array(actions), constants)
+
+    def _fill_classes(
+        self, formula: Formula, classes: slice, actions: Indices, constants: Mapping[str, Value]
+    ) -> None:
         """Cells in which the parts that read no column come to the same values share one formula."""
         parts: list[Floats] = []
-        template = _without_fixed_parts(formula.tree, constants, parts)
-        shape = len(self.fixed), len(actions)
+        template = _without_fixed_parts(_for_classes(formula.tree, classes), constants, parts)
+        shape = len(self.fixed[classes]), len(actions)
         parts = [np.broadcast_to(part[:, actions] if part.shape[1] > 1 else part, shape) for part in parts]
         if _is_slot(template):
-            self.fixed[:, actions] = parts[0]
+            self.fixed[classes, actions] = parts[0]
             return
         for cells in _alike(parts, shape[0] * shape[1]):
             truths, columns = np.divmod(cells, len(actions))
             tree = _simplified(template, [float(part[truths[0], columns[0]]) for part in parts])
-            columns = np.array(actions)[columns]
+            truths, columns = classes.start + truths, actions[columns]
             if isinstance(tree, Number):
                 self.fixed[truths, columns] = tree.value
                 continue
@@ -56,8 +64,18 @@ class Cells:
             actions[formula].add(action)
         return {formula: sorted(each) for formula, each in actions.items()}
 
-    def on(self, values: RowValues) -> CostMatrix:
-        return CostMatrix(self.fixed, {cell: values.of(formula) for cell, formula in self.by_row.items()})
+    def known(self) -> Floats:
+        """Give the matrix with NaN where a cell depends on the row."""
+        matrix = self.fixed.copy()
+        for cell in self.by_row:
+            matrix[cell] = np.nan
+        return matrix
+
+
+def _for_classes(node: Node, classes: slice) -> Node:
+    if isinstance(node, Apply):
+        return Apply(node.operator, tuple(_for_classes(argument, classes) for argument in node.arguments))
+    return replace(node, values=node.values[classes]) if isinstance(node, ByName) and node.of_truth else node
 
 
 def _is_slot(node: Node) -> bool:
@@ -81,16 +99,13 @@ def _is_fixed(node: Node, constants: Mapping[str, Value]) -> bool:
     return isinstance(node, Number | ByName) or (isinstance(node, Param) and node.name in constants)
 
 
-def _alike(parts: Sequence[Floats], size: int) -> Iterator[Indices]:
-    """The cells, by flat position, in groups that agree in every part."""
+def _alike(parts: Sequence[Floats], size: int) -> list[Indices]:
+    """Group the cells, by flat position, that agree in every part."""
     groups = np.zeros(size, np.intp)
     for part in parts:
         values, positions = np.unique(part.ravel(), return_inverse=True)
         groups = np.unique(groups * len(values) + positions, return_inverse=True)[1]
-    order, start = np.argsort(groups, kind="stable"), 0
-    for count in np.bincount(groups).tolist():
-        yield order[start : start + count]
-        start += count
+    return np.split(np.argsort(groups, kind="stable"), np.cumsum(np.bincount(groups))[:-1])
 
 
 def _simplified(node: Node, slots: Sequence[float]) -> Node:

@@ -28,7 +28,7 @@ class Columns(Protocol):
 
     def numbers(self, name: str) -> Floats: ...
 
-    def times(self, name: str) -> Floats: ...
+    def times(self, name: str, zone: float | None = None) -> Floats: ...
 
     def by_text(self, read: ByText) -> Floats: ...
 
@@ -79,9 +79,9 @@ def evaluate(node: Node, params: Mapping[str, Value], columns: Columns | None = 
         case Column(name):
             assert columns is not None
             return _defined(columns.numbers(name))
-        case Time(name):
+        case Time(name, zone):
             assert columns is not None
-            return columns.times(name)
+            return columns.times(name, zone)
         case ByText():
             assert columns is not None
             return columns.by_text(node)

@@ -14,7 +14,7 @@ from bayescost_cli.costs.formula.tree import Apply, ByName, ByText, Formula, Nod
 from bayescost_cli.costs.lookups import Lookup, Value
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.cells.numbers import NumberStyle
-from bayescost_cli.tables.cells.times import read_time
+from bayescost_cli.tables.cells.times import read_offsets, read_time
 
 TRUTH, ACTION = "truth", "action"
 
@@ -89,7 +89,7 @@ class FormulaParser(ArithmeticParser):
             if same := self._same_text(left, right) or self._same_text(right, left):
                 return same if symbol == "==" else Apply("not", (same,))
         elif any(self._holds_dates(side) for side in (left, right)):
-            return Apply(symbol, (self._time(left), self._time(right)))
+            return self._in_time_order(symbol, left, right)
         return Apply(symbol, (self.convert(left, depth + 1), self.convert(right, depth + 1)))
 
     def _axis(self, node: ast.expr) -> Axis | None:
@@ -208,18 +208,36 @@ class FormulaParser(ArithmeticParser):
         options = self._options(node)
         return options is not None and not (options.are_numbers or options.axis)
 
-    def _time(self, node: ast.expr) -> Node:
+    def _in_time_order(self, symbol: str, left: ast.expr, right: ast.expr) -> Node:
+        """Two times that both have an offset compare as instants, by reading them on one zone's clock."""
+        dates = self._options(right if self._holds_dates(right) else left)
+        assert dates is not None
+        offsets = read_offsets(arrow.from_texts(map(str, dates.known))).tolist()
+        zones = {
+            date: None if math.isnan(each) else each for date, each in zip(dates.known, offsets, strict=True)
+        }
+        tests = {
+            zone: Apply(symbol, (self._time(left, zone), self._time(right, zone)))
+            for zone in dict.fromkeys(zones.values())
+        }
+        if len(tests) == 1:
+            return tests.popitem()[1]
+        which = dates.mapped(lambda date: float(list(tests).index(zones[date])))
+        cases = ((Apply("==", (which, Number(float(at)))), test) for at, test in enumerate(tests.values()))
+        return Apply("or", tuple(Apply("and", case) for case in cases))
+
+    def _time(self, node: ast.expr, zone: float | None) -> Node:
         if (column := self.name_of(node)) is not None:
-            return Time(column)
+            return Time(column, zone)
         options = self._options(node)
         if options is None or options.are_numbers:
             raise self.error(
                 "compares a text with a number", 'compare a date with a column: ts < "2026-03-01"'
             )
-        return options.mapped(self._date)
+        return options.mapped(lambda date: self._date(date, zone))
 
-    def _date(self, text: Value) -> float:
-        if math.isnan(seconds := read_time(str(text))):
+    def _date(self, text: Value, zone: float | None) -> float:
+        if math.isnan(seconds := read_time(str(text), zone=zone)):
             hint = 'write a date as in "2026-03-01" or "2026-03-01 14:30", and a number without quotes'
             raise self.error(f"orders by {quoted(str(text))}, which is not plainly a date", hint)
         return seconds

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from bayescost_cli.core.errors import Place
-from bayescost_cli.core.texts import answer_aliases, fold, text_key
+from bayescost_cli.core.texts import aliases_of, fold, text_key
 
 
 @dataclass(frozen=True)
@@ -27,9 +27,13 @@ class Column:
 
 @dataclass(frozen=True)
 class Time:
-    """A column read as seconds since 1970."""
+    """A column read as seconds since 1970, as written.
+
+    With a `zone`, in seconds east of UTC, a cell that has an offset is read on the clock of that zone.
+    """
 
     name: str
+    zone: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,13 +102,16 @@ class NamedTexts:
             if isinstance(read, ByText):
                 named[fold(read.name)].update(read.values)
         self._named = {column: frozenset(keys) for column, keys in named.items()}
+        self._aliases: dict[tuple[str, bool], dict[str, str]] = {}
 
     def of(self, column: str) -> frozenset[str]:
         return self._named.get(fold(column), frozenset())
 
-    def aliases(self, column: str) -> dict[str, str]:
-        return answer_aliases(self.of(column))
+    def aliases(self, column: str, are_decimals: bool = False) -> dict[str, str]:
+        if (column, are_decimals) not in self._aliases:
+            self._aliases[column, are_decimals] = aliases_of(self.of(column), are_decimals)
+        return self._aliases[column, are_decimals]
 
-    def number(self, read: ByText, cell: str) -> float:
+    def number(self, read: ByText, cell: str, is_decimal: bool = False) -> float:
         key = text_key(cell)
-        return read.values.get(self.aliases(read.name).get(key, key), read.otherwise)
+        return read.values.get(self.aliases(read.name, is_decimal).get(key, key), read.otherwise)

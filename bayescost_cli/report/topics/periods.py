@@ -7,7 +7,7 @@ from datetime import date
 
 import numpy as np
 
-from bayescost_cli.core.texts import JOINT
+from bayescost_cli.core.texts import JOINT, as_spelled_in, group_key
 from bayescost_cli.report.schema import Summary
 from bayescost_cli.tables.cells.times import Period
 
@@ -54,7 +54,7 @@ def bounds_by_group(summary: Summary, constraint: str) -> list[float | None]:
     figures, by = (summary["constraints"] or {})[constraint], summary["columns"]["by"]
     names, own = list(summary["groups"] or ()), figures["groups"] or {}
     if figures["per"] == by:
-        return [own[name]["bound"] if name in own else None for name in names]
+        return [own[name]["bound"] if name in own else None for name in as_spelled_in(own, names)]
     if figures["kind"] == "mean":
         return [figures["bound"]] * len(names)
     totals: dict[str, float] = {}
@@ -62,6 +62,6 @@ def bounds_by_group(summary: Summary, constraint: str) -> list[float | None]:
         for name, group in own.items():
             if len(parts := name.split(JOINT)) != len(figures["per"]) or group["bound"] is None:
                 return [None] * len(names)
-            key = parts[figures["per"].index(by[0])]
+            key = group_key(parts[figures["per"].index(by[0])])
             totals[key] = totals.get(key, 0) + group["bound"]
-    return [totals.get(name) for name in names]
+    return [totals.get(group_key(name)) for name in names]

@@ -46,7 +46,7 @@ _MONTH_NUMBERS = {
     for spelling in (name, name[:3], *(["sept"] if number == 9 else []))
 }
 
-_ZONE = r"(?:z|utc|gmt)?\s*(?:[+-]\d\d(?::?\d\d)?)?(?:\s+utc)?"
+_ZONE = r"(?P<zone>(?:z|utc|gmt)?\s*(?:[+-]\d\d(?::?\d\d)?)?(?:\s+utc)?)"
 _CLOCK = (
     r"(?:t|:|,?\s+(?:at\s+)?)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?"
     "[\\s\u202f]*"
@@ -84,8 +84,27 @@ def read_times(texts: pa.Array, order: DateOrder | None = None) -> Floats:
     return times
 
 
-def read_time(text: str, order: DateOrder | None = None) -> float:
-    return float(read_times(arrow.from_texts([text]), order)[0])
+def read_offsets(texts: pa.Array) -> Floats:
+    """Give each time's seconds east of UTC, or NaN where it states none."""
+    zones, positions = arrow.distinct(_parts(texts)["zone"])
+    offsets: Floats = np.array([_offset(zone) for zone in zones], np.float64)[positions]
+    return offsets
+
+
+def in_zone(seconds: Floats, offsets: Floats, zone: float) -> Floats:
+    """Move the times that state an offset to the clock of this zone."""
+    return np.where(np.isnan(offsets), seconds, seconds + (zone - offsets))
+
+
+def read_time(text: str, order: DateOrder | None = None, zone: float | None = None) -> float:
+    seconds = read_times(texts := arrow.from_texts([text]), order)
+    return float((seconds if zone is None else in_zone(seconds, read_offsets(texts), zone))[0])
+
+
+def _offset(zone: str) -> float:
+    if found := re.search(r"([+-])(\d\d):?(\d\d)?", zone):
+        return int(found[1] + "60") * (60 * int(found[2]) + int(found[3] or 0))
+    return 0 if zone.strip() else math.nan
 
 
 def complaint(text: str, order: DateOrder | None) -> tuple[str, str]:

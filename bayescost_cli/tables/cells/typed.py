@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bayescost_cli.core.arrays import Floats
-from bayescost_cli.core.texts import MIDNIGHT
+from bayescost_cli.core.texts import MIDNIGHT, without_scale
 from bayescost_cli.tables import arrow
 
 _NANOSECONDS = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
@@ -174,6 +174,13 @@ def cell_texts(values: pa.Array) -> pa.Array:
         return text_cells(arrow.from_texts(spans).take(counts.indices))
     texts = text_cells(values)
     return pc.replace_substring(texts, "nan", "") if pa.types.is_floating(kind) else texts
+
+
+def without_scales(decimals: pa.Array) -> pa.Array:
+    """Apply `without_scale` to a column's texts. Only the few with an exponent need Python."""
+    has_exponent = pc.match_substring(decimals, "E")
+    bare = pc.replace_substring_regex(decimals, r"^(-?\d+)(?:(\.\d*[1-9])0+|\.0+)$", r"\1\2")
+    return arrow.rewrite(bare, has_exponent, without_scale)
 
 
 def cell_text(value: object) -> str:

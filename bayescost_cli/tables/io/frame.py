@@ -85,11 +85,10 @@ class _FrameBatch(TypedBatch):
 
 
 def _to_arrow(column: pd.Series) -> pa.Array:
-    """As a CSV's text where the cells share no type, or Arrow would pad decimals to one length."""
+    """Cells that share no type become the text that a CSV file would hold."""
     with suppress(pa.ArrowException, OverflowError, TypeError, UnicodeError):
         array = pa.array(column, from_pandas=True)
-        if column.dtype != object or not pa.types.is_decimal(array.type):
-            return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+        return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
     cells = zip(column, column.isna(), strict=True)
     return arrow.from_texts("" if is_gap else cell_text(cell) for cell, is_gap in cells)
 

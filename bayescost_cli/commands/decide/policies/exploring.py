@@ -28,7 +28,7 @@ class Exploring(Policy):
         best, is_open = self._rule.choose(cases).actions, np.isfinite(cases.expected.values)
         choices, draws = is_open.sum(axis=0), self._random.random(len(cases))
         # Below the share, a draw is uniform again, so it also picks the action.
-        drawn = first_true(is_open.cumsum(axis=0) > draws / self._share * choices)
+        drawn = first_true(is_open.cumsum(axis=0) * self._share > draws * choices)
         actions = np.where(draws < self._share, drawn, best)
         propensities = self._share / choices + (1 - self._share) * (actions == best)
         return Decided(replace(cases, propensities=propensities), actions)

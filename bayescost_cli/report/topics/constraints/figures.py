@@ -10,6 +10,7 @@ from bayescost_cli.core.arrays import Floats, Mask
 from bayescost_cli.core.digits import figure, number, percent
 from bayescost_cli.core.errors import counted, quoted
 from bayescost_cli.core.tails import normal_deviations
+from bayescost_cli.core.texts import as_spelled_in
 from bayescost_cli.optimize.constraints.linear import holds
 from bayescost_cli.report.intervals import Z, wilson_interval
 from bayescost_cli.report.sample import FEWEST_CASES, Sample, as_interval
@@ -313,8 +314,9 @@ def _merged_facts(name: str, facts: Sequence[ConstraintFacts], notes: list[str])
     elif first["kind"] == "sum" and not _is_per_period(first):
         notes.append(f"The runs are taken for parts of one, so the bound of {quoted(name)} counts once")
     prices: dict[str, list[float | None]] = {}
-    for group, figures in (item for each in facts for item in (each["groups"] or {}).items()):
-        prices.setdefault(group, []).append(figures["price"])
+    for own in (each["groups"] or {} for each in facts):
+        for group, figures in zip(as_spelled_in(prices, own), own.values(), strict=True):
+            prices.setdefault(group, []).append(figures["price"])
 
     def price_of(values: Sequence[float | None]) -> float | None:
         """A solved price holds for its own run's rows alone."""

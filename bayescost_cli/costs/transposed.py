@@ -21,6 +21,10 @@ _CURES = {
     "truth": 'If the outer level of costs is the action, add "rows: action"',
     "action": 'If the outer level of costs is the true class, remove "rows: action"',
 }
+_CURES_IN_A_TABLE = {
+    "truth": "If each row is an action, write action in the corner cell",
+    "action": "If each row is a true class, write truth in the corner cell",
+}
 _RARE = 1 / 3  # of the other class's share
 
 
@@ -28,7 +32,8 @@ def transposed_warning(file: CostFile, costs: Floats) -> str | None:
     """`costs` is NaN where a cell depends on the row."""
     if file.grid.rows is None or (sign := next(_signs(file, costs), None)) is None:
         return None
-    return f"the matrix looks transposed: {sign}. {_CURES[file.grid.rows]}"
+    cures = _CURES_IN_A_TABLE if file.grid.path else _CURES
+    return f"the matrix looks transposed: {sign}. {cures[file.grid.rows]}"
 
 
 def _signs(file: CostFile, costs: Floats) -> Iterator[str]:
