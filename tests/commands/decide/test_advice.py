@@ -58,3 +58,9 @@ def test_outcomes_that_are_not_all_there():
     [warning] = warnings_of({"no": [0.1, 0.9], "yes": [0.5, 0.2]}, costs, **options)
     assert "not the Bayes risk" in warning
     assert warnings_of({"no": [1, 9], "yes": [8, 2]}, costs, **options) == []
+
+
+def test_decide_warns_of_a_matrix_that_looks_transposed(work):
+    costs = "costs: {ok: {ok: 0, fraud: 9}, fraud: {ok: 1, fraud: 0}}"
+    job = work.job("ok,fraud\n0.5,0.5\n", costs)
+    assert 'looks transposed: missing "fraud" costs less' in work.run(f"decide {job} -q").err
