@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from bayescost_cli.core.errors import BayescostError, Place, quoted, quoted_cell
+from bayescost_cli.core.errors import BayescostError, Place, quoted
 from bayescost_cli.core.texts import fold
 from bayescost_cli.costs.document import MOST_ITEMS, Entry
 from bayescost_cli.tables import arrow
@@ -80,10 +80,8 @@ def read_matrix(path: str) -> tuple[str, Entry]:
 def _check_header(columns: Sequence[str]) -> None:
     names = [name.strip() for name in columns]
     if fold(names[0]) not in DIRECTIONS:
-        message = (
-            f"the corner cell must say what the rows are, truth or action, but is {quoted_cell(names[0])}"
-        )
-        raise BayescostError(message, hint="write truth there if each row is a true class, or else action")
+        hint = "write truth there if each row is a true class, and action if each row is an action"
+        raise BayescostError("the top left cell must say what the rows are: truth or action", hint=hint)
     seen = set()
     for name in filter(None, names[1:]):
         if name in seen:

@@ -33,7 +33,8 @@ def test_the_same_value_twice_is_no_contradiction(work):
 def test_typed_gates_join_those_of_the_job_file(work):
     work.write("job.yaml", "prob: {sick: risk}\nfail-if: [rows < 10]\n")
     error = work.shell(f"bayescost report {work.job(TABLE)} --job job.yaml --fail-if 'rows > 1'").err
-    assert "rows < 10 fired" in error and "rows > 1 fired" in error
+    assert "rows < 10 fired" in error
+    assert "rows > 1 fired" in error
 
 
 @pytest.mark.parametrize("name", ["x>", "<=50K", "a<b"])

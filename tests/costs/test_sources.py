@@ -62,7 +62,7 @@ def test_a_workbook_under_a_cost_files_params_and_order(work):
 @pytest.mark.parametrize(
     ("table", "words"),
     [
-        (",ok,fraud\nok,0,1\nfraud,9,0\n", "truth or action, but is an empty cell"),
+        (",ok,fraud\nok,0,1\nfraud,9,0\n", "truth or action"),
         ("truth/action,ok,fraud\nok,0,1\nfraud,9,0\n", "truth or action"),
         ("truth,ok,ok\nok,0,1\nfraud,9,0\n", 'the column "ok" is repeated'),
         ("truth,ok,fraud\nok,0,1\nok,9,0\n", 'line 3: in the matrix, the row "ok" is repeated'),

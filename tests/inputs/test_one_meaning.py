@@ -71,7 +71,7 @@ def test_a_group_has_one_budget_and_its_first_rows_name(monkeypatch, block_rows,
     regions, desks = ["North", "north", "NORTH ", "North", "south"], ["a", "B", "b", "A", "a"]
     frame = pd.DataFrame({"region": regions, "desk": desks, "p": [0.9, 0.8, 0.7, 0.6, 0.5]})
     costs = bounded(per=["region", "desk"], **kept_by)
-    assert actions(frame, costs) == ["fraud", "fraud", "ok", "ok", "fraud"]
+    assert actions(frame, costs, whole=True) == ["fraud", "fraud", "ok", "ok", "fraud"]
     report = api.report(frame, costs, prob=SCORES, by=["region", "desk"])
     expected = {"North / a": 2, "north / B": 2, "south / a": 1}
     assert {name: group["rows"] for name, group in report["groups"].items()} == expected
