@@ -104,7 +104,7 @@ class TruthOptions:
         effect=Effect.RECORDED_APART,
         not_for=["decide"],
     )
-    id: str | None = flags.flag("COLUMN", "The id that joins --labels to the input.", not_for=["decide"])
+    id: str | None = flags.flag("COLUMN", "Each row's id, by which --labels is joined and --state knows it.")
     label_default: str | None = flags.flag(
         "CLASS", "The label of the rows that have none.", not_for=["decide"]
     )
@@ -116,8 +116,8 @@ class TruthOptions:
     )
 
     def __post_init__(self) -> None:
-        if (self.labels is None) != (self.id is None):
-            raise UsageError("--labels and --id go together", hint="as in --labels outcomes.csv --id id")
+        if self.labels is not None and self.id is None:
+            raise UsageError("--labels needs --id", hint="as in --labels outcomes.csv --id id")
         about_labels = {"labels": self.labels, "label-default": self.label_default, "mature": self.mature}
         for name, value in about_labels.items():
             if value is not None and self.label is None:
