@@ -62,6 +62,15 @@ class Calibration:
         return result
 
 
+@dataclass(frozen=True, eq=False)
+class Blend:
+    estimators: tuple[Estimator, ...]
+    calibration: Calibration
+
+    def scores(self, columns: Floats) -> Floats:
+        return self.calibration.apply([estimator.scores(columns) for estimator in self.estimators])
+
+
 def floored(scores: Floats, floor: float) -> Floats:
     """The log posteriors of (class, row) scores, none below the floor."""
     return np.maximum(scores - bayes(scores)[1], floor)

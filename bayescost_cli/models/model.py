@@ -7,7 +7,8 @@ from enum import StrEnum
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats
-from bayescost_cli.models.estimator import Calibration, Effect, Estimator
+from bayescost_cli.models.amounts import Link, Residuals
+from bayescost_cli.models.estimator import Blend, Calibration, Effect, Estimator
 from bayescost_cli.models.features import Feature, Scaling
 from bayescost_cli.rule.posteriors import ScoreKind
 
@@ -43,8 +44,7 @@ class FeatureModel:
         step = max(1024, _CELLS_AT_ONCE // (len(self.features) + len(self.classes)))
         for start in range(0, len(matrix), step):
             columns = self.scaling.apply(matrix[start : start + step])
-            scores = [estimator.scores(columns) for estimator in self.estimators]
-            shared = self.calibration.apply(scores)
+            shared = Blend(self.estimators, self.calibration).scores(columns)
             by_action = [each.apply(shared, columns) for each in self.effects]
             result[..., start : start + step] = by_action or shared
         return result if self.effects else result[0]
@@ -64,6 +64,23 @@ class FeatureModel:
         for scale, estimator in zip(self.calibration.scales, self.estimators, strict=True):
             totals += scale * estimator.contributions(columns)
         return totals
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class AmountModel(FeatureModel):
+    """A model of an outcome that is a number. It has one score in place of one for each class: the mean's."""
+
+    link: Link
+    residuals: Residuals | None = None  # without them it knows only means, as it does with effects
+    spread: Blend | None = None
+
+    def outcomes(self, matrix: Floats) -> Floats:
+        """Gives (outcome, row) amounts, whose chances are the residuals' weights, or (action, 1, row) means."""
+        scores = self.log_posteriors(matrix)
+        if self.residuals is None:
+            return self.link.means(scores)
+        spreads = self.spread.scores(self.scaling.apply(matrix)) if self.spread else np.zeros_like(scores)
+        return self.residuals.outcomes(self.link, scores[0], spreads[0])
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,11 +7,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from bayescost_cli.core.arrays import Floats
+from bayescost_cli.core.arrays import Floats, Indices
 from bayescost_cli.models.estimator import Estimator
 from bayescost_cli.models.fitting.booster import Binned, Booster
 from bayescost_cli.models.fitting.folds import MOST_FOLDS, Fold, Folds, Validated
-from bayescost_cli.models.fitting.sample import Outcomes, Sample
+from bayescost_cli.models.fitting.sample import Amounts, Outcomes, Sample
 from bayescost_cli.models.forest import Tree
 from bayescost_cli.models.trees import Trees
 
@@ -26,6 +26,8 @@ _ROWS_FOR_ONE_BOOSTER = 5000  # ...unless the rows are so few that one booster a
 _MOST_SHORTENED_ROUNDS = 200
 _SUBSAMPLE = 0.8
 _SETTINGS: dict[str, object] = {"max_depth": 6, "colsample_bynode": 0.5, "subsample": _SUBSAMPLE}
+_FOR_AMOUNTS: dict[str, object] = {"objective": "reg:squarederror", "min_child_weight": 10, "lambda": 10}
+
 
 
 def fit_boosting(sample: Sample) -> Estimator:
@@ -38,10 +40,10 @@ def validate_boosting(sample: Sample, folds: Folds, seed: int, progress: Callabl
     outcomes = sample.outcomes.with_mean_weight_one()
     binned = Binned(sample)
     boosters = [
-        _ClassBooster(binned, outcomes, fold, seed * MOST_FOLDS + at) for at, fold in enumerate(folds)
+        _ScoreBooster(binned, outcomes, fold, seed * MOST_FOLDS + at) for at, fold in enumerate(folds)
     ]
 
-    def step(booster: _ClassBooster) -> Floats:
+    def step(booster: _ScoreBooster) -> Floats:
         booster.grow(_ROUNDS_PER_STEP)
         return booster.held_out()
 
@@ -66,12 +68,12 @@ def _on_all_rows(sample: Sample, binned: Binned, rounds: int, seed: int) -> Esti
     """More and shorter steps, each on as few rows as in a fold, make it nearly as steady as a mean."""
     steps = max(rounds, min(2 * rounds, _MOST_SHORTENED_ROUNDS))
     eta, everyone = _learning_rate(sample.outcomes) * rounds / steps, Fold.of_all(len(sample))
-    booster = _ClassBooster(binned, sample.outcomes, everyone, seed, eta=eta, subsample=_SUBSAMPLE**2)
+    booster = _ScoreBooster(binned, sample.outcomes, everyone, seed, eta=eta, subsample=_SUBSAMPLE**2)
     booster.grow(steps)
     return _mean_of([booster], steps, sample)
 
 
-def _mean_of(boosters: Sequence["_ClassBooster"], rounds: int, sample: Sample) -> Estimator:
+def _mean_of(boosters: Sequence["_ScoreBooster"], rounds: int, sample: Sample) -> Estimator:
     by_class: list[list[Tree]] = [[] for _ in range(sample.outcomes.classes)]
     for booster in boosters:
         for label, tree in booster.trees(rounds, 1 / len(boosters)):
@@ -91,25 +93,32 @@ def _most_rounds(outcomes: Outcomes) -> int:
     return int(min(by_rows, max(600 * _MANY_CLASSES / outcomes.classes, 20)))
 
 
-class _ClassBooster(Booster):
+class _ScoreBooster(Booster):
     """A booster that starts from the priors. Of two classes, only the second has trees."""
 
     def __init__(self, binned: Binned, outcomes: Outcomes, fold: Fold, seed: int, **changes: float) -> None:
         self._is_binary = outcomes.classes == 2
-        self.start = start = outcomes.select(fold.train).log_priors
+        self.start = start = outcomes.select(fold.train).baseline
         settings = _SETTINGS | {"eta": _learning_rate(outcomes), "seed": seed, **changes}
-        if self._is_binary:
+        targets: Floats | Indices = outcomes.labels
+        weights = outcomes.weights
+        if isinstance(outcomes, Amounts):
+            targets, weights = outcomes.targets, weights / outcomes.dispersion
+            settings |= _FOR_AMOUNTS
+            if outcomes.link.is_log:
+                settings |= {"objective": "reg:tweedie", "tweedie_variance_power": outcomes.power}
+        elif self._is_binary:
             start = start[1:] - start[0]
             settings |= {"objective": "binary:logistic"}
         else:
             settings |= {"objective": "multi:softprob", "num_class": outcomes.classes}
             # A row weighs about 2 / classes, so a leaf would otherwise need more rows than a class has.
             settings |= {"min_child_weight": min(1, _MANY_CLASSES / outcomes.classes)}
-        super().__init__(binned, outcomes.labels, outcomes.weights, start, fold, settings)
+        super().__init__(binned, targets, weights, start, fold, settings)
 
     def held_out(self) -> Floats:
         margins = super().held_out()
-        return np.array([np.zeros_like(margins), margins]) if self._is_binary else margins
+        return np.array([np.zeros_like(margins), margins]) if self._is_binary else np.atleast_2d(margins)
 
     def trees(self, rounds: int, share: float) -> list[tuple[int, Tree]]:
         """Gives each tree with its class."""

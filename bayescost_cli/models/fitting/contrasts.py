@@ -17,7 +17,6 @@ from bayescost_cli.models.fitting.linear import estimator_of
 from bayescost_cli.models.fitting.sample import Outcomes, Sample
 from bayescost_cli.models.forest import Tree
 from bayescost_cli.models.trees import Trees
-from bayescost_cli.rule.posteriors import bayes
 
 _LEAST_CURVATURE = 1e-4
 _MOST_COLUMNS = 200
@@ -56,11 +55,12 @@ class ContrastFit:
 
 def contrasts(scores: Floats, outcomes: Outcomes, actions: Indices) -> Iterator[Contrast]:
     """`scores` are what is known so far of each row under its own action. Of two classes, one is enough."""
-    posteriors = bayes(scores)[0]
+    means = outcomes.judge(scores)[0]
+    errors, curved = outcomes.errors(means), outcomes.curvatures(means)
     shares = np.bincount(actions, outcomes.weights) / outcomes.weights.sum()
     for label in range(outcomes.classes == 2, outcomes.classes):
-        curvatures = np.maximum(posteriors[label] * (1 - posteriors[label]), _LEAST_CURVATURE)
-        steps = ((outcomes.labels == label) - posteriors[label]) / curvatures
+        curvatures = np.maximum(curved[label], _LEAST_CURVATURE)
+        steps = -errors[label] / curvatures
         for action, share in enumerate(shares.tolist()):
             # What an action adds is taken from the others, as the shared model is of their average.
             signs = np.where(actions == action, 1, -share / (1 - share))

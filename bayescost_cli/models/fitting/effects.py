@@ -16,10 +16,9 @@ from bayescost_cli.models.estimator import Effect, Estimator
 from bayescost_cli.models.fitting.contrasts import ContrastFit, contrasts, learn_lines, learn_trees
 from bayescost_cli.models.fitting.folds import FoldKeys, Folds
 from bayescost_cli.models.fitting.methods import Fit, Progress
-from bayescost_cli.models.fitting.sample import Outcomes, Pieces, Sample
+from bayescost_cli.models.fitting.sample import Amounts, Outcomes, Pieces, Sample
 from bayescost_cli.models.fitting.stack import Form, Stack, fit_stack, own
 from bayescost_cli.models.model import Method
-from bayescost_cli.rule.posteriors import bayes
 
 _FALSE_ALARMS = 0.03  # for each kind of effect
 # Of total held-out log loss, for effects that depend on the features. Actions that are known to have
@@ -32,8 +31,8 @@ _STANDARD_ERRORS = 1.96
 @dataclass(frozen=True)
 class Targeting:
     action: int  # the best for all rows alike
-    share: float  # of the class under that action
-    gain: float  # in that share, from giving each row its own best
+    share: float  # of the class under that action, or the mean amount
+    gain: float  # in that, from giving each row its own best
     interval: tuple[float, float]
 
 
@@ -59,8 +58,12 @@ def fit_effects(
     assert shared.held_out is not None
     model, scores = shared.model, shared.held_out.copy()
     scores[:, ~shared.judged] = model.log_posteriors(matrix[~shared.judged])
+    if isinstance(outcomes, Amounts):
+        outcomes = replace(outcomes, dispersion=outcomes.dispersion_around(scores))
+    else:
+        scores -= scores.mean(axis=0)
     pieces = Pieces.of(matrix.T, outcomes)
-    scores = (scores - scores.mean(axis=0))[:, pieces.rows]
+    scores = scores[:, pieces.rows]
     taken, fold_keys = taken[pieces.rows], fold_keys.select(pieces.rows)
     weights = pieces.outcomes.with_mean_weight_one().weights
     outcomes = replace(pieces.outcomes, weights=weights / np.mean(weights**2))  # uneven ones prove less
@@ -87,7 +90,7 @@ def fit_effects(
             held_out[:, :, held] = part.scores(scores[:, held], form.select(held))
 
     judged = folds.judged
-    chances = np.stack([bayes(each[:, judged])[0] for each in held_out], axis=1)
+    chances = np.stack([outcomes.expected(each[:, judged]) for each in held_out], axis=1)
     log = outcomes.select(judged), taken[judged], fold_keys.select(judged).groups
     return Effects(
         tuple(_effect(name, action, stack, members) for action, name in enumerate(names)),
@@ -101,7 +104,7 @@ def _levels(scores: Floats, outcomes: Outcomes, actions: Indices, count: int) ->
     """Biases and then scales of the actions' own, each where the likelihood ratio is beyond chance."""
     form = Form()
     stack = fit_stack(scores, outcomes, actions, count, form)
-    for change, freedom in (("biases", (count - 1) * (outcomes.classes - 1)), ("scales", count - 1)):
+    for change, freedom in (("biases", (count - 1) * max(outcomes.classes - 1, 1)), ("scales", count - 1)):
         fuller = Form(form.biases or change == "biases", change == "scales")
         better = fit_stack(scores, outcomes, actions, count, fuller)
         if 2 * (stack.loss - better.loss) > chdtri(freedom, _FALSE_ALARMS):
@@ -124,7 +127,7 @@ def _judge_targeting(
     """The estimate is doubly robust, from the class's held-out (action, row) chances."""
     weights = outcomes.weights / outcomes.weights.sum()
     shares, values = np.bincount(taken, weights), chances.copy()
-    surprises = (outcomes.labels == label) - pick(chances, taken)
+    surprises = outcomes.observed(label) - pick(chances, taken)
     values[taken, np.arange(len(taken))] += surprises / shares[taken]
     best = int((values @ weights).argmax())
     gains = pick(values, chances.argmax(axis=0)) - values[best]

@@ -92,7 +92,7 @@ class Folds:
 
     def gather(self, scores: Iterable[Floats]) -> Floats:
         """Each fold's (class, row) scores in the rows' order. A row that no fold holds gets the priors."""
-        result = np.repeat(self.outcomes.log_priors[:, None], len(self.outcomes), axis=1)
+        result = np.repeat(self.outcomes.baseline[:, None], len(self.outcomes), axis=1)
         for fold, part in zip(self, scores, strict=True):
             result[:, fold.held] = part
         return result

@@ -1,4 +1,4 @@
-"""Logistic regression by Newton's method, with a ridge penalty whose strength is chosen on held-out rows."""
+"""Lines for classes (logistic regression) or amounts, with a ridge penalty that is chosen on held-out rows."""
 
 from collections.abc import Callable
 
@@ -6,12 +6,11 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, cg
 
-from bayescost_cli.core.arrays import Floats, Mask, pick
+from bayescost_cli.core.arrays import Floats, Mask
 from bayescost_cli.models.estimator import Estimator
 from bayescost_cli.models.fitting.bases import Basis, Design, choose_bases, design_matrix
 from bayescost_cli.models.fitting.folds import Folds, Validated
 from bayescost_cli.models.fitting.sample import Outcomes, Sample
-from bayescost_cli.rule.posteriors import bayes
 
 _INTERCEPT_PRECISION = 1e-4  # next to none, but a class that the rows lack keeps a finite intercept
 _MOST_STEPS = 50
@@ -49,11 +48,11 @@ class Regression:
         """`variance` is a coefficient's before the data. The start changes only how soon this ends."""
         precisions = np.append(np.full(self._design.shape[1] - 1, 1 / variance), _INTERCEPT_PRECISION)
         point = self._from_priors() if start is None else start
-        loss, posteriors = self._judge(point, precisions)
+        loss, means = self._judge(point, precisions)
         for _ in range(_MOST_STEPS):
-            step, gain = self._newton_step(point, posteriors, precisions)
+            step, gain = self._newton_step(point, means, precisions)
             for _ in range(_MOST_HALVINGS):
-                next_loss, posteriors = self._judge(point + step, precisions)
+                next_loss, means = self._judge(point + step, precisions)
                 if next_loss <= loss:
                     break
                 step /= 2
@@ -65,29 +64,26 @@ class Regression:
         return point
 
     def _from_priors(self) -> Floats:
-        logs = self._outcomes.log_priors
+        logs = self._outcomes.baseline
         point = np.zeros((len(logs), self._design.shape[1]))
-        point[:, -1] = logs - (logs[0] if len(logs) == 2 else logs.mean())
+        point[:, -1] = logs - logs[0] if len(logs) == 2 else _centred(logs)
         return point
 
     def _judge(self, point: Floats, precisions: Floats) -> tuple[float, Floats]:
-        scores = to_scores(point, self._design)
-        posteriors, log_evidence = bayes(scores)
-        surprise = self._outcomes.weights @ (log_evidence - pick(scores, self._outcomes.labels))
-        return float(surprise + (point**2 @ precisions).sum() / 2), posteriors
+        means, losses = self._outcomes.judge(to_scores(point, self._design))
+        return float(self._outcomes.weights @ losses + (point**2 @ precisions).sum() / 2), means
 
-    def _newton_step(self, point: Floats, posteriors: Floats, precisions: Floats) -> tuple[Floats, float]:
+    def _newton_step(self, point: Floats, means: Floats, precisions: Floats) -> tuple[Floats, float]:
         """The step, and the fall in the loss that it promises."""
         design, weights, free = self._design, self._outcomes.weights, self._free
-        errors = posteriors * weights
-        errors[self._outcomes.labels, np.arange(len(weights))] -= weights
-        gradient = errors[free] @ design + precisions * point[free]
-        posteriors = posteriors[free]
-        weighted = posteriors * weights
+        gradient = (self._outcomes.errors(means)[free] * weights) @ design + precisions * point[free]
+        curvatures = self._outcomes.curvatures(means[free]) * weights
+        weighted = curvatures if len(curvatures) == 1 else means * weights
 
         def curve(direction: Floats) -> Floats:
             change = to_scores(direction, design)
-            change -= np.einsum("kr,kr->r", posteriors, change)
+            if len(change) > 1:  # what one class gains, the others lose
+                change -= np.einsum("kr,kr->r", means, change)
             change *= weighted
             curved: Floats = change @ design + precisions * direction
             return curved
@@ -98,7 +94,7 @@ class Regression:
                 shape, lambda flat: apply(flat.reshape(gradient.shape)).ravel(), dtype=float
             )
 
-        rough_inverse = self._rough_inverse(weighted * (1 - posteriors), precisions)
+        rough_inverse = self._rough_inverse(curvatures, precisions)
         guide = operator(lambda vector: _centred(rough_inverse(_centred(vector))))
         found, _ = cg(operator(curve), -gradient.ravel(), rtol=0.05, maxiter=_MOST_INNER_STEPS, M=guide)
         step = np.zeros_like(point)
@@ -127,7 +123,7 @@ def fit_logistic(sample: Sample) -> Estimator:
     return estimator_of(Regression(design_matrix(bases, sample.columns), sample.outcomes).solve(1.0), bases)
 
 
-def validate_logistic(sample: Sample, folds: Folds, *, ranked: bool = False) -> Validated:
+def validate_linear(sample: Sample, folds: Folds, *, ranked: bool = False) -> Validated:
     outcomes = sample.outcomes.with_mean_weight_one()
     bases = choose_bases(sample, ranked=ranked)
     design = design_matrix(bases, sample.columns)

@@ -23,7 +23,7 @@ from bayescost_cli.models.fitting.folds import (
 )
 from bayescost_cli.models.fitting.generative import fit_lda, fit_naive_bayes, fit_qda
 from bayescost_cli.models.fitting.landmarks import numeric_features, validate_kernel
-from bayescost_cli.models.fitting.linear import fit_logistic, validate_logistic
+from bayescost_cli.models.fitting.linear import fit_logistic, validate_linear
 from bayescost_cli.models.fitting.options import MOST_COVARIANCES, FitOptions
 from bayescost_cli.models.fitting.sample import Outcomes, Pieces, Sample
 from bayescost_cli.models.model import FeatureModel, Method
@@ -59,7 +59,7 @@ _LEAST_GAIN_TO_JOIN = 2.0  # of total log loss
 class Fit:
     model: FeatureModel
     members: tuple[str, ...]  # what each of the model's estimators is
-    held_out: Floats | None  # (class, row) scores; None with too few rows to cross-validate
+    held_out: Floats | None  # (class, row) scores, or (outcome, row) amounts; None with too few rows
     judged: Mask  # the rows whose held-out scores mean something: in time, not the earliest
 
 
@@ -92,12 +92,16 @@ def fit_model(
             members = {str(method): _WITHOUT_FOLDS[method](sample)}
             calibration = Calibration.none(1, len(classes))
         estimators = tuple(_with_averages(estimator, sample) for estimator in members.values())
-    features = tuple(
-        replace(feature, training=describe(feature, values[pieces.rows], sample.outcomes.weights))
-        for feature, values in zip(features, matrix.T, strict=True)
-    )
+    features = described(features, matrix[pieces.rows], sample.outcomes.weights)
     model = FeatureModel(classes, sample.outcomes.priors, features, method, scaling, estimators, calibration)
     return Fit(model, tuple(members), held_out, judged)
+
+
+def described(features: tuple[Feature, ...], matrix: Floats, weights: Floats) -> tuple[Feature, ...]:
+    return tuple(
+        replace(feature, training=describe(feature, values, weights))
+        for feature, values in zip(features, matrix.T, strict=True)
+    )
 
 
 def _fit_on_folds(
@@ -154,7 +158,7 @@ def _candidates(sample: Sample) -> list[str]:
 def _validate(name: str, sample: Sample, folds: Folds, seed: int, progress: Progress) -> Validated:
     progress(f"Fitting {name}")
     if name in (Method.LOGISTIC, _ON_RANKS):
-        return validate_logistic(sample, folds, ranked=name == _ON_RANKS)
+        return validate_linear(sample, folds, ranked=name == _ON_RANKS)
     if name == Method.BOOSTING:
         return validate_boosting(sample, folds, seed, lambda: progress("Fitting boosting"))
     if name == _KERNEL:

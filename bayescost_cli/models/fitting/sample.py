@@ -2,15 +2,22 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bayescost_cli.core.arrays import Floats, Indices, Mask, pick
+from bayescost_cli.models.amounts import Link
 from bayescost_cli.models.features import Feature
 from bayescost_cli.rule.posteriors import bayes
 
 _MOST_MEAN_WEIGHT = 1e9
+_BANDS = 10
+_MOST_NEGATIVE_SHARE = 0.05  # of the total, for a few refunds among sales
+_USUAL_SHARE = 0.998
+_REACH_BEYOND_USUAL = 10
 _LEAST_SHARE_OF_SHARED_CELLS = 0.2
 _MOST_PIECES = 50_000
 
@@ -24,14 +31,14 @@ class Outcomes:
     def __len__(self) -> int:
         return len(self.labels)
 
-    def select(self, rows: Mask | Indices) -> "Outcomes":
-        return Outcomes(self.labels[rows], self.weights[rows], self.classes)
+    def select(self, rows: Mask | Indices | slice) -> Self:
+        return replace(self, labels=self.labels[rows], weights=self.weights[rows])
 
-    def with_mean_weight_one(self) -> "Outcomes":
+    def with_mean_weight_one(self) -> Self:
         relative = self.weights / self.weights.max()
         return replace(self, weights=relative / relative.mean())
 
-    def counting_rows(self) -> "Outcomes":
+    def counting_rows(self) -> Self:
         """A weight counts rows, unless the weights are too small or too large to be counts."""
         with np.errstate(over="ignore"):
             return self if 1 <= self.weights.mean() <= _MOST_MEAN_WEIGHT else self.with_mean_weight_one()
@@ -49,19 +56,114 @@ class Outcomes:
         """A class that these rows lack counts as half a row."""
         return np.log(np.where(self.priors > 0, self.priors, 0.5 / len(self)))
 
+    @property
+    def baseline(self) -> Floats:
+        """Gives the scores of a model without features."""
+        return self.log_priors
+
+    def observed(self, label: int) -> Floats:
+        return (self.labels == label).astype(np.float64)
+
+    def expected(self, scores: Floats) -> Floats:
+        """Gives what (class, row) scores expect of `observed`."""
+        return bayes(scores)[0]
+
+    def judge(self, scores: Floats) -> tuple[Floats, Floats]:
+        """Gives the means, which `errors` and `curvatures` take, and each row's `-log p(truth)`."""
+        posteriors, log_evidence = bayes(scores)
+        return posteriors, log_evidence - pick(scores, self.labels)
+
+    def errors(self, means: Floats) -> Floats:
+        """Gives the slope of each row's loss in each score."""
+        errors = means.copy()
+        errors[self.labels, np.arange(len(self))] -= 1
+        return errors
+
+    def curvatures(self, means: Floats) -> Floats:
+        return means * (1 - means)
+
     def log_losses(self, scores: Floats) -> Floats:
-        """Each row's weighted `-log p(truth)`, of (class, row) scores."""
-        losses: Floats = self.weights * (bayes(scores)[1] - pick(scores, self.labels))
-        return losses
+        return self.weights * self.judge(scores)[1]
 
     def log_loss(self, scores: Floats) -> float:
         return float(self.log_losses(scores).sum())
 
     def loss_and_gradient(self, scores: Floats) -> tuple[float, Floats]:
-        errors, log_evidence = bayes(scores)
-        errors[self.labels, np.arange(len(self))] -= 1
-        errors *= self.weights
-        return float(self.weights @ (log_evidence - pick(scores, self.labels))), errors
+        means, losses = self.judge(scores)
+        return float(self.weights @ losses), self.errors(means) * self.weights
+
+
+@dataclass(frozen=True, eq=False)
+class Amounts(Outcomes):
+    """Outcomes that are numbers. A row has one score, and its label is its band, by which folds are dealt.
+
+    The loss is Tweedie's, under which the variance grows with a `power` of the mean: 0 without the log link.
+    """
+
+    values: Floats
+    link: Link
+    power: float
+    dispersion: float = 1.0  # divides the loss, as a noisy row proves less
+
+    @staticmethod
+    def of(values: Floats, weights: Floats) -> "Amounts":
+        is_log = bool(-values[values < 0].sum() < _MOST_NEGATIVE_SHARE * values[values > 0].sum())
+        centre = 0.0 if is_log else float(np.median(values))
+        distances = np.abs(values - centre)
+        usual = np.quantile(distances[distances > 0], _USUAL_SHARE, method="lower") if distances.any() else 1
+        reach = _REACH_BEYOND_USUAL * float(usual)  # so that one wild value cannot bend the whole model
+        unit = float(np.average(distances.clip(max=reach), weights=weights / weights.max())) or 1.0
+        power = 1.5 - 0.4 * float(np.mean(values <= 0)) if is_log else 0  # rare purchases vary as counts do
+        link = Link(is_log, centre, unit, reach / unit)
+        amounts = Amounts(bands(values, _BANDS), weights, 1, values, link, power)
+        return replace(amounts, dispersion=max(1, amounts.dispersion_around(amounts.baseline[:, None])))
+
+    @cached_property
+    def targets(self) -> Floats:
+        """Gives the values in the link's units, and within its reach."""
+        link = self.link
+        return ((self.values - link.centre) / link.unit).clip(0 if link.is_log else -link.reach, link.reach)
+
+    def select(self, rows: Mask | Indices | slice) -> Self:
+        return replace(super().select(rows), values=self.values[rows])
+
+    def beyond(self, scores: Floats) -> "Amounts":
+        """Gives amounts whose fit is what must be added to these scores."""
+        means, link = self.link.in_units(scores), Link(self.link.is_log, 0, 1, np.inf)
+        if not link.is_log:
+            return replace(self, values=self.targets - means, link=link)
+        weights = self.weights * means ** (2 - self.power)
+        return replace(self, values=self.targets / means, weights=weights, link=link)
+
+    def dispersion_around(self, scores: Floats) -> float:
+        means = self.link.in_units(scores)
+        squares = self.dispersion * self.errors(means) ** 2 / self.curvatures(means)
+        return max(float(np.average(squares[0], weights=self.weights / self.weights.max())), 1e-6)
+
+    @property
+    def baseline(self) -> Floats:
+        mean = np.average(self.targets, weights=self.weights / self.weights.max())
+        return np.array([np.log(max(mean, 1e-6)) if self.link.is_log else mean])
+
+    def observed(self, label: int) -> Floats:
+        return self.values
+
+    def expected(self, scores: Floats) -> Floats:
+        return self.link.means(scores)
+
+    def judge(self, scores: Floats) -> tuple[Floats, Floats]:
+        means = self.link.in_units(scores)
+        if not self.link.is_log:
+            return means, (means[0] - self.targets) ** 2 / (2 * self.dispersion)
+        y, mean, p = self.targets, means[0], self.power
+        deviances = (y ** (2 - p) / (2 - p) - y * mean ** (1 - p)) / (1 - p) + mean ** (2 - p) / (2 - p)
+        return means, deviances / self.dispersion
+
+    def errors(self, means: Floats) -> Floats:
+        return (means - self.targets) / (means if self.link.is_log else 1) * self.curvatures(means)
+
+    def curvatures(self, means: Floats) -> Floats:
+        return (means ** (2 - self.power) if self.link.is_log else np.ones_like(means)) / self.dispersion
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +177,13 @@ class Sample:
 
     def select(self, rows: Mask | Indices) -> "Sample":
         return Sample(self.features, self.columns[:, rows], self.outcomes.select(rows))
+
+
+def bands(values: Floats, count: int) -> Indices:
+    """Numbers about equal parts of the values in rising order. A very common value is a part by itself."""
+    edges = np.quantile(values, np.arange(1, count) / count, method="lower")
+    common = np.unique(edges[1:][np.diff(edges) == 0])
+    return np.unique(edges).searchsorted(values) + common.searchsorted(values, "right")
 
 
 def varies(column: Floats) -> bool:
@@ -103,7 +212,7 @@ class Pieces:
             return Pieces(slice(None), slice(None), outcomes)
         parts = np.ceil(counts / max(1, counts.sum() / _MOST_PIECES)).astype(np.intp)
         rows = np.repeat(np.arange(len(counts)), parts)
-        split = Outcomes(outcomes.labels[rows], (counts / parts)[rows], outcomes.classes)
+        split = replace(outcomes.select(rows), weights=(counts / parts)[rows])
         return Pieces(rows, parts.cumsum() - parts, split)
 
 

@@ -1,0 +1,179 @@
+"""Learning an outcome that is a number: its mean, its spread, and how held-out rows fell around those."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import compress, product
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from bayescost_cli.core.arrays import Floats, Indices, Mask
+from bayescost_cli.models.amounts import Residuals, nearness_to_grid
+from bayescost_cli.models.estimator import Blend, Calibration
+from bayescost_cli.models.features import Feature, Scaling
+from bayescost_cli.models.fitting.boosting import validate_boosting
+from bayescost_cli.models.fitting.folds import FoldKeys, Folds
+from bayescost_cli.models.fitting.linear import validate_linear
+from bayescost_cli.models.fitting.methods import Fit, Progress, described
+from bayescost_cli.models.fitting.sample import Amounts, Pieces, Sample
+from bayescost_cli.models.fitting.stack import Form, fit_stack
+from bayescost_cli.models.model import AmountModel, Method
+
+_OUTCOMES = 50
+_EDGES = (1 - np.cos(np.linspace(0, np.pi, _OUTCOMES + 1))) / 2  # of their slices, finest in the tails
+_POWERS = (1.0, 0.5, 0.0)
+_MEAN_KNOTS = (1, 2, 4, 8, 16)
+_SPREAD_KNOTS = (1, 2, 4, 7)
+_FEWEST_ROWS_PER_POINT = 40
+_ROWS_TO_CHOOSE_BY = 20_000
+_MOST_RESIDUALS = 200_000
+_BORROWED_ROWS = 3.0  # each point also counts so many rows from everywhere, so that none is empty
+_FOLDS = 4
+_MOST_DIGITS = 8
+
+
+def fit_amounts(
+    features: tuple[Feature, ...],
+    matrix: Floats,
+    amounts: Amounts,
+    seed: int,
+    progress: Progress,
+    fold_keys: FoldKeys,
+    means_only: bool = False,
+) -> Fit:
+    pieces = Pieces.of(matrix.T, amounts)
+    scaling, amounts = Scaling.of(features, matrix[pieces.rows]), amounts.select(pieces.rows)
+    amounts = replace(amounts, weights=pieces.outcomes.weights).with_mean_weight_one()
+    sample = Sample(features, scaling.apply(matrix[pieces.rows]), amounts)
+    folds = Folds.deal(amounts, seed, fold_keys.select(pieces.rows))
+    with threadpool_limits(1):
+        mean, members, scores = _fit_mean(sample, folds, seed, lambda: progress("Fitting the mean"))
+        model = AmountModel(
+            ("mean",),
+            np.ones(1),
+            described(features, matrix[pieces.rows], amounts.weights),
+            Method.AUTO,
+            scaling,
+            mean.estimators,
+            mean.calibration,
+            link=amounts.link,
+        )
+        if not means_only:
+            model, scores = _with_residuals(model, sample, amounts, scores[0], folds, seed, progress)
+    return Fit(model, members, scores[:, pieces.firsts], folds.judged[pieces.firsts])
+
+
+def _fit_mean(
+    sample: Sample, folds: Folds, seed: int, progress: Callable[[], None]
+) -> tuple[Blend, tuple[str, ...], Floats]:
+    """Blends lines, trees on what those leave, and trees alone. Also gives the held-out scores."""
+    amounts, judged = sample.outcomes, folds.judged
+    assert isinstance(amounts, Amounts)
+    progress()
+    lines = min(
+        (validate_linear(sample, folds, ranked=ranked) for ranked in (True, False)),
+        key=lambda each: amounts.log_losses(each.held_out)[judged].sum(),
+    )
+    rest = replace(sample, outcomes=amounts.beyond(lines.estimator.scores(sample.columns)[0]))
+    trees = [validate_boosting(each, folds, seed, progress) for each in (rest, sample)]
+    form = Form(members=[each.held_out[None] for each in trees])
+    only_action = np.zeros(judged.sum(), np.intp)
+    stack = fit_stack(lines.held_out[:, judged], amounts.select(judged), only_action, 1, form.select(judged))
+    scales = np.append(stack.scales, stack.factors)
+    is_used = scales > 0
+    is_used[0] = True
+    estimators = tuple(each.estimator for each in compress([lines, *trees], is_used))
+    names = ("lines", "trees") if len(estimators) > 1 else ("lines",)
+    blend = Blend(estimators, Calibration(scales[is_used], stack.biases[0]))
+    return blend, names, stack.scores(lines.held_out, form)[0]
+
+
+def _with_residuals(
+    model: AmountModel,
+    sample: Sample,
+    amounts: Amounts,
+    scores: Floats,
+    folds: Folds,
+    seed: int,
+    progress: Progress,
+) -> tuple[AmountModel, Floats]:
+    """Also gives each row's outcomes under residuals other than its own."""
+    link, judged = amounts.link, np.random.default_rng(seed).permutation(np.flatnonzero(folds.judged))
+    in_sample = Blend(model.estimators, model.calibration).scores(sample.columns)[0]
+    rows = _Rows(amounts, np.where(folds.judged, scores, in_sample), np.zeros(len(scores)))
+    few, many = judged[:_ROWS_TO_CHOOSE_BY], judged[:_MOST_RESIDUALS]
+    powers = _POWERS if link.is_log else (0.0,)
+    power, knots, _ = rows.select(few).best_grid(powers, _MEAN_KNOTS, (1,))
+
+    # The spread is learnt as a multiple of what is usual at the row's mean.
+    plain, means = rows.select(many).residuals(power, knots, 1), link.means(rows.scores)
+    usual = plain.weights @ np.abs(plain.outcomes(link, rows.scores, rows.spreads) - means)
+    misses = np.abs(amounts.values - means) / np.maximum(usual, 1e-3 * usual.mean() + 1e-300)
+    sized = replace(sample, outcomes=Amounts.of(misses, amounts.weights))
+    spread, _, spreads = _fit_mean(sized, folds, seed, lambda: progress("Fitting the spread"))
+    rows = replace(rows, spreads=spreads[0])
+    grid = rows.select(few).best_grid((power,), {knots, max(knots // 2, 1)}, _SPREAD_KNOTS)
+
+    held_out = np.empty((_OUTCOMES, len(scores)))
+    for part in range(_FOLDS):
+        held = np.arange(len(scores)) % _FOLDS == part
+        residuals = rows.select(many[~held[many]]).residuals(*grid)
+        held_out[:, held] = residuals.outcomes(link, rows.scores[held], rows.spreads[held])
+    residuals = rows.select(many).residuals(*grid)
+    residuals = replace(residuals, least=0.0 if amounts.values.min() >= 0 else None, decimals=rows.decimals)
+    return replace(model, residuals=residuals, spread=spread if grid[2] > 1 else None), held_out
+
+
+@dataclass(frozen=True, eq=False)
+class _Rows:
+    """Rows with their held-out scores of the mean and of the spread."""
+
+    amounts: Amounts
+    scores: Floats
+    spreads: Floats
+
+    def select(self, rows: Mask | Indices) -> "_Rows":
+        return _Rows(self.amounts.select(rows), self.scores[rows], self.spreads[rows])
+
+    @cached_property
+    def decimals(self) -> int:
+        values, most = self.amounts.values, max(0, _MOST_DIGITS - int(np.log10(self.amounts.link.unit)))
+        return next((count for count in range(most) if (values.round(count) == values).all()), most)
+
+    def best_grid(self, *choices: Collection[Any]) -> tuple[float, int, int]:
+        """Chooses a power and the numbers of knots by the held-out cost of stocking at every fractile."""
+        grids = [
+            g
+            for g in product(*map(sorted, choices))
+            if g[1] * g[2] <= max(1, len(self.scores) / _FEWEST_ROWS_PER_POINT)
+        ]
+        losses, levels = np.zeros(len(grids)), (_EDGES[1:] + _EDGES[:-1])[:, None] / 2
+        for part in range(_FOLDS):
+            is_held = np.arange(len(self.scores)) % _FOLDS == part
+            train, held = self.select(~is_held), self.select(is_held)
+            for at, grid in enumerate(grids):
+                outcomes = train.residuals(*grid).outcomes(self.amounts.link, held.scores, held.spreads)
+                short = held.amounts.values - outcomes
+                losses[at] += np.diff(_EDGES) @ (short * (levels - (short < 0))) @ held.amounts.weights
+        return grids[int(losses.argmin())]
+
+    def residuals(self, power: float, mean_knots: int, spread_knots: int) -> Residuals:
+        """Each outcome is the mean of a slice of the residuals near a point, so the outcomes keep the mean."""
+        link, values = self.amounts.link, self.amounts.values
+        knots = _knots(self.scores, mean_knots), _knots(self.spreads, spread_knots)
+        found = (values - link.means(self.scores)) / link.widths(self.scores, power)
+        order = found.argsort(kind="stable")
+        near = nearness_to_grid(*knots, self.scores[order], self.spreads[order])
+        table = []
+        for weights in (near + _BORROWED_ROWS / len(order)) * self.amounts.weights[order]:
+            shares = np.append(0, weights / weights.sum())
+            sums = np.interp(_EDGES, shares.cumsum(), (shares * np.append(0, found[order])).cumsum())
+            table.append(np.diff(sums) / np.diff(_EDGES))
+        least = 0.0 if values.min() >= 0 else None
+        return Residuals(power, *knots, np.array(table), np.diff(_EDGES), least, self.decimals)
+
+
+def _knots(scores: Floats, count: int) -> Floats:
+    return np.unique(np.quantile(scores, (np.arange(count) + 0.5) / count))
