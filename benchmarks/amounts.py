@@ -34,7 +34,7 @@ def independent(rows, draw):
 
 
 def shop(random):
-    """80 products over 240 days, with weekdays, promotions and a trend. The last 60 days are to be stocked."""
+    """80 products over 240 days, with weekdays, promotions and a trend. The last 60 days are stocked."""
     day, product = (each.ravel() for each in np.indices((240, 80)))
     promoted = random.random(len(day)) < 0.12
     level, lift = random.normal(0.3, 1.2, 80), random.gamma(2, 0.3, 80)

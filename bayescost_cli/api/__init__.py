@@ -83,6 +83,7 @@ class _ReportOptions(_HistoryOptions, total=False):
 
 
 class _FitOptions(_ReadOptions, total=False):
+    truth: Literal["class", "number"] | None
     method: Literal["auto", "naive-bayes", "lda", "qda", "logistic", "boosting"]
     features: Sequence[str]
     exclude: Sequence[str]

@@ -1,4 +1,4 @@
-"""What an outcome that is a number may be: its mean, plus the residuals of training rows that were like it."""
+"""What an outcome that is a number may be: its mean, plus the residuals of training rows like it."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,9 @@ import numpy as np
 
 from bayescost_cli.core.arrays import Floats
 
-MOST_LOG = 40.0
+MOST_DECIMALS = 60
+
+_MOST_LOG = 40.0
 
 
 @dataclass(frozen=True)
@@ -19,10 +21,11 @@ class Link:
     reach: float  # in units: no mean lies further from the centre
 
     def in_units(self, scores: Floats) -> Floats:
-        return np.exp(scores.clip(-MOST_LOG, MOST_LOG)) if self.is_log else scores
+        return np.exp(scores.clip(-_MOST_LOG, _MOST_LOG)) if self.is_log else scores
 
     def means(self, scores: Floats) -> Floats:
-        return self.centre + self.unit * self.in_units(scores).clip(-self.reach, self.reach)
+        means: Floats = self.centre + self.unit * self.in_units(scores).clip(-self.reach, self.reach)
+        return means
 
     def widths(self, scores: Floats, power: float) -> Floats:
         """Gives the unit of a row's residual, which grows with this power of its mean."""
@@ -38,19 +41,22 @@ class Residuals:
     spread_knots: Floats
     values: Floats  # (point, outcome), rising; the points of one mean knot are adjacent
     weights: Floats  # the chance of each outcome
-    least: float | None  # 0 if no training row was below it
+    may_be_negative: bool
     decimals: int  # that the training rows had, so that counts stay whole
 
     def outcomes(self, link: Link, scores: Floats, spreads: Floats) -> Floats:
         """Gives (outcome, row) amounts."""
         residuals = self.values.T @ nearness_to_grid(self.mean_knots, self.spread_knots, scores, spreads)
         amounts: Floats = link.means(scores) + link.widths(scores, self.power) * residuals
-        return amounts.clip(self.least, None).round(self.decimals) + 0.0
+        return self._rounded(amounts if self.may_be_negative else np.maximum(amounts, 0))
 
     def quantiles(self, outcomes: Floats, levels: Floats) -> Floats:
         """Gives (level, row) amounts."""
         middles = self.weights.cumsum() - self.weights / 2
-        return (_nearness(middles, levels).T @ outcomes).round(self.decimals) + 0.0
+        return self._rounded(_nearness(middles, levels).T @ outcomes)
+
+    def _rounded(self, amounts: Floats) -> Floats:
+        return amounts.round(self.decimals) + 0.0  # and not -0.0
 
 
 def nearness_to_grid(mean_knots: Floats, spread_knots: Floats, scores: Floats, spreads: Floats) -> Floats:

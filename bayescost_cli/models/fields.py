@@ -83,6 +83,11 @@ class Field:
                 item.number(least, most)
         return np.array(self.value, np.float64)
 
+    def knots(self) -> Floats:
+        knots = self.numbers(len(self.items()))
+        self.require(len(knots) and (np.diff(knots) >= 1 / LARGEST).all(), "rising numbers")
+        return knots
+
 
 def without_none(keys: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in keys.items() if value is not None}

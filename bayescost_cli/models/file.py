@@ -13,10 +13,11 @@ import numpy as np
 
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.errors import BayescostError, Place
-from bayescost_cli.models.estimator import Calibration, Effect, Estimator
+from bayescost_cli.models.amounts import MOST_DECIMALS, Link, Residuals
+from bayescost_cli.models.estimator import Blend, Calibration, Effect, Estimator
 from bayescost_cli.models.features import PARTS, Cells, Distribution, Feature, Scaling
-from bayescost_cli.models.fields import Field, without_none
-from bayescost_cli.models.model import Calibrator, FeatureModel, Method, Predictor
+from bayescost_cli.models.fields import LARGEST, Field, without_none
+from bayescost_cli.models.model import ONE_SCORE, AmountModel, Calibrator, FeatureModel, Method, Predictor
 from bayescost_cli.models.term_format import TermReader, dump_term
 from bayescost_cli.rule.posteriors import ScoreKind
 
@@ -33,18 +34,25 @@ _LARGEST = sys.float_info.max
 class _Kind(StrEnum):
     FEATURES = "features"
     CALIBRATOR = "calibrator"
+    AMOUNTS = "amounts"
+
+
+_KINDS = {FeatureModel: _Kind.FEATURES, Calibrator: _Kind.CALIBRATOR, AmountModel: _Kind.AMOUNTS}
 
 
 def dump_model(model: Predictor) -> bytes:
     """One top-level key a line, the bulky ones last, so that `head` shows what the model is."""
-    is_calibrator = isinstance(model, Calibrator)
     document = {
         "format": FORMAT,
-        "model": _Kind.CALIBRATOR if is_calibrator else _Kind.FEATURES,
-        "classes": model.classes,
-        "priors": model.priors,
+        "model": _KINDS[type(model)],
+        **(
+            {"link": vars(model.link)}
+            if isinstance(model, AmountModel)
+            else {"classes": model.classes, "priors": model.priors}
+        ),
         "calibration": asdict(model.calibration),
         **(_dump_calibrator(model) if isinstance(model, Calibrator) else _dump_features(model)),
+        **(_dump_amounts(model) if isinstance(model, AmountModel) else {}),
     }
     encoder = json.JSONEncoder(
         ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=np.ndarray.tolist
@@ -55,6 +63,8 @@ def dump_model(model: Predictor) -> bytes:
 
 def parse_model(data: bytes, source: str) -> Predictor:
     root = Field(_parse_document(data, source), source)
+    if root["model"].choice(_Kind) is _Kind.AMOUNTS:
+        return _read_amounts(root)
     classes = root["classes"].names(least=2)
     priors = root["priors"].numbers(len(classes), least=0)
     root["priors"].require(priors.min() > 0 and abs(priors.sum() - 1) < 1e-6, "positive shares that sum to 1")
@@ -146,17 +156,57 @@ def _read_features(root: Field, classes: tuple[str, ...], priors: Floats) -> Fea
     root["features"].require(
         len({(each.name, each.cells) for each in features}) == len(features), "all different"
     )
-    estimators = tuple(_read_estimator(field, len(classes), features) for field in root["estimators"].items())
-    root["estimators"].require(estimators, "a list of one or more")
+    blend = _read_blend(root, len(classes), features)
     return FeatureModel(
         classes,
         priors,
         features,
         root["method"].choice(Method),
         Scaling(np.array(centres), np.array(spreads)),
-        estimators,
-        _read_calibration(root["calibration"], len(estimators), len(classes)),
+        blend.estimators,
+        blend.calibration,
         _read_effects(found, len(classes), features) if (found := root.get("effects")) else (),
+    )
+
+
+def _read_blend(field: Field, classes: int, features: tuple[Feature, ...]) -> Blend:
+    estimators = tuple(_read_estimator(each, classes, features) for each in field["estimators"].items())
+    field["estimators"].require(estimators, "a list of one or more")
+    return Blend(estimators, _read_calibration(field["calibration"], len(estimators), classes))
+
+
+def _dump_amounts(model: AmountModel) -> dict[str, Any]:
+    spread = model.spread and {
+        "calibration": asdict(model.spread.calibration),
+        "estimators": list(map(_dump_estimator, model.spread.estimators)),
+    }
+    return without_none({"residuals": model.residuals and vars(model.residuals), "spread": spread})
+
+
+def _read_amounts(root: Field) -> AmountModel:
+    mean, field = _read_features(root, ONE_SCORE, np.ones(1)), root["link"]
+    unit, reach = (field[key].number(least=sys.float_info.min) for key in ("unit", "reach"))
+    link = Link(field["is_log"].flag(), field["centre"].number(), unit, reach)
+    if mean.effects:
+        return AmountModel(**vars(mean), link=link)
+    spread = _read_blend(found, 1, mean.features) if (found := root.get("spread")) else None
+    return AmountModel(
+        **vars(mean), link=link, residuals=_read_residuals(root["residuals"], link), spread=spread
+    )
+
+
+def _read_residuals(field: Field, link: Link) -> Residuals:
+    means, spreads = field["mean_knots"].knots(), field["spread_knots"].knots()
+    weights = field["weights"].numbers(len(field["weights"].items()), least=1 / LARGEST)
+    field["weights"].require(abs(weights.sum() - 1) < 1e-6, "shares that sum to 1")
+    return Residuals(
+        field["power"].number(0, int(link.is_log)),
+        means,
+        spreads,
+        field["values"].numbers(len(means) * len(spreads), len(weights)),
+        weights,
+        field["may_be_negative"].flag(),
+        int(field["decimals"].number(0, MOST_DECIMALS)),
     )
 
 

@@ -12,6 +12,9 @@ from bayescost_cli.models.estimator import Blend, Calibration, Effect, Estimator
 from bayescost_cli.models.features import Feature, Scaling
 from bayescost_cli.rule.posteriors import ScoreKind
 
+ONE_SCORE = ("mean",)
+"""Stands for the classes in a model of amounts."""
+
 _CELLS_AT_ONCE = 1 << 20
 
 
@@ -71,11 +74,11 @@ class AmountModel(FeatureModel):
     """A model of an outcome that is a number. It has one score in place of one for each class: the mean's."""
 
     link: Link
-    residuals: Residuals | None = None  # without them it knows only means, as it does with effects
+    residuals: Residuals | None = None  # None with effects, of which it knows only the means
     spread: Blend | None = None
 
     def outcomes(self, matrix: Floats) -> Floats:
-        """Gives (outcome, row) amounts, whose chances are the residuals' weights, or (action, 1, row) means."""
+        """Gives (outcome, row) amounts, with the residuals' weights, or else (action, 1, row) means."""
         scores = self.log_posteriors(matrix)
         if self.residuals is None:
             return self.link.means(scores)

@@ -91,8 +91,7 @@ class TermReader:
         return CategoryScores(field["feature"].value, values, field["missing"].numbers(self.classes))
 
     def _curve(self, field: Field) -> Curve:
-        knots = field["knots"].numbers(len(field["knots"].items()))
-        field["knots"].require(len(knots) and (np.diff(knots) >= 1 / LARGEST).all(), "rising numbers")
+        knots = field["knots"].knots()
         values = field["values"].numbers(self.classes, len(knots))
         return Curve(self._numeric(field["feature"]), knots, values, field["missing"].numbers(self.classes))
 

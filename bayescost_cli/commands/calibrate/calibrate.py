@@ -8,7 +8,7 @@ import numpy as np
 from bayescost_cli.commands.calibrate.summary import Comparison, summarize_calibration
 from bayescost_cli.commands.fit.examples import Fitted, SideOutputs, read_examples
 from bayescost_cli.commands.fit.fold_keys import FoldKeyReader
-from bayescost_cli.commands.fit.held_out import HeldOutWriter
+from bayescost_cli.commands.fit.held_out import HeldOutWriter, added_columns
 from bayescost_cli.commands.fit.job import LearningJob
 from bayescost_cli.core import flags
 from bayescost_cli.core.arrays import Floats
@@ -92,7 +92,7 @@ def calibrate(
         outcomes = Outcomes(
             examples.labels[is_training], examples.weights[is_training], len(classes)
         ).counting_rows()
-        writer = side.held_out and HeldOutWriter(table, side.held_out, job, classes, outcomes)
+        writer = side.held_out and HeldOutWriter(table, side.held_out, job, added_columns(classes), outcomes)
         every_score = np.concatenate(binding.raw, axis=1)
         raw = every_score[:, is_training]
         is_in_doubt = truth.default in binding.scored and _warn_of_the_default(
@@ -106,9 +106,7 @@ def calibrate(
         calibration, held_out = _fit(raw, outcomes, examples.training_keys, job.seed, listener.warn)
         model = _calibrator(job, binding, _priors(raw, outcomes, calibration), calibration)
         if writer and held_out is not None:
-            writer.write(
-                examples, held_out, lambda rows: model.log_posteriors(every_score[:, rows]), listener
-            )
+            writer.write(model, lambda rows: every_score[:, rows], examples, held_out, listener)
     comparison = None
     if held_out is not None:
         matrix = _end_to_end(binding.matrices, binding.scored).select(is_training)

@@ -28,13 +28,13 @@ HELD_OUT_FLAGS = ("held-out", "group", "time", "keep", "prefix")
     help=HELD_OUT_HELP,
     headings={
         "Features": ("features", "exclude", "categorical"),
-        "Fitting": ("method", "calibrate", "seed"),
+        "Fitting": ("truth", "method", "calibrate", "seed"),
         HELD_OUT_HEADING: HELD_OUT_FLAGS,
         "Actions that were taken": ("decided", "observed", "treatment", "propensity"),
     },
 )
 def main(job: FitJob) -> None:
-    """Learn posteriors from labelled features, as a file for --model.
+    """Learn posteriors, or amounts, from labelled features, as a file for --model.
 
     \b
     Example:

@@ -126,11 +126,11 @@ def _require_two_classes(examples: Examples, truth: Truth, place: Place) -> None
         found += " once those with a weight of 0 are set aside"
     may_be_partial = len(present) and truth.default == MISSING and not examples.is_training.all()
     hint = (
-        "if only such cases are listed, give the others a class with --label-default"
+        "if only such cases are listed, give the others a label with --label-default"
         if may_be_partial
         else None
     )
-    raise BayescostError(f"a model needs two classes or more, but {found}", place, hint)
+    raise BayescostError(f"a model needs two {truth.classes.plural} or more, but {found}", place, hint)
 
 
 def _warn_of_hidden_outcomes(

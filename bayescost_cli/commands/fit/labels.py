@@ -1,16 +1,69 @@
-"""The classes of a table that no cost file describes: the different labels in it."""
+"""The labels of a table that no cost file describes: its classes, or its amounts."""
+
+import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from bayescost_cli.commands.fit.examples import Examples
-from bayescost_cli.core.errors import BayescostError, Warn, listed, quoted
+from bayescost_cli.commands.fit.job import FitJob
+from bayescost_cli.core.arrays import Indices
+from bayescost_cli.core.errors import BayescostError, UsageError, Warn, listed, quoted
 from bayescost_cli.core.texts import loose_key, yes_or_no
-from bayescost_cli.inputs.vocabulary import OpenVocabulary
-from bayescost_cli.models.fitting.sample import Outcomes
+from bayescost_cli.inputs.features import read_numbers
+from bayescost_cli.inputs.rows import Rows
+from bayescost_cli.inputs.vocabulary import MISSING, OpenVocabulary, Vocabulary
+from bayescost_cli.models.features import Cells
+from bayescost_cli.models.fitting.folds import can_cross_validate
+from bayescost_cli.models.fitting.sample import Amounts, Outcomes
+from bayescost_cli.tables import arrow
+from bayescost_cli.tables.cells.numbers import NumberStyle
 
 MOST_CLASSES = 1000
 
 _FEW_CLASSES = 20
+_FEW_FRACTIONS = 10
+_RARE = 2  # rows
+_FEWEST_AMOUNTS = 30
+_LARGEST_AMOUNT = 1e30
+
+
+class AmountVocabulary(Vocabulary):
+    """Gives each different amount a code, so that amounts are joined, hidden and defaulted as classes are."""
+
+    def __init__(self) -> None:
+        super().__init__([], "different amounts")
+        self._codes: dict[float, int] = {}
+
+    def code(self, text: str, style: NumberStyle | None = None) -> int:
+        """Reads the value of --label-default."""
+        value = float(NumberStyle().read_amounts(arrow.from_texts([text]))[0])
+        if not abs(value) <= _LARGEST_AMOUNT:
+            raise UsageError(f"--label-default {quoted(text)} is not a number, which --truth number needs")
+        return self._code(value)
+
+    def read(self, rows: Rows, column: int, may_be_missing: bool = True) -> Indices:
+        values = read_numbers(rows, column, Cells.PLAIN)
+        rows.require(np.isnan(values) | ~np.isnan(rows.amounts(column)), column, "a number")  # unlike ">4"
+        rows.require(~(np.abs(values) > _LARGEST_AMOUNT), column, f"an amount of at most {_LARGEST_AMOUNT:g}")
+        different, positions = np.unique(values, return_inverse=True)
+        return np.array([self._code(value) for value in different.tolist()], np.intp)[positions]
+
+    def _code(self, value: float) -> int:
+        if math.isnan(value):
+            return MISSING
+        if value not in self._codes:
+            self._codes[value] = len(self.names)
+            self.names.append(f"{value:.15g}")
+        return self._codes[value]
+
+    def settle(self, examples: Examples) -> Amounts:
+        values = np.array(list(self._codes))[examples.labels[examples.is_training]]
+        amounts = Amounts.of(values, examples.weights[examples.is_training])
+        if len(amounts) < _FEWEST_AMOUNTS or not can_cross_validate(amounts):
+            message = f"--truth number takes {_FEWEST_AMOUNTS} labelled rows, with several different amounts"
+            raise BayescostError(message, hint="add rows")
+        return amounts
 
 
 def label_vocabulary() -> OpenVocabulary:
@@ -19,20 +72,26 @@ def label_vocabulary() -> OpenVocabulary:
 
 
 def settle_classes(
-    labels: OpenVocabulary, examples: Examples, column: str, warn: Warn
+    labels: OpenVocabulary, examples: Examples, job: FitJob, warn: Warn
 ) -> tuple[tuple[str, ...], Outcomes]:
     codes = examples.labels[examples.is_training]
-    used = np.unique(codes).tolist()
+    used, sizes = np.unique(codes, return_counts=True)
+    column = job.truth.label or ""
+    if job.fitting.truth is None and _are_amounts([labels.names[code] for code in used], sizes):
+        raise BayescostError(
+            f"{quoted(column)} holds {len(used):,} different numbers, which look like amounts, not classes",
+            hint="pass --truth number to learn an amount, or --truth class if they are the codes of classes",
+        )
     if len(used) > min(MOST_CLASSES, max(_FEW_CLASSES, len(codes) / 2)):
         message = f"{quoted(column)} holds {len(used):,} different labels in {len(codes):,} rows"
-        hint = (
-            f"--label names a column of classes, at most {MOST_CLASSES:,}; sort a quantity into bands first"
-        )
+        hint = f"--label names at most {MOST_CLASSES:,} classes; for an amount, pass --truth number"
         raise BayescostError(message, hint=hint)
-    answers = {yes_or_no(labels.names[code]): code for code in used}
+    answers = {yes_or_no(labels.names[code]): code for code in used.tolist()}
     if answers.keys() == {True, False}:  # where nothing else is a label, "t" is no mere letter
         merged = np.arange(len(labels.names))
-        merged[used] = [labels.merge(code, into=answers[yes_or_no(labels.names[code])]) for code in used]
+        merged[used] = [
+            labels.merge(code, into=answers[yes_or_no(labels.names[code])]) for code in used.tolist()
+        ]
         codes = merged[codes]
     kept, sizes = np.unique(codes, return_counts=True)
     spellings = labels.spellings()
@@ -42,3 +101,13 @@ def settle_classes(
         warn(f"only one row has the label {listed(lone)}, so little can be learnt of it; is it a typo?")
     classes, positions = labels.settle(kept)
     return classes, Outcomes(positions[codes], examples.weights[examples.is_training], len(classes))
+
+
+def _are_amounts(labels: Sequence[str], sizes: Indices) -> bool:
+    """Codes of classes are whole numbers, and few or all in common use. Counts thin out towards the top."""
+    values = NumberStyle().read_amounts(arrow.from_texts([label.replace(",", ".") for label in labels]))
+    if np.isnan(values).mean() > 0.1:
+        return False
+    if (np.nan_to_num(values) % 1).any():
+        return len(labels) > _FEW_FRACTIONS
+    return len(labels) > _FEW_CLASSES and bool(sizes.min() <= _RARE)

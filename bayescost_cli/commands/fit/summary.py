@@ -10,11 +10,11 @@ from bayescost_cli.commands.fit.examples import Examples
 from bayescost_cli.commands.fit.job import FitJob
 from bayescost_cli.commands.fit.training_table import TrainingTable
 from bayescost_cli.core.arrays import Floats
-from bayescost_cli.core.digits import column, percent
+from bayescost_cli.core.digits import column, number, percent
 from bayescost_cli.core.errors import Warn, counted, listed, quoted
 from bayescost_cli.models.features import Cells, Feature
-from bayescost_cli.models.fitting.sample import Outcomes
-from bayescost_cli.models.model import Method
+from bayescost_cli.models.fitting.sample import Amounts, Outcomes
+from bayescost_cli.models.model import AmountModel, FeatureModel, Method
 from bayescost_cli.report.document import Block, Paragraph, Section, TextTable
 
 if TYPE_CHECKING:
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 _MOST_NAMES = 50
 _MOST_CLASSES = 10
+_LEVELS = np.array([0.1, 0.5, 0.9])
 
 
 def summarize_fit(
@@ -35,21 +36,23 @@ def summarize_fit(
     if unused_rows := int(np.count_nonzero(examples.is_good & ~examples.is_training)):
         lead += f" Not used: {counted(unused_rows, 'row')} with no label or no weight."
     lists = {
-        "Classes": [
-            f"{name} ({percent(share)})" for name, share in zip(model.classes, model.priors, strict=True)
-        ],
+        **_list_outcomes(model, outcomes),
         **_list_features(model.features),
         "Bounds read as their number": [f"{name} ({quoted(cell)})" for name, cell in table.bounds.items()],
         "Left out": [f"{name.strip() or 'a column'} ({why})" for name, why in table.left_out],
     }
     blocks: list[Block] = [Paragraph(lead, "lead")]
     blocks += [Paragraph(f"{title}: {_some(names)}") for title, names in lists.items() if names]
-    if fit.held_out is not None:
+    if fit.held_out is not None and not (isinstance(model, AmountModel) and job.treatment):
         judged = outcomes.select(fit.judged).with_mean_weight_one()
         may_be_too_sure = not calibrated and model.method in (Method.NAIVE_BAYES, Method.LDA, Method.QDA)
-        blocks.append(_held_out_table(fit.held_out[:, fit.judged], judged, may_be_too_sure, warn))
+        held_out = fit.held_out[:, fit.judged]
+        if isinstance(judged, Amounts) and isinstance(model, AmountModel) and model.residuals:
+            blocks.append(_amounts_table(model.residuals.quantiles(held_out, _LEVELS), judged))
+        else:
+            blocks.append(_held_out_table(held_out, judged, may_be_too_sure, warn))
         if early := len(outcomes) - len(judged):
-            note = f"The earliest {counted(early, 'row')} cannot be judged, and get no held-out posteriors."
+            note = f"The earliest {counted(early, 'row')} cannot be judged, and get no held-out figures."
             blocks.append(Paragraph(note, "note"))
     if job.may_be_immature:
         note = (
@@ -57,6 +60,16 @@ def summarize_fit(
         )
         blocks.append(Paragraph(note, "note"))
     return Section(None, blocks)
+
+
+def _list_outcomes(model: FeatureModel, outcomes: Outcomes) -> dict[str, list[str]]:
+    if not isinstance(outcomes, Amounts):
+        shares = zip(model.classes, model.priors, strict=True)
+        return {"Classes": [f"{name} ({percent(share)})" for name, share in shares]}
+    values, weights = outcomes.values, outcomes.with_mean_weight_one().weights
+    mean, zeros = (float(np.average(each, weights=weights)) for each in (values, values == 0))
+    facts = [f"from {values.min():,.12g} to {values.max():,.12g}", f"{number(mean)} on average"]
+    return {"Amounts": [*facts, f"{percent(zeros)} are 0"] if zeros else facts}
 
 
 def _list_features(features: Sequence[Feature]) -> dict[str, list[str]]:
@@ -88,42 +101,57 @@ def _held_out_table(scores: Floats, outcomes: Outcomes, may_be_too_sure: bool, w
     return TextTable(("On held-out rows", "Log loss", "Likeliest class is wrong"), list(rows))
 
 
-def summarize_effects(found: "Effects", classes: Sequence[str]) -> Section:
+def _amounts_table(quantiles: Floats, amounts: Amounts) -> TextTable:
+    values, weights = amounts.values, amounts.weights
+    rivals = quantiles, np.quantile(values, _LEVELS, weights=weights, method="inverted_cdf")
+    misses = [np.average(np.abs(values - middle), weights=weights) for _, middle, _ in rivals]
+    widths = [
+        np.average(np.broadcast_to(high - low, len(values)), weights=weights) for low, _, high in rivals
+    ]
+    inside = [np.average((low <= values) & (values <= high), weights=weights) for low, _, high in rivals]
+    names = "this model", "without features"
+    rows = zip(names, column(misses), column(widths), map(percent, inside), strict=True)
+    return TextTable(("On held-out rows", "Mean miss", "Width of 80% range", "Rows in it"), list(rows))
+
+
+def summarize_effects(found: "Effects", classes: Sequence[str] | None) -> Section:
     return Section("Effects of the actions", list(_effect_blocks(found, classes)))
 
 
-def _effect_blocks(found: "Effects", classes: Sequence[str]) -> Iterator[Block]:
+def _effect_blocks(found: "Effects", classes: Sequence[str] | None) -> Iterator[Block]:
     actions = [effect.action for effect in found.effects]
     yield Paragraph(f"Actions: {', '.join(actions)}")
     if not found.differ:
         yield Paragraph(
-            "No action changes the outcome beyond chance, so all get the same posteriors, and targeting "
+            "No action changes the outcome beyond chance, so the model treats all alike, and targeting "
             "does not beat the best single action."
         )
         return
-    targets = dict(zip(classes, found.targeting, strict=True))
+    targets = dict(zip(classes or ["amount"], found.targeting, strict=True))
+    level = percent if classes else number
+    gain = (lambda share: f"{100 * share:z.1f}") if classes else number
     rows = [
         (
             name,
             actions[each.action],
-            percent(each.share),
-            percent(each.share + each.gain),
-            f"{100 * each.interval[0]:z.1f} to {100 * each.interval[1]:z.1f}",
+            level(each.share),
+            level(each.share + each.gain),
+            " to ".join(map(gain, each.interval)),
         )
         for name, each in sorted(targets.items(), key=lambda item: -item[1].interval[0])[:_MOST_CLASSES]
     ]
-    yield TextTable(
-        ("For more of", "Best single action", "Its share", "Targeted", "Gain, 95% interval"), rows, 2
-    )
+    own = "Its share" if classes else "Its mean"
+    yield TextTable(("For more of", "Best single action", own, "Targeted", "Gain, 95% interval"), rows, 2)
     if beaten := [name for name, each in targets.items() if each.interval[0] > 0]:
         yield Paragraph(
             "On held-out rows, targeting beats the best single action beyond chance, "
-            f"when the aim is more of {listed(beaten, 5)}."
+            f"when the aim is more of {listed(beaten, 5) if classes else 'the amount'}."
         )
     else:
         yield Paragraph("On held-out rows, targeting does not beat the best single action beyond chance.")
+    scores = "--prob-pattern 'posterior_{}_{action}'" if classes else "--forecast 'forecast_{action}'"
     yield Paragraph(
         "That leaves the costs aside, and sparing a costly action can pay in itself. For money, give "
-        "--held-out to report, with --prob-pattern 'posterior_{}_{action}', --decided and --propensity.",
+        f"--held-out to report, with {scores}, --decided and --propensity.",
         "note",
     )

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import compress, product
 from typing import Any
 
@@ -10,7 +9,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from bayescost_cli.core.arrays import Floats, Indices, Mask
-from bayescost_cli.models.amounts import Residuals, nearness_to_grid
+from bayescost_cli.models.amounts import MOST_DECIMALS, Link, Residuals, nearness_to_grid
 from bayescost_cli.models.estimator import Blend, Calibration
 from bayescost_cli.models.features import Feature, Scaling
 from bayescost_cli.models.fitting.boosting import validate_boosting
@@ -19,7 +18,7 @@ from bayescost_cli.models.fitting.linear import validate_linear
 from bayescost_cli.models.fitting.methods import Fit, Progress, described
 from bayescost_cli.models.fitting.sample import Amounts, Pieces, Sample
 from bayescost_cli.models.fitting.stack import Form, fit_stack
-from bayescost_cli.models.model import AmountModel, Method
+from bayescost_cli.models.model import ONE_SCORE, AmountModel, Method
 
 _OUTCOMES = 50
 _EDGES = (1 - np.cos(np.linspace(0, np.pi, _OUTCOMES + 1))) / 2  # of their slices, finest in the tails
@@ -44,14 +43,14 @@ def fit_amounts(
     means_only: bool = False,
 ) -> Fit:
     pieces = Pieces.of(matrix.T, amounts)
-    scaling, amounts = Scaling.of(features, matrix[pieces.rows]), amounts.select(pieces.rows)
-    amounts = replace(amounts, weights=pieces.outcomes.weights).with_mean_weight_one()
+    assert isinstance(pieces.outcomes, Amounts)
+    scaling, amounts = Scaling.of(features, matrix[pieces.rows]), pieces.outcomes.with_mean_weight_one()
     sample = Sample(features, scaling.apply(matrix[pieces.rows]), amounts)
     folds = Folds.deal(amounts, seed, fold_keys.select(pieces.rows))
     with threadpool_limits(1):
         mean, members, scores = _fit_mean(sample, folds, seed, lambda: progress("Fitting the mean"))
         model = AmountModel(
-            ("mean",),
+            ONE_SCORE,
             np.ones(1),
             described(features, matrix[pieces.rows], amounts.weights),
             Method.AUTO,
@@ -60,7 +59,11 @@ def fit_amounts(
             mean.calibration,
             link=amounts.link,
         )
-        if not means_only:
+        if means_only:
+            model = replace(
+                model, link=_true_to_the_total(amounts.select(folds.judged), scores[0, folds.judged])
+            )
+        else:
             model, scores = _with_residuals(model, sample, amounts, scores[0], folds, seed, progress)
     return Fit(model, members, scores[:, pieces.firsts], folds.judged[pieces.firsts])
 
@@ -90,6 +93,14 @@ def _fit_mean(
     return blend, names, stack.scores(lines.held_out, form)[0]
 
 
+def _true_to_the_total(amounts: Amounts, scores: Floats) -> Link:
+    """Tweedie's loss does not quite keep the total, and it counts a refund as 0."""
+    link = amounts.link
+    total = amounts.weights @ np.minimum(amounts.values, link.unit * link.reach)
+    factor = float(total / (amounts.weights @ link.means(scores))) if link.is_log else 0
+    return replace(link, unit=link.unit * factor) if factor > 0 else link
+
+
 def _with_residuals(
     model: AmountModel,
     sample: Sample,
@@ -102,7 +113,8 @@ def _with_residuals(
     """Also gives each row's outcomes under residuals other than its own."""
     link, judged = amounts.link, np.random.default_rng(seed).permutation(np.flatnonzero(folds.judged))
     in_sample = Blend(model.estimators, model.calibration).scores(sample.columns)[0]
-    rows = _Rows(amounts, np.where(folds.judged, scores, in_sample), np.zeros(len(scores)))
+    scores, limits = np.where(folds.judged, scores, in_sample), _limits(amounts)
+    rows = _Rows(amounts, scores, np.zeros(len(scores)), limits)
     few, many = judged[:_ROWS_TO_CHOOSE_BY], judged[:_MOST_RESIDUALS]
     powers = _POWERS if link.is_log else (0.0,)
     power, knots, _ = rows.select(few).best_grid(powers, _MEAN_KNOTS, (1,))
@@ -122,7 +134,6 @@ def _with_residuals(
         residuals = rows.select(many[~held[many]]).residuals(*grid)
         held_out[:, held] = residuals.outcomes(link, rows.scores[held], rows.spreads[held])
     residuals = rows.select(many).residuals(*grid)
-    residuals = replace(residuals, least=0.0 if amounts.values.min() >= 0 else None, decimals=rows.decimals)
     return replace(model, residuals=residuals, spread=spread if grid[2] > 1 else None), held_out
 
 
@@ -133,14 +144,10 @@ class _Rows:
     amounts: Amounts
     scores: Floats
     spreads: Floats
+    limits: tuple[bool, int]  # whether any amount is negative, and their decimals
 
     def select(self, rows: Mask | Indices) -> "_Rows":
-        return _Rows(self.amounts.select(rows), self.scores[rows], self.spreads[rows])
-
-    @cached_property
-    def decimals(self) -> int:
-        values, most = self.amounts.values, max(0, _MOST_DIGITS - int(np.log10(self.amounts.link.unit)))
-        return next((count for count in range(most) if (values.round(count) == values).all()), most)
+        return _Rows(self.amounts.select(rows), self.scores[rows], self.spreads[rows], self.limits)
 
     def best_grid(self, *choices: Collection[Any]) -> tuple[float, int, int]:
         """Chooses a power and the numbers of knots by the held-out cost of stocking at every fractile."""
@@ -160,7 +167,7 @@ class _Rows:
         return grids[int(losses.argmin())]
 
     def residuals(self, power: float, mean_knots: int, spread_knots: int) -> Residuals:
-        """Each outcome is the mean of a slice of the residuals near a point, so the outcomes keep the mean."""
+        """Each outcome is the mean of a slice of the residuals near a point, so they keep the mean."""
         link, values = self.amounts.link, self.amounts.values
         knots = _knots(self.scores, mean_knots), _knots(self.spreads, spread_knots)
         found = (values - link.means(self.scores)) / link.widths(self.scores, power)
@@ -171,8 +178,13 @@ class _Rows:
             shares = np.append(0, weights / weights.sum())
             sums = np.interp(_EDGES, shares.cumsum(), (shares * np.append(0, found[order])).cumsum())
             table.append(np.diff(sums) / np.diff(_EDGES))
-        least = 0.0 if values.min() >= 0 else None
-        return Residuals(power, *knots, np.array(table), np.diff(_EDGES), least, self.decimals)
+        return Residuals(power, *knots, np.array(table), np.diff(_EDGES), *self.limits)
+
+
+def _limits(amounts: Amounts) -> tuple[bool, int]:
+    values, most = amounts.values, int(np.clip(_MOST_DIGITS - np.log10(amounts.link.unit), 0, MOST_DECIMALS))
+    decimals = next((count for count in range(most) if (values.round(count) == values).all()), most)
+    return bool(values.min() < 0), decimals
 
 
 def _knots(scores: Floats, count: int) -> Floats:

@@ -29,7 +29,6 @@ _SETTINGS: dict[str, object] = {"max_depth": 6, "colsample_bynode": 0.5, "subsam
 _FOR_AMOUNTS: dict[str, object] = {"objective": "reg:squarederror", "min_child_weight": 10, "lambda": 10}
 
 
-
 def fit_boosting(sample: Sample) -> Estimator:
     """Serves a sample that is too small to choose the number of rounds on."""
     return _on_all_rows(sample, Binned(sample), _ROUNDS_WITHOUT_FOLDS, seed=0)

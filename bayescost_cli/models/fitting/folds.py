@@ -154,7 +154,7 @@ def _in_time(labels: Indices, times: Floats, groups: Indices | None, count: int)
     if not folds:
         others = "" if groups is None else " of other groups"
         raise BayescostError(
-            f"--time leaves nothing to judge by: no period has earlier rows{others} in two classes",
+            f"--time leaves nothing to judge by: no period has earlier rows{others} with different labels",
             hint="it takes labelled rows from several times"
             if groups is None
             else "drop --group if the model is to decide for the same groups later on, or else --time",

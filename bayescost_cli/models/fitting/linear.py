@@ -1,4 +1,4 @@
-"""Lines for classes (logistic regression) or amounts, with a ridge penalty that is chosen on held-out rows."""
+"""Lines for classes (logistic regression) or amounts, with a ridge penalty chosen on held-out rows."""
 
 from collections.abc import Callable
 

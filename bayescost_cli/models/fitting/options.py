@@ -1,6 +1,7 @@
 """What the user chooses about a fit. This module loads no heavy library."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 
 from bayescost_cli.core import flags
 from bayescost_cli.core.errors import BayescostError, UsageError
@@ -12,10 +13,18 @@ MOST_COVARIANCES = 1_000_000
 _SEEDS = 2**32
 
 
+class TruthKind(StrEnum):
+    CLASS = "class"
+    NUMBER = "number"
+
+
 @dataclass(frozen=True)
 class FitOptions:
     HEADING = "Fitting"
 
+    truth: TruthKind | None = flags.choice(
+        "KIND", "What the label is: a class (the default), or a number, such as demand or spend.", TruthKind
+    )
     method: Method = flags.choice("NAME", "One of " + ", ".join(Method) + ".", Method, Method.AUTO)
     calibrate: bool | None = flags.switch(
         "Calibrate on out-of-fold posteriors; by default only auto is.", default=None
@@ -24,6 +33,9 @@ class FitOptions:
 
     def __post_init__(self) -> None:
         check_seed(self.seed)
+        if self.truth is TruthKind.NUMBER and (self.method is not Method.AUTO or self.calibrate is not None):
+            hint = "drop them: a number is learnt by a blend of lines and trees, and is always calibrated"
+            raise UsageError("--method and --calibrate are for classes, not for --truth number", hint=hint)
 
     def check_size(self, numeric: int, classes: int = 2) -> None:
         """Of so many numeric features and classes, or more."""

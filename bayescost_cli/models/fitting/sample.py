@@ -62,7 +62,7 @@ class Outcomes:
         return self.log_priors
 
     def observed(self, label: int) -> Floats:
-        return (self.labels == label).astype(np.float64)
+        return np.where(self.labels == label, 1.0, 0.0)
 
     def expected(self, scores: Floats) -> Floats:
         """Gives what (class, row) scores expect of `observed`."""
