@@ -64,10 +64,6 @@ class LinearConstraint:
         room = self.bounds - self.sums(terms)
         return np.where(np.abs(room) <= ROUNDING / 10 * self._sizes(terms), 0, room)
 
-    def relief(self, using: Floats, action: int, rows: Indices | slice) -> Floats:
-        """How much less than `using` these rows would use by taking the action."""
-        return using - self.use[action][rows] if action in self.use else using
-
     def _sizes(self, terms: Floats) -> Floats:
         if self.groups is None:
             return np.array([np.abs(terms).sum()])

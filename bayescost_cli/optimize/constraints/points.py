@@ -88,16 +88,23 @@ def _scales(problem: Problem, prices: Floats) -> Floats:
 
 def _distances(problem: Problem, point: Point, scales: Floats) -> Floats:
     """Each (action, row)'s regret, over the most that a shift of every price by its scale can take off it."""
-    distances = np.zeros(point.regrets.shape)
+    distances = np.empty(point.regrets.shape)
+    # A move to any action that a constraint does not count sways it alike, so those are added up at once.
+    is_uncounted = np.array(
+        [[a not in each.use for each in problem.constraints] for a in range(len(distances))]
+    )
     for rows in batches(len(point.actions)):
-        sway = distances[:, rows]
-        for each, part in zip(problem.constraints, problem.parts, strict=True):
+        sway = np.zeros(distances[:, rows].shape)
+        by_leaving = np.empty((len(problem.constraints), sway.shape[1]))
+        for index, (each, part) in enumerate(zip(problem.constraints, problem.parts, strict=True)):
             using = each.terms(point.actions[rows], rows)
             scale = scales[part] if each.groups is None else scales[part][each.groups[rows]]
-            for action, line in enumerate(sway):
-                line += scale * np.abs(each.relief(using, action, rows))
+            by_leaving[index] = scale * np.abs(using)
+            for action, use in each.use.items():
+                sway[action] += scale * np.abs(using - use[rows])
+        sway += is_uncounted @ by_leaving
         with np.errstate(divide="ignore", invalid="ignore"):
-            np.divide(point.regrets[:, rows], sway, out=sway)
+            np.divide(point.regrets[:, rows], sway, out=distances[:, rows])
     return distances
 
 
@@ -140,7 +147,9 @@ def _steps(
         block = costs.take(rows, axis=1)
         block -= pick(block, actions)
         using = constraint.terms(actions, rows)
-        reliefs = np.array([constraint.relief(using, action, rows) for action in range(len(costs))])
+        reliefs = np.tile(using, (len(costs), 1))
+        for action, use in constraint.use.items():
+            reliefs[action] -= use[rows]
         with np.errstate(divide="ignore", invalid="ignore"):
             prices = np.where(reliefs > 0, block / reliefs, np.inf)
         price = prices.min(axis=0)

@@ -80,7 +80,8 @@ def _starts(available: int, tolerance: float, risk: float) -> list[tuple[int, fl
 def trusting_price(costs: ExpectedCosts, chances: Rates, tolerance: float) -> float:
     """What would keep the tolerance if the scores were right; 0 if nothing would."""
     use = dict(enumerate(chances.misses - tolerance * chances.counts))
-    price = least_prices(costs, LinearConstraint(use, None, np.zeros(1)), np.ones(1, np.bool_))[0]
+    constraint = LinearConstraint(use, None, np.zeros(1))
+    price = least_prices(costs.values, decide(costs), constraint, np.ones(1, np.bool_))[0]
     return rounded(float(np.nan_to_num(price)), 3)
 
 

@@ -55,15 +55,20 @@ def _tightened(costs: Floats, constraint: LinearConstraint, margins: Floats) -> 
 
 
 def least_prices(
-    costs: ExpectedCosts, constraint: LinearConstraint, wanted: Mask, reach: float = NEAR
+    costs: Floats, actions: Indices, constraint: LinearConstraint, wanted: Mask, reach: float = NEAR
 ) -> Floats:
-    """For each of the `wanted` groups, the least that keeps its bound. NaN for the rest, and if none does."""
-    groups = constraint.groups_of(np.arange(costs.values.shape[1]))
-    rows = np.flatnonzero(wanted[groups])
-    values, slopes = costs.values.take(rows, axis=1), np.zeros((len(costs.values), len(rows)))
+    """For each of the `wanted` groups, the least that keeps its bound. NaN for the rest, and if none does.
+
+    The (action, row) `costs` and the `actions` are those at the price 0.
+    """
+    groups = constraint.groups_of(np.arange(len(actions)))
+    matters = constraint.terms(actions) != 0  # a row that uses nothing stays, unless it can use less
+    for use in constraint.use.values():
+        matters |= use < 0
+    rows = np.flatnonzero(wanted[groups] & matters)
+    values, slopes, actions = costs.take(rows, axis=1), np.zeros((len(costs), len(rows))), actions[rows]
     for action, use in constraint.use.items():
         slopes[action] = use[rows]
-    actions = decide(ExpectedCosts(values, costs.scale.take(rows, axis=1)))
     path = Stretches(switches(values, slopes, actions)[0], actions, groups[rows], len(wanted))
     is_kept = holds(path.totals(slopes), constraint.bounds[path.groups], path.totals(np.abs(slopes)) / 2)
     kept = np.flatnonzero(is_kept & wanted[path.groups])
@@ -74,61 +79,78 @@ def least_prices(
 
 
 class _Search:
+    """Some prices and the decisions at them, which change one constraint at a time."""
+
     def __init__(
         self, costs: Floats, constraints: Sequence[LinearConstraint], start: Sequence[Floats], digits: int
     ) -> None:
         self._costs, self._constraints = costs, constraints
         self._prices = [np.array([rounded(price, digits) for price in each.tolist()]) for each in start]
+        self._values, self._scale = np.empty(costs.shape), np.empty(costs.shape)
+        for action in range(len(costs)):
+            self._charge(action)
+        self._actions = decide(ExpectedCosts(self._values, self._scale))
         self.overruns = [np.zeros(len(each.bounds)) for each in constraints]  # the first that each group had
 
     def raise_until_kept(self) -> bool:
         """Gives up once the overruns have stopped shrinking."""
-        actions, least = decide(self._charged(self._prices)), np.full(len(self._constraints), np.inf)
-        reach, idle_turns = NEAR, 0
-        while not all_met(self._constraints, actions):
+        least, reach, idle_turns = np.full(len(self._constraints), np.inf), NEAR, 0
+        while not all_met(self._constraints, self._actions):
             if (idle_turns := idle_turns + 1) > _MOST_IDLE_TURNS:
                 return False
             for index, each in enumerate(self._constraints):
-                if (is_over := ~each.met(actions)).any():
-                    overruns = np.where(is_over, each.sums(each.terms(actions)) - each.bounds, 0)
+                if (is_over := ~each.met(self._actions)).any():
+                    overruns = np.where(is_over, each.sums(each.terms(self._actions)) - each.bounds, 0)
                     self.overruns[index] = np.where(self.overruns[index], self.overruns[index], overruns)
                     if overruns.sum() < _PROGRESS * least[index]:
                         least[index], idle_turns = overruns.sum(), 0
-                    self._prices = self._repriced(index, is_over, reach)
-                    actions = decide(self._charged(self._prices))
+                    self._reprice(index, is_over, reach)
             reach = min(4 * reach, 1)  # or two prices could outbid each other for the same rows for ever
         return True
 
     def lowered(self) -> list[Floats]:
         """Each price in turn comes down as far as its own bound allows, unless that does harm."""
-        spent = pick(self._costs, decide(self._charged(self._prices)))
-        for index in range(len(self._constraints)):
-            if self._prices[index].any():
-                prices = self._repriced(index, self._prices[index] > 0, NEAR)
-                actions = decide(self._charged(prices))
-                costs = pick(self._costs, actions)
-                if (
-                    all_met(self._constraints, actions)
-                    and (costs - spent).sum() <= TIE_TOLERANCE * np.abs(spent).max()
+        for index, before in enumerate(self._prices):
+            if before.any():
+                spent = pick(self._costs, self._actions)
+                self._reprice(index, before > 0, NEAR)
+                extra = (pick(self._costs, self._actions) - spent).sum()
+                if extra > TIE_TOLERANCE * np.abs(spent).max() or not all_met(
+                    self._constraints, self._actions
                 ):
-                    self._prices, spent = prices, costs
+                    self._set(index, before)
         return self._prices
 
-    def _repriced(self, index: int, groups: Mask, reach: float) -> list[Floats]:
-        prices, own = list(self._prices), self._prices[index]
-        prices[index] = np.zeros(len(own))
-        least = least_prices(self._charged(prices), self._constraints[index], groups, reach)
-        prices[index] = np.where(np.isnan(least), own, least)
-        return prices
+    def _reprice(self, index: int, groups: Mask, reach: float) -> None:
+        """Give these groups of a constraint the least prices that keep their bounds."""
+        before = self._prices[index]
+        self._set(index, np.zeros(len(before)))
+        least = least_prices(self._values, self._actions, self._constraints[index], groups, reach)
+        self._set(index, np.where(np.isnan(least), before, least))
 
-    def _charged(self, prices: Sequence[Floats]) -> ExpectedCosts:
-        values, scale = self._costs.copy(), np.abs(np.where(np.isinf(self._costs), 0, self._costs))
-        for each, price in zip(self._constraints, prices, strict=True):
-            if not price.any():
-                continue
-            row_prices = each.spread(price)
-            for action, use in each.use.items():
-                charge = row_prices * use
-                values[action] += charge
-                scale[action] += np.abs(charge)
-        return ExpectedCosts(values, scale)
+    def _set(self, index: int, prices: Floats) -> None:
+        """Only the rows in which a charged action is a contender, before or after, are decided again."""
+        self._prices[index] = prices
+        least, size = pick(self._values, self._actions), pick(self._scale, self._actions)
+        is_open = np.zeros(len(least), np.bool_)
+
+        def contends(action: int) -> Mask:
+            return self._values[action] - least <= NEAR * (size + self._scale[action])
+
+        for action in self._constraints[index].use:
+            is_open |= contends(action)
+            self._charge(action)
+            is_open |= contends(action)
+        rows = np.flatnonzero(is_open)
+        values, scale = self._values.take(rows, axis=1), self._scale.take(rows, axis=1)
+        self._actions[rows] = decide(ExpectedCosts(values, scale))
+
+    def _charge(self, action: int) -> None:
+        """Add up an action's charges afresh, in the order in which a run will."""
+        costs = self._values[action] = self._costs[action]
+        self._scale[action] = np.abs(np.where(np.isinf(costs), 0, costs))
+        for each, prices in zip(self._constraints, self._prices, strict=True):
+            if action in each.use and prices.any():
+                charge = each.spread(prices) * each.use[action]
+                self._values[action] += charge
+                self._scale[action] += np.abs(charge)
