@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 from scipy import optimize, sparse
 
+from bayescost_cli.optimize.constraints import programme
 from bayescost_cli.optimize.constraints.linear import LinearConstraint
-from bayescost_cli.optimize.constraints.optimum import MOST_GROUPS, TooManyGroupsError
+from bayescost_cli.optimize.constraints.optimum import MOST_GROUPS, TooManyGroupsError, UnsolvedError
 from bayescost_cli.optimize.constraints.refusals import InfeasibleError, least_ratio
 from bayescost_cli.optimize.constraints.solving import dual_prices, solve
 
@@ -98,11 +99,16 @@ def solved(costs, constraints):
     return solution
 
 
+def is_proved_impossible(costs, constraints):
+    with pytest.raises((InfeasibleError, UnsolvedError)) as caught:
+        solved(costs, constraints)
+    return caught.type is InfeasibleError or caught.value.is_impossible
+
+
 def check_against_integer_programme(costs, constraints):
     best = optimum(costs, constraints)
     if best is None:
-        with pytest.raises(InfeasibleError):
-            solved(costs, constraints)
+        assert is_proved_impossible(costs, constraints)
         return
     solution = solved(costs, constraints)
     cost = total(costs, solution.actions)
@@ -143,7 +149,7 @@ def test_prices_prove_the_optimum_of_split_rows(seed):
     costs, constraints = random_problem(seed, 3000)
     best = optimum(costs, constraints, whole=False)
     if best is None:
-        assert refusal(costs, constraints).least is not None
+        assert refusal(costs, constraints).least < np.inf
         return
     prices = dual_prices(costs, costs.argmin(axis=0), constraints)
     charged, worth = costs.copy(), 0
@@ -303,8 +309,7 @@ class TestRefusals:
 
     def test_only_split_rows_fit(self):
         fees = np.array([2.0, 5, 7.5])
-        error = refusal(np.zeros((2, 3)), [at_most({1: fees}, 4), at_most({1: -fees}, -3)])
-        assert error.least is None
+        assert is_proved_impossible(np.zeros((2, 3)), [at_most({1: fees}, 4), at_most({1: -fees}, -3)])
 
     def test_the_nearest_mean(self):
         random = np.random.default_rng(0)
@@ -320,6 +325,55 @@ class TestRefusals:
         pairs = at_most(counting([0], rows), np.ones(rows // 2), np.arange(rows) // 2)
         with pytest.raises(TooManyGroupsError):
             solve(np.zeros((2, rows)), np.zeros(rows, int), [pairs, pairs])
+
+
+def between(use, low, high, groups=None):
+    return [at_most(use, high, groups), at_most({a: -each for a, each in use.items()}, -low, groups)]
+
+
+def planted(seed, rows=60):
+    """Two sums in overlapping groups, each within 0.1% of what one hidden assignment makes it."""
+    random = np.random.default_rng(seed)
+    costs, hidden, constraints = random.lognormal(1, 1, (3, rows)), random.integers(0, 3, rows), []
+    for count in (3, 4):
+        use = {action: random.lognormal(3, 1, rows).round(2) for action in (1, 2)}
+        groups = random.integers(0, count, rows)
+        sums = used(at_most(use, np.zeros(count), groups), hidden, 3)
+        constraints += between(use, 0.999 * sums, 1.001 * sums, groups)
+    return costs, constraints
+
+
+class TestTightBounds:
+    @pytest.mark.parametrize("seed", range(40))
+    def test_the_last_resort_agrees_with_trying_every_assignment(self, seed, monkeypatch):
+        monkeypatch.setattr("bayescost_cli.optimize.constraints.optimum.search", lambda *arguments: None)
+        random, rows = np.random.default_rng(seed), 8
+        costs, every = random.lognormal(1, 1, (3, rows)), np.array(list(product(range(3), repeat=rows)))
+        constraints, fits = [], np.ones(len(every), bool)
+        for _ in range(2):
+            cents = np.vstack([np.zeros(rows), random.integers(1, 90, (2, rows))])
+            sums = cents[every, np.arange(rows)].sum(axis=1)
+            low = random.choice(sums)
+            high = low + random.integers(0, 3)
+            constraints += between({1: cents[1] / 100, 2: cents[2] / 100}, low / 100, high / 100)
+            fits &= (low <= sums) & (sums <= high)
+        if fits.any():
+            best = costs[every[fits], np.arange(rows)].sum(axis=1).min()
+            assert total(costs, solved(costs, constraints).actions) == pytest.approx(best)
+        else:
+            assert is_proved_impossible(costs, constraints)
+
+    def test_a_way_is_found_that_rounding_and_a_short_search_miss(self):
+        costs, constraints = planted(2)
+        solution = solved(costs, constraints)
+        assert (
+            total(costs, solution.actions) - solution.gap >= optimum(costs, constraints, whole=False) - 1e-6
+        )
+
+    def test_a_search_that_gives_up_claims_no_proof(self, monkeypatch):
+        monkeypatch.setattr(programme, "_MOST_NODES", 1)
+        monkeypatch.setattr(programme, "_MOST_WORK", 200)
+        assert not is_proved_impossible(*planted(2))
 
 
 def test_highs_prints_nothing(capfd):

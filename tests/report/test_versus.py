@@ -150,7 +150,7 @@ def test_a_challenger_that_cannot_keep_a_constraint_is_null_with_the_reason(work
     )
     assert found["versus"]["glum"] is found["groups"]["2026-02-25"]["versus"]["glum"] is None
     assert found["versus"]["fair"]["changed"]
-    assert '"glum" is left out: no decisions by its scores keep' in said(work, found)
+    assert '"glum" is left out: no decisions by its scores were found' in said(work, found)
 
 
 def test_merged_parts_give_the_whole_even_with_challengers_in_another_order(work):

@@ -1,7 +1,7 @@
 """HiGHS, silent and repeatable: minimise `costs · x` with `matrix @ x ≤ bounds` and `0 ≤ x ≤ most`."""
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,10 @@ _OPTIONS = {
     "mip_feasibility_tolerance": TOLERANCE,
     "small_matrix_value": 1e-12,
 }
+
+
+class ImpossibleError(Exception):
+    """The search came to its end, which proves that no whole numbers keep the bounds."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,16 @@ def minimize_whole(model: Model, start: Floats | None, gap: float, nodes: int) -
     if not solution.value_valid or highs.getModelStatus().name == "kInfeasible":
         return None
     return np.round(solution.col_value), highs.getInfo().mip_dual_bound
+
+
+def any_whole(model: Model, nodes: int) -> Floats | None:
+    """The first whole numbers found that keep the bounds, whatever they cost. None if the search gave up."""
+    highs = _load(replace(model, costs=np.zeros(len(model.costs))), whole=True, mip_max_nodes=nodes)
+    _run(highs)
+    if highs.getModelStatus().name == "kInfeasible":
+        raise ImpossibleError
+    solution = highs.getSolution()
+    return np.round(solution.col_value) if solution.value_valid else None
 
 
 def _load(model: Model, whole: bool, **options: Any) -> Any:

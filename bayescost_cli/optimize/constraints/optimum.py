@@ -7,10 +7,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices, pick
+from bayescost_cli.optimize.constraints.highs import ImpossibleError
 from bayescost_cli.optimize.constraints.linear import LinearConstraint, as_count
+from bayescost_cli.optimize.constraints.points import Point
 from bayescost_cli.optimize.constraints.problem import Problem, sample
 from bayescost_cli.optimize.constraints.relaxation import UnboundedError, relax
-from bayescost_cli.optimize.constraints.search import search
+from bayescost_cli.optimize.constraints.search import Found, search, search_whole
 
 MOST_GROUPS = 50_000  # that the plain actions overrun, over all constraints but the one with the most groups
 _ROWS_TO_FORESEE = 30_000
@@ -22,6 +24,14 @@ class TooManyGroupsError(Exception):
 
     constraints: list[int]
     groups: int
+
+
+@dataclass
+class UnsolvedError(Exception):
+    """No whole rows were found that meet these constraints, though none of them is plainly out of reach."""
+
+    constraints: list[int]
+    is_impossible: bool  # it is proved that there are none; otherwise the search gave up
 
 
 @dataclass(frozen=True)
@@ -42,7 +52,10 @@ class Optimum:
 def optimize(
     costs: Floats, plain: Indices, constraints: Sequence[LinearConstraint], whole: bool, proves: bool = True
 ) -> Optimum:
-    """Without `whole`, it stops at the relaxation. Each constraint must be possible on its own."""
+    """Without `whole`, it stops at the relaxation. Each constraint must be possible on its own.
+
+    One that `proves` ends with whole rows or an error. Any other makes less effort, and may not be met.
+    """
     plain_costs = pick(costs, plain)
     problem, units = _restated(costs - plain_costs, plain, constraints)
     optimum = Optimum(problem, units, [], np.zeros(len(units)), True, plain, True, 0.0)
@@ -61,9 +74,21 @@ def optimize(
         optimum = Optimum(problem, units, active, prices, relaxed.is_unique, relaxed.actions, False, 0.0)
         if whole and not _broken(problem, relaxed.actions, active):
             found = search(part, relaxed, float(plain_costs.sum()), proves)
+            if proves and not found:
+                found = _last_resort(part, relaxed.point, active)
             if found:
                 optimum = replace(optimum, actions=found.actions, is_met=True, gap=found.gap)
     return optimum
+
+
+def _last_resort(problem: Problem, point: Point, names: list[int]) -> Found:
+    try:
+        found = search_whole(problem, point)
+    except ImpossibleError:
+        raise UnsolvedError(names, is_impossible=True) from None
+    if found is None:
+        raise UnsolvedError(names, is_impossible=False)
+    return found
 
 
 def _restated(

@@ -95,7 +95,7 @@ def _distances(problem: Problem, point: Point, scales: Floats) -> Floats:
     )
     for rows in batches(len(point.actions)):
         sway = np.zeros(distances[:, rows].shape)
-        by_leaving = np.empty((len(problem.constraints), sway.shape[1]))
+        by_leaving = np.empty((len(problem.constraints), len(sway[0])))
         for index, (each, part) in enumerate(zip(problem.constraints, problem.parts, strict=True)):
             using = each.terms(point.actions[rows], rows)
             scale = scales[part] if each.groups is None else scales[part][each.groups[rows]]

@@ -16,6 +16,9 @@ from bayescost_cli.optimize.constraints.problem import Moves, typical
 
 _DEAREST = 1e12  # times the typical cost; HiGHS takes much more for infinite
 _MOST_NODES = 500
+# A last search is limited in nodes times columns. A limit in seconds would not give the same result twice.
+_MOST_WORK = 5_000_000
+_FEWEST_COLUMNS = 100
 _SLIVER = 1e-9  # of a row
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
@@ -67,6 +70,13 @@ class Programme:
         amounts = None if start is None else np.bincount(columns.of_move, start).astype(np.float64)
         found = highs.minimize_whole(model, amounts, gap / cost_unit, _MOST_NODES)
         return None if found is None else (columns.shares(found[0]), found[1] * cost_unit)
+
+    def any_whole(self) -> Floats | None:
+        """Shares of 0 or 1 at any cost, which a search finds far sooner than cheap ones. It may give up."""
+        columns = _Columns(self.moves, np.zeros(len(self.moves)), self.is_listed)
+        model, _, _ = self._model(columns, self.moves.costs, np.inf)
+        found = highs.any_whole(model, _MOST_WORK // max(len(model.costs), _FEWEST_COLUMNS))
+        return None if found is None else columns.shares(found)
 
     def _model(
         self, columns: "_Columns", costs: Floats, largest_unit: float

@@ -26,7 +26,7 @@ class InfeasibleError(Exception):
     constraint: int
     group: int
     conflict: Mapping[int, Indices]  # the groups involved, by constraint; it includes the one above
-    least: float | None  # that the group's sum can be made; None where only split rows met the constraints
+    least: float  # the lowest sum of the group that was found; infinite if none was
     given: list[Floats] = field(default_factory=list, repr=False)  # the bounds that `least` keeps
 
 
@@ -61,24 +61,13 @@ def conflict(costs: Floats, constraints: Constraints, proof: Floats) -> Infeasib
     suspects = np.argsort(-prices[index], kind="stable")[: np.count_nonzero(prices[index])]
     innocent = _most_that_fit(costs, _with_bounds(constraints, given), index, target.bounds, suspects)
     given[index][suspects[:innocent]] = target.bounds[suspects[:innocent]]
-    refusal = InfeasibleError(index, int(suspects[innocent]), {}, None, given)
+    refusal = InfeasibleError(index, int(suspects[innocent]), {}, np.inf, given)
     nearest = _nearest(costs, constraints, refusal, target.use)
-    refusal.least = _sum(target, nearest.actions, refusal.group) if nearest.is_met else None
+    refusal.least = _sum(target, nearest.actions, refusal.group) if nearest.is_met else np.inf
     involved = nearest.by_constraint(nearest.prices)
     involved[index][refusal.group] = 1
     refusal.conflict = {k: np.flatnonzero(each) for k, each in enumerate(involved) if each.any()}
     return refusal
-
-
-def only_split(optimum: Optimum) -> InfeasibleError:
-    """Names what rounding breaks, and what has a price."""
-    problem = optimum.problem
-    is_broken = ~problem.met(optimum.actions)
-    involved = [np.flatnonzero((is_broken | (optimum.prices > 0))[part]) for part in problem.parts]
-    line = int(is_broken.argmax())
-    index = next(k for k, part in enumerate(problem.parts) if line < part.stop)
-    groups = {k: each for k, each in enumerate(involved) if len(each)}
-    return InfeasibleError(index, line - problem.parts[index].start, groups, None)
 
 
 def least_ratio(

@@ -55,6 +55,20 @@ def search(problem: Problem, relaxed: Relaxation, plain_total: float, proves: bo
     return best
 
 
+def search_whole(problem: Problem, point: Point) -> Found | None:
+    """As a last resort, give all of a small problem to the integer solver, which may prove it impossible."""
+    if problem.costs.size > _MOVES_TO_BRANCH[-1]:
+        return None
+    moves = problem.moves_to(point.actions, problem.costs < np.inf)
+    if (shares := Programme(moves, problem.spare(point.actions)).any_whole()) is None:
+        return None
+    actions = _after(problem, point, moves[shares > 0])
+    if not problem.met(actions).all():
+        return None
+    first = Found(actions, problem.cost(actions), point.bound, point.rounding)
+    return _by_branching(problem, point, first, _MOVES_TO_BRANCH[-1], point.rounding)
+
+
 def _by_rounding(problem: Problem, relaxed: Relaxation, enough: float) -> Found | None:
     """What single moves mend badly is asked of the relaxation, by shifting its bounds."""
     best, bound, shift = None, -np.inf, np.zeros(len(problem.bounds))
@@ -89,6 +103,13 @@ def _polished(problem: Problem, point: Point, actions: Indices, splits: int) -> 
     return draft.actions
 
 
+def _after(problem: Problem, point: Point, moves: Moves) -> Indices:
+    """The actions after the moves that HiGHS chose, mended since it allows itself small overruns."""
+    actions = point.actions.copy()
+    actions[moves.rows] = moves.actions
+    return _polished(problem, point, actions, splits=0)
+
+
 def _by_branching(
     problem: Problem, point: Point, known: Found | None, count: int, gap: float
 ) -> Found | None:
@@ -110,9 +131,7 @@ def _by_branching(
     if solved is None:
         return known
     shares, least = solved
-    actions = point.actions.copy()
-    actions[moves.rows[shares > 0]] = moves.actions[shares > 0]
-    actions = _polished(problem, point, actions, splits=0)  # HiGHS allows itself small overruns
+    actions = _after(problem, point, moves[shares > 0])
     if not problem.met(actions).all():
         return known
     if known and known.cost < problem.cost(actions):

@@ -15,7 +15,7 @@ from bayescost_cli.optimize.constraints.linear import LinearConstraint, all_met
 from bayescost_cli.optimize.constraints.optimum import Optimum, optimize
 from bayescost_cli.optimize.constraints.points import CloseCalls, point_at, repriced
 from bayescost_cli.optimize.constraints.problem import Problem
-from bayescost_cli.optimize.constraints.refusals import conflict, only_split, require_each_possible
+from bayescost_cli.optimize.constraints.refusals import conflict, require_each_possible
 from bayescost_cli.optimize.constraints.relaxation import UnboundedError, relax
 from bayescost_cli.optimize.constraints.ties import settle_ties
 
@@ -35,8 +35,6 @@ def solve(costs: Floats, plain: Indices, constraints: Sequence[LinearConstraint]
     if all_met(constraints, plain):
         return Solution(plain, [np.zeros(len(each.bounds)) for each in constraints], 0.0)
     optimum = _optimum(costs, plain, constraints, whole=True)
-    if not optimum.is_met:
-        raise only_split(optimum)
     actions = settle_ties(optimum.problem, optimum.actions)
     return Solution(actions, optimum.by_constraint(_savings(optimum)), optimum.gap)
 

@@ -135,7 +135,7 @@ class _Search:
         is_open = np.zeros(len(least), np.bool_)
 
         def contends(action: int) -> Mask:
-            return self._values[action] - least <= NEAR * (size + self._scale[action])
+            return np.asarray(self._values[action] - least <= NEAR * (size + self._scale[action]))
 
         for action in self._constraints[index].use:
             is_open |= contends(action)

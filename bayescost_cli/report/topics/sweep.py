@@ -31,7 +31,7 @@ SUMS = {
     **sums_over(Over.ALL_ROWS, "sweep_expected"),
     **sums_over(Over.LABELLED_ROWS, "sweep_realized", "sweep_always", "sweep_versus"),
 }
-_UNDECIDABLE = "that value leaves a cost undefined, or no way to keep the limits and constraints"
+_UNDECIDABLE = "that value leaves a cost undefined, or no way was found to keep the limits and constraints"
 _MOST_CONSTANTS = 3
 _MOST_STRETCHES = 6
 

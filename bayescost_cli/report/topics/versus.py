@@ -35,7 +35,7 @@ SUMS = {
     **sums_over(Over.ALL_ROWS, "versus"),
     **sums_over(Over.LABELLED_ROWS, "versus_labelled", "saving_versus"),
 }
-_INFEASIBLE = "no decisions by its scores keep the limits and constraints"
+_INFEASIBLE = "no decisions by its scores were found that keep the limits and constraints"
 
 
 class Challenger(TypedDict):
@@ -194,7 +194,7 @@ def _contest(sample: Sample, versus: Mapping[str, Challenger | None] | None) -> 
 
 def _why_unknown(sample: Sample, entrants: list[str]) -> str | None:
     if not entrants:
-        return "no challenger's decisions can keep the limits and constraints"
+        return "no challenger's decisions were found that keep the limits and constraints"
     if reason := sample.biased or sample.too_few:
         return reason
     if not sample.context.is_resampled:

@@ -11,14 +11,14 @@ from bayescost_cli.commands.decide.policies.limited import describe_limits
 from bayescost_cli.commands.decide.policies.priced import charged
 from bayescost_cli.core.arrays import Floats, Indices, join
 from bayescost_cli.core.digits import figure
-from bayescost_cli.core.errors import BayescostError, Place, counted, listed, quoted
+from bayescost_cli.core.errors import BayescostError, Place, counted, joined, listed, quoted
 from bayescost_cli.costs.constraints import Constraint
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.inputs.cases import Cases
 from bayescost_cli.inputs.constraints import Groups
 from bayescost_cli.optimize.constraints import refusals
 from bayescost_cli.optimize.constraints.linear import LinearConstraint
-from bayescost_cli.optimize.constraints.optimum import MOST_GROUPS, TooManyGroupsError
+from bayescost_cli.optimize.constraints.optimum import MOST_GROUPS, TooManyGroupsError, UnsolvedError
 from bayescost_cli.optimize.constraints.solving import solve
 from bayescost_cli.optimize.usage import ByAction
 from bayescost_cli.rule.rule import decide
@@ -144,6 +144,8 @@ class Programme:
             return solver(costs, plain, linear)
         except refusals.InfeasibleError as error:
             raise self._infeasible(error, costs, linear) from None
+        except UnsolvedError as error:
+            raise self._unsolved(error) from None
         except TooManyGroupsError as error:
             names = ", ".join(self._name(index) for index in error.constraints)
             message = (
@@ -151,6 +153,14 @@ class Programme:
                 f"of those; the limit for the others together is {MOST_GROUPS:,}"
             )
             raise BayescostError(message, Place(self._file.source), "use coarser keys in per") from None
+
+    def _unsolved(self, error: UnsolvedError) -> InfeasibleError:
+        names = joined(self._name(index) for index in error.constraints)
+        if error.is_impossible:
+            message = f"{names} cannot be met: every way of giving each row one action breaks a bound"
+        else:
+            message = f"the search gave up before it found a way to keep {names}, though there may be one"
+        return InfeasibleError(message, Place(self._file.source), "loosen a bound a little")
 
     def _infeasible(
         self, error: refusals.InfeasibleError, costs: Floats, linear: Sequence[LinearConstraint]
@@ -165,11 +175,6 @@ class Programme:
             others.append(f"its {counted(len(siblings) - 1, 'other group')}")
         together = f" together with {' and '.join(others)}" if others else ""
         place = own.constraint.place if own else Place(self._file.source)
-        if error.least is None:
-            message = f"{subject} could be met{together} only by splitting rows between actions; "
-            return InfeasibleError(
-                message + "no whole assignment was found", place, "loosen a bound a little"
-            )
         bound, nearest, sign = float(linear[index].bounds[error.group]), error.least, 1.0
         if own:
             bound, nearest, sign = float(own.groups.bounds[error.group]), own.sign * nearest, own.sign

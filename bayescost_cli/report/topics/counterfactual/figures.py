@@ -179,7 +179,7 @@ class _Figures:
     def _support(self, policy: str) -> Support:
         if f"counterfactual/cost/{policy}" not in self._sums:
             is_unmet = f"counterfactual_unmet/{policy}" in self._sums
-            return Support("no decisions keep its limits and constraints" if is_unmet else NOT_COUNTED)
+            return Support("no decisions were found that keep its bounds" if is_unmet else NOT_COUNTED)
         return self._of_all + support_of(self._sums[f"counterfactual_support/cost/{policy}"], self._powers[0])
 
     def _alternative(self, policy: str, *path: str) -> Alternative:
