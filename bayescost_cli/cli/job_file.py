@@ -19,7 +19,9 @@ _REFUSED = {
 
 def with_job_file(typed: Mapping[str, Any], flags: Mapping[str, Flag]) -> dict[str, Any]:
     """Join the typed values to those of the job file that they name."""
+    displaced = {other for name in typed for other in flags[name].displaces}
     stored = _read_job_file(typed["job"], flags)
+    stored = {name: value for name, value in stored.items() if name not in displaced}
     added = {name: (*stored[name], *typed[name]) for name in stored if name in typed and flags[name].adds_up}
     return {**stored, **typed, **added}
 

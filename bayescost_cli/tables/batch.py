@@ -41,6 +41,8 @@ class Fault(NamedTuple):
 class Batch(ABC):
     """Some consecutive rows. A column is named by its position in the layout."""
 
+    has_types = False  # whether the format tells the number 7 from the text "7"
+
     def __init__(self, layout: Layout, size: int) -> None:
         self.layout = layout
         self.size = size

@@ -97,10 +97,10 @@ def test_a_truncated_archive_is_never_a_short_table(work, codec, lost):
     assert "damaged or truncated" in refusal(work, content, "--on-bad skip", f"in.csv.{codec}")
 
 
-@pytest.mark.parametrize("flags", ["-o out.xlsx", "-o out.zip", "--output-format xml", "in.xls"])
+@pytest.mark.parametrize("flags", ["-o out.xlsm", "-o out.zip", "--output-format xml", "in.xls"])
 def test_other_formats_are_refused(work, flags):
     work.write("in.csv", PATIENTS)
-    with pytest.raises(UsageError, match=r"not (written|supported|a table format)"):
+    with pytest.raises(UsageError, match=r"not (be written|supported|a table format)"):
         run(work, f"decide in.csv {flags}")
 
 
@@ -178,3 +178,10 @@ def test_deciding_never_imports_pandas(work, kind):
     )
     imported = {line.rpartition("|")[2].strip() for line in result.err.splitlines()}
     assert (result.status, "pyarrow" in imported, "pandas" in imported) == (0, True, False)
+
+
+@pytest.mark.parametrize(
+    "text", ['{"sick":1}', ' { "sick": 1, "a": "b"}', '[{"sick":1}]', '{\n"sick":1}', "[\n{}]"]
+)
+def test_json_that_is_taken_for_csv_names_the_flag(work, text):
+    assert "--input-format jsonl" in refusal(work, text, name="in")

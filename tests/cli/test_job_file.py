@@ -120,3 +120,10 @@ def test_a_flag_has_one_form_in_every_command():
                     flag.file,
                 )
     assert forms["costs"][1] is flags.File.READ
+
+
+@pytest.mark.parametrize("stored", ["prob: {sick: gone}", "prob-vector: gone\nprob-classes: too"])
+def test_a_typed_way_to_name_the_scores_wins_over_another_in_the_file(work, night, stored):
+    work.write("new.csv", "q_well,q_sick\n0.1,0.9\n")
+    out = night(f"costs: costs.yaml\n{stored}\n", "decide new.csv --prob-pattern q_{}")
+    assert parse_csv(out)[0]["decision"] == "treat"

@@ -85,7 +85,7 @@ class DecidingJob(TableJob):
     columns: ColumnOptions = flags.group(ColumnOptions)
     output_format: str | None = flags.flag(
         "FORMAT",
-        "csv, tsv, jsonl or parquet; by default -o's suffix, or csv.",
+        "csv, tsv, jsonl, parquet or xlsx; by default -o's suffix, or csv.",
         effect=Effect.NONE,
         only_for=["decide"],
     )

@@ -44,6 +44,7 @@ class Flag:
     file: File | None = None
     effect: Effect = Effect.DIRECT
     adds_up: bool = False  # typed values join a job file's, rather than replace them
+    displaces: Collection[str] = ()  # the flags of a job file that give way when this one is typed
     common: int = 0  # its rank among the common options in the help, if it is one
     only_for: Collection[str] = ()  # by default it serves every command whose job holds it...
     not_for: Collection[str] = ()  # ...but for these
@@ -64,6 +65,7 @@ class Roles(TypedDict, total=False):
     file: File
     effect: Effect
     adds_up: bool
+    displaces: Collection[str]
     common: int
     only_for: Collection[str]
     not_for: Collection[str]

@@ -17,11 +17,20 @@ class ScoreOptions:
     HEADING = "Scores"
 
     prob: Mapping[str, str] = flags.pairs(
-        "CLASS=COLUMN", "A class's score column. Repeatable; with two classes one will do.", common=2
+        "CLASS=COLUMN",
+        "A class's score column. Repeatable; with two classes one will do.",
+        common=2,
+        displaces=["prob-pattern", "prob-vector", "prob-classes"],
     )
-    prob_pattern: str | None = flags.flag("PATTERN", "The score columns' names, with {} for the class.")
+    prob_pattern: str | None = flags.flag(
+        "PATTERN",
+        "The score columns' names, with {} for the class.",
+        displaces=["prob", "prob-vector", "prob-classes"],
+    )
     prob_vector: str | None = flags.flag(
-        "COLUMN", "A column that holds all the scores, under their classes' names or in class order."
+        "COLUMN",
+        "A column that holds all the scores, under their classes' names or in class order.",
+        displaces=["prob", "prob-pattern"],
     )
     prob_classes: str | None = flags.flag(
         "COLUMN", "The classes of --prob-vector's scores: a list beside them, or a lone score's class."

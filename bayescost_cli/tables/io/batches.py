@@ -16,6 +16,8 @@ from bayescost_cli.tables.cells.typed import RawNumber, cell_texts, is_number, t
 class CellBatch(Batch):
     """Rows that a library hands over as Python values: JSON Lines and spreadsheets."""
 
+    has_types = True
+
     def __init__(self, layout: Layout, rows: Sequence[Sequence[object]], lines: Sequence[int]) -> None:
         super().__init__(layout, len(rows))
         self._rows = rows
@@ -42,6 +44,8 @@ class CellBatch(Batch):
 
 class TypedBatch(Batch):
     """Rows whose columns have types: Parquet, and data frames."""
+
+    has_types = True
 
     def __init__(self, layout: Layout, arrays: Mapping[int, pa.Array], size: int, first_row: int) -> None:
         super().__init__(layout, size)
@@ -78,7 +82,7 @@ class Rearranged(Batch):
     def __init__(self, batch: Batch, sources: Sequence[int | str | None], layout: Layout) -> None:
         super().__init__(layout, batch.size)
         self.faults, self.late_columns, self.share_read = batch.faults, batch.late_columns, batch.share_read
-        self.empty_rows, self.is_empty = batch.empty_rows, batch.is_empty
+        self.empty_rows, self.is_empty, self.has_types = batch.empty_rows, batch.is_empty, batch.has_types
         self._batch = batch
         self._sources = sources
 

@@ -17,9 +17,11 @@ def open_table(
 ) -> Destination:
     format = table_format(path, named_format, "--output-format")
     if format.kind == "xlsx":
-        raise UsageError("xlsx can be read but not written", hint="write CSV, which Excel opens")
+        if str(path).lower().endswith(".xlsm"):
+            raise UsageError(f"{path}: a workbook with macros cannot be written", hint="name it .xlsx")
+        may_replace = ()  # the input's other sheets and its formulas would be lost
     sink = outputs.open(path, format.codec, may_replace)
-    if (format.kind == "parquet" or format.codec) and sink.is_terminal():
+    if (format.kind in ("parquet", "xlsx") or format.codec) and sink.is_terminal():
         raise UsageError("binary output would garble the terminal", hint="redirect it, or pass -o FILE")
 
     def writer(shape: Shape) -> Writer:
@@ -27,6 +29,10 @@ def open_table(
             from bayescost_cli.tables.io.parquet.writer import ParquetWriter
 
             return ParquetWriter(sink, shape)
+        if format.kind == "xlsx":
+            from bayescost_cli.tables.io.xlsx.writer import XlsxWriter
+
+            return XlsxWriter(sink, shape)
         if format.kind == "jsonl":
             from bayescost_cli.tables.io.jsonl.writer import JsonLinesWriter
 

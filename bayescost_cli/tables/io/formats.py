@@ -1,5 +1,6 @@
 """Which format and codec a path or a flag stands for."""
 
+import re
 from dataclasses import dataclass
 from pathlib import PurePath
 from typing import NamedTuple
@@ -53,6 +54,7 @@ _FOREIGN = (
     _Foreign("LZ4", "lz4", "unpack it, or pipe it in: lz4 -dc FILE", (b"\x04\x22\x4d\x18",)),
 )
 _FOREIGN_BY_SUFFIX = {suffix: each for each in _FOREIGN for suffix in each.suffixes.split()}
+_JSON = re.compile(rb'\s*(\[?\s*\{\s*("|$)|\[\s*(\{|$))')
 _OWN_SIGNATURES = {
     b"PAR1\x15": ("Parquet", "pass --input-format parquet"),
     b"PK\3\4": ("a workbook or a zip archive", "pass --input-format xlsx for the one, and unpack the other"),
@@ -84,14 +86,17 @@ def table_format(path: str | None, named: str | None, flag: str) -> Format:
             raise UsageError(f"{flag} {quoted(named)} is not a table format", hint=hint)
         return Format(kind, named_codec or codec)
     if foreign := _FOREIGN_BY_SUFFIX.get(suffix):
-        way_out = foreign.way_out if flag == "--input-format" else "write CSV, TSV, JSON Lines or Parquet"
+        way_out = foreign.way_out if flag == "--input-format" else "write CSV, JSON Lines, Parquet or xlsx"
         hint = f"{way_out}; if the suffix is misleading, pass {flag}"
         raise UsageError(f"{path}: .{suffix} files ({foreign.name}) are not supported", hint=hint)
     return Format(suffix if suffix in _KINDS else _OTHER_SUFFIXES.get(suffix, "csv"), codec)
 
 
 def refuse_by_signature(start: bytes, file: str) -> None:
-    """For what could not be read as text: its first bytes may tell what it is instead."""
+    """For what could not be read as CSV: its first bytes may tell what it is instead."""
+    if _JSON.match(start):
+        hint = "pass --input-format jsonl, or end the file's name in .jsonl"
+        raise BayescostError("this looks like JSON, but is read as CSV", Place(file), hint)
     for signature, (what, hint) in _OWN_SIGNATURES.items():
         if start.startswith(signature):
             raise BayescostError(f"this is not UTF-8 text, but {what}", Place(file), hint)

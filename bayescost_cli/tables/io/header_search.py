@@ -62,9 +62,7 @@ def find_header(lines: Iterable[Sequence[Candidate]], check: HeaderCheck, file: 
 
 def _with_advice(error: BayescostError, line: Candidate) -> BayescostError:
     """Where the line does not look like a header at all, that is the likelier cause."""
-    if line.cells[0].startswith('{"'):
-        advice = "for JSON Lines, pass --input-format jsonl"
-    elif any(_FRACTION.fullmatch(cell.strip()) for cell in line.cells):
+    if any(_FRACTION.fullmatch(cell.strip()) for cell in line.cells):
         advice = _NO_HEADER
     elif len(line.cells) == 1 and line.delimiter:
         advice = "if the separator is none of , ; | and tab, name it with --delimiter"

@@ -45,7 +45,9 @@ class CsvReader:
         try:
             names, header_line = self._find_header(options, check, is_tsv)
         except BayescostError:
-            refuse_by_signature(_first_bytes(source), source.name)
+            start = _first_bytes(source)
+            if options.header is None or not start.startswith(b"{"):  # else JSON may be a first cell
+                refuse_by_signature(start, source.name)
             raise
         self._start = self._past(self._start, options.skip_after, self._delimiter)
         rows = self._first_rows(len(names))

@@ -114,6 +114,8 @@ class UniformJsonBatch(Batch):
     has to pass through Python.
     """
 
+    has_types = True
+
     def __init__(self, records: Records, layout: Layout) -> None:
         super().__init__(layout, records.line_count)
         self._records = records
