@@ -3,6 +3,7 @@
 import csv
 import io
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from commands.sql.cases import CASES, EXTREMES, SEVEN_TO_THREE, Case, crossed
@@ -17,7 +18,28 @@ TYPES = {
     "bool": "BOOLEAN",
     "float": "REAL",
     "date32[day]": "DATE",
+    "decimal128(38, 9)": "DECIMAL(38, 9)",
+    "timestamp[us]": "TIMESTAMP(6)",
+    "timestamp[us, tz=UTC]": "TIMESTAMPTZ(6)",
+    "timestamp[us, tz=Europe/Paris]": "TIMESTAMPTZ(6)",
 }
+NOT_FINITE = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
+
+
+def type_of(kind, dialect):
+    name = exp.DataType.build(TYPES[str(kind)], "postgres").sql(dialect)
+    return name.partition("(")[0] if dialect == "bigquery" else name
+
+
+def as_texts(rows):
+    """Each row's cells, as texts that an engine can cast to their types."""
+
+    def text(cell):
+        if isinstance(cell, float):
+            return NOT_FINITE.get(repr(cell), repr(cell))
+        return None if cell is None else str(cell)
+
+    return [[text(cell) for cell in row.values()] for row in rows.to_pylist()]
 
 
 def quoted(name, dialect):

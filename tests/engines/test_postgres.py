@@ -1,15 +1,14 @@
-"""Engines that the tests start and stop themselves. One that is not installed fails; nothing is skipped."""
+"""The query on a PostgreSQL server that the tests start and stop. Without one, they fail."""
 
 import os
 import shutil
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import psycopg
 import pytest
-from pyspark.sql import SparkSession
+from commands.sql.contract import Contract, column_definitions
 
 
 def postgres_programs():
@@ -50,24 +49,27 @@ def postgres():
             run("pg_ctl", "stop", "--wait", "--mode=immediate")
 
 
-@pytest.fixture(scope="session")
-def spark(tmp_path_factory):
-    """A local session on loopback, in ANSI mode, whose Python workers use this interpreter."""
-    folder = tmp_path_factory.mktemp("spark")
-    settings = {
-        "spark.driver.bindAddress": "127.0.0.1",
-        "spark.driver.host": "127.0.0.1",
-        "spark.local.dir": str(folder / "scratch"),
-        "spark.sql.ansi.enabled": "true",
-        "spark.sql.shuffle.partitions": "2",
-        "spark.sql.warehouse.dir": str(folder / "warehouse"),
-        "spark.ui.enabled": "false",
-        "spark.ui.showConsoleProgress": "false",
-    }
-    with pytest.MonkeyPatch.context() as environment:
-        environment.setenv("PYSPARK_PYTHON", sys.executable)
-        environment.setenv("SPARK_LOCAL_IP", "127.0.0.1")
-        environment.setenv("SPARK_LOCAL_HOSTNAME", "localhost")
-        session = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
-        yield session
-        session.stop()
+class Postgres:
+    def __init__(self, link):
+        self.link = link
+
+    def add_schema(self, schema):
+        self.link.execute(f"CREATE SCHEMA {schema}")
+
+    def load(self, table, rows):
+        self.link.execute(f"CREATE TABLE {table} ({column_definitions(rows)})")
+        with self.link.cursor().copy(f"COPY {table} FROM STDIN") as copy:
+            for row in rows.to_pylist():
+                copy.write_row(list(row.values()))
+
+    def run(self, query):
+        return self.link.execute(query).fetchall()
+
+
+class TestPostgres(Contract):
+    dialect = "postgres"
+
+    @pytest.fixture
+    def engine(self, postgres):
+        with postgres.transaction(force_rollback=True):
+            yield Postgres(postgres)
