@@ -1,116 +1,170 @@
 """Where engines differ in ways that sqlglot does not translate."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from sqlglot import exp
+from sqlglot import Generator, exp
 
-from bayescost_cli.commands.sql.nodes import Sql, all_of, as_double, as_text, binary, call, case
+from bayescost_cli.commands.sql.nodes import Sql, any_of, as_double, as_text, case, holds, text_of
 from bayescost_cli.core.errors import UsageError, choices, quoted
 
-# Postgres raises on a text that is no number or is out of a double's range, and has no TRY_CAST.
-_POSTGRES_NUMBER = (
-    "^[[:space:]]*[+-]?(([0-9]+[.]?[0-9]*|[.][0-9]+)(e[+-]?0?[0-9]{1,2})?"
-    "|[1-9]([.][0-9]*)?e[+-]?[12][0-9]{2}|inf|infinity)[[:space:]]*$"
-)
-_POSTGRES_LONGEST_NUMBER = 200
+# A bare cast would read 12d, 0x1F or 1_000 as a number on one engine or another.
+_NUMBER = r"^[-+.0-9eE\s]+$"
 _ISO_TIME = (
     "^[0-9]{4}-[0-9]{2}-[0-9]{2}"
-    "([ T][0-9]{2}:[0-9]{2}(:[0-9]{2}([.][0-9]{1,12})?)? ?(Z|UTC|[+-][0-9]{2}(:?[0-9]{2})?)?)?$"
+    "([ t][0-9]{2}:[0-9]{2}(:[0-9]{2}([.][0-9]{1,12})?)? ?(z|utc|[+-][0-9]{2}(:?[0-9]{2})?)?)?$"
 )
-
-
-def _try_cast(cell: Sql) -> Sql:
-    return exp.TryCast(this=cell, to=exp.DataType.build("double"), safe=True)
-
-
-def _by_its_digits(single: str) -> Callable[[Sql], Sql]:
-    """Widened bit by bit, a float32's 0.1 would be 0.10000000149, and a tie would tip."""
-
-    def number(cell: Sql) -> Sql:
-        is_single = binary(
-            exp.EQ, exp.Anonymous(this="TYPEOF", expressions=[cell]), exp.Literal.string(single)
-        )
-        return case((is_single, _try_cast(as_text(cell))), otherwise=_try_cast(cell))
-
-    return number
-
-
-def _sqlite_number(cell: Sql) -> Sql:
-    """SQLite casts 'abc' to 0, but a comparison converts only a text that is all number."""
-    numeric = exp.Cast(this=cell, to=exp.DataType(this=exp.DataType.Type.USERDEFINED, kind="NUMERIC"))
-    spellings = [exp.Literal.string(text) for text in ("-inf", "-infinity")]
-    is_minus_infinity = exp.In(this=call(exp.Lower, call(exp.Trim, cell)), expressions=spellings)
-    infinity = exp.Literal(this="9e999", is_string=False)
-    return case((binary(exp.EQ, numeric, cell), as_double(cell)), (is_minus_infinity, exp.Neg(this=infinity)))
-
-
-def _postgres_number(cell: Sql) -> Sql:
-    kind = exp.Anonymous(this="PG_TYPEOF", expressions=[cell])
-    is_double = binary(exp.EQ, kind, exp.Anonymous(this="PG_TYPEOF", expressions=[as_double(exp.Null())]))
-    is_number = all_of(
-        binary(exp.LT, call(exp.Length, as_text(cell)), exp.Literal.number(_POSTGRES_LONGEST_NUMBER)),
-        exp.RegexpILike(this=as_text(cell), expression=exp.Literal.string(_POSTGRES_NUMBER)),
-    )
-    return case((is_double, as_double(cell)), (is_number, as_double(as_text(cell))))  # a REAL by its digits
-
-
-def _matches_iso_time(text: Sql) -> Sql:
-    return exp.RegexpLike(this=text, expression=exp.Literal.string(_ISO_TIME))
-
-
-def _sqlite_iso_time(text: Sql) -> Sql:
-    """SQLite has no regular expressions."""
-
-    def fits(text: Sql, pattern: str) -> Sql:
-        return exp.Glob(this=text, expression=exp.Literal.string(pattern.replace("d", "[0-9]")))
-
-    rest = exp.Substring(this=text, start=exp.Literal.number(len("2026-03-02 14:30") + 1))
-    is_time = all_of(fits(text, "dddd-dd-dd[ T]dd:dd*"), exp.Not(this=fits(rest, "*[^0-9:.+ZUTC -]*")))
-    return exp.Or(this=fits(text, "dddd-dd-dd"), expression=exp.Paren(this=is_time))
-
-
-def _no_fence(select: exp.Select) -> exp.Select:
-    return select
-
-
-def _offset_fence(select: exp.Select) -> exp.Select:
-    return select.offset(0, copy=False)
-
-
-def _limit_fence(select: exp.Select) -> exp.Select:
-    return _offset_fence(select.limit(-1, copy=False))
 
 
 @dataclass(frozen=True)
 class Engine:
+    """The fields that end in `_sql` are in the engine's own SQL, where `cell` stands for the argument."""
+
     dialect: str
-    number: Callable[[Sql], Sql] = _try_cast  # a cell of any type as a double, or NULL
-    fence: Callable[[exp.Select], exp.Select] = _no_fence  # keeps a stage from being pasted into the next
+    type_sql: str = "LOWER(TYPEOF(cell))"
+    doubles: tuple[str, ...] = ("double",)  # these three are parts of the names of types
+    singles: tuple[str, ...] = ()
+    decimals: tuple[str, ...] = ("decimal",)
+    text_sql: str | None = None  # where a cast to text loses digits
+    time_sql: str | None = None  # where it does not give a time in ISO 8601, with any offset
+    answer_sql: str | None = None  # where it cannot take a boolean
+    number_sql: str | None = None
+    is_time_sql: str | None = None  # where there are no regular expressions
+    character: str = "CHR"  # the function from a code to its character
+    fence: Callable[[exp.Select], exp.Select] | None = None  # keeps a stage from being pasted into the next
+    table_sql: str | None = "({columns}) AS (SELECT * FROM (VALUES\n{rows}\n) AS listed)"
+    has_nan: bool = True  # in a column whose type `type_sql` can tell
     raises_on_underflow: bool = False
     expands_variables: bool = False  # ${name}, even between quotes
-    character: str = "CHR"  # the function from a code to its character
-    is_iso_time: Callable[[Sql], Sql] = _matches_iso_time
+    longest_query: int | None = None  # in bytes
+
+    def has_type(self, cell: Sql, *names: str) -> Sql:
+        return any_of(*(holds(self._filled(self.type_sql, cell), name) for name in names))
+
+    def text(self, cell: Sql, may_be_time: bool = False, may_be_answer: bool = False) -> Sql:
+        sql = (may_be_time and self.time_sql) or (may_be_answer and self.answer_sql) or self.text_sql
+        return self._filled(sql, cell) if sql else as_text(cell)
+
+    def number(self, cell: Sql) -> Sql:
+        """Read a cell as a double, or NULL. A float32 goes by its text, or its 0.1 would be 0.10000000149."""
+        if self.number_sql:
+            return self._filled(self.number_sql, cell)
+        text = self.text(cell)
+        is_number = exp.RegexpLike(this=text, expression=text_of(_NUMBER))
+        read = exp.TryCast(this=text, to=exp.DataType.build("double"), safe=True)
+        return case((self.has_type(cell, *self.doubles, "int"), as_double(cell)), (is_number, read))
+
+    def is_time(self, text: Sql) -> Sql:
+        """Test a text in lower case for a date or a time in ISO 8601."""
+        if self.is_time_sql:
+            return self._filled(self.is_time_sql, text)
+        return exp.RegexpLike(this=text, expression=text_of(_ISO_TIME))
+
+    def _filled(self, sql: str, cell: Sql) -> Sql:
+        """Keep the engine's own words from sqlglot, which would rewrite them."""
+        argument = cell.sql(self.dialect).replace("\n", Generator.SENTINEL_LINE_BREAK)
+        return exp.Var(this=" ".join(sql.split()).replace("cell", argument), expression=cell)
 
 
-_ENGINES = (
-    Engine("duckdb", _by_its_digits("FLOAT")),
-    Engine("postgres", _postgres_number, _offset_fence, raises_on_underflow=True),
-    Engine("spark", _by_its_digits("float"), expands_variables=True),
-    Engine("sqlite", _sqlite_number, _limit_fence, character="CHAR", is_iso_time=_sqlite_iso_time),
-    Engine("athena"),
-    Engine("bigquery"),
-    Engine("databricks", _by_its_digits("float"), expands_variables=True),
-    Engine("redshift", raises_on_underflow=True),
-    Engine("snowflake"),
-    Engine("trino"),
+_DUCKDB = Engine("duckdb", singles=("float",))
+_POSTGRES = Engine(
+    "postgres",
+    type_sql="CAST(PG_TYPEOF(cell) AS TEXT)",
+    singles=("real",),
+    decimals=("numeric",),
+    # There is no TRY_CAST, and a cast raises on a text that is no number or is out of a double's range.
+    number_sql="""CASE WHEN PG_TYPEOF(cell) = PG_TYPEOF(0::FLOAT8) THEN CAST(cell AS FLOAT8)
+        WHEN LENGTH(cell::TEXT) < 200 AND (
+            cell::TEXT ~* '^[[:space:]]*[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)(e[+-]?0?[0-9]{1,2})?[[:space:]]*$'
+            OR cell::TEXT ~* '^[[:space:]]*[+-]?[1-9]([.][0-9]*)?e[+-]?[12][0-9]{2}[[:space:]]*$'
+        ) THEN cell::TEXT::FLOAT8 END""",
+    fence=lambda stage: stage.offset(0, copy=False),
+    raises_on_underflow=True,
 )
+_SQLITE = Engine(
+    "sqlite",
+    doubles=("real",),
+    text_sql="CASE WHEN TYPEOF(cell) = 'real' THEN QUOTE(cell) ELSE CAST(cell AS TEXT) END",
+    # A cast makes 0 of 'abc', but a comparison converts only a text that is all number.
+    number_sql="CASE WHEN CAST(cell AS NUMERIC) = cell THEN CAST(cell AS REAL) END",
+    is_time_sql=(
+        "cell GLOB '####-##-##' OR cell GLOB '####-##-##[ t]##:##*' AND NOT cell GLOB '*.*.*'"
+        " AND NOT SUBSTRING(cell, 17) GLOB '*[^0-9:.+zutc -]*'"
+    ).replace("#", "[0-9]"),
+    character="CHAR",
+    has_nan=False,
+    fence=lambda stage: stage.limit(-1, copy=False).offset(0, copy=False),
+)
+_SPARK = Engine(
+    "spark",
+    singles=("float",),
+    # Of the functions that write an offset, only this one takes a cell of any type.
+    time_sql="""CASE WHEN TYPEOF(cell) = 'timestamp' AND cell IS NOT NULL THEN TRIM(BOTH '["]' FROM
+        TO_JSON(ARRAY(cell), MAP('timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSSxxx')))
+        ELSE CAST(cell AS STRING) END""",
+    expands_variables=True,
+)
+_TRINO = Engine(
+    "trino",
+    singles=("real",),
+    # A cast would write the zone's name.
+    time_sql="""CASE WHEN STRPOS(TYPEOF(cell), 'zone') > 0 AND cell IS NOT NULL
+        THEN FORMAT('%1$tF %1$tT.%1$tN%1$tz', cell) ELSE CAST(cell AS VARCHAR) END""",
+    longest_query=1_000_000,
+)
+_BIGQUERY = Engine(
+    "bigquery",
+    doubles=("float",),
+    decimals=("numeric",),
+    table_sql=" AS (SELECT * FROM UNNEST(ARRAY<STRUCT<{typed_columns}>>[\n{rows}\n]))",
+    longest_query=1_000_000,
+)
+_REDSHIFT = Engine(
+    "redshift",
+    # A boolean can be cast to SUPER but not to text, and a time to text but not to SUPER.
+    type_sql="JSON_TYPEOF(CAST(cell AS SUPER))",
+    decimals=("number",),
+    answer_sql="""CASE JSON_TYPEOF(CAST(cell AS SUPER))
+        WHEN 'string' THEN CAST(CAST(cell AS SUPER) AS TEXT)
+        ELSE NULLIF(JSON_SERIALIZE(CAST(cell AS SUPER)), 'null') END""",
+    number_sql="TRY_CAST(cell AS DOUBLE PRECISION)",
+    table_sql=None,
+    has_nan=False,
+    raises_on_underflow=True,
+)
+_SNOWFLAKE = Engine(
+    "snowflake",
+    type_sql="LOWER(SYSTEM$TYPEOF(cell))",
+    doubles=("double", "float"),
+    decimals=("number",),
+    # A cast would follow the session's formats, which by default stop at milliseconds.
+    time_sql="""CASE SPLIT_PART(SYSTEM$TYPEOF(cell), '(', 1)
+        WHEN 'TIMESTAMP_NTZ' THEN TO_CHAR(CAST(cell AS TIMESTAMP_NTZ), 'YYYY-MM-DD HH24:MI:SS.FF9')
+        WHEN 'TIMESTAMP_LTZ' THEN TO_CHAR(CAST(cell AS TIMESTAMP_TZ), 'YYYY-MM-DD HH24:MI:SS.FF9TZH:TZM')
+        WHEN 'TIMESTAMP_TZ' THEN TO_CHAR(CAST(cell AS TIMESTAMP_TZ), 'YYYY-MM-DD HH24:MI:SS.FF9TZH:TZM')
+        ELSE CAST(cell AS VARCHAR) END""",
+    number_sql="CAST(cell AS DOUBLE)",
+)
+_ENGINES = {
+    engine.dialect: engine
+    for engine in (
+        replace(_TRINO, dialect="athena", longest_query=262_144),
+        _BIGQUERY,
+        replace(_SPARK, dialect="databricks"),
+        _DUCKDB,
+        _POSTGRES,
+        _REDSHIFT,
+        _SNOWFLAKE,
+        _SPARK,
+        _SQLITE,
+        _TRINO,
+    )
+}
 _ALIASES = {"postgresql": "postgres", "sqlite3": "sqlite"}
 
 
 def engine_for(dialect: str) -> Engine:
-    engines = {engine.dialect: engine for engine in _ENGINES}
     name = _ALIASES.get(dialect.lower(), dialect.lower())
-    if name not in engines:
-        raise UsageError(f"{quoted(dialect)} is not a dialect", hint=choices(name, engines, "dialects"))
-    return engines[name]
+    if name not in _ENGINES:
+        raise UsageError(f"{quoted(dialect)} is not a dialect", hint=choices(name, _ENGINES, "dialects"))
+    return _ENGINES[name]

@@ -47,6 +47,7 @@ class Formulas:
         self.math = arithmetic
         self._stages = arithmetic.stages
         self._params: dict[str, Value] = {}
+        self._by_texts: dict[ByText, Value] = {}  # a long lookup is slow to write
         self._skipping_params: set[str] = set()
         for name, formula in compiled.params.by_row(compiled.deciding_formulas).items():
             self._params[name] = arithmetic.stored(self._translate(formula.tree), "param")
@@ -78,7 +79,9 @@ class Formulas:
             case Time(name):
                 return seconds(self._stages, self._columns[name])
             case ByText():
-                return self._by_text(node)
+                if node not in self._by_texts:
+                    self._by_texts[node] = self._by_text(node)
+                return self._by_texts[node]
             case Apply(operator, arguments):
                 value = self.apply(operator, [self._translate(part, depth + 1) for part in arguments])
                 return value if depth % MOST_NESTING else self.math.stored(value)

@@ -92,6 +92,10 @@ def all_of(*tests: Sql) -> Sql:
     return reduce(lambda left, right: exp.And(this=left, expression=right), tests)
 
 
+def any_of(*tests: Sql) -> Sql:
+    return reduce(lambda left, right: exp.Or(this=left, expression=right), tests)
+
+
 def opposite(comparison: Sql) -> Sql:
     if isinstance(comparison, exp.Not):
         inner: Sql = comparison.this
@@ -111,3 +115,45 @@ def as_double(value: Sql) -> Sql:
 
 def as_text(value: Sql) -> Sql:
     return exp.Cast(this=value, to=exp.DataType.build("text"))
+
+
+def text_of(text: str) -> Sql:
+    return exp.Literal.string(text)
+
+
+def is_among(text: Sql, *options: str) -> Sql:
+    if len(options) == 1:
+        return binary(exp.EQ, text, text_of(options[0]))
+    return exp.In(this=text, expressions=list(map(text_of, options)))
+
+
+def holds(text: Sql, part: str) -> Sql:
+    """Not by LIKE, whose % some drivers take for a parameter."""
+    return binary(exp.GT, exp.StrPosition(this=text, substr=text_of(part)), exp.Literal.number(0))
+
+
+def joined(*texts: Sql | str) -> Sql:
+    parts = (text_of(text) if isinstance(text, str) else text for text in texts)
+    return reduce(lambda left, right: exp.DPipe(this=left, expression=right), parts)
+
+
+def part_of(text: Sql, start: int, length: int | Sql) -> Sql:
+    """Counting from 1."""
+    length = exp.Literal.number(length) if isinstance(length, int) else length
+    return exp.Substring(this=text, start=exp.Literal.number(start), length=length)
+
+
+def left_trimmed(text: Sql, characters: str) -> Sql:
+    return exp.Trim(this=text, expression=text_of(characters), position="LEADING")
+
+
+def right_trimmed(text: Sql, characters: str) -> Sql:
+    return exp.Trim(this=text, expression=text_of(characters), position="TRAILING")
+
+
+def replaced(text: Sql, old: str, new: str) -> Sql:
+    return exp.Replace(this=text, expression=text_of(old), replacement=text_of(new))
+
+
+def first_known(*values: Sql) -> Sql:
+    return exp.Coalesce(this=values[0], expressions=list(values[1:]))

@@ -15,25 +15,32 @@ from bayescost_cli.commands.sql.arithmetic import (
     literal,
     negative,
 )
-from bayescost_cli.commands.sql.nodes import Sql, between, binary, call, case, extreme, null_if
+from bayescost_cli.commands.sql.nodes import Sql, added, any_of, as_text, is_among, negated, between, binary, call, case, extreme, null_if
 from bayescost_cli.core.arrays import Floats
+from bayescost_cli.models.calibration import Calibration
 from bayescost_cli.rule.posteriors import SUM_TOLERANCE, ScoreKind
+
+
+_NO_FLOOR = -1e200
 
 
 @dataclass(frozen=True)
 class Scores:
     columns: Sequence[str | None]  # by class; None for the other class of a lone column
-    kind: ScoreKind = ScoreKind.PROBABILITY
-    normalize: bool = False
-    log_priors: Floats | None = None  # added to the log of each class's score
+    kind: ScoreKind
+    normalize: bool
+    log_priors: Floats | None  # added to the log of each class's score
+    calibration: Calibration | None  # applied before the priors
 
 
 def posteriors(scores: Scores, math: Arithmetic) -> list[Value]:
     factors = [1.0] * len(scores.columns)
     if scores.log_priors is not None:
         factors = np.exp(scores.log_priors - scores.log_priors.max()).tolist()
-    if scores.kind.is_log:
-        weights = _from_logs(scores, factors, math)
+    if scores.calibration:
+        weights = _exponentials(_calibrated(scores, scores.calibration, math), factors, math)
+    elif scores.kind.is_log:
+        weights = _exponentials(_logs(scores, math), factors, math)
     else:
         weights = _from_shares(scores, math)
         if scores.log_priors is None:
@@ -45,6 +52,30 @@ def posteriors(scores: Scores, math: Arithmetic) -> list[Value]:
     return _shares(weights, math.sum(weights), math)
 
 
+def _calibrated(scores: Scores, calibration: Calibration, math: Arithmetic) -> list[Sql]:
+    """Return `scale × max(log posterior, floor) + bias` for each class."""
+    floor = _NO_FLOOR if calibration.floor is None else calibration.floor
+    corrected = []
+    for log, bias in zip(_log_posteriors(scores, math), calibration.bias.tolist(), strict=True):
+        floored = math.choose(binary(exp.GT, log, floor), Value(log, abs(floor)), literal(floor))
+        scaled = math.multiply(floored, literal(float(calibration.scales[0])))
+        corrected.append(math.stages.store(math.sum([scaled, literal(bias)]).sql, "calibrated"))
+    return corrected
+
+
+def _log_posteriors(scores: Scores, math: Arithmetic) -> list[Sql]:
+    """A logit stays a logarithm throughout, since a floor may lie below the log of the smallest double."""
+    if scores.kind.is_log:
+        logs = _logs(scores, math)
+        ones = [1.0] * len(logs)
+        evidence = math.stored(math.log(math.sum(_exponentials(logs, ones, math))), "evidence").sql
+        results = [added([log, negated(_peak(logs, math)), negated(evidence)]) for log in logs]
+    else:
+        shares = _from_shares(scores, math)
+        results = [case((binary(exp.EQ, share.sql, 0), -BEYOND), otherwise=math.log(share).sql) for share in shares]
+    return [math.stages.store(result, "log") for result in results]
+
+
 def _from_shares(scores: Scores, math: Arithmetic) -> list[Value]:
     is_lone = None in scores.columns
     sums_to_one = scores.kind is ScoreKind.PROBABILITY and not scores.normalize
@@ -54,7 +85,7 @@ def _from_shares(scores: Scores, math: Arithmetic) -> list[Value]:
         rounded_up = [(between(number, 1, 1 + SUM_TOLERANCE), 1)] if is_lone and sums_to_one else []
         return case((between(number, 0, most), number), *rounded_up)
 
-    checked = map(check, _numbers(scores, math))
+    checked = (check(_number(name, math)) for name in scores.columns if name is not None)
     parts = [math.stored(Value(score, most), "score") for score in checked]
     if is_lone:
         rest = replace(math.sum([literal(1), negative(parts[0])]), most=1)
@@ -68,31 +99,34 @@ def _from_shares(scores: Scores, math: Arithmetic) -> list[Value]:
     return _shares(parts, total, math)
 
 
-def _from_logs(scores: Scores, factors: Sequence[float], math: Arithmetic) -> list[Value]:
-    """Each score's exponential, scaled so that the largest is 1."""
-    logs = [
-        math.stages.store(
-            case((between(number, -LARGEST, LARGEST), number), (binary(exp.LT, number, 0), -BEYOND)), "score"
-        )
-        for number in _numbers(scores, math)
-    ]
-    if None in scores.columns:
-        logs.insert(scores.columns.index(None), math.stages.store(double(literal(0)), "score"))
-    possible = [log for log, factor in zip(logs, factors, strict=True) if factor]
-    peak = math.stages.store(null_if(extreme(exp.Greatest, *possible), -BEYOND), "peak")
+def _logs(scores: Scores, math: Arithmetic) -> list[Sql]:
+    """Read scores that are logarithms, with -BEYOND for minus infinity."""
+    stages = math.stages
+
+    def read(name: str) -> Sql:
+        number = _number(name, math)
+        text = stages.store(call(exp.Lower, call(exp.Trim, as_text(stages.cell(name)))), "text")
+        is_impossible = any_of(binary(exp.LT, number, 0), is_among(text, "-inf", "-infinity"))
+        return case((between(number, -LARGEST, LARGEST), number), (is_impossible, -BEYOND))
+
+    return [stages.store(double(literal(0)) if name is None else read(name), "score") for name in scores.columns]
+
+
+def _exponentials(logs: Sequence[Sql], factors: Sequence[float], math: Arithmetic) -> list[Value]:
+    """Scale the exponentials so that the largest is 1, among the classes whose factor is not 0."""
+    peak = _peak([log for log, factor in zip(logs, factors, strict=True) if factor], math)
     return [
         replace(math.exp(Value(binary(exp.Sub, log, peak))), most=1) if factor else Value(log, BEYOND)
         for log, factor in zip(logs, factors, strict=True)
     ]
 
 
-def _numbers(scores: Scores, math: Arithmetic) -> list[exp.Expr]:
-    stages = math.stages
-    return [
-        stages.store(stages.engine.number(stages.cell(name)), "x")
-        for name in scores.columns
-        if name is not None
-    ]
+def _peak(logs: Sequence[Sql], math: Arithmetic) -> Sql:
+    return math.stages.store(null_if(extreme(exp.Greatest, *logs), -BEYOND), "peak")
+
+
+def _number(name: str, math: Arithmetic) -> Sql:
+    return math.stages.store(math.stages.engine.number(math.stages.cell(name)), "x")
 
 
 def _shares(parts: Sequence[Value], total: Value, math: Arithmetic) -> list[Value]:

@@ -2,19 +2,30 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import count
 
-from sqlglot import ErrorLevel, exp
+from sqlglot import Dialect, ErrorLevel, exp
 
 from bayescost_cli.commands.sql.engines import Engine
-from bayescost_cli.commands.sql.nodes import Sql
+from bayescost_cli.commands.sql.nodes import Sql, all_of, binary, call, case, first_known, joined, node, text_of
 from bayescost_cli.core.errors import BayescostError, UsageError, quoted
 
 MOST_COLUMNS = 1600  # as in a Postgres table
 MOST_NESTING = 4  # of one expression; SQLite's parser has a small stack
+MOST_BRANCHES = 100  # a longer CASE is slow on every engine, and overflows Trino's stack
 
+Keys = tuple[str | float, ...]
+
+_OTHER_SPACES = "\t\n\r\u00a0"
 _TABLE_PART = re.compile(r'"(?:[^"]|"")+"|`(?:[^`]|``)+`|[^."`][^.]*')
+
+
+@dataclass
+class _Stage:
+    values: list[Sql] = field(default_factory=list)
+    joins: list[exp.Join] = field(default_factory=list)
 
 
 class Stages:
@@ -23,7 +34,8 @@ class Stages:
         self._table = _table_parts(table)
         self._columns = columns
         self._prefix = _unused_prefix([*columns, *self._table])
-        self._stages: list[list[Sql]] = []
+        self._stages: list[_Stage] = []
+        self._lookups: dict[str, str] = {}  # the name of each, by its definition
         self._stage_of: dict[str, int] = {}
         self._stored: dict[Sql, Sql] = {}
         self._stems = Counter[str]()
@@ -35,42 +47,81 @@ class Stages:
         """
         return exp.column(exp.to_identifier(name, quoted=True), f"{self._prefix}in")
 
-    def store(self, value: Sql, stem: str) -> Sql:
+    def folded(self, text: Sql) -> Sql:
+        """Store a text in lower case, without outer spaces, and empty for NULL."""
+        codes = (exp.Literal.number(ord(space)) for space in _OTHER_SPACES)
+        spaces = joined(" ", *(exp.Anonymous(this=self.engine.character, expressions=[code]) for code in codes))
+        return self.store(call(exp.Lower, exp.Trim(this=first_known(text, text_of("")), expression=spaces)), "text")
+
+    def store(self, value: Sql, stem: str, join: exp.Join | None = None) -> Sql:
         """Compute a value in the earliest stage that can, and return its column."""
         if value not in self._stored:
             if len(self._columns) + len(self._stored) >= MOST_COLUMNS:
                 message = f"the query would need more columns than the limit of {MOST_COLUMNS:,}"
                 raise BayescostError(message, hint="use decide, or list fewer --columns")
-            inputs = (column.name for column in value.find_all(exp.Column) if not column.table)
+            inputs = (column.name for column in (join or value).find_all(exp.Column) if not column.table)
             stage = max((self._stage_of[name] + 1 for name in inputs), default=0)
             self._stems[stem] += 1
             name = f"{self._prefix}{stem}{self._stems[stem]}"
             if stage == len(self._stages):
-                self._stages.append([])
-            self._stages[stage].append(exp.Alias(this=value, alias=exp.to_identifier(name)))
+                self._stages.append(_Stage())
+            self._stages[stage].values.append(exp.Alias(this=value, alias=exp.to_identifier(name)))
+            if join:
+                self._stages[stage].joins.append(join)
             self._stage_of[name] = stage
             self._stored[value] = exp.column(name)
         return self._stored[value]
+
+    def look_up(self, columns: Sequence[Sql], texts: Mapping[Keys, str]) -> Sql:
+        """Store the text that stands under these stored columns' values, or NULL. Many are joined as a table."""
+        if len(texts) <= MOST_BRANCHES or self.engine.table_sql is None:
+            branches = (
+                (all_of(*(binary(exp.EQ, column, _literal(key)) for column, key in zip(columns, keys, strict=True))), text_of(text))
+                for keys, text in texts.items()
+            )
+            return self.store(case(*branches), "found")
+        *key_names, value_name = names = [f"{self._prefix}part{n}" for n in range(len(columns) + 1)]
+        table = self._lookup_table(names, [(*keys, text) for keys, text in texts.items()])
+        alias = "_".join([table, *(column.name for column in columns)])
+        tests = (binary(exp.EQ, column, exp.column(name, alias)) for column, name in zip(columns, key_names, strict=True))
+        join = exp.Join(this=exp.table_(table, alias=alias), side="LEFT", on=all_of(*tests))
+        return self.store(exp.column(value_name, alias), "found", join)
 
     def select(self, added: dict[str, Sql]) -> str:
         """Write the query that gives the table's columns and these."""
         catalog, schema, table = [None, None, *self._table][-3:]
         source = exp.table_(table, schema, catalog, quoted=True, alias=f"{self._prefix}in")
         carried, steps = [self.cell(column) for column in self._columns], []
-        for number, values in enumerate(self._stages, 1):
-            step = self.engine.fence(exp.Select(expressions=[*carried, *values]).from_(source, copy=False))
-            step_name = exp.to_identifier(f"{self._prefix}step{number}")
-            steps.append(exp.CTE(this=step, alias=exp.TableAlias(this=step_name)))
-            source, carried = exp.table_(step_name), [exp.Star()]
+        for number, stage in enumerate(self._stages, 1):
+            if number > 1:
+                carried = [exp.column(exp.Star(), source.name) if stage.joins else exp.Star()]
+            step = exp.Select(expressions=[*carried, *stage.values], joins=stage.joins).from_(source, copy=False)
+            source = exp.table_(f"{self._prefix}step{number}")
+            fenced = self.engine.fence(step) if self.engine.fence else step
+            steps.append(exp.CTE(this=fenced, alias=exp.TableAlias(this=source.this)))
         outputs: list[Sql] = [exp.column(column, quoted=True) for column in self._columns]
         outputs += [exp.alias_(value, name, quoted=True) for name, value in added.items()]
         select = exp.Select(expressions=outputs, with_=exp.With(expressions=steps)).from_(source, copy=False)
-        dialect = self.engine.dialect
-        text = select.sql(dialect, pretty=True, max_text_width=110, unsupported_level=ErrorLevel.RAISE)
-        if self.engine.expands_variables and "${" in text:
-            message = f'a name or text holds "${{", which {dialect} would replace with a variable'
-            raise BayescostError(message, hint="rename it")
-        return text
+        text = select.sql(self.engine.dialect, pretty=True, max_text_width=110, unsupported_level=ErrorLevel.RAISE)
+        tables = [name + definition for definition, name in self._lookups.items()]
+        return "WITH " + ", ".join([*tables, text.removeprefix("WITH ")])
+
+    def _lookup_table(self, columns: Sequence[str], rows: Sequence[Keys]) -> str:
+        """Write a table out once, and return its name. As a tree, a long one would take sqlglot minutes."""
+        assert self.engine.table_sql
+        writer = Dialect.get_or_raise(self.engine.dialect).generator()
+        lines = (",".join(writer.generate(_literal(cell), copy=False) for cell in row) for row in rows)
+        types = ("STRING" if isinstance(cell, str) else "FLOAT64" for cell in rows[0])
+        definition = self.engine.table_sql.format(
+            columns=", ".join(columns),
+            typed_columns=", ".join(map(" ".join, zip(columns, types, strict=True))),
+            rows=",\n".join(f"({line})" for line in lines),
+        )
+        return self._lookups.setdefault(definition, f"{self._prefix}lookup{len(self._lookups) + 1}")
+
+
+def _literal(cell: str | float) -> Sql:
+    return text_of(cell) if isinstance(cell, str) else node(cell)
 
 
 def _table_parts(table: str) -> list[str]:
