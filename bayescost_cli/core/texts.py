@@ -24,7 +24,9 @@ _NUMBER = re.compile(r"[+-]?(?:[0-9]+[.,]?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]{1,4})?"
 _DECIMAL = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-][0-9]{1,2})?")
 _WHOLE = re.compile(WHOLE_WITH_POINT)
 _THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
-_ISO_TIME = re.compile(r"(\d{4}-\d\d-\d\d)[ t](\d\d:\d\d:\d\d)(?:(\.\d*[1-9])0*|\.0+)?(z|[+-]\d\d:?\d\d)?")
+_ISO_TIME = re.compile(
+    r"(\d{4}-\d\d-\d\d)[ t](\d\d:\d\d:\d\d)(?:(\.\d*[1-9])0*|\.0+)? ?(z|utc|[+-]\d\d(?::?\d\d)?)?"
+)
 _ANSWER_DIGITS = {word: "1" if word in YES else "0" for word in ANSWER_WORDS}
 _GROUP_VALUE = re.compile(rf'(?:"((?:[^"]|"")*)"|(.*?)){JOINT}', re.DOTALL)
 
@@ -60,7 +62,7 @@ def text_key(text: str) -> str:
     if not zone:
         return f"{day} {clock}{fraction}".removesuffix(MIDNIGHT)
     try:
-        instant = datetime.fromisoformat(f"{day} {clock}{zone.upper()}").astimezone(UTC)
+        instant = datetime.fromisoformat(f"{day} {clock}{zone if zone[0] in '+-' else 'Z'}").astimezone(UTC)
     except (ValueError, OverflowError):
         return folded
     return f"{instant.replace(tzinfo=None)}{fraction}+0000"

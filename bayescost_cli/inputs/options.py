@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Any
 
 from bayescost_cli.core import flags
 from bayescost_cli.core.errors import UsageError
@@ -13,6 +14,11 @@ from bayescost_cli.inputs.doubts.options import trust_flag
 from bayescost_cli.tables.io.options import ReadOptions
 from bayescost_cli.tables.io.source import STDIN
 from bayescost_cli.tables.io.table import Files
+
+
+def job_flag() -> Any:
+    help = "More flags, as YAML; those typed here win."
+    return flags.flag("FILE", help, file=File.READ, effect=Effect.NONE, common=9)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,9 +41,7 @@ class TableJob(Job):
         "Files or folders with the same columns, read as one; by default, or as -, stdin.",
         file=File.READ,
     )
-    job: str | None = flags.flag(
-        "FILE", "More flags, as YAML; those typed here win.", file=File.READ, effect=Effect.NONE, common=9
-    )
+    job: str | None = job_flag()
     trust: Sequence[str] = trust_flag(not_for=["init"])
     reading: ReadOptions = flags.group(ReadOptions)
 

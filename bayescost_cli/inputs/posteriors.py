@@ -70,7 +70,7 @@ class PosteriorReader:
         self._ready: list[ScoreReader] = []  # where no prior or model comes between scores and posteriors
         self._log_scores: Callable[[Rows], Floats]
         if stored is None:
-            self._ready = self._scores = readers = score_readers(header, costs, options, taken, warn)
+            self._ready = self.scores = readers = score_readers(header, costs, options, taken, warn)
             self.positions = list(dict.fromkeys(c for each in readers for c in each.columns.positions))
             self._log_scores = readers[0].log_scores
             self.priors = priors_in_force(costs, options.kind, warn)
@@ -80,12 +80,12 @@ class PosteriorReader:
             model = ModelScores(header, costs, options, stored, taken, warn)
             self.role, self.positions, self._log_scores = model.role, model.positions, model.log_scores
             self.by_action = model.actions is not None
-            self._scores = [model.corrected] if model.corrected else []
+            self.scores = [model.corrected] if model.corrected else []
             self.priors = priors_in_force(costs, options.kind, warn, self._widened(model.priors))
 
     def inspect(self, table: Table, warn: Warn) -> set[int]:
         """Call this once the table is open. Gives the columns that must be read besides `positions`."""
-        return {column for scores in self._scores for column in scores.inspect(table, warn)}
+        return {column for scores in self.scores for column in scores.inspect(table, warn)}
 
     def adopt(self, estimate: Estimate) -> None:
         self.priors = replace(self.priors, deploy=estimate.shares)

@@ -72,4 +72,5 @@ class TestPostgres(Contract):
     @pytest.fixture
     def engine(self, postgres):
         with postgres.transaction(force_rollback=True):
+            postgres.execute("SET TIME ZONE 'Europe/Paris'")
             yield Postgres(postgres)

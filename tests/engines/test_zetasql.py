@@ -26,7 +26,10 @@ class ZetaSql:
         """The engine makes the typed cells itself, from a table of texts."""
         self._hold("texts", dict.fromkeys(rows.column_names, TypeKind.TYPE_STRING))
         self.content = create_table_content(as_texts(rows))
-        casts = [f"CAST({quoted(field.name, 'bigquery')} AS {type_of(field.type, 'bigquery')})" for field in rows.schema]
+        casts = [
+            f"CAST({quoted(field.name, 'bigquery')} AS {type_of(field.type, 'bigquery')})"
+            for field in rows.schema
+        ]
         typed = self._evaluate(f"SELECT {', '.join(casts)} FROM texts")
         kinds = [column.type.type_kind for column in typed.prepared.columns]
         self._hold(table.rpartition(".")[2], dict(zip(rows.column_names, kinds, strict=True)))
@@ -41,13 +44,14 @@ class ZetaSql:
     def _evaluate(self, query):
         functions = ZetaSQLBuiltinFunctionOptions(language_options=self.language)
         catalog = CatalogBuilder("tests").add_table(self.table).with_builtin_functions(functions).build()
-        if self.schema:
-            catalog.catalog = [CatalogBuilder(self.schema).add_table(self.table).build()]
+        name = self.table.name
+        if self.schema and name != "texts":
+            catalog.table, catalog.catalog = [], [CatalogBuilder(self.schema).add_table(self.table).build()]
         return ZetaSqlLocalService.get_instance().evaluate_query(
             sql=query,
             options=AnalyzerOptions(language_options=self.language, default_timezone="UTC"),
             simple_catalog=catalog,
-            table_content={self.table.name: self.content},
+            table_content={name: self.content},
         )
 
     def run(self, query):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from sqlglot import Generator, exp
 
 from bayescost_cli.commands.sql.nodes import Sql, any_of, as_double, as_text, case, holds, text_of
-from bayescost_cli.core.errors import UsageError, choices, quoted
+from bayescost_cli.core.errors import BayescostError, UsageError, choices, quoted
 
 # A bare cast would read 12d, 0x1F or 1_000 as a number on one engine or another.
 _NUMBER = r"^[-+.0-9eE\s]+$"
@@ -37,6 +37,21 @@ class Engine:
     raises_on_underflow: bool = False
     expands_variables: bool = False  # ${name}, even between quotes
     longest_query: int | None = None  # in bytes
+
+    @property
+    def floats(self) -> tuple[str, ...]:
+        return *self.doubles, *self.singles
+
+    def check(self, query: str) -> None:
+        if self.expands_variables and "${" in query:
+            message = f'a name or text holds "${{", which {self.dialect} would replace with a variable'
+            raise BayescostError(message, hint="rename it")
+        if self.longest_query and (size := len(query.encode())) > self.longest_query:
+            message = (
+                f"the query would take {size:,} bytes, and {self.dialect}'s limit is {self.longest_query:,}"
+            )
+            hint = "join the longest lookup to the table in a view, and read its value as a column"
+            raise BayescostError(message, hint=hint)
 
     def has_type(self, cell: Sql, *names: str) -> Sql:
         return any_of(*(holds(self._filled(self.type_sql, cell), name) for name in names))

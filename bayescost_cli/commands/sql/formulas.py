@@ -76,8 +76,8 @@ class Formulas:
                 return self._params.get(name) or literal(float(self.compiled.params.constants[name]))
             case Column(name):
                 return self._number(name)
-            case Time(name):
-                return seconds(self._stages, self._columns[name])
+            case Time(name, zone):
+                return seconds(self._stages, self._columns[name], zone)
             case ByText():
                 if node not in self._by_texts:
                     self._by_texts[node] = self._by_text(node)

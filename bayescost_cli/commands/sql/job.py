@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from bayescost_cli.core import flags
 from bayescost_cli.core.errors import UsageError, quoted
-from bayescost_cli.inputs.options import CostOptions, Job
+from bayescost_cli.core.flags import File
+from bayescost_cli.inputs.options import CostOptions, Job, job_flag
 from bayescost_cli.inputs.output_columns import ColumnOptions
 from bayescost_cli.inputs.scores.options import ScoreOptions
 
@@ -21,14 +22,20 @@ class SqlJob(Job):
     )
     dialect: str = flags.flag(
         "NAME",
-        "duckdb, postgres, spark or sqlite; untested: athena, bigquery, databricks, redshift, snowflake or "
-        "trino.",
+        "athena, bigquery, databricks, duckdb, postgres, redshift, snowflake, spark, sqlite or trino.",
         default="duckdb",
     )
     costs: CostOptions = flags.group(CostOptions)
     scores: ScoreOptions = flags.group(ScoreOptions)
     added: ColumnOptions = flags.group(ColumnOptions)
-    model: str | None = flags.flag("FILE", "Taken only to say why it cannot work here.", common=3)
+    model: str | None = flags.flag(
+        "FILE", "A model file from calibrate, whose correction goes into the query.", file=File.READ, common=3
+    )
+    fallback: str | None = flags.flag("ACTION", "Give a bad row this action, and no expected cost.")
+    job: str | None = job_flag()
+    # A job file that holds these would decide otherwise in SQL, so they are taken in order to be refused.
+    missing: Sequence[str] = flags.repeated("WORD", "")
+    explore: str | None = flags.flag("SHARE", "")
 
     def __post_init__(self) -> None:
         if self.table is None or not self.columns:
@@ -38,9 +45,11 @@ class SqlJob(Job):
             raise UsageError("--columns lists an empty name", hint="write it as in id,p_ok,p_fraud")
         if twice := [name for name, count in Counter(self.columns).items() if count > 1]:
             raise UsageError(f"--columns lists {quoted(twice[0])} twice")
-        if self.model is not None:
-            hint = "store its posteriors with decide --add posteriors"
-            raise UsageError("sql cannot run a --model", hint=hint)
+        if self.missing:
+            hint = "turn those cells into NULL in a view, and give sql a job without missing"
+            raise UsageError("sql knows no gap but NULL, so it cannot keep --missing", hint=hint)
+        if self.explore is not None:
+            raise UsageError("sql draws no random actions, so it cannot --explore", hint="use decide")
         if self.costs.limit:
             message = "sql decides each row by itself, so it cannot keep a --limit"
             raise UsageError(message, hint="bayescost price takes --limit, and writes a cost file for sql")

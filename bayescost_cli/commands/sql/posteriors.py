@@ -15,11 +15,23 @@ from bayescost_cli.commands.sql.arithmetic import (
     literal,
     negative,
 )
-from bayescost_cli.commands.sql.nodes import Sql, added, any_of, as_text, is_among, negated, between, binary, call, case, extreme, null_if
+from bayescost_cli.commands.sql.nodes import (
+    Sql,
+    added,
+    any_of,
+    as_text,
+    between,
+    binary,
+    call,
+    case,
+    extreme,
+    is_among,
+    negated,
+    null_if,
+)
 from bayescost_cli.core.arrays import Floats
-from bayescost_cli.models.calibration import Calibration
+from bayescost_cli.models.estimator import Calibration
 from bayescost_cli.rule.posteriors import SUM_TOLERANCE, ScoreKind
-
 
 _NO_FLOOR = -1e200
 
@@ -72,7 +84,9 @@ def _log_posteriors(scores: Scores, math: Arithmetic) -> list[Sql]:
         results = [added([log, negated(_peak(logs, math)), negated(evidence)]) for log in logs]
     else:
         shares = _from_shares(scores, math)
-        results = [case((binary(exp.EQ, share.sql, 0), -BEYOND), otherwise=math.log(share).sql) for share in shares]
+        results = [
+            case((binary(exp.EQ, share.sql, 0), -BEYOND), otherwise=math.log(share).sql) for share in shares
+        ]
     return [math.stages.store(result, "log") for result in results]
 
 
@@ -109,7 +123,9 @@ def _logs(scores: Scores, math: Arithmetic) -> list[Sql]:
         is_impossible = any_of(binary(exp.LT, number, 0), is_among(text, "-inf", "-infinity"))
         return case((between(number, -LARGEST, LARGEST), number), (is_impossible, -BEYOND))
 
-    return [stages.store(double(literal(0)) if name is None else read(name), "score") for name in scores.columns]
+    return [
+        stages.store(double(literal(0)) if name is None else read(name), "score") for name in scores.columns
+    ]
 
 
 def _exponentials(logs: Sequence[Sql], factors: Sequence[float], math: Arithmetic) -> list[Value]:

@@ -1,29 +1,44 @@
 """Binds a cost file to a table's columns as `decide` would, and writes the rule as one SELECT."""
 
+import re
+import shlex
+import textwrap
 from itertools import chain
 
+import numpy as np
+
+from bayescost_cli import __version__
 from bayescost_cli.commands.sql.arithmetic import Arithmetic
 from bayescost_cli.commands.sql.engines import engine_for
 from bayescost_cli.commands.sql.formulas import Formulas
 from bayescost_cli.commands.sql.job import SqlJob
+from bayescost_cli.commands.sql.nodes import first_known, text_of
 from bayescost_cli.commands.sql.posteriors import Scores, posteriors
 from bayescost_cli.commands.sql.rule import ByClass, Charges, Expectations, Rule
 from bayescost_cli.commands.sql.stages import Stages
+from bayescost_cli.core import flags
 from bayescost_cli.core.errors import BayescostError, Place, UsageError, Warn, listed, quoted
+from bayescost_cli.costs.axis import Axis
 from bayescost_cli.costs.compiled import CompiledCosts
 from bayescost_cli.costs.constraints import Constraint
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.inputs.formulas import FormulaColumns
+from bayescost_cli.inputs.model_scores import class_order
 from bayescost_cli.inputs.output_columns import DECISION, EXPECTED_COST
-from bayescost_cli.inputs.posteriors import log_factors, priors_in_force, score_readers
+from bayescost_cli.inputs.posteriors import PosteriorReader, log_factors
 from bayescost_cli.inputs.scores.options import ScoreOptions
+from bayescost_cli.inputs.stored_model import StoredModel
+from bayescost_cli.models.estimator import Calibration
+from bayescost_cli.models.model import Calibrator
 from bayescost_cli.tables.header import Header
 
+_UNSAFE_IN_COMMENT = re.compile(r"[^\w .,:=+/{}-]|(?<={){")  # to engines, drivers, dbt or terminals
 _PRICE_HINT = "bayescost price turns past rows into a cost file with prices, which sql takes"
 
 
 def write_query(job: SqlJob, costs: CostFile, warn: Warn) -> str:
     _refuse_what_needs_decide(costs, job.scores)
+    model = None if job.model is None else StoredModel.load(job.model)
     header, compiled = Header(job.columns), CompiledCosts(costs)
     added = _added_names(header, job.added.prefix)
     reads = compiled.params.reads_of(compiled.deciding_formulas)
@@ -31,30 +46,59 @@ def write_query(job: SqlJob, costs: CostFile, warn: Warn) -> str:
     keys = {name: _price_columns(header, constraint) for name, constraint in costs.constraints.items()}
     math = Arithmetic(Stages(job.table, job.columns, engine_for(job.dialect)))
     formulas = Formulas(compiled, {name: job.columns[at] for name, at in read.items()}, math)
-    by_action = _posteriors(job, costs, [*read.values(), *chain(*keys.values())], math, warn)
+    by_action = _posteriors(job, costs, model, [*read.values(), *chain(*keys.values())], math, warn)
     expectations = Expectations(by_action, formulas)
     charges = Charges(expectations, {name: [job.columns[at] for at in keys[name]] for name in keys})
-    return math.stages.select(dict(zip(added, Rule(expectations, charges).decide(), strict=True)))
+    decision, cost = Rule(expectations, charges).decide()
+    if job.fallback is not None:
+        action = Axis(costs.actions, "action", "actions").index(job.fallback, Place("--fallback"))
+        decision = first_known(decision, text_of(costs.actions[action]))
+    query = _opening_comment(job, model) + math.stages.select(dict(zip(added, (decision, cost), strict=True)))
+    math.stages.engine.check(query)
+    return query
+
+
+def _opening_comment(job: SqlJob, model: StoredModel | None) -> str:
+    given = {name: value for name, value in flags.recorded(job).items() if name not in ("job", "output")}
+    command = shlex.join(_UNSAFE_IN_COMMENT.sub("_", word) for word in flags.words(given))
+    lines = [f"Written by bayescost {__version__}. To change it, change the cost file and write it again:"]
+    lines += textwrap.wrap(f"bayescost sql {command}", 100, break_long_words=False, break_on_hyphens=False)
+    if model:
+        lines.append(f"The model's SHA-256 is {model.sha256}.")
+    return "/* " + "\n   ".join(lines) + "\n*/\n"
 
 
 def _posteriors(
-    job: SqlJob, costs: CostFile, taken: list[int], math: Arithmetic, warn: Warn
+    job: SqlJob, costs: CostFile, model: StoredModel | None, taken: list[int], math: Arithmetic, warn: Warn
 ) -> list[ByClass]:
     """Return each action's posteriors. The columns in `taken` are not scores."""
-    options, scored = job.scores, costs.scored
-    readers = score_readers(Header(job.columns), costs, options, taken, warn)
-    if not options.by_action:
+    calibration, classes = None, costs.scored
+    if model:
+        calibration = _calibration(model, job.scores)
+        # A calibrator has the scores in its own order of classes.
+        classes = [classes[at] for at in np.argsort(class_order(model, costs))]
+    reader = PosteriorReader(Header(job.columns), costs, job.scores, model, taken, warn)
+    if not reader.by_action:
         for constraint in costs.constraints.values():
             constraint.require_action()
-    factors = log_factors(priors_in_force(costs, options.kind, warn), scored)
+    factors = log_factors(reader.priors, classes)
     each: list[ByClass] = []
-    for reader in readers:
-        names = {index: job.columns[at] for index, at in reader.columns.by_class.items()}
-        scores = Scores(
-            [names.get(index) for index in range(len(scored))], options.kind, options.normalize, factors
-        )
-        each.append(dict(zip(scored, posteriors(scores, math), strict=True)))
+    for scores in reader.scores:
+        names = {index: job.columns[at] for index, at in scores.columns.by_class.items()}
+        columns = [names.get(index) for index in range(len(classes))]
+        found = posteriors(Scores(columns, scores.kind, scores.options.normalize, factors, calibration), math)
+        each.append(dict(zip(classes, found, strict=True)))
     return each * (len(costs.actions) // len(each))
+
+
+def _calibration(stored: StoredModel, options: ScoreOptions) -> Calibration:
+    if not isinstance(stored.model, Calibrator):
+        message = f"{stored.source} is a model of features, and sql takes only a --model from calibrate"
+        raise UsageError(message, hint="store its posteriors with decide --add posteriors")
+    if stored.model.vector is not None and not options.names_columns:
+        message = f"{stored.source} reads the vector {quoted(stored.model.vector)}, which sql cannot"
+        raise UsageError(message, hint="give each class a column, as in a view, and name them with --prob")
+    return stored.model.calibration
 
 
 def _added_names(header: Header, prefix: str) -> list[str]:

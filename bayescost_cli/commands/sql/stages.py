@@ -2,14 +2,24 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 
 from sqlglot import Dialect, ErrorLevel, exp
 
 from bayescost_cli.commands.sql.engines import Engine
-from bayescost_cli.commands.sql.nodes import Sql, all_of, binary, call, case, first_known, joined, node, text_of
+from bayescost_cli.commands.sql.nodes import (
+    Sql,
+    all_of,
+    binary,
+    call,
+    case,
+    first_known,
+    joined,
+    node,
+    text_of,
+)
 from bayescost_cli.core.errors import BayescostError, UsageError, quoted
 
 MOST_COLUMNS = 1600  # as in a Postgres table
@@ -50,8 +60,12 @@ class Stages:
     def folded(self, text: Sql) -> Sql:
         """Store a text in lower case, without outer spaces, and empty for NULL."""
         codes = (exp.Literal.number(ord(space)) for space in _OTHER_SPACES)
-        spaces = joined(" ", *(exp.Anonymous(this=self.engine.character, expressions=[code]) for code in codes))
-        return self.store(call(exp.Lower, exp.Trim(this=first_known(text, text_of("")), expression=spaces)), "text")
+        spaces = joined(
+            " ", *(exp.Anonymous(this=self.engine.character, expressions=[code]) for code in codes)
+        )
+        return self.store(
+            call(exp.Lower, exp.Trim(this=first_known(text, text_of("")), expression=spaces)), "text"
+        )
 
     def store(self, value: Sql, stem: str, join: exp.Join | None = None) -> Sql:
         """Compute a value in the earliest stage that can, and return its column."""
@@ -73,18 +87,15 @@ class Stages:
         return self._stored[value]
 
     def look_up(self, columns: Sequence[Sql], texts: Mapping[Keys, str]) -> Sql:
-        """Store the text that stands under these stored columns' values, or NULL. Many are joined as a table."""
+        """Store the text under these stored columns' values, or NULL. Many texts are joined as a table."""
         if len(texts) <= MOST_BRANCHES or self.engine.table_sql is None:
-            branches = (
-                (all_of(*(binary(exp.EQ, column, _literal(key)) for column, key in zip(columns, keys, strict=True))), text_of(text))
-                for keys, text in texts.items()
-            )
+            branches = ((_are(columns, map(_literal, keys)), text_of(text)) for keys, text in texts.items())
             return self.store(case(*branches), "found")
         *key_names, value_name = names = [f"{self._prefix}part{n}" for n in range(len(columns) + 1)]
         table = self._lookup_table(names, [(*keys, text) for keys, text in texts.items()])
         alias = "_".join([table, *(column.name for column in columns)])
-        tests = (binary(exp.EQ, column, exp.column(name, alias)) for column, name in zip(columns, key_names, strict=True))
-        join = exp.Join(this=exp.table_(table, alias=alias), side="LEFT", on=all_of(*tests))
+        is_same = _are(columns, (exp.column(name, alias) for name in key_names))
+        join = exp.Join(this=exp.table_(table, alias=alias), side="LEFT", on=is_same)
         return self.store(exp.column(value_name, alias), "found", join)
 
     def select(self, added: dict[str, Sql]) -> str:
@@ -95,14 +106,18 @@ class Stages:
         for number, stage in enumerate(self._stages, 1):
             if number > 1:
                 carried = [exp.column(exp.Star(), source.name) if stage.joins else exp.Star()]
-            step = exp.Select(expressions=[*carried, *stage.values], joins=stage.joins).from_(source, copy=False)
+            step = exp.Select(expressions=[*carried, *stage.values], joins=stage.joins).from_(
+                source, copy=False
+            )
             source = exp.table_(f"{self._prefix}step{number}")
             fenced = self.engine.fence(step) if self.engine.fence else step
             steps.append(exp.CTE(this=fenced, alias=exp.TableAlias(this=source.this)))
         outputs: list[Sql] = [exp.column(column, quoted=True) for column in self._columns]
         outputs += [exp.alias_(value, name, quoted=True) for name, value in added.items()]
         select = exp.Select(expressions=outputs, with_=exp.With(expressions=steps)).from_(source, copy=False)
-        text = select.sql(self.engine.dialect, pretty=True, max_text_width=110, unsupported_level=ErrorLevel.RAISE)
+        text = select.sql(
+            self.engine.dialect, pretty=True, max_text_width=110, unsupported_level=ErrorLevel.RAISE
+        )
         tables = [name + definition for definition, name in self._lookups.items()]
         return "WITH " + ", ".join([*tables, text.removeprefix("WITH ")])
 
@@ -118,6 +133,10 @@ class Stages:
             rows=",\n".join(f"({line})" for line in lines),
         )
         return self._lookups.setdefault(definition, f"{self._prefix}lookup{len(self._lookups) + 1}")
+
+
+def _are(columns: Sequence[Sql], keys: Iterable[Sql]) -> Sql:
+    return all_of(*(binary(exp.EQ, column, key) for column, key in zip(columns, keys, strict=True)))
 
 
 def _literal(cell: str | float) -> Sql:

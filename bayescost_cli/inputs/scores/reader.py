@@ -47,7 +47,7 @@ class ScoreReader:
             raise UsageError(f"a calibrator cannot correct scores with {ACTION}", hint="use them as they are")
         self.columns = find_score_columns(header, classes, options, taken)
         self.kind = options.kind
-        self._options = options
+        self.options = options
         self._names = [header.columns[column] for column in self.columns.positions]
         self._classes = Vocabulary(classes, "classes")
         self._is_lone = len(self.columns.by_class) == 1
@@ -67,7 +67,7 @@ class ScoreReader:
 
         if not self._header_is_sure:
             for layout in table.layouts:
-                cells = doubtful_cells(layout, self._names, self._options)
+                cells = doubtful_cells(layout, self._names, self.options)
                 if cells and not names_a_column_of_numbers(first_rows()):
                     object_to(layout, cells, warn)
         return self._cross_checks.start(table.layouts, first_rows, warn)
@@ -78,7 +78,7 @@ class ScoreReader:
             return bayes(self.log_scores(rows))[0]
         scores, cure = self._read(rows)
         sums = total(scores)
-        if self._options.must_sum_to_one:
+        if self.options.must_sum_to_one:
             rows.refuse(np.abs(sums - 1) > SUM_TOLERANCE, lambda _, row: self._wrong_sum(sums[row], cure()))
         else:
             rows.refuse(sums == 0, lambda _, row: _IMPOSSIBLE)
@@ -162,7 +162,7 @@ class ScoreReader:
     def _rest(self, lone: Floats) -> Floats:
         """The other class's probability. A lone one may pass 1 by as much as a sum may."""
         rest = 1 - lone
-        if self._options.must_sum_to_one and (is_over := rest < 0).any():
+        if self.options.must_sum_to_one and (is_over := rest < 0).any():
             rest[is_over & (rest >= -SUM_TOLERANCE)] = 0
         return rest
 

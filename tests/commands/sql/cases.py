@@ -2,12 +2,17 @@
 
 import json
 import random
-from dataclasses import dataclass
-from datetime import date
+from dataclasses import dataclass, replace
+from datetime import UTC, date, datetime
+from decimal import Decimal
 from itertools import product
 from math import inf, nan
 
 import pyarrow as pa
+
+from support import ROOT
+
+STORED_CALIBRATOR = ROOT / "tests/stored/models/format_1/calibrator.json"
 
 
 @dataclass(frozen=True)
@@ -15,6 +20,7 @@ class Case:
     costs: str
     rows: pa.Table
     flags: tuple[str, ...] = ()
+    model: dict | None = None
 
 
 def crossed(**columns):
@@ -72,6 +78,33 @@ def many_classes(count):
     return Case(f"classes: [{', '.join(weights)}]\ncosts: linear", pa.table(weights), ("--normalize",))
 
 
+def typed(case, **types):
+    schema = pa.schema((field.name, types.get(field.name, field.type)) for field in case.rows.schema)
+    return replace(case, rows=case.rows.cast(schema))
+
+
+def by_key(keys, cells, kind=None):
+    """A lookup, a test and a price, all by one column."""
+    values = {key: number for number, key in enumerate(keys, 2)}
+    costs = {
+        "lookups": {"worth": values | {"*": 1}},
+        "costs": {"a": {"go": "worth[k]", "stay": 1e6}, "b": {"go": 0, "stay": 0}},
+        "allow": {"go": f"k != {keys[0]!r}"},
+        "constraints": {"c": {"sum": {"go": 1}, "at_most": 9, "per": "k", "price": {keys[1]: 1e7, "*": 0}}},
+    }
+    case = Case(json.dumps(costs), crossed(a__b=[(1.0, 0.0)], k=[*cells, None]))
+    return typed(case, k=kind) if kind else case
+
+
+def calibrated(costs, rows, columns, kind="probability", floor=-8.0):
+    """The calibrator lists the classes in another order than the cost file."""
+    model = json.loads(STORED_CALIBRATOR.read_text())
+    model |= {"classes": ["bad", "ok"], "priors": [0.2, 0.8]}
+    model |= {"columns": columns, "scores": kind}
+    model["calibration"] = {"scales": [0.6 if floor > -100 else 0.002], "bias": [-0.4, 0.4], "floor": floor}
+    return Case(costs, rows, model=model)
+
+
 HUNDREDTHS = [(n / 100, (100 - n) / 100) for n in range(101)]
 ODD_PAIRS = [
     (0.49, 0.49), (0.51, 0.51), (0.48, 0.49), (0.52, 0.51), (1.01, 0.0), (-0.01, 1.0), (0.0, 0.0), (2.0, 6.0),
@@ -85,7 +118,8 @@ LOG_PAIRS = [
 ]  # fmt: skip
 TEXTS = [
     "12", " 7.5 ", "-3", "+4", ".5", "5.", "1e2", "2.5E-3", "1e-120", "007", "", " ", "abc", "12abc", "NA",
-    "NaN", "Infinity", "-inf", "1e999", "9" * 400, "1 2", "--1", "1e", None,
+    "NaN", "Infinity", "-inf", "1e999", "9" * 400, "1 2", "--1", "1e", "12d", "12f", "0x1F", "0x1p3", "12\r",
+    None,
 ]  # fmt: skip
 EXTREME_NUMBERS = [0.0, 5e-324, -1e-299, 1e-160, 0.5, -1.0, -745.0, 709.0, 1e160, 1e300, -1.7e308]
 
@@ -124,6 +158,26 @@ DATE_TESTS = [
     "t < '2026-03-01'", "t <= '2026-03-01'", "'2000-02-29' < t < '1900-03-01' or t > '2024-02-29 12:00'",
     "t >= launch[tier]", "1 or t > '2026-03-01'", "t == '2026-03-01'",
 ]  # fmt: skip
+NUMBER_KEYS = [
+    "1", "20", "0", "-3", "0.5", "250.10", "07", "100", "10000000", "1234567890123456", "0.00001", "1e-7", "",
+    "0.30000000000000004",
+]  # fmt: skip
+TIME_KEYS = [
+    "2026-03-01", "2026-03-01T12:30:00", "2026-03-01 12:30:00.25", "2026-10-25T02:30:00+02:00",
+    "2026-10-25 01:30:00Z", "2026-03-01 12:30:00.000125 UTC", "2026-03-01 00:00:00+00", "soon",
+]  # fmt: skip
+MOMENTS = [
+    datetime(2026, 3, 1), datetime(2026, 3, 1, 12, 30), datetime(2026, 3, 1, 12, 30, 0, 250_000),
+    datetime(2026, 3, 1, 12, 30, 0, 125), datetime(2026, 2, 28, 23, 30),
+    # In Paris, the clock shows 02:30 at both of these.
+    datetime(2026, 10, 25, 0, 30), datetime(2026, 10, 25, 1, 30),
+]  # fmt: skip
+INSTANTS = [moment.replace(tzinfo=UTC) for moment in MOMENTS]
+IN_PARIS = pa.timestamp("us", "Europe/Paris")
+ZONED_TESTS = [
+    "t >= '2026-03-01T00:00:00Z'", "t < '2026-03-01 05:00:00+05:30'", "t > '2026-10-25T02:45:00+02:00'",
+    "t > '2026-03-01 07:30:00-05:00'",
+]  # fmt: skip
 PRICED = (
     PAYMENTS
     + """allow: {review: minutes != 7}
@@ -140,6 +194,103 @@ constraints:
 )
 
 CASES = {
+    "doubles as keys": by_key(
+        NUMBER_KEYS,
+        [
+            1.0,
+            20.0,
+            2.0,
+            0.0,
+            -3.0,
+            0.5,
+            250.1,
+            7.0,
+            100.0,
+            1e7,
+            1234567890123456.0,
+            1e-5,
+            1e-7,
+            0.1 + 0.2,
+            0.3,
+            1e300,
+            nan,
+            inf,
+        ],
+    ),
+    "singles as keys": by_key(["1", "0.1", "16000000", "2.7"], [1.0, 0.1, 1.6e7, 2.7, 2.5], pa.float32()),
+    "decimals as keys": by_key(
+        [*NUMBER_KEYS, "12345678901234567891"],
+        map(
+            Decimal,
+            [
+                "1",
+                "20",
+                "2",
+                "0",
+                "-3",
+                "0.5",
+                "250.1",
+                "7",
+                "100",
+                "0.00001",
+                "12345678901234567891",
+                "12345678901234567892",
+            ],
+        ),
+        pa.decimal128(38, 9),
+    ),
+    "texts as numbers' keys": by_key(
+        [*NUMBER_KEYS, "v1", "v2.0", "-", "nan"],
+        [
+            "1.0",
+            "1.00",
+            "20.0",
+            "2.0",
+            "0.0",
+            ".0",
+            "-3.0",
+            "0.50",
+            "250.1",
+            "250.10",
+            "07.0",
+            "1e0",
+            "v1.0",
+            "v2.0",
+            "-.0",
+            "NaN",
+        ],
+    ),
+    "booleans as keys": by_key(["yes", "0"], [True, False]),
+    "dates as keys": by_key(TIME_KEYS, [date(2026, 3, 1), date(2026, 3, 2)]),
+    "times as keys": by_key(TIME_KEYS, MOMENTS),
+    "times in a named zone as keys": by_key(TIME_KEYS, INSTANTS, IN_PARIS),
+    "texts as times' keys": by_key(
+        TIME_KEYS,
+        [
+            *TIMES,
+            "2026-03-01t12:30:00.250",
+            "2026-10-25 00:30:00 +0000",
+            "2026-03-01 01:00:00+01",
+            "2026-03-01T00:00Z",
+        ],
+    ),
+    "a long lookup": by_key(
+        [f"{stem}{n}{end}" for n in range(1, 700) for stem, end in (("it's\n", ""), ("", ""), ("", ".5"))],
+        ["It's\n1", "it's\n699", "1", "698.0", "3.5", "700"],
+    ),
+    "a long lookup of fractions": by_key([f"{n}.5" for n in range(300)], [0.5, 1.5, 299.5, 2.0]),
+    "offsets as text": one_formula_a_row(ZONED_TESTS, t=TIMES),
+    "typed times": one_formula_a_row(ZONED_TESTS + DATE_TESTS[:2], t=[*MOMENTS, None]),
+    "times in a named zone": typed(one_formula_a_row(ZONED_TESTS, t=[*INSTANTS, None]), t=IN_PARIS),
+    "a calibrator": calibrated(
+        SEVEN_TO_THREE, crossed(ok__bad=HUNDREDTHS + ODD_PAIRS), {"ok": "ok", "bad": "bad"}
+    ),
+    "a calibrator of a lone score, with priors": calibrated(
+        SEVEN_TO_THREE + DEPLOYED, crossed(p=[0.0, 1e-9, 0.2, 0.7, 1.0, 1.001, 2.0, None]), {"bad": "p"}
+    ),
+    "a calibrator of logits": calibrated(
+        SEVEN_TO_THREE, crossed(ok__bad=LOG_PAIRS), {"ok": "ok", "bad": "bad"}, "logit", floor=-790.0
+    ),
     "lists and lookups": one_formula_a_row(
         [
             "rate[tier]",

@@ -2,6 +2,8 @@
 
 import csv
 import io
+import json
+from decimal import Decimal
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -34,12 +36,18 @@ def type_of(kind, dialect):
 def as_texts(rows):
     """Each row's cells, as texts that an engine can cast to their types."""
 
+    singles = (
+        (field.name, pa.string() if field.type == pa.float32() else field.type) for field in rows.schema
+    )
+
     def text(cell):
+        if isinstance(cell, Decimal):
+            return f"{cell:f}"
         if isinstance(cell, float):
             return NOT_FINITE.get(repr(cell), repr(cell))
         return None if cell is None else str(cell)
 
-    return [[text(cell) for cell in row.values()] for row in rows.to_pylist()]
+    return [[text(cell) for cell in row.values()] for row in rows.cast(pa.schema(singles)).to_pylist()]
 
 
 def quoted(name, dialect):
@@ -53,10 +61,11 @@ def column_definitions(rows):
 def command(name, case, folder, output, *arguments):
     """In this process, as the cases are many."""
     (folder / "costs.yaml").write_text(case.costs, encoding="utf-8")
-    assert (
-        run_app([name, "-c", f"{folder}/costs.yaml", *case.flags, *arguments, "-o", f"{folder}/{output}"])
-        == 0
-    )
+    flags = ["-c", f"{folder}/costs.yaml", *case.flags, *arguments, "-o", f"{folder}/{output}"]
+    if case.model:
+        (folder / "model.json").write_text(json.dumps(case.model))
+        flags += ["--model", f"{folder}/model.json"]
+    assert run_app([name, *flags]) == 0
     return folder / output
 
 
@@ -85,9 +94,12 @@ class Contract:
 
     dialect: str
 
+    def as_held(self, rows):
+        return rows
+
     def outcomes(self, engine, case, folder):
         """For each row: its cells, the query's answer and that of `decide`."""
-        rows = case.rows.add_column(0, "row_id", [range(len(case.rows))])
+        rows = self.as_held(case.rows).add_column(0, "row_id", [range(len(case.rows))])
         engine.load("scores", rows)
         found = sorted(engine.run(query(case, rows, folder, self.dialect, "scores")), key=lambda row: row[0])
         assert {len(row) for row in found} == {rows.num_columns + 2}

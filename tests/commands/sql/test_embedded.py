@@ -18,9 +18,6 @@ class Sqlite:
 
     def load(self, table, rows):
         self.run(f"CREATE TABLE {table} ({column_definitions(rows)})")
-        # SQLite has only text, whole numbers and doubles, so an import keeps the others as they are written.
-        kinds = {pa.bool_(): pa.string(), pa.date32(): pa.string(), pa.float32(): pa.string()}
-        rows = rows.cast(pa.schema((field.name, kinds.get(field.type, field.type)) for field in rows.schema))
         cells = [list(row.values()) for row in rows.to_pylist()]
         self.database.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * rows.num_columns)})", cells)
 
@@ -33,18 +30,27 @@ class DuckDb:
         self.database = database
 
     def add_schema(self, schema):
-        self.run(f"CREATE SCHEMA {schema}")
+        self.database.execute(f"CREATE SCHEMA {schema}")
 
     def load(self, table, rows):
         self.database.register("arrow_rows", rows)
-        self.run(f"CREATE TABLE {table} AS SELECT * FROM arrow_rows")
+        self.database.execute(f"CREATE TABLE {table} AS SELECT * FROM arrow_rows")
 
     def run(self, query):
-        return self.database.execute(query).fetchall()
+        return [tuple(row.values()) for row in pa.table(self.database.sql(query)).to_pylist()]
 
 
 class TestSqlite(Contract):
     dialect = "sqlite"
+
+    def as_held(self, rows):
+        """SQLite has only text, whole numbers and doubles, so an import keeps the others as written."""
+        is_native = pa.types.is_float64, pa.types.is_int64
+        kinds = (
+            field.type if any(test(field.type) for test in is_native) else pa.string()
+            for field in rows.schema
+        )
+        return rows.cast(pa.schema(zip(rows.column_names, kinds, strict=True)))
 
     @pytest.fixture
     def engine(self):

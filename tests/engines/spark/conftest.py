@@ -13,6 +13,7 @@ def spark(tmp_path_factory):
         "spark.driver.host": "127.0.0.1",
         "spark.local.dir": str(folder / "scratch"),
         "spark.sql.ansi.enabled": "true",
+        "spark.sql.session.timeZone": "Europe/Paris",
         "spark.sql.shuffle.partitions": "2",
         "spark.sql.warehouse.dir": str(folder / "warehouse"),
         "spark.ui.enabled": "false",
