@@ -4,7 +4,7 @@ RUN := PATH="$(CURDIR)/$(BIN):$$PATH"
 # The manual shows help and fitted figures to the letter, which differ between versions of the libraries.
 ON_OTHER_VERSIONS := -n auto --ignore tests/engines -k 'not prints_what_the_page_shows and not reference_is_fresh'
 
-.PHONY: demo test test-newest test-oldest test-engines lint docs bench
+.PHONY: demo test test-newest test-oldest test-engines test-warehouses lint docs bench
 
 demo: .venv/with-base
 	$(RUN) bayescost decide sample_data/payments.csv -c configs/payments.yaml --label outcome -o .venv/decisions.csv
@@ -35,7 +35,12 @@ test-oldest:
 
 # Needs PostgreSQL's server programs and Java 17.
 test-engines: .venv/with-dev .venv/with-engines
-	$(BIN)/pytest tests/engines
+	$(BIN)/pytest tests/engines --ignore tests/engines/warehouses
+
+# Trino and ZetaSQL. Needs micromamba, which takes Trino from conda-forge. Too slow for every change.
+test-warehouses: .venv/with-dev .venv/with-warehouses
+	test -d .venv-trino || micromamba create --quiet --yes --prefix "$(CURDIR)/.venv-trino" --channel conda-forge trino-server
+	$(BIN)/pytest tests/engines/warehouses
 
 lint: .venv/with-dev
 	$(BIN)/ruff check .

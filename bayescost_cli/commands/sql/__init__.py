@@ -7,7 +7,7 @@ from bayescost_cli.core.listener import Console
 from bayescost_cli.tables.io.sink import Outputs
 
 
-@command("sql", SqlJob, hidden=("explore", "limit", "missing", "prob-vector", "prob-classes"))
+@command("sql", SqlJob, hidden=("decimal", "explore", "limit", "missing", "prob-vector", "prob-classes"))
 def main(job: SqlJob) -> None:
     """Write the rule as one SELECT, to decide inside a database.
 

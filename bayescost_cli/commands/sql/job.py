@@ -35,6 +35,7 @@ class SqlJob(Job):
     job: str | None = job_flag()
     # A job file that holds these would decide otherwise in SQL, so they are taken in order to be refused.
     missing: Sequence[str] = flags.repeated("WORD", "")
+    decimal: str = flags.flag("MARK", "", default=".")
     explore: str | None = flags.flag("SHARE", "")
 
     def __post_init__(self) -> None:
@@ -48,6 +49,9 @@ class SqlJob(Job):
         if self.missing:
             hint = "turn those cells into NULL in a view, and give sql a job without missing"
             raise UsageError("sql knows no gap but NULL, so it cannot keep --missing", hint=hint)
+        if self.decimal != ".":
+            hint = "turn those texts into numbers in a view, and give sql a job without decimal"
+            raise UsageError("sql reads a point as the decimal mark, so it cannot keep --decimal", hint=hint)
         if self.explore is not None:
             raise UsageError("sql draws no random actions, so it cannot --explore", hint="use decide")
         if self.costs.limit:

@@ -6,13 +6,13 @@ from contextlib import closing
 import pytest
 import sqlglot
 
-from support import SICK_COSTS
+from support import SICK_COSTS, STORED
 
 TABLE = "--table visits --columns id,well,sick"
 
 
 @pytest.mark.parametrize("dialect", ["athena", "bigquery", "databricks", "redshift", "snowflake", "trino"])
-def test_an_untested_dialect_gives_one_select(work, dialect):
+def test_a_warehouse_s_dialect_gives_one_select(work, dialect):
     work.write(
         "costs.yaml",
         SICK_COSTS + "abstain: min(id ** 2, 3) / 2\nallow: {wait: id != 'ü' or id < '2026-03-01'}",
@@ -55,7 +55,10 @@ def test_a_table_s_name_stays_a_name(work, typed, quoted):
         ("", f"{TABLE},Decision", 1, "--prefix"),
         ("", "--table visits --columns id,score", 1, "--prob"),
         ("", f"{TABLE},'${{x}}' --dialect spark", 1, "variable"),
-        ("", f"{TABLE} --model model.json", 2, "--model"),
+        ("", f"{TABLE} --fallback trat", 1, 'did you mean "treat"'),
+        ("", f"{TABLE} --missing -999", 2, "--missing"),
+        ("", f"{TABLE} --decimal ,", 2, "--decimal"),
+        ("", f"{TABLE} --explore 5%", 2, "--explore"),
         ("", f"{TABLE} --prob-vector id", 2, "--prob-vector"),
         ("", f"{TABLE} --limit treat=5", 2, "--limit"),
         ("", f"{TABLE},id", 2, "twice"),
@@ -72,3 +75,33 @@ def test_a_thousand_classes_are_refused(work):
     names = ",".join(f"c{n}" for n in range(1000))
     work.write("costs.yaml", f"classes: [{names}]\ncosts: zero-one")
     assert "limit of 1,600" in work.fail(f"sql -c costs.yaml --table t --columns {names}")
+
+
+def rows_of(query, *rows):
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.execute("CREATE TABLE visits (id, well, sick)")
+        database.executemany("INSERT INTO visits VALUES (?, ?, ?)", rows)
+        return [row[-2:] for row in database.execute(query)]
+
+
+def test_a_bad_row_gets_the_fallback_and_no_expected_cost(work):
+    work.write("costs.yaml", SICK_COSTS)
+    query = work.run(f"sql -c costs.yaml {TABLE} --dialect sqlite --fallback treat").out
+    assert rows_of(query, (1, 1, 0), (2, None, 0), (3, 0.2, 0.2)) == [("wait", 0), *[("treat", None)] * 2]
+
+
+def test_the_job_file_of_decide_serves_and_the_comment_says_what_it_held(work):
+    work.write("costs.yaml", SICK_COSTS)
+    work.write("job.yaml", "costs: costs.yaml\nprob: {sick: well, well: sick}\non-bad: skip\nprefix: a*/b\n")
+    query = work.run(f"sql --job job.yaml {TABLE} --dialect sqlite").out
+    comment = " ".join(query.partition("*/")[0].split())
+    assert "Written by bayescost" in comment
+    assert "--prob sick=well" in comment
+    assert "--prefix a_/b" in comment
+    assert rows_of(query, (1, 1, 0)) == [("treat", 1)]
+
+
+def test_a_model_of_features_is_refused(work):
+    work.write("costs.yaml", SICK_COSTS)
+    model = STORED / "models/format_1/boosting.json"
+    assert "only a --model from calibrate" in work.fail(f"sql -c costs.yaml {TABLE} --model {model}", 2)
