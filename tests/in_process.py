@@ -5,6 +5,7 @@ import os
 import shlex
 import threading
 from contextlib import chdir, contextmanager, suppress
+from functools import partial
 
 import pytest
 
@@ -49,6 +50,13 @@ def refusal(work, content, flags="", name="in.csv", costs=SICK_COSTS):
 def batches(path, most_rows=MOST_BATCH_ROWS, **options):
     with Files([str(path)], ReadOptions(**options)).open(lambda columns: None) as table:
         return [block() for block in table.blocks(most_rows)]
+
+
+def save(frame, path):
+    """Write a frame in the format of the path's suffix."""
+    savers = {".csv": frame.to_csv, ".parquet": frame.to_parquet, ".xlsx": frame.to_excel}
+    savers.get(path.suffix, partial(frame.to_json, orient="records", lines=True))(path, index=False)
+    return path
 
 
 def cells(batch):

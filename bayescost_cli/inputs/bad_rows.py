@@ -89,7 +89,7 @@ def _is_part_of_header(rows: Rows, row: int, fault: Fault) -> bool:
     cells = [refused, *(rows.cell(each, row) for each in range(len(rows.names))[:_CELLS_PROBED])]
     return (
         not _NO_VALUE.search(refused)
-        and not batch.style.is_gap(refused)
+        and not batch.style(column).is_gap(refused)
         and not any(map(_FIGURE.search, cells))
     )
 

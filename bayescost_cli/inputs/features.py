@@ -65,7 +65,7 @@ class FeatureReader:
         """Also which cells hold a category that the model never saw."""
         categories = self._categories[feature.name]
         texts, positions = arrow.distinct(rows.text(column))
-        codes = categories.codes(arrow.from_texts(texts), rows.batch.style)
+        codes = categories.codes(arrow.from_texts(texts), rows.batch.style(column))
         if respelt := [
             (text.strip(), categories.names[code])
             for text, code in zip(texts, codes.tolist(), strict=True)
@@ -96,7 +96,7 @@ def read_numbers(rows: Rows, column: int, cells: Cells) -> Floats:
     if (is_word := _words(rows, column, is_odd)).any():
         texts = arrow.select(rows.text(column), is_word)
         values[is_word] = (
-            read_answers(texts) if cells is Cells.YES_NO else read_bounds(texts, rows.batch.style)
+            read_answers(texts) if cells is Cells.YES_NO else read_bounds(texts, rows.batch.style(column))
         )
         rows.require(~(is_word & np.isnan(values)), column, "a number")
         if cells is Cells.PLAIN:
@@ -153,5 +153,7 @@ def time_part(seconds: Floats, cells: Cells) -> Floats:
 def _words(rows: Rows, column: int, among: Mask) -> Mask:
     """Those of these cells that are no gaps."""
     is_word = among.copy()
-    is_word[among] = ~rows.batch.style.gaps(arrow.select(rows.text(column), among), among_numbers=True)
+    is_word[among] = ~rows.batch.style(column).gaps(
+        arrow.select(rows.text(column), among), among_numbers=True
+    )
     return is_word

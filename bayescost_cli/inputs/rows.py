@@ -70,7 +70,7 @@ class Rows:
     def times(self, column: int) -> Floats:
         """Read a column as seconds since 1970, as written. A cell that is no time gives NaN."""
         return self._once(
-            "times", column, lambda at: times.read_times(self.text(at), self.batch.layout.dates)
+            "times", column, lambda at: times.read_times(self.text(at), self.batch.style(at).dates)
         )
 
     def offsets(self, column: int) -> Floats:
@@ -105,10 +105,10 @@ class Rows:
         self.refuse(np.isnan(self.times(column)), lambda rows, row: rows.not_a_time(column, row))
 
     def not_a_time(self, column: int, row: int) -> Fault:
-        return Fault(*times.complaint(self.cell(column, row), self.batch.layout.dates), column)
+        return Fault(*times.complaint(self.cell(column, row), self.batch.style(column).dates), column)
 
     def unreadable(self, column: int, row: int, wanted: str) -> Fault:
-        style, cell = self.batch.style, self.cell(column, row)
+        style, cell = self.batch.style(column), self.cell(column, row)
         if style.may_be_disputed(cell) and np.isnan(self.amounts(column)[row]):
             style = replace(style, disputed=True)  # by its row or its column
         return Fault(*style.complaint(cell, wanted), column)

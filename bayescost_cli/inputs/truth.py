@@ -46,6 +46,7 @@ class Truth:
         self.classes = classes
         self.actions = actions
         self.observed = observed
+        self.reading = reading
         self.default = MISSING
         if options.label_default is not None:
             self.default = classes.code(options.label_default)
@@ -79,6 +80,7 @@ class TruthReader:
     def __init__(self, header: Header, truth: Truth, compare: str | None = None) -> None:
         self._truth = truth
         options = truth.options
+        truth.reading.refuse_unknown_columns(header, [options.label] if truth.file and options.label else [])
         wanted = {
             "label": None if truth.file else options.label,
             "id": options.id,

@@ -13,7 +13,7 @@ from bayescost_cli.core.texts import Names, fold, loose_key, yes_or_no
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Fault
-from bayescost_cli.tables.cells.numbers import NumberStyle
+from bayescost_cli.tables.cells.numbers import NumberStyle, dots_among_numbers
 
 MISSING = -1
 UNKNOWN = -2
@@ -49,7 +49,11 @@ class Vocabulary:
 
     def read(self, rows: Rows, column: int, may_be_missing: bool = True) -> Indices:
         """An unknown name makes a bad row."""
-        codes = self.codes(rows.text(column), rows.batch.style)
+        codes = self.codes(rows.text(column), rows.batch.style(column))
+        if (is_unknown := codes == UNKNOWN).any():
+            texts, positions = arrow.distinct(arrow.select(rows.text(column), is_unknown))
+            are_gaps = [text in dots_among_numbers([*self.names, text]) for text in texts]
+            codes[is_unknown] = np.where(are_gaps, MISSING, UNKNOWN)[positions]
         rows.refuse(
             codes == UNKNOWN if may_be_missing else codes < 0,
             lambda rows, row: Fault(*self.complaint(rows.cell(column, row)), column),

@@ -10,9 +10,9 @@ import pyarrow as pa
 
 from bayescost_cli.core.arrays import Floats, Mask
 from bayescost_cli.core.errors import Place
+from bayescost_cli.core.texts import fold
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.cells.numbers import NumberStyle
-from bayescost_cli.tables.cells.times import DateOrder
 from bayescost_cli.tables.cells.typed import json_cells
 
 HeaderCheck = Callable[[list[str]], object]
@@ -24,7 +24,7 @@ class Layout:
     file: str
     columns: list[str]
     style: NumberStyle = field(default_factory=NumberStyle)
-    dates: DateOrder | None = None
+    own_styles: Mapping[str, NumberStyle] = field(default_factory=dict)  # by a column's folded name
     delimiter: str | None = None  # of a CSV input
     schema: pa.Schema | None = None  # where the format has column types
     header_line: int | None = None  # where the names are a line of the input, which might have been data
@@ -46,7 +46,6 @@ class Batch(ABC):
     def __init__(self, layout: Layout, size: int) -> None:
         self.layout = layout
         self.size = size
-        self.style = layout.style
         self.faults: Mapping[int, Fault] = {}  # of the rows that could not be split into their cells
         self.late_columns: Mapping[str, int] = {}  # keys that the layout lacks, with their first row
         self.share_read: float | None = None  # of the whole input, after this batch
@@ -60,19 +59,22 @@ class Batch(ABC):
     @abstractmethod
     def line(self, row: int) -> int: ...
 
+    def style(self, column: int) -> NumberStyle:
+        return self.layout.own_styles.get(fold(self.layout.columns[column]), self.layout.style)
+
     def place(self, row: int, column: str | None = None) -> Place:
         return Place(self.layout.file, self.line(row), column)
 
     def numbers(self, column: int) -> Floats:
         """NaN where a cell is no number. Treat the result as read-only."""
-        return self.style.read(self.text(column))
+        return self.style(column).read(self.text(column))
 
     def amounts(self, column: int) -> Floats:
         """As `numbers`, but money is a number too."""
         values = self.numbers(column)
         if (unread := np.isnan(values)).any():
             values = values.copy()
-            values[unread] = self.style.read_money(arrow.select(self.text(column), unread))
+            values[unread] = self.style(column).read_money(arrow.select(self.text(column), unread))
         return values
 
     def with_empty_rows(self) -> "Batch":

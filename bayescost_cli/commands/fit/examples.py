@@ -16,10 +16,11 @@ from bayescost_cli.inputs.output_columns import earlier_decisions
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.inputs.scan import Scan
 from bayescost_cli.inputs.truth import Truth, TruthReader
-from bayescost_cli.inputs.vocabulary import MISSING
+from bayescost_cli.inputs.vocabulary import MISSING, OpenVocabulary
 from bayescost_cli.models.fitting.folds import FoldKeys
 from bayescost_cli.models.model import Predictor
 from bayescost_cli.report.document import Section
+from bayescost_cli.tables.cells.numbers import dots_among_numbers
 from bayescost_cli.tables.header import Header
 from bayescost_cli.tables.io.destination import Destination
 from bayescost_cli.tables.io.table import Table
@@ -102,6 +103,9 @@ def read_examples(
     if not facts:
         raise BayescostError("there are no rows to learn from", place)
     labels, weights, decided, propensities, is_good, is_bad = map(np.concatenate, zip(*facts, strict=True))
+    if isinstance(truth.classes, OpenVocabulary):  # only now is it known whether the labels are numbers
+        gaps = [truth.classes.code(name) for name in dots_among_numbers(truth.classes.names)]
+        labels[np.isin(labels, gaps)] = truth.default
     labels[~is_good] = MISSING
     _warn_of_hidden_outcomes(header, truth, decided[is_good], labels[is_good], by_action, listener.warn)
     labels[weights == 0] = MISSING

@@ -59,7 +59,7 @@ class ColumnProfile:
         is_word[list(batch.faults)] = is_number[list(batch.faults)] = False
         self._add_numbers(values[is_number])
         if is_word.any():
-            is_word &= ~batch.style.gaps(batch.text(column), among_numbers=True)
+            is_word &= ~batch.style(column).gaps(batch.text(column), among_numbers=True)
         if is_word.any():
             self._add_words(batch, column, is_word)
 
@@ -107,7 +107,7 @@ class ColumnProfile:
         if self._words[Cells.PLAIN] <= self._numbers:
             return batch.amounts(column)
         texts, positions = arrow.distinct(batch.text(column))
-        return batch.style.read_amounts(arrow.from_texts(texts))[positions]
+        return batch.style(column).read_amounts(arrow.from_texts(texts))[positions]
 
     def _add_numbers(self, values: Floats) -> None:
         self._numbers += len(values)
@@ -121,14 +121,15 @@ class ColumnProfile:
         words, positions = arrow.distinct(arrow.select(batch.text(column), is_word))
         texts, counts, rows = arrow.from_texts(words), np.bincount(positions), np.flatnonzero(is_word)
         self._words[Cells.PLAIN] += len(rows)
-        is_bound = ~np.isnan(read_bounds(texts, batch.style))
+        is_bound = ~np.isnan(read_bounds(texts, batch.style(column)))
         if is_bound.any():
             self.a_bound = self.a_bound or words[int(is_bound.argmax())].strip()
         if len(self._some_words) <= _MOST_PLACEHOLDERS:
             strays = [words[at] for at in np.flatnonzero(~is_bound)[: _MOST_PLACEHOLDERS + 1]]
             self._some_words.update(strays)
             self._are_words_ambiguous_numbers &= all(
-                batch.style.is_ambiguous(word) or batch.style.may_be_disputed(word) for word in strays
+                batch.style(column).is_ambiguous(word) or batch.style(column).may_be_disputed(word)
+                for word in strays
             )
         readable = {Cells.BOUNDED: is_bound}
         for kind, read in _READERS.items():  # reading every word of a text column in every way would be slow
@@ -137,7 +138,7 @@ class ColumnProfile:
         for kind, fits in readable.items():
             self._words[kind] += int(counts[fits].sum())
             if kind is Cells.TIME:
-                fits = ~np.isnan(times.read_times(texts, batch.layout.dates))
+                fits = ~np.isnan(times.read_times(texts, batch.style(column).dates))
             if kind in (Cells.BOUNDED, Cells.TIME) and kind not in self._first_strays and not fits.all():
                 row = int(rows[(positions == fits.argmin()).argmax()])
                 self._first_strays[kind] = self._complaint(batch, column, row, kind)

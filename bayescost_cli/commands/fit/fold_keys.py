@@ -46,7 +46,7 @@ class FoldKeyReader:
             grouping, groups = self._keys.groups(rows, good := rows.good), np.full(rows.size, _ALONE)
             numbers = [
                 _ALONE
-                if rows.batch.style.is_gap(name)
+                if rows.batch.style(self._keys.positions[0]).is_gap(name)
                 else self._numbers.setdefault(name, len(self._numbers))
                 for name in grouping.names
             ]

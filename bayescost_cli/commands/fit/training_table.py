@@ -53,7 +53,7 @@ class TrainingReader:
             for column, cells in self._cells.items()
         }
         for column, categories in self._categories.items():
-            codes = categories.codes(rows.unscaled(column), rows.batch.style)
+            codes = categories.codes(rows.unscaled(column), rows.batch.style(column))
             values[column] = np.where(codes < 0, np.nan, codes)
         self._parts.append(values)
 

@@ -103,7 +103,7 @@ def _are_probabilities(vectors: Vectors, may_be_partial: bool) -> bool:
 
 def _runs_parallel(batch: Batch, column: int, vectors: Vectors) -> bool:
     counts, names = _listed_names(batch, column)
-    is_named = _NAMES.search(batch.layout.columns[column]) or np.isnan(batch.style.read(names)).all()
+    is_named = _NAMES.search(batch.layout.columns[column]) or np.isnan(batch.style(column).read(names)).all()
     return bool((counts == vectors.lengths).mean() >= 1 - MOST_ODD_ROWS and is_named)
 
 
@@ -120,7 +120,7 @@ def _beside_prediction(batch: Batch, column: int, free: Sequence[int]) -> Iterat
     for other in free:
         if other != column and PREDICTED.search(names[other].rpartition(".")[2]):
             predicted = [
-                text for text in arrow.distinct(batch.text(other))[0] if not batch.style.is_gap(text)
+                text for text in arrow.distinct(batch.text(other))[0] if not batch.style(other).is_gap(text)
             ]
             are_classes = len(predicted) > 1 and not np.nan_to_num(batch.numbers(other) % 1).any()
             has_an_owner = any(text.lower() in names[column].lower() for text in predicted)  # as prob_fraud

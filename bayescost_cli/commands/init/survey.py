@@ -26,6 +26,7 @@ from bayescost_cli.inputs.vocabulary import MISSING, UNKNOWN, Vocabulary
 from bayescost_cli.rule.posteriors import ScoreKind
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Batch, BlankBatch
+from bayescost_cli.tables.cells.numbers import dots_among_numbers
 from bayescost_cli.tables.header import Columns, Header
 from bayescost_cli.tables.io.table import Table, TableSource
 
@@ -177,8 +178,8 @@ def _label_values(table: Table, column: int, classes: Sequence[str]) -> list[str
     for rows in Scan(table, needed=[column]):
         batch = rows.batch
         for text, count, row in _distinct(batch, column):
-            code = vocabulary.code(text, batch.style)
-            if classes and code == UNKNOWN:
+            code = vocabulary.code(text, batch.style(column))
+            if classes and code == UNKNOWN and text not in dots_among_numbers([*classes, text]):
                 message = f"{quoted(text)} is not among --classes"
                 raise BayescostError(message, batch.place(row, place.column), "add it, or drop --classes")
             if code != MISSING:
@@ -188,6 +189,8 @@ def _label_values(table: Table, column: int, classes: Sequence[str]) -> list[str
     if len(counts) > max(_FEW_CLASSES, counts.total() / 2) and not classes:
         message = f"there are {len(counts):,} different labels in {counts.total():,} rows"
         raise BayescostError(message, place, _WRONG_COLUMN)
+    for gap in dots_among_numbers(counts):
+        del counts[gap]
     spellings: dict[str | Decimal, str] = {}
     for text, _ in counts.most_common():
         spellings.setdefault(loose_key(text), text)

@@ -232,7 +232,7 @@ def doubtful_cells(layout: Layout, columns: Sequence[str], options: ScoreOptions
 
 def names_a_column_of_numbers(batch: Batch) -> bool:
     """Whether a word stands above numbers, which only a header does."""
-    style, names = batch.style, batch.layout.columns
+    style, names = batch.layout.style, batch.layout.columns
     words = (
         c for c, name in enumerate(names) if np.isnan(style.read_one(name)) and not style.is_gap(name, True)
     )

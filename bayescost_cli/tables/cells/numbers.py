@@ -1,9 +1,12 @@
 """Numbers as people write them, and as we write them."""
 
 import re
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from functools import cached_property
+from string import ascii_lowercase
 
 import numpy as np
 import pyarrow as pa
@@ -11,12 +14,15 @@ import pyarrow.compute as pc
 
 from bayescost_cli.core.arrays import Floats, Mask
 from bayescost_cli.core.errors import quoted
+from bayescost_cli.core.texts import loose_key
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.cells.significant import written
+from bayescost_cli.tables.cells.times import DateOrder
 
 _MISSING_WORDS = ("", "NA", "NaN", "null", "NULL", "?", "n/a", "N/A", "#N/A", r"\N", "<NA>")
-
-_MISSING_NUMBERS = ("None", ".", "-")  # among words, these may be values
+_MISSING_DATES = ("0000-00-00", "0000-00-00 00:00:00")  # as MySQL writes them
+_DOTS = (".", *(f".{letter}" for letter in ascii_lowercase))  # as Stata and SAS write gaps
+_MISSING_NUMBERS = ("None", "-", *_DOTS)  # among words, these may be values
 _SPACERS = " '’\u00a0\u202f"
 _CURRENCY = r"([A-Z]{0,3}\$|[^\P{Sc}¢￠])"  # 50¢ is not 50
 _IS_DIGIT = np.isin(np.arange(256), list(b"0123456789"))
@@ -39,11 +45,12 @@ _AMBIGUOUS = re.compile(r"[-−+(]?[1-9][0-9]{0,2}([.,])[0-9]{3}(\s?%)?[-)]?")
 
 @dataclass(frozen=True)
 class NumberStyle:
-    """A file's decimal mark and its gaps. The other mark is read too, wherever it can mean only one thing."""
+    """How a column is written. The other decimal mark is read too, wherever it can mean only one thing."""
 
     mark: str = "."
     declared: bool = False  # by the user, which makes `1,234` or `1.234` in the other mark thousands
     missing: tuple[str, ...] = ()  # the user's own words for a gap
+    dates: DateOrder | None = None
     disputed: bool = False  # by numbers in the other mark, so that `2.500` is ambiguous in either
 
     @property
@@ -140,7 +147,7 @@ class NumberStyle:
 
     @cached_property
     def _gap_words(self) -> frozenset[str]:
-        return frozenset(word.strip().lower() for word in (*_MISSING_WORDS, *self.missing))
+        return frozenset(word.strip().lower() for word in (*_MISSING_WORDS, *_MISSING_DATES, *self.missing))
 
     @cached_property
     def _gap_numbers(self) -> Floats:
@@ -191,6 +198,13 @@ class NumberStyle:
                 # As an exponent, so that 70% is the very same float as 0.7.
                 values[rows] = _cast(pc.replace_substring(pc.replace_substring(plain, mark, "."), "%", "e-2"))
         return values
+
+
+def dots_among_numbers(names: Collection[str]) -> set[str]:
+    """Those of these labels that are gaps such as `.` and `.a`, since all the others are numbers."""
+    dots = {name for name in names if name.strip().lower() in _DOTS}
+    others = [name for name in names if name not in dots]
+    return dots if others and all(isinstance(loose_key(name), Decimal) for name in others) else set()
 
 
 def plain_marks(texts: pa.Array) -> tuple[Mask, Mask]:

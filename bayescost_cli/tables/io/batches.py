@@ -34,12 +34,12 @@ class CellBatch(Batch):
 
     def numbers(self, column: int) -> Floats:
         texts = self.text(column)
-        if self.style.mark == "." and not arrow.holds_any(texts, ","):
-            return self.style.read(texts)
+        if self.style(column).mark == "." and not arrow.holds_any(texts, ","):
+            return self.style(column).read(texts)
         # A decimal comma is about numbers typed as text, not about the format's own numbers.
         is_native = [isinstance(row[column], RawNumber) for row in self._rows]
-        native = self.style.without_gaps(NumberStyle(declared=True).read(texts))
-        return np.where(is_native, native, self.style.read(texts))
+        native = self.style(column).without_gaps(NumberStyle(declared=True).read(texts))
+        return np.where(is_native, native, self.style(column).read(texts))
 
 
 class TypedBatch(Batch):
@@ -63,7 +63,7 @@ class TypedBatch(Batch):
         if pa.types.is_dictionary(values.type):
             values = values.dictionary_decode()
         if is_number(values.type):
-            return self.style.without_gaps(typed_numbers(values))
+            return self.style(column).without_gaps(typed_numbers(values))
         return super().numbers(column)
 
     def line(self, row: int) -> int:
@@ -95,7 +95,7 @@ class Rearranged(Batch):
         if isinstance(source := self._sources[column], int):
             return self._batch.numbers(source)
         # A folder's name has a decimal point, whatever its files have.
-        return self.style.without_gaps(NumberStyle().read(self.text(column)))
+        return self.style(column).without_gaps(NumberStyle().read(self.text(column)))
 
     def amounts(self, column: int) -> Floats:
         source = self._sources[column]

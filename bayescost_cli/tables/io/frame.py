@@ -32,7 +32,7 @@ class Frame:
         self._frame = frame
         self.names = [name]
         self._columns = Columns(map(str, frame.columns), self._search)
-        self.layouts = [Layout(name, self._columns, options.style, options.dates)]
+        self.layouts = [options.layout(name, self._columns)]
 
     @contextmanager
     def open(self, check: HeaderCheck) -> Iterator[Table]:

@@ -1,12 +1,27 @@
 """What the user settles about reading a table, where the file does not."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 from bayescost_cli.core import flags
-from bayescost_cli.core.errors import UsageError, quoted
+from bayescost_cli.core.errors import BayescostError, UsageError, choices, quoted
 from bayescost_cli.core.flags.forms import Line, Spelled
+from bayescost_cli.core.texts import fold
+from bayescost_cli.tables.batch import Layout
 from bayescost_cli.tables.cells.numbers import NumberStyle
 from bayescost_cli.tables.cells.times import DateOrder
+from bayescost_cli.tables.header import Header
+
+_GAP_OF_COLUMN = re.compile(r"(.*\w.*)=(.*)", re.DOTALL)  # and not a word such as <=0
+
+
+class ColumnDefaults(NamedTuple):
+    """What is known of one column besides the flags. The flags' gaps are added, and their order wins."""
+
+    missing: tuple[str, ...] = ()
+    dates: DateOrder | None = None
 
 
 @dataclass(frozen=True)
@@ -23,11 +38,14 @@ class ReadOptions:
     header: tuple[str, ...] | None = flags.flag("A,B,C", "Column names for an input without them.", Line())
     skip: int = flags.whole("Lines to drop above the header.", 0)
     skip_after: int = flags.whole("Lines to drop below the header, such as units.", 0)
-    missing: tuple[str, ...] = flags.repeated("WORD", "Another spelling of a gap, such as -999.")
+    missing: tuple[str, ...] = flags.repeated(
+        "[COLUMN=]WORD", "Another spelling of a gap, such as -999 or age=0."
+    )
     dates: DateOrder | None = flags.choice("dmy|mdy", "The order of a date such as 2/3/2026.", DateOrder)
     encoding: str | None = flags.flag("NAME", "The input's encoding, if not UTF-8.")
     sheet: str | None = flags.flag("NAME", "The workbook's sheet, if several fit.")
     spare_delimiter: str | None = None  # tried after the usual ones
+    column_defaults: Mapping[str, ColumnDefaults] = field(default_factory=dict)  # by the column's name
 
     def __post_init__(self) -> None:
         delimiter = self.delimiter
@@ -47,7 +65,28 @@ class ReadOptions:
 
     @property
     def style(self) -> NumberStyle:
-        return NumberStyle(self.decimal or ".", declared=self.decimal is not None, missing=self.missing)
+        """That of a column about which nothing is said by name."""
+        missing = tuple(word for word in self.missing if not _GAP_OF_COLUMN.fullmatch(word))
+        return NumberStyle(self.decimal or ".", self.decimal is not None, missing, self.dates)
+
+    def layout(self, file: str, columns: list[str], style: NumberStyle | None = None, **more: Any) -> Layout:
+        style, own = style or self.style, dict[str, NumberStyle]()
+        for name, (missing, dates) in [*self._gaps_of_columns, *self.column_defaults.items()]:
+            known = own.get(fold(name), style)
+            own[fold(name)] = replace(known, missing=(*known.missing, *missing), dates=known.dates or dates)
+        return Layout(file, columns, style, own, **more)
+
+    def refuse_unknown_columns(self, header: Header, elsewhere: Collection[str] = ()) -> None:
+        """A misspelt column would leave its gaps to be read as values. Others are in a side file."""
+        for name, _ in self._gaps_of_columns:
+            if not header.select(name) and fold(name) not in map(fold, elsewhere):
+                message = f"there is no column {quoted(name)} for --missing"
+                raise BayescostError(message, hint=choices(name, header.names_near(name), "columns"))
+
+    @property
+    def _gaps_of_columns(self) -> list[tuple[str, ColumnDefaults]]:
+        found = filter(None, map(_GAP_OF_COLUMN.fullmatch, self.missing))
+        return [(each[1], ColumnDefaults((each[2],))) for each in found]
 
     def for_side_file(self) -> "ReadOptions":
         """For a second table, such as the labels, which may or may not be laid out like the input."""

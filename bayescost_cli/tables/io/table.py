@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Protocol
 
@@ -114,7 +115,9 @@ class _Concatenation:
         batch, order = block(), self._orders[number]
         if batch.share_read is not None:
             batch.share_read = (number + batch.share_read) / len(self._parts)
-        return batch if order == self._orders[0] else Rearranged(batch, order, batch.layout)
+        if order == self._orders[0]:
+            return batch
+        return Rearranged(batch, order, replace(batch.layout, columns=self.layouts[0].columns))
 
 
 def column_order(first: Layout, other: Layout) -> list[int]:

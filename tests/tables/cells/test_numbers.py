@@ -149,8 +149,11 @@ def test_a_score_takes_no_currency():
 @pytest.mark.parametrize(
     ("text", "among_words", "among_numbers"),
     [
-        *((word, True, True) for word in ("", " n/a ", "#N/A", r"\N", "<NA>", "nan", "Unknown", "-99.0")),
-        *((word, False, True) for word in ("None", ".", "-")),
+        *(
+            (word, True, True)
+            for word in ("", " n/a ", "#N/A", r"\N", "<NA>", "nan", "0000-00-00", "Unknown", "-99.0")
+        ),
+        *((word, False, True) for word in ("None", ".", "-", ".a", ".Z")),
         *((word, False, False) for word in ("0", "99", "none of them")),
     ],
 )
@@ -186,4 +189,4 @@ def test_a_cell_below_many_bare_numbers_is_read_as_it_is_alone(tmp_path, late):
     path = tmp_path / "in.csv"
     path.write_text("id|x|y\n" + "a|0.5|b\n" * 50 + f"a|{late}|b\n")
     [batch] = batches(path, missing=("-999",))
-    np.testing.assert_array_equal(batch.numbers(1), [0.5] * 50 + [batch.style.read_one(late.strip('"'))])
+    np.testing.assert_array_equal(batch.numbers(1), [0.5] * 50 + [batch.style(1).read_one(late.strip('"'))])

@@ -113,10 +113,10 @@ class CsvBatch(Batch):
         return self._cells(*self._spans(column))
 
     def numbers(self, column: int) -> Floats:
-        return self._read(column, self.style.read)
+        return self._read(column, self.style(column).read)
 
     def amounts(self, column: int) -> Floats:
-        return self._read(column, self.style.read_amounts)
+        return self._read(column, self.style(column).read_amounts)
 
     def line(self, row: int) -> int:
         return int(self._lines[row])
@@ -174,12 +174,14 @@ class CsvBatch(Batch):
     def _read(self, column: int, read: Callable[[pa.Array], Floats]) -> Floats:
         """Bare numbers, where no decimal mark is in doubt, need not be copied out as texts."""
         starts, stops = self._spans(column)
-        is_usual = self.style.mark == "." and not self.style.disputed and not self._may_hold_other_mark
+        is_usual = (
+            self.layout.style.mark == "." and not self.layout.style.disputed and not self._may_hold_other_mark
+        )
         data, first_cells = self._records.data, zip(starts[:_CELLS_TRIED], stops[:_CELLS_TRIED], strict=True)
         # A cast is slow to fail.
         if is_usual and all(_BARE_NUMBER.fullmatch(data[start:stop]) for start, stop in first_cells):
             with suppress(pa.ArrowInvalid):
-                return self.style.without_gaps(arrow.slices_as_floats(data, starts, stops))
+                return self.style(column).without_gaps(arrow.slices_as_floats(data, starts, stops))
         texts = self._cells(starts, stops)
         return self._undisputed(read(texts), texts)
 
@@ -187,18 +189,18 @@ class CsvBatch(Batch):
         """NaN for `2.500` in a row whose other numbers plainly have decimal commas, and the reverse."""
         if not self._may_hold_other_mark or not (np.abs(values) >= 1).any():
             return values
-        in_doubt = self.style.two_faced(texts)
+        in_doubt = self.layout.style.two_faced(texts)
         return np.where(in_doubt & self._is_disputed, np.nan, values) if in_doubt.any() else values
 
     @cached_property
     def _may_hold_other_mark(self) -> bool:
-        mark = self.style.other_mark
+        mark = self.layout.style.other_mark
         is_in_cells = self._has_quotes if mark == self._delimiter else ord(mark) in self._records.data
-        return is_in_cells and not self.style.declared
+        return is_in_cells and not self.layout.style.declared
 
     def _find_other_marks(self) -> Mask:
         """The rows in which a cell has the other mark before a digit: a quick first sieve."""
-        records, mark = self._records, self.style.other_mark
+        records, mark = self._records, self.layout.style.other_mark
         marks = np.flatnonzero(records.bytes == ord(mark))
         if mark == self._delimiter:
             marks = marks[~records.is_unquoted(marks)]
@@ -216,7 +218,7 @@ class CsvBatch(Batch):
             starts = np.minimum(np.column_stack([self._starts[rows], stops[:, :-1] + 1]), stops)
             marks = plain_marks(self._cells(starts.ravel(), stops.ravel()))
             point, comma = (found.reshape(stops.shape).sum(axis=1) for found in marks)
-            is_disputed[rows] = comma > point if self.style.mark == "." else point > comma
+            is_disputed[rows] = comma > point if self.layout.style.mark == "." else point > comma
         return is_disputed
 
     def _cells(self, starts: Indices, stops: Indices) -> pa.Array:

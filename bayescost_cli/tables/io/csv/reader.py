@@ -11,7 +11,7 @@ import numpy as np
 
 from bayescost_cli.core.errors import BayescostError, Place, counted, listed
 from bayescost_cli.tables import arrow
-from bayescost_cli.tables.batch import Batch, Block, HeaderCheck, Layout
+from bayescost_cli.tables.batch import Batch, Block, HeaderCheck
 from bayescost_cli.tables.cells.numbers import NumberStyle
 from bayescost_cli.tables.io.csv.batch import CsvBatch, Dialect, split_records
 from bayescost_cli.tables.io.formats import refuse_by_signature
@@ -58,7 +58,7 @@ class CsvReader:
         if not style.declared:
             style = _style_of(rows, replace(style, mark="," if self._delimiter == ";" else "."))
         delimiter = None if is_tsv and self._delimiter == "\t" else self._delimiter
-        self.layout = Layout(source.name, names, style, options.dates, delimiter, header_line=header_line)
+        self.layout = options.layout(source.name, names, style, delimiter=delimiter, header_line=header_line)
 
     def blocks(self, most_rows: int, needed: Collection[int] | None) -> Iterator[Block]:
         blocks = cut(self._source.chunks(), self._source.name, self._delimiter, most_rows, self._start)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 
 from bayescost_cli.core.errors import BayescostError, Place
-from bayescost_cli.tables.batch import Batch, Block, HeaderCheck, Layout
+from bayescost_cli.tables.batch import Batch, Block, HeaderCheck
 from bayescost_cli.tables.header import Columns
 from bayescost_cli.tables.io.header_search import check_columns
 from bayescost_cli.tables.io.jsonl.batch import (
@@ -35,7 +35,7 @@ class JsonLinesReader:
         self._source = source
         columns = _columns(keys or _first_keys(source, check))
         check_columns(columns, check, source.name)
-        self.layout = Layout(source.name, columns.settled(), options.style, options.dates)
+        self.layout = options.layout(source.name, columns.settled())
 
     def blocks(self, most_rows: int, needed: Collection[int] | None) -> Iterator[Block]:
         for records in cut(self._source.chunks(), self._source.name, None, most_rows):

@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from bayescost_cli.core.arrays import Indices
 from bayescost_cli.core.errors import BayescostError, Place
 from bayescost_cli.tables import arrow
-from bayescost_cli.tables.batch import Batch, Block, HeaderCheck, Layout
+from bayescost_cli.tables.batch import Batch, Block, HeaderCheck
 from bayescost_cli.tables.header import Columns
 from bayescost_cli.tables.io.batches import TypedBatch
 from bayescost_cli.tables.io.header_search import check_columns
@@ -44,9 +44,7 @@ class ParquetReader:
         check_columns(self._columns, check, source.name)
         fields = [field.of_schema(schema) for field in self._columns.fields.values()]
         schema = pa.schema([*schema, *fields], schema.metadata)
-        self.layout = Layout(
-            source.name, self._columns.settled(), options.style, options.dates, schema=schema
-        )
+        self.layout = options.layout(source.name, self._columns.settled(), schema=schema)
 
     def blocks(self, most_rows: int, needed: Collection[int] | None) -> Iterator[Block]:
         stored, fields = self._stored, self._columns.fields

@@ -44,7 +44,7 @@ class XlsxReader:
             raise BayescostError(message, Place(source.name), "choose one with --sheet")
         [(self._sheet, (columns, header_line))] = found.items()
         self._lines_above = (header_line or options.skip) + options.skip_after
-        self.layout = Layout(source.name, columns, options.style, options.dates, header_line=header_line)
+        self.layout = options.layout(source.name, columns, header_line=header_line)
 
     def blocks(self, most_rows: int, needed: Collection[int] | None) -> Iterator[Block]:
         with self._open() as book:
