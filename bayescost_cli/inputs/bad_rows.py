@@ -10,6 +10,7 @@ import pyarrow as pa
 from bayescost_cli.core.errors import BayescostError, UsageError, Warn, counted, quoted
 from bayescost_cli.inputs.options import OnBad
 from bayescost_cli.inputs.rows import Rows
+from bayescost_cli.inputs.second_header import find_second_header
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Fault
 from bayescost_cli.tables.header import Header
@@ -50,6 +51,12 @@ class BadRows:
         self._writer = rejects(_rejects_shape(table)) if rejects else None
 
     def check(self, rows: Rows) -> None:
+        """Raise at the first row that stops the run, so that the size of the blocks does not choose it."""
+        stops = filter(None, [find_second_header(rows), *rows.contradictions])
+        stop = min(stops, key=lambda stop: stop.row, default=None)
+        if stop and (rows.bad is None or self.on_bad is not OnBad.STOP or stop.row <= rows.bad.argmax()):
+            rows.refuse(np.arange(rows.size) >= stop.row, lambda *_: Fault(stop.error.message))
+            raise stop.error
         if rows.bad is not None and self.on_bad is OnBad.STOP:
             error = next(rows.errors())
             cure = error.hint or f"fix the {'cell' if error.place and error.place.column else 'row'}"

@@ -1,7 +1,7 @@
 """A batch as a job reads it: each column converted once, and the bad rows marked with their reason."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -14,8 +14,10 @@ from bayescost_cli.inputs.watches import Watch
 from bayescost_cli.tables.batch import Batch, Fault
 from bayescost_cli.tables.cells import times
 from bayescost_cli.tables.cells.typed import without_scales
+from bayescost_cli.tables.history import Stop
 
 _Cells = TypeVar("_Cells")
+_NUMBERS = "numbers", "amounts"
 
 Why = Callable[["Rows", int], Fault]
 """What is wrong with a row, asked only where the user will hear of it.
@@ -61,11 +63,20 @@ class Rows:
         return without_scales(self.text(column)) if self.is_decimal(column) else self.text(column)
 
     def numbers(self, column: int) -> Floats:
-        return self._once("numbers", column, self.batch.numbers)
+        return self._once("numbers", column, partial(self.batch.read, money=False))[0]
 
     def amounts(self, column: int) -> Floats:
         """Read a column as `numbers` does, but money counts too."""
-        return self._once("amounts", column, self.batch.amounts)
+        return self._once("amounts", column, partial(self.batch.read, money=True))[0]
+
+    @property
+    def has_read_numbers(self) -> bool:
+        return any(kind in _NUMBERS for kind, _ in self._converted)
+
+    @property
+    def contradictions(self) -> list[Stop]:
+        """Where the columns that were read as numbers change their decimal mark or their currency."""
+        return [read[1] for (kind, _), read in self._converted.items() if kind in _NUMBERS and read[1]]
 
     def times(self, column: int) -> Floats:
         """Read a column as seconds since 1970, as written. A cell that is no time gives NaN."""
@@ -109,9 +120,8 @@ class Rows:
 
     def unreadable(self, column: int, row: int, wanted: str) -> Fault:
         style, cell = self.batch.style(column), self.cell(column, row)
-        if style.may_be_disputed(cell) and np.isnan(self.amounts(column)[row]):
-            style = replace(style, disputed=True)  # by its row or its column
-        return Fault(*style.complaint(cell, wanted), column)
+        is_unread = style.may_be_ambiguous(cell) and bool(np.isnan(self.amounts(column)[row]))
+        return Fault(*style.complaint(cell, wanted, is_unread), column)
 
     def leave_out(self, rows: Mask) -> None:
         """These rows are no part of the job, so nothing found in them from now on makes them bad."""

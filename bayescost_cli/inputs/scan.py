@@ -157,6 +157,8 @@ class Scan:
 
     def _finish(self) -> None:
         if self.bad_rows:
+            for note in (note for layout in self.table.layouts for note in layout.notes):
+                self.listener.warn(note)
             self.bad_rows.finish(self.listener.warn)
             self._sightings.advise(self.listener.warn)
 

@@ -1,19 +1,25 @@
 """What every reader gives: a layout, and the rows in batches."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterator, Mapping
+from bisect import bisect_right
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple, Protocol
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from bayescost_cli.core.arrays import Floats, Mask
 from bayescost_cli.core.errors import Place
 from bayescost_cli.core.texts import fold
 from bayescost_cli.tables import arrow
-from bayescost_cli.tables.cells.numbers import NumberStyle
+from bayescost_cli.tables.cells.numbers import MARKS, NumberStyle, mark_of_rows
 from bayescost_cli.tables.cells.typed import json_cells
+from bayescost_cli.tables.history import History, Stop
+
+_TOP_ROWS = 100
 
 HeaderCheck = Callable[[list[str]], object]
 """Raises BayescostError unless these column names hold what the job needs."""
@@ -27,6 +33,7 @@ class Layout:
     own_styles: Mapping[str, NumberStyle] = field(default_factory=dict)  # by a column's folded name
     delimiter: str | None = None  # of a CSV input
     schema: pa.Schema | None = None  # where the format has column types
+    notes: tuple[str, ...] = ()  # what the user should hear of how it is read
     header_line: int | None = None  # where the names are a line of the input, which might have been data
 
 
@@ -38,6 +45,15 @@ class Fault(NamedTuple):
     column: int | None = None
 
 
+class NumberCells(NamedTuple):
+    """A column's cells, each read by itself."""
+
+    values: Floats
+    texts: Callable[[], pa.Array] | None = None  # of those that are text, unless none is
+    are_bare: bool = False  # each is digits, with no more than a sign, a point and an exponent
+    may_be_two_faced: bool = True
+
+
 class Batch(ABC):
     """Some consecutive rows. A column is named by its position in the layout."""
 
@@ -46,7 +62,9 @@ class Batch(ABC):
     def __init__(self, layout: Layout, size: int) -> None:
         self.layout = layout
         self.size = size
-        self.faults: Mapping[int, Fault] = {}  # of the rows that could not be split into their cells
+        self.columns: Sequence[int] = range(len(layout.columns))  # those that can be read
+        self.history, self.number = History(), 0  # of the pass that it is a part of
+        self.faults: Mapping[int, Fault] = {}  # of the rows that are bad whatever a job reads
         self.late_columns: Mapping[str, int] = {}  # keys that the layout lacks, with their first row
         self.share_read: float | None = None  # of the whole input, after this batch
         self.empty_rows = 0  # how many had no value at all, whether they are in the batch or not
@@ -59,26 +77,104 @@ class Batch(ABC):
     @abstractmethod
     def line(self, row: int) -> int: ...
 
+    def label(self, row: int) -> str | None:
+        """A row's name, where that stands outside the columns."""
+        return None
+
     def style(self, column: int) -> NumberStyle:
         return self.layout.own_styles.get(fold(self.layout.columns[column]), self.layout.style)
 
     def place(self, row: int, column: str | None = None) -> Place:
         return Place(self.layout.file, self.line(row), column)
 
+    def read(self, column: int, money: bool) -> tuple[Floats, Stop | None]:
+        """A column's numbers, read-only and NaN where a cell is none, and where it contradicts itself."""
+        return self.history.read(self, column, money)
+
     def numbers(self, column: int) -> Floats:
-        """NaN where a cell is no number. Treat the result as read-only."""
-        return self.style(column).read(self.text(column))
+        """For a glance at a column, on which no result will rest."""
+        return self.read(column, money=False)[0]
 
     def amounts(self, column: int) -> Floats:
-        """As `numbers`, but money is a number too."""
-        values = self.numbers(column)
-        if (unread := np.isnan(values)).any():
-            values = values.copy()
-            values[unread] = self.style(column).read_money(arrow.select(self.text(column), unread))
+        """Money is a number too, and a contradiction is raised at once."""
+        values, stop = self.read(column, money=True)
+        if stop:
+            raise stop.error
         return values
+
+    def number_cells(self, column: int, money: bool) -> NumberCells:
+        style, texts, is_typed = self.style(column), self.text(column), self.typed_cells(column)
+        read = NumberStyle.read_amounts if money else NumberStyle.read
+        if not is_typed.any():
+            return NumberCells(read(style, texts), lambda: texts)
+        values = style.without_gaps(read(NumberStyle(), texts))
+        if is_typed.all():
+            return NumberCells(values)
+        texts = pc.if_else(arrow.from_numpy(is_typed), arrow.scalar(""), texts)
+        return NumberCells(np.where(is_typed, values, read(style, texts)), lambda: texts)
+
+    def typed_cells(self, column: int) -> Mask:
+        """The format's own numbers and nulls. They have a decimal point, whatever its texts have."""
+        return np.zeros(self.size, np.bool_)
+
+    def cells(self, rows: Mask) -> pa.Array:
+        """The texts of these rows, row after row."""
+        chosen = arrow.from_numpy(np.flatnonzero(rows))
+        texts = pa.concat_arrays([self.texts_at(column, chosen) for column in self.columns])
+        return texts.take(arrow.from_numpy(np.arange(len(texts)).reshape(-1, len(chosen)).T.ravel()))
+
+    def texts_at(self, column: int, rows: pa.Array) -> pa.Array:
+        return self.values(column).take(rows)
+
+    def may_show(self, mark: str) -> bool:
+        """False only if no cell shows this decimal mark."""
+        return True
+
+    def rows_showing(self, rows: Mask) -> dict[str, Mask]:
+        """For each decimal mark, those of these rows whose numbers mostly show it."""
+        found = {mark: np.zeros(self.size, np.bool_) for mark in MARKS}
+        if count := int(np.count_nonzero(rows)):
+            for mark, showing in mark_of_rows(self.cells(rows), count).items():
+                found[mark][rows] = showing
+        return found
+
+    @cached_property
+    def top_rows_showing(self) -> dict[str, Mask]:
+        count = bisect_right(range(self.size), self._last_top_line, key=self.line) if self.is_at_top else 0
+        return self.rows_showing(np.arange(self.size) < count)
+
+    @property
+    def is_at_top(self) -> bool:
+        """Whether it holds some of its file's first rows."""
+        return self.first_line <= self._last_top_line
+
+    @property
+    def first_line(self) -> int:
+        return self.line(0)
+
+    @property
+    def _last_top_line(self) -> int:
+        return (self.layout.header_line or 0) + _TOP_ROWS
+
+    @property
+    def is_whole(self) -> Mask:
+        """The rows without a fault."""
+        rows = np.ones(self.size, np.bool_)
+        rows[list(self.faults)] = False
+        return rows
 
     def with_empty_rows(self) -> "Batch":
         """With the empty rows that data follows, for an output that must line up with its input."""
+        if not self.empty_rows or (batch := self.keeping_empty_rows()) is self:
+            return self
+        assert batch.is_empty is not None
+        rows = np.flatnonzero(~batch.is_empty).tolist()
+        batch.faults = {rows[row]: fault for row, fault in self.faults.items()}
+        batch.history, batch.number, batch.share_read = self.history, self.number, self.share_read
+        return batch
+
+    def keeping_empty_rows(self) -> "Batch":
+        """The same rows parsed again, where the format has empty rows."""
         return self
 
     def values(self, column: int) -> pa.Array:
@@ -115,6 +211,15 @@ class BlankBatch(Batch):
 
 Block = Callable[[], Batch]
 """A batch that is yet to be parsed, so that a worker thread can do it."""
+
+
+class Piece(NamedTuple):
+    """A block, with what its reader knows of it before it is parsed."""
+
+    parse: Block
+    rows: int  # at most
+    bytes: int
+    may_end_in_total: bool
 
 
 class Reader(Protocol):

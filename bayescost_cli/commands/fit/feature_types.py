@@ -105,7 +105,7 @@ class ColumnProfile:
     def _amounts(self, batch: Batch, column: int) -> Floats:
         """Trying a word in every spelling of a number is slow, so a column of names tries each only once."""
         if self._words[Cells.PLAIN] <= self._numbers:
-            return batch.amounts(column)
+            return batch.read(column, money=True)[0]
         texts, positions = arrow.distinct(batch.text(column))
         return batch.style(column).read_amounts(arrow.from_texts(texts))[positions]
 
@@ -128,7 +128,7 @@ class ColumnProfile:
             strays = [words[at] for at in np.flatnonzero(~is_bound)[: _MOST_PLACEHOLDERS + 1]]
             self._some_words.update(strays)
             self._are_words_ambiguous_numbers &= all(
-                batch.style(column).is_ambiguous(word) or batch.style(column).may_be_disputed(word)
+                batch.style(column).is_ambiguous(word) or batch.style(column).may_be_ambiguous(word)
                 for word in strays
             )
         readable = {Cells.BOUNDED: is_bound}

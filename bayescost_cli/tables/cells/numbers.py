@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
 from string import ascii_lowercase
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -19,12 +20,16 @@ from bayescost_cli.tables import arrow
 from bayescost_cli.tables.cells.significant import written
 from bayescost_cli.tables.cells.times import DateOrder
 
+MARKS = ".,"
+OTHER_MARK = {".": ",", ",": "."}
+DECIMAL_HINT = "name the file's decimal mark with --decimal . or --decimal ,"
+
 _MISSING_WORDS = ("", "NA", "NaN", "null", "NULL", "?", "n/a", "N/A", "#N/A", r"\N", "<NA>")
 _MISSING_DATES = ("0000-00-00", "0000-00-00 00:00:00")  # as MySQL writes them
 _DOTS = (".", *(f".{letter}" for letter in ascii_lowercase))  # as Stata and SAS write gaps
 _MISSING_NUMBERS = ("None", "-", *_DOTS)  # among words, these may be values
 _SPACERS = " '’\u00a0\u202f"
-_CURRENCY = r"([A-Z]{0,3}\$|[^\P{Sc}¢￠])"  # 50¢ is not 50
+_CURRENCY = r"(?:[A-Z]{0,3}\$|[^\P{Sc}¢￠])"  # 50¢ is not 50
 _IS_DIGIT = np.isin(np.arange(256), list(b"0123456789"))
 
 
@@ -34,11 +39,15 @@ def _spelling(mark: str, thousands: str) -> str:
     return rf"^[+-]?({plain}|[1-9]\d{{0,2}}{groups}([{mark}]\d*)?(\pZ?%)?|(?i:inf|infinity))$"
 
 
-_SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", ".")}
-_TWO_FACED = r"^[^\d.,]*[1-9]\d{0,2}[.,]\d{3}[^\d.,]*$"  # 2.500, whatever signs stand around it
-_SIGNS = r"(?:[A-Z]{0,3}\$|[^\w.,])*"
-_TWO_FACED_AMOUNT = re.compile(rf"{_SIGNS}[1-9]\d{{0,2}}[.,]\d{{3}}{_SIGNS}")
+_SPELLINGS = {mark: _spelling(mark, other) for mark, other in OTHER_MARK.items()}
+_SIGNS = r"(?:[A-Z]{0,3}\$|[-+()%\s]|[^\x00-\x7f])*"  # such as a minus or a currency's
+_TWO_FACED = rf"^{_SIGNS}[1-9]\d{{0,2}}[.,]\d{{3}}{_SIGNS}$"
 _FIGURES = re.compile(r"[-−+\d.,eE%\s]+")
+_ONLY_WITH = {
+    mark: rf"^{_SIGNS}(\d*[{mark}]\d+([eE][+-]?\d+)?|\d{{1,3}}([{other}{_SPACERS}]\d{{3}})+[{mark}]\d+"
+    rf"|[1-9]\d{{0,2}}([{other}]\d{{3}}){{2,}}){_SIGNS}$"
+    for mark, other in OTHER_MARK.items()
+}
 _IP_ADDRESS = r"^\d+(\.\d+){3}$"
 _AMBIGUOUS = re.compile(r"[-−+(]?[1-9][0-9]{0,2}([.,])[0-9]{3}(\s?%)?[-)]?")
 
@@ -51,11 +60,10 @@ class NumberStyle:
     declared: bool = False  # by the user, which makes `1,234` or `1.234` in the other mark thousands
     missing: tuple[str, ...] = ()  # the user's own words for a gap
     dates: DateOrder | None = None
-    disputed: bool = False  # by numbers in the other mark, so that `2.500` is ambiguous in either
 
     @property
     def other_mark(self) -> str:
-        return "," if self.mark == "." else "."
+        return OTHER_MARK[self.mark]
 
     def read(self, texts: pa.Array) -> Floats:
         """NaN for a text that is no number, is ambiguous, or is a gap."""
@@ -69,17 +77,16 @@ class NumberStyle:
         values = self.read(texts)
         if (unread := np.isnan(values)).any():
             values = values.copy()
-            values[unread] = self.read_money(arrow.select(texts, unread))
+            values[unread] = self._read_money(arrow.select(texts, unread))
         return values
 
-    def read_money(self, texts: pa.Array) -> Floats:
+    def _read_money(self, texts: pa.Array) -> Floats:
         """NaN for a text with neither a currency sign nor an accountant's minus, `(45)` or `45-`."""
         values = np.full(len(texts), np.nan)
         is_money = arrow.matches(texts, r"[\p{Sc}(]|-\s*$")
         if is_money.any():
             bare, has_sign = _without_money_signs(arrow.select(texts, is_money))
-            is_disputed = self.disputed or self._is_disputed_by(texts)
-            amounts = replace(self, declared=not is_disputed, disputed=is_disputed)._read(bare)
+            amounts = replace(self, declared=True)._read(bare)
             values[is_money] = amounts if has_sign.all() else np.where(has_sign, amounts, self._read(bare))
         return self.without_gaps(values)
 
@@ -100,40 +107,25 @@ class NumberStyle:
             return values
         return np.where(np.isin(values, self._gap_numbers), np.nan, values)
 
-    def two_faced(self, texts: pa.Array) -> Mask:
-        """The texts whose worth hangs on which mark is the file's own."""
-        data = np.frombuffer(arrow.to_bytes(texts), np.uint8)
-        lengths = arrow.to_indices(pc.binary_length(texts))
-        found: Mask = lengths >= len("2.500")
-        # The pattern is slow, so it sees only what ends in a mark and three digits, or in a sign.
-        if found.any():
-            ends = np.cumsum(lengths)[found]
-            found[found] = ~_IS_DIGIT[data[ends - 4]] & _IS_DIGIT[data[ends - 3]] | ~_IS_DIGIT[data[ends - 1]]
-            found[found] = arrow.matches(arrow.select(texts, found), _TWO_FACED)
-        return found
-
-    def settled_by(self, cells: list[str]) -> "NumberStyle | None":
-        """The style as a file's first row shows it, or None where none of its numbers is telling."""
-        point, comma = map(np.count_nonzero, plain_marks(arrow.from_texts(cells)))
-        own, other = (point, comma) if self.mark == "." else (comma, point)
-        if not other:
-            return self if own else None
-        return replace(self, disputed=bool(other > own)) if own else replace(self, mark=self.other_mark)
-
     def is_ambiguous(self, text: str) -> bool:
         found = _AMBIGUOUS.fullmatch(text.strip())
-        return bool(found and not self.declared and (self.disputed or found[1] == self.other_mark))
+        return bool(found and not self.declared and found[1] == self.other_mark)
 
-    def may_be_disputed(self, text: str) -> bool:
+    def may_be_ambiguous(self, text: str) -> bool:
         """Whether this text is an amount by itself, and none among numbers in the other mark."""
-        return not self.declared and bool(_TWO_FACED_AMOUNT.fullmatch(text)) and not self._is_gap_number(text)
+        return not self.declared and bool(re.match(_TWO_FACED, text)) and not self._is_gap_number(text)
 
-    def complaint(self, text: str, wanted: str = "a number") -> tuple[str, str | None]:
-        """Why this cell is not what was wanted, and the cure if there is a particular one."""
-        if self.is_ambiguous(text) or (self.disputed and re.match(_TWO_FACED, text)):
+    def complaint(
+        self, text: str, wanted: str = "a number", is_unread: bool = False
+    ) -> tuple[str, str | None]:
+        """Why this cell is not what was wanted, and the cure if there is a particular one.
+
+        `is_unread` says that its column has made no amount of it.
+        """
+        if self.is_ambiguous(text) or (is_unread and self.may_be_ambiguous(text)):
             mark = "." if "." in text else ","
             message = f"{quoted(text)} is ambiguous: {quoted(mark)} may mark decimals or thousands"
-            return message, "name the file's decimal mark with --decimal . or --decimal ,"
+            return message, DECIMAL_HINT
         if self._is_gap_number(text):
             return f"{quoted(text)} is a gap by --missing, but must be {wanted}", None
         return f"{quoted(text) if text.strip() else 'an empty cell'} is not {wanted}", None
@@ -161,18 +153,8 @@ class NumberStyle:
         return bool(np.isin(self._read(arrow.from_texts([text])), self._gap_numbers)[0])
 
     def _read(self, texts: pa.Array) -> Floats:
-        values, is_disputed = self._read_plain(texts), self.disputed
-        if values is None:
-            values = self._read_any_spelling(_tidy(texts))
-            is_disputed = is_disputed or self._is_disputed_by(texts)
-        return np.where(self.two_faced(texts), np.nan, values) if is_disputed else values
-
-    def _is_disputed_by(self, column: pa.Array) -> bool:
-        """Whether a column that holds a `2.500` has more numbers plainly in the other mark than in this."""
-        if self.declared or not arrow.holds_any(column, self.other_mark) or not self.two_faced(column).any():
-            return False
-        point, comma = map(np.count_nonzero, plain_marks(column))
-        return bool(comma > point if self.mark == "." else point > comma)
+        values = self._read_plain(texts)
+        return self._read_any_spelling(_tidy(texts)) if values is None else values
 
     def _read_plain(self, texts: pa.Array) -> Floats | None:
         """The quick way, where each text is a bare number or a usual gap."""
@@ -207,12 +189,42 @@ def dots_among_numbers(names: Collection[str]) -> set[str]:
     return dots if others and all(isinstance(loose_key(name), Decimal) for name in others) else set()
 
 
-def plain_marks(texts: pa.Array) -> tuple[Mask, Mask]:
-    """The numbers that can only be written with a decimal point, and those with a decimal comma."""
-    bare, _ = _without_money_signs(texts)
-    point, comma = (arrow.matches(bare, _SPELLINGS[mark]) for mark in ".,")
-    is_telling = arrow.matches(bare, r"[.,]\d") & ~arrow.matches(bare, _IP_ADDRESS)
-    return is_telling & point & ~comma, is_telling & comma & ~point
+def two_faced(texts: pa.Array) -> Mask:
+    """The texts such as `2.500` and `$2,500`, whose worth hangs on which mark is the decimal one."""
+    data = np.frombuffer(arrow.to_bytes(texts), np.uint8)
+    lengths = arrow.to_indices(pc.binary_length(texts))
+    found: Mask = lengths >= len("2.500")
+    # The pattern is slow, so it sees only what ends in a mark and three digits, or in a sign.
+    if found.any():
+        ends = np.cumsum(lengths)[found]
+        found[found] = ~_IS_DIGIT[data[ends - 4]] & _IS_DIGIT[data[ends - 3]] | ~_IS_DIGIT[data[ends - 1]]
+        found[found] = arrow.matches(arrow.select(texts, found), _TWO_FACED)
+    return found
+
+
+def shows(texts: pa.Array, mark: str) -> Mask:
+    """The numbers that can be read only with this decimal mark: for a comma, `0,9` and `1.250.000`."""
+    found = arrow.matches(texts, _ONLY_WITH[mark])
+    if found.any():
+        numbers = arrow.select(texts, found)
+        found[found] = ~two_faced(numbers) & ~arrow.matches(numbers, _IP_ADDRESS)
+    return found
+
+
+def currencies(texts: pa.Array) -> list[tuple[str, Mask]]:
+    """Each currency sign, with the texts that hold it."""
+    if not arrow.holds_any(texts, "$") and arrow.to_bytes(texts).to_pybytes().isascii():
+        return []
+    around, positions = arrow.distinct(pc.utf8_trim(texts, "0123456789.,-−+()" + _SPACERS))
+    found = pc.extract_regex(arrow.from_texts(around), f"(?P<sign>{_CURRENCY})")
+    signs = np.array([normalize("NFKC", each["sign"]) if each else "" for each in found.to_pylist()])
+    return [(sign, (signs == sign)[positions]) for sign in dict.fromkeys(signs.tolist()) if sign]
+
+
+def mark_of_rows(cells: pa.Array, rows: int) -> dict[str, Mask]:
+    """For each decimal mark, the rows in which more cells show it than show the other."""
+    point, comma = (shows(cells, mark).reshape(rows, -1).sum(axis=1) for mark in MARKS)
+    return {".": point > comma, ",": comma > point}
 
 
 def _cast(texts: pa.Array) -> Floats:

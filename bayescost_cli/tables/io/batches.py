@@ -1,16 +1,15 @@
 """Batches that several formats share: of Python values, of typed columns, and of another batch's columns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pyarrow as pa
 
-from bayescost_cli.core.arrays import Floats
+from bayescost_cli.core.arrays import Mask
 from bayescost_cli.core.errors import Place
 from bayescost_cli.tables import arrow
-from bayescost_cli.tables.batch import Batch, Layout
-from bayescost_cli.tables.cells.numbers import NumberStyle
-from bayescost_cli.tables.cells.typed import RawNumber, cell_texts, is_number, to_json, to_text, typed_numbers
+from bayescost_cli.tables.batch import Batch, Layout, NumberCells
+from bayescost_cli.tables.cells.typed import cell_texts, is_number, to_json, to_text, typed_numbers
 
 
 class CellBatch(Batch):
@@ -32,14 +31,8 @@ class CellBatch(Batch):
     def line(self, row: int) -> int:
         return self._lines[row]
 
-    def numbers(self, column: int) -> Floats:
-        texts = self.text(column)
-        if self.style(column).mark == "." and not arrow.holds_any(texts, ","):
-            return self.style(column).read(texts)
-        # A decimal comma is about numbers typed as text, not about the format's own numbers.
-        is_native = [isinstance(row[column], RawNumber) for row in self._rows]
-        native = self.style(column).without_gaps(NumberStyle(declared=True).read(texts))
-        return np.where(is_native, native, self.style(column).read(texts))
+    def typed_cells(self, column: int) -> Mask:
+        return np.array([type(row[column]) is not str for row in self._rows], np.bool_)
 
 
 class TypedBatch(Batch):
@@ -47,24 +40,30 @@ class TypedBatch(Batch):
 
     has_types = True
 
-    def __init__(self, layout: Layout, arrays: Mapping[int, pa.Array], size: int, first_row: int) -> None:
+    def __init__(self, layout: Layout, values: Callable[[int], pa.Array], size: int, first_row: int) -> None:
         super().__init__(layout, size)
-        self._arrays = arrays
+        self._values = values
         self._first_row = first_row
 
     def values(self, column: int) -> pa.Array:
-        return self._arrays[column]
+        return self._values(column)
 
     def text(self, column: int) -> pa.Array:
-        return cell_texts(self._arrays[column])
+        return cell_texts(self._values(column))
 
-    def numbers(self, column: int) -> Floats:
-        values = self._arrays[column]
+    def texts_at(self, column: int, rows: pa.Array) -> pa.Array:
+        values = self._values(column)
+        if isinstance(values, pa.StringViewArray | pa.BinaryViewArray) or pa.types.is_nested(values.type):
+            return self.text(column).take(rows)  # Arrow cannot take from views
+        return cell_texts(values.take(rows))
+
+    def number_cells(self, column: int, money: bool) -> NumberCells:
+        values = self._values(column)
         if pa.types.is_dictionary(values.type):
             values = values.dictionary_decode()
         if is_number(values.type):
-            return self.style(column).without_gaps(typed_numbers(values))
-        return super().numbers(column)
+            return NumberCells(self.style(column).without_gaps(typed_numbers(values)))
+        return super().number_cells(column, money)
 
     def line(self, row: int) -> int:
         return self._first_row + row
@@ -91,15 +90,20 @@ class Rearranged(Batch):
             return self._batch.text(source)
         return pa.repeat(arrow.scalar(source or ""), self.size)
 
-    def numbers(self, column: int) -> Floats:
+    def number_cells(self, column: int, money: bool) -> NumberCells:
         if isinstance(source := self._sources[column], int):
-            return self._batch.numbers(source)
-        # A folder's name has a decimal point, whatever its files have.
-        return self.style(column).without_gaps(NumberStyle().read(self.text(column)))
+            return self._batch.number_cells(source, money)
+        return super().number_cells(column, money)
 
-    def amounts(self, column: int) -> Floats:
-        source = self._sources[column]
-        return self._batch.amounts(source) if isinstance(source, int) else super().amounts(column)
+    def typed_cells(self, column: int) -> Mask:
+        """Asked only of a folder's name, which has a decimal point whatever its files have."""
+        return np.ones(self.size, np.bool_)
+
+    def cells(self, rows: Mask) -> pa.Array:
+        return self._batch.cells(rows)
+
+    def may_show(self, mark: str) -> bool:
+        return self._batch.may_show(mark)
 
     def values(self, column: int) -> pa.Array:
         if isinstance(source := self._sources[column], int):
@@ -110,10 +114,13 @@ class Rearranged(Batch):
         source = self._sources[column]
         return self._batch.json(source) if isinstance(source, int) else super().json(column)
 
-    def with_empty_rows(self) -> Batch:
-        batch = Rearranged(self._batch.with_empty_rows(), self._sources, self.layout)
-        batch.share_read = self.share_read
-        return batch
+    def keeping_empty_rows(self) -> Batch:
+        batch = self._batch.with_empty_rows()
+        return self if batch is self._batch else Rearranged(batch, self._sources, self.layout)
+
+    @property
+    def first_line(self) -> int:
+        return self._batch.first_line
 
     def line(self, row: int) -> int:
         return self._batch.line(row)

@@ -1,9 +1,9 @@
 """A pandas frame as an input, and as an output."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -13,13 +13,15 @@ from bayescost_cli.core.arrays import Mask
 from bayescost_cli.core.errors import Place
 from bayescost_cli.core.texts import fold
 from bayescost_cli.tables import arrow
-from bayescost_cli.tables.batch import Batch, Block, HeaderCheck, Layout
+from bayescost_cli.tables.batch import Batch, Block, HeaderCheck, Layout, Piece
 from bayescost_cli.tables.cells.typed import cell_text
 from bayescost_cli.tables.header import Columns, Field, find_fields
+from bayescost_cli.tables.history import History
 from bayescost_cli.tables.io.batches import TypedBatch
 from bayescost_cli.tables.io.header_search import check_columns
 from bayescost_cli.tables.io.options import ReadOptions
 from bayescost_cli.tables.io.table import MOST_BATCH_ROWS, Table
+from bayescost_cli.tables.io.totals import any_names_a_total, marking_totals
 from bayescost_cli.tables.io.writer import Shape, Writer
 
 _SAMPLE = 1000  # cells whose keys count, as in JSON Lines
@@ -44,13 +46,19 @@ class Frame:
     def blocks(
         self, most_rows: int = MOST_BATCH_ROWS, needed: Collection[int] | None = None, again: bool = False
     ) -> Iterator[Block]:
-        columns = range(len(self._columns)) if needed is None else needed
-        arrays = {column: _to_arrow(self._cells(column)) for column in columns}
-        for start in range(0, len(self._frame), most_rows):
-            part = {column: array.slice(start, most_rows) for column, array in arrays.items()}
-            yield partial(
-                _FrameBatch, self.layouts[0], part, self._frame.index[start : start + most_rows], start
-            )
+        array = cache(lambda column: _to_arrow(self._cells(column)))
+        for column in range(len(self._columns)) if needed is None else needed:
+            array(column)  # here, and not in each of several threads
+        pieces = (self._piece(array, start, most_rows) for start in range(0, len(self._frame), most_rows))
+        return map(History().next_block, marking_totals(pieces))
+
+    def _piece(self, array: Callable[[int], pa.Array], start: int, most_rows: int) -> Piece:
+        index = self._frame.index[start : start + most_rows]
+        parse = partial(
+            _FrameBatch, self.layouts[0], lambda at: array(at).slice(start, most_rows), index, start
+        )
+        is_last = start + most_rows >= len(self._frame)
+        return Piece(parse, len(index), 0, is_last and any_names_a_total([index[-1], *self._frame.iloc[-1]]))
 
     def _search(self, path: str) -> list[Field]:
         """A named level of the index counts as a field, so it is never a feature unasked."""
@@ -75,10 +83,13 @@ class Frame:
 
 class _FrameBatch(TypedBatch):
     def __init__(
-        self, layout: Layout, arrays: dict[int, pa.Array], index: pd.Index, rows_before: int
+        self, layout: Layout, values: Callable[[int], pa.Array], index: pd.Index, rows_before: int
     ) -> None:
-        super().__init__(layout, arrays, len(index), rows_before + 1)
+        super().__init__(layout, values, len(index), rows_before + 1)
         self._index = index
+
+    def label(self, row: int) -> str | None:
+        return name if isinstance(name := self._index[row], str) else None
 
     def place(self, row: int, column: str | None = None) -> Place:
         return Place(f"{self.layout.file}, index {self._index[row : row + 1].tolist()[0]}", column=column)

@@ -15,6 +15,7 @@ from bayescost_cli.core.errors import BayescostError, Place
 MOST_RECORD_BYTES = 16 << 20
 LF, CR, QUOTE = b'\n\r"'
 
+_LONGEST_LAST_LINE = 1 << 16
 _NO_QUOTES: Indices = np.empty(0, np.intp)
 _QUOTE_HINT = 'close the quote, or write a quote inside a quoted cell as ""'
 
@@ -62,6 +63,11 @@ class Records:
     def record_ends(self) -> Indices:
         """The position after each record's line end."""
         return self.unquoted(np.flatnonzero(self.is_line_end())) + 1
+
+    def last_line(self) -> str:
+        """The last that is not blank, or its end if it is very long."""
+        end = self.data[-_LONGEST_LAST_LINE:].rstrip()
+        return end[max(end.rfind(b"\n"), end.rfind(b"\r")) + 1 :].decode(errors="replace")
 
     def place(self, position: int) -> Place:
         return Place(self.file, self.first_line + int(np.count_nonzero(self.is_line_end()[:position])))

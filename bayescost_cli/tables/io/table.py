@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Protocol
 from bayescost_cli.core.errors import BayescostError, Place, listed
 from bayescost_cli.core.texts import Names
 from bayescost_cli.tables.batch import Batch, Block, HeaderCheck, Layout, Reader
+from bayescost_cli.tables.history import History
 from bayescost_cli.tables.io.batches import Rearranged
 from bayescost_cli.tables.io.csv.reader import CsvReader
 from bayescost_cli.tables.io.folder import PartitionReader, table_files
@@ -103,11 +104,12 @@ class _Concatenation:
     ) -> Iterator[Block]:
         most_rows = max(1, min(most_rows, _MOST_BATCH_CELLS // len(self.layouts[0].columns)))
         self._rereading |= again
+        history = History()
         for number, ((source, reader), order) in enumerate(zip(self._parts, self._orders, strict=True)):
             if not again:
                 source.stop_recording()
             for block in reader.blocks(most_rows, None if needed is None else [order[c] for c in needed]):
-                yield partial(self._parse, block, number)
+                yield history.next_block(partial(self._parse, block, number))
             if self._rereading:
                 source.check_unchanged()
 

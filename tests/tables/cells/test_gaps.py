@@ -38,7 +38,7 @@ def test_the_column_may_be_that_of_the_label_file(work):
     work.write("in.csv", TABLE)
     work.write("later.csv", "id,y\n1,9\n2,well\n")
     run(work, "report in.csv --labels later.csv --id id --label y --missing y=9 -o r.json")
-    assert json.loads(work.read("r.json"))["labelled_rows"] == 1
+    assert json.loads(work.read("r.json"))["realized"]["rows"] == 1
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pytest
 from in_process import batches
 
 from bayescost_cli.tables import arrow
-from bayescost_cli.tables.cells.numbers import NumberStyle
+from bayescost_cli.tables.cells.numbers import NumberStyle, mark_of_rows
 
 POINT, COMMA = NumberStyle("."), NumberStyle(",")
 STYLES = [POINT, COMMA, NumberStyle(".", declared=True), NumberStyle(",", declared=True)]
@@ -76,23 +76,13 @@ def test_a_cell_is_read_alike_whatever_its_neighbours(style):
         (["12,50 €", "1"], ","),
         (["$1,200.00", "1"], "."),
         (["1,200,000", "1"], "."),
+        (["0,1", "0,9", "1.5"], ","),
+        (["1,2", "0.9"], ""),
+        (["v1.2", "31.12.2024", "192.168.100.200", "2.500", "1,234", "3,", "1"], ""),
     ],
 )
-@pytest.mark.parametrize("usual", [POINT, COMMA])
-def test_a_telling_number_settles_the_mark(usual, row, mark):
-    assert usual.settled_by(row) == NumberStyle(mark)
-
-
-def test_what_tells_nothing_of_the_mark():
-    assert POINT.settled_by(["v1.2", "31.12.2024", "192.168.100.200", "2.500", "1,234", "3,", "1"]) is None
-
-
-def test_a_row_in_both_marks_keeps_the_usual_one_but_may_put_it_in_doubt():
-    assert POINT.settled_by(["1,2", "0.9"]) == POINT
-    disputed = POINT.settled_by(["0,1", "0,9", "1.5"])
-    np.testing.assert_array_equal(
-        disputed.read(arrow.from_texts(["2.500", "2,500", "2.5"])), [np.nan, np.nan, 2.5]
-    )
+def test_the_mark_that_a_row_shows(row, mark):
+    assert "".join(each for each, rows in mark_of_rows(arrow.from_texts(row), 1).items() if rows[0]) == mark
 
 
 MONEY = {

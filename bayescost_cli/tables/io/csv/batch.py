@@ -5,28 +5,28 @@ columns that are asked for are ever copied. Python's `csv` module is the oracle 
 """
 
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
-from bayescost_cli.core.arrays import Floats, Indices, Mask
+from bayescost_cli.core.arrays import Indices, Mask
 from bayescost_cli.core.errors import BayescostError, counted
 from bayescost_cli.tables import arrow
-from bayescost_cli.tables.batch import Batch, Fault, Layout
-from bayescost_cli.tables.cells.numbers import plain_marks
+from bayescost_cli.tables.batch import Batch, Fault, Layout, NumberCells
+from bayescost_cli.tables.cells.numbers import OTHER_MARK
 from bayescost_cli.tables.io.csv import quotes
 from bayescost_cli.tables.io.header_search import MOST_COLUMNS
 from bayescost_cli.tables.io.records import CR, LF, QUOTE, Records
 
 _BARE_NUMBER = re.compile(rb"[-+.\deE]+")
 _CELLS_TRIED = 8
-_BACKSLASH = ord("\\")
+_BACKSLASH, _POINT = b"\\."
 _ESCAPED_QUOTE = Fault(
     'a quote inside a quoted cell is written as \\"',
     'write it as "" (in Spark, set the option escape to "; in R, use write.csv)',
@@ -80,6 +80,7 @@ class CsvBatch(Batch):
         self._is_tail = is_tail
         self._has_quotes = QUOTE in records.data
         self._has_returns = CR in records.data
+        self._marks_shown: dict[str, bool] = {}
         width = len(layout.columns)
         widths = self._find_cells(width)
 
@@ -102,21 +103,45 @@ class CsvBatch(Batch):
         if self._has_quotes and _BACKSLASH in records.data:
             self.faults = {**self.faults, **dict.fromkeys(self._find_escaped_quotes(), _ESCAPED_QUOTE)}
 
-    def with_empty_rows(self) -> Batch:
-        if self._is_tail or not self.empty_rows:
-            return self
-        batch = CsvBatch(self._records, self.layout, self._dialect, keeps_empty=True)
-        batch.share_read = self.share_read
-        return batch
+    def keeping_empty_rows(self) -> Batch:
+        return (
+            self if self._is_tail else CsvBatch(self._records, self.layout, self._dialect, keeps_empty=True)
+        )
 
     def text(self, column: int) -> pa.Array:
         return self._cells(*self._spans(column))
 
-    def numbers(self, column: int) -> Floats:
-        return self._read(column, self.style(column).read)
+    def number_cells(self, column: int, money: bool) -> NumberCells:
+        """Bare numbers need not be copied out as texts."""
+        starts, stops = self._spans(column)
+        style, data = self.style(column), self._records.data
+        first_cells = zip(starts[:_CELLS_TRIED], stops[:_CELLS_TRIED], strict=True)
+        # A cast is slow to fail.
+        if style.mark == "." and all(_BARE_NUMBER.fullmatch(data[start:stop]) for start, stop in first_cells):
+            with suppress(pa.ArrowInvalid):
+                values = arrow.slices_as_floats(data, starts, stops)
+                has_three_decimals = self._records.bytes.take(stops - 4, mode="clip") == _POINT
+                may_be_two_faced = bool(
+                    (has_three_decimals & (np.abs(values) >= 1) & (stops - starts > 4)).any()
+                )
+                return NumberCells(
+                    style.without_gaps(values), partial(self.text, column), True, may_be_two_faced
+                )
+        return super().number_cells(column, money)
 
-    def amounts(self, column: int) -> Floats:
-        return self._read(column, self.style(column).read_amounts)
+    def cells(self, rows: Mask) -> pa.Array:
+        stops = np.minimum(self._stops[rows], self._ends[rows, None])
+        starts = np.minimum(np.column_stack([self._starts[rows], stops[:, :-1] + 1]), stops)
+        return self._cells(starts.ravel(), stops.ravel())
+
+    def may_show(self, mark: str) -> bool:
+        if mark not in self._marks_shown:
+            self._marks_shown[mark] = self._holds_before_digit(mark) or self._holds_twice(OTHER_MARK[mark])
+        return self._marks_shown[mark]
+
+    @property
+    def first_line(self) -> int:
+        return self._records.first_line
 
     def line(self, row: int) -> int:
         return int(self._lines[row])
@@ -171,55 +196,27 @@ class CsvBatch(Batch):
         stops = np.minimum(self._stops[:, column], self._ends)
         return np.minimum(self._stops[:, column - 1] + 1, stops) if column else self._starts, stops
 
-    def _read(self, column: int, read: Callable[[pa.Array], Floats]) -> Floats:
-        """Bare numbers, where no decimal mark is in doubt, need not be copied out as texts."""
-        starts, stops = self._spans(column)
-        is_usual = (
-            self.layout.style.mark == "." and not self.layout.style.disputed and not self._may_hold_other_mark
-        )
-        data, first_cells = self._records.data, zip(starts[:_CELLS_TRIED], stops[:_CELLS_TRIED], strict=True)
-        # A cast is slow to fail.
-        if is_usual and all(_BARE_NUMBER.fullmatch(data[start:stop]) for start, stop in first_cells):
-            with suppress(pa.ArrowInvalid):
-                return self.style(column).without_gaps(arrow.slices_as_floats(data, starts, stops))
-        texts = self._cells(starts, stops)
-        return self._undisputed(read(texts), texts)
+    def _may_be_in_cells(self, mark: str) -> bool:
+        return ord(mark) in self._records.data and (mark != self._delimiter or self._has_quotes)
 
-    def _undisputed(self, values: Floats, texts: pa.Array) -> Floats:
-        """NaN for `2.500` in a row whose other numbers plainly have decimal commas, and the reverse."""
-        if not self._may_hold_other_mark or not (np.abs(values) >= 1).any():
-            return values
-        in_doubt = self.layout.style.two_faced(texts)
-        return np.where(in_doubt & self._is_disputed, np.nan, values) if in_doubt.any() else values
-
-    @cached_property
-    def _may_hold_other_mark(self) -> bool:
-        mark = self.layout.style.other_mark
-        is_in_cells = self._has_quotes if mark == self._delimiter else ord(mark) in self._records.data
-        return is_in_cells and not self.layout.style.declared
-
-    def _find_other_marks(self) -> Mask:
-        """The rows in which a cell has the other mark before a digit: a quick first sieve."""
-        records, mark = self._records, self.layout.style.other_mark
-        marks = np.flatnonzero(records.bytes == ord(mark))
+    def _holds_before_digit(self, mark: str) -> bool:
+        if not self._may_be_in_cells(mark):
+            return False
+        marks = np.flatnonzero(self._records.bytes == ord(mark))
         if mark == self._delimiter:
-            marks = marks[~records.is_unquoted(marks)]
-        marks = marks[records.bytes[marks + 1] - np.uint8(ord("0")) < 10]
-        rows = np.zeros(self.size, np.bool_)
-        rows[np.searchsorted(self._ends, marks)] = True
-        return rows
+            marks = marks[~self._records.is_unquoted(marks)]
+        return bool(_is_digit(self._records.bytes[marks + 1]).any())
 
-    @cached_property
-    def _is_disputed(self) -> Mask:
-        """The rows that have more numbers plainly in the other mark than in the file's own."""
-        is_disputed = np.zeros(self.size, np.bool_)
-        if self._may_hold_other_mark and (rows := self._find_other_marks()).any():
-            stops = np.minimum(self._stops[rows], self._ends[rows, None])
-            starts = np.minimum(np.column_stack([self._starts[rows], stops[:, :-1] + 1]), stops)
-            marks = plain_marks(self._cells(starts.ravel(), stops.ravel()))
-            point, comma = (found.reshape(stops.shape).sum(axis=1) for found in marks)
-            is_disputed[rows] = comma > point if self.layout.style.mark == "." else point > comma
-        return is_disputed
+    def _holds_twice(self, mark: str) -> bool:
+        """With three digits between, as in `1.250.000`."""
+        if not self._may_be_in_cells(mark):
+            return False
+        text = self._records.bytes
+        is_mark = text == ord(mark)
+        firsts = np.flatnonzero(is_mark[:-4] & is_mark[4:])
+        if mark == self._delimiter:
+            firsts = firsts[~self._records.is_unquoted(firsts)]
+        return bool(_is_digit(text[firsts[:, None] + np.arange(1, 4)]).all(axis=1).any())
 
     def _cells(self, starts: Indices, stops: Indices) -> pa.Array:
         if self._has_quotes and (is_quoted := self._records.bytes[starts] == QUOTE).any():
@@ -278,6 +275,10 @@ def _ragged_stops(separators: Indices, is_line_end: Mask, width: int) -> tuple[I
     chosen = np.minimum((last - widths + 1)[:, None] + np.arange(width), last[:, None])
     chosen[:, -1] = last
     return separators[chosen], widths
+
+
+def _is_digit(text: NDArray[np.uint8]) -> Mask:
+    return text - np.uint8(ord("0")) < 10
 
 
 def _wrong_width(found: int, width: int) -> Fault:

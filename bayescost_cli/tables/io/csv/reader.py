@@ -11,14 +11,15 @@ import numpy as np
 
 from bayescost_cli.core.errors import BayescostError, Place, counted, listed
 from bayescost_cli.tables import arrow
-from bayescost_cli.tables.batch import Batch, Block, HeaderCheck
-from bayescost_cli.tables.cells.numbers import NumberStyle
+from bayescost_cli.tables.batch import Batch, Block, HeaderCheck, Piece
+from bayescost_cli.tables.cells.numbers import NumberStyle, mark_of_rows
 from bayescost_cli.tables.io.csv.batch import CsvBatch, Dialect, split_records
 from bayescost_cli.tables.io.formats import refuse_by_signature
 from bayescost_cli.tables.io.header_search import Candidate, check_columns, find_header
 from bayescost_cli.tables.io.options import ReadOptions
 from bayescost_cli.tables.io.records import TOP, Records, Start, cut, not_text
 from bayescost_cli.tables.io.source import Source
+from bayescost_cli.tables.io.totals import any_names_a_total, marking_totals
 
 _DELIMITERS = (",", ";", "\t", "|")
 _ANNOUNCEMENT = re.compile(rb'"?sep=([\t !#-~])"?[\r\n]', re.IGNORECASE)
@@ -26,8 +27,6 @@ _LONGEST_OPENING = 16  # in bytes, of an announcement or a signature
 _ROWS_SAMPLED = 100
 _TOP_BYTES = 1 << 16
 _LINE_END_BYTES = 256
-_FRACTION = re.compile(r"[.,]\d")
-_WITH_POINT = re.compile(r"-?[0-9]+\.([0-9]+)")
 _NO_ROW_NAME = re.compile(r"\s*([-+]?\d*[.,]\d+([eE][-+]?\d+)?)?\s*")
 _SPLIT_NUMBER = re.compile(r"\D{0,4}\d{1,3},\d{3}(\.\d+)?\D?|-?0,\d+")
 
@@ -55,15 +54,21 @@ class CsvReader:
         names, ends_rows = _columns_under(names, rows, may_name_rows)
         self._dialect = Dialect(self._delimiter, ends_rows)
         style = options.style
-        if not style.declared:
-            style = _style_of(rows, replace(style, mark="," if self._delimiter == ";" else "."))
+        if not style.declared and self._delimiter == ";":
+            style = replace(style, mark=_likely_mark(rows))
         delimiter = None if is_tsv and self._delimiter == "\t" else self._delimiter
         self.layout = options.layout(source.name, names, style, delimiter=delimiter, header_line=header_line)
 
     def blocks(self, most_rows: int, needed: Collection[int] | None) -> Iterator[Block]:
         blocks = cut(self._source.chunks(), self._source.name, self._delimiter, most_rows, self._start)
         marked = _marking_the_tail(blocks, self._delimiter)
-        return (partial(self._parse, records, is_tail) for records, is_tail in marked)
+        return marking_totals(self._piece(records, is_tail) for records, is_tail in marked)
+
+    def _piece(self, records: Records, is_tail: bool) -> Piece:
+        may_end_in_total = any_names_a_total(records.last_line().split(self._delimiter))
+        return Piece(
+            partial(self._parse, records, is_tail), records.line_count, len(records.data), may_end_in_total
+        )
 
     def _parse(self, records: Records, is_tail: bool) -> Batch:
         batch = CsvBatch(records, self.layout, self._dialect, is_tail)
@@ -252,20 +257,13 @@ def _look_like_split_numbers(rows: Sequence[Cells]) -> bool:
     return any(all(_SPLIT_NUMBER.fullmatch(",".join(pair)) for pair in pairs) for pairs in neighbours)
 
 
-def _style_of(rows: Sequence[Cells], usual: NumberStyle) -> NumberStyle:
-    """The first row with a telling number settles the decimal mark."""
-    for cells in rows:
-        marked = [cell for cell in cells if _FRACTION.search(cell)]
-        if marked and usual.mark == "." and _have_plain_points(marked):  # as nearly always, and quick to see
-            return usual
-        if marked and (style := usual.settled_by(marked)):
-            return style
-    return usual
-
-
-def _have_plain_points(cells: Cells) -> bool:
-    found = [_WITH_POINT.fullmatch(cell) for cell in cells]
-    return all(found) and any(each and len(each[1]) != 3 for each in found)  # 2.500 may be thousands
+def _likely_mark(rows: Sequence[Cells]) -> str:
+    """Between semicolons it is a comma, unless the first row with a telling number has points."""
+    if rows := [cells for cells in rows if len(cells) == len(rows[0])]:
+        showing = mark_of_rows(arrow.from_texts(cell for cells in rows for cell in cells), len(rows))
+        if showing["."][(showing["."] | showing[","]).argmax()]:
+            return "."
+    return ","
 
 
 def _are_row_names(cells: Cells) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bayescost_cli.core.arrays import Indices
+from bayescost_cli.core.arrays import Indices, Mask
 from bayescost_cli.core.errors import quoted
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Batch, Fault, Layout
@@ -132,6 +132,10 @@ class UniformJsonBatch(Batch):
         is_string = first == QUOTE
         stops = np.where(first == _N_OF_NULL, starts, stops - is_string)
         return _mend(self._cells(starts + is_string, stops, first), lambda cell: json.loads(f'"{cell}"'))
+
+    def typed_cells(self, column: int) -> Mask:
+        is_typed: Mask = self._records.bytes[self._span(column)[0]] != QUOTE
+        return is_typed
 
     def json(self, column: int) -> pa.Array:
         starts, stops = self._span(column)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 
 from bayescost_cli.core.errors import BayescostError, Place
-from bayescost_cli.tables.batch import Batch, Block, HeaderCheck
+from bayescost_cli.tables.batch import Batch, Block, HeaderCheck, Piece
 from bayescost_cli.tables.header import Columns
 from bayescost_cli.tables.io.header_search import check_columns
 from bayescost_cli.tables.io.jsonl.batch import (
@@ -18,6 +18,7 @@ from bayescost_cli.tables.io.jsonl.batch import (
 from bayescost_cli.tables.io.options import ReadOptions
 from bayescost_cli.tables.io.records import Records, cut
 from bayescost_cli.tables.io.source import Source
+from bayescost_cli.tables.io.totals import any_names_a_total, marking_totals
 
 RECORDS_SEARCHED = 1000
 
@@ -38,13 +39,18 @@ class JsonLinesReader:
         self.layout = options.layout(source.name, columns.settled())
 
     def blocks(self, most_rows: int, needed: Collection[int] | None) -> Iterator[Block]:
-        for records in cut(self._source.chunks(), self._source.name, None, most_rows):
-            yield partial(self._batch, records)
+        return marking_totals(
+            map(self._piece, cut(self._source.chunks(), self._source.name, None, most_rows))
+        )
+
+    def _piece(self, records: Records) -> Piece:
+        last = parse_line(records.last_line())
+        may_end_in_total = isinstance(last, dict) and any_names_a_total(last.values())
+        return Piece(partial(self._batch, records), records.line_count, len(records.data), may_end_in_total)
 
     def _batch(self, records: Records) -> Batch:
-        # With a decimal comma, a number typed as text is not read like one of JSON's own.
-        is_simple = self.layout.style.mark == "." and is_uniform(records, self.layout.columns)
-        batch = UniformJsonBatch(records, self.layout) if is_simple else JsonBatch(records, self.layout)
+        kind = UniformJsonBatch if is_uniform(records, self.layout.columns) else JsonBatch
+        batch = kind(records, self.layout)
         batch.share_read = self._source.share(records.end_offset)
         return batch
 

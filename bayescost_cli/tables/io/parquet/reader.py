@@ -14,13 +14,14 @@ import pyarrow.parquet as pq
 from bayescost_cli.core.arrays import Indices
 from bayescost_cli.core.errors import BayescostError, Place
 from bayescost_cli.tables import arrow
-from bayescost_cli.tables.batch import Batch, Block, HeaderCheck
+from bayescost_cli.tables.batch import Batch, Block, HeaderCheck, Piece
 from bayescost_cli.tables.header import Columns
 from bayescost_cli.tables.io.batches import TypedBatch
 from bayescost_cli.tables.io.header_search import check_columns
 from bayescost_cli.tables.io.options import ReadOptions
 from bayescost_cli.tables.io.parquet import metadata
 from bayescost_cli.tables.io.source import Source
+from bayescost_cli.tables.io.totals import ROWS_SUMMED, marking_totals
 
 _BATCH_BYTES = 4 << 20
 _FIRST_ROWS = 16
@@ -40,6 +41,7 @@ class ParquetReader:
             self._rows, self._stored = file.metadata.num_rows, file.schema_arrow.names
             schema = metadata.without_stale_notes(metadata.marking_int96(file))
         schema, self._index = metadata.with_range_index(schema, self._rows)
+        self._flat_columns = [at for at, kind in enumerate(schema.types) if not pa.types.is_nested(kind)]
         self._columns = Columns.nested(schema.names, schema.field)
         check_columns(self._columns, check, source.name)
         fields = [field.of_schema(schema) for field in self._columns.fields.values()]
@@ -47,7 +49,12 @@ class ParquetReader:
         self.layout = options.layout(source.name, self._columns.settled(), schema=schema)
 
     def blocks(self, most_rows: int, needed: Collection[int] | None) -> Iterator[Block]:
+        return marking_totals(self._read(most_rows, needed))
+
+    def _read(self, most_rows: int, needed: Collection[int] | None) -> Iterator[Piece]:
         stored, fields = self._stored, self._columns.fields
+        if needed and self._rows <= ROWS_SUMMED + 1:  # any of its columns may name or hold a total
+            needed = {*needed, *self._flat_columns}
         holders = {fields[column].column if column in fields else column for column in needed or ()}
         positions = sorted(column for column in holders if column < len(stored))
         # Parquet selects by dotted path, which only distinct names that lead into no other can stand for.
@@ -58,17 +65,19 @@ class ParquetReader:
         with self._open() as file:
             for rows in _batches(file, names, most_rows):
                 arrays = dict(zip(positions if names else range(len(stored)), rows.columns, strict=True))
-                yield partial(self._batch, arrays, len(rows), done)
-                done += len(rows)
+                parse, done = partial(self._batch, arrays, len(rows), done), done + len(rows)
+                yield Piece(parse, len(rows), rows.get_total_buffer_size(), done == self._rows)
 
     def _batch(self, arrays: dict[int, pa.Array], size: int, rows_before: int) -> Batch:
+        arrays = dict(arrays)
         if self._index is not None:
             steps = np.arange(rows_before, rows_before + size)
             arrays[len(self._stored)] = arrow.from_numpy(self._index.start + self._index.step * steps)
         for position, field in self._columns.fields.items():
             if field.column in arrays:
                 arrays[position] = field.of_array(arrays[field.column])
-        batch = TypedBatch(self.layout, arrays, size, rows_before + 1)
+        batch = TypedBatch(self.layout, arrays.__getitem__, size, rows_before + 1)
+        batch.columns = sorted(arrays)
         batch.share_read = (rows_before + size) / self._rows
         return batch
 

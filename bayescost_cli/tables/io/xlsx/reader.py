@@ -13,12 +13,13 @@ from openpyxl.utils import get_column_letter
 
 from bayescost_cli.core.errors import BayescostError, Place, choices, listed, quoted
 from bayescost_cli.core.texts import Names
-from bayescost_cli.tables.batch import Batch, Block, Fault, HeaderCheck, Layout
+from bayescost_cli.tables.batch import Batch, Block, Fault, HeaderCheck, Layout, Piece
 from bayescost_cli.tables.cells.typed import to_text
 from bayescost_cli.tables.io.batches import CellBatch
 from bayescost_cli.tables.io.header_search import Candidate, check_columns, find_header
 from bayescost_cli.tables.io.options import ReadOptions
 from bayescost_cli.tables.io.source import Source
+from bayescost_cli.tables.io.totals import any_names_a_total, marking_totals
 from bayescost_cli.tables.io.xlsx.workbook import UNCOMPUTED, Row, Workbook
 
 _ROWS_MEASURED = 1000
@@ -34,7 +35,10 @@ class XlsxReader:
         with self._open() as book:
             for name in self._sheets_to_search(book, options.sheet):
                 try:
-                    found[name] = self._find_header(book.rows(name), options, check)
+                    found[name] = (
+                        *self._find_header(book.rows(name), options, check),
+                        book.totals_rows(name),
+                    )
                 except BayescostError as error:
                     complaints.append(error)
         if not found:
@@ -42,15 +46,25 @@ class XlsxReader:
         if len(found) > 1:
             message = f"the sheets {listed(found)} all hold the needed columns"
             raise BayescostError(message, Place(source.name), "choose one with --sheet")
-        [(self._sheet, (columns, header_line))] = found.items()
+        [(self._sheet, (columns, header_line, totals))] = found.items()
         self._lines_above = (header_line or options.skip) + options.skip_after
-        self.layout = options.layout(source.name, columns, header_line=header_line)
+        named = {at for at, name in enumerate(columns, 1) if name}
+        self._totals = [line for line, spanned in totals if named.issubset(spanned)]
+        notes = tuple(
+            f"{Place(source.name, line)}: the table's totals row is left out" for line in self._totals
+        )
+        self.layout = options.layout(source.name, columns, header_line=header_line, notes=notes)
 
     def blocks(self, most_rows: int, needed: Collection[int] | None) -> Iterator[Block]:
+        return marking_totals(self._pieces(most_rows))
+
+    def _pieces(self, most_rows: int) -> Iterator[Piece]:
         with self._open() as book:
             rows = self._data_rows(book)
             while some := list(islice(rows, min(most_rows, _MOST_BATCH_ROWS))):
-                yield partial(_SheetBatch, self.layout, some)
+                yield Piece(
+                    partial(_SheetBatch, self.layout, some), len(some), 0, any_names_a_total(some[-1][1])
+                )
 
     def _data_rows(self, book: Workbook) -> Iterator[Row]:
         """Up to the last that holds anything."""
@@ -58,7 +72,8 @@ class XlsxReader:
         for line, cells in book.rows(self._sheet, len(self.layout.columns)):
             if cells and line > last:
                 yield from ((empty, []) for empty in range(last + 1, line))
-                yield line, cells
+                if line not in self._totals:
+                    yield line, cells
                 last = line
 
     def _sheets_to_search(self, book: Workbook, wanted: str | None) -> list[str]:
@@ -127,8 +142,8 @@ class _SheetBatch(CellBatch):
         if keeps_empty:
             self.is_empty = np.array([not cells for _, cells in rows])
 
-    def with_empty_rows(self) -> Batch:
-        return _SheetBatch(self.layout, self._all_rows, keeps_empty=True) if self.empty_rows else self
+    def keeping_empty_rows(self) -> Batch:
+        return _SheetBatch(self.layout, self._all_rows, keeps_empty=True)
 
     def text(self, column: int) -> pa.Array:
         if (row := self._first_uncomputed.get(column)) is not None:

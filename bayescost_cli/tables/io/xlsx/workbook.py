@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 from openpyxl.cell.text import Text
+from openpyxl.packaging.relationship import get_dependents, get_rels_path
 from openpyxl.reader.excel import ExcelReader
 from openpyxl.utils import range_boundaries
 from openpyxl.utils.escape import unescape
 from openpyxl.worksheet._reader import FORMULA_TAG, VALUE_TAG, WorkSheetParser
-from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
+from openpyxl.xml.constants import REL_NS, SHARED_STRINGS, SHEET_MAIN_NS
 from openpyxl.xml.functions import fromstring, iterparse
 
 from bayescost_cli.core.errors import BayescostError, Place
@@ -68,6 +69,16 @@ class Workbook(ExcelReader):  # type: ignore[misc]
                         cells += [None] * (right - len(cells))
                         cells[left - 1 : right] = [value] * (right - left + 1)
             yield line, cells
+
+    def totals_rows(self, sheet: str) -> list[tuple[int, range]]:
+        """Those that Excel keeps below the sheet's tables: each one's number, and its columns."""
+        links = get_rels_path(self.sheets[sheet]._worksheet_path)
+        if links not in self.valid_files:
+            return []
+        parts = (link.target for link in get_dependents(self.archive, links).find(f"{REL_NS}/table"))
+        tables = [fromstring(self.archive.read(part)) for part in parts]
+        areas = (range_boundaries(each.get("ref")) for each in tables if int(each.get("totalsRowCount", 0)))
+        return [(bottom, range(left, right + 1)) for left, _, right, bottom in areas]
 
     def _merged_areas(self, sheet: str) -> defaultdict[int, list[Area]]:
         """By their top row. They are listed after the cells, which it would be slow to parse twice."""

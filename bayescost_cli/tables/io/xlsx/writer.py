@@ -124,7 +124,7 @@ class XlsxWriter(FileWriter):
             is_answer = pc.or_(is_true, pc.equal(bare, arrow.scalar("false")))
             others = pc.if_else(is_answer, answers, self._texts(texts))
             return pc.coalesce(_numbers(bare, arrow.matches(bare, _NUMBER)), others)
-        bare = pc.replace_substring(texts, batch.style.mark, ".")
+        bare = pc.replace_substring(texts, batch.style(column).mark, ".")
         if (is_number := arrow.matches(bare, _NUMBER)).any():
             values = arrow.to_floats(pc.cast(arrow.select(bare, is_number), pa.float64()))
             is_number[is_number] = values == batch.numbers(column)[is_number]
