@@ -12,6 +12,7 @@ from bayescost_cli.inputs.scores.columns import SCORE_WORD
 from bayescost_cli.rule.posteriors import SUM_TOLERANCE
 
 _WORD_EDGE = re.compile(r"(?<=[\W_])|(?=[\W_])|(?<=\D)(?=\d)|(?<=[a-z])(?=[A-Z])|^|$")
+_OUTCOME_WORD = re.compile("outcome|actual|result|observed|truth", re.IGNORECASE)
 MOST_ODD_ROWS = 0.25  # as a share; a few bad rows should not hide the scores
 
 
@@ -24,13 +25,19 @@ class ScoreSet:
 
 def score_sets(sample: Mapping[str, Floats]) -> list[ScoreSet]:
     """Numeric columns that sum to 1 row by row, or failing that are named like scores."""
-    alike = [_score_set(columns) for columns in _named_alike(list(sample))]
-    found = [each for each in alike if each and _are_posteriors([sample[c] for c in each.columns])]
+    forecasts = {column: values for column, values in sample.items() if not _are_outcomes(values)}
+    found = _summing_sets(sample) or _summing_sets(forecasts)
     if not found:
-        found = [each for columns in _summing_runs(sample) if (each := _score_set(columns))]
-    if not found:
-        found = [each for each in alike if each and SCORE_WORD.search(each.pattern.lower())]
+        named = (each for each in _named_alike(list(sample)) if SCORE_WORD.search(each.pattern.lower()))
+        found = [each for each in named if not any(map(_OUTCOME_WORD.search, {*each.columns} - {*forecasts}))]
     return [each for each in found if not any(set(each.columns) < set(other.columns) for other in found)]
+
+
+def _summing_sets(sample: Mapping[str, Floats]) -> list[ScoreSet]:
+    alike = [
+        each for each in _named_alike(list(sample)) if _are_posteriors([sample[c] for c in each.columns])
+    ]
+    return alike or [each for columns in _summing_runs(sample) if (each := _score_set(columns))]
 
 
 def sum_to_one(columns: Sequence[Floats]) -> bool:
@@ -41,22 +48,31 @@ def sum_to_one(columns: Sequence[Floats]) -> bool:
 
 
 def _are_posteriors(columns: Sequence[Floats]) -> bool:
-    """One-hot features sum to 1 too, but hold no fractions."""
-    return sum_to_one(columns) and any(((values > 0) & (values < 1)).any() for values in columns)
+    """One-hot features and outcomes sum to 1 too, but hold no fractions other than a draw's."""
+    has_fractions = any(((values > 0) & (values < 1)).any() for values in columns)
+    return sum_to_one(columns) and has_fractions and not all(map(_are_outcomes, columns))
+
+
+def _are_outcomes(values: Floats) -> bool:
+    """They are 0 or 1, but for a few draws."""
+    known = values[np.isfinite(values)]
+    is_certain = np.isin(known, (0, 1))
+    return len(set(known[~is_certain].tolist())) <= 1 and is_certain.sum() > (1 - MOST_ODD_ROWS) * len(known)
 
 
 def _edges(name: str) -> list[int]:
     return [found.start() for found in _WORD_EDGE.finditer(name)]
 
 
-def _named_alike(columns: Sequence[str]) -> list[tuple[str, ...]]:
+def _named_alike(columns: Sequence[str]) -> list[ScoreSet]:
     """The sets of columns that start or end with the same words."""
     groups = defaultdict[tuple[str, str], list[str]](list)
     for column in columns:
         for edge in _edges(column)[1:-1]:
             groups[column[:edge], ""].append(column)
             groups["", column[edge:]].append(column)
-    return list(dict.fromkeys(tuple(group) for group in groups.values() if len(group) > 1))
+    distinct = dict.fromkeys(tuple(group) for group in groups.values() if len(group) > 1)
+    return [each for group in distinct if (each := _score_set(group))]
 
 
 def _summing_runs(sample: Mapping[str, Floats]) -> Iterator[list[str]]:

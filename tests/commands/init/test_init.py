@@ -188,3 +188,19 @@ def test_no_flag_is_suggested_that_would_misread(work, table, shown):
 def test_a_first_row_of_scores_names_no_classes(work):
     with pytest.raises(BayescostError, match="--header"):
         suggestion(work, "in.csv", "0.99,0.01\n0.3,0.7\n")
+
+
+@pytest.mark.parametrize("sides", [["1", "2"], ["_home", "_away", "_tie"]])
+@pytest.mark.parametrize("outcome", ["prob{}_outcome", "won{}"])
+def test_the_outcomes_beside_forecasts_are_not_the_scores(work, sides, outcome):
+    random = np.random.default_rng(0)
+    chances = random.dirichlet([3] * len(sides), 60)
+    won = np.eye(len(sides))[random.integers(0, len(sides), 60)]
+    won[0] = 1 / len(sides)
+    columns = {}
+    for at, side in enumerate(sides):
+        columns |= {f"prob{side}": chances[:, at], outcome.format(side): won[:, at]}
+    pq.write_table(pa.table(columns), work.folder / "games.parquet")
+    found = survey(Files([str(work.folder / "games.parquet")], ReadOptions()), None, [])
+    assert found.classes == [side.lstrip("_") for side in sides]
+    assert found.scores.prob_pattern in (None, "prob{}", "prob_{}")
