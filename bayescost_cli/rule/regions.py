@@ -39,6 +39,28 @@ def regions(costs: Floats) -> list[Region]:
     return found
 
 
+def polygon(costs: Floats, action: int) -> Floats:
+    """For two or three classes: the corners of an action's region, each a posterior. It may have none."""
+    corners = np.eye(len(costs))
+    for rival, excess in enumerate(_excess(costs, action)):
+        leads = corners @ excess
+        if (leads < 0).any() or (rival < action and not leads.any()):
+            corners = _clipped(corners, leads)
+    return corners
+
+
+def _clipped(corners: Floats, leads: Floats) -> Floats:
+    """Cut away the part where the lead is negative, and all if it is nowhere positive."""
+    kept = []
+    for at in range(len(corners) if (leads > 0).any() else 0):
+        if leads[at - 1] * leads[at] < 0:
+            share = leads[at] / (leads[at] - leads[at - 1])
+            kept.append(corners[at] + share * (corners[at - 1] - corners[at]))
+        if leads[at] >= 0:
+            kept.append(corners[at])
+    return np.reshape(kept, (-1, corners.shape[1]))
+
+
 def never_chosen(costs: Floats) -> list[int]:
     classes, actions = costs.shape
     if classes == 2:
