@@ -1,20 +1,21 @@
-"""The Python interface: what the commands do, on pandas frames.
+"""The Python interface: what the commands do, on frames, on one row, and inside scikit-learn.
 
-The names in `__all__` are public. Everything else in this package is private, and may change.
+The names in `__all__` are public, as are `MinimumCostClassifier` and `cost_scorer`, which need scikit-learn.
+Everything else in this package is private, and may change.
 """
 
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Literal, TypedDict, Unpack
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 
 from bayescost_cli.api._calls import BayescostWarning, calling
 from bayescost_cli.api._estimator import Classifier
 from bayescost_cli.api._files import Costs, CostSource, Model, ModelSource, load_costs, load_model
-from bayescost_cli.api._jobs import check_keywords, deciding_job, job_of
+from bayescost_cli.api._frames import AnyFrame, as_pandas
+from bayescost_cli.api._jobs import Call, check_keywords, job_of
+from bayescost_cli.api._names import label_values
 from bayescost_cli.commands.decide.passes import RunOutputs
 from bayescost_cli.commands.decide.run import decide_table
 from bayescost_cli.commands.fit import fit as fitting
@@ -22,9 +23,14 @@ from bayescost_cli.commands.fit.examples import SideOutputs
 from bayescost_cli.commands.fit.job import FitJob
 from bayescost_cli.commands.price.job import PricingJob
 from bayescost_cli.core.errors import BayescostError
+from bayescost_cli.core.flags.forms import Switch
 from bayescost_cli.models.file import dump_model
 from bayescost_cli.report.formats import to_json
-from bayescost_cli.tables.io.frame import Frame, FrameWriter
+from bayescost_cli.tables.io.frame import Frame
+
+if TYPE_CHECKING:
+    from bayescost_cli.api._sklearn import MinimumCostClassifier as MinimumCostClassifier
+    from bayescost_cli.api._sklearn import cost_scorer as cost_scorer
 
 __all__ = [
     "BayescostError",
@@ -52,6 +58,7 @@ class _ReadOptions(TypedDict, total=False):
 class _RuleOptions(_ReadOptions, total=False):
     """The keywords of both `decide` and `report`. Each means what its flag does; `params` is `--set`."""
 
+    classes: Iterable[Any] | None  # of an array's columns
     model: ModelSource | Classifier | None
     params: Mapping[str, float | str] | None
     limits: Mapping[Any, int | str] | None
@@ -98,10 +105,10 @@ class _FitOptions(_ReadOptions, total=False):
 
 
 def decide(
-    frame: pd.DataFrame,
+    frame: AnyFrame,
     costs: CostSource,
     *,
-    label: str | None = None,
+    label: Any = None,
     add: Sequence[str] = (),
     prefix: str = "",
     explore: float | str | None = None,
@@ -109,13 +116,13 @@ def decide(
     whole: bool = False,
     reference: ReportSource | None = None,
     **options: Unpack[_RuleOptions],
-) -> pd.DataFrame:
-    """A new frame with the same index, and `decision` and `expected_cost` appended.
+) -> AnyFrame:
+    """A new frame of the same kind, with `decision` and `expected_cost` appended.
 
     `whole` says that the frame holds every row of the run, as a hard constraint needs.
     """
     check_keywords(options, _RuleOptions)
-    job, table = deciding_job(
+    call = Call(
         frame,
         costs,
         label=label,
@@ -126,54 +133,60 @@ def decide(
         reference=reference,
         **options,
     )
-    for hard in (each for each in job.costs.constraints.values() if each.hard and not whole):
-        problem = "hard needs one call that sees every row, since each call starts with the whole bound"
-        raise hard.error(problem, "pass whole=True if this frame is the whole run, or else remove hard")
-    writer = FrameWriter()
     with calling() as listener:
-        decide_table(job, table, RunOutputs(writer.open), listener)
-    return writer.beside(frame)
+        return call.decide(listener, Switch().read(str(whole or False), "whole"))
 
 
 def report(
-    frame: pd.DataFrame, costs: CostSource, *, label: str | None = None, **options: Unpack[_ReportOptions]
+    frame: AnyFrame, costs: CostSource, *, label: Any = None, **options: Unpack[_ReportOptions]
 ) -> dict[str, Any]:
     """The JSON report. Saved with `json.dump`, it can be given to `bayescost merge`."""
     check_keywords(options, _ReportOptions)
-    job, table = deciding_job(frame, costs, label=label, **options)
+    call = Call(frame, costs, label=label, **options)
     with calling() as listener:
-        result = decide_table(job, table, RunOutputs(bins=True), listener)
+        result = decide_table(call.job, call.table, RunOutputs(bins=True), listener)
     parsed: dict[str, Any] = json.loads(to_json(result))
     return parsed
 
 
 def price(
-    frame: pd.DataFrame,
+    frame: AnyFrame,
     costs: CostSource,
     *,
     runs: float = 1,
-    label: str | None = None,
+    label: Any = None,
     **options: Unpack[_HistoryOptions],
 ) -> Costs:
     """The costs with a price on each limit and constraint. The frame holds `runs` runs' worth of rows."""
     from bayescost_cli.commands.price import price as pricing
 
     check_keywords(options, _HistoryOptions)
-    costs = costs if isinstance(costs, Costs) else load_costs(costs)
-    job, table = deciding_job(frame, costs, label=label, **options)
-    asked = PricingJob.of(job.options, job_of(PricingJob, runs=runs).runs)
+    call = Call(frame, load_costs(costs), label=label, **options)
+    asked = PricingJob.of(call.job.options, job_of(PricingJob, runs=runs).runs)
     with calling() as listener:
-        found = pricing.price(asked, job, table, listener)
-    return Costs(replace(found.text, file=found.settled.file))
+        found = pricing.price(asked, call.job, call.table, listener)
+    return Costs(replace(found.text, file=found.settled.file), call.costs._keys)
 
 
-def fit(frame: pd.DataFrame, label: str, **options: Unpack[_FitOptions]) -> Model:
+def fit(frame: AnyFrame, label: str, **options: Unpack[_FitOptions]) -> Model:
     """Learn posteriors from the frame's other columns."""
     check_keywords(options, _FitOptions)
-    job = job_of(FitJob, label=label, **options)
+    job, frame = job_of(FitJob, label=label, **options), as_pandas(frame)
     named = job.truth.weight, job.group, job.treatment, job.truth.propensity
     with calling() as listener:
         learnt = fitting.fit(job, Frame(frame, job.reading), SideOutputs(), listener)
         if left_out := [f"{name} ({why})" for name, why in learnt.left_out if name not in named]:
             listener.warn(f"left out of the features: {', '.join(left_out)}")
-    return Model(dump_model(learnt.model), "the fitted model")
+    labels = label_values(frame, label, learnt.model.classes)
+    return Model(dump_model(learnt.model), "the fitted model", labels)
+
+
+def __getattr__(name: str) -> Any:
+    """Import scikit-learn only for the two names that need it."""
+    if name not in ("MinimumCostClassifier", "cost_scorer"):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    try:
+        from bayescost_cli.api import _sklearn
+    except ImportError as error:
+        raise ImportError(f"{name} needs scikit-learn 1.6 or later, as in the extra [sklearn]") from error
+    return getattr(_sklearn, name)

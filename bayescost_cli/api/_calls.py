@@ -1,5 +1,6 @@
 """Crossing between Python and the product: values go in as text, and warnings come out as warnings."""
 
+import os
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -7,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from bayescost_cli.core.errors import BayescostError, Place
+from bayescost_cli.core.errors import BayescostError, Place, UsageError
 from bayescost_cli.core.listener import Listener
 
 MAPPING_NAME = "the costs"
@@ -15,6 +16,20 @@ MAPPING_NAME = "the costs"
 
 class BayescostWarning(UserWarning):
     """What the command line would print as a warning."""
+
+
+class CallError(UsageError, TypeError):
+    """An argument of the wrong kind. It is a refusal like any other, and what Python would raise too."""
+
+
+def kind_of(value: object) -> str:
+    return "None" if value is None else type(value).__name__
+
+
+def path_of(value: object, what: str, wanted: str = "a path") -> str:
+    if not isinstance(value, str | os.PathLike):
+        raise CallError(f"{what} must be {wanted}, not {kind_of(value)}")
+    return os.fsdecode(value)
 
 
 @contextmanager

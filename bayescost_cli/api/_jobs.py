@@ -2,64 +2,123 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from bayescost_cli.api._calls import as_text
-from bayescost_cli.api._estimator import with_scores
-from bayescost_cli.api._files import Costs, CostSource, Model, ModelSource, load_costs, load_model
-from bayescost_cli.commands.decide.job import DecidingJob, LoadedJob
+from bayescost_cli.api._calls import CallError, as_text, kind_of, path_of
+from bayescost_cli.api._estimator import EstimatorScores
+from bayescost_cli.api._files import CostSource, Model, ModelSource, load_costs, load_model
+from bayescost_cli.api._frames import (
+    AnyFrame,
+    as_pandas,
+    beside,
+    column_for,
+    of_features,
+    of_posteriors,
+    with_columns,
+)
+from bayescost_cli.api._names import Values, label_values, names_by_column
+from bayescost_cli.commands.decide.job import DecidingJob
+from bayescost_cli.commands.decide.passes import RunOutputs
+from bayescost_cli.commands.decide.run import decide_table
 from bayescost_cli.core import flags
-from bayescost_cli.core.flags.forms import Data, Form, Listed, Pairs, Repeated, Switch
+from bayescost_cli.core.errors import UsageError, choices
+from bayescost_cli.core.flags.forms import Data, Form, Listed, Pairs, Repeated
+from bayescost_cli.core.listener import Listener
 from bayescost_cli.inputs.stored_model import StoredModel
 from bayescost_cli.report.merging.stored import StoredReport, parse_report
-from bayescost_cli.tables.io.frame import Frame
+from bayescost_cli.tables.io.frame import Frame, FrameWriter
 
 _FLAG_OF_KEYWORD = {"params": "set", "limits": "limit"}
+_LABELS = "the labels"  # the column for those that come as values
 
 
 def check_keywords(options: Mapping[str, Any], known: type) -> None:
     if unknown := options.keys() - known.__annotations__.keys():
-        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+        hint = choices(min(unknown), sorted(known.__annotations__), "shared keywords")
+        raise CallError(f"unexpected keyword argument {min(unknown)!r}", hint=hint)
 
 
-def deciding_job(
-    frame: pd.DataFrame,
-    costs: CostSource,
-    model: Any = None,
-    versus_model: Any = None,
-    reference: Any = None,
-    **keywords: Any,
-) -> tuple[LoadedJob, Frame]:
-    file = (costs if isinstance(costs, Costs) else load_costs(costs))._file
-    if not (model is None or isinstance(model, Model) or _path(model) is not None):
-        (frame, keywords["prob"]), model = with_scores(frame, model, file, keywords), None
-    challengers = _by_name(versus_model)
-    job = job_of(
-        DecidingJob,
-        costs=_path(costs),
-        model=_path(model),
-        versus_model=list(challengers),
-        reference=_path(reference),
-        **keywords,
-    )
-    loaded = job.load(
-        file,
-        None if model is None else _stored(model),
-        {name: _stored(source) for name, source in challengers.items()},
-        _earlier_report(reference),
-    )
-    return loaded, Frame(frame, job.reading)
+class Request:
+    """The costs and the keywords of a call, loaded."""
+
+    def __init__(
+        self,
+        costs: CostSource,
+        model: Any = None,
+        versus_model: Any = None,
+        reference: Any = None,
+        **keywords: Any,
+    ) -> None:
+        self.costs, self.estimator, stored = load_costs(costs), None, None
+        self._classes: Sequence[Any] = ()
+        if isinstance(model, Model) or _path(model) is not None:
+            stored, self._classes = _stored(model), getattr(model, "_labels", ())
+        elif model is not None:
+            self.estimator = EstimatorScores(model, self.costs._file, keywords)
+            keywords["prob"], self._classes = self.estimator.columns, model.classes_
+        challengers = _by_name(versus_model)
+        options = job_of(
+            DecidingJob,
+            costs=_path(costs),
+            model=_path(model),
+            versus_model=list(challengers),
+            reference=_path(reference),
+            **keywords,
+        )
+        rivals = {name: _stored(source) for name, source in challengers.items()}
+        self.job = options.load(self.costs._file, stored, rivals, _earlier_report(reference))
+
+    def names(self, *class_lists: Iterable[Any]) -> dict[str, Values]:
+        """For the added columns that hold classes or actions, the caller's own values."""
+        lists, prefix = [self._classes, *class_lists], self.job.options.columns.prefix
+        return names_by_column(self.job.costs, self.costs._keys, lists, prefix)
+
+
+class Call(Request):
+    """A request on a frame, or on an array of posteriors or of an estimator's features."""
+
+    def __init__(self, data: Any, costs: CostSource, classes: Any = None, **keywords: Any) -> None:
+        given, is_estimated = data, hasattr(keywords.get("model"), "predict_proba")
+        if classes is not None or (isinstance(data, np.ndarray) and not is_estimated):
+            data = of_posteriors(data, classes)
+            if keywords.get("prob"):
+                raise UsageError("classes names the array's columns, so prob does not apply", hint="drop it")
+            keywords["prob"] = {name: name for name in data}
+        elif isinstance(data, np.ndarray):
+            data = of_features(data)
+        self._data, frame = data, as_pandas(data)
+        if isinstance(labels := keywords.get("label"), list | np.ndarray) or hasattr(labels, "to_numpy"):
+            frame, keywords["label"] = (
+                with_columns(frame, {_LABELS: column_for(given, "label", labels)}),
+                _LABELS,
+            )
+        super().__init__(costs, **keywords)
+        labels = label_values(frame, keywords.get("label"), self.job.costs.classes)
+        self._class_lists = [() if classes is None else frame.columns.drop(_LABELS, errors="ignore"), labels]
+        if self.estimator:
+            frame = with_columns(frame, self.estimator.of(given, len(frame)))
+        self.table = Frame(frame, self.job.options.reading)
+
+    def decide(self, listener: Listener, is_whole: bool) -> AnyFrame:
+        for hard in (each for each in self.job.costs.constraints.values() if each.hard and not is_whole):
+            problem = "hard needs one call that sees every row, since each call starts with the whole bound"
+            raise hard.error(problem, "pass whole=True if this frame is the whole run, or else remove hard")
+        writer = FrameWriter()
+        decide_table(self.job, self.table, RunOutputs(writer.open), listener)
+        return beside(self._data, *writer.gathered(), self.names(*self._class_lists))
 
 
 def _earlier_report(reference: Any) -> StoredReport | None:
     """None for a path, which the job loads itself."""
     if isinstance(reference, Mapping):
-        return parse_report(json.dumps(reference).encode(), "the reference")
-    if reference is not None and _path(reference) is None:
-        raise TypeError(f"reference must be a report or its path, not {type(reference).__name__}")
+        text = json.dumps(dict(reference), skipkeys=True, default=str)
+        return parse_report(text.encode(), "the reference")
+    if reference is not None:
+        path_of(reference, "reference", "a report or its path")
     return None
 
 
@@ -92,11 +151,9 @@ def job_of(kind: type[flags.Options], **keywords: Any) -> flags.Options:
 
 def _as_data(keyword: str, value: Any, form: Form) -> Data:
     match form:
-        case Switch():
-            return str(bool(value))
         case Pairs():
             if not isinstance(named := as_text(value), dict):
-                raise TypeError(f"{keyword} must be a mapping, not {type(value).__name__}")
+                raise CallError(f"{keyword} must be a mapping, not {kind_of(value)}")
             return named
         case Listed() | Repeated():  # one item is a list of one, not of its letters or its parts
             return [str(item) for item in value] if pd.api.types.is_list_like(value) else [str(value)]

@@ -76,7 +76,7 @@ def test_the_index_and_the_types_are_kept_and_the_frame_is_untouched(index):
     pd.testing.assert_frame_equal(frame, before)
     pd.testing.assert_frame_equal(blank[list(frame)], before, check_column_type=False)
     assert blank["decision"].isna().tolist() == [False, True, False]
-    assert (skip.index.equals(index[[0, 2]]), skip["decision"].tolist()) == (True, ["False", "True"])
+    assert (skip.index.equals(index[[0, 2]]), skip["decision"].tolist()) == (True, [False, True])
 
 
 @pytest.mark.parametrize(

@@ -29,8 +29,6 @@ _SAMPLE = 1000  # cells whose keys count, as in JSON Lines
 
 class Frame:
     def __init__(self, frame: pd.DataFrame, options: ReadOptions, name: str = "the frame") -> None:
-        if not isinstance(frame, pd.DataFrame):
-            raise TypeError(f"{name} must be a pandas DataFrame, not {type(frame)}")
         self._frame = frame
         self.names = [name]
         self._columns = Columns(map(str, frame.columns), self._search)
@@ -126,7 +124,6 @@ class FrameWriter(Writer):
         self._added.append(encoded[0])
         self._written.append(encoded[1])
 
-    def beside(self, frame: pd.DataFrame) -> pd.DataFrame:
-        kept = frame.loc[np.concatenate(self._written)]
-        added = pa.Table.from_batches(self._added, self._schema).to_pandas().set_axis(kept.index)
-        return pd.concat([kept, added], axis=1)
+    def gathered(self) -> tuple[Mask, pa.Table]:
+        """Which rows were written, and their added columns."""
+        return np.concatenate(self._written), pa.Table.from_batches(self._added, self._schema)

@@ -53,7 +53,7 @@ class Fixed:
 
 def test_any_object_will_do_and_its_answers_are_checked():
     costs = {"miss_cost": {1: 1, 0: 1}}
-    assert set(api.decide(FRAME, costs, model=Fixed([0.2, 0.8]))["decision"]) == {"1"}
+    assert set(api.decide(FRAME, costs, model=Fixed([0.2, 0.8]))["decision"]) == {1}
     for answer, complaint in (([0.9, 0.8], "sum to 1.7"), ([0.8], "shape")):
         with pytest.raises(api.BayescostError, match=complaint):
             api.decide(FRAME, costs, model=Fixed(answer))
