@@ -68,6 +68,7 @@ class _RuleOptions(_ReadOptions, total=False):
     prob_classes: str | None
     scores: Literal["probability", "logit", "likelihood", "log-likelihood"] | None
     normalize: bool
+    group: str | None
     on_bad: Literal["stop", "skip", "blank"]
 
 

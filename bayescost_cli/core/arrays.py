@@ -87,3 +87,10 @@ def distinct(numbers: Indices) -> tuple[Indices, Indices]:
     offsets, is_present = numbers - least, np.zeros(span + 1, np.bool_)
     is_present[offsets] = True
     return np.flatnonzero(is_present) + least, (is_present.cumsum() - 1)[offsets]
+
+
+def scrambled(hashes: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """Apply SplitMix64's finaliser, after which the bits of even consecutive numbers look random."""
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+        hashes = (hashes ^ (hashes >> np.uint64(shift))) * np.uint64(factor)
+    return hashes

@@ -25,6 +25,7 @@ class Cases:
     recorded: Mapping[str, Indices] = field(default_factory=dict)  # the actions in a column, by its flag
     groups: Indices | None = None
     group_names: Sequence[str] = ("",)
+    buckets: Indices | None = None  # (way, row), for each way in which rows may belong together
     mature: Mask | None = None  # rows that are old enough to have a label; None if all are
     propensities: Floats | None = None  # each row's chance of the action that it got
     uses: Mapping[str, Use] = field(default_factory=dict)  # of each constraint

@@ -1,5 +1,6 @@
 """Sorting rows into groups by keys: columns, or the hour, day, week or month of a time column."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -16,6 +17,8 @@ from bayescost_cli.optimize.usage import Grouping
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.cells.times import Period, name_periods, split_key
 from bayescost_cli.tables.header import Header
+
+_ID_NAME = re.compile(r"(?i:(.*[\W_])?(id|uuid)|index|unnamed: \d+)|.*[a-z]I[dD]")
 
 
 @dataclass(frozen=True)
@@ -96,6 +99,10 @@ def _key(header: Header, text: str, purpose: str, is_id: bool) -> Key:
         raise BayescostError(message, hint=choices(after, list(Period), "periods"))
     column = header.find(name, purpose)
     return Key(column, period, header.columns[column] + (f":{period}" if period else ""), is_id)
+
+
+def is_named_like_an_id(name: str) -> bool:
+    return _ID_NAME.fullmatch(name.strip()) is not None
 
 
 def as_ids(texts: pa.Array) -> pa.Array:

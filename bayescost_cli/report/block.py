@@ -35,7 +35,7 @@ class DecidedRows:
             rivals["current"] = compared.actions
         return DecidedRows(
             decisions,
-            Adder(len(cases), cases.weights, cases.groups, len(cases.group_names)),
+            Adder(len(cases), cases.weights, cases.groups, len(cases.group_names), cases.buckets),
             cases.posteriors,
             cases.costs,
             actions,

@@ -19,6 +19,7 @@ from bayescost_cli.report.topics import (
     priors,
     sources,
     sweep,
+    ties,
     versus,
 )
 
@@ -38,6 +39,7 @@ TOPICS: Sequence[Topic] = (
     drift.TOPIC,
     bins.TOPIC,
     groups.TOPIC,
+    ties.TOPIC,
     sources.TOPIC,
 )
 

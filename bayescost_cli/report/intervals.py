@@ -1,4 +1,4 @@
-"""Every variance and 95% interval of a mean or a share. They all take the rows to be independent."""
+"""Every variance and 95% interval of a mean or a share."""
 
 import math
 
@@ -9,7 +9,7 @@ from bayescost_cli.core.arrays import Floats
 Z = 1.959963984540054
 
 MOMENTS = ((1, 1), (2, 1), (2, 2), (3, 1), (3, 2), (3, 3))
-"""The (i, j) of each `Σ wⁱ xʲ` that is kept of a series x."""
+"""The (i, j) of each `Σ wⁱ xʲ` that is kept of a series x. With groups, its design effect follows."""
 
 _RESOLUTION = 1e-9  # a variance this small beside the squared mean is left over from rounding
 
@@ -47,7 +47,7 @@ def shares_with_intervals(weights: Floats, squares: Floats, axis: int) -> Floats
 
 def skewed_interval(moments: Floats, weight_powers: Floats, z: float = Z) -> tuple[float, float]:
     """Hall's (1992) interval. Costs are mostly small and rarely huge, so a normal one sits too low."""
-    wx, w2x, w2x2, w3x, w3x2, w3x3 = moments
+    wx, w2x, w2x2, w3x, w3x2, w3x3 = moments[: len(MOMENTS)]
     w, w2, w3 = weight_powers
     mean = wx / w
     squares = centred_squares(mean, w2, w2x, w2x2)
@@ -55,14 +55,19 @@ def skewed_interval(moments: Floats, weight_powers: Floats, z: float = Z) -> tup
     if squares <= 1e-6 * _RESOLUTION * w2x2:
         return mean, mean
     skew = cubes / squares**1.5 if squares > _RESOLUTION * w2x2 else 0.0
-    error = math.sqrt(squares) / w
+    tied = math.sqrt(design_effect(moments))
+    error, skew = tied * math.sqrt(squares) / w, max(-1, min(tied * skew, 1))
     return mean - error * _hall_quantile(z, skew), mean - error * _hall_quantile(-z, skew)
+
+
+def design_effect(moments: Floats) -> float:
+    return float(moments[-1]) if len(moments) > len(MOMENTS) else 1.0
 
 
 def standard_error(moments: Floats, weight_powers: Floats) -> float:
     mean = moments[0] / weight_powers[0]
     squares = centred_squares(mean, weight_powers[1], moments[1], moments[2])
-    return float(np.sqrt(np.maximum(squares, 0)) / weight_powers[0])
+    return float(np.sqrt(np.maximum(squares, 0) * design_effect(moments)) / weight_powers[0])
 
 
 def unseen_events(z: float = Z) -> float:

@@ -11,6 +11,7 @@ from bayescost_cli.core.arrays import Floats, Mask
 from bayescost_cli.core.digits import figure
 from bayescost_cli.core.errors import listed, quoted
 from bayescost_cli.report.adder import MOST_CELLS_BY_GROUP, MOST_DENSE_CELLS
+from bayescost_cli.report.buckets import Ties, moment_effects, with_effects
 from bayescost_cli.report.intervals import Z, skewed_interval
 from bayescost_cli.report.schema import Amount, Interval, Setting
 from bayescost_cli.report.tally import Sums, Tally
@@ -22,6 +23,7 @@ NOT_COUNTED = "it was not counted in one of the merged reports, as by an older v
 
 _NO_LABELS = "there are no labels; pass --label"
 _NO_LOG = "there are no labels; report on a log with --label, --decided and --propensity"
+_FEWEST_GROUPS = 25
 _FEWEST_DUE = 7  # chance gives none of this many labels less than once in a thousand times
 _NEGLIGIBLE_ROWS = 0.01
 _PLAIN_ODDS_RATIO = 1.4
@@ -59,6 +61,8 @@ class Context:
     is_experiment: bool  # with --propensity, or with anybody's posteriors for each action
     by_action: bool  # whether the job's own posteriors are for each action
     no_scores: str | None
+    ties: Ties
+    effects: Sums  # the design effects of the sums of moments
 
     @property
     def is_weighted(self) -> bool:
@@ -78,7 +82,8 @@ class Sample:
     def __init__(self, sums: Sums, context: Context, groups: int = 0) -> None:
         """`groups` is how many there are, if this is one of them."""
         self.groups = groups
-        self.sums = sums
+        self.ties = Ties.of(sums, context.ties) if groups else context.ties
+        self.sums = with_effects(sums, context.effects, self.ties)
         self.context = context
         self.setting = context.setting
         self.undefined: dict[str, str] = {}
@@ -88,7 +93,8 @@ class Sample:
         self.is_partly_labelled = self.has_labels and self.labelled_rows < self.rows
         self.no_labels = self._why_no_labels()
         self.biased = self.no_labels or self._why_biased()
-        self.too_few = self.no_labels or self._why_too_few()
+        self.few_groups = self._why_few_groups()
+        self.too_few = self.no_labels or self.few_groups or self._why_too_few()
         self.not_reweighted = self._why_not_reweighted()
 
     @property
@@ -98,6 +104,16 @@ class Sample:
             return "expected"
         is_reweighted = not self.not_reweighted and "class_saving/perfect" in self.sums
         return "deploy_mean" if self.context.is_resampled and is_reweighted else "realized"
+
+    @property
+    def outcome_ties(self) -> float:
+        """The design effect of what is yet to come true. Without labels, a group may share one outcome."""
+        return self.ties.rows if self.no_labels or self.few_groups else self.ties.misses
+
+    @property
+    def share_ties(self) -> float:
+        """The design effect of a share. A few groups cannot show it, so then each counts as one row."""
+        return max(self.ties.labels, self.ties.rows) if self.few_groups else self.ties.labels
 
     def null(self, reason: str, *paths: str) -> None:
         self.undefined |= dict.fromkeys(paths, reason)
@@ -167,14 +183,22 @@ class Sample:
             return "some actions hid their rows' outcomes, so the labelled rows are a biased sample"
         return None
 
+    def _why_few_groups(self) -> str | None:
+        if "group" not in self.setting["columns"] or (count := self.rows / self.ties.rows) >= _FEWEST_GROUPS:
+            return None
+        return f"too few groups to tell: they count for about {count:.0f}, and it takes {_FEWEST_GROUPS}"
+
     def _why_too_few(self) -> str | None:
-        counts = np.where(self.context.possible_classes, self.sums["labelled_by_class"], np.inf)
+        counts = np.where(
+            self.context.possible_classes, self.sums["labelled_by_class"] / self.ties.labels, np.inf
+        )
         rarest = int(counts.argmin())
         # Many small classes make up for each other: no one of them carries the cost.
         if counts[rarest] >= FEWEST_CASES or counts[counts < FEWEST_CASES].sum() >= 10 * FEWEST_CASES:
             return None
         name = quoted(self.context.classes[rarest])
-        return f"too few cases of {name} to tell: {counts[rarest]:.0f}, and an interval needs {FEWEST_CASES}"
+        count = f"{int(counts[rarest])}" + " once groups are allowed for" * (self.ties.labels > 1)
+        return f"too few cases of {name} to tell: {count}, and an interval needs {FEWEST_CASES}"
 
 
 def as_interval(bounds: tuple[float, float], may_be_negative: bool) -> Interval | None:
@@ -187,7 +211,7 @@ def as_interval(bounds: tuple[float, float], may_be_negative: bool) -> Interval 
 def context_of(tally: Tally, setting: Setting) -> Context:
     whole, priors = tally.whole(), setting["priors"]
     deploy = np.array([priors["deploy"][name] for name in setting["classes"]]) if priors else None
-    were_taken = "decided" in setting["columns"]
+    were_taken, ties = "decided" in setting["columns"], Ties.of(whole)
     unlabelled = _unlabelled_actions(whole["decisions"], whole.get("labelled_by_action"), were_taken)
     others = {
         each: actions
@@ -206,7 +230,7 @@ def context_of(tally: Tally, setting: Setting) -> Context:
         deploy,
         unlabelled,
         others,
-        is_resampled=bool(should_match and deploy is not None and _is_plainly_resampled(whole, deploy)),
+        is_resampled=bool(should_match and deploy is not None and _is_plainly_resampled(whole, deploy, ties)),
         possible_classes=_possible_classes(whole, len(setting["classes"])),
         has_gains=bool(whole["gains"]),
         rows_are_outcomes="evidence" in setting["columns"],
@@ -214,6 +238,8 @@ def context_of(tally: Tally, setting: Setting) -> Context:
         is_experiment=bool(whole.get("experiment_rows")),
         by_action=bool(whole.get("by_action_rows")),
         no_scores="there are no scores" if whole.get("scoreless_rows") else None,
+        ties=ties,
+        effects=moment_effects(whole, max(ties.labels, ties.misses)),
     )
 
 
@@ -252,10 +278,10 @@ def _possible_classes(whole: Sums, classes: int) -> Mask:
     return possible
 
 
-def _is_plainly_resampled(sums: Sums, deploy: Floats) -> bool:
+def _is_plainly_resampled(sums: Sums, deploy: Floats, ties: Ties) -> bool:
     """Whether a class's share of the labels is further from `deploy` than chance or drift explains."""
     weight, squares, _ = sums["labelled_weight_powers"]
     shares = sums["class_weight"] / weight
-    deviations = np.abs(shares - deploy) / np.sqrt(deploy * (1 - deploy) * squares / weight**2)
+    deviations = np.abs(shares - deploy) / np.sqrt(deploy * (1 - deploy) * ties.labels * squares / weight**2)
     log_odds_ratios = np.abs(np.log(shares * (1 - deploy)) - np.log(deploy * (1 - shares)))
     return bool(((deviations > _PLAIN_DEVIATIONS) & (log_odds_ratios > math.log(_PLAIN_ODDS_RATIO))).any())

@@ -24,7 +24,7 @@ class IdIndex:
         """The ids must all differ."""
         self._ids = ids
         for seed in count():
-            self._seed, hashes = seed, _hashes(ids, seed)
+            self._seed, hashes = seed, hash_texts(ids, seed)
             self._order = hashes.argsort()
             self._sorted = hashes[self._order]
             if np.diff(self._sorted).all():  # no two ids share a hash
@@ -34,7 +34,7 @@ class IdIndex:
         """-1 for an id that is not in the set."""
         positions = np.full(len(ids), -1)
         if len(self._ids):
-            hashes = _hashes(ids, self._seed)
+            hashes = hash_texts(ids, self._seed)
             rows = hashes.argsort()  # searching in order is kinder to the cache
             ranks = np.minimum(np.searchsorted(self._sorted, hashes[rows]), len(self._ids) - 1)
             is_hit = self._sorted[ranks] == hashes[rows]
@@ -44,7 +44,8 @@ class IdIndex:
         return positions
 
 
-def _hashes(texts: pa.Array, seed: int) -> NDArray[np.uint64]:
+def hash_texts(texts: pa.Array, seed: int = 0) -> NDArray[np.uint64]:
+    """Stored reports rely on these staying the same."""
     left = arrow.to_indices(pc.binary_length(texts)).astype(np.intp)
     data = arrow.to_bytes(texts).to_pybytes() + bytes(_WORD)
     words = np.ndarray(len(data) - _WORD + 1, "<u8", data, strides=1)  # one starts at every byte

@@ -27,6 +27,6 @@ def test_ids_with_one_hash_are_still_told_apart(monkeypatch):
     def poor_hashes(texts, seed):
         return np.array([len(text) * seed for text in texts.to_pylist()], np.uint64)
 
-    monkeypatch.setattr(id_index, "_hashes", poor_hashes)
+    monkeypatch.setattr(id_index, "hash_texts", poor_hashes)
     index = IdIndex(arrow.from_texts(["a", "bb"]))
     assert index.find(arrow.from_texts(["bb", "cc", "a", "b"])).tolist() == [1, -1, 0, -1]

@@ -12,6 +12,7 @@ from bayescost_cli.commands.decide.job import LoadedJob
 from bayescost_cli.core.arrays import Floats, Indices, Mask, pick
 from bayescost_cli.core.errors import UsageError, Warn
 from bayescost_cli.costs.file import CostFile
+from bayescost_cli.inputs.buckets import BucketReader
 from bayescost_cli.inputs.cases import Cases, Scenario
 from bayescost_cli.inputs.constraints import ConstraintReader
 from bayescost_cli.inputs.costs import CostReader, sweep_steps
@@ -22,7 +23,8 @@ from bayescost_cli.inputs.scores.columns import NoScoresError
 from bayescost_cli.inputs.scores.options import ScoreOptions
 from bayescost_cli.inputs.truth import RowTruth, Truth, TruthReader
 from bayescost_cli.optimize.usage import Terms
-from bayescost_cli.report.tally import check_group_count
+from bayescost_cli.report.buckets import choose_way
+from bayescost_cli.report.tally import Tally, check_group_count
 from bayescost_cli.rule.matrix import CostMatrix
 from bayescost_cli.rule.rule import expected_costs
 from bayescost_cli.tables.header import Header
@@ -96,6 +98,8 @@ class Binding:
         roles |= self._truth.roles
         self._by = KeyReader(header, analysis.by, "--by") if analysis.by else None
         roles["by"] = self._by.positions if self._by else []
+        self.buckets = BucketReader(header, job.options.group, job.options.truth, id_names_rows=False)
+        roles["group"] = [] if job.options.group is None else self.buckets.positions
         taken = {column for columns in roles.values() for column in columns}
         self.scorers = _bind_scorers(header, job, taken, warn)
         if own := self.scorers.get(None):
@@ -104,11 +108,19 @@ class Binding:
         roles["versus"] = [c for name in analysis.versus for c in self.scorers[name].positions]
         self._roles = roles
         self.needed = taken | {column for scorer in self.scorers.values() for column in scorer.positions}
+        self.needed.update(self.buckets.positions)
         steps = (None, *range(len(self.sweep)))
         self.variants: list[Variant] = [(name, step) for name in self.scorers or [None] for step in steps]
 
     def cost_file(self, step: int | None) -> CostFile:
         return self.job.costs if step is None else self.sweep[step].costs.compiled.file
+
+    def settle_groups(self, tally: Tally) -> None:
+        """Choose which column, if any, ties the rows together, now that all of them are counted."""
+        columns = [keys[0].column for keys in self.buckets.ways]
+        id_way = columns.index(own) if (own := self._truth.columns.get("id")) in columns else None
+        if (way := choose_way(tally, self.job.options.group is not None, id_way)) is not None:
+            self._roles["group"] = [key.column for key in self.buckets.ways[way]]
 
     def column_names(self) -> dict[str, list[str]]:
         names = {role: [self.header.columns[c] for c in columns] for role, columns in self._roles.items()}
@@ -122,7 +134,7 @@ class Binding:
         if not scored:
             scored[None] = RowPosteriors(np.broadcast_to(np.nan, (len(self.job.costs.classes), rows.size)))
         evaluated = EvaluatedCosts.read(self.costs, rows, list(facts.recorded.values()))
-        for keys in filter(None, (*self.constraints.values(), self._by)):
+        for keys in filter(None, (*self.constraints.values(), self._by, self.buckets)):
             keys.check(rows)
 
         good = rows.good
@@ -157,6 +169,7 @@ class Binding:
             "mature": _keep(facts.mature, good),
             "propensities": _keep(facts.propensities, good),
             "recorded": {flag: _keep(actions, good) for flag, actions in facts.recorded.items()},
+            "buckets": self.buckets.read(rows),
             "observed": self.job.costs.observed,
         }
         if self._by is None:

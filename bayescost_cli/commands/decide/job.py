@@ -9,6 +9,7 @@ from bayescost_cli.core.errors import UsageError, quoted
 from bayescost_cli.core.flags import Effect, File
 from bayescost_cli.core.flags.forms import Keys, Line, Share
 from bayescost_cli.costs.file import CostFile
+from bayescost_cli.inputs.buckets import group_flag
 from bayescost_cli.inputs.options import BadRowOptions, CostOptions, TableJob, TruthOptions
 from bayescost_cli.inputs.output_columns import ColumnOptions, Extra
 from bayescost_cli.inputs.scores.options import ScoreOptions
@@ -80,6 +81,7 @@ class DecidingJob(TableJob):
         common=3,
     )
     truth: TruthOptions = flags.group(TruthOptions)
+    group: str | None = group_flag()
     analysis: AnalysisOptions = flags.group(AnalysisOptions)
     exploring: ExploreOptions = flags.group(ExploreOptions)
     columns: ColumnOptions = flags.group(ColumnOptions)

@@ -106,6 +106,7 @@ class Passes:
                 self._writer.write(block.encoded)
         if self._writer:
             self._writer.finish()
+        self._binding.settle_groups(tally)
         if reference := self._binding.job.reference:
             tally.tables |= reference.tables(tally.whole())
         make_feature_tables(tally, self._features)

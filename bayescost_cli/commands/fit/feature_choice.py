@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayescost_cli.commands.fit.feature_types import is_named_like_an_id
 from bayescost_cli.core import flags
 from bayescost_cli.core.arrays import Floats, Indices
 from bayescost_cli.core.errors import BayescostError, UsageError, listed, quoted
 from bayescost_cli.core.texts import fold
 from bayescost_cli.inputs import output_columns as added
+from bayescost_cli.inputs.keys import is_named_like_an_id
 from bayescost_cli.tables.header import Header
 
 _OWN_COLUMNS = (

@@ -29,12 +29,7 @@ _MOST_PLACEHOLDERS = 3  # words such as "unknown", however often they stand amon
 _MANY_NUMBERS = 20  # ...this many different numbers
 _LIKELY_TIMES = -200 * 3.16e7, 250 * 3.16e7  # from about 1770 to 2220: 1001-05 is more likely a code
 
-_ID_NAME = re.compile(r"(?i:(.*[\W_])?(id|uuid)|index|unnamed: \d+)|.*[a-z]I[dD]")
 _CODE_NAME = re.compile(r"(?i:(.*[\W_])?(id|code|zip|zipcode|postcode|sku|mcc))|.*[a-z](I[dD]|Code)")
-
-
-def is_named_like_an_id(name: str) -> bool:
-    return _ID_NAME.fullmatch(name.strip()) is not None
 
 
 @dataclass

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bayescost_cli.commands.fit.feature_choice import FeatureChoice
-from bayescost_cli.commands.fit.feature_types import is_named_like_an_id
 from bayescost_cli.core.arrays import Floats, Indices, Mask
 from bayescost_cli.core.errors import Warn, listed, quoted, shell_word
+from bayescost_cli.inputs.keys import is_named_like_an_id
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.models.features import Feature
 from bayescost_cli.models.fitting.sample import count_repeats, hash_rows

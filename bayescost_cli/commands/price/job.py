@@ -8,11 +8,12 @@ from bayescost_cli.core import flags
 from bayescost_cli.core.errors import UsageError, quoted
 from bayescost_cli.core.flags import Effect, File
 from bayescost_cli.core.flags.forms import Form
+from bayescost_cli.inputs.buckets import group_flag
 from bayescost_cli.inputs.options import BadRowOptions, CostOptions, TableJob, TruthOptions
 from bayescost_cli.inputs.scores.options import ScoreOptions
 from bayescost_cli.tables.cells.numbers import NumberStyle
 
-_SHARED = "inputs", "trust", "reading", "costs", "scores", "model", "truth", "bad_rows"
+_SHARED = "inputs", "trust", "reading", "costs", "scores", "model", "truth", "group", "bad_rows"
 
 
 class _Runs(Form):
@@ -43,6 +44,7 @@ class PricingJob(TableJob):
         default=1,
     )
     truth: TruthOptions = flags.group(TruthOptions)
+    group: str | None = group_flag()
     quiet: bool = flags.switch(
         "No summary or progress on stderr, but for what was assumed.",
         short="-q",

@@ -54,7 +54,7 @@ class Overlaps:
 
 def _fingerprint(report: StoredReport) -> Iterator[str]:
     sums, run = report.tally.whole(), report.setting["run"]
-    if not sums["weight"]:
+    if not sums["decisions"].any():
         return
     totals = (
         sums["cells_expected_weight"].sum(axis=1) if "cells_expected_weight" in sums else [sums["expected"]]
@@ -62,6 +62,8 @@ def _fingerprint(report: StoredReport) -> Iterator[str]:
     rows = [sums["decisions"].sum(), *(f"{total:.11g}" for total in totals)]
     if sums.get("scoreless_rows"):  # any two shards of one size would look alike
         rows += [sums["decisions"].tolist(), f"{sums['realized'][0]:.11g}"]
+    if not sums["weight"]:  # the sums then say nothing of the rows
+        rows += [report.name, run]
     # Two pipes or frames can give equal reports from different rows, so there only the same file is certain.
     is_nameless = not _NAMELESS_INPUTS.isdisjoint(run["inputs"])
     yield f"{_digest(rows)}-{_digest([report.checksum, run, report.name if is_nameless else None])}"

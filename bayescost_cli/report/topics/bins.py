@@ -6,6 +6,7 @@ import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices
 from bayescost_cli.report.block import DecidedRows, LabelledRows
+from bayescost_cli.report.buckets import Ties
 from bayescost_cli.report.intervals import equal_rows, wilson_interval
 from bayescost_cli.report.tally import Over, Sums, Tally, sums_over
 from bayescost_cli.report.topic import Topic
@@ -67,7 +68,7 @@ def effective_rows(whole: Sums) -> float:
     """An older report knows only its rows, and not how uneven their weights are."""
     if not whole.get("weight_squares"):
         return float(whole["decisions"].sum())
-    return float(equal_rows(whole["weight"], whole["weight_squares"]))
+    return float(equal_rows(whole["weight"], whole["weight_squares"])) / Ties.of(whole).rows
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,7 @@ def pool(sums: Sums) -> Pools | None:
     rows, weight, claimed, came_true = np.add.reduceat(bins, _pool_starts(bins[0], bins[2] / bins[1]), axis=1)
     # Uneven weights make a sample worth fewer rows. Only the whole input's unevenness is on record.
     total, squares, _ = sums["labelled_weight_powers"]
-    worth = np.fmin(equal_rows(total, squares) / rows.sum(), 1)
+    worth = np.fmin(equal_rows(total, squares) / rows.sum(), 1) / Ties.of(sums).misses
     observed = np.minimum(came_true / weight, 1)
     return Pools(rows, np.minimum(claimed / weight, 1), observed, *wilson_interval(observed, rows * worth))
 

@@ -111,6 +111,7 @@ def _figures(sample: Sample) -> GroupKeys:
 def judge(sample: Sample) -> Calibration:
     """Both costs are in excess of perfect foresight, so that gains cannot flip the ratio."""
     realized, expected, variance = sample.sums["excess"].tolist()
+    variance *= sample.ties.misses
     tests = None if sample.no_labels else ClassTests.of(sample)
     if not tests:
         sample.null(sample.no_labels or NOT_COUNTED, "calibration.classes")
@@ -119,7 +120,9 @@ def judge(sample: Sample) -> Calibration:
     verdict: Verdict
     if reason:
         verdict = "unknown"
-    elif 2 * _chance_of_the_cost(sample.sums) < (_FALSE_ALARMS / 2 if tests else _FALSE_ALARMS):
+    elif 2 * _chance_of_the_cost(sample.sums, sample.ties.misses) < (
+        _FALSE_ALARMS / 2 if tests else _FALSE_ALARMS
+    ):
         verdict = "understated" if realized > expected else "overstated"
     elif worst:
         verdict = "miscalibrated"
@@ -140,6 +143,8 @@ def _why_untestable(sample: Sample) -> str | None:
     labelled = sample.sums["labelled_by_class"]
     if sample.context.is_resampled:
         return "the labels' class shares are far from priors.deploy, as in a resampled test set"
+    if sample.few_groups:
+        return sample.few_groups
     if labelled.sum() < FEWEST_CASES:
         return f"too few cases to tell: {labelled.sum():.0f} labelled, and a verdict needs {FEWEST_CASES}"
     if np.count_nonzero(labelled) == 1:
@@ -148,16 +153,16 @@ def _why_untestable(sample: Sample) -> str | None:
     return None if is_finite else "the costs are too large to square"
 
 
-def _chance_of_the_cost(sums: Sums) -> float:
+def _chance_of_the_cost(sums: Sums, ties: float) -> float:
     realized, expected, variance = sums["excess"].tolist()
     third, misses = sums["excess_spread"].tolist() if "excess_spread" in sums else (0, 0)
     gap = realized - expected
     if abs(gap) <= 1e-9 * abs(expected):
         return 1
     # Weights that depend on the label, as after undersampling, spread the sum more than the posteriors say.
-    spread = max(variance, misses)
+    spread = max(variance, misses) * ties
     if gap * third > 0 and variance > 0 and math.isfinite(third):
-        return poisson_tail(abs(gap), spread, abs(third) / variance)
+        return poisson_tail(abs(gap), spread, ties * abs(third) / variance)
     return normal_tail(gap, spread)
 
 
@@ -207,7 +212,8 @@ class ClassTests:
             return None
         weight, squares, _ = self._sample.sums["labelled_weight_powers"].tolist()
         each = np.stack([gaps, expected, claims[1], variance], axis=-1)
-        chances = {(c, a): _chance(each[c, a].tolist(), squares / weight) for c, a in suspects}
+        each[..., 2:] *= (ties := self._sample.ties.misses)
+        chances = {(c, a): _chance(each[c, a].tolist(), ties * squares / weight) for c, a in suspects}
         # Far out, chances round to 0.
         truth, action = min(chances, key=lambda cell: (chances[cell], -abs(gaps[cell])))
         is_binary = len(observed) == 2  # then the two classes' gaps are one and the same

@@ -44,7 +44,9 @@ def rates(sample: Sample) -> AllRates | None:
         sample.null(f"the groups would have more than {_MOST_RATES_OF_GROUPS:,} of them", "realized.rates")
         return None
     context = sample.context
-    of_class, of_action = (shares_with_intervals(weights, squares, axis) for axis in (1, 0))
+    of_class, of_action = (
+        shares_with_intervals(weights, squares * sample.share_ties, axis) for axis in (1, 0)
+    )
     if sample.biased:
         of_class[:] = np.nan
         # The rows of an action whose outcomes were seen are still all there, unless another column hid some.

@@ -111,7 +111,8 @@ def _count_realized(tally: Tally, ours: LabelledRows, challengers: dict[str, Lab
     for first, second in combinations(sorted(challengers), 2):
         ungrouped = replace(challengers[first], add=ours.add.overall())
         count_pair(among_themselves, _pair_key(first, second), ungrouped, challengers[second])
-    tally.overall |= among_themselves.whole()
+    tally.overall |= {key: sums[0] for key, sums in among_themselves.by_group.items()}
+    tally.overall |= among_themselves.overall
 
 
 def _adopt(tally: Tally, own: Tally, family: str, name: str) -> None:

@@ -12,6 +12,7 @@ from bayescost_cli.core.errors import counted, quoted
 from bayescost_cli.core.tails import normal_deviations
 from bayescost_cli.core.texts import as_spelled_in
 from bayescost_cli.optimize.constraints.linear import holds
+from bayescost_cli.report.buckets import Ties
 from bayescost_cli.report.intervals import Z, wilson_interval
 from bayescost_cli.report.sample import FEWEST_CASES, Sample, as_interval
 from bayescost_cli.report.schema import ConstraintName, Figures, Setting
@@ -132,17 +133,17 @@ class Standing:
         size = self._use.size + (np.abs(self._due) if self._facts["kind"] == "mean" else 0)
         return holds(self._sign * self._use.value, self._sign * self._due, 2 * size)
 
-    def warning(self, name: str) -> str | None:
+    def warning(self, name: str, ties: Ties) -> str | None:
         """Warns of a bound that prices were to keep, and that is passed by more than chance explains."""
         facts = self._facts
         if facts["kept_by"] == "price" and facts["confidence"] is not None:
-            return self._broken_guarantee(name)
+            return self._broken_guarantee(name, ties.labels)
         if facts["kept_by"] not in ("price", "hard") or not self.is_known:
             return None
         excess = self._sign * (self._use.value - self._due)
         # Rows arrive by chance. A shortfall is judged by the spread that the due amount would have.
         shortfall = np.abs(self._due) / self._use.size if facts["kind"] == "sum" and self._sign < 0 else 1
-        spread = np.sqrt(np.nan_to_num(self._use.squares * np.maximum(shortfall, 1)))
+        spread = np.sqrt(np.nan_to_num(ties.rows * self._use.squares * np.maximum(shortfall, 1)))
         over = ~self.met if facts["kept_by"] == "hard" else ~self.met & (excess > self._z * spread)
         if facts["kept_by"] == "hard":
             cause = "; each run kept it alone, which is enough only if each had a bound of its own"
@@ -150,13 +151,13 @@ class Standing:
             cause = ", beyond chance; if these rows are one whole run, price it again on recent ones"
         return self._overrun(name, over, excess, self._use.value / self._among, cause)
 
-    def _broken_guarantee(self, name: str) -> str | None:
+    def _broken_guarantee(self, name: str, ties: float) -> str | None:
         if "use_seen" not in self._table.sums:
             return None
         seen = Seen(*self._table.sums["use_seen"].T)
         excess = self._sign * (seen.value - self.bounds * seen.among)
-        spread = np.sqrt(self.bounds * (1 - self.bounds) * seen.among_squares)
-        over = (excess > self._z * spread + 1) & (seen.hidden == 0)
+        spread = np.sqrt(self.bounds * (1 - self.bounds) * seen.among_squares * ties)
+        over = (excess > self._z * spread + ties) & (seen.hidden == 0)
         cause = " by the labels, beyond chance; the rows are unlike those that it was priced on"
         return self._overrun(name, over, excess, seen.value / seen.among, cause)
 
@@ -183,7 +184,7 @@ def figures(sample: Sample) -> GroupKeys:
         sums = {
             kind: sample.sums[key] for kind in ("use", "use_seen") if (key := f"{kind}/{name}") in sample.sums
         }
-        found[name], reasons = _measure(sums, facts, _why_unusable(name, sample))
+        found[name], reasons = _measure(sums, facts, _why_unusable(name, sample), sample.share_ties)
         for key, reason in reasons.items():
             sample.null(reason, f"constraints.{name}.{key}")
     return {"constraints": found or None}
@@ -199,7 +200,7 @@ def whole_figures(whole: Sample, figures: Figures) -> Keys:
             if before is not None and totals["expected"] is not None:
                 found[name]["exploring"] = figure(totals["expected"] - before)
         if table := _table_of(name, whole.context.tally):
-            groups = _groups(table, facts, _why_unusable(name, whole))
+            groups = _groups(table, facts, _why_unusable(name, whole), whole.share_ties)
             verdicts = [group["met"] for group in groups.values()]
             found[name]["met"] = None if None in verdicts else all(verdicts)
             found[name]["group_count"] = len(groups) if facts["per"] else None
@@ -214,7 +215,9 @@ def whole_figures(whole: Sample, figures: Figures) -> Keys:
 
 def warnings(tally: Tally, setting: Setting) -> Iterator[str]:
     for name, facts in (setting["constraints"] or {}).items():
-        if (table := _table_of(name, tally)) and (message := Standing(facts, table).warning(name)):
+        if (table := _table_of(name, tally)) and (
+            message := Standing(facts, table).warning(name, Ties.of(tally.overall))
+        ):
             yield message
 
 
@@ -223,12 +226,14 @@ def _table_of(name: str, tally: Tally) -> Keyed | None:
     return table if table and "use" in table.sums else None
 
 
-def _groups(table: Keyed, facts: ConstraintFacts, unusable: str | None) -> dict[str, GroupFigures]:
+def _groups(
+    table: Keyed, facts: ConstraintFacts, unusable: str | None, ties: float
+) -> dict[str, GroupFigures]:
     standing, prices = Standing(facts, table), facts["groups"] or {}
     each = zip(table.groups, standing.bounds.tolist(), standing.met.tolist(), strict=True)
     return {
         name: {
-            **_measure(table.group(name), facts, unusable)[0],
+            **_measure(table.group(name), facts, unusable, ties)[0],
             "bound": figure(bound),
             "met": met if standing.is_known else None,
             "price": prices[name]["price"] if name in prices else None,
@@ -246,7 +251,9 @@ def _why_unusable(name: str, sample: Sample) -> str | None:
     return sample.biased if is_starved or Seen(*sample.sums[f"use_seen/{name}"]).hidden else None
 
 
-def _measure(sums: Sums, facts: ConstraintFacts, unusable: str | None) -> tuple[Measured, dict[str, str]]:
+def _measure(
+    sums: Sums, facts: ConstraintFacts, unusable: str | None, ties: float = 1
+) -> tuple[Measured, dict[str, str]]:
     """Also gives the reason for each null. `unusable` says why the labels cannot be used, if so."""
     use, is_mean, reasons = Expected(*sums["use"]), facts["kind"] == "mean", {}
     found: Measured = {
@@ -258,6 +265,9 @@ def _measure(sums: Sums, facts: ConstraintFacts, unusable: str | None) -> tuple[
     if found["expected"] is None:
         reasons["expected"] = "there are no scores" if np.isnan(use.value) else "it is a mean among no rows"
     seen = Seen(*sums.get("use_seen", np.zeros(len(Seen._fields))))
+    seen = seen._replace(
+        **{name: getattr(seen, name) * ties for name in ("value_squares", "products", "among_squares")}
+    )
     if unusable or not seen.among > 0:
         reason = unusable or "no row that counts has a label"
         return found, reasons | {"realized": reason, "interval": reason}

@@ -156,7 +156,9 @@ class CostFigures:
         if self._context.rows_are_outcomes:
             self._sample.null("the rows are possible outcomes, not a sample of cases", "expected.interval")
         else:
-            bounds = normal_interval(total, float(self._sums["expected_variance"]), weight)
+            bounds = normal_interval(
+                total, float(self._sums["expected_variance"]) * self._sample.outcome_ties, weight
+            )
             result["interval"] = as_interval(bounds, self._context.has_gains)
         return result
 

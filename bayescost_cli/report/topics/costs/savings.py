@@ -8,7 +8,14 @@ from bayescost_cli.core.arrays import Floats, Indices
 from bayescost_cli.core.digits import figure
 from bayescost_cli.report.adder import MOST_DENSE_CELLS, Adder, count_cells
 from bayescost_cli.report.block import DecidedRows, LabelledRows
-from bayescost_cli.report.intervals import Z, centred_squares, normal_interval, standard_error, unseen_events
+from bayescost_cli.report.intervals import (
+    Z,
+    centred_squares,
+    design_effect,
+    normal_interval,
+    standard_error,
+    unseen_events,
+)
 from bayescost_cli.report.sample import Sample, as_interval
 from bayescost_cli.report.schema import Amount, Mean
 from bayescost_cli.report.tally import Tally
@@ -52,6 +59,7 @@ def saving(sample: Sample, name: str, path: str, action: int | None = None, z: f
     mean, interval = amount["mean"], amount["interval"]
     if mean is not None and interval and (stakes := sample.sums.get(f"stakes/{name}")) is not None:
         powers, sizes = sample.sums["labelled_weight_powers"], np.nan_to_num(stakes[1] / stakes[0])
+        sizes = sizes * design_effect(moments)
         below, above = np.maximum(unseen_events(z) * sizes / powers[0], z * standard_error(moments, powers))
         amount["interval"] = as_interval(
             (min(interval[0], mean - below), max(interval[1], mean + above)), True
@@ -67,6 +75,6 @@ def deploy_saving(sample: Sample, by_class: Floats, path: str, z: float = Z) -> 
         sample.null(sample.too_few, f"{path}.interval")
     else:
         means = np.nan_to_num(wx / sample.sums["class_weight"])
-        squares = centred_squares(means, sample.sums["class_weight_squares"], w2x, w2x2)
+        squares = centred_squares(means, sample.sums["class_weight_squares"], w2x, w2x2) * sample.ties.labels
         interval = as_interval(normal_interval(mean, float(sample.reweighted(squares, 2)), 1, z), True)
     return {"mean": figure(mean), "interval": interval}

@@ -113,6 +113,9 @@ class _Sums(NamedTuple):
     g2_l2: float
 
 
+_SQUARES = "noise", "reach_squares", "g2", "g2_l", "g2_l2"
+
+
 def support_sums(estimate: Estimate, add: Adder, among: Mask | None = None) -> Floats:
     needs, reaches, noise = estimate.needs.astype(np.float64), estimate.reaches, estimate.noise
     swings, expected = estimate.swings, estimate.expected
@@ -147,9 +150,12 @@ class Support:
         )
 
 
-def support_of(stored: Floats, weight: float) -> Support:
-    """`weight` is that of all the judged rows."""
+def support_of(stored: Floats, weight: float, ties: float = 1) -> Support:
+    """`weight` is that of all the judged rows, and `ties` their design effect."""
     sums = _Sums(*stored.tolist())
+    sums = sums._replace(
+        heavy_swings=sums.heavy_swings * ties**2, **{k: getattr(sums, k) * ties for k in _SQUARES}
+    )
     if not sums.needed:
         return Support()
     if not all(map(math.isfinite, sums)):
@@ -208,4 +214,4 @@ def controlled(moments: Floats, control: Floats) -> Floats:
     changes = [
         sum(comb(j, k) * (-constant) ** k * mixed[i, j - k, k] for k in range(1, j + 1)) for i, j in MOMENTS
     ]
-    return moments + np.array(changes, np.float64)
+    return np.concatenate([moments[: len(MOMENTS)] + changes, moments[len(MOMENTS) :]])

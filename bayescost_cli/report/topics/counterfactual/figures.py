@@ -151,8 +151,8 @@ class _Figures:
         self._powers = sums["counterfactual_weight_powers"]
         few = f"there are too few rows to tell: {self._rows}, and an interval needs {FEWEST_CASES}"
         self._of_all = Support(
-            sample.no_labels or _why_biased(sums, sample.context.actions),
-            few if self._rows < FEWEST_CASES else None,
+            sample.no_labels or _why_biased(sums, sample.context.actions, sample.ties.rows),
+            few if self._rows < FEWEST_CASES else sample.few_groups,
         )
         taken = self._support("taken")
         self._taken = replace(taken, no_figure=self._of_all.no_figure or (taken.no_figure and _HIDDEN_COSTS))
@@ -180,7 +180,9 @@ class _Figures:
         if f"counterfactual/cost/{policy}" not in self._sums:
             is_unmet = f"counterfactual_unmet/{policy}" in self._sums
             return Support("no decisions were found that keep its bounds" if is_unmet else NOT_COUNTED)
-        return self._of_all + support_of(self._sums[f"counterfactual_support/cost/{policy}"], self._powers[0])
+        return self._of_all + support_of(
+            self._sums[f"counterfactual_support/cost/{policy}"], self._powers[0], self._sample.ties.labels
+        )
 
     def _alternative(self, policy: str, *path: str) -> Alternative:
         support, rule_saves = self._support(policy), None
@@ -188,7 +190,7 @@ class _Figures:
             paired = support + self._rule
             if not paired.no_figure:  # only the rows where the two differ add doubt to their difference
                 sides = self._sums[f"counterfactual_support/rule_saves/{policy}"]
-                ours, theirs = (support_of(side, self._powers[0]) for side in sides)
+                ours, theirs = (support_of(side, self._powers[0], self._sample.ties.labels) for side in sides)
                 paired = replace(ours + theirs, no_interval=paired.no_interval)
             rule_saves = self._amount(f"rule_saves/{policy}", paired, (*path, "rule_saves"))
         against_taken = support + self._taken
@@ -218,7 +220,7 @@ class _Figures:
         return {"total": figure(moments[0]), "mean": figure(mean), "interval": interval}
 
 
-def _why_biased(sums: Sums, actions: Sequence[str]) -> str | None:
+def _why_biased(sums: Sums, actions: Sequence[str], ties: float) -> str | None:
     """Rows that lack their label are left out, which is fair only if no action had a part in that."""
     due, seen = sums["counterfactual_due"], sums["counterfactual_seen"]
     overall = seen.sum() / due.sum()
@@ -229,7 +231,7 @@ def _why_biased(sums: Sums, actions: Sequence[str]) -> str | None:
         )
     shares = seen / due
     fewest, most = int(np.nanargmin(shares)), int(np.nanargmax(shares))
-    chance = DEVIATIONS * np.sqrt(overall * (1 - overall) / due)
+    chance = DEVIATIONS * np.sqrt(ties * overall * (1 - overall) / due)
     if not (overall - shares > np.maximum(chance, NEGLIGIBLE_SHARE / 2)).any():
         return None
     cure = "" if seen[fewest] else "; if it hides the outcome, list the others as observed in the cost file"

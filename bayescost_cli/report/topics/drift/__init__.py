@@ -84,7 +84,9 @@ def _add_reference(found: Drift, sample: Sample) -> None:
         if not (table := sample.context.tally.tables.get(f"drift/{key}")):
             sample.null(reference["incomparable"].get(key, "there are no scores"), f"drift.{key}")
             continue
-        pair = Histograms.of(table, effective_rows(sample.sums) if key == "scores" else sample.rows)
+        pair = Histograms.of(
+            table, effective_rows(sample.sums) if key == "scores" else sample.rows / sample.ties.rows
+        )
         found[key], found["bins"][key] = figure(pair.terms.sum()), _shares(pair)
         if _has_moved(pair, _FALSE_ALARMS):
             claim = claim_name(sample.context.classes)

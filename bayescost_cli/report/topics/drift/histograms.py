@@ -11,6 +11,7 @@ from bayescost_cli.core.digits import chance
 from bayescost_cli.core.errors import BayescostError, Place, listed
 from bayescost_cli.core.tails import chi_squared_tail
 from bayescost_cli.models.features import Distribution, Feature, count_in_bins
+from bayescost_cli.report.buckets import Ties
 from bayescost_cli.report.tally import Keyed, Over, Sums, Tally, sums_over
 from bayescost_cli.report.topics.bins import BINS, EDGES, effective_rows
 
@@ -151,7 +152,12 @@ class Reference:
             yield "drift/scores", self._scores(now["bins_weight"])
         if "decisions" not in self._incomparable:
             order = [self._stored.setting["actions"].index(action) for action in self._actions]
-            yield "drift/decisions", as_table(self._actions, self._sums["decisions"][order], now["decisions"])
+            yield (
+                "drift/decisions",
+                as_table(
+                    self._actions, self._sums["decisions"][order] / Ties.of(self._sums).rows, now["decisions"]
+                ),
+            )
 
     def _scores(self, now: Floats) -> Keyed:
         before = self._sums["bins_weight"][:: -1 if self._is_mirrored else 1]

@@ -1,0 +1,73 @@
+"""`--group`: rows that belong together, such as a customer's, get one of a few hundred buckets by a hash.
+
+Stored reports hold sums by these buckets, so a group must get the same one in every release.
+"""
+
+from typing import Any, Unpack
+
+import numpy as np
+
+from bayescost_cli.core import flags
+from bayescost_cli.core.arrays import Indices, scrambled
+from bayescost_cli.core.errors import UsageError
+from bayescost_cli.inputs.keys import Key, KeyReader, as_ids, is_named_like_an_id, values_of
+from bayescost_cli.inputs.options import TruthOptions
+from bayescost_cli.inputs.rows import Rows
+from bayescost_cli.tables import arrow
+from bayescost_cli.tables.header import Header
+from bayescost_cli.tables.id_index import hash_texts
+
+BUCKETS = 256
+ALONE = BUCKETS
+"""One more bucket holds the rows that name no group. Each of those is a group by itself."""
+
+_MOST_GUESSES = 4
+
+
+def group_flag(**roles: Unpack[flags.Roles]) -> Any:
+    help = "Rows that share this, such as a customer's, count as one case in intervals, tests and guarantees."
+    return flags.flag("COLUMN", help, **roles)
+
+
+class BucketReader:
+    """Reads each way in which the rows may be grouped: that of the flag, or else by each of the ids."""
+
+    def __init__(self, header: Header, group: str | None, truth: TruthOptions, id_names_rows: bool) -> None:
+        self._given = None if group is None else KeyReader(header, [group], "--group", are_ids=True)
+        self.ways = [self._given.keys] if self._given else []
+        if self._given:
+            if truth.label is not None and {*header.positions(truth.label)} & {*self._given.positions}:
+                raise UsageError("--group cannot name the label", hint="name what rows share, as a customer")
+            return
+        own = [] if truth.id is None else [header.find(truth.id, "--id")]
+        alike = [at for at, name in enumerate(header.columns) if truth.label and is_named_like_an_id(name)]
+        others = [at for at in alike if at not in (*own, *header.positions(truth.label or ""))]
+        columns = [*([] if id_names_rows else own), *others[:_MOST_GUESSES]]
+        self.ways = [[Key(at, None, header.columns[at], is_id=True)] for at in columns]
+
+    @property
+    def positions(self) -> list[int]:
+        return [key.column for keys in self.ways for key in keys]
+
+    def check(self, rows: Rows) -> None:
+        if self._given:
+            self._given.check(rows)
+
+    def read(self, rows: Rows) -> Indices | None:
+        """Give the good rows' buckets, as (way, row)."""
+        return np.stack([_buckets(keys, rows) for keys in self.ways]) if self.ways else None
+
+
+def _buckets(keys: list[Key], rows: Rows) -> Indices:
+    good = rows.good
+    hashes, is_alone = np.zeros(1, np.uint64), np.ones(1, np.bool_)
+    for key in keys:
+        if key.period:
+            periods = values_of(key, rows, good)
+            ids = arrow.from_texts(periods.names).take(arrow.from_numpy(periods.positions))
+        else:
+            ids = as_ids(rows.unscaled(key.column))
+            ids = ids if good is None else arrow.select(ids, good)
+        hashes = scrambled(hashes ^ hash_texts(ids))
+        is_alone = is_alone & rows.batch.style.gaps(ids)
+    return np.where(is_alone, ALONE, (hashes % np.uint64(BUCKETS)).astype(np.intp))

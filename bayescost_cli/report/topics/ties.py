@@ -1,0 +1,57 @@
+"""Rows that belong together: the sums by bucket that no other topic makes, and a word on them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from bayescost_cli.core.arrays import pick
+from bayescost_cli.core.errors import listed
+from bayescost_cli.inputs.buckets import ALONE
+from bayescost_cli.report import buckets
+from bayescost_cli.report.block import DecidedRows, LabelledRows
+from bayescost_cli.report.buckets import COARSE_BUCKETS, MOST_LINES
+from bayescost_cli.report.document import Paragraph
+from bayescost_cli.report.tally import Tally
+from bayescost_cli.report.topic import Merge, Passage, Report, Room, Topic, all_agree
+
+
+def _count(tally: Tally, rows: DecidedRows) -> None:
+    if (ways := rows.add.buckets) is None:
+        return
+    tally.overall[buckets.SIZES] = buckets.by_bucket(ways, None)[:, 0]
+    if rows.add.is_grouped:
+        add, coarse = rows.add.unweighted(), np.where(ways == ALONE, COARSE_BUCKETS, ways % COARSE_BUCKETS)
+        tally.by_group["bucket_rows"] = np.stack([add.by(each, COARSE_BUCKETS + 1) for each in coarse], 1)
+
+
+def _count_labelled(tally: Tally, rows: LabelledRows) -> None:
+    if rows.add.buckets is None:
+        return
+    add, labels, (classes, actions) = rows.add.overall(), rows.labels, rows.costs.fixed.shape
+    tally.overall[buckets.CLASSES] = add.unweighted().shares_by_bucket(labels, classes)
+    tally.overall[buckets.CELLS] = add.shares_by_bucket(labels * actions + rows.actions, classes * actions)
+    watched = np.arange(1 if classes == 2 else min(classes, MOST_LINES // 2))
+    misses = (labels == watched[:, None]) - rows.posteriors[: len(watched)]
+    tally.overall[buckets.MISSES] = add.values_by_bucket(
+        np.vstack([misses, rows.paid - pick(rows.expected, rows.actions)])
+    )
+
+
+def _words(report: Report, _: Room) -> Iterator[Passage]:
+    summary = report.summary
+    if not (group := summary["columns"].get("group")) or not summary["rows"]:
+        return
+    text = f"Rows with the same {listed(group)} are taken as one case wherever chance is judged"
+    if "group" not in (summary["run"]["flags"] or {}) and not summary["merged"]:
+        why = "that id repeats" if group == summary["columns"].get("id") else "they tend to share their label"
+        text += f", since {why}; --group names another column"
+    yield Passage("answer/uncounted", [Paragraph(f"{text}.", "note")])
+
+
+def _merge(merge: Merge) -> dict[str, object]:
+    if not all_agree(setting["columns"].get("group") for setting in merge.settings):
+        merge.notes.append("The runs differ in their groups, so all rows are taken to be tied as those are")
+    return {}
+
+
+TOPIC = Topic(sums=buckets.SUMS, count=_count, count_labelled=_count_labelled, words=_words, merge=_merge)
