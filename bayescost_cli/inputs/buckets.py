@@ -69,5 +69,5 @@ def _buckets(keys: list[Key], rows: Rows) -> Indices:
             ids = as_ids(rows.unscaled(key.column))
             ids = ids if good is None else arrow.select(ids, good)
         hashes = scrambled(hashes ^ hash_texts(ids))
-        is_alone = is_alone & rows.batch.style.gaps(ids)
+        is_alone = is_alone & rows.batch.style(key.column).gaps(ids)
     return np.where(is_alone, ALONE, (hashes % np.uint64(BUCKETS)).astype(np.intp))
