@@ -30,6 +30,7 @@ class Cases:
     propensities: Floats | None = None  # each row's chance of the action that it got
     uses: Mapping[str, Use] = field(default_factory=dict)  # of each constraint
     observed: Sequence[int] | None = None  # the actions that show the outcome, if not all do
+    unscored: Sequence[int] = ()  # the classes that the scorer does not know
     by_action: Floats | None = None  # the (action, class, row) posteriors, after `under`
 
     def __len__(self) -> int:

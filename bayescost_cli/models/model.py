@@ -57,6 +57,12 @@ class FeatureModel:
         """The first release did not store what an average training row is like."""
         return all(estimator.averages is not None for estimator in self.estimators)
 
+    def average_log_posteriors(self) -> Floats:
+        """Gives those of an average training row, as (class, 1) and up to a constant."""
+        columns = np.zeros((len(self.features), 1))  # any row does, once its own part is taken out
+        scores = [each.scores(columns) - each.contributions(columns).sum(axis=0) for each in self.estimators]
+        return self.calibration.apply(scores)
+
     def contributions(self, matrix: Floats) -> Floats:
         """As (feature, class, row), how the log posteriors differ from those of an average training row.
 

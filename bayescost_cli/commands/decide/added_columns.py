@@ -25,7 +25,7 @@ class AddedColumns:
             # A run without a model should not wait for this.
             from bayescost_cli.commands.decide.reasons import Reasons
 
-            self._reasons = Reasons(binding.header, job, len(names.REASONS))
+            self._reasons = Reasons(binding, len(names.REASONS))
         suffixes = [f"_{action}" for action in costs.actions] if by_action else [""]
         self._extras = list(dict.fromkeys(extras))
         self._classes, self._actions = arrow.from_texts(costs.classes), arrow.from_texts(costs.actions)

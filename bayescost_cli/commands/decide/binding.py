@@ -171,6 +171,7 @@ class Binding:
             "recorded": {flag: _keep(actions, good) for flag, actions in facts.recorded.items()},
             "buckets": self.buckets.read(rows),
             "observed": self.job.costs.observed,
+            "unscored": self.job.costs.unscored,
         }
         if self._by is None:
             return common

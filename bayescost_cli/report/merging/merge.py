@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from os.path import commonprefix
 from typing import Any, cast
 
 from bayescost_cli.core.errors import BayescostError, Place, Warn, listed, quoted
@@ -13,7 +14,11 @@ from bayescost_cli.report.schema import Setting
 from bayescost_cli.report.summary import summarize
 from bayescost_cli.report.tally import Tally
 from bayescost_cli.report.topic import Merge, Part, Report, all_agree, common
+from bayescost_cli.report.topics.constraints.counting import shared_bounds
 from bayescost_cli.report.topics.sources import Run
+
+_MOST_VALUES = 4
+_LONGEST_VALUE = 60
 
 
 def merge_reports(reports: Iterable[StoredReport], warn: Warn, free_flags: Collection[str] = ()) -> Report:
@@ -27,6 +32,9 @@ def merge_reports(reports: Iterable[StoredReport], warn: Warn, free_flags: Colle
         for warning in overlaps.admit(report):
             warnings.append(warning)
             warn(warning)
+        for table in report.tally.tables.values():
+            if "bound" in table.sums:
+                table.sums["shared_bound"] = shared_bounds(table)
         is_grouped = all_agree(part.setting["columns"].get("by") for part in parts)
         if not is_grouped:
             total = total.ungrouped()
@@ -109,8 +117,11 @@ def _differences(parts: Sequence[Part], free_flags: Collection[str]) -> Iterator
         for part, each in zip(parts, facts, strict=True):
             holders[json.dumps(each.get(what), ensure_ascii=False)].append(part.name)
         if len(holders) > 1:
-            cases = [f"{_brief(value)} in {listed(names, 2)}" for value, names in holders.items()]
-            yield f"The runs differ in {what}: {'; '.join(cases[:4])}" + ("; and so on" if cases[4:] else "")
+            shown = list(holders)[:_MOST_VALUES]
+            cases = [f"{_brief(value, shown)} in {listed(holders[value], 2)}" for value in shown]
+            yield f"The runs differ in {what}: {'; '.join(cases)}" + "; and so on" * (
+                len(holders) > len(shown)
+            )
 
 
 def _facts(run: Run, free_flags: Collection[str]) -> Mapping[str, Any]:
@@ -125,7 +136,11 @@ def _facts(run: Run, free_flags: Collection[str]) -> Mapping[str, Any]:
     }
 
 
-def _brief(value: str) -> str:
-    if value == "null":
-        return "none"
-    return value if len(value) <= 60 else value[:57] + "..."
+def _brief(value: str, all_values: Iterable[str]) -> str:
+    """Of a long value, gives the part where it departs from the one that is most like it."""
+    if len(value) <= _LONGEST_VALUE:
+        return "none" if value == "null" else value
+    alike = max(len(commonprefix([value, other])) for other in all_values if other != value)  # noqa: RUF071
+    start = max(alike - _LONGEST_VALUE // 2, 0)
+    end = start + _LONGEST_VALUE
+    return "..." * (start > 0) + value[start:end] + "..." * (end < len(value))

@@ -13,6 +13,7 @@ from bayescost_cli.core.arrays import Floats, Indices, pick
 from bayescost_cli.core.digits import figure, number
 from bayescost_cli.core.errors import listed, quoted
 from bayescost_cli.core.tails import normal_tail, poisson_tail
+from bayescost_cli.inputs.cases import written
 from bayescost_cli.inputs.options import BadRowOptions, CostOptions, TruthOptions
 from bayescost_cli.inputs.scores.options import ScoreOptions
 from bayescost_cli.report.adder import MOST_CELLS_BY_GROUP, MOST_DENSE_CELLS, Adder, count_cells
@@ -30,11 +31,12 @@ _FALSE_ALARMS = 0.05  # half for the test of the cost, and half for those of the
 _NEGLIGIBLE = 0.1  # of the expected count
 _FEWEST_EVENTS = 0.1  # so that one stray label cannot condemn scores that were rounded to 0
 
+# The suggested command reads the same rows as this run did, and so repeats these.
 FLAGS_FOR_CALIBRATE = [
     name
     for options in (CostOptions, ScoreOptions, TruthOptions, BadRowOptions, ReadOptions)
     for name, flag in flags.flags_of(options).items()
-    if flag.serves("calibrate") and flag.file is not flags.File.WRITTEN and name != "propensity"
+    if flag.serves("calibrate") and flag.file is not flags.File.WRITTEN
 ]
 _MOST_INPUTS_SPELT = 3
 
@@ -84,6 +86,9 @@ def _count_excess(tally: Tally, rows: LabelledRows) -> None:
     """
     add, excess = rows.add, rows.costs.taking(rows.actions) - rows.least
     realized, mean = pick(excess, rows.labels), rows.mean(excess)
+    if unscored := written(rows.decisions).cases.unscored:
+        # The scores made no claim about foresight of such a class, so the whole of its cost is the miss.
+        realized = np.where(np.isin(rows.labels, unscored), rows.paid - rows.mean(rows.least), realized)
     excess -= mean
     terms = rows.posteriors * excess * excess
     sums = [add.total(realized), add.total(mean), add.total(terms.sum(axis=0), power=2)]
@@ -240,9 +245,6 @@ def _chance(count: Sequence[float], usual_weight: float) -> float:
     chance = poisson_tail(abs(gap), max(variance, _FEWEST_EVENTS * step * step), step)
     # A count cannot fall below 0, so too few is a rarer accident than as many too many.
     return min(chance, poisson_tail(gap, max(variance, expected * step), step)) if gap < 0 else chance
-
-
-# The suggested command reads the same rows as this run did, and so repeats these.
 
 
 def _verdict_in_words(report: Report) -> Iterator[Block]:

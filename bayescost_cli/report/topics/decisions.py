@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from typing import TypedDict
 
-from bayescost_cli.core.digits import column, figure, percent
+from bayescost_cli.core.digits import DASH, column, figure, percent
 from bayescost_cli.core.errors import counted
+from bayescost_cli.report.block import DecidedRows
 from bayescost_cli.report.document import Block, Paragraph, largest, rest, table
-from bayescost_cli.report.sample import NOT_COUNTED, Sample
+from bayescost_cli.report.sample import NOT_COUNTED, Context, Sample
 from bayescost_cli.report.schema import ActionName, Figures, Summary
-from bayescost_cli.report.tally import Over, sums_over
+from bayescost_cli.report.tally import Over, Sums, Tally, sums_over
 from bayescost_cli.report.topic import Passage, Report, Room, Topic
 
 
@@ -45,6 +46,21 @@ def shares(sample: Sample) -> dict[str, float | None]:
     return dict(zip(sample.context.actions, map(figure, each), strict=True))
 
 
+def _count(tally: Tally, rows: DecidedRows) -> None:
+    if rows.add.is_weighted:
+        tally.by_group["decision_weights"] = rows.add.by(rows.actions, len(rows.expected))
+
+
+def printed_shares(sums: Sums, context: Context) -> dict[str, str]:
+    """Where the rows are the possible outcomes, an action's share is its chance."""
+    amounts = sums.get("decision_weights" if context.rows_are_outcomes else "decisions")
+    if amounts is None or not amounts.any():
+        return dict.fromkeys(context.actions, DASH)
+    return dict(
+        zip(context.actions, (percent(figure(share)) for share in amounts / amounts.sum()), strict=True)
+    )
+
+
 def _whole_figures(whole: Sample, _: Figures) -> Keys:
     if (empty := whole.sums.get("empty_rows")) is None:
         whole.null(NOT_COUNTED, "empty_rows")
@@ -66,9 +82,12 @@ def _words(report: Report, room: Room) -> Iterator[Passage]:
 def _table(report: Report, most_rows: int) -> Iterator[Block]:
     decisions = report.summary["decisions"]
     actions = largest(list(decisions), list(decisions.values()), most_rows)
+    printed = printed_shares(report.whole.sums, report.whole.context)
     figures = {
         "Rows": column(decisions[action] for action in actions),
-        "Share": [percent(report.summary["shares"][action]) for action in actions],
+        "Weighted share" if report.whole.context.rows_are_outcomes else "Share": [
+            printed[a] for a in actions
+        ],
     }
     if report.whole.is_partly_labelled:
         labelled = report.whole.by_action("labelled_by_action")
@@ -90,8 +109,9 @@ def _uncounted(summary: Summary) -> Iterator[Block]:
 TOPIC = Topic(
     sums={
         **sums_over(Over.RARE_ROWS, "bad_rows", "undecided_rows", "hidden_rows"),
-        **sums_over(Over.ALL_ROWS, "empty_rows"),
+        **sums_over(Over.ALL_ROWS, "empty_rows", "decision_weights"),
     },
+    count=_count,
     figures=_figures,
     whole_figures=_whole_figures,
     words=_words,

@@ -9,6 +9,7 @@ from bayescost_cli.report.document import Block, Column, Paragraph, largest, res
 from bayescost_cli.report.schema import Amount, Figures, Summary
 from bayescost_cli.report.topic import Passage, Report, Room, Topic
 from bayescost_cli.report.topics import versus
+from bayescost_cli.report.topics.decisions import printed_shares
 from bayescost_cli.report.topics.periods import Timeline, bounds_by_group, timeline_of
 from bayescost_cli.report.topics.rates import named_rates
 
@@ -29,7 +30,7 @@ def _tables(report: Report, by: str, most_rows: int) -> Iterator[Block]:
     yield from (Paragraph(text, "note") for text in _notes(report, costs))
     yield from _absent(timeline)
     yield from versus.group_table(report, by, first[by], shown)
-    yield from _shares(summary, first, shown)
+    yield from _shares(report, first, names)
     yield from _uses(summary, first, names)
     yield from _rates(report, first, shown)
     yield from rest(len(groups) - len(names), "group with a smaller total", "groups with smaller totals")
@@ -79,11 +80,12 @@ def _notes(report: Report, costs: Mapping[str, Sequence[str]]) -> Iterator[str]:
         yield f"{young} {chance}" if report.summary["default_labels"] else chance
 
 
-def _shares(summary: Summary, first: Columns, groups: Sequence[Figures]) -> Iterator[Block]:
-    decisions = summary["decisions"]
+def _shares(report: Report, first: Columns, names: Sequence[str]) -> Iterator[Block]:
+    decisions = report.summary["decisions"]
+    groups = [printed_shares(report.tally.grouped.group(name), report.whole.context) for name in names]
     actions = largest(list(decisions), list(decisions.values()), _MOST_ACTIONS)
     yield Paragraph("The share of each group's rows that got each action:")
-    yield table(first, {action: [percent(group["shares"][action]) for group in groups] for action in actions})
+    yield table(first, {action: [group[action] for group in groups] for action in actions})
     yield from rest(len(decisions) - len(actions), "rarer action")
 
 

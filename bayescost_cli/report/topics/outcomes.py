@@ -5,7 +5,7 @@ from typing import TypedDict
 
 import numpy as np
 
-from bayescost_cli.core.arrays import Floats, Indices
+from bayescost_cli.core.arrays import Floats, Indices, pick
 from bayescost_cli.core.digits import column, column_style, figure, percent
 from bayescost_cli.report.adder import MOST_CELLS_LISTED, Adder, count_cells
 from bayescost_cli.report.block import DecidedRows, LabelledRows
@@ -16,6 +16,7 @@ from bayescost_cli.report.tally import Over, Tally, sums_over
 from bayescost_cli.report.topic import Passage, Report, Room, Topic
 from bayescost_cli.report.topics.costs.figures import Realized
 from bayescost_cli.report.topics.rates import rates_table
+from bayescost_cli.rule.rule import decide_as_if
 
 _MOST_EXPECTED_CELLS = 10_000
 _WIDEST_CONFUSION = 8
@@ -23,6 +24,9 @@ _WIDEST_CONFUSION = 8
 SUMS = {
     **sums_over(Over.ALL_ROWS, "cells_expected_weight", "cells_expected_cost"),
     **sums_over(Over.LABELLED_ROWS, "cells_rows", "cells_weight", "cells_cost", "outcomes"),
+    **sums_over(
+        Over.LABELLED_ROWS, "miss_costs"
+    ),  # of two classes: what taking each for the other would lose
 }
 
 
@@ -82,6 +86,9 @@ def _count_labelled(tally: Tally, rows: LabelledRows) -> None:
     counts = add.overall().unweighted().by(cell, size).reshape(shape) if add.is_weighted else weights
     costs = add.overall().by(cell, size, rows.paid).reshape(shape)
     tally.overall |= {"cells_rows": counts, "cells_weight": weights, "cells_cost": costs}
+    if shape[0] == 2:
+        losses = pick(rows.realized, decide_as_if(1 - rows.labels, rows.costs)) - rows.realized.min(axis=0)
+        tally.overall["miss_costs"] = add.overall().by(rows.labels, 2, losses)[0]
 
 
 def _figures(whole: Sample, found: Figures) -> Keys:

@@ -56,7 +56,8 @@ def bounds_by_group(summary: Summary, constraint: str) -> list[float | None]:
     if figures["per"] == by:
         return [own[name]["bound"] if name in own else None for name in as_spelled_in(own, names)]
     if figures["kind"] == "mean":
-        return [figures["bound"]] * len(names)
+        # A mean that holds in each part of a group holds in the group. One over the whole input does not.
+        return [figures["bound"] if set(by) <= set(figures["per"]) else None] * len(names)
     totals: dict[str, float] = {}
     if len(by) == 1 and by[0] in figures["per"]:
         for name, group in own.items():

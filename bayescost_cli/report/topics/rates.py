@@ -112,13 +112,25 @@ class NamedRate(NamedTuple):
         return rates[self.truth][self.action][self.side] if rates else {"value": None, "interval": None}
 
 
+def _positive_class(context: Context) -> int:
+    """It is the one that is dearer to miss, or the rarer if the costs do not say."""
+    weights = context.whole["class_weight"]
+    with np.errstate(all="ignore"):
+        first, second = context.whole.get("miss_costs", np.nan) / weights
+    if np.isfinite(first + second) and not math.isclose(first, second):
+        return int(second > first)
+    shares = weights if context.deploy is None else context.deploy
+    return int(shares[1] <= shares[0])
+
+
 def named_rates(report: Report) -> list[NamedRate]:
-    """Of two classes, the rarer is the positive one, and the action least meant for it is the negative."""
+    """They are for two classes. The action that is least meant for the positive class is the negative one."""
     realized, context = report.summary["realized"], report.whole.context
     is_nameable = len(context.classes) == 2 and len(context.actions) <= _MOST_ACTIONS_NAMED
     if not realized or not is_nameable or context.no_foresight:
         return []
-    negative, positive = sorted(context.classes, key=lambda name: -sum(realized["confusion"][name].values()))
+    at = _positive_class(context)
+    negative, positive = context.classes[1 - at], context.classes[at]
     rows, positives = defaultdict[str, float](float), defaultdict[str, float](float)
     for cell in report.summary["expected"]["cells"] or ():
         rows[cell["action"]] += cell["rows"]

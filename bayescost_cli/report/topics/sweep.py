@@ -28,6 +28,7 @@ from bayescost_cli.report.topics.versus import champion_name
 SUMS = {
     **sums_over(Over.ALL_ROWS, "regrets"),  # the rows that a step would change, and the loss if they stay
     **sums_over(Over.ALL_ROWS, "sweep_recosted"),  # the rows whose costs it changes
+    **sums_over(Over.ALL_ROWS, "sweep_rebounded"),  # the bounds that it changes, in each block
     **sums_over(Over.ALL_ROWS, "sweep_expected"),
     **sums_over(Over.LABELLED_ROWS, "sweep_realized", "sweep_always", "sweep_versus"),
 }
@@ -65,14 +66,17 @@ def _count(tally: Tally, rows: DecidedRows) -> None:
     if not steps:
         return
     cases, add = written(decisions).cases, rows.add.overall()
-    expected, recosted = np.full((2, len(steps)), np.nan)
+    expected, recosted, rebounded = np.full((3, len(steps)), np.nan)
     for at, best in enumerate(steps):
         if best:
             values = best.cases.expected.values
             expected[at] = add.total(pick(values, best.actions))[0]
             recosted[at] = np.count_nonzero((values != cases.expected.values).any(axis=0))
+            pairs = zip(best.cases.uses.values(), cases.uses.values(), strict=True)
+            rebounded[at] = sum(np.any(new.terms.bound != old.terms.bound) for new, old in pairs)
     regrets = np.array([regret(unexplored(decisions).actions, best) for best in steps])
-    tally.overall |= {"regrets": regrets, "sweep_expected": expected, "sweep_recosted": recosted}
+    tally.overall |= {"regrets": regrets, "sweep_expected": expected}
+    tally.overall |= {"sweep_recosted": recosted, "sweep_rebounded": rebounded}
     if cases.labels is not None:
         _count_realized(tally, decisions, len(steps))
 
@@ -138,12 +142,15 @@ def _why_no_regret(changed: float, loss: float, sample: Sample) -> str | None:
 
 
 def _bounds(sample: Sample) -> set[str]:
-    """Gives the params that leave every cost as it is, and so act through the constraints alone."""
+    """Gives the params that move a constraint's bound and no cost."""
     if not (sample.setting["constraints"] and sample.setting["sweep"]) or "sweep_recosted" not in sample.sums:
         return set()
-    steps = list(zip(sample.setting["sweep"], sample.sums["sweep_recosted"].tolist(), strict=True))
-    recosting = {value["param"] for value, rows in steps if rows > 0}
-    return {value["param"] for value, rows in steps if rows == 0} - recosting
+    params, recosted = (
+        np.array([step["param"] for step in sample.setting["sweep"]]),
+        sample.sums["sweep_recosted"],
+    )
+    rebounded = sample.sums.get("sweep_rebounded", recosted == 0)  # an older report knows only the costs
+    return set(params[rebounded > 0].tolist()) - set(params[recosted > 0].tolist())
 
 
 def _add_realized(step: SweepStep, at: int, sample: Sample) -> None:

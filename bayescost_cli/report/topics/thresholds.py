@@ -16,6 +16,8 @@ from bayescost_cli.report.topic import Report
 from bayescost_cli.report.topics.bins import BINS, EDGES
 from bayescost_cli.rule.regions import Region, regions
 
+_KEYS_OF_THE_MATRIX = ("classes", "actions", "costs", "abstain", "params", "lookups")
+
 
 @dataclass(frozen=True)
 class Curve:
@@ -84,7 +86,7 @@ def _rule(summary: Summary) -> list[Region] | str:
         return "some rows get a random action"
     if "allow" in file:
         return "not every action is open to every row"
-    needed = {key: file[key] for key in ("classes", "actions", "costs", "params", "lookups") if key in file}
+    needed = {key: file[key] for key in _KEYS_OF_THE_MATRIX if key in file}
     if isinstance(file.get("costs"), list):
         # Positions stand in for the names, which may hold characters that JSON allows and YAML does not.
         needed |= {"classes": [0, 1], "actions": list(range(len(summary["actions"])))}

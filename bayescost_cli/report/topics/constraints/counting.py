@@ -9,13 +9,16 @@ from bayescost_cli.inputs.cases import Decisions, unexplored, written
 from bayescost_cli.optimize.usage import Use, taken
 from bayescost_cli.report.adder import Adder
 from bayescost_cli.report.block import DecidedRows
-from bayescost_cli.report.tally import Over, Sums, Tally, sums_over
+from bayescost_cli.report.tally import Keyed, Over, Sums, Tally, sums_over
 from bayescost_cli.rule.matrix import CostMatrix
 
 # A constraint's sums by --by are under "use/NAME" and "use_seen/NAME". By its own groups, they are under
 # those words in the table "constraint/NAME", with each group's bound and the runs that it was in.
 SUMS = {
     **sums_over(Over.ALL_ROWS, "constraint", "use", "use_actions", "use_unexplored", "bound", "runs"),
+    **sums_over(
+        Over.ALL_ROWS, "shared_bound", runs=lambda a, b: np.where(np.isclose(a, b, 1e-9, 0), a, np.nan)
+    ),
     **sums_over(Over.LABELLED_ROWS, "use_seen"),
 }
 
@@ -51,6 +54,11 @@ def count(tally: Tally, rows: DecidedRows) -> None:
             tally.overall[f"use_actions/{name}"] = counts.astype(np.float64)
         if rule is not decided:
             tally.overall[f"use_unexplored/{name}"] = _expected(use, rule.actions, rows.add.overall())[0]
+
+
+def shared_bounds(table: Keyed) -> Floats:
+    """Gives each group's bound where every run had the same one, and otherwise NaN."""
+    return table.sums.get("shared_bound", table.sums["bound"] / table.sums["runs"])
 
 
 def counted_sums(name: str, tally: Tally) -> Sums:

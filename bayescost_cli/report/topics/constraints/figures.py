@@ -15,10 +15,10 @@ from bayescost_cli.optimize.constraints.linear import holds
 from bayescost_cli.report.buckets import Ties
 from bayescost_cli.report.intervals import Z, wilson_interval
 from bayescost_cli.report.sample import FEWEST_CASES, Sample, as_interval
-from bayescost_cli.report.schema import ConstraintName, Figures, Setting
+from bayescost_cli.report.schema import ConstraintName, Figures, Setting, spell
 from bayescost_cli.report.tally import Keyed, Sums, Tally
 from bayescost_cli.report.topic import Merge, all_agree, common
-from bayescost_cli.report.topics.constraints.counting import Expected, Seen
+from bayescost_cli.report.topics.constraints.counting import Expected, Seen, shared_bounds
 from bayescost_cli.report.topics.limits import cost
 from bayescost_cli.tables.cells.times import split_key
 
@@ -119,14 +119,14 @@ class Standing:
         self._table = table
         self._sign = 1 if facts["side"] == "at_most" else -1
         self._use = Expected(*table.sums["use"].T)
-        self.bounds: Floats = table.sums["bound"] / (1 if _bounds_add_up(facts) else table.sums["runs"])
+        self.bounds = table.sums["bound"] if _bounds_add_up(facts) else shared_bounds(table)
         self._among = self._use.among if facts["kind"] == "mean" else 1
         self._due = self.bounds * self._among
 
     @property
     def is_known(self) -> bool:
-        """It is not known without scores, where it depends on the truth."""
-        return not np.isnan(self._use.value).any()
+        """It is not where it depends on the truth and there are no scores, or runs had different bounds."""
+        return not np.isnan(self._use.value + self.bounds).any()
 
     @property
     def met(self) -> Mask:
@@ -186,7 +186,7 @@ def figures(sample: Sample) -> GroupKeys:
         }
         found[name], reasons = _measure(sums, facts, _why_unusable(name, sample), sample.share_ties)
         for key, reason in reasons.items():
-            sample.null(reason, f"constraints.{name}.{key}")
+            sample.null(reason, spell(("constraints", name, key)))
     return {"constraints": found or None}
 
 
@@ -206,6 +206,9 @@ def whole_figures(whole: Sample, figures: Figures) -> Keys:
             found[name]["group_count"] = len(groups) if facts["per"] else None
             found[name]["groups"] = dict(sorted(groups.items())) if facts["per"] else None
             found[name]["bound"] = common(group["bound"] for group in groups.values()) if groups else None
+            if any(group["bound"] is None for group in groups.values()):
+                paths = (spell(("constraints", name, key)) for key in ("bound", "met"))
+                whole.null("the merged runs had different bounds", *paths)
     proof = whole.setting["constraints_cost"]
     return {
         "constraints": found or None,
@@ -309,8 +312,13 @@ def merged(merge: Merge) -> SettingKeys:
         shapes = ((f["kind"], f["side"], f["per"], f["kept_by"]) for f in facts)
         if len(facts) < len(each) or not all_agree(shapes):
             notes.append(f"The constraint {quoted(name)} is left out, as the runs differ in it")
-        else:
-            found[name] = facts[0] if len(facts) == 1 else _merged_facts(name, facts, notes)
+            continue
+        found[name] = facts[0] if len(facts) == 1 else _merged_facts(name, facts, notes)
+        table = _table_of(name, merge.tally)
+        if table and np.isnan(Standing(found[name], table).bounds).any():
+            notes.append(
+                f"The runs had different bounds for {quoted(name)}, so none holds for all their rows"
+            )
     gaps = [setting["constraints_cost"] for setting in settings]
     # Each run's gap is against that run's own best, so a report of several claims none.
     gap: Gap | None = gaps[0] if len(gaps) == 1 else {"gap": None}

@@ -40,6 +40,8 @@ def _use(figures: ConstraintFigures) -> str:
     if figures["expected"] is None:
         return f"it is a mean among no rows, so {_bound(figures)} holds" if figures["met"] else "not known"
     value = shown(figures["expected"], figures)
+    if figures["bound"] is None:
+        return value
     if figures["met"] is False:
         if value == shown(figures["bound"], figures):
             return f"just {'over' if figures['side'] == 'at_most' else 'under'} {value}, so it is not met"

@@ -26,6 +26,7 @@ SUMS = {
     **sums_over(Over.LABELLED_ROWS, "labelled_by_action", "labelled_by_current", "labelled_by_class"),
     **sums_over(Over.LABELLED_ROWS, "labelled_weight_powers", "class_weight", "class_weight_squares"),
     **sums_over(Over.LABELLED_ROWS, "class_cost", "realized", *(f"realized_{name}" for name in _BASELINES)),
+    **sums_over(Over.LABELLED_ROWS, "labelled_expected"),
     **sums_over(Over.LABELLED_ROWS, "class_saving", "stakes", *(f"saving_{name}" for name in _BASELINES)),
 }
 
@@ -108,6 +109,7 @@ def count_realized(tally: Tally, rows: LabelledRows) -> None:
     by_class = add.unweighted().by(labels, classes)
     tally.grouped.sums |= {
         "labelled_by_class": by_class,
+        "labelled_expected": add.total(pick(rows.expected, rows.actions)),
         "labelled_weight_powers": np.stack([add.total(None, power) for power in (1, 2, 3)], axis=-1),
         "class_weight": add.by(labels, classes) if add.is_weighted else by_class,
     }

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from bayescost_cli.core.digits import DASH, column, column_style, money, percent
 from bayescost_cli.core.errors import counted, listed
 from bayescost_cli.report.document import Block, Paragraph, intervals, table
@@ -12,6 +14,7 @@ from bayescost_cli.report.sample import Context, Measure
 from bayescost_cli.report.schema import Amount, Mean, Summary
 from bayescost_cli.report.topic import Passage, Report, Room
 from bayescost_cli.report.topics.costs.figures import Baseline, Realized
+from bayescost_cli.rule.posteriors import SUM_TOLERANCE
 
 _MANY_ROWS = 100
 _UNEVEN_SHARES = 0.3  # with that many rows, over four standard errors
@@ -77,6 +80,12 @@ def _answer(report: Report) -> Iterator[Block]:
     summary, whole = report
     realized, expected, currency = summary["realized"], summary["expected"]["total"], summary["currency"]
     these = "This decision" if whole.rows == 1 else f"These {whole.rows:,} decisions"
+    if whole.context.rows_are_outcomes and whole.measure == "expected":
+        mean = summary["expected"]["mean"]
+        what = "The Bayes risk" if _is_bayes_risk(report) else "Weighted by evidence, the mean expected cost"
+        comparison = _comparison(report, expected, float(whole.sums["weight"]))
+        yield Paragraph(f"{what} is {money(mean, currency)}{comparison}.", "lead")
+        return
     expectation = f"expected to {_cost_or_gain(expected, currency)}"
     if whole.measure == "expected":
         expectation += f"{_comparison(report, expected)}, if the scores are right"
@@ -94,9 +103,34 @@ def _answer(report: Report) -> Iterator[Block]:
         yield Paragraph(f"{outcome} before reweighting.")
         return
     comparison = _comparison(report, realized["total"]) if whole.measure == "realized" else ""
-    yield Paragraph(f"{outcome}{comparison}.", "lead")
+    if whole.biased and whole.is_partly_labelled:
+        yield Paragraph(_with_hidden_outcomes(report, realized["total"]), "lead")
+        yield Paragraph(f"{outcome}.")
+    else:
+        yield Paragraph(f"{outcome}{comparison}.", "lead")
     if whole.is_partly_labelled:
         yield Paragraph(f"All {whole.rows:,} are {expectation}.")
+
+
+def _is_bayes_risk(report: Report) -> bool:
+    """It takes the plain rule, on all the possible outcomes: then the posteriors average to the priors."""
+    summary, whole = report
+    shares, is_bounded = whole.sums.get("cells_expected_weight"), summary["limits"] or summary["constraints"]
+    if is_bounded or summary["explore"] or whole.context.were_taken or whole.context.deploy is None:
+        return False
+    if shares is None or not shares.any():
+        return False
+    return np.allclose(shares.sum(axis=1) / shares.sum(), whole.context.deploy, rtol=2 * SUM_TOLERANCE)
+
+
+def _with_hidden_outcomes(report: Report, seen: float) -> str:
+    summary, whole = report
+    these, hidden = f"these {whole.rows:,} decisions", f"{whole.rows - whole.labelled_rows:,}"
+    expected, of_labelled = summary["expected"]["total"], whole.sums.get("labelled_expected")
+    if expected is None or of_labelled is None:
+        return f"What {these} cost is not known, for want of a label on {hidden} of them."
+    outcome = _cost_or_gain(seen + expected - float(of_labelled), summary["currency"], past=True)
+    return f"In all, {these} {outcome}, if the scores are right about the {hidden} without a label."
 
 
 def _cost_or_gain(total: float | None, currency: str | None, past: bool = False) -> str:
@@ -105,7 +139,7 @@ def _cost_or_gain(total: float | None, currency: str | None, past: bool = False)
     return f"cost {money(total, currency)}"
 
 
-def _comparison(report: Report, total: float | None) -> str:
+def _comparison(report: Report, total: float | None, per: float = 1) -> str:
     rival, measure = _main_rival(report), report.whole.measure
     if total is None or rival is None or (other := rival.baseline[measure]) is None:
         return ""
@@ -115,7 +149,7 @@ def _comparison(report: Report, total: float | None) -> str:
     if total >= 0 and other > 0 and 0.01 <= gap / other < 0.995:
         size = f"{gap / other:.0%} {'less' if total < other else 'more'}"
     else:
-        size = f"{money(gap, report.summary['currency'])} {'better' if total < other else 'worse'}"
+        size = f"{money(gap / per, report.summary['currency'])} {'better' if total < other else 'worse'}"
     text = f", which is {size} than {rival.phrase}"
     if (saving := rival.saving(measure)) is None:
         return text
@@ -127,22 +161,32 @@ def _comparison(report: Report, total: float | None) -> str:
 
 def _caveats(report: Report) -> Iterator[str]:
     summary, whole = report
-    if (rival := _main_rival(report)) and (bounds := _holding_back(summary, rival)):
+    if (rival := _main_rival(report)) and (bounds := _holding_back(report, rival)):
         yield f"That is not like for like: the {bounds} hold these decisions back, but not the alternative."
     if (explored := summary["explore"]) and explored["total"]:
         yield f"Their cost includes {money(explored['total'], summary['currency'])} for exploring."
     # Beating --compare is no comfort if a baseline that needs no costs does better, beyond chance.
     if summary["baselines"]["current"] and (rival := _toughest_baseline(report)):
         saving = rival.saving(whole.measure)
-        if saving and saving["interval"] and saving["interval"][1] < 0 and not _holding_back(summary, rival):
+        if saving and saving["interval"] and saving["interval"][1] < 0 and not _holding_back(report, rival):
             yield f"These decisions did worse than simply {rival.phrase}."
     if (realized := summary["realized"]) and realized["total"] is not None:
         yield from _caveats_of_the_labels(report, realized)
 
 
-def _holding_back(summary: Summary, rival: Rival) -> str | None:
+def _holding_back(report: Report, rival: Rival) -> str | None:
+    summary, whole = report
+    current = whole.by_action("current_decisions") if "current_decisions" in whole.sums else None
+    if rival.baseline is not summary["baselines"]["current"]:
+        current = None
+    if current == summary["decisions"] and rival.baseline["expected"] == summary["expected"]["total"]:
+        return None
     if summary["constraints_cost"] and summary["constraints_cost"]["changed"]:
         return "constraints"
+    if current and all(
+        current[action] <= each["limit"] for action, each in (summary["limits"] or {}).items()
+    ):
+        return None
     constant = summary["baselines"]["best_constant"]
     if rival.baseline is constant and constant["action"] not in (summary["limits"] or ()):
         return None
@@ -197,6 +241,9 @@ def _cost_section(report: Report) -> Iterator[Block]:
 
     if realized and whole.measure == "deploy_mean":
         figures = {"Per row at the deploy priors": costs(realized["deploy_mean"], "deploy_mean")}
+    elif whole.context.rows_are_outcomes and whole.measure == "expected":
+        totals = [summary["expected"]["total"], *(rival.baseline["expected"] for rival in others)]
+        figures = {"Risk": column(total and total / float(whole.sums["weight"]) for total in totals)}
     else:
         header = "Realized*" if whole.labelled_rows and whole.is_partly_labelled else "Realized"
         figures = {

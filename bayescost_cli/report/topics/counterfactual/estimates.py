@@ -17,6 +17,7 @@ from bayescost_cli.inputs.cases import Cases
 from bayescost_cli.report.adder import Adder
 from bayescost_cli.report.intervals import MOMENTS
 from bayescost_cli.report.sample import FEWEST_CASES
+from bayescost_cli.rule.matrix import CostMatrix
 
 DEVIATIONS = 4  # a report makes many of these checks, so each must rarely fail by chance
 NEGLIGIBLE_SHARE = 0.02  # of the rows
@@ -55,11 +56,14 @@ class Log:
         self._expected = cases.unbarred.compress(self.rows, axis=1) if has_scores else np.zeros(shape)
         self._is_open = np.ones(shape, np.bool_) if costs.allowed is None else costs.allowed
         self._reaches = self._is_seen / self._propensities
+        self._is_unsure = np.zeros(shape[0], np.bool_)  # by action: whether even a level cost needs a label
         self._reveals: Mask | None = None  # (action, row), where actions hide the outcome but change nothing
         if cases.observed is not None and not by_action:
             self._reveals = self._is_open & np.isin(np.arange(shape[0]), cases.observed)[:, None]
             ways = np.maximum(self._reveals.sum(axis=0), 1)
             self._reaches = self._reaches * pick(self._reveals, self._taken) / ways
+        if not has_scores:
+            self._is_unsure[_may_read_outcomes(costs, may_be_changed=self._reveals is None)] = True
 
     def always(self, action: int) -> Estimate:
         """A row that is barred from the action takes its first open one."""
@@ -78,8 +82,9 @@ class Log:
             stands_in = is_seen & (hides.sum(axis=0) == 1) & (self._reveals.sum(axis=0) == 1)
             hiding = np.where(is_seen, first_true(hides), self._taken)
         swings, expected, realized = self._of(hiding)
-        needs = ~is_seen & (swings > 0)
-        reaches = (stands_in & (swings > 0)) * (1 - chances) / chances
+        is_unsure = (swings > 0) | self._is_unsure[hiding]
+        needs = ~is_seen & is_unsure
+        reaches = (stands_in & is_unsure) * (1 - chances) / chances
         values = np.where(needs, expected, pick(self._realized, self._taken)) + reaches * (
             realized - expected
         )
@@ -87,7 +92,8 @@ class Log:
 
     def _estimate(self, actions: Indices) -> Estimate:
         swings, expected, realized = self._of(actions)
-        needs = swings > 0  # a cost that no outcome changes is known without a label
+        # A cost that no outcome changes is known without a label.
+        needs = (swings > 0) | self._is_unsure[actions]
         reaches = self._reaches * (needs if self._reveals is not None else needs & (actions == self._taken))
         values = np.where(needs, expected + reaches * (realized - expected), realized)
         return Estimate(actions, values, expected, swings, needs, reaches, reaches * (reaches - 1))
@@ -95,6 +101,20 @@ class Log:
     def _of(self, actions: Indices) -> tuple[Floats, Floats, Floats]:
         swings = np.ptp(self._costs.taking(actions), axis=0)
         return swings, pick(self._expected, actions), pick(self._realized, actions)
+
+
+def _may_read_outcomes(costs: CostMatrix, may_be_changed: bool) -> list[int]:
+    """Gives the actions whose costs read a column that may be an outcome itself, such as what was spent.
+
+    A 0 there is what came of the action taken, and says nothing of another. Where actions only hide the
+    outcome, a formula that is the same for every class is known beforehand.
+    """
+    classes = range(len(costs.fixed))
+    return [
+        action
+        for action in {action for _, action in costs.varying}
+        if may_be_changed or len({id(costs.varying.get((truth, action))) for truth in classes}) > 1
+    ]
 
 
 class _Sums(NamedTuple):
