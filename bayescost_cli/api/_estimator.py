@@ -48,7 +48,8 @@ class EstimatorScores:
     def of(self, data: Any, rows: int) -> dict[str, Floats]:
         """The estimator gets the kind of table that the caller gave, as it may have been fitted on one."""
         features, shape = self._features(data), (rows, len(self._order))
-        scores = np.asarray(self._estimator.predict_proba(features), np.float64) if rows else np.empty(shape)
+        # They keep their type, so that 32-bit scores tie as the same scores in a frame do.
+        scores = np.asarray(self._estimator.predict_proba(features)) if rows else np.empty(shape)
         if scores.shape != shape:
             raise BayescostError(f"predict_proba gave the shape {scores.shape}, not rows by classes, {shape}")
         return {column: scores[:, at] for column, at in zip(self.columns.values(), self._order, strict=True)}

@@ -30,7 +30,7 @@ _TESTS = ("<", "<=", ">", ">=", "==", "!=", "not")
 MOST_CONSTRAINTS = 100
 MOST_PRICES = 10_000  # of one constraint, besides "*"
 
-_KEYS = ("sum", "mean", "among", "at_most", "at_least", "per", "price", "aim", "hard", "confidence")
+_KEYS = ("sum", "mean", "among", "at_most", "at_least", "per", "price", "aim", "hard", "confidence", "priced_on")
 _EXAMPLE = '{sum: action == "review", at_most: 200}'
 
 
@@ -48,6 +48,7 @@ class Constraint:
     aim: float | None = None
     hard: bool = False
     confidence: float | None = None
+    priced_on: tuple[str, ...] = ()  # the scores for which the confidence holds
     is_yes_or_no: bool = False  # the value and `among` can only be 0 or 1
     is_among_some: bool = False  # `among` picks rows, rather than weighing them
     is_share: bool = False  # a mean of a value that can only be 0 or 1
@@ -151,6 +152,7 @@ class Constraint:
             "aim": self.aim,
             "hard": self.hard or None,
             "confidence": self.confidence,
+            "priced_on": list(self.priced_on) or None,
         }
         return {key: value for key, value in keys.items() if value is not None}
 
@@ -242,6 +244,7 @@ def _read_constraint(name: str, entry: Entry, scope: Scope) -> Constraint:
         aim=_read_aim(keys) if "aim" in keys else None,
         hard="hard" in keys and _read_hard(keys),
         confidence=_read_confidence(keys["confidence"]) if "confidence" in keys else None,
+        priced_on=tuple(read_names(keys["priced_on"], "priced_on")) if "priced_on" in keys else (),
     )
     if not (constraint.reads_action or constraint.reads_truth):
         hint = "use action in the formula, or give a value by action, as in {review: minutes}"

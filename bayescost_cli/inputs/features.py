@@ -9,11 +9,12 @@ import pyarrow.compute as pc
 
 from bayescost_cli.core.arrays import Floats, Mask
 from bayescost_cli.core.errors import counted, quoted
-from bayescost_cli.core.texts import yes_or_no
-from bayescost_cli.inputs.feature_checks import Example, Gaps, Respelt, Unseen, is_respelt
+from bayescost_cli.core.texts import loose_key, text_key, yes_or_no
+from bayescost_cli.inputs.doubts.features import OddCells
+from bayescost_cli.inputs.watches import InMostRows
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.inputs.vocabulary import MISSING, UNKNOWN, Vocabulary
-from bayescost_cli.models.features import UNSEEN, Cells, Feature
+from bayescost_cli.models.features import UNSEEN, Cells, Feature, names_periods
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Fault
 from bayescost_cli.tables.cells.numbers import NumberStyle
@@ -29,6 +30,7 @@ class FeatureReader:
         self._features = features
         self._columns = [header.find(feature.name, "the model") for feature in features]
         self.positions = list(dict.fromkeys(self._columns))
+        self._periods = {feature.name for feature in features if names_periods(feature)}
         self._categories = {
             feature.name: Vocabulary(feature.categories, "categories")
             for feature in features
@@ -40,7 +42,7 @@ class FeatureReader:
         matrix = np.empty((len(self._columns), rows.size))
         foretold = {}  # by feature, the unseen categories that drift counts with the rare ones of training
         for at, (column, feature) in enumerate(zip(self._columns, self._features, strict=True)):
-            values, unseen = matrix[at], 0
+            values, is_unseen = matrix[at], None
             if feature.cells.is_time:
                 seconds = read_seconds(rows, column, feature.cells)
                 values[:] = seconds.clip(*feature.span) if feature.span else time_part(seconds, feature.cells)
@@ -48,18 +50,31 @@ class FeatureReader:
                 values[:] = read_numbers(rows, column, feature.cells)
             else:
                 values[:], is_unseen = self._codes(rows, column, feature)
-                rows.sightings[Unseen.of(feature)] = unseen = int(np.count_nonzero(is_unseen))
-                if unseen and feature.training and feature.training.novel:
+                if feature.training and feature.training.novel and is_unseen.any():
                     foretold[at] = is_unseen
-            is_gap = np.isnan(values)
-            if rows.bad is not None and feature.categories is None:
-                is_gap &= ~rows.bad  # a word among numbers is no gap
-            rows.sightings[Gaps.of(feature)] = int(np.count_nonzero(is_gap)) - unseen
+            self._show(rows, feature, values, is_unseen)
         binned = matrix.copy() if foretold else matrix
         for at, is_unseen in foretold.items():
             binned[at, is_unseen] = UNSEEN
         rows.matrices[tuple(self._features)] = binned.T
         return matrix.T
+
+    def _show(self, rows: Rows, feature: Feature, values: Floats, is_unseen: Mask | None) -> None:
+        name, known = feature.name, feature.training
+        is_gap = np.isnan(values) if is_unseen is None else np.isnan(values) & ~is_unseen
+        if known is None:  # the first release did not record what is usual
+            is_odd = np.isnan(values) if rows.bad is None else np.isnan(values) & ~rows.bad
+            watch = InMostRows(f"the feature {quoted(name)} has no value that the model knows")
+            rows.sightings[watch] = int(np.count_nonzero(is_odd))
+            return
+        rows.show(OddCells(name, "has no value", known.gaps, known.rows), is_gap)
+        if is_unseen is not None and name not in self._periods:
+            # New categories come about as often as a training row had one to itself (Good and Turing).
+            rows.show(OddCells(name, "has a new category", known.novel, known.rows), is_unseen)
+        if known.reach:
+            low, high, beyond = known.reach
+            check = OddCells(name, f"is outside {low:,.6g} to {high:,.6g}", beyond, known.rows)
+            rows.show(check, (values < low) | (values > high))
 
     def _codes(self, rows: Rows, column: int, feature: Feature) -> tuple[Floats, Mask]:
         """Also which cells hold a category that the model never saw."""
@@ -69,10 +84,38 @@ class FeatureReader:
         if respelt := [
             (text.strip(), categories.names[code])
             for text, code in zip(texts, codes.tolist(), strict=True)
-            if code > MISSING and not rows.is_decimal(column) and is_respelt(text, categories.names[code])
+            if code > MISSING and not rows.is_decimal(column) and _is_respelt(text, categories.names[code])
         ]:
-            rows.sightings[Respelt(feature.name)] = Example(*min(respelt))
+            rows.sightings[_Respelt(feature.name)] = _Example(*min(respelt))
         return np.where(codes < 0, np.nan, codes)[positions], (codes == UNKNOWN)[positions]
+
+
+@dataclass(frozen=True, order=True)
+class _Example:
+    text: str
+    category: str
+
+    def __add__(self, other: "_Example") -> "_Example":
+        return min(self, other)
+
+
+@dataclass(frozen=True)
+class _Respelt:
+    """Sees a code that is taken for a category only because both are the same number."""
+
+    column: str
+
+    def warning(self, seen: _Example, rows: int) -> str | None:
+        return (
+            f"{quoted(self.column)} holds {quoted(seen.text)}, which the model never saw; "
+            f"it is read as the category {quoted(seen.category)}"
+        )
+
+
+def _is_respelt(text: str, category: str) -> bool:
+    if text == category or text_key(text.replace(",", ".")) == text_key(category.replace(",", ".")):
+        return False
+    return loose_key(text) == loose_key(category)
 
 
 @dataclass(frozen=True)

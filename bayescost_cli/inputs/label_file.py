@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from bayescost_cli.core.arrays import Indices
 from bayescost_cli.core.errors import BayescostError, Warn, counted, listed, quoted
+from bayescost_cli.inputs.doubts.ids import NearMisses
 from bayescost_cli.inputs.keys import as_ids
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.inputs.vocabulary import MISSING, Vocabulary
@@ -46,6 +47,7 @@ class LabelFile:
         self._index = IdIndex(self._ids)
         self._rows_of_id = np.bincount(slots, minlength=len(self._ids))
         self._is_matched = np.zeros(len(self._labels), np.bool_)
+        self._near_misses = NearMisses(self.name, self._ids, self._index, self._is_matched[:-1])
 
     def labels(self, rows: Rows, id_column: int) -> Indices:
         ids = _read_ids(rows, id_column)
@@ -53,6 +55,8 @@ class LabelFile:
         if self._has_decimal_ids or rows.is_decimal(id_column):
             slots = np.where(slots < 0, self._index.find(without_scales(ids)), slots)
         self._is_matched[slots] = True
+        self._near_misses.see(ids, slots < 0)
+        rows.show(self._near_misses)
         return self._labels[slots]
 
     def counts(self) -> tuple[int, int]:
@@ -66,8 +70,8 @@ class LabelFile:
             examples = [self._ids[slot].as_py() for slot in np.flatnonzero(~self._is_matched[:-1])[:3]]
             warn(
                 f"MOST LABELS MATCH NO ROW: {unmatched:,} of {counted(matched + unmatched, 'id')} in "
-                f"{self.name} are not in the input, such as {listed(examples)}. Ids are compared as text: "
-                "did one side lose its leading zeros, or does it cover another period?"
+                f"{self.name} are not in the input, such as {listed(examples)}. "
+                "Does it cover another period?"
             )
 
     def _read(self, table: Table) -> Iterator[tuple[Rows, pa.Array, Indices]]:

@@ -101,9 +101,9 @@ class TruthOptions:
     label: str | None = flags.flag("COLUMN", "The true class; empty where it is not known.", common=4)
     weight: str | None = flags.flag("COLUMN", "Row weights, for the report and for fitting.")
     decided: str | None = flags.flag("COLUMN", "The actions that were taken.", not_for=["decide"])
-    labels: str | None = flags.flag(
+    labels: Sequence[str] = flags.repeated(
         "FILE",
-        "A table that holds the --label column, joined by --id.",
+        "A table that holds the --label column, joined by --id. Repeatable.",
         file=File.READ,
         effect=Effect.RECORDED_APART,
         not_for=["decide"],
@@ -120,9 +120,9 @@ class TruthOptions:
     )
 
     def __post_init__(self) -> None:
-        if self.labels is not None and self.id is None:
+        if self.labels and self.id is None:
             raise UsageError("--labels needs --id", hint="as in --labels outcomes.csv --id id")
-        about_labels = {"labels": self.labels, "label-default": self.label_default, "mature": self.mature}
+        about_labels = {"labels": self.labels or None, "label-default": self.label_default, "mature": self.mature}
         for name, value in about_labels.items():
             if value is not None and self.label is None:
                 raise UsageError(f"--{name} needs --label", hint="name the column that holds the true class")

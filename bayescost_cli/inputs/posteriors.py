@@ -8,6 +8,8 @@ import numpy as np
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.errors import BayescostError, Place, UsageError, Warn, quoted
 from bayescost_cli.costs.file import CostFile, Priors
+from bayescost_cli.inputs.doubts import guarantee
+from bayescost_cli.inputs.doubts.doubt import Trusted
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.inputs.scores.options import ACTION, ScoreOptions
 from bayescost_cli.inputs.scores.reader import ScoreReader
@@ -73,19 +75,22 @@ class PosteriorReader:
             self._ready = self.scores = readers = score_readers(header, costs, options, taken, warn)
             self.positions = list(dict.fromkeys(c for each in readers for c in each.columns.positions))
             self._log_scores = readers[0].log_scores
+            self.origin = [name for each in readers for name in each.origin]
+            self.other_way_round = readers[0].other_way_round
             self.priors = priors_in_force(costs, options.kind, warn)
         else:
             from bayescost_cli.inputs.model_scores import ModelScores
 
             model = ModelScores(header, costs, options, stored, taken, warn)
             self.role, self.positions, self._log_scores = model.role, model.positions, model.log_scores
+            self.origin, self.other_way_round = guarantee.of_model(stored.sha256), None
             self.by_action = model.actions is not None
             self.scores = [model.corrected] if model.corrected else []
             self.priors = priors_in_force(costs, options.kind, warn, self._widened(model.priors))
 
-    def inspect(self, table: Table, warn: Warn) -> set[int]:
+    def inspect(self, table: Table, warn: Warn, trusted: Trusted) -> set[int]:
         """Call this once the table is open. Gives the columns that must be read besides `positions`."""
-        return {column for scores in self.scores for column in scores.inspect(table, warn)}
+        return {column for scores in self.scores for column in scores.inspect(table, warn, trusted)}
 
     def adopt(self, estimate: Estimate) -> None:
         self.priors = replace(self.priors, deploy=estimate.shares)

@@ -49,6 +49,12 @@ class Rows:
         rows._converted = self._converted
         return rows
 
+    def with_zeros(self, column: int) -> "Rows":
+        """The same rows, as if every amount in this column were 0."""
+        rows = Rows(self.batch, self.names)
+        rows._converted = self._converted | {("amounts", column): np.zeros(self.size)}
+        return rows
+
     def text(self, column: int) -> pa.Array:
         return self._once("text", column, self.batch.text)
 

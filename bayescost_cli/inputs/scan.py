@@ -55,12 +55,16 @@ class Scan:
     most_rows: int = MOST_BATCH_ROWS
     with_empty_rows: bool = False  # for an output that must line up with its input
     trusted: Trusted = ()
+    id: int | None = None  # the column of `--id`, under which no row may come twice
 
     def __post_init__(self) -> None:
         self._rows_read = 0
         self._scales = Scales(self.trusted)
         self._sightings = Sightings()
         self._cut_short: dict[BayescostError, Rows] = {}
+        self._repeats = None
+        if self.id is not None and repeats.DOUBT.name not in self.trusted:
+            self._repeats, self.needed = repeats.RepeatedRows(self.id), None
         if self.bad_rows:
             repeats.DOUBT.stop(repeats.file_named_twice(self.table.layouts), self.trusted)
 
@@ -101,7 +105,10 @@ class Scan:
 
     def _parse(self, block: Block) -> Rows:
         batch = block().with_empty_rows() if self.with_empty_rows else block()
-        return Rows(batch, self.table.layouts[0].columns)
+        rows = Rows(batch, self.table.layouts[0].columns)
+        if self._repeats:
+            rows.show(self._repeats, *self._repeats.marks(batch))
+        return rows
 
     def _work_on(self, rows: Rows, work: Callable[[Rows], Result]) -> Result:
         try:

@@ -54,8 +54,8 @@ class Truth:
                 message = f"--label-default {quoted(options.label_default)} is not a class"
                 raise UsageError(message, hint=choices(options.label_default, classes.names, "classes"))
         self.file: LabelFile | None = None
-        if options.labels is not None and options.id is not None and options.label is not None:
-            source = Files([options.labels], reading.for_side_file())
+        if options.labels and options.id is not None and options.label is not None:
+            source = Files(options.labels, reading.for_side_file())
             self.file = LabelFile(source, options.id, options.label, classes)
 
     @staticmethod

@@ -1,5 +1,6 @@
 """What a model reads, how that is scaled, and how the training rows were spread over it."""
 
+import re
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,6 +17,10 @@ UNSEEN = -1
 
 _DECILES = np.arange(1, 10) / 10
 _MOST_CATEGORIES_APART = 20
+_PERIOD = re.compile(r"(?<![a-z])(year|yr|season|quarter|month|week|day|date|period|timestamp)$", re.IGNORECASE)
+_YEAR = re.compile(r"(?<!\d)(19|20)\d\d(?!\d)")
+_CALENDARS = (1900, 2100), (190001, 210012), (19000101, 21001231), (1e9, 3e9), (1e12, 3e12)
+"""Years, months and days written as numbers, and seconds and milliseconds since 1970."""
 FARTHEST = 1e9
 """Scaled values stop here, so that their squares are finite and they fit a tree's 32-bit floats."""
 
@@ -58,6 +63,7 @@ class Distribution:
     cuts: tuple[float, ...]
     shares: tuple[float, ...]
     novel: float = 0.0  # the share of rows whose category no other row has
+    reach: tuple[float, float, float] | None = None  # a number is far out beyond two ends; the share that was
 
     @property
     def gaps(self) -> float:
@@ -91,7 +97,31 @@ def describe(feature: Feature, values: Floats, weights: Floats) -> Distribution:
         novel = np.count_nonzero(counts == 1) / len(values)
     sums = np.bincount(_bins(feature, cuts, values), weights, len(cuts) + 2)
     shares = (float(f"{share:.4g}") for share in sums / sums.sum())
-    return Distribution(len(values), tuple(cuts.tolist()), tuple(shares), float(f"{novel:.4g}"))
+    reach = _reach(present) if feature.categories is None and len(cuts) and not names_periods(feature) else None
+    return Distribution(len(values), tuple(cuts.tolist()), tuple(shares), float(f"{novel:.4g}"), reach)
+
+
+def names_periods(feature: Feature) -> bool:
+    """Whether its name or its categories say that later rows will have new values."""
+    is_dated = feature.categories is not None and all(map(_YEAR.search, feature.categories))
+    return is_dated or bool(_PERIOD.search(feature.name))
+
+
+def _reach(values: Floats) -> tuple[float, float, float] | None:
+    """As far again as the usual values spread, or to half the nearest to 0. A time or a counter has none."""
+    low, high = np.quantile(values, [0.005, 0.995], method="nearest").tolist()
+    width = high - low
+    if not 0 < width < 1e300 or any(first <= low and high <= last for first, last in _CALENDARS):
+        return None
+    if (values == values.round()).all():
+        steps, different = np.diff(values), len(np.unique(values))
+        is_in_order = different > 2 and ((steps >= 0).all() or (steps <= 0).all())
+        numbers_the_rows = 1.1 * different > max(width, len(values))
+        if is_in_order or numbers_the_rows:
+            return None
+    first = max(low - width, low / 2) if low > 0 else low - width
+    last = min(high + width, high / 2) if high < 0 else high + width
+    return first, last, float(f"{np.mean((values < first) | (values > last)):.4g}")
 
 
 def count_in_bins(

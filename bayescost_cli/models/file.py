@@ -236,7 +236,7 @@ def _dump_feature(feature: Feature, centre: float, spread: float) -> dict[str, A
         "cells": None if feature.cells is Cells.PLAIN else feature.cells,
         **({"centre": centre, "spread": spread} if is_numeric else {"categories": feature.categories}),
         "span": feature.span,
-        "training": feature.training and vars(feature.training),
+        "training": feature.training and without_none(vars(feature.training)),
     }
     return without_none(keys)
 
@@ -265,4 +265,9 @@ def _read_distribution(field: Field) -> Distribution:
     shares = field["shares"].numbers(len(cuts) + 2, least=0, most=1)
     field["shares"].require(np.isclose(shares.sum(), 1, atol=0.01), "shares that sum to 1")
     rows, novel = int(field["rows"].number(least=1)), field["novel"].number(0, 1)
-    return Distribution(rows, tuple(cuts.tolist()), tuple(shares.tolist()), novel)
+    reach = None
+    if found := field.get("reach"):
+        low, high, beyond = found.numbers(3, least=-_LARGEST, most=_LARGEST).tolist()
+        found.require(low <= high and 0 <= beyond <= 1, "two rising numbers and a share")
+        reach = low, high, beyond
+    return Distribution(rows, tuple(cuts.tolist()), tuple(shares.tolist()), novel, reach)

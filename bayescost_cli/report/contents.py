@@ -47,6 +47,7 @@ SUMS = {name: merging for topic in TOPICS for name, merging in topic.sums.items(
 
 # In the order that people ask. Those that share the word before a slash make one section.
 PLACES = (
+    "answer/reversed",
     "answer/contest", "answer/costs", "answer/uncounted", "answer/calibration", "answer/warnings",
     "counterfactual", "versus", "costs", "decisions", "confusion", "rates", "limits", "constraints",
     "exploring", "cells", "sweep", "bounds", "drift", "priors", "groups", "groups/counterfactual", "sources",

@@ -8,6 +8,7 @@ from typing import cast
 import numpy as np
 
 from bayescost_cli.core.errors import Warn
+from bayescost_cli.inputs.doubts.scores import REVERSED
 from bayescost_cli.report.contents import PLACES, TOPICS
 from bayescost_cli.report.document import Paragraph, Section
 from bayescost_cli.report.sample import Context, Sample, context_of
@@ -69,9 +70,10 @@ def _natural_order(name: str) -> list[tuple[int, str]]:
 
 def sections_of(report: Report, room: Room) -> list[Section]:
     passages = [passage for topic in TOPICS for passage in topic.words(report, room)]
-    if room.is_stored:
-        warnings = [Paragraph(f"Warning: {text}.", "warning") for text in report.summary["warnings"]]
-        passages.append(Passage("answer/warnings", warnings))
+    for text in report.summary["warnings"]:
+        if REVERSED in text or room.is_stored:
+            place = "answer/reversed" if REVERSED in text else "answer/warnings"
+            passages.append(Passage(place, [Paragraph(f"Warning: {text}.", "warning")]))
     passages.sort(key=lambda passage: PLACES.index(passage.place))
     sections = []
     for key, (first, *others) in groupby(passages, lambda passage: passage.place.partition("/")[0]):

@@ -44,12 +44,12 @@ class IdIndex:
         return positions
 
 
-def hash_texts(texts: pa.Array, seed: int = 0) -> NDArray[np.uint64]:
-    """Stored reports rely on these staying the same."""
+def hash_texts(texts: pa.Array, seed: int | NDArray[np.uint64] = 0) -> NDArray[np.uint64]:
+    """Stored reports rely on these staying the same. One column's hashes may seed the next one's."""
     left = arrow.to_indices(pc.binary_length(texts)).astype(np.intp)
     data = arrow.to_bytes(texts).to_pybytes() + bytes(_WORD)
     words = np.ndarray(len(data) - _WORD + 1, "<u8", data, strides=1)  # one starts at every byte
-    hashes = (left + seed).astype(np.uint64) * _MIXER
+    hashes = (left.astype(np.uint64) + seed) * _MIXER
     rows, starts = np.arange(len(texts)), np.cumsum(left) - left
     while len(rows):
         mixed = (hashes[rows] ^ (words[starts] & _FIRST_BYTES[np.minimum(left, _WORD)])) * _MIXER

@@ -80,7 +80,7 @@ def calibrate(
 
     with source.open(check) as table:
         binding = _Binding(job, costs, truth, table.layouts[0].columns, listener.warn)
-        binding.needed |= binding.scores.inspect(table, listener.warn)
+        binding.needed |= binding.scores.inspect(table, listener.warn, job.trust)
         examples = read_examples(
             table, truth, binding.fold_keys, binding.read, binding.needed, job, side, listener
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -16,6 +17,10 @@ from bayescost_cli.inputs.buckets import BucketReader
 from bayescost_cli.inputs.cases import Cases, Scenario
 from bayescost_cli.inputs.constraints import ConstraintReader
 from bayescost_cli.inputs.costs import CostReader, sweep_steps
+from bayescost_cli.inputs.doubts import guarantee
+from bayescost_cli.inputs.doubts.costs import GivenAway
+from bayescost_cli.inputs.doubts.scores import DOUBT as SCORES, Reversed
+from bayescost_cli.costs.formula.tree import Column as NumberColumn
 from bayescost_cli.inputs.keys import KeyReader
 from bayescost_cli.inputs.posteriors import PosteriorReader, RowPosteriors
 from bayescost_cli.inputs.rows import Rows
@@ -105,6 +110,10 @@ class Binding:
         if own := self.scorers.get(None):
             roles = {own.role: own.positions} | roles
             roles["evidence"] = own.positions if analysis.weight_by_evidence else []
+            if job.options.truth.decided is None:
+                guarantee.DOUBT.stop(guarantee.other_scores(job.costs, own.origin), job.options.trust)
+        self.row_id = self._truth.columns.get("id")  # under which no row may come twice
+        self.only_reports = False  # then reversed scores are a finding, and no reason to stop
         roles["versus"] = [c for name in analysis.versus for c in self.scorers[name].positions]
         self._roles = roles
         self.needed = taken | {column for scorer in self.scorers.values() for column in scorer.positions}
@@ -155,7 +164,34 @@ class Binding:
             rows, {(n, step): cases(posteriors[n], costs_by_step[step]) for n, step in self.variants}
         )
         self._watch(rows, scored[None], batch.cases)
+        if facts.labels is not None and self.scorers:
+            self._show_labels(rows, facts.labels, scored[None].posteriors, evaluated.matrix)
         return batch
+
+    def _show_labels(self, rows: Rows, labels: Indices, posteriors: Floats, costs: CostMatrix) -> None:
+        """Show the doubts that only labels can raise."""
+        options, classes, own = self.job.options, self.job.costs.classes, self.scorers[None]
+        if not own.by_action and SCORES.name not in options.trust:
+            cure = "check whose score each column is, and what the labels mean"
+            if own.other_way_round:
+                cure = f"if the score is the other class's, pass {own.other_way_round}"
+            check = Reversed(classes, cure)
+            if not self.only_reports:
+                rows.show(check, posteriors, labels)
+            else:
+                rows.sightings[check] = check.add(0, _keep(posteriors, rows.good), _keep(labels, rows.good))
+
+        def swayed(column: int) -> Mask:
+            both = costs, self.costs.read(rows.with_zeros(column))
+            with_it, without = (expected_costs(posteriors, each).values.argmin(axis=0) for each in both)
+            return np.asarray(with_it != without)
+
+        if options.truth.decided is None or options.truth.propensity is not None:  # or else the rule is off
+            for read in self.costs.compiled.reads:
+                if isinstance(read, NumberColumn):
+                    column = self.costs.columns[read.name]
+                    leak = GivenAway(rows.names[column], classes)
+                    rows.show(leak, *leak.marks(rows.amounts(column), labels, partial(swayed, column)))
 
     def _common(self, rows: Rows, facts: RowTruth, own: RowPosteriors) -> dict[str, Any]:
         """The fields of `Cases` that depend on neither the scores nor the costs."""

@@ -125,9 +125,8 @@ class Passes:
             self.ledgers[name].add(entry)
 
     def _finished_blocks(self) -> Iterator[_Finished]:
-        scan = self._scan(
-            "Deciding", self._needed, bad_rows=self._bad_rows, trusted=self._binding.job.options.trust
-        )
+        trusted, id = self._binding.job.options.trust, self._binding.row_id
+        scan = self._scan("Deciding", self._needed, bad_rows=self._bad_rows, trusted=trusted, id=id)
         if self.scenarios.go_in_order:
             return scan.map_in_steps(self._read, self._choose, self._finish)
         return scan.map(lambda rows: self._finish(self._choose(self._read(rows))))

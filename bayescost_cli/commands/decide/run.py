@@ -30,6 +30,7 @@ from bayescost_cli.tables.io.table import Table, TableSource
 def decide_table(job: LoadedJob, source: TableSource, outputs: RunOutputs, listener: Listener) -> Report:
     with bound(job, source, listener) as (binding, table):
         if not outputs.decisions:
+            binding.only_reports = True
             roles = binding.column_names()
             compared, scores = roles.get("compare", ()), roles.get("scores", ())
             advise_on_looking_back(job, binding.header, compared, scores, listener.warn)
@@ -59,7 +60,7 @@ def bound(job: LoadedJob, source: TableSource, listener: Listener) -> Iterator[t
     with source.open(check) as table, np.errstate(all="ignore"):
         binding = Binding(job, truth, table.layouts[0].columns, listener.warn)
         for scorer in binding.scorers.values():
-            binding.needed |= scorer.inspect(table, listener.warn)
+            binding.needed |= scorer.inspect(table, listener.warn, job.options.trust)
         yield binding, table
 
 

@@ -86,9 +86,8 @@ def read_examples(
     header = Header(table.layouts[0].columns)
     reader, bad_rows = TruthReader(header, truth), BadRows(job.on_bad, table, side.rejects)
     needed, facts = {*needed, *fold_keys.columns, *reader.positions}, []
-    for rows in Scan(
-        table, listener, "Reading", needed, side.held_out is not None, bad_rows, trusted=job.trust
-    ):
+    again, id = side.held_out is not None, reader.columns.get("id")
+    for rows in Scan(table, listener, "Reading", needed, again, bad_rows, trusted=job.trust, id=id):
         with np.errstate(all="ignore"):  # a bad row is NaN until it has been screened out
             known = reader.read(rows)
             read(rows)

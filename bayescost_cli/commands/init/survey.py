@@ -18,14 +18,16 @@ from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.errors import BayescostError, Place, listed, quoted
 from bayescost_cli.core.texts import loose_key
 from bayescost_cli.inputs.scan import Scan
-from bayescost_cli.inputs.scores.checks import doubtful_cells, object_to
+from bayescost_cli.inputs.scores.cross_checks import are_numbered, doubtful_cells
+from bayescost_cli.inputs.doubts.scores import header_as_row
+from bayescost_cli.core.texts import without_point_zero
 from bayescost_cli.inputs.scores.columns import find_score_columns, is_named_as_score_of
 from bayescost_cli.inputs.scores.hints import Scale, guess_scale
 from bayescost_cli.inputs.scores.options import ScoreOptions
 from bayescost_cli.inputs.vocabulary import MISSING, UNKNOWN, Vocabulary
 from bayescost_cli.rule.posteriors import ScoreKind
 from bayescost_cli.tables import arrow
-from bayescost_cli.tables.batch import Batch, BlankBatch
+from bayescost_cli.tables.batch import Layout, Batch, BlankBatch
 from bayescost_cli.tables.cells.numbers import dots_among_numbers
 from bayescost_cli.tables.header import Columns, Header
 from bayescost_cli.tables.io.table import Table, TableSource
@@ -62,7 +64,7 @@ def survey(source: TableSource, label: str | None, classes: Sequence[str]) -> Su
         all_sets = score_sets(sample)
         for found in all_sets:
             if not taken and (cells := doubtful_cells(batch.layout, found.columns, ScoreOptions())):
-                object_to(batch.layout, cells, warn=lambda message: None)  # which decide will give
+                _require_header(cells, batch.layout)
         cell = find_score_cell(batch, taken) if batch.size and not all_sets else None
         stated = cell.classes(table) if cell else []
         labels = _label_values(table, taken[0], classes) if taken else []
@@ -204,3 +206,10 @@ def _distinct(batch: Batch, column: int) -> Iterator[tuple[str, int, int]]:
     rows = np.delete(np.arange(batch.size), list(batch.faults))
     present, first, counts = np.unique(positions[rows], return_index=True, return_counts=True)
     return zip((texts[position] for position in present), counts.tolist(), rows[first].tolist(), strict=True)
+
+
+def _require_header(cells: list[str], layout: Layout) -> None:
+    """Whole numbers may well name classes, and `decide` weighs those for itself."""
+    if not (all(map(str.isdigit, cells)) or are_numbered([without_point_zero(cell) for cell in cells])):
+        evidence = header_as_row(cells, Place(layout.file, layout.header_line))
+        raise BayescostError(evidence.message, evidence.place, "name the columns with --header")

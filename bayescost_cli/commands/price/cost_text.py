@@ -81,7 +81,7 @@ def _reprice(
     if bound.as_text("the bound").strip() != constraint.bound.text:  # by --limit
         text.set(path, new)
         return
-    for key in ("price", "aim"):
+    for key in ("price", "aim", "priced_on"):
         if key in new:
             text.set([*path, key], new[key])
         elif key in old:

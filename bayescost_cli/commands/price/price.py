@@ -45,14 +45,17 @@ def price(
 ) -> Pricing:
     asked = _to_be_priced(job, listener)
     free = with_constraints(
-        asked, (replace(each, price=0.0, aim=None, hard=False) for each in asked.constraints.values())
+        asked, (replace(each, price=0.0, aim=None, hard=False, priced_on=()) for each in asked.constraints.values())
     )
-    history, guarantees = _read(replace(job, costs=free), options.runs, source, rejects, listener)
+    history, guarantees, origin = _read(replace(job, costs=free), options.runs, source, rejects, listener)
     listener.progress("Finding the prices")
     settled = settle(free, history, guarantees)
     file = with_constraints(
         settled.file,
-        (replace(each, hard=asked.constraints[name].hard) for name, each in settled.file.constraints.items()),
+        (
+            replace(each, hard=asked.constraints[name].hard, priced_on=origin if each.confidence else ())
+            for name, each in settled.file.constraints.items()
+        ),
     )
     assumed = assumptions(file, history, options.runs)
     text = CostText(file, _origin(options, source, assumed))
@@ -78,7 +81,8 @@ def _to_be_priced(job: LoadedJob, listener: Listener) -> CostFile:
 
 def _read(
     job: LoadedJob, runs: float, source: TableSource, rejects: Destination | None, listener: Listener
-) -> tuple[History, list[Guarantee]]:
+) -> tuple[History, list[Guarantee], tuple[str, ...]]:
+    """Also gives where the scores come from."""
     asking = next((each for each in job.costs.constraints.values() if each.confidence is not None), None)
     if asking:
         require_usable_labels(job, asking)
@@ -98,7 +102,7 @@ def _read(
     guarantees = guarantees_of(job.costs, history)
     if sample:
         sample.finish(history, guarantees, listener.warn)
-    return history, guarantees
+    return history, guarantees, tuple(binding.scorers[None].origin)
 
 
 def _origin(options: PricingJob, source: TableSource, assumed: str) -> list[str]:

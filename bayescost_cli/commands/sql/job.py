@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from bayescost_cli.core import flags
 from bayescost_cli.core.errors import UsageError, quoted
 from bayescost_cli.core.flags import File
+from bayescost_cli.inputs.doubts.options import trust_flag
 from bayescost_cli.inputs.options import CostOptions, Job, job_flag
 from bayescost_cli.inputs.output_columns import ColumnOptions
 from bayescost_cli.inputs.scores.options import ScoreOptions
@@ -33,6 +34,7 @@ class SqlJob(Job):
     )
     fallback: str | None = flags.flag("ACTION", "Give a bad row this action, and no expected cost.")
     job: str | None = job_flag()
+    trust: Sequence[str] = trust_flag()
     # A job file that holds these would decide otherwise in SQL, so they are taken in order to be refused.
     missing: Sequence[str] = flags.repeated("WORD", "")
     decimal: str = flags.flag("MARK", "", default=".")

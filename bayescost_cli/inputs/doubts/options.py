@@ -6,10 +6,15 @@ from typing import Any, Unpack
 from bayescost_cli.core import flags
 from bayescost_cli.core.errors import UsageError, choices, quoted
 from bayescost_cli.core.flags.forms import Form
-from bayescost_cli.inputs.doubts import repeats
+from bayescost_cli.inputs.doubts import costs, features, guarantee, ids, repeats, scores
 
 DOUBTS = [
+    scores.DOUBT,
+    features.DOUBT,
+    costs.DOUBT,
+    ids.DOUBT,
     repeats.DOUBT,
+    guarantee.DOUBT,
 ]
 
 

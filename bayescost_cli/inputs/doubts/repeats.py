@@ -2,14 +2,29 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import reduce
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
 
 from bayescost_cli.core.errors import Place, quoted
-from bayescost_cli.inputs.doubts.doubt import Doubt, Evidence
-from bayescost_cli.tables.batch import Layout
+from bayescost_cli.inputs.doubts.doubt import Check, Doubt, Evidence
+from bayescost_cli.tables.batch import Batch, Layout
+from bayescost_cli.tables.id_index import hash_texts
+from bayescost_cli.core.arrays import Indices
+
+_WINDOW = 100_000
 
 DOUBT = Doubt(
     "repeats",
-    {"One file is named twice, or by itself and with its folder": "Name it once"},
+    {
+        f"Under `--id`, a row comes again with every cell the same, within {_WINDOW:,} rows or as one of the "
+        f"first {_WINDOW:,}": "Drop the copies",
+        "One file is named twice, or by itself and with its folder": "Name it once",
+    },
 )
 
 
@@ -21,3 +36,47 @@ def file_named_twice(layouts: Sequence[Layout]) -> Evidence | None:
             return Evidence(f"this input is named twice{also}", "name it once", Place(file))
         earlier[path] = file
     return None
+
+
+@dataclass
+class _Hashes:
+    first: NDArray[np.uint64] = field(default_factory=lambda: np.empty(0, np.uint64))  # of the first window
+    last: NDArray[np.uint64] = field(default_factory=lambda: np.empty(0, np.uint64))  # of the last full one
+    parts: list[tuple[NDArray[np.uint64], Indices, pa.Array]] = field(default_factory=list)  # of this one
+
+
+@dataclass(frozen=True)
+class RepeatedRows(Check):
+    """A restart sends its last rows again, or starts over. A hash has 64 bits, so none matches by chance."""
+
+    doubt = DOUBT
+
+    id: int
+
+    def marks(self, batch: Batch) -> tuple[Any, ...]:
+        texts = map(batch.text, range(len(batch.layout.columns)))
+        hashes = reduce(lambda seed, column: hash_texts(column, seed), texts, np.zeros(batch.size, np.uint64))
+        return hashes, np.arange(batch.size), batch.text(self.id)
+
+    def add(self, seen: Any, *marks: Any) -> Any:
+        seen = seen or _Hashes()
+        seen.parts.append(marks)
+        return seen
+
+    def weigh(self, seen: _Hashes, rows: int, is_whole: bool) -> Evidence | None:
+        if not seen.parts or not (is_whole or rows <= _WINDOW / 10 or rows % _WINDOW == 0):
+            return None
+        new = np.concatenate([hashes for hashes, _, _ in seen.parts])
+        known = np.sort(np.concatenate([seen.first, seen.last, new]))
+        twice = known[1:][known[1:] == known[:-1]]
+        for hashes, positions, ids in seen.parts if twice.size else ():
+            if (found := positions[np.isin(hashes, twice)]).size:
+                return Evidence(
+                    f"a row with the id {quoted(ids[int(found[0])].as_py())} comes twice with every cell the "
+                    "same, and would be counted twice",
+                    "if a restart or a join repeated it, drop the copies",
+                )
+        if rows % _WINDOW == 0:
+            seen.first, seen.last = (seen.first, new) if seen.first.size else (new, seen.last)
+            seen.parts.clear()
+        return None

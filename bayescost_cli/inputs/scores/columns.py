@@ -64,6 +64,16 @@ def is_named_as_score_of(name: str, column: str) -> bool:
     return bool(found and SCORE_WORD.fullmatch((before + after).strip(" _.()[]")))
 
 
+def sibling_column(header: Header, classes: Sequence[str], scores: ScoreColumns) -> int | None:
+    """The column that is named for the other class as a lone score is for its own."""
+    if len(scores.by_class) != 1:
+        return None
+    ((owner, column),) = scores.by_class.items()
+    patterns = _patterns_around(classes[owner], header.columns[column])
+    names = (pattern.replace("{}", classes[1 - owner]) for pattern in patterns)
+    return next((at for name in names for at in header.positions(name)), None)
+
+
 def _named_columns(header: Header, classes: Sequence[str], options: ScoreOptions) -> dict[int, int]:
     names, columns = Vocabulary(classes, "classes"), dict[int, str]()
     for name, column in options.prob.items():

@@ -6,20 +6,17 @@ from functools import cache
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices, Mask, any_of, total
-from bayescost_cli.core.errors import UsageError, Warn, listed, quoted_cell
+from bayescost_cli.core.errors import Place, UsageError, Warn, listed, quoted_cell, shell_word
 from bayescost_cli.inputs.rows import Rows
-from bayescost_cli.inputs.scores.checks import (
-    CrossChecks,
-    doubtful_cells,
-    names_a_column_of_numbers,
-    object_to,
-)
+from bayescost_cli.core.texts import without_point_zero
+from bayescost_cli.inputs.doubts.doubt import Trusted
+from bayescost_cli.inputs.doubts.scores import DOUBT, SharesAsLogarithms, header_as_row
+from bayescost_cli.inputs.scores.cross_checks import CrossChecks, are_numbered, doubtful_cells, names_a_column_of_numbers
 from bayescost_cli.inputs.scores.columns import find_score_columns
 from bayescost_cli.inputs.scores.hints import scale_hint
 from bayescost_cli.inputs.scores.options import ACTION, ScoreOptions
 from bayescost_cli.inputs.scores.vectors import ScoreCells
 from bayescost_cli.inputs.vocabulary import Vocabulary
-from bayescost_cli.inputs.watches import InMostRows
 from bayescost_cli.rule.posteriors import SUM_TOLERANCE, ScoreKind, bayes, log
 from bayescost_cli.tables.batch import Batch, BlankBatch, Fault
 from bayescost_cli.tables.header import Header
@@ -51,13 +48,27 @@ class ScoreReader:
         self._names = [header.columns[column] for column in self.columns.positions]
         self._classes = Vocabulary(classes, "classes")
         self._is_lone = len(self.columns.by_class) == 1
-        self._may_be_top_score = self._is_lone and action is None
+        self._by_action = action is not None
         self._header_is_sure = options.names_columns or bool(taken)  # the job names one of its columns
-        self._cross_checks = CrossChecks(header, self._classes, self.columns, taken)
+        self._cross_checks = CrossChecks(header, self._classes, self.columns, self.kind, taken)
         if self.columns.strays and not options.must_sum_to_one:
             warn(f"ignoring {listed(self.columns.strays)}: named like the scores, but for no scored class")
 
-    def inspect(self, table: Table, warn: Warn) -> set[int]:
+    @property
+    def origin(self) -> list[str]:
+        """Say where the scores come from, as `--prob` or `--prob-vector` would."""
+        named = zip(self.columns.by_class, self._names, strict=False)
+        return [f"{self._classes.names[index]}={name}" for index, name in named] or self._names[:1]
+
+    @property
+    def other_way_round(self) -> str | None:
+        """Give the flag that takes a lone score for the other class's."""
+        if not self._is_lone:
+            return None
+        other = self._classes.names[1 - next(iter(self.columns.by_class))]
+        return f"--prob {shell_word(f'{other}={self._names[0]}')}"
+
+    def inspect(self, table: Table, warn: Warn, trusted: Trusted) -> set[int]:
         """Check what each input says of itself, before any output. Gives the other columns to be read."""
 
         @cache
@@ -69,8 +80,12 @@ class ScoreReader:
             for layout in table.layouts:
                 cells = doubtful_cells(layout, self._names, self.options)
                 if cells and not names_a_column_of_numbers(first_rows()):
-                    object_to(layout, cells, warn)
-        return self._cross_checks.start(table.layouts, first_rows, warn)
+                    evidence = header_as_row(cells, Place(layout.file, layout.header_line))
+                    if are_numbered([without_point_zero(cell) for cell in cells]):  # as pandas saves classes
+                        warn(f"{evidence.place}: {evidence.message}; {evidence.cure}")
+                    else:
+                        DOUBT.stop(evidence, trusted)
+        return self._cross_checks.start(table.layouts, first_rows, warn, self._by_action)
 
     def probabilities(self, rows: Rows) -> Floats:
         """Each row rescaled to sum to 1, with no prior applied."""
@@ -83,8 +98,6 @@ class ScoreReader:
         else:
             rows.refuse(sums == 0, lambda _, row: _IMPOSSIBLE)
             rows.refuse(sums == np.inf, lambda _, row: Fault("the scores are too large to add up"))
-        if self._may_be_top_score:
-            self._cross_checks.watch_lone(rows, scores)
         return scores / sums
 
     def log_scores(self, rows: Rows) -> Floats:
@@ -96,8 +109,7 @@ class ScoreReader:
         rows.refuse(scores.max(axis=0) == -np.inf, lambda _, row: _IMPOSSIBLE)
         if self.kind.is_log and not self._is_lone:
             are_shares = (np.abs(total(scores) - 1) <= SUM_TOLERANCE) & ~any_of(scores < 0)
-            watch = InMostRows(f"the {self.kind}s sum to 1, as if they were probabilities")
-            rows.sightings[watch] = int(np.count_nonzero(are_shares))
+            rows.show(SharesAsLogarithms(tuple(self._names), self.kind), are_shares)
         return scores
 
     def log_posteriors(self, rows: Rows) -> Floats:
@@ -107,7 +119,9 @@ class ScoreReader:
 
     def _read(self, rows: Rows) -> tuple[Floats, _Cure]:
         vector = self.columns.vector
-        return self._read_columns(rows) if vector is None else self._read_cells(rows, vector)
+        scores, cure = self._read_columns(rows) if vector is None else self._read_cells(rows, vector)
+        self._cross_checks.show(rows, scores)
+        return scores, cure
 
     def _read_columns(self, rows: Rows) -> tuple[Floats, _Cure]:
         scores = np.empty((len(self._classes.names), rows.size))
@@ -140,7 +154,7 @@ class ScoreReader:
         rows.refuse((unlisted == count) | any_of(~self._valid(scores)), unreadable)
         if unlisted.any():
             self._share_the_rest(rows, cells, unlisted, column)
-        self._cross_checks.watch_vectors(rows, cells)
+        self._cross_checks.show_vectors(rows, cells)
         return scores, cure
 
     def _share_the_rest(self, rows: Rows, cells: ScoreCells, unlisted: Indices, column: int) -> None:

@@ -111,7 +111,8 @@ def _labels(settings: Sequence[Setting]) -> LabelCounts | None:
     matched = Counter[tuple[str, int]]()
     for setting in settings:
         if labels := setting["labels"]:
-            name = str((setting["run"]["flags"] or {}).get("labels"))
+            files = (setting["run"]["flags"] or {}).get("labels")
+            name = str([files] if isinstance(files, str) else files)  # 0.2 took one file
             matched[name, labels["matched"] + labels["unmatched"]] += labels["matched"]
     found = sum(min(count, size) for (_, size), count in matched.items())
     return {"matched": found, "unmatched": sum(size for _, size in matched) - found} if matched else None

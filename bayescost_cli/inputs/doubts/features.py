@@ -1,0 +1,55 @@
+"""A feature that no longer arrives as it did in training. The model would decide on, unaware."""
+
+from dataclasses import dataclass
+
+from bayescost_cli.core.arrays import Indices
+from bayescost_cli.core.digits import percent
+from bayescost_cli.core.errors import quoted
+from bayescost_cli.core.tails import binomial_tail
+from bayescost_cli.inputs.doubts.doubt import Check, Doubt, Evidence
+
+DOUBT = Doubt(
+    "features",
+    {
+        "A model's feature is mostly empty, of unseen categories or far outside its training range, where it "
+        "seldom was. Times, years and counters may run on. Milder changes are drift": (
+            "Mend the export, or fit the model again"
+        )
+    },
+)
+
+_SLACK = 0.01
+_FALSE_ALARMS = 1e-5
+_LONG_TABLE = 1_000_000
+
+
+@dataclass(frozen=True)
+class OddCells(Check):
+    """Most cells of a feature are of a kind that few were in training."""
+
+    doubt = DOUBT
+
+    column: str
+    oddity: str
+    usual: float  # the share of such cells in training
+    training_rows: int
+
+    def weigh(self, seen: Indices, rows: int, is_whole: bool) -> Evidence | None:
+        odd = int(seen[0])
+        if odd <= (0.5 + self.usual) * rows:
+            return None
+        if not is_whole and rows < max(1000, self.usual * _LONG_TABLE):  # a sorted table has them together
+            return None
+        if binomial_tail(rows - odd, rows, 1 - self._plausible) > _FALSE_ALARMS:
+            return None
+        return Evidence(
+            f"in {odd:,} of {rows:,} rows, the feature {quoted(self.column)} {self.oddity}, against "
+            f"{percent(self.usual)} in training",
+            "check how that column is exported; if it has changed for good, fit the model again",
+        )
+
+    @property
+    def _plausible(self) -> float:
+        """Twice the odds of training, and a little more. Few training rows rule out less."""
+        share = (self.usual * self.training_rows + 0.5) / (self.training_rows + 1)
+        return 1 - (1 - 2 * share / (1 + share)) * (1 - _SLACK)

@@ -1,0 +1,264 @@
+"""Scores that are valid in every row, but are not what they are taken for. Arrays are (class, row)."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from bayescost_cli.core.arrays import Floats, Indices, Mask, pick
+from bayescost_cli.core.digits import percent
+from bayescost_cli.core.errors import Place, listed, quoted, shell_word
+from bayescost_cli.inputs.doubts.doubt import Check, Doubt, Evidence
+from bayescost_cli.rule.posteriors import SUM_TOLERANCE
+
+DOUBT = Doubt(
+    "scores",
+    {
+        "A column of predicted classes contradicts the scores, in a way that no threshold explains": (
+            "Name each class's score rightly, or pass `--prob-classes` if it is the predicted class's"
+        ),
+        "Vectors of three or more classes are all sorted, though the first is often far from certain": (
+            "Name the column of their classes with `--prob-classes`"
+        ),
+        "The header, such as `1,0`, could be a row of scores": "Pass `--header`, or name the score columns",
+        "A lone score and its sibling, `p_ok` beside `p_fraud`, do not make 1": "Add the missing classes",
+        "Logits are shares that sum to 1": "Drop `--scores`",
+        "The labels show the scores to be reversed. `report` says so first, and goes on": "Swap the classes",
+    },
+)
+
+REVERSED = "the scores look reversed"
+SIBLING_ROWS = 10_000  # further rows would only slow the run
+
+_FEW, _ENOUGH = 3, 20  # rows
+_MOSTLY = 0.8
+_STANDARD_ERRORS = 4
+
+
+def header_as_row(cells: list[str], place: Place) -> Evidence:
+    cure = "if the input has no header, name its columns with --header; if it has, pass --prob-pattern '{}'"
+    return Evidence(f"{listed(cells)} could be the header or a row of scores", cure, place)
+
+
+@dataclass(frozen=True)
+class _BesidePredictions(Check):
+    doubt = DOUBT
+
+    columns: tuple[str, ...]
+    classes: tuple[str, ...]
+    predicted: str
+    is_sure: bool  # by its name, and so no column of true classes or of another model's predictions
+
+
+@dataclass(frozen=True)
+class ScoreOfPrediction(_BesidePredictions):
+    """One of two classes is always the likelier, also where the other is predicted."""
+
+    owner: int
+
+    def add(self, seen: Any, *marks: Any) -> Any:
+        """Count the rows in each percent of the score: those predicted as its owner, the other, neither."""
+        scores, predicted = marks
+        kinds = np.where(predicted < 0, 2, predicted != self.owner)
+        percents = (scores * 100).astype(np.intp).clip(0, 99)
+        return seen + np.bincount(kinds * 100 + percents, minlength=300).reshape(3, 100)
+
+    def weigh(self, seen: Indices, rows: int, is_whole: bool) -> Evidence | None:
+        agreeing, opposed, _ = seen
+        if seen[:, :50].any():
+            return None
+        threshold = np.flatnonzero(agreeing).min(initial=94)  # the highest that could have been used
+        if self.is_sure and (opposed[threshold + 1 :].sum() < 2 or rows < _FEW):
+            return None
+        if not self.is_sure and (not is_whole or _could_be_true_classes(agreeing, opposed)):
+            return None
+        return Evidence(
+            f"{listed(self.columns)} always makes {quoted(self.classes[self.owner])} the likelier class, but "
+            f"{quoted(self.predicted)} says {quoted(self.classes[1 - self.owner])} in {opposed.sum():,} of "
+            f"{rows:,} rows",
+            f"if the score is that of each row's predicted class, pass --prob-vector "
+            f"{shell_word(self.columns[0])} --prob-classes {shell_word(self.predicted)}"
+            + ("" if self.is_sure else "; if those are the true classes, name them with --label"),
+        )
+
+
+def _could_be_true_classes(agreeing: Indices, opposed: Indices) -> bool:
+    """True classes oppose about as many rows as the scores expect, or else those with the lower scores."""
+    scores, both = (np.arange(100) + 0.5) / 100, agreeing + opposed
+    expected = both @ (1 - scores)
+    if opposed.sum() < max(_ENOUGH, expected + 3 * np.sqrt(expected)):
+        return True
+    deviations = scores - np.average(scores, weights=both)
+    share = opposed.sum() / both.sum()
+    return bool(opposed @ deviations < -2 * np.sqrt(share * (1 - share) * (both @ deviations**2)) - 1e-9)
+
+
+@dataclass(frozen=True)
+class Swapped(_BesidePredictions):
+    """A threshold moves rows from one class to another. Only a wrong order also moves them back."""
+
+    def add(self, seen: Any, *marks: Any) -> Any:
+        """Count the rows by their likeliest class and their predicted one."""
+        scores, predicted = marks
+        count, known = len(self.classes), np.maximum(predicted, 0)
+        likeliest = np.where(pick(scores, known) < scores.max(axis=0), scores.argmax(axis=0), known)
+        pairs = (likeliest * count + known)[predicted >= 0]
+        return seen + np.bincount(pairs, minlength=count**2).reshape(count, count)
+
+    def weigh(self, seen: Indices, rows: int, is_whole: bool) -> Evidence | None:
+        usual, counts = seen.argmax(axis=1), seen.max(axis=1)
+        fewest = 1 if self.is_sure else _ENOUGH / 2
+        is_moved = (usual != np.arange(len(seen))) & (
+            counts >= np.maximum(fewest, _MOSTLY * seen.sum(axis=1))
+        )
+        while (is_moved & ~is_moved[usual]).any():  # leaves those that lead into a circle
+            is_moved &= is_moved[usual]
+        if counts[is_moved].sum() < _FEW:
+            return None
+        first = int((counts * is_moved).argmax())
+        return Evidence(
+            f"in {counts[first]:,} of {seen[first].sum():,} rows where {quoted(self.classes[first])} is the "
+            f"likeliest class by {listed(self.columns, 3)}, {quoted(self.predicted)} says "
+            f"{quoted(self.classes[usual[first]])}",
+            "check whose score each is: name columns with --prob, and for a vector list the cost file's "
+            "classes in its order, or name their list with --prob-classes",
+        )
+
+
+@dataclass(frozen=True)
+class BelowEvenShare(Check):
+    """Under `--prob-classes`, a lone score is too low for its class to have been predicted."""
+
+    doubt = DOUBT
+
+    column: str
+    classes: tuple[str, ...]
+
+    def add(self, seen: Any, *marks: Any) -> Any:
+        scores, is_lone = marks
+        is_low = is_lone & (scores < 1 / len(scores) - SUM_TOLERANCE)
+        return seen + np.array([is_lone.sum(axis=1), is_low.sum(axis=1)])
+
+    def weigh(self, seen: Indices, rows: int, is_whole: bool) -> Evidence | None:
+        lone, low = seen
+        odd = int(low.argmax())
+        # A low threshold predicts a class from low scores too, but for few of the rows.
+        if low[odd] < max(_ENOUGH, _MOSTLY * lone[odd], 0.3 * rows) or not (is_whole or rows >= 1000):
+            return None
+        return Evidence(
+            f"in {low[odd]:,} of {lone[odd]:,} rows, {quoted(self.column)} is too low for "
+            f"{quoted(self.classes[odd])} to be the likeliest class",
+            "if it is one class's probability in every row, pass --prob CLASS=COLUMN in place of "
+            "--prob-vector and --prob-classes",
+        )
+
+
+@dataclass(frozen=True)
+class AlwaysSorted(Check):
+    """Where the first class is nearly certain, as on a quiet night, sorted vectors are no surprise."""
+
+    doubt = DOUBT
+
+    column: str
+
+    def add(self, seen: Any, *marks: Any) -> Any:
+        """Keep whether any vector rises, whether any falls, how many are unsure, and some of their tops."""
+        rises, falls, unsure, tops = seen or (False, False, 0, ())
+        if not (rises and falls):
+            scores, by_position = marks
+            scores = scores[:, by_position]
+            steps, top = np.diff(scores, axis=0), scores.max(axis=0)
+            rises, falls = rises or (steps > 0).any(), falls or (steps < 0).any()
+            unsure, tops = unsure + np.count_nonzero(top < 0.7), np.union1d(tops, top[top < 0.7])[:_ENOUGH]
+        return rises, falls, unsure, tops
+
+    def weigh(self, seen: Any, rows: int, is_whole: bool) -> Evidence | None:
+        rises, falls, unsure, tops = seen
+        if rises == falls or len(tops) < _ENOUGH / 2 or unsure < rows / 10 or not (is_whole or rows >= 1000):
+            return None
+        return Evidence(
+            f"each of {rows:,} vectors in {quoted(self.column)} is sorted, but is read in the cost file's "
+            "order of classes",
+            "if each row has an order of its own, name the column that lists it with --prob-classes",
+        )
+
+
+@dataclass(frozen=True)
+class Sibling(Check):
+    doubt = DOUBT
+
+    column: str
+    sibling: str
+
+    @staticmethod
+    def marks(own: Floats, other: Floats) -> tuple[Mask, Mask]:
+        is_probability = (other >= 0) & (other <= 1)
+        return ~np.isnan(other), is_probability & (np.abs(own + other - 1) > SUM_TOLERANCE + 1e-9)
+
+    def weigh(self, seen: Indices, rows: int, is_whole: bool) -> Evidence | None:
+        present, off = seen
+        if rows > SIBLING_ROWS or off < max(_FEW, present / 4):
+            return None
+        return Evidence(
+            f"in {off:,} of {rows:,} rows, {quoted(self.column)} and {quoted(self.sibling)} do not make 1, "
+            f"but all that {quoted(self.column)} leaves is given to the other class",
+            "add to the cost file any class that it lacks, and name every class's column",
+        )
+
+
+@dataclass(frozen=True)
+class SharesAsLogarithms(Check):
+    doubt = DOUBT
+
+    columns: tuple[str, ...]
+    kind: str
+
+    def weigh(self, seen: Indices, rows: int, is_whole: bool) -> Evidence | None:
+        if seen[0] < max(_FEW, _MOSTLY * rows):
+            return None
+        return Evidence(
+            f"in {seen[0]:,} of {rows:,} rows, the {self.kind}s in {listed(self.columns, 3)} sum to 1",
+            "if they are probabilities, drop --scores",
+        )
+
+
+@dataclass(frozen=True)
+class Reversed(Check):
+    """A class's rows get far lower scores for it than the other rows do. It also serves as a `Watch`."""
+
+    doubt = DOUBT
+
+    classes: tuple[str, ...]
+    cure: str
+
+    def add(self, seen: Any, *marks: Any) -> Any:
+        """For each class's score, add up its powers 0, 1 and 2: over that class's rows, and over all."""
+        scores, labels = marks
+        if (labels < 0).any():
+            scores, labels = scores[:, labels >= 0], labels[labels >= 0]
+        own, count = pick(scores, labels), len(scores)
+        inside = [np.bincount(labels, power, count) for power in (None, own, own**2)]
+        overall = [np.full(count, len(labels)), scores.sum(axis=1), np.einsum("kn,kn->k", scores, scores)]
+        return seen + np.array([inside, overall], np.float64)
+
+    def weigh(self, seen: Floats, rows: int, is_whole: bool) -> Evidence | None:
+        counts, sums, squares = np.stack([seen[0], seen[1] - seen[0], seen[1]], axis=1)
+        means = sums / np.maximum(counts, 1)
+        variances = np.maximum(squares / np.maximum(counts, 1) - means**2, 1e-12)
+        # Scores are skewed, so a small class may look steadier than it is.
+        error = np.sqrt((np.maximum(variances[:2], variances[2]) / np.maximum(counts[:2], 1)).sum(axis=0))
+        # Rows that share a customer overstate the evidence, so the gap must be wide too.
+        least = np.maximum(_STANDARD_ERRORS * error, np.sqrt(variances[2]) / 2)
+        is_reversed = (means[1] - means[0] > least) & (counts[:2].min(axis=0) >= _ENOUGH / 4)
+        if not is_reversed.any():
+            return None
+        at = np.flatnonzero(is_reversed)[-1]
+        return Evidence(
+            f"{REVERSED}: they give {quoted(self.classes[at])} a chance of {percent(means[0, at])} on average "
+            f"where that is the label, and of {percent(means[1, at])} where it is not",
+            self.cure,
+        )
+
+    def warning(self, seen: Floats, rows: int) -> str | None:
+        evidence = self.weigh(seen, rows, is_whole=True)
+        return evidence and f"{evidence.message}; {evidence.cure}"

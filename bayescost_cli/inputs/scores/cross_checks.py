@@ -1,0 +1,161 @@
+"""Finding what else in a table speaks of its scores, and showing that to the checks of the doubt `scores`."""
+
+import re
+from collections.abc import Callable, Collection, Sequence
+
+import numpy as np
+
+from bayescost_cli.core.arrays import Floats
+from bayescost_cli.core.errors import Warn
+from bayescost_cli.inputs.doubts import scores as checks
+from bayescost_cli.inputs.rows import Rows
+from bayescost_cli.inputs.scores.columns import ScoreColumns, sibling_column
+from bayescost_cli.inputs.scores.options import ScoreOptions
+from bayescost_cli.inputs.scores.vectors import (
+    ScoreCells,
+    check_indexed_order,
+    class_lists,
+    refuse_other_orders,
+)
+from bayescost_cli.inputs.vocabulary import UNKNOWN, Vocabulary
+from bayescost_cli.rule.posteriors import SUM_TOLERANCE, ScoreKind, bayes
+from bayescost_cli.tables import arrow
+from bayescost_cli.tables.batch import Batch, Layout
+from bayescost_cli.tables.header import Header
+
+PREDICTED = re.compile(
+    r"pred|guess|y_?hat|^(label|class)$|(top|best|scored)[ _]?(label|class)", re.IGNORECASE
+)
+_SURELY_PREDICTED = re.compile(
+    r"(y_?)?(pred(s|ict|icted|ictions?)?|guess|hat|top|best|scored)[ _]?(label|class|y)?", re.IGNORECASE
+)
+_ABOUT_CLASSES = re.compile("pred|label|class|name|categor", re.IGNORECASE)
+_WHOLE = re.compile(r"-?[0-9]+")
+_DIGIT = re.compile(r"\d")
+_MOST_CLASSES = 300  # to set against predicted ones, pair by pair
+
+
+class CrossChecks:
+    """Sets the scores against the table's other columns. It waits for `start`, which has those read."""
+
+    def __init__(
+        self, header: Header, classes: Vocabulary, scores: ScoreColumns, kind: ScoreKind, taken: Collection[int]
+    ) -> None:
+        self._header = header
+        self._names = header.columns
+        self._classes = classes
+        self._scores = scores
+        self._kind = kind
+        if len(scores.positions) == 1:  # a lone score, or a vector with no column of classes
+            _reach_neighbours(header, scores.positions[0])
+        self._others = sorted({*range(len(header.columns))} - {*taken, *scores.positions})
+        self._has_started = False
+        self._lists: list[int] = []
+        self._predicted: dict[int, bool] = {}  # whether each such column surely holds predictions
+        self._sibling: int | None = None
+
+    def start(
+        self, layouts: Sequence[Layout], first_rows: Callable[[], Batch], warn: Warn, by_action: bool
+    ) -> set[int]:
+        """Refuses a vector whose order an input denies, and gives the columns that are to be watched."""
+        self._has_started = True
+        vector = self._scores.vector
+        if vector is not None and self._scores.classes is None:
+            first = Rows(first_rows(), self._names)
+            cells = ScoreCells(first.trial(), self._classes, vector, None)
+            if cells.by_position.any() or not cells.listed.any():
+                for layout in layouts:
+                    check_indexed_order(layout, self._classes, warn)
+                self._lists = class_lists(first.batch, self._others, self._classes)
+                for column in self._lists:
+                    refuse_other_orders(first, cells.by_position, column, self._classes)
+                # Skipping such rows would keep only those whose first class is the likeliest.
+                if not first.batch.faults and (error := next(first.errors(), None)):
+                    raise error
+        if not (by_action or self._kind.is_likelihood or len(self._classes.names) > _MOST_CLASSES):
+            self._find_predictions(first_rows)
+            sibling = sibling_column(self._header, self._classes.names, self._scores)
+            if self._kind is ScoreKind.PROBABILITY and sibling in self._others:
+                self._sibling = sibling
+        return {at for at in (*self._lists, *self._predicted, self._sibling) if at is not None}
+
+    def _find_predictions(self, first_rows: Callable[[], Batch]) -> None:
+        for column in self._others:
+            name = self._names[column].rpartition(".")[2].strip()
+            is_sure = bool(_SURELY_PREDICTED.fullmatch(name))
+            if is_sure or (PREDICTED.search(name) and len(self._scores.positions) == 1):
+                codes = self._classes.codes(first_rows().text(column))
+                if (codes >= 0).any() or UNKNOWN not in codes:
+                    self._predicted[column] = is_sure
+
+    def show(self, rows: Rows, scores: Floats) -> None:
+        """`scores` are as the table has them, with the other class's filled in beside a lone one."""
+        if not self._predicted and self._sibling is None:
+            return
+        names = tuple(self._names[at] for at in self._scores.positions)
+        classes, owner = tuple(self._classes.names), next(iter(self._scores.by_class), 0)
+        if self._sibling is not None and rows.size and rows.batch.line(0) < 2 * checks.SIBLING_ROWS:
+            sibling = checks.Sibling(names[0], self._names[self._sibling])
+            # Apart from the job's own reading, so that nothing in this column makes a row bad.
+            others = rows.batch.layout.style.read(rows.text(self._sibling))
+            rows.show(sibling, *sibling.marks(scores[owner], others))
+        for column, is_sure in self._predicted.items():
+            about = names, classes, self._names[column], is_sure
+            predicted = self._classes.codes(rows.text(column))
+            rows.show(checks.Swapped(*about), scores, predicted)
+            if len(classes) == 2 and len(names) == 1:
+                rows.show(checks.ScoreOfPrediction(*about, owner), self._shares(scores)[owner], predicted)
+
+    def show_vectors(self, rows: Rows, cells: ScoreCells) -> None:
+        name, classes = self._names[self._scores.positions[0]], tuple(self._classes.names)
+        if self._scores.classes is not None:
+            is_lone = cells.listed & (cells.listed.sum(axis=0) == 1)
+            rows.show(checks.BelowEvenShare(name, classes), cells.scores, is_lone)
+        if not self._has_started or not cells.by_position.any():
+            return
+        for column in self._lists:
+            refuse_other_orders(rows, cells.by_position, column, self._classes)
+        if len(classes) > 2 and not (self._lists or self._kind.is_likelihood):
+            rows.show(checks.AlwaysSorted(name), self._shares(cells.scores), cells.by_position)
+
+    def _shares(self, scores: Floats) -> Floats:
+        return bayes(scores)[0] if self._kind.is_log else scores / scores.sum(axis=0)
+
+
+def _reach_neighbours(header: Header, column: int) -> None:
+    """Where the scores are a nested field, those beside it that may name classes become columns too."""
+    if column in header.columns.fields:
+        for field in header.columns.near(header.columns[column].rpartition(".")[0] + "."):
+            if _ABOUT_CLASSES.search(field.keys[-1]):
+                header.select(field.name)
+
+
+def doubtful_cells(layout: Layout, columns: Sequence[str], options: ScoreOptions) -> list[str]:
+    """The names of these score columns in this input's order, if they may be its first scores."""
+    if layout.header_line is None:
+        return []
+    header = Header(layout.columns)
+    cells = [
+        layout.columns[at].strip() for at in sorted(at for name in columns for at in header.positions(name))
+    ]
+    if not all(map(_DIGIT.search, cells)):  # as usual, and quicker to see than to read them
+        return []
+    numbers = layout.style.read(arrow.from_texts(cells))
+    is_row = np.isfinite(numbers).all() and (options.kind.is_log or (numbers >= 0).all())
+    if options.must_sum_to_one:
+        is_row = is_row and abs(numbers.sum() - 1) <= SUM_TOLERANCE
+    return cells if is_row and not are_numbered(cells) else []
+
+
+def names_a_column_of_numbers(batch: Batch) -> bool:
+    """Whether a word stands above numbers, which only a header does."""
+    style, names = batch.layout.style, batch.layout.columns
+    words = (
+        c for c, name in enumerate(names) if np.isnan(style.read_one(name)) and not style.is_gap(name, True)
+    )
+    return bool(batch.size) and any(np.isfinite(batch.numbers(column)).all() for column in words)
+
+
+def are_numbered(cells: Sequence[str]) -> bool:
+    """Whether they are whole numbers in rising order, as a table with numbered columns is saved."""
+    return all(map(_WHOLE.fullmatch, cells)) and list(cells) == sorted(cells, key=float)
