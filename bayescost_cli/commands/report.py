@@ -28,7 +28,7 @@ def main(options: DecidingJob) -> None:
         sink = outputs.open(options.output)
         wanted = RunOutputs(rejects=open_table(outputs, rejects) if rejects else None, bins=bins)
         with Console() as console:
-            result = decide_table(job, options.table, wanted, console)
+            result = decide_table(job, job.options.table, wanted, console)
         plots.write(result, outputs)
         write_report(result, format, sink)
     gates.check(result)

@@ -30,7 +30,9 @@ _TESTS = ("<", "<=", ">", ">=", "==", "!=", "not")
 MOST_CONSTRAINTS = 100
 MOST_PRICES = 10_000  # of one constraint, besides "*"
 
-_KEYS = ("sum", "mean", "among", "at_most", "at_least", "per", "price", "aim", "hard", "confidence", "priced_on")
+_KEYS = (
+    "sum", "mean", "among", "at_most", "at_least", "per", "price", "aim", "hard", "confidence", "priced_on",
+)  # fmt: skip
 _EXAMPLE = '{sum: action == "review", at_most: 200}'
 
 

@@ -11,9 +11,9 @@ from bayescost_cli.core.arrays import Floats, Mask
 from bayescost_cli.core.errors import counted, quoted
 from bayescost_cli.core.texts import loose_key, text_key, yes_or_no
 from bayescost_cli.inputs.doubts.features import OddCells
-from bayescost_cli.inputs.watches import InMostRows
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.inputs.vocabulary import MISSING, UNKNOWN, Vocabulary
+from bayescost_cli.inputs.watches import InMostRows
 from bayescost_cli.models.features import UNSEEN, Cells, Feature, names_periods
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Fault

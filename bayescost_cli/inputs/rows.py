@@ -52,7 +52,9 @@ class Rows:
     def with_zeros(self, column: int) -> "Rows":
         """The same rows, as if every amount in this column were 0."""
         rows = Rows(self.batch, self.names)
-        rows._converted = self._converted | {("amounts", column): np.zeros(self.size)}
+        rows._converted = self._converted | {
+            ("amounts", column): (np.zeros(self.size), *self._converted["amounts", column][1:])
+        }
         return rows
 
     def text(self, column: int) -> pa.Array:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from bayescost_cli.tables.io.source import read_whole
 
 if TYPE_CHECKING:  # a run without a model should not wait for these
+    from bayescost_cli.models.features import Feature
     from bayescost_cli.models.model import Predictor
 
 
@@ -14,6 +15,10 @@ class StoredModel:
     model: "Predictor"
     source: str
     sha256: str
+
+    @property
+    def features(self) -> tuple["Feature", ...]:
+        return tuple(getattr(self.model, "features", ()))
 
     @staticmethod
     def load(path: str) -> "StoredModel":

@@ -12,12 +12,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bayescost_cli.core.arrays import Floats, Indices
+from bayescost_cli.tables.cells.times import DateOrder
 
 UNSEEN = -1
 
 _DECILES = np.arange(1, 10) / 10
 _MOST_CATEGORIES_APART = 20
-_PERIOD = re.compile(r"(?<![a-z])(year|yr|season|quarter|month|week|day|date|period|timestamp)$", re.IGNORECASE)
+_PERIOD = re.compile(
+    r"(?<![a-z])(year|yr|season|quarter|month|week|day|date|period|timestamp)$", re.IGNORECASE
+)
 _YEAR = re.compile(r"(?<!\d)(19|20)\d\d(?!\d)")
 _CALENDARS = (1900, 2100), (190001, 210012), (19000101, 21001231), (1e9, 3e9), (1e12, 3e12)
 """Years, months and days written as numbers, and seconds and milliseconds since 1970."""
@@ -77,6 +80,8 @@ class Feature:
     cells: Cells = Cells.PLAIN
     span: tuple[float, float] | None = None  # a time beyond it counts as its end: no trend goes on for ever
     training: Distribution | None = None
+    missing: tuple[str, ...] = ()  # these two as the training table was read
+    dates: DateOrder | None = None
 
 
 def describe(feature: Feature, values: Floats, weights: Floats) -> Distribution:
@@ -97,7 +102,9 @@ def describe(feature: Feature, values: Floats, weights: Floats) -> Distribution:
         novel = np.count_nonzero(counts == 1) / len(values)
     sums = np.bincount(_bins(feature, cuts, values), weights, len(cuts) + 2)
     shares = (float(f"{share:.4g}") for share in sums / sums.sum())
-    reach = _reach(present) if feature.categories is None and len(cuts) and not names_periods(feature) else None
+    reach = (
+        _reach(present) if feature.categories is None and len(cuts) and not names_periods(feature) else None
+    )
     return Distribution(len(values), tuple(cuts.tolist()), tuple(shares), float(f"{novel:.4g}"), reach)
 
 

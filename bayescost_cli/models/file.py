@@ -20,6 +20,7 @@ from bayescost_cli.models.fields import LARGEST, Field, without_none
 from bayescost_cli.models.model import ONE_SCORE, AmountModel, Calibrator, FeatureModel, Method, Predictor
 from bayescost_cli.models.term_format import TermReader, dump_term
 from bayescost_cli.rule.posteriors import ScoreKind
+from bayescost_cli.tables.cells.times import DateOrder
 
 FORMAT = 4
 
@@ -236,6 +237,8 @@ def _dump_feature(feature: Feature, centre: float, spread: float) -> dict[str, A
         "cells": None if feature.cells is Cells.PLAIN else feature.cells,
         **({"centre": centre, "spread": spread} if is_numeric else {"categories": feature.categories}),
         "span": feature.span,
+        "missing": feature.missing or None,
+        "dates": feature.dates,
         "training": feature.training and without_none(vars(feature.training)),
     }
     return without_none(keys)
@@ -252,7 +255,9 @@ def _read_feature(field: Field) -> tuple[Feature, float, float]:
         field["span"].require(first <= last, "rising numbers")
         span = first, last
     training = _read_distribution(found) if (found := field.get("training")) else None
-    feature = Feature(field["name"].text(), categories, cells, span, training)
+    missing = tuple(word.text() for word in found.items()) if (found := field.get("missing")) else ()
+    dates = found.choice(DateOrder) if (found := field.get("dates")) else None
+    feature = Feature(field["name"].text(), categories, cells, span, training, missing, dates)
     if categories:
         return feature, 0.0, 1.0
     centre = field["centre"].number(-_LARGEST, _LARGEST)

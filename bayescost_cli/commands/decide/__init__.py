@@ -21,7 +21,8 @@ def main(options: DecidingJob) -> None:
     Example:
       bayescost decide scores.csv -c costs.yaml --label outcome > decisions.csv
     """
-    files_read, job, table = options.files_read(), options.load(), options.table
+    files_read, job = options.files_read(), options.load()
+    table = job.options.table
     gates = Gates(options.delivery.fail_if, job.names)
     format, rejects = format_of(options.report), options.bad_rows.rejects
     plots = PlotFolder(options.delivery.plots)

@@ -13,14 +13,15 @@ from bayescost_cli.commands.decide.job import LoadedJob
 from bayescost_cli.core.arrays import Floats, Indices, Mask, pick
 from bayescost_cli.core.errors import UsageError, Warn
 from bayescost_cli.costs.file import CostFile
+from bayescost_cli.costs.formula.tree import Column as NumberColumn
 from bayescost_cli.inputs.buckets import BucketReader
 from bayescost_cli.inputs.cases import Cases, Scenario
 from bayescost_cli.inputs.constraints import ConstraintReader
 from bayescost_cli.inputs.costs import CostReader, sweep_steps
 from bayescost_cli.inputs.doubts import guarantee
 from bayescost_cli.inputs.doubts.costs import GivenAway
-from bayescost_cli.inputs.doubts.scores import DOUBT as SCORES, Reversed
-from bayescost_cli.costs.formula.tree import Column as NumberColumn
+from bayescost_cli.inputs.doubts.scores import DOUBT as SCORES
+from bayescost_cli.inputs.doubts.scores import Reversed
 from bayescost_cli.inputs.keys import KeyReader
 from bayescost_cli.inputs.posteriors import PosteriorReader, RowPosteriors
 from bayescost_cli.inputs.rows import Rows

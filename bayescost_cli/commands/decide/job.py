@@ -1,7 +1,7 @@
 """What `decide` and `report` are told, and the same with its files loaded."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from bayescost_cli.core import flags
@@ -15,6 +15,7 @@ from bayescost_cli.inputs.output_columns import ColumnOptions, Extra
 from bayescost_cli.inputs.scores.options import ScoreOptions
 from bayescost_cli.inputs.stored_model import StoredModel
 from bayescost_cli.report.options import DeliveryOptions, UsersNames
+from bayescost_cli.tables.io.options import ColumnDefaults
 
 if TYPE_CHECKING:  # most runs should not wait for these
     from bayescost_cli.models.features import Feature
@@ -142,7 +143,11 @@ class DecidingJob(TableJob):
 
             reference = reference or load_report(str(self.analysis.reference))
             earlier = Reference(reference, costs.classes, costs.actions)
-        return LoadedJob(self, costs, model, challengers, earlier)
+        # The job's own model comes last, and so wins where both read a column.
+        features = [f for each in (*challengers.values(), model) if each for f in each.features]
+        defaults = {feature.name: ColumnDefaults(feature.missing, feature.dates) for feature in features}
+        options = replace(self, reading=replace(self.reading, column_defaults=defaults))
+        return LoadedJob(options, costs, model, challengers, earlier)
 
 
 @dataclass(frozen=True)
@@ -175,4 +180,4 @@ class LoadedJob:
     @property
     def features(self) -> tuple["Feature", ...]:
         """Of its own model, if that reads any."""
-        return tuple(getattr(self.model.model, "features", ())) if self.model else ()
+        return self.model.features if self.model else ()

@@ -1,7 +1,7 @@
 """The features of a table that no model describes yet, as a matrix."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.inputs.vocabulary import OpenVocabulary
 from bayescost_cli.models.features import PARTS, Cells, Feature
 from bayescost_cli.models.fitting.sample import varies
+from bayescost_cli.tables.cells.numbers import NumberStyle
 from bayescost_cli.tables.header import Header
 
 MOST_CATEGORIES = 10_000
@@ -37,6 +38,7 @@ class TrainingReader:
         self._header = header
         self._choice = choice
         self._profiles = profiles
+        self._styles: dict[str, NumberStyle] = {}
         self._parts: list[dict[int, Floats]] = []
         self._cells = {
             c: cells for c in choice.columns if c not in choice.categorical and (cells := profiles[c].cells)
@@ -56,6 +58,7 @@ class TrainingReader:
             codes = categories.codes(rows.unscaled(column), rows.batch.style(column))
             values[column] = np.where(codes < 0, np.nan, codes)
         self._parts.append(values)
+        self._styles = {self._header.columns[column]: rows.batch.style(column) for column in values}
 
     def assemble(self, labels: Indices, warn: Warn) -> TrainingTable:
         """Only the rows with a label, which is not negative, can name a category."""
@@ -74,7 +77,8 @@ class TrainingReader:
         found = [
             pair for column in kept for pair in self._features(column, values.pop(column), is_training, warn)
         ]
-        features, matrix = tuple(feature for feature, _ in found), np.empty((len(found), len(is_training)))
+        features = tuple(self._as_read(feature) for feature, _ in found)
+        matrix = np.empty((len(found), len(is_training)))
         for line in matrix[::-1]:
             line[:] = found.pop()[1]
         bounds = {
@@ -93,6 +97,10 @@ class TrainingReader:
         if column in self._categories:
             return why.why_not_categories(name, values, self._categories[column].names)
         return None if self._cells[column].is_time else why.why_not_numbers(name, values, labels)
+
+    def _as_read(self, feature: Feature) -> Feature:
+        style = self._styles[feature.name]
+        return replace(feature, missing=style.missing, dates=style.dates if feature.cells.is_time else None)
 
     def _features(
         self, column: int, values: Floats, is_training: Mask, warn: Warn

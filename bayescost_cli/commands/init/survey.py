@@ -16,18 +16,17 @@ from bayescost_cli.commands.init.score_cells import (
 from bayescost_cli.commands.init.score_sets import ScoreSet, are_shares, score_sets, sum_to_one
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.errors import BayescostError, Place, listed, quoted
-from bayescost_cli.core.texts import loose_key
-from bayescost_cli.inputs.scan import Scan
-from bayescost_cli.inputs.scores.cross_checks import are_numbered, doubtful_cells
+from bayescost_cli.core.texts import loose_key, without_point_zero
 from bayescost_cli.inputs.doubts.scores import header_as_row
-from bayescost_cli.core.texts import without_point_zero
+from bayescost_cli.inputs.scan import Scan
 from bayescost_cli.inputs.scores.columns import find_score_columns, is_named_as_score_of
+from bayescost_cli.inputs.scores.cross_checks import are_numbered, doubtful_cells
 from bayescost_cli.inputs.scores.hints import Scale, guess_scale
 from bayescost_cli.inputs.scores.options import ScoreOptions
 from bayescost_cli.inputs.vocabulary import MISSING, UNKNOWN, Vocabulary
 from bayescost_cli.rule.posteriors import ScoreKind
 from bayescost_cli.tables import arrow
-from bayescost_cli.tables.batch import Layout, Batch, BlankBatch
+from bayescost_cli.tables.batch import Batch, BlankBatch, Layout
 from bayescost_cli.tables.cells.numbers import dots_among_numbers
 from bayescost_cli.tables.header import Columns, Header
 from bayescost_cli.tables.io.table import Table, TableSource

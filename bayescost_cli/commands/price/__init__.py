@@ -34,7 +34,7 @@ def main(options: PricingJob) -> None:
         sink = outputs.open(options.output, may_replace=[path] if is_priced and file.original else [])
         bad_rows = open_table(outputs, rejects) if rejects else None
         with Console(show_progress=not options.quiet) as console:
-            found = pricing.price(options, job, options.table, console, bad_rows)
+            found = pricing.price(options, job, job.options.table, console, bad_rows)
             words = [Section(None, [summary.lead(found)])] if options.quiet else summary.summarize(found)
         sink.write(found.data)
     write_to_stderr(render_terminal(words, *appearance(2)))

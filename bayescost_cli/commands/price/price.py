@@ -45,7 +45,8 @@ def price(
 ) -> Pricing:
     asked = _to_be_priced(job, listener)
     free = with_constraints(
-        asked, (replace(each, price=0.0, aim=None, hard=False, priced_on=()) for each in asked.constraints.values())
+        asked,
+        (replace(each, price=0.0, aim=None, hard=False, priced_on=()) for each in asked.constraints.values()),
     )
     history, guarantees, origin = _read(replace(job, costs=free), options.runs, source, rejects, listener)
     listener.progress("Finding the prices")

@@ -22,6 +22,7 @@ from bayescost_cli.costs.axis import Axis
 from bayescost_cli.costs.compiled import CompiledCosts
 from bayescost_cli.costs.constraints import Constraint
 from bayescost_cli.costs.file import CostFile
+from bayescost_cli.inputs.doubts import guarantee
 from bayescost_cli.inputs.formulas import FormulaColumns
 from bayescost_cli.inputs.model_scores import class_order
 from bayescost_cli.inputs.output_columns import DECISION, EXPECTED_COST
@@ -78,6 +79,7 @@ def _posteriors(
         # A calibrator has the scores in its own order of classes.
         classes = [classes[at] for at in np.argsort(class_order(model, costs))]
     reader = PosteriorReader(Header(job.columns), costs, job.scores, model, taken, warn)
+    guarantee.DOUBT.stop(guarantee.other_scores(costs, reader.origin), job.trust)
     if not reader.by_action:
         for constraint in costs.constraints.values():
             constraint.require_action()

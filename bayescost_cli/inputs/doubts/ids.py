@@ -14,7 +14,9 @@ from bayescost_cli.tables.id_index import IdIndex
 
 DOUBT = Doubt(
     "ids",
-    {"Unmatched ids of `--labels` would match but for leading zeros or case": "Export both sides' ids as text"},
+    {
+        "Unmatched ids of `--labels` would match but for leading zeros or case": "Export both sides' ids as text"
+    },
 )
 
 
@@ -26,7 +28,8 @@ class NearMisses(Check):
     def __init__(self, file: str, ids: pa.Array, index: IdIndex, is_matched: Mask) -> None:
         self._file, self._ids, self._is_matched = file, ids, is_matched
         self._are_bare = (bare := _bare(ids)).equals(ids)
-        self._index, self._slots = index, np.arange(len(ids))
+        self._index = index
+        self._slots: Indices = np.arange(len(ids))
         if not self._are_bare:
             encoded = pc.dictionary_encode(bare)
             self._index, self._slots = IdIndex(encoded.dictionary), arrow.to_indices(encoded.indices)

@@ -10,11 +10,11 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from bayescost_cli.core.arrays import Indices
 from bayescost_cli.core.errors import Place, quoted
 from bayescost_cli.inputs.doubts.doubt import Check, Doubt, Evidence
 from bayescost_cli.tables.batch import Batch, Layout
 from bayescost_cli.tables.id_index import hash_texts
-from bayescost_cli.core.arrays import Indices
 
 _WINDOW = 100_000
 

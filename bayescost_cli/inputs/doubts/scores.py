@@ -254,8 +254,8 @@ class Reversed(Check):
             return None
         at = np.flatnonzero(is_reversed)[-1]
         return Evidence(
-            f"{REVERSED}: they give {quoted(self.classes[at])} a chance of {percent(means[0, at])} on average "
-            f"where that is the label, and of {percent(means[1, at])} where it is not",
+            f"{REVERSED}: they give {quoted(self.classes[at])} a chance of {percent(means[0, at])} on "
+            f"average where that is the label, and of {percent(means[1, at])} where it is not",
             self.cure,
         )
 

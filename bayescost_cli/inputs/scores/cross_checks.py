@@ -39,7 +39,12 @@ class CrossChecks:
     """Sets the scores against the table's other columns. It waits for `start`, which has those read."""
 
     def __init__(
-        self, header: Header, classes: Vocabulary, scores: ScoreColumns, kind: ScoreKind, taken: Collection[int]
+        self,
+        header: Header,
+        classes: Vocabulary,
+        scores: ScoreColumns,
+        kind: ScoreKind,
+        taken: Collection[int],
     ) -> None:
         self._header = header
         self._names = header.columns
@@ -97,7 +102,7 @@ class CrossChecks:
         if self._sibling is not None and rows.size and rows.batch.line(0) < 2 * checks.SIBLING_ROWS:
             sibling = checks.Sibling(names[0], self._names[self._sibling])
             # Apart from the job's own reading, so that nothing in this column makes a row bad.
-            others = rows.batch.layout.style.read(rows.text(self._sibling))
+            others = rows.batch.style(self._sibling).read(rows.text(self._sibling))
             rows.show(sibling, *sibling.marks(scores[owner], others))
         for column, is_sure in self._predicted.items():
             about = names, classes, self._names[column], is_sure

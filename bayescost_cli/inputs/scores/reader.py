@@ -7,12 +7,17 @@ import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices, Mask, any_of, total
 from bayescost_cli.core.errors import Place, UsageError, Warn, listed, quoted_cell, shell_word
-from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.core.texts import without_point_zero
 from bayescost_cli.inputs.doubts.doubt import Trusted
 from bayescost_cli.inputs.doubts.scores import DOUBT, SharesAsLogarithms, header_as_row
-from bayescost_cli.inputs.scores.cross_checks import CrossChecks, are_numbered, doubtful_cells, names_a_column_of_numbers
+from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.inputs.scores.columns import find_score_columns
+from bayescost_cli.inputs.scores.cross_checks import (
+    CrossChecks,
+    are_numbered,
+    doubtful_cells,
+    names_a_column_of_numbers,
+)
 from bayescost_cli.inputs.scores.hints import scale_hint
 from bayescost_cli.inputs.scores.options import ACTION, ScoreOptions
 from bayescost_cli.inputs.scores.vectors import ScoreCells
