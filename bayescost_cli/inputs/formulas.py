@@ -175,8 +175,9 @@ class TextWatch:
             text, value = map(quoted, miss)
             return f"a formula or a lookup names {text}, which no row has in {column}; did you mean {value}?"
         words = [key for key in seen.others if key not in YES + NO and not NumberStyle().is_gap(key)]
-        if seen.aliased and words:
-            value, text = map(quoted, min(seen.aliased.items()))
+        answers = [pair for pair in seen.aliased.items() if pair[1] in YES + NO]  # and no decimal's padding
+        if answers and words:
+            value, text = map(quoted, min(answers))
             return (
                 f"in {column}, {value} counts as {text}, as both spell yes or both no; but the column also "
                 f"holds {quoted(words[0])}. If the two differ, name both in the cost file"

@@ -14,9 +14,7 @@ from bayescost_cli.tables.id_index import IdIndex
 
 DOUBT = Doubt(
     "ids",
-    {
-        "Unmatched ids of `--labels` would match but for leading zeros or case": "Export both sides' ids as text"
-    },
+    {"Unmatched ids of `--labels` would match but for leading zeros or case": "Export the ids as text"},
 )
 
 
