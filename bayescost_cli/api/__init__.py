@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 
-from bayescost_cli.api._calls import BayescostWarning, calling
+from bayescost_cli.api._calls import BayescostWarning, calling, path_of
 from bayescost_cli.api._estimator import Classifier
 from bayescost_cli.api._files import Costs, CostSource, Model, ModelSource, load_costs, load_model
 from bayescost_cli.api._frames import AnyFrame, as_pandas
@@ -115,12 +115,15 @@ def decide(
     explore: float | str | None = None,
     seed: int | None = None,
     whole: bool = False,
+    state: str | os.PathLike[str] | None = None,
+    id: str | None = None,
+    fallback: Any = None,
     reference: ReportSource | None = None,
     **options: Unpack[_RuleOptions],
 ) -> AnyFrame:
     """A new frame of the same kind, with `decision` and `expected_cost` appended.
 
-    `whole` says that the frame holds every row of the run, as a hard constraint needs.
+    `whole` says that the frame holds every row of the run, as a hard bound without a `state` needs.
     """
     check_keywords(options, _RuleOptions)
     call = Call(
@@ -131,6 +134,9 @@ def decide(
         prefix=prefix,
         explore=explore,
         seed=seed,
+        state=None if state is None else path_of(state, "state", "a path"),
+        id=id,
+        fallback=fallback,
         reference=reference,
         **options,
     )

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -23,11 +24,12 @@ from bayescost_cli.api._frames import (
 from bayescost_cli.api._names import Values, label_values, names_by_column
 from bayescost_cli.commands.decide.job import DecidingJob
 from bayescost_cli.commands.decide.passes import RunOutputs
-from bayescost_cli.commands.decide.run import decide_table
+from bayescost_cli.commands.decide.run import decide_table, open_state
 from bayescost_cli.core import flags
 from bayescost_cli.core.errors import UsageError, choices
 from bayescost_cli.core.flags.forms import Data, Form, Listed, Pairs, Repeated
 from bayescost_cli.core.listener import Listener
+from bayescost_cli.inputs.doubts import periods
 from bayescost_cli.inputs.stored_model import StoredModel
 from bayescost_cli.report.merging.stored import StoredReport, parse_report
 from bayescost_cli.tables.io.frame import Frame, FrameWriter
@@ -104,12 +106,22 @@ class Call(Request):
         self.table = Frame(frame, self.job.options.reading)
 
     def decide(self, listener: Listener, is_whole: bool) -> AnyFrame:
-        for hard in (each for each in self.job.costs.constraints.values() if each.hard and not is_whole):
+        job, options = self.job, self.job.options
+        if is_whole:
+            job = replace(job, options=replace(options, trust=(*options.trust, periods.DOUBT.name)))
+        starts_afresh = options.state is None and periods.DOUBT.name not in job.options.trust
+        for hard in (each for each in job.costs.constraints.values() if each.hard and starts_afresh):
             problem = "hard needs one call that sees every row, since each call starts with the whole bound"
-            raise hard.error(problem, "pass whole=True if this frame is the whole run, or else remove hard")
+            raise hard.error(
+                problem, "pass state=FILE to keep the count, or whole=True if this frame is the whole run"
+            )
         writer = FrameWriter()
-        decide_table(self.job, self.table, RunOutputs(writer.open), listener)
-        return beside(self._data, *writer.gathered(), self.names(*self._class_lists))
+        with open_state(options.state, listener) as state:
+            decide_table(job, self.table, RunOutputs(writer.open, state=state), listener)
+            decided = beside(self._data, *writer.gathered(), self.names(*self._class_lists))
+            if state:
+                state.commit()
+        return decided
 
 
 def _earlier_report(reference: Any) -> StoredReport | None:

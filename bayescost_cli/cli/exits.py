@@ -11,6 +11,7 @@ from typing import NoReturn
 
 from bayescost_cli.core.errors import BayescostError, GatesFired, ReaderGoneError, UsageError
 from bayescost_cli.core.listener import say
+from bayescost_cli.core.stops import SIGNALS, Stopped
 
 FAILED, MISUSED, GATE_FIRED = 1, 2, 3
 
@@ -22,10 +23,6 @@ _STOPS = {
     signal.SIGXCPU: "terminated: the limit on CPU time was reached",
 }
 _TOLD_BY_STATUS = (signal.SIGTERM, signal.SIGHUP)  # callers rely on 143 and 129
-
-
-class _Signalled(BaseException):
-    """Unwinds the stack, so that temporary files are removed."""
 
 
 def run_and_exit() -> NoReturn:
@@ -41,8 +38,8 @@ def _unwinding_on_signals() -> Iterator[None]:
 
     def unwind(number: int, frame: FrameType | None) -> None:
         received.append(number)
-        if not isinstance(sys.exception(), _Signalled):  # a second one must not cut the clean-up short
-            raise _Signalled(number)
+        if not isinstance(sys.exception(), Stopped):  # a second one must not cut the clean-up short
+            SIGNALS.receive(number)
 
     heeded = [number for number in _STOPS if signal.getsignal(number) is not signal.SIG_IGN]  # see nohup
     for number in heeded:
@@ -51,7 +48,7 @@ def _unwinding_on_signals() -> Iterator[None]:
         yield
     except Exception:
         if received:  # a library that was being imported has made an error of its own out of it
-            raise _Signalled(received[0]) from None
+            raise Stopped(received[0]) from None
         raise
     finally:
         for number in heeded:
@@ -84,7 +81,7 @@ def _status_of_run() -> int:
         return MISUSED if isinstance(error, UsageError) else FAILED
     except (ReaderGoneError, BrokenPipeError):
         return 128 + signal.SIGPIPE
-    except _Signalled as signalled:
+    except Stopped as signalled:
         return _die_by(signal.Signals(signalled.args[0]))
     except MemoryError:
         say(

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices, Mask
-from bayescost_cli.optimize.usage import Use
+from bayescost_cli.optimize.usage import Grouping, Use
 from bayescost_cli.rule.matrix import CostMatrix
 from bayescost_cli.rule.rule import ExpectedCosts
 
@@ -32,6 +32,7 @@ class Cases:
     observed: Sequence[int] | None = None  # the actions that show the outcome, if not all do
     unscored: Sequence[int] = ()  # the classes that the scorer does not know
     by_action: Floats | None = None  # the (action, class, row) posteriors, after `under`
+    why: Grouping | None = None  # what kept each row from its cheapest action, once it is decided
 
     def __len__(self) -> int:
         return len(self.expected.values[0])

@@ -116,12 +116,13 @@ class Groups:
         self.numbers: dict[str, int] = {}  # by the name that each group had first
         self._by_key: dict[str, int] = {}
         self._bounds: Floats = np.empty(0)  # with room to spare
+        self.earlier: Floats | None = None  # what other runs had used of each, when it was last seen
 
     @property
     def bounds(self) -> Floats:
         return self._bounds[: len(self.numbers)]
 
-    def number(self, names: Sequence[str], bounds: Floats) -> Indices:
+    def number(self, names: Sequence[str], bounds: Floats, earlier: Floats | None = None) -> Indices:
         """Of one block's groups. Refuses a bound that differs from an earlier block's."""
         known, numbers = len(self.numbers), self._by_key
         found = np.array([numbers.setdefault(key, len(numbers)) for key in group_keys(names)], np.int32)
@@ -131,8 +132,11 @@ class Groups:
         if (uneven := np.flatnonzero(self._bounds[found] != bounds)).size:
             group = int(uneven[0])
             raise uneven_bound(self._constraint, names[group], self._bounds[found[group]], bounds[group])
+        if earlier is not None:
+            self.earlier = grown(np.empty(0) if self.earlier is None else self.earlier, len(numbers))
+            self.earlier[found] = earlier
         return found
 
     def of_rows(self, use: Use) -> Indices:
-        found = self.number(use.group_names, use.bounds)
+        found = self.number(use.group_names, use.bounds, use.earlier)
         return found[use.groups.positions] if use.groups else np.zeros(use.rows, np.int32)

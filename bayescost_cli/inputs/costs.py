@@ -43,6 +43,14 @@ class CostReader:
             rows.refuse(~any_of(block.allowed), lambda _, row: Fault("allow leaves this row no action"))
         return CostMatrix(self.compiled.fixed, block.checked(self.compiled.cells).varying, block.allowed)
 
+    def unknown(self, rows: Rows) -> Mask:
+        """Mark, as (action, row), the costs that have no value. In a good row, those actions are barred."""
+        values = self._columns.values(rows)
+        unknown = np.zeros((len(self.compiled.file.actions), rows.size), np.bool_)
+        for formula, actions in self.compiled.cells.actions_by_formula.items():
+            unknown[actions] |= np.isnan(values.of(formula))
+        return unknown
+
     def terms(self, rows: Rows, taken: Sequence[Indices] = ()) -> dict[str, Terms]:
         """By constraint. A term that has no value, or may not be negative and is, is given as 0."""
         if not self.compiled.terms:

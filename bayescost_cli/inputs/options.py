@@ -148,3 +148,14 @@ class BadRowOptions:
     rejects: str | None = flags.flag(
         "FILE", "Write the bad rows here, each with its line and reason.", file=File.WRITTEN
     )
+    fallback: str | None = flags.flag(
+        "ACTION", "Give a bad row this action, and no expected cost.", only_for=["decide"]
+    )
+
+    def __post_init__(self) -> None:
+        if self.fallback is not None and self.on_bad is OnBad.SKIP:
+            raise UsageError("--fallback gives a bad row an action, and --on-bad skip leaves it out")
+
+    @property
+    def handling(self) -> OnBad:
+        return self.on_bad if self.fallback is None else OnBad.BLANK

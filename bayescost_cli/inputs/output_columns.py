@@ -22,6 +22,7 @@ MARGIN = "margin"
 MOST_PROBABLE = "most_probable"
 REALIZED_COST = "realized_cost"
 PROPENSITY = "propensity"
+WHY = "why"
 REASONS = ("reason_1", "reason_2", "reason_3")
 COST_OF = "expected_cost_"  # before an action
 POSTERIOR_OF = "posterior_"  # before a class, and then an action where they differ by action
@@ -34,6 +35,7 @@ class Extra(StrEnum):
     MOST_PROBABLE = "most-probable"
     REALIZED = "realized"
     REASONS = "reasons"
+    WHY = "why"
 
 
 @dataclass(frozen=True)

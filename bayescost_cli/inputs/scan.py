@@ -74,7 +74,7 @@ class Scan:
                 yield rows
                 self._record(self._work_on(rows, self._examine))
         self._scales.finish()
-        self._finish()
+        self.finish()
 
     def map(self, work: Callable[[Rows], Result]) -> Iterator[Result]:
         def whole(block: Block) -> tuple[Result, _Findings]:
@@ -151,7 +151,7 @@ class Scan:
                     yield waiting.pop()
         self._scales.finish()
         yield from waiting
-        self._finish()
+        self.finish()
 
     def _record(self, findings: _Findings) -> None:
         """Take in one batch. Batches come here in order, and before `map` hands over their result."""
@@ -162,7 +162,8 @@ class Scan:
         self._rows_read += findings.size
         self.listener.progress(self.task, findings.share_read, self._rows_read)
 
-    def _finish(self) -> None:
+    def finish(self) -> None:
+        """Give the warnings. A scan that reaches its end does so itself."""
         if self.bad_rows:
             for note in (note for layout in self.table.layouts for note in layout.notes):
                 self.listener.warn(note)

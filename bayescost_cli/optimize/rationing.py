@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayescost_cli.core.arrays import Floats, Indices, pick
+from bayescost_cli.core.arrays import Floats, Indices, Mask, pick
 from bayescost_cli.optimize.constraints.linear import ROUNDING
 from bayescost_cli.optimize.usage import ByAction, taken
 from bayescost_cli.rule.rule import ExpectedCosts, decide
@@ -17,6 +17,24 @@ class Ration:
     groups: Indices  # (row,)
     bounds: Floats  # (group,)
     used: Floats  # (group,), by the rows before these; `ration` adds to it
+    earlier: Floats | None = None  # (group,), by other runs
+
+    @property
+    def caps(self) -> Floats:
+        """Give each row the most that `used` may reach in its group."""
+        # Half of the rounding that the report allows, which adds the same uses up in another order.
+        caps = self.bounds[self.groups] * (1 + ROUNDING / 2)
+        return caps if self.earlier is None else caps - self.earlier[self.groups]
+
+    def had_no_room(self, wanted: Indices, actions: Indices) -> Mask:
+        """After `ration` gave these `actions`, tell which rows' `wanted` ones did not fit in their turn."""
+        order = np.argsort(self.groups, kind="stable")
+        uses, groups = taken(self.use, actions)[order], self.groups[order]
+        running, before = np.cumsum(uses), np.empty(len(uses))
+        from_here_on = running[np.searchsorted(groups, groups, "right") - 1] - running + uses
+        before[order] = self.used[groups] - from_here_on
+        need = taken(self.use, wanted)
+        return (need > 0) & (before + need > self.caps)
 
 
 @dataclass
@@ -30,8 +48,7 @@ def ration(expected: ExpectedCosts, rations: Sequence[Ration]) -> Indices:
 
     Uses are added one by one in row order, so the result does not depend on how the rows are cut into blocks.
     """
-    # Half of what the report allows, which adds the same uses up in another order.
-    caps = [each.bounds[each.groups] * (1 + ROUNDING / 2) for each in rations]
+    caps = [each.caps for each in rations]
     values = expected.values.copy()
     for each, cap in zip(rations, caps, strict=True):
         for action, use in each.use.items():

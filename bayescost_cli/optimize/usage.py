@@ -1,7 +1,7 @@
 """What each row would use of a constraint, under each action."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -45,6 +45,7 @@ class Use:
     groups: Grouping | None
     bounds: Floats  # (group,)
     prices: Floats | None  # where it is priced: (row,), or of no dimension
+    earlier: Floats | None = None  # (group,): what other runs have used of a hard bound
 
     @staticmethod
     def of(
@@ -58,6 +59,14 @@ class Use:
     def group_names(self) -> Sequence[str]:
         """Without keys there is one group, named "", as long as its bound is known."""
         return self.groups.names if self.groups else [""] * len(self.bounds)
+
+    def only(self, rows: Mask) -> "Use":
+        """Let the other rows use nothing of a sum."""
+        matrix = self.terms.value
+        fixed = {(y, a): matrix.fixed[y, a] for y, a in np.argwhere(matrix.fixed).tolist()}
+        cells = {cell: values * rows for cell, values in {**fixed, **matrix.varying}.items()}
+        terms = replace(self.terms, value=CostMatrix(np.zeros_like(matrix.fixed), cells))
+        return replace(self, terms=terms, value={action: use * rows for action, use in self.value.items()})
 
     def beyond(self, level: Floats | float | None = None) -> ByAction:
         """The linear form: a sum's values, or for a mean `(value − level) × among`; by default its bound."""

@@ -45,7 +45,7 @@ class IdIndex:
 
 
 def hash_texts(texts: pa.Array, seed: int | NDArray[np.uint64] = 0) -> NDArray[np.uint64]:
-    """Stored reports rely on these staying the same. One column's hashes may seed the next one's."""
+    """Reports and states rely on these staying the same. One column's hashes may seed the next one's."""
     left = arrow.to_indices(pc.binary_length(texts)).astype(np.intp)
     data = arrow.to_bytes(texts).to_pybytes() + bytes(_WORD)
     words = np.ndarray(len(data) - _WORD + 1, "<u8", data, strides=1)  # one starts at every byte

@@ -7,7 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bayescost_cli.commands.decide.binding import Binding
+from bayescost_cli.commands.decide.why import FALLBACK
 from bayescost_cli.core.arrays import Floats, Indices, Mask
+from bayescost_cli.core.errors import Place, quoted
 from bayescost_cli.inputs import output_columns as names
 from bayescost_cli.inputs.cases import Decided
 from bayescost_cli.inputs.output_columns import Extra
@@ -39,20 +41,29 @@ class AddedColumns:
             Extra.MOST_PROBABLE: [(names.MOST_PROBABLE, text)],
             Extra.REALIZED: [(names.REALIZED_COST, number)],
             Extra.REASONS: [(name, text) for name in names.REASONS],
+            Extra.WHY: [(names.WHY, text)],
         }
         chosen = [column for extra in self._extras for column in columns[extra]]
         chosen += [(names.PROPENSITY, number)] if explores else []
         self.schema = pa.schema([(names.DECISION, text), (names.EXPECTED_COST, number), *chosen])
+        fallback = _fallback(binding)
+        self._of_bad_rows = {} if fallback is None else {names.DECISION: fallback, names.WHY: FALLBACK}
 
     def of(self, decided: Decided, rows: Rows) -> list[pa.Array]:
-        """A value for every row of the batch: null where it is not good."""
+        """A value for every row of the batch: null, or the fallback, where it is not good."""
         (cases, actions), good = decided, rows.good
         arrays = [_names(self._actions, actions), _numbers(cases.expected.of(actions))]
         arrays += [array for extra in self._extras for array in self._extra(extra, decided, rows)]
         if self._explores:
             assert cases.propensities is not None
             arrays.append(_numbers(cases.propensities))
-        return arrays if good is None else [arrow.spread(array, good) for array in arrays]
+        if good is None:
+            return arrays
+        spread = zip(self.schema.names, (arrow.spread(array, good) for array in arrays), strict=True)
+        fills = self._of_bad_rows
+        return [
+            pc.coalesce(each, arrow.scalar(fills[name])) if name in fills else each for name, each in spread
+        ]
 
     def _extra(self, extra: Extra, decided: Decided, rows: Rows) -> Iterator[pa.Array]:
         cases, actions = decided
@@ -74,6 +85,22 @@ class AddedColumns:
                 yield _numbers(np.where(cases.labels < 0, np.nan, costs))
             case Extra.REASONS:
                 yield from self._reasons.of(rows, decided)
+            case Extra.WHY:
+                assert cases.why is not None
+                yield _names(arrow.from_texts(cases.why.names), cases.why.positions)
+
+
+def _fallback(binding: Binding) -> str | None:
+    costs, name = binding.job.costs, binding.job.options.bad_rows.fallback
+    if name is None:
+        return None
+    action = costs.grid.actions.index(name, Place("--fallback"))
+    for constraint in (each for each in costs.constraints.values() if each.hard):
+        cells = binding.costs.compiled.terms[constraint.name].value
+        if cells.fixed[:, action].any() or any(counted == action for _, counted in cells.by_row):
+            problem = f"the hard bound counts {quoted(costs.actions[action])}, so --fallback could pass it"
+            raise constraint.error(problem, "choose a fallback that it does not count")
+    return costs.actions[action]
 
 
 def _names(texts: pa.Array, indices: Indices, valid: Mask | None = None) -> pa.Array:

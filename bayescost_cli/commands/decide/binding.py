@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,6 +35,9 @@ from bayescost_cli.rule.matrix import CostMatrix
 from bayescost_cli.rule.rule import expected_costs
 from bayescost_cli.tables.header import Header
 
+if TYPE_CHECKING:
+    from bayescost_cli.commands.decide.state.replays import Replays
+
 Column = TypeVar("Column", bound=NDArray[Any] | None)
 
 
@@ -52,6 +55,7 @@ class BatchCases:
 
     rows: Rows
     variants: Mapping[Variant, Cases | None]  # None where a what-if leaves a good row's costs undefined
+    replays: "Replays | None" = None
 
     @property
     def cases(self) -> Cases:
@@ -104,7 +108,8 @@ class Binding:
         roles |= self._truth.roles
         self._by = KeyReader(header, analysis.by, "--by") if analysis.by else None
         roles["by"] = self._by.positions if self._by else []
-        self.buckets = BucketReader(header, job.options.group, job.options.truth, id_names_rows=False)
+        has_state = job.options.state is not None
+        self.buckets = BucketReader(header, job.options.group, job.options.truth, id_names_rows=has_state)
         roles["group"] = [] if job.options.group is None else self.buckets.positions
         taken = {column for columns in roles.values() for column in columns}
         self.scorers = _bind_scorers(header, job, taken, warn)

@@ -99,6 +99,12 @@ class DecidingJob(TableJob):
         common=6,
         only_for=["decide"],
     )
+    state: str | None = flags.flag(
+        "FILE",
+        "Keep hard bounds over all the runs that share this file; with --id, decide each row only once.",
+        file=File.WRITTEN,
+        only_for=["decide"],
+    )
     delivery: DeliveryOptions = flags.group(DeliveryOptions)
     quiet: bool = flags.switch(
         "No report or progress on stderr; warnings still show.",

@@ -25,6 +25,7 @@ class Entry:
     bounds: Floats
     prices: Floats | None
     sums: Sums
+    earlier: Floats | None
 
 
 def entries(decisions: Decisions, tally: Tally) -> dict[str, Entry]:
@@ -41,7 +42,8 @@ def entries(decisions: Decisions, tally: Tally) -> dict[str, Entry]:
             sums = counted_sums(name, tally)
         else:
             sums = sums_of(name, decisions, Adder(len(cases), cases.weights, positions, size))
-        found[name] = Entry(use.group_names, use.bounds, prices, {key: s[:size] for key, s in sums.items()})
+        sums = {key: each[:size] for key, each in sums.items()}
+        found[name] = Entry(use.group_names, use.bounds, prices, sums, use.earlier)
     return found
 
 
@@ -54,7 +56,7 @@ class Ledger:
         self._prices: Floats = np.empty(0)
 
     def add(self, entry: Entry) -> None:
-        numbers = self._groups.number(entry.names, entry.bounds)
+        numbers = self._groups.number(entry.names, entry.bounds, entry.earlier)
         size = len(self._groups.numbers)
         for key, sums in entry.sums.items():
             self._sums[key] = grown(self._sums.get(key, sums[:0]), size)
@@ -77,6 +79,7 @@ class Ledger:
         price = constraint.price if is_kept and isinstance(constraint.price, float) else None
         if prices is not None and not constraint.per:
             price = prices.get("", price or 0.0)
+        earlier = self._groups.earlier
         facts: ConstraintFacts = {
             "kind": "mean" if constraint.is_mean else "sum",
             "side": "at_most" if constraint.is_at_most else "at_least",
@@ -86,6 +89,7 @@ class Ledger:
             "confidence": constraint.confidence,
             "met": None,
             "price": None if price is None else figure(price),
+            "earlier": None if earlier is None else figure(earlier[: len(names)].sum()),
             "group_count": len(names) if constraint.per else None,
             "binding": None,
             "groups": None,
@@ -93,7 +97,13 @@ class Ledger:
         if prices is not None and constraint.per:
             facts["binding"] = sum(map(bool, prices.values()))
             if len(names) <= MOST_GROUPS:
-                facts["groups"] = {name: {"price": figure(prices.get(name, 0.0))} for name in names}
+                facts["groups"] = {
+                    name: {
+                        "price": figure(prices.get(name, 0.0)),
+                        "earlier": None if earlier is None else figure(earlier[number]),
+                    }
+                    for name, number in names.items()
+                }
         standing = Standing(facts, self.table())
         facts["met"] = bool(standing.met.all()) if standing.is_known else None
         return facts

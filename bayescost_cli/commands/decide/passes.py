@@ -1,9 +1,10 @@
 """The passes over one table: those that prepare, and the one that decides."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,12 +13,14 @@ from bayescost_cli.commands.decide.binding import BatchCases, Binding
 from bayescost_cli.commands.decide.ledger import Entry, Ledger, entries
 from bayescost_cli.commands.decide.priors import settle_priors
 from bayescost_cli.commands.decide.scenarios import Scenarios
+from bayescost_cli.commands.decide.why import why
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.listener import Listener
+from bayescost_cli.core.stops import SIGNALS, Stopped
 from bayescost_cli.inputs.bad_rows import BadRows
-from bayescost_cli.inputs.cases import Decisions, written
+from bayescost_cli.inputs.cases import Decided, Decisions, written
 from bayescost_cli.inputs.options import OnBad
-from bayescost_cli.inputs.output_columns import output_shape
+from bayescost_cli.inputs.output_columns import Extra, output_shape
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.inputs.scan import Scan
 from bayescost_cli.report.counting import count
@@ -25,9 +28,14 @@ from bayescost_cli.report.tally import Tally
 from bayescost_cli.report.topics.drift.histograms import count_features, make_feature_tables
 from bayescost_cli.tables.batch import BlankBatch
 from bayescost_cli.tables.io.destination import Destination
+from bayescost_cli.tables.io.sink import Sink
 from bayescost_cli.tables.io.table import MOST_BATCH_ROWS, Table
 
+if TYPE_CHECKING:
+    from bayescost_cli.commands.decide.state.file import StateFile
+
 _MOST_WORKING_CELLS = 1 << 20
+_PATIENCE = 5  # the seconds for which a signal waits for a slow reader to take a whole block
 
 
 @dataclass(frozen=True)
@@ -37,6 +45,9 @@ class RunOutputs:
     decisions: Destination | None = None
     rejects: Destination | None = None
     bins: bool = False  # the sums behind the plots
+    state: "StateFile | None" = None
+    stream: Sink | None = None  # where the decisions go, if they leave as they are written
+    outlives_a_stop: bool = False  # a signal then ends the pass, and the report is of the rows that left
 
 
 @dataclass(frozen=True)
@@ -47,6 +58,7 @@ class _Finished:
     tally: Tally
     entries: Mapping[str, Entry]
     encoded: Any
+    replayed: int
 
 
 class Passes:
@@ -54,7 +66,11 @@ class Passes:
         self.scenarios = Scenarios(binding)
         self.formula_totals = np.zeros(len(binding.costs.compiled.row_cells))  # of the cells that vary by row
         self.ledgers = {name: Ledger(reader) for name, reader in binding.constraints.items()}
+        self.replayed = 0
+        self.is_stopped = False
         self._binding = binding
+        self._outputs = outputs
+        self._is_torn = False  # a block is partly written
         self._table = table
         self._listener = listener
         self._features = binding.job.features
@@ -65,9 +81,10 @@ class Passes:
             with_priors=priors.deploy is not None or priors.estimate,
         )
         options, costs = binding.job.options, binding.job.costs
-        self._keeps_bad_rows = options.bad_rows.on_bad is OnBad.BLANK
+        self._keeps_bad_rows = options.bad_rows.handling is OnBad.BLANK
         fate = "left without a decision" if outputs.decisions and self._keeps_bad_rows else "left out"
-        self._bad_rows = BadRows(options.bad_rows.on_bad, table, outputs.rejects, fate)
+        fate = fate if options.bad_rows.fallback is None else "given the fallback"
+        self._bad_rows = BadRows(options.bad_rows.handling, table, outputs.rejects, fate)
         self._needed: set[int] | None = binding.needed
         self._writer = None
         if outputs.decisions:
@@ -75,6 +92,16 @@ class Passes:
             shape = output_shape(table.layouts, self._added.schema, options.columns)
             self._writer = outputs.decisions(shape)
             self._needed = None if shape.kept is None else {*binding.needed, *shape.kept}
+        self._explains = Extra.WHY in options.columns.add
+        self._memory = None
+        if outputs.state:
+            from bayescost_cli.commands.decide.state.memory import Memory
+
+            self._memory = Memory(outputs.state, binding, self._bad_rows, listener.warn)
+            if self.scenarios.written.needs_all_rows or not outputs.stream:
+                outputs.state.keep_turns()
+            if self._memory.reads_every_cell:
+                self._needed, self._explains = None, True
         width = (len(costs.classes) + len(costs.actions)) * len(binding.variants)
         most_rows = max(1, min(MOST_BATCH_ROWS, _MOST_WORKING_CELLS // width))
         self._scan = partial(Scan, table, listener, most_rows=most_rows, with_empty_rows=self._keeps_bad_rows)
@@ -86,8 +113,12 @@ class Passes:
             for name, scorer in self._binding.scorers.items():
                 blocks = (batch.cases_by(name) for batch in self.preview("Estimating priors"))
                 scorer.adopt(settle_priors(blocks, scorer, costs.classes, self._listener.warn))
-        if self.scenarios.need_all_rows:
-            self.scenarios.prepare(self.preview("Sharing out the actions"))
+        task = "Sharing out the actions"
+        if self.scenarios.need_all_rows and self._memory:
+            readings = self._scan(task, self._needed, again=True).map(self._memory.read)
+            self.scenarios.prepare(self._memory.preview(readings))
+        elif self.scenarios.need_all_rows:
+            self.scenarios.prepare(self.preview(task))
 
     def preview(self, task: str) -> Iterator[BatchCases]:
         return self._scan(task, self._binding.needed, again=True).map(self._read)
@@ -98,19 +129,47 @@ class Passes:
         nothing = self.scenarios.choose(blank)
         tally = self._tally(blank, nothing)
         self._enter(entries(nothing, tally))
-        for block in self._finished_blocks():
-            tally.add(block.tally)
-            self._enter(block.entries)
-            self.formula_totals += block.formula_totals
-            if self._writer:
-                self._writer.write(block.encoded)
-        if self._writer:
+        trusted = self._binding.job.options.trust
+        id = None if self._memory else self._binding.row_id  # a row that comes again is then a replay
+        scan = self._scan("Deciding", self._needed, bad_rows=self._bad_rows, trusted=trusted, id=id)
+        try:
+            for block in self._finished_blocks(scan):
+                self._deliver(block, tally)
+        except Stopped:
+            if not self._outputs.outlives_a_stop:
+                raise
+            self.is_stopped = True
+            scan.finish()
+            self._listener.warn("a signal stopped the run, so the report is only of the rows that had left")
+        if self._outputs.outlives_a_stop:
+            SIGNALS.postpone()
+        if self._is_torn:
+            self._listener.warn("the stop cut a block short: the report lacks those of its rows that left")
+        elif self._writer:
             self._writer.finish()
         self._binding.settle_groups(tally)
         if reference := self._binding.job.reference:
             tally.tables |= reference.tables(tally.whole())
         make_feature_tables(tally, self._features)
         return tally
+
+    def _deliver(self, block: _Finished, tally: Tally) -> None:
+        """What a block uses is stored before its rows leave, and they are counted once they have."""
+        state, stream = self._outputs.state, self._outputs.stream
+        with (
+            SIGNALS.held(_PATIENCE) if stream and (state or self._outputs.outlives_a_stop) else nullcontext()
+        ):
+            if state and stream:
+                stream.check_reader()
+                state.commit()
+            if self._writer:
+                self._is_torn = True
+                self._writer.write(block.encoded)
+                self._is_torn = False
+            tally.add(block.tally)
+            self._enter(block.entries)
+            self.formula_totals += block.formula_totals
+            self.replayed += block.replayed
 
     def _tally(self, batch: BatchCases, decisions: Decisions) -> Tally:
         tally = self._count(decisions, batch.rows.uncounted)
@@ -124,9 +183,9 @@ class Passes:
         for name, entry in block.items():
             self.ledgers[name].add(entry)
 
-    def _finished_blocks(self) -> Iterator[_Finished]:
-        trusted, id = self._binding.job.options.trust, self._binding.row_id
-        scan = self._scan("Deciding", self._needed, bad_rows=self._bad_rows, trusted=trusted, id=id)
+    def _finished_blocks(self, scan: Scan) -> Iterator[_Finished]:
+        if memory := self._memory:  # nothing is charged ahead of the doubts, or of the block before
+            return (self._finish(self._choose(memory.recall(each))) for each in scan.map(memory.read))
         if self.scenarios.go_in_order:
             return scan.map_in_steps(self._read, self._choose, self._finish)
         return scan.map(lambda rows: self._finish(self._choose(self._read(rows))))
@@ -137,7 +196,21 @@ class Passes:
         return batch
 
     def _choose(self, batch: BatchCases) -> tuple[BatchCases, Decisions]:
-        return batch, self.scenarios.choose(batch)
+        decisions = self.scenarios.choose(batch)
+        if self._explains:
+            decisions = {**decisions, next(iter(decisions)): self._explained(batch, decisions)}
+        if self._memory:
+            self._memory.store(batch, written(decisions))
+        return batch, decisions
+
+    def _explained(self, batch: BatchCases, decisions: Decisions) -> Decided:
+        (cases, actions), good, unknown = written(decisions), batch.rows.good, None
+        if cases.costs.allowed is not None:
+            unknown = self._binding.costs.unknown(batch.rows)[:, slice(None) if good is None else good]
+        reasons = why(decisions, self.scenarios.written, self._binding.job.costs.actions, unknown)
+        if batch.replays:
+            reasons = batch.replays.repeat_reasons(reasons)
+        return Decided(replace(cases, why=reasons), actions)
 
     def _finish(self, chosen: tuple[BatchCases, Decisions]) -> _Finished:
         batch, decisions = chosen
@@ -152,4 +225,5 @@ class Passes:
             tally,
             entries(decisions, tally),
             encoded,
+            int(np.count_nonzero(~batch.replays.are_new)) if batch.replays else 0,
         )

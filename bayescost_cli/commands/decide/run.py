@@ -1,7 +1,8 @@
 """One path for every input: scores or features, posteriors, expected costs, decisions, tally."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from bayescost_cli.core.digits import figure
 from bayescost_cli.core.listener import Listener
 from bayescost_cli.costs.compiled import CompiledCosts
 from bayescost_cli.costs.transposed import transposed_warning
+from bayescost_cli.inputs.doubts import periods
 from bayescost_cli.inputs.output_columns import kept_columns
 from bayescost_cli.inputs.truth import Truth
 from bayescost_cli.report.schema import Setting
@@ -26,6 +28,9 @@ from bayescost_cli.report.topics.priors import Priors
 from bayescost_cli.report.topics.sources import LabelCounts, WorstCell
 from bayescost_cli.tables.io.table import Table, TableSource
 
+if TYPE_CHECKING:
+    from bayescost_cli.commands.decide.state.file import StateFile
+
 
 def decide_table(job: LoadedJob, source: TableSource, outputs: RunOutputs, listener: Listener) -> Report:
     with bound(job, source, listener) as (binding, table):
@@ -34,6 +39,8 @@ def decide_table(job: LoadedJob, source: TableSource, outputs: RunOutputs, liste
             roles = binding.column_names()
             compared, scores = roles.get("compare", ()), roles.get("scores", ())
             advise_on_looking_back(job, binding.header, compared, scores, listener.warn)
+        elif not outputs.state:
+            periods.DOUBT.stop(periods.bound_without_memory(binding.constraints.values()), job.options.trust)
         advise_on_default_labels(job, listener.warn)
         if warning := transposed_warning(job.costs, binding.costs.compiled.cells.known()):
             listener.warn(warning)
@@ -47,6 +54,17 @@ def decide_table(job: LoadedJob, source: TableSource, outputs: RunOutputs, liste
         setting = _setting(binding, passes, sums, source.names, listener.warnings)
     tally.tables |= {f"constraint/{name}": ledger.table() for name, ledger in passes.ledgers.items()}
     return summarize(tally, setting, listener.warn)
+
+
+@contextmanager
+def open_state(name: str | None, listener: Listener) -> Iterator["StateFile | None"]:
+    if name is None:
+        yield None
+        return
+    from bayescost_cli.commands.decide.state.file import StateFile
+
+    with closing(StateFile(name, listener.warn)) as state:
+        yield state
 
 
 @contextmanager
@@ -71,6 +89,8 @@ def _setting(
     job, truth, compiled = binding.job, binding.truth, binding.costs.compiled
     policy, is_kept = passes.scenarios.written, job.options.truth.decided is None
     described = policy.describe()
+    for action, limit in (described.get("limits") or {}).items():  # a stopped run used less than it planned
+        limit["used"] = int(sums["decisions"][job.costs.actions.index(action)])
     constraints = {
         name: ledger.facts(is_kept, policy.prices(name)) for name, ledger in passes.ledgers.items()
     }
@@ -100,6 +120,8 @@ def _setting(
         "run": {
             "version": __version__,
             "inputs": list(inputs),
+            "stopped": passes.is_stopped,
+            "replayed": passes.replayed,
             "flags": flags.recorded(job.options),
             "costs": job.costs.resolved(),
             "params": compiled.param_values(),

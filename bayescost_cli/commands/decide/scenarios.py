@@ -45,7 +45,7 @@ class Scenarios:
                 if (cases := batch.cases_of(name)) is None:
                     self._undefined.add(name)
                 else:
-                    policy.gather(cases)
+                    policy.gather(batch.replays.pinned(cases) if batch.replays else cases)
         for name, policy in waiting.items():
             if name in self._undefined:
                 continue
@@ -61,6 +61,8 @@ class Scenarios:
         for name, policy in self._policies.items():
             if name not in self._undefined and (cases := batch.cases_of(name)) is not None:
                 cases, actions = policy.choose(cases)
+                if batch.replays and name.policy in ("rule", "explored"):
+                    cases, actions = batch.replays.repeat(Decided(cases, actions))
                 decisions[name] = Decided(cases.under(actions), actions)
         return decisions
 

@@ -98,6 +98,8 @@ def _common_run(runs: Sequence[Run]) -> Run:
     return {
         "version": common(run["version"] for run in runs),
         "inputs": [name for run in runs for name in run["inputs"]],
+        "stopped": any(run["stopped"] for run in runs),
+        "replayed": sum(run["replayed"] or 0 for run in runs),
         "flags": {k: v for k, v in flags.items() if all((run["flags"] or {}).get(k) == v for run in runs)},
         "costs": common(run["costs"] for run in runs),
         "params": common(run["params"] for run in runs),

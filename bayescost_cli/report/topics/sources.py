@@ -19,6 +19,8 @@ class ModelStamp(TypedDict):
 class Run(TypedDict):
     version: str | None
     inputs: list[str]
+    stopped: bool | None  # by a signal, before the input ended
+    replayed: int | None  # the rows that --state knew already
     flags: dict[str, Any] | None
     costs: dict[str, Any] | None
     params: dict[ParamName, Any] | None
@@ -68,6 +70,9 @@ def _words(summary: Summary, is_stored: bool) -> Iterator[Block]:
     )
     if labels := summary["labels"]:
         yield Paragraph(f"Labels file: {labels['matched']:,} matched, {labels['unmatched']:,} unmatched.")
+    if run["replayed"]:
+        again = counted(run["replayed"], "row")
+        yield Paragraph(f"Sent again: {again}, decided as before and not charged to a hard bound twice.")
     if trusted := (run["flags"] or {}).get("trust"):
         yield Paragraph(f"Not checked, because of --trust: {trusted[0].replace(',', ', ')}.")
     if merged := summary["merged"]:

@@ -5,8 +5,8 @@ import os
 import re
 import select
 import stat
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
@@ -44,6 +44,21 @@ class Sink:
     @property
     def descriptor(self) -> int | None:
         return self._raw.number
+
+    @property
+    def is_stream(self) -> bool:
+        """Tell whether what is written leaves at once, rather than when the run has ended well."""
+        return self._temporary is None
+
+    def check_reader(self) -> None:
+        """Fail as a write would, where that is plain beforehand."""
+        assert self.descriptor is not None
+        with self.writing():
+            os.write(self.descriptor, b"")
+        watch = select.poll()
+        watch.register(self.descriptor, select.POLLERR)
+        if any(event & select.POLLERR for _, event in watch.poll(0)):
+            raise ReaderGoneError
 
     def is_terminal(self) -> bool:
         return self.descriptor is not None and os.isatty(self.descriptor)
@@ -165,6 +180,19 @@ class Outputs:
     def __init__(self, inputs: Iterable[str | None] = ()) -> None:
         self._inputs = [path for path in inputs if path is not None]
         self._sinks: list[Sink] = []
+        self.around_first: Callable[[], AbstractContextManager[None]] = nullcontext
+        """It is entered once all are written, and left once the first is published."""
+
+    @property
+    def first(self) -> Sink:
+        return self._sinks[0]
+
+    def reserve(self, path: str) -> None:
+        """Keep a file that the run writes in another way apart from its inputs and outputs."""
+        sink = Sink(path)
+        with sink.writing():
+            self._refuse_clashes(sink, [])
+        self._inputs.append(path)
 
     def open(self, path: str | None, codec: str | None = None, may_replace: Iterable[str] = ()) -> Sink:
         """`None` is stdout. The codec defaults to the suffix's. Inputs not in `may_replace` are safe."""
@@ -208,7 +236,10 @@ class Outputs:
             if error is None:
                 for sink in self._sinks:
                     sink.finish()
-                for sink in self._sinks:
+                with self.around_first():
+                    for sink in self._sinks[:1]:
+                        sink.publish()
+                for sink in self._sinks[1:]:
                     sink.publish()
         finally:
             for sink in self._sinks:

@@ -1,13 +1,16 @@
 """What a policy is, and the two that need nothing but the block at hand."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from bayescost_cli.core.arrays import Indices
+from bayescost_cli.core.arrays import Indices, Mask
 from bayescost_cli.core.errors import BayescostError
 from bayescost_cli.inputs.cases import Cases, Decided
 from bayescost_cli.rule.rule import decide
+
+Obstacle = tuple[str, Mask]
+"""A reason as `--add why` spells it, and the rows that it holds for."""
 
 
 class InfeasibleError(BayescostError):
@@ -27,6 +30,13 @@ class Policy(ABC):
 
     @abstractmethod
     def choose(self, cases: Cases) -> Decided: ...
+
+    def obstacles(self, cases: Cases, actions: Indices, wanted: Indices) -> Iterable[Obstacle]:
+        """Tell what kept the rows of the block that it chose last from the `wanted` actions.
+
+        A row gets the first reason that holds for it, or else the last.
+        """
+        return ()
 
     def describe(self) -> dict[str, Any]:
         """Its keys of the report's `Setting`, once every row is decided."""

@@ -1,13 +1,14 @@
 """`--explore`: a share of rows gets a random open action, so that every action's outcomes can be learnt."""
 
 import secrets
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from bayescost_cli.commands.decide.policies.base import Policy
-from bayescost_cli.core.arrays import first_true
+from bayescost_cli.commands.decide.policies.base import Obstacle, Policy
+from bayescost_cli.core.arrays import Indices, first_true
 from bayescost_cli.inputs.cases import Cases, Decided
 
 # Or the draws would be those of any script with the same seed, such as the one that sampled the rows.
@@ -32,6 +33,9 @@ class Exploring(Policy):
         actions = np.where(draws < self._share, drawn, best)
         propensities = self._share / choices + (1 - self._share) * (actions == best)
         return Decided(replace(cases, propensities=propensities), actions)
+
+    def obstacles(self, cases: Cases, actions: Indices, wanted: Indices) -> Iterable[Obstacle]:
+        return self._rule.obstacles(cases, actions, wanted)
 
     def describe(self) -> dict[str, Any]:
         return self._rule.describe() | {"explore": {"share": self._share, "seed": self._seed}}

@@ -1,11 +1,11 @@
 """The cheapest assignment that keeps the limits on the actions' counts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from bayescost_cli.commands.decide.policies.base import InfeasibleError, Planned
+from bayescost_cli.commands.decide.policies.base import InfeasibleError, Obstacle, Planned
 from bayescost_cli.core.arrays import Floats, Indices, join, pick
 from bayescost_cli.core.digits import figure
 from bayescost_cli.core.errors import counted, listed
@@ -36,6 +36,10 @@ class Limited(Planned):
         except InfeasibleLimitsError as error:
             raise self._infeasible(error) from None
         self.actions, self._prices = best.actions, best.prices
+
+    def obstacles(self, cases: Cases, actions: Indices, wanted: Indices) -> Iterator[Obstacle]:
+        for action in self._slots:
+            yield f"limit: {self._file.actions[action]}", wanted == action
 
     def describe(self) -> dict[str, Any]:
         return {"limits": describe_limits(self._file.actions, self.actions, self._slots, self._prices)}

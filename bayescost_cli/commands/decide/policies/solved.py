@@ -1,14 +1,14 @@
 """The cheapest assignment that keeps the constraints and the limits, solved over the whole input."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from typing import Any, TypeVar
 
 import numpy as np
 
-from bayescost_cli.commands.decide.policies.base import InfeasibleError, Planned
+from bayescost_cli.commands.decide.policies.base import InfeasibleError, Obstacle, Planned
 from bayescost_cli.commands.decide.policies.limited import describe_limits
-from bayescost_cli.commands.decide.policies.priced import charged
+from bayescost_cli.commands.decide.policies.priced import charged, price_obstacles
 from bayescost_cli.core.arrays import Floats, Indices, join
 from bayescost_cli.core.digits import figure
 from bayescost_cli.core.errors import BayescostError, Place, counted, joined, listed, quoted
@@ -20,7 +20,7 @@ from bayescost_cli.optimize.constraints import refusals
 from bayescost_cli.optimize.constraints.linear import LinearConstraint
 from bayescost_cli.optimize.constraints.optimum import MOST_GROUPS, TooManyGroupsError, UnsolvedError
 from bayescost_cli.optimize.constraints.solving import solve
-from bayescost_cli.optimize.usage import ByAction
+from bayescost_cli.optimize.usage import ByAction, taken
 from bayescost_cli.rule.rule import decide
 
 
@@ -33,8 +33,23 @@ class Solved(Planned):
         self._programme.gather(cases)
 
     def settle(self) -> None:
-        self._solution = self._programme.run(solve)
+        self._solution, linear = self._programme.run(lambda *problem: (solve(*problem), problem[-1]))
         self.actions = self._solution.actions
+        self._rooms = [each.room(self.actions) for each in linear]
+
+    def obstacles(self, cases: Cases, actions: Indices, wanted: Indices) -> Iterator[Obstacle]:
+        """Name first the bounds that a row would break if it had its way, then any that it would use."""
+        yield from price_obstacles(cases, self._file.constraints, wanted)
+        needs, rooms = [], iter(self._rooms)
+        for each in self._programme.gathered:
+            name, weights = each.constraint.name, 1 if cases.weights is None else cases.weights
+            use, kind = cases.uses[name], "constraint" if each.constraint.price is None else "full"
+            more = each.sign * weights * (taken(use.beyond(), wanted) - taken(use.beyond(), actions))
+            needs.append((f"{kind}: {name}", more, next(rooms)[each.groups.of_rows(use)]))
+        for action in self._programme.slots:
+            needs.append((f"limit: {self._file.actions[action]}", 1.0 * (wanted == action), next(rooms)))
+        yield from ((reason, more > np.maximum(room, 0)) for reason, more, room in needs)
+        yield from ((reason, more > 0) for reason, more, _ in needs)
 
     def prices(self, constraint: str) -> Mapping[str, float] | None:
         for gathered, prices in zip(self._programme.gathered, self._solution.prices, strict=False):
@@ -105,6 +120,8 @@ class GatheredConstraint:
 
     def linear(self) -> LinearConstraint:
         bounds = self.groups.bounds * (0.0 if self.constraint.is_mean else self.sign)
+        if self.groups.earlier is not None:
+            bounds -= np.minimum(self.groups.earlier[: len(bounds)], bounds.clip(0))
         return LinearConstraint(
             self._use.join(), join(self._numbers) if self.constraint.per else None, bounds
         )
@@ -183,6 +200,8 @@ class Programme:
         scale, unit = (100, "%") if own and own.constraint.is_share else (1, "")
         side = "at most" if sign > 0 else "at least"
         message = f"{subject} cannot be met{together}: it asks for {side} {bound * scale:z,.12g}{unit}"
+        if own and own.groups.earlier is not None and (earlier := own.groups.earlier[error.group]):
+            message, nearest = f"{message}, of which earlier runs used {earlier:,.12g}", nearest + earlier
         if np.isfinite(nearest):
             message += f", and the nearest reachable value found is {_loosened(nearest * scale, sign)}{unit}"
         return InfeasibleError(message, place, "loosen it" + (", or one of the others" if others else ""))

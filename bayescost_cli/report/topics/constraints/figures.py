@@ -36,6 +36,7 @@ class Measured(TypedDict):
 
 class GroupPrice(TypedDict):
     price: float | None
+    earlier: float | None
 
 
 class GroupFigures(Measured, GroupPrice):
@@ -52,6 +53,7 @@ class _Facts(TypedDict):
     confidence: float | None
     met: bool | None
     price: float | None
+    earlier: float | None  # under --state, what other runs had used in this one's groups
     group_count: int | None
     binding: int | None  # the groups whose price is above 0
 
@@ -94,8 +96,9 @@ def _is_per_period(facts: ConstraintFacts) -> bool:
 
 
 def _bounds_add_up(facts: ConstraintFacts) -> bool:
-    """Runs that each solved a sum had a budget each, unless it is a period's. Otherwise they share one."""
-    return facts["kept_by"] == "solving" and facts["kind"] == "sum" and not _is_per_period(facts)
+    """Runs that each solved a sum had a budget each, unless it is a period's or a state kept it."""
+    is_shared = _is_per_period(facts) or facts["earlier"] is not None
+    return facts["kept_by"] == "solving" and facts["kind"] == "sum" and not is_shared
 
 
 def is_priced(setting: Setting) -> bool:
@@ -240,6 +243,7 @@ def _groups(
             "bound": figure(bound),
             "met": met if standing.is_known else None,
             "price": prices[name]["price"] if name in prices else None,
+            "earlier": prices[name]["earlier"] if name in prices else None,
         }
         for name, bound, met in each
     }
@@ -309,7 +313,7 @@ def merged(merge: Merge) -> SettingKeys:
     each, found = [setting["constraints"] or {} for setting in settings], {}
     for name in dict.fromkeys(name for constraints in each for name in constraints):
         facts = [constraints[name] for constraints in each if name in constraints]
-        shapes = ((f["kind"], f["side"], f["per"], f["kept_by"]) for f in facts)
+        shapes = ((f["kind"], f["side"], f["per"], f["kept_by"], _bounds_add_up(f)) for f in facts)
         if len(facts) < len(each) or not all_agree(shapes):
             notes.append(f"The constraint {quoted(name)} is left out, as the runs differ in it")
             continue
@@ -331,23 +335,35 @@ def _merged_facts(name: str, facts: Sequence[ConstraintFacts], notes: list[str])
         notes.append(f"Each run met the constraint {quoted(name)} alone: its bounds are added up")
     elif first["kind"] == "sum" and not _is_per_period(first):
         notes.append(f"The runs are taken for parts of one, so the bound of {quoted(name)} counts once")
-    prices: dict[str, list[float | None]] = {}
+    prices: dict[str, list[GroupPrice]] = {}
     for own in (each["groups"] or {} for each in facts):
         for group, figures in zip(as_spelled_in(prices, own), own.values(), strict=True):
-            prices.setdefault(group, []).append(figures["price"])
+            prices.setdefault(group, []).append(figures)
 
     def price_of(values: Sequence[float | None]) -> float | None:
         """A solved price holds for its own run's rows alone."""
         return None if is_solved and len(values) > 1 else common(values)
 
-    groups = {group: price_of(values) for group, values in prices.items()}
+    groups = {group: price_of([each["price"] for each in runs]) for group, runs in prices.items()}
+    earlier = {group: _before_the_first(runs) for group, runs in prices.items()}
+    if not first["per"]:
+        earlier[""] = _before_the_first(facts)
+    known = [amount for amount in earlier.values() if amount is not None]
     has_prices = bool(groups) and None not in groups.values() and all(each["groups"] for each in facts)
     return {
         **first,
         "confidence": common(each["confidence"] for each in facts),
         "met": True if _bounds_add_up(first) and all(each["met"] for each in facts) else None,
         "price": price_of([each["price"] for each in facts]),
+        "earlier": figure(sum(known)) if known and len(known) == len(earlier) else None,
         "group_count": None,
         "binding": sum(map(bool, groups.values())) if has_prices else None,
-        "groups": {group: {"price": price} for group, price in groups.items()} or None,
+        "groups": {group: {"price": price, "earlier": earlier[group]} for group, price in groups.items()}
+        or None,
     }
+
+
+def _before_the_first(runs: Sequence[GroupPrice]) -> float | None:
+    """Give what had been used before any of these runs, if they all had a state."""
+    amounts = [run["earlier"] for run in runs if run["earlier"] is not None]
+    return min(amounts) if len(amounts) == len(runs) else None

@@ -84,6 +84,8 @@ def _worth(figures: ConstraintFigures, currency: str | None) -> str:
 
 
 def _more(figures: ConstraintFigures, whole: Sample) -> Iterator[str]:
+    if figures["earlier"]:
+        yield f"Earlier runs had used {number(figures['earlier'])} besides."
     realized, interval = figures["realized"], figures["interval"]
     if realized is not None and realized != figures["expected"]:
         ends = f" (95% interval {' to '.join(shown(end, figures) for end in interval)})" if interval else ""
@@ -108,12 +110,14 @@ def _groups(figures: ConstraintFigures, most_rows: int) -> Iterator[Block]:
     listed = [groups[name] for name in names[:most_rows]]
     scale = 100 if figures["is_share"] else 1
 
-    def scaled(key: Literal["expected", "bound", "realized"]) -> list[float | None]:
+    def scaled(key: Literal["expected", "earlier", "bound", "realized"]) -> list[float | None]:
         return [None if (value := group[key]) is None else scale * value for group in listed]
 
     values = {"Expected": scaled("expected"), "Bound": scaled("bound"), "Realized": scaled("realized")}
     if values["Realized"] == values["Expected"]:
         del values["Realized"]
+    if figures["earlier"]:
+        values = {"Earlier": scaled("earlier")} | values
     style = column_style(value for each in values.values() for value in each)
     unit = ", %" if figures["is_share"] else ""
     columns: dict[str, Sequence[str]] = {h + unit: list(map(style, each)) for h, each in values.items()}

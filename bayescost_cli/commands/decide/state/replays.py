@@ -1,0 +1,143 @@
+"""Under `--state` and `--id`: telling the rows that were decided before, and deciding them the same again."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from bayescost_cli.commands.decide.state.file import Outcome, StateFile
+from bayescost_cli.core.arrays import Indices, Mask, distinct
+from bayescost_cli.core.errors import quoted
+from bayescost_cli.core.texts import fold
+from bayescost_cli.inputs.cases import Cases, Decided
+from bayescost_cli.inputs.keys import as_ids
+from bayescost_cli.inputs.rows import Rows, Why
+from bayescost_cli.optimize.usage import Grouping
+from bayescost_cli.rule.rule import ExpectedCosts
+from bayescost_cli.tables import arrow
+from bayescost_cli.tables.batch import Fault
+from bayescost_cli.tables.header import Columns
+from bayescost_cli.tables.id_index import hash_texts
+
+UNDECIDED = Outcome("", "", None)
+"""It stands for a row that a first pass has seen."""
+
+_MIXER = np.uint64(0xD6E8FEB86659FD93)
+
+
+@dataclass(frozen=True)
+class Identities:
+    """Each row's id, and a hash of its cells."""
+
+    ids: pa.Array
+    cells: NDArray[np.int64]
+
+    @staticmethod
+    def read(rows: Rows, id_column: int) -> "Identities":
+        """The hash is part of the state's format. The columns' order and empty cells do not change it."""
+        ids = as_ids(rows.unscaled(id_column))
+        fault = Fault("the id is empty, so --state could not know this row again", None, id_column)
+        rows.refuse(_is_empty(ids), lambda _, row: fault)
+        total = np.zeros(rows.size, np.uint64)
+        for column in set(Columns.of(rows.names).own) - {id_column}:
+            cells = as_ids(rows.unscaled(column))
+            mixed = (hash_texts(cells) ^ hash_texts(arrow.from_texts([fold(rows.names[column])]))) * _MIXER
+            total += np.where(_is_empty(cells), np.uint64(0), mixed ^ (mixed >> np.uint64(29)))
+        return Identities(ids, total.view(np.int64))
+
+    def select(self, rows: Mask | None) -> "Identities":
+        return self if rows is None else Identities(arrow.select(self.ids, rows), self.cells[rows])
+
+
+def _is_empty(texts: pa.Array) -> Mask:
+    return np.asarray(arrow.to_indices(pc.binary_length(texts)) == 0)
+
+
+class Replays:
+    """What the state and the block itself already hold of a block's good rows."""
+
+    def __init__(self, identities: Identities, state: StateFile, actions: Sequence[str]) -> None:
+        self._identities, self._state, self._names = identities, state, actions
+        ids, size = identities.ids, len(identities.ids)
+        self._matches = state.recall(ids)
+        self._firsts = _first_rows(ids)
+        self._cells = identities.cells[self._firsts]
+        self._actions = np.full(size, -1)
+        self._is_stored, self._has_lost_action = np.zeros((2, size), np.bool_)
+        for outcome, rows, cells in self._matches:
+            self._is_stored[rows], self._cells[rows] = True, cells
+            if outcome.decision in actions:
+                self._actions[rows] = actions.index(outcome.decision)
+            elif outcome != UNDECIDED:
+                self._has_lost_action[rows] = True
+        self.are_new: Mask = ~self._is_stored & (self._firsts == np.arange(size))
+
+    def faults(self, id_column: int) -> list[tuple[Mask, Why]]:
+        def fault(problem: str, hint: str) -> Why:
+            return lambda rows, row: Fault(f"{quoted(rows.cell(id_column, row))} {problem}", hint, id_column)
+
+        changed = fault("came before with other cells", "give each row an id of its own")
+        lost = fault("was given an action that the cost file no longer has", "put the action back")
+        kinds = (self._cells != self._identities.cells, changed), (self._has_lost_action, lost)
+        return [(rows, why) for rows, why in kinds if rows.any()]
+
+    def unbarred(self, cases: Cases) -> Cases:
+        """Give each stored action its cost, though `allow` may have barred it since."""
+        if cases.costs.allowed is None:
+            return cases
+        values = np.where(self._stored_actions(), cases.unbarred, cases.expected.values)
+        return replace(cases, expected=ExpectedCosts(values, cases.expected.scale))
+
+    def pinned(self, cases: Cases) -> Cases:
+        """Leave the stored rows no other action, for a solver that must plan around them."""
+        values = np.where(self._stored_actions() | (self._actions < 0), cases.expected.values, np.inf)
+        return replace(cases, expected=ExpectedCosts(values, cases.expected.scale))
+
+    def _stored_actions(self) -> Mask:
+        return np.asarray(np.arange(len(self._names))[:, None] == self._actions)
+
+    def repeat(self, decided: Decided) -> Decided:
+        cases, actions = decided
+        if cases.propensities is not None:
+            propensities = cases.propensities[self._firsts]
+            for outcome, rows, _ in self._matches:
+                propensities[rows] = outcome.propensity or 1.0  # a run that did not explore left it no choice
+            cases = replace(cases, propensities=propensities)
+        return Decided(cases, np.where(self._actions < 0, actions[self._firsts], self._actions))
+
+    def repeat_reasons(self, why: Grouping) -> Grouping:
+        positions = why.positions[self._firsts]
+        for number, match in enumerate(self._matches, len(why.names)):
+            positions[match.rows] = number
+        return Grouping(positions, [*why.names, *(match.outcome.why for match in self._matches)])
+
+    def remember(self, decided: Decided, why: Grouping) -> None:
+        cases, actions = decided
+        chances, kinds = cases.propensities, actions.astype(np.intp) * len(why.names) + why.positions
+        if chances is not None:
+            kinds = kinds * len(actions) + np.unique(chances, return_inverse=True)[1]
+
+        def outcome(row: int) -> Outcome:
+            chance = None if chances is None else float(chances[row])
+            return Outcome(self._names[actions[row]], why.names[why.positions[row]], chance)
+
+        self._remember(distinct(kinds)[1], outcome)
+
+    def remember_as_seen(self) -> None:
+        self._remember(np.zeros(len(self.are_new), np.intp), lambda row: UNDECIDED)
+
+    def _remember(self, kinds: Indices, outcome: Callable[[int], Outcome]) -> None:
+        for kind in np.unique(kinds[self.are_new]):
+            rows = self.are_new & (kinds == kind)
+            chosen = self._identities.select(rows)
+            self._state.remember(chosen.ids, chosen.cells, outcome(int(rows.argmax())))
+
+
+def _first_rows(ids: pa.Array) -> Indices:
+    """Give each row the earliest one that has its id."""
+    numbers = arrow.to_indices(pc.dictionary_encode(ids).indices)
+    firsts: Indices = np.unique(numbers, return_index=True)[1][numbers]
+    return firsts
