@@ -63,7 +63,7 @@ class _Binding:
         undeclared = {c for c in (*({*choice.columns} - choice.categorical), fold_keys.time) if c is not None}
         profiles = profile_columns(table, sorted(undeclared), job.on_bad, job.fitting.check_size, listener)
         fold_keys.is_time_a_number = fold_keys.time is not None and profiles[fold_keys.time].is_mostly_numbers
-        features = TrainingReader(self._header, choice, profiles)
+        features = TrainingReader(self._header, choice, profiles, job.fitting.truth is TruthKind.NUMBER)
 
         def read(rows: Rows) -> None:
             features.read(rows)

@@ -17,12 +17,14 @@ from bayescost_cli.inputs.vocabulary import OpenVocabulary
 from bayescost_cli.models.features import PARTS, Cells, Feature
 from bayescost_cli.models.fitting.sample import varies
 from bayescost_cli.tables.cells.numbers import NumberStyle
+from bayescost_cli.tables.cells.times import SECONDS_A_DAY
 from bayescost_cli.tables.header import Header
 
 MOST_CATEGORIES = 10_000
 
 _FEWEST_ROWS_TO_BE_SURE = 10
 _MANY_CATEGORIES = 20
+_OVER_A_YEAR = 400 * SECONDS_A_DAY  # until a month has come twice, a season and a trend look the same
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +36,10 @@ class TrainingTable:
 
 
 class TrainingReader:
-    def __init__(self, header: Header, choice: FeatureChoice, profiles: Mapping[int, ColumnProfile]) -> None:
+    def __init__(
+        self, header: Header, choice: FeatureChoice, profiles: Mapping[int, ColumnProfile], for_amounts: bool
+    ) -> None:
+        self._least_span_for_months = _OVER_A_YEAR if for_amounts else 0
         self._header = header
         self._choice = choice
         self._profiles = profiles
@@ -111,7 +116,8 @@ class TrainingReader:
         elif cells is Cells.TIME:
             span = float(np.nanmin(values[is_training])), float(np.nanmax(values[is_training]))
             yield Feature(name, None, cells, span), values.clip(*span)
-            for part in (Cells.HOUR, Cells.WEEKDAY, Cells.MONTH):
+            months = [Cells.MONTH] if span[1] - span[0] >= self._least_span_for_months else []
+            for part in (Cells.HOUR, Cells.WEEKDAY, *months):
                 if varies((codes := time_part(values, part))[is_training]):
                     yield Feature(name, PARTS[part], part), codes
         elif cells is Cells.CLOCK:

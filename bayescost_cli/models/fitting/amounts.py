@@ -11,12 +11,13 @@ from threadpoolctl import threadpool_limits
 from bayescost_cli.core.arrays import Floats, Indices, Mask
 from bayescost_cli.models.amounts import MOST_DECIMALS, Link, Residuals, nearness_to_grid
 from bayescost_cli.models.estimator import Blend, Calibration
-from bayescost_cli.models.features import Feature, Scaling
+from bayescost_cli.models.features import Cells, Feature, Scaling
+from bayescost_cli.models.fitting.booster import PERIODS
 from bayescost_cli.models.fitting.boosting import validate_boosting
 from bayescost_cli.models.fitting.folds import FoldKeys, Folds
 from bayescost_cli.models.fitting.linear import validate_linear
 from bayescost_cli.models.fitting.methods import Fit, Progress, described
-from bayescost_cli.models.fitting.sample import Amounts, Pieces, Sample
+from bayescost_cli.models.fitting.sample import Amounts, Pieces, Sample, bands
 from bayescost_cli.models.fitting.stack import Form, fit_stack
 from bayescost_cli.models.model import ONE_SCORE, AmountModel, Method
 
@@ -30,6 +31,7 @@ _ROWS_TO_CHOOSE_BY = 20_000
 _MOST_RESIDUALS = 200_000
 _BORROWED_ROWS = 3.0  # each point also counts so many rows from everywhere, so that none is empty
 _FOLDS = 4
+_LARGEST_PERIOD = 0.2  # as a share of the rows
 _MOST_DIGITS = 8
 
 
@@ -46,7 +48,7 @@ def fit_amounts(
     assert isinstance(pieces.outcomes, Amounts)
     scaling, amounts = Scaling.of(features, matrix[pieces.rows]), pieces.outcomes.with_mean_weight_one()
     sample = Sample(features, scaling.apply(matrix[pieces.rows]), amounts)
-    folds = Folds.deal(amounts, seed, fold_keys.select(pieces.rows))
+    folds = Folds.deal(amounts, seed, _by_period(sample, fold_keys.select(pieces.rows)))
     with threadpool_limits(1):
         mean, members, scores = _fit_mean(sample, folds, seed, lambda: progress("Fitting the mean"))
         model = AmountModel(
@@ -66,6 +68,17 @@ def fit_amounts(
         else:
             model, scores = _with_residuals(model, sample, amounts, scores[0], folds, seed, progress)
     return Fit(model, members, scores[:, pieces.firsts], folds.judged[pieces.firsts])
+
+
+def _by_period(sample: Sample, keys: FoldKeys) -> FoldKeys:
+    """Rows of one time share their luck, which later rows will not, so a period is held out whole."""
+    if keys.groups is None and keys.times is None:
+        for feature, times in zip(sample.features, sample.columns, strict=True):
+            if feature.cells is Cells.TIME:
+                periods = bands(np.nan_to_num(times), PERIODS)
+                if np.bincount(periods).max() <= _LARGEST_PERIOD * len(periods):
+                    return FoldKeys(periods)
+    return keys
 
 
 def _fit_mean(

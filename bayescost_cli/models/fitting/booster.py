@@ -16,13 +16,16 @@ from numpy.typing import NDArray
 
 from bayescost_cli.core.arrays import Floats, Indices
 from bayescost_cli.core.errors import BayescostError
-from bayescost_cli.models.features import FARTHEST
+from bayescost_cli.models.features import FARTHEST, Cells, Feature
 from bayescost_cli.models.fitting.folds import Fold
-from bayescost_cli.models.fitting.sample import Sample
+from bayescost_cli.models.fitting.sample import Amounts, Sample
 from bayescost_cli.models.forest import Split, Tree
+
+PERIODS = 20
 
 _MOST_BINS = 256
 _MOST_CATEGORIES = 64
+_MOST_CATEGORIES_FOR_AMOUNTS = 1000
 _FEWEST_IN_CATEGORY = 5
 
 Singles = NDArray[np.float32]
@@ -41,13 +44,13 @@ class NumberBins:
     edges: Singles
 
     @staticmethod
-    def of(feature: int, column: Floats) -> "NumberBins":
+    def of(feature: int, column: Floats, most: int) -> "NumberBins":
         values, counts = np.unique(column[~np.isnan(column)].astype(np.float32), return_counts=True)
         below = np.arange(len(values) - 1)
-        if len(values) > _MOST_BINS:
+        if len(values) > most:
             # The root keeps one common value from using up the bins.
             mass = np.sqrt(counts).cumsum()
-            below = np.unique(mass.searchsorted(np.linspace(0, mass[-1], _MOST_BINS + 1)[1:-1]))
+            below = np.unique(mass.searchsorted(np.linspace(0, mass[-1], most + 1)[1:-1]))
             below = below[below < len(values) - 1]
         middles = (values[below] + values[below + 1]) / 2
         return NumberBins(feature, np.where(middles > values[below], middles, values[below + 1]))
@@ -70,9 +73,9 @@ class CategoryBins:
     common: Indices
 
     @staticmethod
-    def of(feature: int, column: Floats) -> "CategoryBins":
+    def of(feature: int, column: Floats, most: int) -> "CategoryBins":
         counts = np.bincount(column[~np.isnan(column)].astype(np.intp))
-        commonest = np.argsort(-counts, kind="stable")[:_MOST_CATEGORIES]
+        commonest = np.argsort(-counts, kind="stable")[:most]
         return CategoryBins(feature, np.sort(commonest[counts[commonest] >= _FEWEST_IN_CATEGORY]))
 
     def encode(self, column: Floats) -> Floats:
@@ -96,8 +99,16 @@ class Binned:
         self.bins: list[Bins] = []
         self.codes = np.empty(sample.columns.shape[::-1], np.float32)  # (row, feature)
         for at, (feature, column) in enumerate(zip(sample.features, sample.columns, strict=True)):
-            self.bins.append((CategoryBins if feature.categories else NumberBins).of(at, column))
+            kind = CategoryBins if feature.categories else NumberBins
+            self.bins.append(kind.of(at, column, _most_bins(feature, isinstance(sample.outcomes, Amounts))))
             self.codes[:, at] = self.bins[at].encode(column)
+
+
+def _most_bins(feature: Feature, is_for_amounts: bool) -> int:
+    """Amounts tell more of each category. Their time is coarse, or an odd last week would last for ever."""
+    if feature.categories:
+        return _MOST_CATEGORIES_FOR_AMOUNTS if is_for_amounts else _MOST_CATEGORIES
+    return PERIODS if is_for_amounts and feature.cells is Cells.TIME else _MOST_BINS
 
 
 def _shortest(value: float | np.float32) -> float:

@@ -111,7 +111,8 @@ class Amounts(Outcomes):
         centre = 0.0 if is_log else float(np.median(values))
         distances = np.abs(values - centre)
         usual = np.quantile(distances[distances > 0], _USUAL_SHARE, method="lower") if distances.any() else 1
-        reach = _REACH_BEYOND_USUAL * float(usual)  # so that one wild value cannot bend the whole model
+        # Neither a wild amount nor a wild feature can then give a wild mean.
+        reach = float(min(_REACH_BEYOND_USUAL * usual, distances.max())) or 1.0
         unit = float(np.average(distances.clip(max=reach), weights=weights / weights.max())) or 1.0
         power = 1.5 - 0.4 * float(np.mean(values <= 0)) if is_log else 0  # rare purchases vary as counts do
         link = Link(is_log, centre, unit, reach / unit)
