@@ -66,7 +66,13 @@ class _RuleOptions(_ReadOptions, total=False):
     prob_pattern: str | None
     prob_vector: str | None
     prob_classes: str | None
-    scores: Literal["probability", "logit", "likelihood", "log-likelihood"] | None
+    forecast: str | None
+    scores: (
+        Literal[
+            "probability", "logit", "likelihood", "log-likelihood", "mean", "samples", "quantiles", "uplift"
+        ]
+        | None
+    )
     normalize: bool
     group: str | None
     on_bad: Literal["stop", "skip", "blank"]

@@ -2,17 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Mask
 from bayescost_cli.core.errors import BayescostError, quoted
-from bayescost_cli.costs.constraints import Constraint, Term, naming
+from bayescost_cli.costs.constraints import Constraint, Term, naming, weighted
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.costs.formula.cells import Cells
 from bayescost_cli.costs.formula.evaluate import Params, RowValues, evaluate
-from bayescost_cli.costs.formula.tree import Apply, ByName, Formula, Number
+from bayescost_cli.costs.formula.tree import ByName, Formula, Number
 
 _UNDEFINED_HINT = "look for a division by zero, or the log or root of a negative, here and in its params"
 
@@ -40,7 +40,9 @@ class CompiledCosts:
         if grid.whole:
             self._fill(self.cells, grid.whole, list(range(grid.whole_actions)))
         for cell, formula in grid.formulas.items():
-            if isinstance(cost := self._settled(formula), Formula):
+            if file.is_number:
+                self._fill(self.cells, formula, [cell[1]])
+            elif isinstance(cost := self._settled(formula), Formula):
                 self.cells.by_row[cell] = cost
             else:
                 self.cells.fixed[cell] = cost
@@ -97,7 +99,7 @@ class CompiledCosts:
             among = self._cells(weights)
             self._refuse_negative(among, weights, "among")
             if constraint.among:
-                values = {a: _weighted(value, weights[a]) for a, value in values.items() if a in weights}
+                values = {a: weighted(value, weights[a]) for a, value in values.items() if a in weights}
         value = self._cells(values)
         if constraint.hard:
             self._refuse_negative(value, values, "a term of a hard sum")
@@ -140,11 +142,6 @@ class CompiledCosts:
     def _where(self, cells: Cells, truth: int, action: int) -> str:
         given = f" when the truth is {quoted(self.file.classes[truth])}" if len(cells.fixed) > 1 else ""
         return f"for the action {quoted(self.file.actions[action])}{given}"
-
-
-def _weighted(value: Formula, weight: Formula) -> Formula:
-    """`value × weight`. Where the weight is 0, the value need not be defined."""
-    return replace(value, tree=Apply("and", (weight.tree, Apply("*", (value.tree, weight.tree)))))
 
 
 def _by_names(formulas: Iterable[Formula]) -> list[ByName]:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any
 
 from bayescost_cli.core.errors import BayescostError, Place, choices, quoted
@@ -19,7 +20,7 @@ from bayescost_cli.core.texts import (
 )
 from bayescost_cli.costs.document import Entry
 from bayescost_cli.costs.formula.parser import ACTION, Scope
-from bayescost_cli.costs.formula.tree import Apply, ByName, ByText, Formula, Node, Number, Param
+from bayescost_cli.costs.formula.tree import Amount, Apply, ByName, ByText, Formula, Node, Number, Param
 from bayescost_cli.costs.values import read_formula, read_names, read_number
 from bayescost_cli.tables.cells.times import split_key
 
@@ -65,6 +66,12 @@ class Constraint:
         return [*_formulas(self.value), *_formulas(self.among)]
 
     @property
+    def expected_formulas(self) -> list[Formula]:
+        """List those whose mean over the outcomes may be needed."""
+        pairs = product(_formulas(self.value), _formulas(self.among))
+        return [*self.terms, *(weighted(*pair) for pair in pairs if all(f.reads_amount for f in pair))]
+
+    @property
     def charge_formulas(self) -> list[Formula]:
         """What a row's charge is made of. The bound is part of it only as a mean's aim."""
         if self.price is None:
@@ -99,7 +106,8 @@ class Constraint:
 
     @property
     def reads_truth(self) -> bool:
-        return any(isinstance(leaf, ByName) and leaf.of_truth for f in self.terms for leaf in f.leaves())
+        leaves = (leaf for formula in self.terms for leaf in formula.leaves())
+        return any(leaf == Amount() or (isinstance(leaf, ByName) and leaf.of_truth) for leaf in leaves)
 
     @property
     def reads_action(self) -> bool:
@@ -157,6 +165,11 @@ class Constraint:
             "priced_on": list(self.priced_on) or None,
         }
         return {key: value for key, value in keys.items() if value is not None}
+
+
+def weighted(value: Formula, weight: Formula) -> Formula:
+    """`value × weight`. Where the weight is 0, the value need not be defined."""
+    return replace(value, tree=Apply("and", (weight.tree, Apply("*", (value.tree, weight.tree)))))
 
 
 def price_key(group: str, keys: int) -> tuple[str, ...]:
@@ -278,7 +291,7 @@ def _read_bound(entry: Entry, key: str, scope: Scope) -> Formula:
     if isinstance(entry.value, dict):
         raise entry.error(f"{key} must be one formula", "for a bound by group, use a lookup: cap[region]")
     bound = read_formula(entry.as_text(key), entry.place, scope)
-    if any(isinstance(leaf, ByName) for leaf in bound.leaves()):
+    if any(isinstance(leaf, ByName | Amount) for leaf in bound.leaves()):
         raise entry.error(f"{key} cannot depend on truth or action", 'for a column, write col("action")')
     return bound
 

@@ -20,13 +20,13 @@ from bayescost_cli.costs.formula.tree import Column, Formula
 from bayescost_cli.costs.grid import Grid, read_grid
 from bayescost_cli.costs.lookups import Lookup, read_lookup
 from bayescost_cli.costs.tables import names_a_table
-from bayescost_cli.costs.values import Limit, read_formula, read_limit, read_names, read_shares
+from bayescost_cli.costs.values import Limit, read_actions, read_formula, read_limit, read_names, read_shares
 from bayescost_cli.tables.io.source import read_whole
 
 _KEYS = (
     "costs", "miss_cost", "classes", "actions", "rows", "abstain",
     "params", "priors", "limits", "allow", "observed", "currency",
-    "unscored", "lookups", "constraints",
+    "unscored", "lookups", "constraints", "truth",
 )  # fmt: skip
 
 
@@ -56,6 +56,11 @@ class CostFile:
     lookups: Mapping[str, Lookup]
     constraints: Mapping[str, Constraint]
     original: bytes | None = None  # the file as the user wrote it, if it is one of YAML
+
+    @property
+    def is_number(self) -> bool:
+        """Whether the outcome is an amount. Then there are no classes."""
+        return not self.classes
 
     @property
     def scored(self) -> list[int]:
@@ -143,7 +148,8 @@ def _cost_file(root: Entry, folder: Path | None) -> CostFile:
     for key, entry in keys.items():
         if key not in _KEYS:
             raise entry.error(f"{quoted(key)} is not a key of a cost file", choices(key, _KEYS, "keys"))
-    names = [name for key in ("classes", "actions") if key in keys for name in read_names(keys[key], key)]
+    names = read_names(keys["classes"], "classes") if "classes" in keys else []
+    names += read_actions(keys["actions"]) if "actions" in keys else []
     lookups = {
         name: read_lookup(name, entry, folder, names)
         for name, entry in _named(root, "lookups", "lookup").items()

@@ -15,8 +15,9 @@ from bayescost_cli.costs.document import Entry
 from bayescost_cli.costs.formula.parser import Scope
 from bayescost_cli.costs.formula.tree import Formula, Number
 from bayescost_cli.costs.tables import DIRECTIONS, MOST_CELLS, names_a_table, read_matrix, table_path
-from bayescost_cli.costs.values import plain_number, read_formula, read_names
+from bayescost_cli.costs.values import plain_number, read_actions, read_formula, read_names
 
+_KEYS_OF_CLASSES = ("classes", "miss_cost", "rows", "priors", "unscored")
 _SHORTHANDS: dict[str, Callable[[Floats], Floats]] = {
     "zero-one": lambda distance: np.minimum(distance, 1),
     "linear": lambda distance: distance,
@@ -34,6 +35,7 @@ class Grid:
     path: str | None = None  # of the table that those cells were read from
     whole: Formula | None = None  # where it was written as one formula, which leaves out `abstain`
     whole_actions: int = 0  # how many actions that formula covers
+    action_range: str | None = None  # where the actions were written as one
 
     def fill(self, cells: list[tuple[int, int]], entry: Entry, scope: Scope) -> None:
         text = entry.as_text("a cost")
@@ -53,21 +55,22 @@ class Grid:
             if truth < len(cells):
                 cells[truth][action] = formula.text
         classes, actions = list(self.classes.names), list(self.actions.names)
+        kind: dict[str, Any] = {"classes": classes} if classes else {"truth": "number"}
         if self.whole is None:
-            return {"classes": classes, "actions": actions, "costs": cells}
+            costs = cells if classes else dict(zip(actions, cells[0], strict=True))
+            return kind | {"actions": actions, "costs": costs}
         abstain = {"abstain": cells[0][-1]} if self.whole_actions < len(actions) else {}
-        return {
-            "classes": classes,
-            "actions": actions[: self.whole_actions],
-            "costs": self.whole.text,
-        } | abstain
+        listed = self.action_range or actions[: self.whole_actions]
+        return kind | {"actions": listed, "costs": self.whole.text} | abstain
 
 
 def read_grid(root: Entry, scope: Scope, folder: Path | None) -> Grid:
     keys = root.as_mapping("the cost file")
     if "costs" in keys and "miss_cost" in keys:
         raise keys["miss_cost"].error("miss_cost stands in place of costs", "remove one of the two")
-    if "miss_cost" in keys:
+    if _is_number(keys):
+        grid = _of_amounts(root, scope)
+    elif "miss_cost" in keys:
         grid = _from_miss_costs(keys, scope)
     elif "costs" not in keys:
         raise root.error("the cost file has neither costs nor miss_cost", "bayescost init writes a starter")
@@ -77,27 +80,69 @@ def read_grid(root: Entry, scope: Scope, folder: Path | None) -> Grid:
         grid = _from_table(keys, scope, folder)
     else:
         grid = _from_one_text(keys, scope)
+    if "actions" in keys and isinstance(written := keys["actions"].value, str):
+        grid.action_range = written
     return _with_abstain(grid, keys["abstain"], scope) if "abstain" in keys else grid
 
 
-def _empty_grid(classes: list[str], actions: list[str], entry: Entry) -> Grid:
-    if len(classes) < 2 or not actions:
+def _is_number(keys: Mapping[str, Entry]) -> bool:
+    kind = keys["truth"].as_text("truth").lower() if "truth" in keys else "class"
+    if kind not in ("class", "number"):
+        raise keys["truth"].error(f"truth must be class or number, not {quoted(kind)}")
+    return kind == "number"
+
+
+def _of_amounts(root: Entry, scope: Scope) -> Grid:
+    """It has no classes, and one row of cells for every outcome."""
+    keys = root.as_mapping("the cost file")
+    for key in (key for key in _KEYS_OF_CLASSES if key in keys):
+        raise keys[key].error(f"{key} is for classes, but truth is a number", f"remove {key}")
+    entry = keys.get("costs")
+    is_one_formula = entry and isinstance(entry.value, str) and "actions" in keys
+    if not entry or not (is_one_formula or isinstance(entry.value, dict)):
+        hint = (
+            "as in actions: 0:300:1 and costs: abs(truth - action), or costs: {none: -truth, mail: 1 - truth}"
+        )
+        message = "truth: number needs actions and one formula for costs, or a formula for each action"
+        raise (entry or root).error(message, hint)
+    actions = _declared(keys, "actions", list(entry.value) if isinstance(entry.value, dict) else [])
+    grid = _empty_grid(None, actions, entry)
+    scope = scope.over(grid.classes, grid.actions)
+    if is_one_formula:
+        grid.whole, grid.whole_actions = (
+            read_formula(entry.as_text("costs"), entry.place, scope),
+            len(actions),
+        )
+    else:
+        for action, cell in enumerate(grid.actions.each(entry, "costs")):
+            grid.fill([(0, action)], cell, scope)
+    if not any(formula.reads_amount for formula in ([grid.whole] if grid.whole else grid.formulas.values())):
+        raise entry.error("no cost depends on the outcome", "write truth for it, as in abs(truth - action)")
+    return grid
+
+
+def _empty_grid(classes: list[str] | None, actions: list[str], entry: Entry) -> Grid:
+    if (classes is not None and len(classes) < 2) or not actions:
         raise entry.error("a cost matrix needs at least two classes and an action")
+    classes = classes or []
     if not all(name.strip() for name in (*classes, *actions)):
         raise entry.error("the name of a class or an action is empty")
     if len(classes) * len(actions) > MOST_CELLS:
         raise entry.error(f"the matrix has more cells than the limit of {MOST_CELLS:,}")
     axes = Axis(classes, "class", "classes"), Axis(actions, "action", "actions")
-    return Grid(*axes, np.zeros((len(classes), len(actions))))
+    return Grid(*axes, np.zeros((len(classes) or 1, len(actions))))
 
 
 def _declared(keys: Mapping[str, Entry], key: str, default: list[str]) -> list[str]:
-    return read_names(keys[key], key) if key in keys else default
+    if key not in keys:
+        return default
+    return read_actions(keys[key]) if key == "actions" else read_names(keys[key], key)
 
 
 def _required_classes(keys: Mapping[str, Entry]) -> list[str]:
     if "classes" not in keys:
-        raise keys["costs"].error("costs in this form need classes", "add a line like classes: [ok, fraud]")
+        hint = "add a line like classes: [ok, fraud], or truth: number if the outcome is an amount"
+        raise keys["costs"].error("costs in this form need classes", hint)
     return read_names(keys["classes"], "classes")
 
 
@@ -192,5 +237,6 @@ def _with_abstain(grid: Grid, entry: Entry, scope: Scope) -> Grid:
         raise entry.error("there is already an action named abstain")
     actions = Axis([*grid.actions.names, "abstain"], "action", "actions")
     wider = replace(grid, actions=actions, numbers=np.pad(grid.numbers, [(0, 0), (0, 1)]))
+    scope = scope if grid.classes.names else scope.over(grid.classes, actions)
     wider.fill([(truth, len(grid.actions.names)) for truth in range(len(grid.numbers))], entry, scope)
     return wider

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from fractions import Fraction
 
 import numpy as np
@@ -17,8 +18,11 @@ from bayescost_cli.costs.formula.parser import NO_NAMES, FormulaParser, Scope
 from bayescost_cli.costs.formula.tree import Formula, Number
 from bayescost_cli.tables.cells.numbers import NumberStyle
 
+MOST_ACTIONS_IN_RANGE = 10_000
+
 _PLAIN_NUMBER = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]{1,2})?")
 _NOT_FINITE = re.compile(r"[+-]?\.?(inf|infinity|nan)", re.IGNORECASE)
+_RANGE_EXAMPLE = "as in actions: 0:300:1, for 0 to 300 in steps of 1"
 _SHARES_TOLERANCE = 0.011  # three shares of 0.33
 
 
@@ -30,6 +34,39 @@ def read_names(entry: Entry, what: str) -> list[str]:
             raise item.error(f"{quoted(name)} is repeated in {what}")
         names[name] = None
     return list(names)
+
+
+def read_actions(entry: Entry) -> list[str]:
+    """Read a list of names, or a range of numbers."""
+    if not (isinstance(entry.value, str) and ":" in entry.value):
+        return read_names(entry, "actions")
+    try:
+        names = read_range(entry.value, MOST_ACTIONS_IN_RANGE, _RANGE_EXAMPLE)
+    except BayescostError as error:
+        raise entry.error(f"in actions, {error.message}", error.hint) from None
+    if float(names[0]) >= float(names[-1]):
+        raise entry.error(
+            f"the range of actions {quoted(entry.value)} is empty: it must rise", _RANGE_EXAMPLE
+        )
+    return names
+
+
+def read_range(text: str, most_steps: int, example: str) -> list[str]:
+    """A range includes both its ends. It is stepped in decimals, so 0.1 three times is 0.3."""
+    numbers = [NumberStyle().read_one(part) for part in text.split(":")]
+    if len(numbers) != 3:
+        raise BayescostError(f"{quoted(text)} is not FROM:TO:STEP", hint=example)
+    for part, number in zip(text.split(":"), numbers, strict=True):
+        if not math.isfinite(number):
+            raise BayescostError(f"{quoted(part)} is not a number", hint=example)
+    first, last, step = (Decimal(repr(number)) for number in numbers)
+    if not step or (step < 0 and last > first):
+        raise BayescostError(f"the step of {quoted(text)} never reaches its end", hint=example)
+    step = step.copy_sign(last - first)
+    if (steps := math.ceil((last - first) / step)) > most_steps:
+        message = f"{quoted(text)} has more steps than the limit of {most_steps:,}"
+        raise BayescostError(message, hint="take larger steps")
+    return [f"{each.normalize() + 0:f}" for each in (*(first + n * step for n in range(steps)), last)]
 
 
 def plain_number(text: str) -> float | None:

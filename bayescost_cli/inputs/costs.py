@@ -2,18 +2,20 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from decimal import Decimal
 from functools import partial
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices, Mask, any_of
 from bayescost_cli.core.errors import BayescostError, UsageError, quoted
+from bayescost_cli.costs.amounts import AmountCosts, Forecast
 from bayescost_cli.costs.compiled import CompiledCosts
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.costs.formula.cells import Cells
 from bayescost_cli.costs.formula.evaluate import RowValues
+from bayescost_cli.costs.formula.outcomes import OutcomeFormula
 from bayescost_cli.costs.formula.tree import Formula
+from bayescost_cli.costs.values import read_range
 from bayescost_cli.inputs.formulas import FormulaColumns
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.optimize.usage import Terms
@@ -35,13 +37,13 @@ class CostReader:
         self._columns = FormulaColumns(header, self.compiled.params, self.compiled.reads)
         self.columns = self._columns.positions
 
-    def read(self, rows: Rows, taken: Sequence[Indices] = ()) -> CostMatrix:
-        block = _Block(self.compiled, self._columns, rows, taken)
+    def read(self, rows: Rows, taken: Sequence[Indices] = (), forecast: Forecast | None = None) -> CostMatrix:
+        block = _Block(self.compiled, self._columns, rows, taken, forecast)
         for formula in self.compiled.file.allow.values():
             block.required(formula)
         if block.allowed is not None:
             rows.refuse(~any_of(block.allowed), lambda _, row: Fault("allow leaves this row no action"))
-        return CostMatrix(self.compiled.fixed, block.checked(self.compiled.cells).varying, block.allowed)
+        return block.checked(self.compiled.cells, allowed=block.allowed)
 
     def unknown(self, rows: Rows) -> Mask:
         """Mark, as (action, row), the costs that have no value. In a good row, those actions are barred."""
@@ -51,11 +53,13 @@ class CostReader:
             unknown[actions] |= np.isnan(values.of(formula))
         return unknown
 
-    def terms(self, rows: Rows, taken: Sequence[Indices] = ()) -> dict[str, Terms]:
+    def terms(
+        self, rows: Rows, taken: Sequence[Indices] = (), forecast: Forecast | None = None
+    ) -> dict[str, Terms]:
         """By constraint. A term that has no value, or may not be negative and is, is given as 0."""
         if not self.compiled.terms:
             return {}
-        block, found = _Block(self.compiled, self._columns, rows, taken), {}
+        block, found = _Block(self.compiled, self._columns, rows, taken, forecast), {}
         for name, terms in self.compiled.terms.items():
             where = f"in the constraint {quoted(name)}"
             among = block.checked(terms.among, f"{where}, among") if terms.among else None
@@ -68,11 +72,17 @@ class CostReader:
 
 class _Block:
     def __init__(
-        self, compiled: CompiledCosts, columns: FormulaColumns, rows: Rows, taken: Sequence[Indices]
+        self,
+        compiled: CompiledCosts,
+        columns: FormulaColumns,
+        rows: Rows,
+        taken: Sequence[Indices],
+        forecast: Forecast | None,
     ) -> None:
         self._columns = columns
         self._rows = rows
         self._taken = taken
+        self._forecast = forecast
         self._values: RowValues = columns.values(rows)
         self.allowed = compiled.allowed(self._values)
 
@@ -81,7 +91,9 @@ class _Block:
         self._columns.refuse(self._rows, np.isnan(values), formula)
         return values
 
-    def checked(self, cells: Cells, never_negative: str | None = None) -> CostMatrix:
+    def checked(
+        self, cells: Cells, never_negative: str | None = None, allowed: Mask | None = None
+    ) -> CostMatrix:
         """`never_negative` says what the cells are, if they must not be."""
         usable = {}  # many cells may share a formula, and then they share its values
         for formula, actions in cells.actions_by_formula.items():
@@ -94,12 +106,47 @@ class _Block:
                 self._rows.refuse(self._where_open(negative, actions), why)
                 values = np.where(negative, 0, values)
             usable[formula] = values
-        return CostMatrix(cells.fixed, {cell: usable[formula] for cell, formula in cells.by_row.items()})
+        matrix = CostMatrix(cells.fixed, {cell: usable[each] for cell, each in cells.by_row.items()}, allowed)
+        return self._by_outcome(matrix, cells, never_negative) if cells.by_outcome else matrix
+
+    def _by_outcome(self, plain: CostMatrix, cells: Cells, never_negative: str | None) -> AmountCosts:
+        assert self._forecast is not None
+        formulas = [OutcomeFormula.of(*each, self._values) for each in cells.by_outcome.items()]
+        if self._forecast.against is not None:
+            _require_one_slope(formulas, plain.fixed.shape[1], self._rows.size)
+        matrix = AmountCosts.of(plain, formulas, self._forecast, self._refuse_undefined)
+        if never_negative:
+            fault = Fault(f"{never_negative} cannot be negative, but is for some outcome of this row")
+            self._rows.refuse(any_of(matrix.lowest < 0), lambda _, row: fault)
+        return matrix
+
+    def _refuse_undefined(self, formula: OutcomeFormula, cells: Mask) -> None:
+        if self.allowed is not None:
+            is_open = self.allowed.copy()
+            for actions in self._taken:
+                is_open[np.maximum(actions, 0), np.arange(len(actions))] = True
+            cells = cells & is_open
+        self._columns.refuse(
+            self._rows, any_of(cells) | self._values.unreadable(formula.formula), formula.formula
+        )
 
     def _where_open(self, rows: Mask, actions: list[int]) -> Mask:
         if self.allowed is None:
             return rows
         return rows & any_of(np.vstack([self.allowed[actions], *(np.isin(t, actions) for t in self._taken)]))
+
+
+def _require_one_slope(formulas: Sequence[OutcomeFormula], actions: int, rows: int) -> None:
+    """Or else the outcome that an uplift is measured against would not cancel out."""
+    slopes = np.zeros((actions, rows))
+    for formula in formulas:
+        low, high = (formula.cells(np.full(rows, amount), formula.actions[:, None]) for amount in (0, 1e6))
+        slopes[formula.actions] = high - low
+    if (np.ptp(slopes, axis=0) > 1e-9 * np.abs(slopes).max(axis=0)).any():
+        message = "uplifts can decide only if a unit of the outcome is worth the same under every action"
+        raise BayescostError(
+            message, formulas[-1].formula.place, "give each action's mean, with --scores mean"
+        )
 
 
 def _negative(what: str, formula: Formula, values: Floats, _: Rows, row: int) -> Fault:
@@ -136,18 +183,7 @@ def _swept_number(param: str, text: str) -> float:
 
 
 def _swept_values(param: str, text: str) -> list[str]:
-    """A range includes both its ends. It is stepped in decimals, so 0.1 three times is 0.3."""
-    if ":" not in text:
-        return [text]
-    if len(parts := text.split(":")) != 3:
-        raise UsageError(f"--sweep {param}: {quoted(text)} is not FROM:TO:STEP", hint=_SWEEP_EXAMPLE)
-    first, last, step = (Decimal(repr(_swept_number(param, part))) for part in parts)
-    if not step or (step < 0 and last > first):
-        raise UsageError(
-            f"--sweep {param}: the step of {quoted(text)} never reaches its end", hint=_SWEEP_EXAMPLE
-        )
-    step = step.copy_sign(last - first)
-    if (steps := math.ceil((last - first) / step)) > MOST_STEPS:
-        message = f"--sweep {param}: {quoted(text)} has more steps than the limit of {MOST_STEPS:,}"
-        raise UsageError(message, hint="take larger steps")
-    return [*(str(first + number * step) for number in range(steps)), str(last)]
+    try:
+        return read_range(text, MOST_STEPS, _SWEEP_EXAMPLE) if ":" in text else [text]
+    except BayescostError as error:
+        raise UsageError(f"--sweep {param}: {error.message}", hint=error.hint) from None

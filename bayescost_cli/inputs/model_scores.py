@@ -14,7 +14,7 @@ from bayescost_cli.inputs.scores.options import ScoreOptions
 from bayescost_cli.inputs.scores.reader import ScoreReader
 from bayescost_cli.inputs.stored_model import StoredModel
 from bayescost_cli.inputs.vocabulary import Vocabulary
-from bayescost_cli.models.model import Calibrator, FeatureModel
+from bayescost_cli.models.model import AmountModel, Calibrator, FeatureModel
 from bayescost_cli.tables.header import Header
 
 
@@ -31,10 +31,13 @@ class ModelScores:
         warn: Warn,
     ) -> None:
         self._model = model = stored.model
+        if isinstance(model, AmountModel):
+            message = f"this is a model of amounts, but {costs.source} has classes"
+            raise BayescostError(message, Place(stored.source), "write a cost file with truth: number")
         self._order = class_order(stored, costs)
         self.priors = model.priors[self._order]
         self.corrected: ScoreReader | None = None
-        self.actions = _action_order(stored, costs)
+        self.actions = action_order(stored, costs)
         if isinstance(model, FeatureModel):
             if options != ScoreOptions():
                 message = f"{stored.source} is a model of features, so the flags for scores do not apply"
@@ -66,7 +69,7 @@ def class_order(stored: StoredModel, costs: CostFile) -> list[int]:
     return order
 
 
-def _action_order(stored: StoredModel, costs: CostFile) -> list[int] | None:
+def action_order(stored: StoredModel, costs: CostFile) -> list[int] | None:
     """Where each of the cost file's actions stands in a model of their effects, which may know more."""
     if not isinstance(stored.model, FeatureModel) or not stored.model.effects:
         return None

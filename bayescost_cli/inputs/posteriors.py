@@ -1,5 +1,6 @@
 """From a batch to its posteriors: scores or features, then calibration, then priors."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 
@@ -7,9 +8,11 @@ import numpy as np
 
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.errors import BayescostError, Place, UsageError, Warn, quoted
+from bayescost_cli.costs.amounts import Forecast
 from bayescost_cli.costs.file import CostFile, Priors
 from bayescost_cli.inputs.doubts import guarantee
 from bayescost_cli.inputs.doubts.doubt import Trusted
+from bayescost_cli.inputs.doubts.tails import Tails
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.inputs.scores.options import ACTION, ScoreOptions
 from bayescost_cli.inputs.scores.reader import ScoreReader
@@ -26,6 +29,41 @@ class RowPosteriors:
     posteriors: Floats  # (class, row), or (action, class, row) where the action changes them
     log_likelihoods: Floats | None = None  # of the scored classes; these two only for likelihoods
     log_evidence: Floats | None = None
+    forecast: Forecast | None = None  # where the outcome is a number, what the posteriors are the chances of
+
+    @staticmethod
+    def of(forecast: Forecast) -> "RowPosteriors":
+        chances = np.broadcast_to(forecast.chances, forecast.outcomes.shape)
+        return RowPosteriors(chances if len(chances) > 1 else chances[0], forecast=forecast)
+
+    @staticmethod
+    def unknown(classes: int, rows: int, amounts: Floats | None) -> "RowPosteriors":
+        """For an experiment, which needs no scores. Its labels are then the only amounts there are."""
+        if amounts is None:
+            return RowPosteriors(np.broadcast_to(np.nan, (classes, rows)))
+        outcomes = np.nan_to_num(amounts, nan=1)[None, None]
+        forecast = Forecast(outcomes, np.ones((1, 1)), has_spread=False).beside(amounts)
+        return RowPosteriors(np.full(forecast.chances.shape, np.nan), forecast=forecast)
+
+
+class Scorer(ABC):
+    """Reads from each batch how likely each outcome is."""
+
+    role: str  # of its columns
+    positions: list[int]
+    origin: list[str]  # as a guarantee records it
+    other_way_round: str | None = None
+    by_action: bool
+    width: int  # how many posteriors a row has
+    tails: Tails | None = None  # the check on decisions, where the scores are quantiles
+
+    def inspect(self, table: Table, warn: Warn, trusted: Trusted) -> set[int]:
+        """Call this once the table is open. Gives the columns that must be read besides `positions`."""
+        return set()
+
+    @abstractmethod
+    def read(self, rows: Rows, labels: Floats | None = None) -> RowPosteriors:
+        """`labels` are given where they are amounts."""
 
 
 def score_readers(
@@ -54,7 +92,7 @@ def score_readers(
     return readers
 
 
-class PosteriorReader:
+class PosteriorReader(Scorer):
     def __init__(
         self,
         header: Header,
@@ -64,7 +102,7 @@ class PosteriorReader:
         taken: Collection[int],
         warn: Warn,
     ) -> None:
-        self.role = "scores"
+        self.role, self.width = "scores", len(costs.classes)
         self.converged: bool | None = None  # whether the estimate of the priors did
         self.has_likelihoods = stored is None and options.kind.is_likelihood
         self.by_action = options.by_action
@@ -89,14 +127,13 @@ class PosteriorReader:
             self.priors = priors_in_force(costs, options.kind, warn, self._widened(model.priors))
 
     def inspect(self, table: Table, warn: Warn, trusted: Trusted) -> set[int]:
-        """Call this once the table is open. Gives the columns that must be read besides `positions`."""
         return {column for scores in self.scores for column in scores.inspect(table, warn, trusted)}
 
     def adopt(self, estimate: Estimate) -> None:
         self.priors = replace(self.priors, deploy=estimate.shares)
         self.converged = estimate.converged
 
-    def read(self, rows: Rows) -> RowPosteriors:
+    def read(self, rows: Rows, labels: Floats | None = None) -> RowPosteriors:
         factors = log_factors(self.priors, self.scored)
         if self._ready and factors is None and not self.has_likelihoods:
             each = [self._widened(reader.probabilities(rows)) for reader in self._ready]

@@ -7,7 +7,9 @@ import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices, Mask
 from bayescost_cli.core.errors import UsageError, Warn, choices, quoted
+from bayescost_cli.costs.amounts import LABEL
 from bayescost_cli.costs.file import CostFile
+from bayescost_cli.inputs.amount_labels import AmountVocabulary, read_amounts
 from bayescost_cli.inputs.formulas import FormulaReader
 from bayescost_cli.inputs.label_file import LabelFile
 from bayescost_cli.inputs.options import TruthOptions
@@ -27,6 +29,9 @@ class RowTruth:
     hidden: Mask | None  # rows whose action hid the outcome
     mature: Mask | None  # rows that are old enough to have a label
     propensities: Floats | None
+    amounts: Floats | None = (
+        None  # where the outcome is a number; then a label says only whether there is one
+    )
 
 
 class Truth:
@@ -60,19 +65,19 @@ class Truth:
 
     @staticmethod
     def of_cost_file(options: TruthOptions, costs: CostFile, reading: ReadOptions) -> "Truth":
-        classes, actions = Vocabulary(costs.classes, "classes"), Vocabulary(costs.actions, "actions")
-        return Truth(options, classes, actions, costs.observed, reading, costs)
+        classes = AmountVocabulary() if costs.is_number else Vocabulary(costs.classes, "classes")
+        return Truth(options, classes, Vocabulary(costs.actions, "actions"), costs.observed, reading, costs)
 
     def warn_of_gaps(self, warn: Warn, labelled: Sequence[float], rows: int) -> None:
         """`labelled` counts the rows of each class, out of all `rows`."""
         if self.file:
             self.file.warn_of_unmatched(warn)
-        present = [name for name, count in zip(self.classes.names, labelled, strict=True) if count]
-        if len(present) == 1:
+        present = [name for name, count in zip(self.classes.names, labelled, strict=False) if count]
+        if len(present) == 1 and len(labelled) > 1:
             is_partial = sum(labelled) < rows and self.default == MISSING
             cure = "; if only such cases are listed, give the others a class with --label-default"
             warn(f"every label is {quoted(present[0])}" + (cure if is_partial else ""))
-        elif rows and not present and self.options.label is not None:
+        elif rows and not any(labelled) and self.options.label is not None:
             warn("no row has a label")
 
 
@@ -80,6 +85,10 @@ class TruthReader:
     def __init__(self, header: Header, truth: Truth, compare: str | None = None) -> None:
         self._truth = truth
         options = truth.options
+        # By their codes, the amounts of --labels and --label-default, if costs are to be put on them.
+        self._coded = np.empty(0)
+        if truth.costs and isinstance(truth.classes, AmountVocabulary):
+            self._coded = truth.classes.amounts()
         truth.reading.refuse_unknown_columns(header, [options.label] if truth.file and options.label else [])
         wanted = {
             "label": None if truth.file else options.label,
@@ -110,7 +119,9 @@ class TruthReader:
         if "decided" in self.columns:
             recorded["decided"] = truth.actions.read(rows, self.columns["decided"])
             rows.leave_out(recorded["decided"] == MISSING)
-        labels, weights = self._labels(rows), self._weights(rows)
+        amounts = self._amounts(rows)
+        labels = self._labels(rows) if amounts is None else np.where(np.isnan(amounts), MISSING, LABEL)
+        weights = self._weights(rows)
         if "compare" in self.columns:
             recorded["compare"] = truth.actions.read(rows, self.columns["compare"], may_be_missing=False)
         hidden = mature = None
@@ -123,7 +134,10 @@ class TruthReader:
             if "mature" in self._formulas:
                 mature = self._formulas["mature"].read(rows) != 0
                 labels[~mature] = MISSING
-        return RowTruth(labels, weights, recorded, hidden, mature, self._propensities(rows))
+            if amounts is not None:
+                amounts = np.where(np.isnan(amounts), self._coded[truth.default], amounts)
+                amounts, labels = np.where(labels < 0, np.nan, amounts), labels.clip(max=LABEL)
+        return RowTruth(labels, weights, recorded, hidden, mature, self._propensities(rows), amounts)
 
     def _hidden(self, labels: Indices, recorded: Mapping[str, Indices]) -> Mask | None:
         """The decisions to compare with may be those that were taken, so a gap after them gets no default."""
@@ -144,6 +158,14 @@ class TruthReader:
             lambda _, row: Fault(f"the propensity is {chances[row]:g}, not above 0 and at most 1", hint),
         )
         return chances
+
+    def _amounts(self, rows: Rows) -> Floats | None:
+        """A column's amounts are given no codes, so that memory stays flat."""
+        if not len(self._coded) or self._truth.options.label is None:
+            return None
+        return (
+            self._coded[self._labels(rows)] if self._truth.file else read_amounts(rows, self.columns["label"])
+        )
 
     def _labels(self, rows: Rows) -> Indices | None:
         if self._truth.file:

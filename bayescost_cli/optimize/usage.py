@@ -101,8 +101,8 @@ def taken(values: ByAction, actions: Indices) -> Floats:
 
 
 def _expected(matrix: CostMatrix, posteriors: Floats) -> ByAction:
-    used = sorted({*np.flatnonzero(matrix.fixed.any(axis=0)).tolist(), *(a for _, a in matrix.varying)})
-    if len(matrix.fixed) > 1:
+    used = matrix.used_actions
+    if matrix.reads_truth:
         average = matrix.average(posteriors)
         return {action: average[action] for action in used}
     # Exact, although the posteriors sum to 1 only up to rounding.

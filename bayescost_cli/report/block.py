@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices, first_true, pick
+from bayescost_cli.costs.amounts import MEAN, AmountCosts
 from bayescost_cli.inputs.cases import Decided, Decisions, Scenario, written
 from bayescost_cli.report.adder import Adder
 from bayescost_cli.rule.matrix import CostMatrix
@@ -29,7 +30,8 @@ class DecidedRows:
     @staticmethod
     def of(decisions: Decisions, with_bins: bool, with_priors: bool) -> "DecidedRows":
         cases, actions = written(decisions)
-        likeliest = most_probable(cases.posteriors)
+        is_amount = isinstance(cases.costs, AmountCosts)
+        likeliest = np.full(len(cases), MEAN) if is_amount else most_probable(cases.posteriors)
         rivals = {"most_probable": decide_as_if(likeliest, cases.costs)}
         if compared := decisions.get(Scenario("compare")):
             rivals["current"] = compared.actions
@@ -48,10 +50,22 @@ class DecidedRows:
         )
 
     def decided_by(self, other: Decided) -> "DecidedRows":
-        """The same rows and costs under other scores. The baselines stay those of the first."""
+        """The same rows under other scores. The baselines stay those of the first."""
+        cases, costs = other.cases, other.cases.costs
+        least = self.least if costs is self.costs else costs.least(len(cases))
         return replace(
-            self, posteriors=other.cases.posteriors, actions=other.actions, expected=other.cases.unbarred
+            self,
+            posteriors=cases.posteriors,
+            costs=costs,
+            least=least,
+            actions=other.actions,
+            expected=cases.unbarred,
         )
+
+    @property
+    def has_classes(self) -> bool:
+        """Where the outcome is a number, the matrix has one row, and every label is 0."""
+        return len(self.costs.fixed) > 1
 
     def labelled(self) -> "LabelledRows | None":
         """The rows that have a label, or None if the run has no labels."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from bayescost_cli.report.schema import GroupName
 from bayescost_cli.report.topic import Topic
 from bayescost_cli.report.topics import (
+    amounts,
     bins,
     calibration,
     constraints,
@@ -29,6 +30,7 @@ TOPICS: Sequence[Topic] = (
     costs.TOPIC,
     outcomes.TOPIC,
     calibration.TOPIC,
+    amounts.TOPIC,
     counterfactual.TOPIC,
     versus.TOPIC,
     priors.TOPIC,
@@ -49,8 +51,9 @@ SUMS = {name: merging for topic in TOPICS for name, merging in topic.sums.items(
 PLACES = (
     "answer/reversed",
     "answer/contest", "answer/costs", "answer/uncounted", "answer/calibration", "answer/warnings",
-    "counterfactual", "versus", "costs", "decisions", "confusion", "rates", "limits", "constraints",
-    "exploring", "cells", "sweep", "bounds", "drift", "priors", "groups", "groups/counterfactual", "sources",
+    "counterfactual", "versus", "costs", "decisions", "confusion", "quantiles", "rates", "limits",
+    "constraints", "exploring", "cells", "sweep", "bounds", "drift", "priors", "groups",
+    "groups/counterfactual", "sources",
 )  # fmt: skip
 
 

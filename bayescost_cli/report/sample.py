@@ -72,8 +72,12 @@ class Context:
     def no_foresight(self) -> str | None:
         """Why the scores cannot say what knowing each row's class would be worth."""
         if self.by_action:
-            return "the action changes the outcome, so there is no one class to foresee"
-        return self.no_scores
+            return "the action changes the outcome, so there is no one outcome to foresee"
+        return self.no_scores or self.no_spread
+
+    @property
+    def no_spread(self) -> str | None:
+        return "a mean does not say how far off it may be" if self.whole.get("spreadless_rows") else None
 
 
 class Sample:
@@ -189,6 +193,9 @@ class Sample:
         return f"too few groups to tell: they count for about {count:.0f}, and it takes {_FEWEST_GROUPS}"
 
     def _why_too_few(self) -> str | None:
+        if not self.context.classes:
+            few = f"too few rows to tell: {self.labelled_rows} labelled, and an interval needs {FEWEST_CASES}"
+            return few if self.labelled_rows < FEWEST_CASES else None
         counts = np.where(
             self.context.possible_classes, self.sums["labelled_by_class"] / self.ties.labels, np.inf
         )

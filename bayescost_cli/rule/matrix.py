@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from bayescost_cli.core.arrays import Floats, Indices, Mask, mix, pick
+from bayescost_cli.core.arrays import Floats, Indices, Mask, mix
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,15 @@ class CostMatrix:
     @cached_property
     def has_gains(self) -> bool:
         return any((cells < 0).any() for cells in (self.fixed, *self.varying.values()))
+
+    @property
+    def reads_truth(self) -> bool:
+        return len(self.fixed) > 1
+
+    @property
+    def used_actions(self) -> list[int]:
+        """List those that have a cell other than 0."""
+        return sorted({*np.flatnonzero(self.fixed.any(axis=0)).tolist(), *(a for _, a in self.varying)})
 
     def map(self, function: Callable[[Floats], Floats]) -> "CostMatrix":
         """Apply a function that keeps 0 at 0 to every cell."""
@@ -56,6 +65,10 @@ class CostMatrix:
             result[action] += (posteriors if posteriors.ndim == 2 else posteriors[action])[truth] * values
         return result
 
+    def magnitude(self, posteriors: Floats) -> Floats:
+        """`Σ_y p(y | row, a) |λ[y][a]|`, which bounds the rounding error of the average."""
+        return self.map(np.abs).average(posteriors)
+
     def given(self, classes: Indices) -> Floats:
         """What each action costs if each row is of the given class, as (action, row)."""
         result = self.fixed.T.take(classes, axis=1)
@@ -71,7 +84,14 @@ class CostMatrix:
         return result
 
     def realized(self, classes: Indices, actions: Indices) -> Floats:
-        return pick(self.given(classes), actions)
+        values: Floats = self.fixed.ravel().take(classes * np.intp(self.fixed.shape[1]) + actions)
+        for (truth, action), column in self.varying.items():
+            values += column * ((classes == truth) & (actions == action))
+        return values
+
+    def turns_on_truth(self, actions: Indices) -> Mask:
+        """Whether the outcome has a part in what each row's action costs."""
+        return np.asarray(np.ptp(self.taking(actions), axis=0) > 0)
 
     def least(self, rows: int) -> Floats:
         """The cost of the best open action under each class, as (class, row) or (class, 1)."""

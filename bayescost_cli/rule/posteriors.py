@@ -15,6 +15,14 @@ class ScoreKind(StrEnum):
     LOGIT = "logit"
     LIKELIHOOD = "likelihood"
     LOG_LIKELIHOOD = "log-likelihood"
+    MEAN = "mean"  # this and the rest are of an outcome that is a number
+    SAMPLES = "samples"
+    QUANTILES = "quantiles"
+    UPLIFT = "uplift"
+
+    @property
+    def is_forecast(self) -> bool:
+        return self in (ScoreKind.MEAN, ScoreKind.SAMPLES, ScoreKind.QUANTILES, ScoreKind.UPLIFT)
 
     @property
     def is_log(self) -> bool:

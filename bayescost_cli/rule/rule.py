@@ -23,7 +23,7 @@ def expected_costs(posteriors: Floats, costs: CostMatrix) -> ExpectedCosts:
     """`posteriors` is (class, row), or (action, class, row) for `p(y|x,a)`."""
     values = scale = costs.average(posteriors)
     if costs.has_gains:
-        scale = costs.map(np.abs).average(posteriors)
+        scale = costs.magnitude(posteriors)
         values[np.abs(values) <= TIE_TOLERANCE * scale] = 0  # a cost and a gain that cancel
     return ExpectedCosts(costs.bar(values), scale)
 

@@ -1,6 +1,6 @@
 """A job bound to a table's header, which turns each batch of rows into cases to decide."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
@@ -12,6 +12,7 @@ from bayescost_cli.commands.decide.advice import BarredActions, LikelihoodSums
 from bayescost_cli.commands.decide.job import LoadedJob
 from bayescost_cli.core.arrays import Floats, Indices, Mask, pick
 from bayescost_cli.core.errors import UsageError, Warn
+from bayescost_cli.costs.amounts import Forecast
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.costs.formula.tree import Column as NumberColumn
 from bayescost_cli.inputs.buckets import BucketReader
@@ -23,7 +24,7 @@ from bayescost_cli.inputs.doubts.costs import GivenAway
 from bayescost_cli.inputs.doubts.scores import DOUBT as SCORES
 from bayescost_cli.inputs.doubts.scores import Reversed
 from bayescost_cli.inputs.keys import KeyReader
-from bayescost_cli.inputs.posteriors import PosteriorReader, RowPosteriors
+from bayescost_cli.inputs.posteriors import PosteriorReader, RowPosteriors, Scorer
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.inputs.scores.columns import NoScoresError
 from bayescost_cli.inputs.scores.options import ScoreOptions
@@ -41,7 +42,7 @@ if TYPE_CHECKING:
 Column = TypeVar("Column", bound=NDArray[Any] | None)
 
 
-Scorers = dict[str | None, PosteriorReader]
+Scorers = dict[str | None, Scorer]
 """By the challenger's name as it was typed. The job's own come first, under None."""
 
 
@@ -78,8 +79,10 @@ class EvaluatedCosts(NamedTuple):
     terms: Mapping[str, Terms]
 
     @staticmethod
-    def read(reader: CostReader, rows: Rows, taken: Sequence[Indices] = ()) -> "EvaluatedCosts":
-        return EvaluatedCosts(reader.read(rows, taken), reader.terms(rows, taken))
+    def read(
+        reader: CostReader, rows: Rows, forecast: Forecast | None, taken: Sequence[Indices] = ()
+    ) -> "EvaluatedCosts":
+        return EvaluatedCosts(reader.read(rows, taken, forecast), reader.terms(rows, taken, forecast))
 
     def of(self, good: Mask | None) -> "EvaluatedCosts":
         if good is None:
@@ -145,18 +148,25 @@ class Binding:
     def read(self, rows: Rows) -> BatchCases:
         """Every reader first marks the rows that it cannot use, so that all variants have the same rows."""
         facts = self._truth.read(rows)
-        scored = {name: scorer.read(rows) for name, scorer in self.scorers.items()}
-        if not scored:
-            scored[None] = RowPosteriors(np.broadcast_to(np.nan, (len(self.job.costs.classes), rows.size)))
-        evaluated = EvaluatedCosts.read(self.costs, rows, list(facts.recorded.values()))
+        scored = {name: scorer.read(rows, facts.amounts) for name, scorer in self.scorers.items()}
+        scored = scored or {
+            None: RowPosteriors.unknown(len(self.job.costs.classes), rows.size, facts.amounts)
+        }
+        # All scores of classes share their costs, but each forecast has outcomes of its own.
+        evaluated = {
+            forecast: EvaluatedCosts.read(self.costs, rows, forecast, list(facts.recorded.values()))
+            for forecast in dict.fromkeys(each.forecast for each in scored.values())
+        }
         for keys in filter(None, (*self.constraints.values(), self._by, self.buckets)):
             keys.check(rows)
 
         good = rows.good
         common = self._common(rows, facts, scored[None])
         posteriors = {name: _keep(each.posteriors, good) for name, each in scored.items()}
-        costs_by_step = {None: evaluated.of(good)} | {
-            n: _what_if(s.costs, rows) for n, s in enumerate(self.sweep)
+        by_step = {
+            forecast: {None: own.of(good)}
+            | {n: _what_if(s.costs, rows, forecast) for n, s in enumerate(self.sweep)}
+            for forecast, own in evaluated.items()
         }
         places = {name: constraint.place(rows) for name, constraint in self.constraints.items()}
 
@@ -167,11 +177,12 @@ class Binding:
             return Cases(chances, costs.matrix, expected_costs(chances, costs.matrix), uses=uses, **common)
 
         batch = BatchCases(
-            rows, {(n, step): cases(posteriors[n], costs_by_step[step]) for n, step in self.variants}
+            rows,
+            {(n, step): cases(posteriors[n], by_step[scored[n].forecast][step]) for n, step in self.variants},
         )
         self._watch(rows, scored[None], batch.cases)
-        if facts.labels is not None and self.scorers:
-            self._show_labels(rows, facts.labels, scored[None].posteriors, evaluated.matrix)
+        if facts.labels is not None and self.scorers and not self.job.costs.is_number:
+            self._show_labels(rows, facts.labels, scored[None].posteriors, evaluated[None].matrix)
         return batch
 
     def _show_labels(self, rows: Rows, labels: Indices, posteriors: Floats, costs: CostMatrix) -> None:
@@ -222,10 +233,14 @@ class Binding:
         return common | {"groups": groups.positions, "group_names": groups.names}
 
     def _watch(self, rows: Rows, scored: RowPosteriors, cases: Cases) -> None:
+        truth = self.job.options.truth
+        has_rule = self.scorers and (truth.decided is None or truth.propensity is not None)
+        if has_rule and (tails := self.scorers[None].tails):
+            tails.show_costs(rows, cases)
         if (allowed := cases.costs.allowed) is not None:
             for flag, actions in cases.recorded.items():
                 rows.sightings[BarredActions(flag)] = int(np.count_nonzero(~pick(allowed, actions)))
-        if scored.log_likelihoods is not None and len(cases) and self.job.options.truth.weight is None:
+        if scored.log_likelihoods is not None and len(cases) and truth.weight is None:
             watch = LikelihoodSums(self.job.options.analysis.weight_by_evidence)
             rows.sightings[watch] = np.exp(_keep(scored.log_likelihoods, rows.good)).sum(axis=1)
 
@@ -234,10 +249,10 @@ def _keep(values: Column, rows: Mask | None) -> Column:
     return values if values is None or rows is None else values.compress(rows, axis=-1)  # type: ignore[return-value]
 
 
-def _what_if(reader: CostReader, rows: Rows) -> EvaluatedCosts | None:
+def _what_if(reader: CostReader, rows: Rows, forecast: Forecast | None) -> EvaluatedCosts | None:
     """Of the good rows. None if these costs would make one of them bad: a what-if drops no row."""
     trial, good = rows.trial(), rows.good
-    evaluated = EvaluatedCosts.read(reader, trial)
+    evaluated = EvaluatedCosts.read(reader, trial, forecast)
     return (
         None if trial.bad is not None and (good is None or (trial.bad & good).any()) else evaluated.of(good)
     )
@@ -246,18 +261,21 @@ def _what_if(reader: CostReader, rows: Rows) -> EvaluatedCosts | None:
 def _bind_scorers(header: Header, job: LoadedJob, taken: Collection[int], warn: Warn) -> Scorers:
     """`taken` are the columns that the job reads for other purposes."""
     options, costs = job.options.scores, job.costs
+    reader: Callable[..., Scorer] = PosteriorReader
+    if costs.is_number:
+        from bayescost_cli.inputs.forecasts.reader import forecaster as reader
     challengers: Scorers = {
-        text: PosteriorReader(header, costs, options.for_challenger(text), None, taken, warn)
+        text: reader(header, costs, options.for_challenger(text, costs.is_number), None, taken, warn)
         for text in job.options.analysis.versus
     }
     for name, stored in job.challenger_models.items():
         from bayescost_cli.models.model import Calibrator
 
         shared = options if isinstance(stored.model, Calibrator) else ScoreOptions()
-        challengers[name] = PosteriorReader(header, costs, shared, stored, taken, warn)
+        challengers[name] = reader(header, costs, shared, stored, taken, warn)
     theirs = {c for text in job.options.analysis.versus for c in challengers[text].positions}
     try:
-        own = PosteriorReader(header, costs, options, job.model, {*taken, *theirs}, warn)
+        own = reader(header, costs, options, job.model, {*taken, *theirs}, warn)
     except NoScoresError:
         if job.options.truth.propensity is None or challengers:
             raise

@@ -166,6 +166,9 @@ class LoadedJob:
 
     def __post_init__(self) -> None:
         options = self.options
+        for extra in (Extra.POSTERIORS, Extra.MOST_PROBABLE, Extra.REASONS):
+            if self.costs.is_number and extra in options.columns.add:
+                raise UsageError(f"--add {extra} is for classes, but {self.costs.source} has truth: number")
         if options.analysis.weight_by_evidence:
             if self.model or not options.scores.kind.is_likelihood:
                 raise UsageError("--weight-by-evidence needs --scores likelihood or log-likelihood")

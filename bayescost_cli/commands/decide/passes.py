@@ -18,9 +18,10 @@ from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.listener import Listener
 from bayescost_cli.core.stops import SIGNALS, Stopped
 from bayescost_cli.inputs.bad_rows import BadRows
-from bayescost_cli.inputs.cases import Decided, Decisions, written
+from bayescost_cli.inputs.cases import Decided, Decisions, Scenario, written
 from bayescost_cli.inputs.options import OnBad
 from bayescost_cli.inputs.output_columns import Extra, output_shape
+from bayescost_cli.inputs.posteriors import PosteriorReader
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.inputs.scan import Scan
 from bayescost_cli.report.counting import count
@@ -77,7 +78,8 @@ class Passes:
         priors = binding.job.costs.priors
         self._count = partial(
             count,
-            with_bins=(outputs.bins or binding.job.reference is not None) and bool(binding.scorers),
+            with_bins=(outputs.bins or binding.job.reference is not None)
+            and bool(binding.scorers and binding.job.costs.classes),
             with_priors=priors.deploy is not None or priors.estimate,
         )
         options, costs = binding.job.options, binding.job.costs
@@ -102,7 +104,8 @@ class Passes:
                 outputs.state.keep_turns()
             if self._memory.reads_every_cell:
                 self._needed, self._explains = None, True
-        width = (len(costs.classes) + len(costs.actions)) * len(binding.variants)
+        outcomes = max((scorer.width for scorer in binding.scorers.values()), default=len(costs.classes))
+        width = (outcomes + len(costs.actions)) * len(binding.variants)
         most_rows = max(1, min(MOST_BATCH_ROWS, _MOST_WORKING_CELLS // width))
         self._scan = partial(Scan, table, listener, most_rows=most_rows, with_empty_rows=self._keeps_bad_rows)
 
@@ -111,6 +114,7 @@ class Passes:
         costs = self._binding.job.costs
         if costs.priors.estimate:
             for name, scorer in self._binding.scorers.items():
+                assert isinstance(scorer, PosteriorReader)  # only classes have priors
                 blocks = (batch.cases_by(name) for batch in self.preview("Estimating priors"))
                 scorer.adopt(settle_priors(blocks, scorer, costs.classes, self._listener.warn))
         task = "Sharing out the actions"
@@ -215,6 +219,8 @@ class Passes:
     def _finish(self, chosen: tuple[BatchCases, Decisions]) -> _Finished:
         batch, decisions = chosen
         rows, encoded = batch.rows, None
+        if (ruled := decisions.get(Scenario())) and (tails := self._binding.scorers[None].tails):
+            tails.show_uses(rows, ruled)
         if self._writer:
             good = rows.good
             added = self._added.of(written(decisions), rows)

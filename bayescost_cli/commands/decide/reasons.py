@@ -13,7 +13,7 @@ from bayescost_cli.core.errors import BayescostError, Place, UsageError
 from bayescost_cli.inputs.cases import Cases, Decided
 from bayescost_cli.inputs.features import FeatureReader
 from bayescost_cli.inputs.model_scores import class_order
-from bayescost_cli.inputs.posteriors import log_factors
+from bayescost_cli.inputs.posteriors import PosteriorReader, log_factors
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.models.model import FeatureModel
 from bayescost_cli.rule.posteriors import bayes
@@ -70,6 +70,7 @@ class Reasons:
     def _usual_actions(self, cases: Cases) -> Indices:
         """Gives what an average training row would get at each row's costs, under the priors in force."""
         average = np.zeros((len(cases.posteriors), 1))
+        assert isinstance(self._scorer, PosteriorReader)  # reasons are only for classes
         factors = log_factors(self._scorer.priors, self._classes.tolist())
         average[self._classes] = bayes(self._average, factors)[0]
         return decide(expected_costs(np.broadcast_to(average, cases.posteriors.shape), cases.costs))

@@ -19,6 +19,7 @@ from bayescost_cli.costs.compiled import CompiledCosts
 from bayescost_cli.costs.transposed import transposed_warning
 from bayescost_cli.inputs.doubts import periods
 from bayescost_cli.inputs.output_columns import kept_columns
+from bayescost_cli.inputs.posteriors import PosteriorReader
 from bayescost_cli.inputs.truth import Truth
 from bayescost_cli.report.schema import Setting
 from bayescost_cli.report.summary import summarize
@@ -113,7 +114,7 @@ def _setting(
         "explore": described.get("explore"),
         "sweep": [{"param": step.param, "value": step.value} for step in binding.sweep] or None,
         "labels": labels,
-        "default_labels": [job.costs.classes[truth.default]] if truth.default >= 0 else None,
+        "default_labels": [truth.classes.names[truth.default]] if truth.default >= 0 else None,
         "reference": job.reference.facts if job.reference else None,
         "merged": None,
         "warnings": warnings,
@@ -134,7 +135,9 @@ def _setting(
     }
 
 
-def _worst_cell(compiled: CompiledCosts, totals: Floats, rows: float) -> WorstCell:
+def _worst_cell(compiled: CompiledCosts, totals: Floats, rows: float) -> WorstCell | None:
+    if compiled.file.is_number:
+        return None
     means = compiled.fixed.copy()
     for cell, total in zip(compiled.row_cells, totals, strict=True):
         means[cell] = total / rows if rows else np.inf
@@ -150,7 +153,7 @@ def _worst_cell(compiled: CompiledCosts, totals: Floats, rows: float) -> WorstCe
 
 def _priors(binding: Binding) -> Priors | None:
     scorer = binding.scorers.get(None)
-    if scorer is None or (priors := scorer.priors).deploy is None:
+    if not isinstance(scorer, PosteriorReader) or (priors := scorer.priors).deploy is None:
         return None
 
     def named(shares: Floats) -> dict[str, float]:

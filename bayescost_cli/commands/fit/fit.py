@@ -12,7 +12,7 @@ from bayescost_cli.commands.fit.feature_types import profile_columns
 from bayescost_cli.commands.fit.fold_keys import FoldKeyReader
 from bayescost_cli.commands.fit.held_out import HeldOutWriter, added_columns
 from bayescost_cli.commands.fit.job import FitJob
-from bayescost_cli.commands.fit.labels import AmountVocabulary, label_vocabulary, settle_classes
+from bayescost_cli.commands.fit.labels import label_vocabulary, settle_amounts, settle_classes
 from bayescost_cli.commands.fit.leaks import GroupFinder, warn_of_leaks
 from bayescost_cli.commands.fit.summary import summarize_effects, summarize_fit
 from bayescost_cli.commands.fit.training_table import TrainingReader
@@ -20,6 +20,7 @@ from bayescost_cli.commands.fit.treatment import balance_actions, settle_treatme
 from bayescost_cli.core.arrays import Floats, Indices
 from bayescost_cli.core.errors import UsageError, Warn, choices, quoted
 from bayescost_cli.core.listener import Listener
+from bayescost_cli.inputs.amount_labels import AmountVocabulary
 from bayescost_cli.inputs.output_columns import kept_columns
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.inputs.truth import Truth, TruthReader
@@ -99,7 +100,7 @@ def fit(job: FitJob, source: TableSource, side: SideOutputs, listener: Listener)
         examples, reader = binding.read(table, side, listener)
         _check_observed(job.observed, actions)
         classes, outcomes = (
-            (None, labels.settle(examples))
+            (None, settle_amounts(labels, examples))
             if isinstance(labels, AmountVocabulary)
             else settle_classes(labels, examples, job, warn)
         )

@@ -1,6 +1,5 @@
 """The labels of a table that no cost file describes: its classes, or its amounts."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,12 +7,10 @@ import numpy as np
 from bayescost_cli.commands.fit.examples import Examples
 from bayescost_cli.commands.fit.job import FitJob
 from bayescost_cli.core.arrays import Indices
-from bayescost_cli.core.errors import BayescostError, UsageError, Warn, listed, quoted
+from bayescost_cli.core.errors import BayescostError, Warn, listed, quoted
 from bayescost_cli.core.texts import loose_key, yes_or_no
-from bayescost_cli.inputs.features import read_numbers
-from bayescost_cli.inputs.rows import Rows
-from bayescost_cli.inputs.vocabulary import MISSING, OpenVocabulary, Vocabulary
-from bayescost_cli.models.features import Cells
+from bayescost_cli.inputs.amount_labels import AmountVocabulary
+from bayescost_cli.inputs.vocabulary import OpenVocabulary
 from bayescost_cli.models.fitting.folds import can_cross_validate
 from bayescost_cli.models.fitting.sample import Amounts, Outcomes
 from bayescost_cli.tables import arrow
@@ -25,45 +22,15 @@ _FEW_CLASSES = 20
 _FEW_FRACTIONS = 10
 _RARE = 2  # rows
 _FEWEST_AMOUNTS = 30
-_LARGEST_AMOUNT = 1e30
 
 
-class AmountVocabulary(Vocabulary):
-    """Gives each different amount a code, so that amounts are joined, hidden and defaulted as classes are."""
-
-    def __init__(self) -> None:
-        super().__init__([], "different amounts")
-        self._codes: dict[float, int] = {}
-
-    def code(self, text: str, style: NumberStyle | None = None) -> int:
-        """Reads the value of --label-default."""
-        value = float(NumberStyle().read_amounts(arrow.from_texts([text]))[0])
-        if not abs(value) <= _LARGEST_AMOUNT:
-            raise UsageError(f"--label-default {quoted(text)} is not a number, which --truth number needs")
-        return self._code(value)
-
-    def read(self, rows: Rows, column: int, may_be_missing: bool = True) -> Indices:
-        values = read_numbers(rows, column, Cells.PLAIN)
-        rows.require(np.isnan(values) | ~np.isnan(rows.amounts(column)), column, "a number")  # unlike ">4"
-        rows.require(~(np.abs(values) > _LARGEST_AMOUNT), column, f"an amount of at most {_LARGEST_AMOUNT:g}")
-        different, positions = np.unique(values, return_inverse=True)
-        return np.array([self._code(value) for value in different.tolist()], np.intp)[positions]
-
-    def _code(self, value: float) -> int:
-        if math.isnan(value):
-            return MISSING
-        if value not in self._codes:
-            self._codes[value] = len(self.names)
-            self.names.append(f"{value:.15g}")
-        return self._codes[value]
-
-    def settle(self, examples: Examples) -> Amounts:
-        values = np.array(list(self._codes))[examples.labels[examples.is_training]]
-        amounts = Amounts.of(values, examples.weights[examples.is_training])
-        if len(amounts) < _FEWEST_AMOUNTS or not can_cross_validate(amounts):
-            message = f"--truth number takes {_FEWEST_AMOUNTS} labelled rows, with several different amounts"
-            raise BayescostError(message, hint="add rows")
-        return amounts
+def settle_amounts(labels: AmountVocabulary, examples: Examples) -> Amounts:
+    values = labels.amounts()[examples.labels[examples.is_training]]
+    amounts = Amounts.of(values, examples.weights[examples.is_training])
+    if len(amounts) < _FEWEST_AMOUNTS or not can_cross_validate(amounts):
+        message = f"--truth number takes {_FEWEST_AMOUNTS} labelled rows, with several different amounts"
+        raise BayescostError(message, hint="add rows")
+    return amounts
 
 
 def label_vocabulary() -> OpenVocabulary:

@@ -22,9 +22,13 @@ _ZERO, _ONE = Number(0.0), Number(1.0)
 class Cells:
     fixed: Floats  # (class, action); 0 where the cell depends on the row, NaN where it is undefined
     by_row: dict[tuple[int, int], Formula] = field(default_factory=dict)
+    by_outcome: dict[Formula, list[int]] = field(default_factory=dict)  # the actions, where truth is a number
 
     def fill(self, formula: Formula, actions: Sequence[int], constants: Mapping[str, Value]) -> None:
         """Fill a few classes at a time, so that memory stays small and a refusal comes early."""
+        if formula.reads_amount:
+            self.by_outcome.setdefault(formula, []).extend(actions)
+            return
         step = max(1, _CELLS_AT_ONCE // len(actions))
         for first in range(0, len(self.fixed), step):
             self._fill_classes(formula, slice(first, first + step), np.array(actions), constants)

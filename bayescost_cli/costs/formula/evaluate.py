@@ -6,8 +6,9 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from bayescost_cli.core.arrays import Floats
+from bayescost_cli.core.arrays import Floats, Mask
 from bayescost_cli.costs.formula.tree import (
+    Amount,
     Apply,
     ByName,
     ByText,
@@ -76,6 +77,8 @@ def evaluate(node: Node, params: Mapping[str, Value], columns: Columns | None = 
             return np.float64(value)
         case Param(name):
             return params[name]
+        case Amount():
+            return params[Amount.NAME]
         case Column(name):
             assert columns is not None
             return _defined(columns.numbers(name))
@@ -88,12 +91,15 @@ def evaluate(node: Node, params: Mapping[str, Value], columns: Columns | None = 
         case ByName(of_truth, values):
             return np.array(values)[:, None] if of_truth else np.array([values])
         case Apply(operator, arguments):
-            return _defined(_apply(operator, [evaluate(argument, params, columns) for argument in arguments]))
+            return _apply(operator, [evaluate(argument, params, columns) for argument in arguments])
 
 
 def _apply(operator: str, values: Sequence[Value]) -> Value:
-    with np.errstate(all="ignore"):
-        return reduce(_FOLDS[operator], values) if operator in _FOLDS else _FUNCTIONS[operator](*values)
+    """No argument is infinite, so a result can be only after an overflow or a division by zero."""
+    trouble: list[object] = []
+    with np.errstate(all="ignore", over="call", divide="call", call=lambda *event: trouble.append(event)):
+        value = reduce(_FOLDS[operator], values) if operator in _FOLDS else _FUNCTIONS[operator](*values)
+    return _defined(value) if trouble else value
 
 
 def _defined(value: Value) -> Value:
@@ -154,14 +160,21 @@ class RowValues:
             self._known[formula.tree] = self._work_out(formula)
         return self._known[formula.tree]
 
+    def constant(self, formula: Formula) -> float | None:
+        """Give its value, unless it reads columns."""
+        return None if self._params.reads_of([formula]) else float(evaluate(formula.tree, self._param_values))
+
     def _work_out(self, formula: Formula) -> Floats:
         for name, param in self._params.by_row([formula]).items():
             if name not in self._param_values:
                 self._param_values[name] = evaluate(param.tree, self._param_values, self._columns)
         value = np.broadcast_to(evaluate(formula.tree, self._param_values, self._columns), self.rows)
-        # An unreadable cell spoils the formula whichever branch is taken.
+        return np.where(spoilt, np.nan, value) if (spoilt := self.unreadable(formula)).any() else value
+
+    def unreadable(self, formula: Formula) -> Mask:
+        """An unreadable cell spoils the formula whichever branch is taken."""
+        spoilt = np.zeros(self.rows, np.bool_)
         for read in self._params.reads_of([formula]):
             if isinstance(read, Column | Time):
-                unreadable = np.isnan(evaluate(read, {}, self._columns))
-                value = np.where(unreadable, np.nan, value) if unreadable.any() else value
-        return value
+                spoilt |= np.isnan(evaluate(read, {}, self._columns))
+        return spoilt

@@ -10,7 +10,7 @@ from bayescost_cli.core.errors import BayescostError, Place, choices, quoted
 from bayescost_cli.core.texts import Names, text_key
 from bayescost_cli.costs.axis import Axis
 from bayescost_cli.costs.formula.arithmetic import ArithmeticParser
-from bayescost_cli.costs.formula.tree import Apply, ByName, ByText, Formula, Node, Number, Time
+from bayescost_cli.costs.formula.tree import Amount, Apply, ByName, ByText, Formula, Node, Number, Time
 from bayescost_cli.costs.lookups import Lookup, Value
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.cells.numbers import NumberStyle
@@ -25,7 +25,7 @@ class Scope:
 
     params: Mapping[str, Formula] = field(default_factory=dict)
     lookups: Mapping[str, Lookup] = field(default_factory=dict)
-    axes: Mapping[str, Axis] = field(default_factory=dict)
+    axes: Mapping[str, Axis] = field(default_factory=dict)  # a truth that is a number has no classes
 
     def over(self, classes: Axis, actions: Axis) -> "Scope":
         return replace(self, axes={TRUTH: classes, ACTION: actions})
@@ -66,6 +66,8 @@ class FormulaParser(ArithmeticParser):
         return None if self._axis(node) else super().name_of(node)
 
     def convert(self, node: ast.expr, depth: int) -> Node:
+        if (axis := self._axis(node)) and not axis.names:
+            return Amount()
         if isinstance(node, ast.Constant) or (options := self._options(node)) is None:
             return super().convert(node, depth)
         if options.are_numbers:
@@ -105,7 +107,7 @@ class FormulaParser(ArithmeticParser):
                 return None
             case ast.Constant(value=str(text)):
                 return _Options(quoted(text), [text], lambda numbers: Number(numbers[0]), literal=text)
-            case ast.Name(id=name) if axis := self._axis(node):
+            case ast.Name(id=name) if (axis := self._axis(node)) and axis.names:
                 return _Options(name, axis.names, lambda n: ByName(name == TRUTH, tuple(n), name), axis)
             case ast.Subscript(value=ast.Name() as table, slice=key):
                 return self._looked_up(self.as_typed(table), key, self.as_typed(node))

@@ -56,6 +56,13 @@ class ByName:
 
 
 @dataclass(frozen=True)
+class Amount:
+    """`truth`, where it is a number."""
+
+    NAME = "truth"  # its value goes by this name among the params, where no param can have it
+
+
+@dataclass(frozen=True)
 class Apply:
     """An operator or a function. `+`, `min`, `max`, `and` and `or` take any number of arguments.
 
@@ -69,7 +76,7 @@ class Apply:
 
 
 Read = Column | Time | ByText
-Leaf = Number | Param | ByName | Read
+Leaf = Number | Param | ByName | Amount | Read
 Node = Leaf | Apply
 
 
@@ -82,6 +89,10 @@ class Formula:
     def resolved(self) -> float | str:
         """As a JSON value that reads back as the same formula."""
         return self.tree.value if isinstance(self.tree, Number) else self.text
+
+    @property
+    def reads_amount(self) -> bool:
+        return Amount() in self.leaves()
 
     def leaves(self) -> Iterator[Leaf]:
         pending = [self.tree]

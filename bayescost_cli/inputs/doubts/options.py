@@ -6,7 +6,7 @@ from typing import Any, Unpack
 from bayescost_cli.core import flags
 from bayescost_cli.core.errors import UsageError, choices, quoted
 from bayescost_cli.core.flags.forms import Form
-from bayescost_cli.inputs.doubts import costs, features, guarantee, ids, periods, repeats, scores
+from bayescost_cli.inputs.doubts import costs, features, guarantee, ids, periods, repeats, scores, tails
 
 DOUBTS = [
     scores.DOUBT,
@@ -16,6 +16,7 @@ DOUBTS = [
     repeats.DOUBT,
     guarantee.DOUBT,
     periods.DOUBT,
+    tails.DOUBT,
 ]
 
 

@@ -35,8 +35,16 @@ class ScoreOptions:
     prob_classes: str | None = flags.flag(
         "COLUMN", "The classes of --prob-vector's scores: a list beside them, or a lone score's class."
     )
+    forecast: str | None = flags.flag(
+        "COLUMN",
+        "Under truth: number, the forecast's column, or a pattern with {} for several.",
+        not_for=["calibrate"],
+    )
     scores: ScoreKind | None = flags.choice(
-        "KIND", "probability (the default), logit, likelihood or log-likelihood.", ScoreKind
+        "KIND",
+        "probability (the default), logit, likelihood or log-likelihood; "
+        "of a forecast, mean (the default), samples, quantiles or uplift.",
+        ScoreKind,
     )
     normalize: bool = flags.switch("Rescale any non-negative row to sum to 1.")
 
@@ -49,6 +57,8 @@ class ScoreOptions:
         if self.prob_pattern is not None and self.prob_pattern.count("{}") != 1:
             message = f"--prob-pattern {quoted(self.prob_pattern)} must hold one {{}}, where the class goes"
             raise UsageError(message, hint="as in --prob-pattern 'p_{}'")
+        if self.forecast is not None and self.forecast.count("{}") > 1:
+            raise UsageError(f"--forecast {quoted(self.forecast)} may hold only one {{}}")
 
     @property
     def kind(self) -> ScoreKind:
@@ -80,9 +90,11 @@ class ScoreOptions:
             prob_classes=filled(self.prob_classes),
         )
 
-    def for_challenger(self, text: str) -> "ScoreOptions":
+    def for_challenger(self, text: str, is_forecast: bool = False) -> "ScoreOptions":
         """What reads `--versus TEXT`: scores of the same kind, in other columns."""
         alike = ScoreOptions(scores=self.scores, normalize=self.normalize)
+        if is_forecast:
+            return replace(alike, forecast=text)
         if text.count("{}") == 1:
             return replace(alike, prob_pattern=text)
         if pair := split_pair(text):

@@ -44,6 +44,10 @@ class ScoreReader:
         warn: Warn,
         action: str | None = None,
     ) -> None:
+        if options.forecast is not None or options.kind.is_forecast:
+            flag = "--forecast" if options.forecast is not None else f"--scores {options.kind}"
+            hint = "it needs a cost file with truth: number; the scores of classes go by --prob"
+            raise UsageError(f"{flag} is for an outcome that is a number", hint=hint)
         options = options if action is None else options.for_action(action)
         if options.by_action:
             raise UsageError(f"a calibrator cannot correct scores with {ACTION}", hint="use them as they are")

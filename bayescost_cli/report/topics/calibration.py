@@ -24,6 +24,7 @@ from bayescost_cli.report.sample import FEWEST_CASES, NOT_COUNTED, Sample
 from bayescost_cli.report.schema import ActionName, ClassName, Summary
 from bayescost_cli.report.tally import Over, Sums, Tally, sums_over
 from bayescost_cli.report.topic import Passage, Report, Topic
+from bayescost_cli.report.topics import amounts
 from bayescost_cli.report.topics.rates import outcomes_of
 from bayescost_cli.tables.io.options import ReadOptions
 
@@ -62,6 +63,7 @@ class Calibration(TypedDict):
     reason: str | None
     classes: dict[ClassName, ClassCounts] | None
     worst: Misestimate | None
+    quantiles: list[amounts.Quantile] | None
 
 
 class GroupKeys(TypedDict):
@@ -69,6 +71,9 @@ class GroupKeys(TypedDict):
 
 
 def count(tally: Tally, rows: LabelledRows) -> None:
+    if not rows.has_classes:
+        amounts.count_overrun(tally, rows)
+        return
     _count_excess(tally, rows)
     add, labels = rows.add, rows.labels
     cells, claims = rows.costs.fixed.size, partial(_claims, rows.posteriors, labels)
@@ -115,6 +120,8 @@ def _figures(sample: Sample) -> GroupKeys:
 
 def judge(sample: Sample) -> Calibration:
     """Both costs are in excess of perfect foresight, so that gains cannot flip the ratio."""
+    if not sample.context.classes:
+        return amounts.judge(sample)
     realized, expected, variance = sample.sums["excess"].tolist()
     variance *= sample.ties.misses
     tests = None if sample.no_labels else ClassTests.of(sample)
@@ -141,6 +148,7 @@ def judge(sample: Sample) -> Calibration:
         "reason": reason,
         "classes": tests.counts() if tests else None,
         "worst": worst,
+        "quantiles": None,
     }
 
 
@@ -250,6 +258,9 @@ def _chance(count: Sequence[float], usual_weight: float) -> float:
 def _verdict_in_words(report: Report) -> Iterator[Block]:
     summary = report.summary
     if not summary["rows"] or not (calibration := summary["calibration"]):
+        return
+    if not summary["classes"]:
+        yield from amounts.verdict_in_words(report, calibration)
         return
     may_be_young = _may_be_default_labels(summary, calibration)
     if may_be_young:

@@ -44,8 +44,8 @@ class WholeExpected(Amount):
 
 class WholeRealized(Realized):
     resampled: bool  # whether the labels' class shares are plainly unlike the deploy priors
-    confusion: dict[ClassName, dict[ActionName, float]]
-    cells: list[Cell]
+    confusion: dict[ClassName, dict[ActionName, float]] | None  # these two only for classes
+    cells: list[Cell] | None
 
 
 class Keys(TypedDict):
@@ -54,7 +54,7 @@ class Keys(TypedDict):
 
 
 def _count(tally: Tally, rows: DecidedRows) -> None:
-    if rows.costs.fixed.size > _MOST_EXPECTED_CELLS:
+    if not rows.has_classes or rows.costs.fixed.size > _MOST_EXPECTED_CELLS:
         return
     add = rows.add.overall()
     weights = add.by(rows.actions, len(rows.expected), rows.posteriors)[0]
@@ -74,11 +74,14 @@ def count_outcomes(tally: Tally, rows: LabelledRows) -> Indices:
         squares = add.by(cell, size, power=2) if add.is_weighted else weights
         return np.stack([weights, squares], axis=1).reshape(-1, 2, *shape)
 
-    count_cells(tally, "outcomes", size, rows.add, weights_and_squares)
+    if rows.has_classes:
+        count_cells(tally, "outcomes", size, rows.add, weights_and_squares)
     return cell
 
 
 def _count_labelled(tally: Tally, rows: LabelledRows) -> None:
+    if not rows.has_classes:
+        return
     shape, size = rows.costs.fixed.shape, rows.costs.fixed.size
     add, cell = rows.add, count_outcomes(tally, rows)
     outcomes = tally.by_group.get("outcomes")
@@ -93,7 +96,9 @@ def _count_labelled(tally: Tally, rows: LabelledRows) -> None:
 
 def _figures(whole: Sample, found: Figures) -> Keys:
     realized: WholeRealized | None = None
-    if found["realized"]:
+    if found["realized"] and not whole.context.classes:
+        realized = {**found["realized"], "resampled": False, "confusion": None, "cells": None}
+    elif found["realized"]:
         confusion = {
             truth: dict(zip(whole.context.actions, map(_as_count, weights), strict=True))
             for truth, weights in zip(whole.context.classes, whole.sums["cells_weight"].tolist(), strict=True)
@@ -105,7 +110,7 @@ def _figures(whole: Sample, found: Figures) -> Keys:
 
 
 def _expected_cells(whole: Sample) -> list[Cell] | None:
-    if whole.context.no_scores:
+    if whole.context.no_scores or not whole.context.classes:
         return None
     if "cells_expected_cost" not in whole.sums:
         whole.null(f"the matrix has more than {_MOST_EXPECTED_CELLS:,} cells", "expected.cells")
@@ -135,6 +140,8 @@ def _as_count(weight: float) -> float:
 
 
 def _words(report: Report, room: Room) -> Iterator[Passage]:
+    if not report.summary["classes"]:
+        return
     realized = report.summary["realized"] if report.whole.labelled_rows else None
     if realized:
         yield Passage(
@@ -146,7 +153,7 @@ def _words(report: Report, room: Room) -> Iterator[Passage]:
 
 def _confusion_table(realized: WholeRealized, context: Context) -> Iterator[Block]:
     if len(context.actions) <= _WIDEST_CONFUSION and len(context.classes) <= LONGEST_UNSORTED:
-        confusion = realized["confusion"]
+        confusion = realized["confusion"] or {}
         style = column_style(weight for row in confusion.values() for weight in row.values())
         rows = [[truth, *map(style, row.values())] for truth, row in confusion.items()]
         yield TextTable(["Truth", *context.actions], rows)

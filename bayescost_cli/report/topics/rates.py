@@ -35,6 +35,8 @@ AllRates = dict[ClassName, dict[ActionName, Rates]]
 
 def rates(sample: Sample) -> AllRates | None:
     """The reason for any null among them goes under their common path."""
+    if not sample.context.classes:
+        return None
     outcomes = outcomes_of(sample)
     if sample.no_labels or outcomes is None:
         sample.null(sample.no_labels or sample.why_no_cells(), "realized.rates")
@@ -156,7 +158,7 @@ def rates_table(report: Report, most_rows: int) -> Iterator[Block]:
         rows = [(each.name, each.meaning, percent(rate["value"]), _range(rate)) for each, rate in known]
         yield TextTable(["Rate", "Share of", "Value", "95% interval"], rows, name_columns=2)
     else:
-        yield from _by_class(realized["confusion"], rates, most_rows)
+        yield from _by_class(realized["confusion"] or {}, rates, most_rows)
     if report.whole.context.is_resampled:
         yield Paragraph(
             "Precision and NPV depend on the class shares, so hold for this test set only.", "note"

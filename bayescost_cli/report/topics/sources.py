@@ -51,7 +51,7 @@ class Keys(TypedDict):
     default_labels: list[str] | None  # the classes that --label-default gave
     warnings: list[str]
     columns: dict[str, list[str]]  # what they were read as -> their names
-    worst_cell: WorstCell
+    worst_cell: WorstCell | None  # of a matrix of classes
     merged: Merged | None
     run: Run
 
@@ -60,14 +60,8 @@ def _words(summary: Summary, is_stored: bool) -> Iterator[Block]:
     run, worst = summary["run"], summary["worst_cell"]
     read = [f"{role} {listed(names, 6)}" for role, names in summary["columns"].items()]
     yield Paragraph(f"Columns: {'; '.join(read)}.")
-    cost = money(worst["cost"], summary["currency"])
-    if worst["formula"]:
-        cost = (
-            worst["formula"] if worst["cost"] is None else f"{cost} on average (formula: {worst['formula']})"
-        )
-    yield Paragraph(
-        f"Worst cell: deciding {worst['action']} when the truth is {worst['truth']} costs {cost}."
-    )
+    if worst:
+        yield Paragraph(_worst_in_words(worst, summary["currency"]))
     if labels := summary["labels"]:
         yield Paragraph(f"Labels file: {labels['matched']:,} matched, {labels['unmatched']:,} unmatched.")
     if run["replayed"]:
@@ -91,6 +85,13 @@ def _words(summary: Summary, is_stored: bool) -> Iterator[Block]:
             yield Paragraph(f"Made by bayescost {run['version']}.", "note")
 
 
+def _worst_in_words(worst: WorstCell, currency: str | None) -> str:
+    cost = money(worst["cost"], currency)
+    if formula := worst["formula"]:
+        cost = formula if worst["cost"] is None else f"{cost} on average (formula: {formula})"
+    return f"Worst cell: deciding {worst['action']} when the truth is {worst['truth']} costs {cost}."
+
+
 def _merge(merge: Merge) -> dict[str, object]:
     defaults = {name for setting in merge.settings for name in setting["default_labels"] or ()}
     return {
@@ -100,15 +101,16 @@ def _merge(merge: Merge) -> dict[str, object]:
     }
 
 
-def _worst_cell(parts: Sequence[Part]) -> WorstCell:
+def _worst_cell(parts: Sequence[Part]) -> WorstCell | None:
     """A formula's cost is its mean over the runs that name the same cell."""
     filled = [part for part in parts if part.rows] or parts
-    worst = max((part.setting["worst_cell"] for part in filled), key=lambda cell: cell["cost"] or 0)
-    alike = [part for part in filled if {**part.setting["worst_cell"], "cost": worst["cost"]} == worst]
-    if not worst["formula"] or worst["cost"] is None:
+    cells = [(cell, part.rows) for part in filled if (cell := part.setting["worst_cell"])]
+    worst = max((cell for cell, _ in cells), key=lambda cell: cell["cost"] or 0, default=None)
+    if not worst or not worst["formula"] or worst["cost"] is None:
         return worst
-    total = sum((part.setting["worst_cell"]["cost"] or 0) * part.rows for part in alike)
-    return {**worst, "cost": figure(total / sum(part.rows for part in alike))}
+    alike = [(cell["cost"] or 0, rows) for cell, rows in cells if {**cell, "cost": worst["cost"]} == worst]
+    total = sum(cost * rows for cost, rows in alike)
+    return {**worst, "cost": figure(total / sum(rows for _, rows in alike))}
 
 
 def _labels(settings: Sequence[Setting]) -> LabelCounts | None:

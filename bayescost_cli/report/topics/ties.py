@@ -6,6 +6,7 @@ import numpy as np
 
 from bayescost_cli.core.arrays import pick
 from bayescost_cli.core.errors import listed
+from bayescost_cli.costs.amounts import LABEL, MEAN, AmountCosts
 from bayescost_cli.inputs.buckets import ALONE
 from bayescost_cli.report import buckets
 from bayescost_cli.report.block import DecidedRows, LabelledRows
@@ -28,10 +29,14 @@ def _count_labelled(tally: Tally, rows: LabelledRows) -> None:
     if rows.add.buckets is None:
         return
     add, labels, (classes, actions) = rows.add.overall(), rows.labels, rows.costs.fixed.shape
-    tally.overall[buckets.CLASSES] = add.unweighted().shares_by_bucket(labels, classes)
-    tally.overall[buckets.CELLS] = add.shares_by_bucket(labels * actions + rows.actions, classes * actions)
     watched = np.arange(1 if classes == 2 else min(classes, MOST_LINES // 2))
     misses = (labels == watched[:, None]) - rows.posteriors[: len(watched)]
+    if isinstance(rows.costs, AmountCosts):  # an amount's class is whether it passed its forecast, or else 0
+        outcomes = rows.costs.forecast.after(rows.actions)
+        is_above = outcomes[LABEL] > np.where(np.isnan(rows.posteriors[LABEL]), 0, outcomes[MEAN])
+        labels, classes, misses = is_above.astype(np.intp), 2, is_above[None] - 0.5
+    tally.overall[buckets.CLASSES] = add.unweighted().shares_by_bucket(labels, classes)
+    tally.overall[buckets.CELLS] = add.shares_by_bucket(labels * actions + rows.actions, classes * actions)
     tally.overall[buckets.MISSES] = add.values_by_bucket(
         np.vstack([misses, rows.paid - pick(rows.expected, rows.actions)])
     )

@@ -158,7 +158,8 @@ def _sample_of(ours: Sample, name: str) -> Sample:
     """Gives the same rows and labels, with the challenger's sums in place of the champion's."""
     parts = ((key.split("/", 2), sums) for key, sums in ours.sums.items() if key.endswith(name))
     own = {key[1]: sums for key, sums in parts if key[0] in ("versus", "versus_labelled") and key[2] == name}
-    return Sample(ours.sums | own, ours.context, ours.groups)
+    shared = {key: sums for key, sums in ours.sums.items() if not key.startswith("passed/")}
+    return Sample(shared | own, ours.context, ours.groups)
 
 
 def _contest(sample: Sample, versus: Mapping[str, Challenger | None] | None) -> Contest | None:

@@ -49,7 +49,7 @@ def count(tally: Tally, rows: DecidedRows) -> None:
     for name, use in decided.cases.uses.items():
         for kind, sums in sums_of(name, rows.decisions, rows.add).items():
             tally.by_group[f"{kind}/{name}"] = sums
-        if len(use.terms.value.fixed) > 1:  # else it does not depend on the labels
+        if use.terms.value.reads_truth:
             counts = np.isin(np.arange(len(rows.expected)), _actions(use))
             tally.overall[f"use_actions/{name}"] = counts.astype(np.float64)
         if rule is not decided:
@@ -90,11 +90,7 @@ def _seen(use: Use, actions: Indices, labels: Indices, hidden: np.ndarray | None
     is_labelled = labels >= 0
 
     def realized(matrix: CostMatrix) -> Floats:
-        classes = labels.clip(0, len(matrix.fixed) - 1)
-        values: Floats = matrix.fixed.ravel().take(classes * np.intp(matrix.fixed.shape[1]) + actions)
-        for (truth, action), column in matrix.varying.items():
-            values += column * ((classes == truth) & (actions == action))
-        return values * is_labelled
+        return matrix.realized(labels.clip(0, len(matrix.fixed) - 1), actions) * is_labelled
 
     value = realized(use.terms.value)
     among = is_labelled.astype(np.float64) if use.terms.among is None else realized(use.terms.among)

@@ -157,6 +157,8 @@ class CostFigures:
         result["mean"] = figure(total / weight)
         if self._context.rows_are_outcomes:
             self._sample.null("the rows are possible outcomes, not a sample of cases", "expected.interval")
+        elif self._context.no_spread:
+            self._sample.null(self._context.no_spread, "expected.interval")
         else:
             bounds = normal_interval(
                 total, float(self._sums["expected_variance"]) * self._sample.outcome_ties, weight
@@ -167,7 +169,8 @@ class CostFigures:
     def realized(self, rates: AllRates | None) -> Realized:
         moments = self._sums["realized"]
         amount = self._sample.amount(moments, "realized", self._context.has_gains)
-        if (bounds := amount["interval"]) and bounds[0] == bounds[1] and self._sums["excess"][2] > 0:
+        could_vary = "excess" not in self._sums or self._sums["excess"][2] > 0
+        if (bounds := amount["interval"]) and bounds[0] == bounds[1] and could_vary:
             amount["interval"] = None
             self._sample.null(
                 "the labelled rows' costs vary too little to show their spread", "realized.interval"

@@ -44,7 +44,10 @@ def rivals(summary: Summary) -> Iterator[Rival]:
     if baselines["current"]:
         phrase = f"the current decisions in {listed(summary['columns']['compare'], 2)}"
         yield Rival("Current decisions", phrase, baselines["current"])
-    yield Rival("Likeliest class", "choosing the likeliest class", baselines["most_probable"])
+    if summary["classes"]:
+        yield Rival("Likeliest class", "choosing the likeliest class", baselines["most_probable"])
+    else:
+        yield Rival("The mean alone", "acting as if the mean were certain", baselines["most_probable"])
     yield Rival(f"Always {action}", f"always choosing {action}", baselines["best_constant"])
     yield Rival("Perfect foresight", "perfect foresight", baselines["perfect"])
 

@@ -82,7 +82,7 @@ class Log:
             stands_in = is_seen & (hides.sum(axis=0) == 1) & (self._reveals.sum(axis=0) == 1)
             hiding = np.where(is_seen, first_true(hides), self._taken)
         swings, expected, realized = self._of(hiding)
-        is_unsure = (swings > 0) | self._is_unsure[hiding]
+        is_unsure = self._costs.turns_on_truth(hiding) | self._is_unsure[hiding]
         needs = ~is_seen & is_unsure
         reaches = (stands_in & is_unsure) * (1 - chances) / chances
         values = np.where(needs, expected, pick(self._realized, self._taken)) + reaches * (
@@ -93,7 +93,7 @@ class Log:
     def _estimate(self, actions: Indices) -> Estimate:
         swings, expected, realized = self._of(actions)
         # A cost that no outcome changes is known without a label.
-        needs = (swings > 0) | self._is_unsure[actions]
+        needs = self._costs.turns_on_truth(actions) | self._is_unsure[actions]
         reaches = self._reaches * (needs if self._reveals is not None else needs & (actions == self._taken))
         values = np.where(needs, expected + reaches * (realized - expected), realized)
         return Estimate(actions, values, expected, swings, needs, reaches, reaches * (reaches - 1))

@@ -61,6 +61,7 @@ class Counterfactual(TypedDict):
     tiny_propensities: int
     taken: Amount
     rule: Alternative | None
+    current: Alternative | None  # the decisions of --compare
     always: dict[ActionName, Alternative]
     versus: dict[ChallengerName, Alternative] | None
 
@@ -128,6 +129,8 @@ def _of_policies(log: Log, decisions: Decisions, has_scores: bool, add: Adder) -
 
     if rule is not None:
         judge("rule", rule)
+    if compared := decisions.get(Scenario("compare")):
+        judge("current", log.following(compared.actions))
     for action in range(len(written(decisions).cases.expected.values)):
         judge(f"always/{action}", log.always(action))
     for scenario, decided in decisions.items():
@@ -161,6 +164,7 @@ class _Figures:
     def all(self) -> Counterfactual:
         sums, actions = self._sums, self._sample.context.actions
         challengers = [found[1] for name in sums if (found := _CHALLENGER.fullmatch(name))]
+        is_compared = "compare" in self._sample.setting["columns"]
         if no_scores := self._sample.context.no_scores:
             self._sample.null(no_scores, "counterfactual.rule")
         return {
@@ -169,6 +173,7 @@ class _Figures:
             "tiny_propensities": int(sums["tiny_propensities"]),
             "taken": self._amount("cost/taken", self._taken, ("taken",)),
             "rule": None if self._rule is None else self._alternative("rule", "rule"),
+            "current": self._alternative("current", "current") if is_compared else None,
             "always": {
                 name: self._alternative(f"always/{at}", "always", name) for at, name in enumerate(actions)
             },

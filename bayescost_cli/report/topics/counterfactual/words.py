@@ -46,13 +46,19 @@ def _headline(report: Report, found: Counterfactual) -> Iterator[Block]:
     paragraphs = [sentences] if sentences else []
     if (rule := found["rule"]) and rule["total"] is not None:
         others: list[tuple[str, Amount | None]] = [("the actions taken", _reversed(rule["taken_saves"]))]
-        others += [(c.phrase, c.figures["rule_saves"]) for c in (best, *_challengers(found)) if c]
+        others += [
+            (c.phrase, c.figures["rule_saves"]) for c in (*_current(found), best, *_challengers(found)) if c
+        ]
         opening = f"The rule would have {say.came_to(rule)}{say.interval(rule)}."
         paragraphs.append([opening, *say.savings("It would have", others)])
         paragraphs[-1] += _bounds_kept(report.summary["run"]["costs"] or {})
     elif best and not paragraphs:
         outcome = f"{say.came_to(best.figures)}{say.interval(best.figures)}"
         paragraphs.append([f"{best.phrase[0].upper()}{best.phrase[1:]} would have {outcome}."])
+    if (current := found["current"]) and current["total"] is not None:
+        outcome = f"{say.came_to(current)}{say.interval(current)}"
+        against = say.savings("They would have", [("the actions taken", _reversed(current["taken_saves"]))])
+        paragraphs.append([f"The current decisions would have {outcome}.", *against])
     if not best and not (rule and rule["total"] is not None):
         paragraphs.append(["This log cannot tell what other decisions would have cost."])
     for position, each in enumerate(paragraphs):
@@ -116,7 +122,7 @@ def passages(report: Report, room: Room) -> Iterator[Passage]:
 def _tables(summary: Summary, found: Counterfactual, most_rows: int) -> Iterator[Block]:
     constants = _constants(found)
     shown = largest(constants, [-_total(each) for each in constants], most_rows)
-    policies = [*_rule(found), *_challengers(found), *shown]
+    policies = [*_rule(found), *_current(found), *_challengers(found), *shown]
     amounts = [found["taken"], *(each.figures for each in policies)]
     if any(amount["total"] is not None for amount in amounts):
         names = ["Actions taken", *(each.name for each in policies)]
@@ -176,7 +182,7 @@ def warnings(report: Report) -> Iterator[str]:
 
 def _gaps(summary: Summary, found: Counterfactual) -> Iterator[str]:
     lacking = defaultdict[tuple[str, str], list[str]](list)
-    for policy in (*_rule(found), *_challengers(found), *_constants(found)):
+    for policy in (*_rule(found), *_current(found), *_challengers(found), *_constants(found)):
         for what, path in (("figure", policy.path), ("interval", (*policy.path, "interval"))):
             if reason := summary["undefined"].get(spell(("counterfactual", *path))):
                 lacking[what, reason].append(policy.phrase)
@@ -201,6 +207,11 @@ def _group_tables(summary: Summary, most_rows: int) -> Iterator[Block]:
 
 def _rule(found: Counterfactual) -> list[_Policy]:
     return [_Policy("The rule", "the rule", ("rule",), found["rule"])] if found["rule"] else []
+
+
+def _current(found: Counterfactual) -> list[_Policy]:
+    current = found["current"]
+    return [_Policy("Current decisions", "the current decisions", ("current",), current)] if current else []
 
 
 def _challengers(found: Counterfactual) -> list[_Policy]:

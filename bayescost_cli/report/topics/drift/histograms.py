@@ -131,7 +131,9 @@ class Reference:
         if not self._sums["decisions"].any():
             yield from dict.fromkeys(("scores", "decisions"), "the reference has no rows").items()
             return
-        if self._sums.get("scoreless_rows") or not self._sums["weight"]:
+        if not self._stored.setting["classes"]:
+            yield "scores", "an outcome that is a number has no posteriors"
+        elif self._sums.get("scoreless_rows") or not self._sums["weight"]:
             yield "scores", "the reference has no scores that count"
         elif "bins_weight" not in self._sums:
             yield "scores", _WITHOUT_BINS

@@ -1,0 +1,74 @@
+"""Formulas in which `truth` is a number."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from bayescost_cli.core.arrays import Floats, Indices, Mask
+from bayescost_cli.costs.formula.evaluate import RowValues, evaluate
+from bayescost_cli.costs.formula.tree import Amount, Apply, ByName, Formula, Node, Number, Param
+
+
+@dataclass(frozen=True)
+class OutcomeFormula:
+    """A formula on some rows, of which only the parts that read `truth` or `action` are left to work out."""
+
+    formula: Formula
+    actions: Indices  # those whose cells it gives
+    tree: Node  # its params are the keys of the next two
+    by_row: Mapping[str, Floats]
+    by_action: Mapping[str, Floats]
+
+    @staticmethod
+    def of(formula: Formula, actions: Sequence[int], values: RowValues) -> "OutcomeFormula":
+        by_row: dict[str, Floats] = {}
+        by_action: dict[str, Floats] = {}
+
+        def left_of(node: Node) -> Node:
+            part, slot = replace(formula, tree=node), str(len(by_row) + len(by_action))
+            if isinstance(node, ByName):
+                by_action[slot] = np.array(node.values)
+            elif any(isinstance(leaf, Amount | ByName) for leaf in part.leaves()):
+                if isinstance(node, Apply):
+                    return Apply(node.operator, tuple(map(left_of, node.arguments)))
+                return node
+            elif (constant := values.constant(part)) is not None:
+                return Number(constant)
+            else:
+                by_row[slot] = values.of(part)
+            return Param(slot)
+
+        return OutcomeFormula(formula, np.array(actions), left_of(formula.tree), by_row, by_action)
+
+    def select(self, rows: Mask | slice) -> "OutcomeFormula":
+        return replace(self, by_row={slot: values[rows] for slot, values in self.by_row.items()})
+
+    def cells(self, outcomes: Floats, actions: Indices) -> Floats:
+        """The two broadcast against each other, with the rows along the last axis."""
+        chosen = {slot: values[actions] for slot, values in self.by_action.items()}
+        return np.asarray(evaluate(self.tree, {Amount.NAME: outcomes, **self.by_row, **chosen}))
+
+
+def is_straight(formula: Formula) -> bool:
+    """Whether it is plainly a straight line in `truth`, so that its mean is its value at the mean."""
+    return _degree(formula.tree) <= 1
+
+
+def _degree(node: Node) -> int:
+    """0 where it does not read `truth`, 1 for a straight line, and more for any other shape."""
+    if not isinstance(node, Apply):
+        return int(isinstance(node, Amount))
+    first, *others = degrees = [_degree(argument) for argument in node.arguments]
+    match node.operator:
+        case "+" | "neg":
+            return max(degrees)
+        case "*":
+            return sum(degrees)
+        case "/":
+            return first + 2 * sum(others)
+        case "if":
+            return 2 * first + max(others)
+        case "and":
+            return 2 * sum(degrees[:-1]) + degrees[-1]
+    return 2 * sum(degrees)

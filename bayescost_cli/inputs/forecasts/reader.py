@@ -1,0 +1,134 @@
+"""From a batch to what each row's outcome may be."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from bayescost_cli.core.arrays import Floats
+from bayescost_cli.core.errors import BayescostError, Place, UsageError, Warn, quoted_cell
+from bayescost_cli.costs.amounts import Forecast
+from bayescost_cli.costs.file import CostFile
+from bayescost_cli.inputs.doubts import guarantee
+from bayescost_cli.inputs.doubts.tails import Tails
+from bayescost_cli.inputs.forecasts.columns import MOST_SAMPLES, find_forecast_columns, require_straight_lines
+from bayescost_cli.inputs.forecasts.quantiles import Interpolation
+from bayescost_cli.inputs.posteriors import RowPosteriors, Scorer
+from bayescost_cli.inputs.rows import Rows
+from bayescost_cli.inputs.scores.options import ScoreOptions
+from bayescost_cli.inputs.stored_model import StoredModel
+from bayescost_cli.rule.posteriors import ScoreKind
+from bayescost_cli.tables.batch import Fault
+from bayescost_cli.tables.cells.vectors import read_vectors
+from bayescost_cli.tables.header import Header
+
+_USUAL_LIST = 500  # samples, for the size of a block
+
+
+def forecaster(
+    header: Header,
+    costs: CostFile,
+    options: ScoreOptions,
+    stored: StoredModel | None,
+    taken: Collection[int],
+    warn: Warn,
+) -> Scorer:
+    if stored is None:
+        return _ColumnForecasts(header, costs, options, taken, warn)
+    if options.forecast is not None or options.names_columns:
+        message = f"{stored.source} makes its own forecasts, so the flags for others do not apply"
+        raise UsageError(message, hint="drop them, or compare the two with --versus")
+    return _ModelForecasts(header, costs, stored)
+
+
+class _ColumnForecasts(Scorer):
+    def __init__(
+        self, header: Header, costs: CostFile, options: ScoreOptions, taken: Collection[int], warn: Warn
+    ) -> None:
+        self._columns = found = find_forecast_columns(header, costs, options, taken, warn)
+        self._interpolation = Interpolation(found.levels) if found.levels else None
+        self.role, self.by_action = "forecast", len(found.by_action) > 1
+        self.positions = [column for columns in found.by_action for column in columns]
+        self.origin = [header.columns[column] for column in self.positions]
+        size = _USUAL_LIST if found.are_lists else len(self._interpolation or found.by_action[0])
+        self.width = (size + 2) * len(found.by_action)
+        if found.levels:
+            names = [name for _, name in sorted(zip(found.levels, found.by_action[0], strict=True))]
+            self.tails = Tails(header.columns[names[0]], header.columns[names[-1]])
+
+    def read(self, rows: Rows, labels: Floats | None = None) -> RowPosteriors:
+        return RowPosteriors.of(self._forecast(rows).beside(labels))
+
+    def _forecast(self, rows: Rows) -> Forecast:
+        found = self._columns
+        if found.are_lists:
+            return _listed_samples(rows, self.positions)
+        numbers = np.zeros((len(found.by_action), max(map(len, found.by_action)), rows.size))
+        for action, columns in enumerate(found.by_action):
+            for at, column in enumerate(columns):
+                numbers[action, at] = rows.amounts(column)
+                rows.require(np.isfinite(numbers[action, at]), column, "a finite number")
+        if self._interpolation:
+            return self._interpolation.forecast(numbers)
+        count = numbers.shape[1]
+        return Forecast(
+            numbers, np.full((count, 1), 1 / count), found.kind is ScoreKind.SAMPLES, found.against
+        )
+
+
+def _listed_samples(rows: Rows, columns: Sequence[int]) -> Forecast:
+    """Rows may have more or fewer samples, but a row has as many for each action."""
+    samples, counts = zip(*(_lists(rows, column) for column in columns), strict=True)
+    uneven = Fault("the actions' lists of samples differ in length", "give each as many")
+    rows.refuse(np.ptp(counts, axis=0) > 0, lambda _, row: uneven)
+    places, count = np.arange(max(1, counts[0].max(initial=0)))[:, None], np.min(counts, axis=0)
+    at = np.where(places < count, places, 0)  # the first sample fills a short list up, with no chance
+    outcomes = np.stack([np.take_along_axis(each, at, axis=0) for each in samples])
+    return Forecast(outcomes, (places < count) / np.maximum(count, 1))
+
+
+def _lists(rows: Rows, column: int) -> tuple[Floats, np.ndarray]:
+    """Give the (sample, row) amounts, and how many of them each row has."""
+    parts = read_vectors(rows.batch.values(column), MOST_SAMPLES)
+    counts = np.sum([part.lengths for part in parts], axis=0)
+    counts[counts > MOST_SAMPLES] = 0
+    samples = np.zeros((max(1, counts.max(initial=0)), rows.size))
+    for part in parts:
+        row = np.repeat(np.arange(rows.size), part.lengths)
+        place, fits = np.arange(len(row)) - (part.lengths.cumsum() - part.lengths)[row], counts[row] > 0
+        samples[place[fits], row[fits]] = part.numbers[fits]
+
+    def why(rows: Rows, row: int) -> Fault:
+        message = (
+            f"{quoted_cell(rows.cell(column, row))} is not a list of 2 to {MOST_SAMPLES:,} finite numbers"
+        )
+        return Fault(message, "write it as in [12, 7, 9], or name several columns, as in 'run_{}'", column)
+
+    rows.refuse((counts < 2) | ~np.isfinite(samples).all(axis=0), why)
+    return samples, counts
+
+
+class _ModelForecasts(Scorer):
+    def __init__(self, header: Header, costs: CostFile, stored: StoredModel) -> None:
+        from bayescost_cli.inputs.features import FeatureReader
+        from bayescost_cli.inputs.model_scores import action_order
+        from bayescost_cli.models.model import AmountModel
+
+        if not isinstance(model := stored.model, AmountModel):
+            message = f"this is a model of classes, but {costs.source} has truth: number"
+            raise BayescostError(message, Place(stored.source), "make one with fit --truth number")
+        self._model, self._actions = model, action_order(stored, costs)
+        if model.residuals is None:
+            cure = "a model from --treatment knows only means; give quantiles or samples for each action"
+            require_straight_lines(costs, cure)
+        self._features = FeatureReader(header, model.features)
+        self.role, self.positions = "features", self._features.positions
+        self.origin, self.by_action = guarantee.of_model(stored.sha256), self._actions is not None
+        self.width = len(model.residuals.weights) if model.residuals else 3 * len(costs.actions)
+
+    def read(self, rows: Rows, labels: Floats | None = None) -> RowPosteriors:
+        outcomes, residuals = self._model.outcomes(self._features.matrix(rows)), self._model.residuals
+        if residuals:
+            forecast = Forecast(outcomes[None], residuals.weights[:, None])
+        else:
+            forecast = Forecast(outcomes[self._actions], np.ones((1, 1)), has_spread=False)
+        return RowPosteriors.of(forecast.beside(labels))
