@@ -43,8 +43,10 @@ def poisson_tail(gap: float, variance: float, step: float) -> float:
     return mass * ((count + 1) / (count + 1 - mean) if count > mean else mean / (mean - count))
 
 
-def binomial_tail(events: Floats | int, trials: Floats | int, rate: float) -> Floats:
-    """The exact chance of so few events or fewer."""
-    from scipy.special import bdtr
+def binomial_tail(events: Floats | float, trials: Floats | float, rate: float) -> Floats:
+    """The exact chance of so few events or fewer. The counts need not be whole."""
+    from scipy.special import betainc
 
-    return np.asarray(bdtr(events, np.asarray(trials, np.int64), rate))
+    return np.where(
+        np.less(events, trials), betainc(np.subtract(trials, events), np.add(events, 1), 1 - rate), 1
+    )

@@ -18,6 +18,7 @@ from bayescost_cli.models.estimator import Blend, Calibration, Effect, Estimator
 from bayescost_cli.models.features import PARTS, Cells, Distribution, Feature, Scaling
 from bayescost_cli.models.fields import LARGEST, Field, without_none
 from bayescost_cli.models.model import ONE_SCORE, AmountModel, Calibrator, FeatureModel, Method, Predictor
+from bayescost_cli.models.sketch import Sketch
 from bayescost_cli.models.term_format import TermReader, dump_term
 from bayescost_cli.rule.posteriors import ScoreKind
 from bayescost_cli.tables.cells.times import DateOrder
@@ -142,7 +143,7 @@ def _dump_features(model: FeatureModel) -> dict[str, Any]:
         for each in model.effects
     ]
     dumped = {"method": model.method, "features": features, "estimators": estimators}
-    return dumped | ({"effects": effects} if effects else {})
+    return dumped | without_none({"effects": effects or None, "sketch": model.sketch and model.sketch.dump()})
 
 
 def _dump_estimator(estimator: Estimator) -> dict[str, Any]:
@@ -167,6 +168,7 @@ def _read_features(root: Field, classes: tuple[str, ...], priors: Floats) -> Fea
         blend.estimators,
         blend.calibration,
         _read_effects(found, len(classes), features) if (found := root.get("effects")) else (),
+        Sketch.read(found) if (found := root.get("sketch")) else None,
     )
 
 

@@ -10,6 +10,7 @@ from bayescost_cli.core.arrays import Floats
 from bayescost_cli.models.amounts import Link, Residuals
 from bayescost_cli.models.estimator import Blend, Calibration, Effect, Estimator
 from bayescost_cli.models.features import Feature, Scaling
+from bayescost_cli.models.sketch import Sketch
 from bayescost_cli.rule.posteriors import ScoreKind
 
 ONE_SCORE = ("mean",)
@@ -37,6 +38,7 @@ class FeatureModel:
     estimators: tuple[Estimator, ...]
     calibration: Calibration
     effects: tuple[Effect, ...] = ()  # one for each action, where actions change the outcome
+    sketch: Sketch | None = None  # of its training rows
 
     def log_posteriors(self, matrix: Floats) -> Floats:
         """Log posteriors up to a constant per row, as (class, row), or with effects (action, class, row).

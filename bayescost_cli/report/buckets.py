@@ -24,7 +24,7 @@ MOMENTS_OF = "buckets/moments/"
 
 _BY_CHANCE = 1e-5
 _LEAST_LIKENESS = 0.1  # the correlation of two labels of one group
-_FEWEST_GROUPS = 20  # fewer are shops or products, which come again, and no sample of customers
+FEWEST_GROUPS = 25  # fewer are shops or products, which come again, and no sample of customers
 _PLAIN_SIZE = 1.25
 
 
@@ -95,6 +95,10 @@ class Ties(NamedTuple):
         rows, labels, misses = (1 + (effect - 1) * scale for effect in whole[:3])
         return Ties(rows, labels, misses, scale)
 
+    def of_shares(self, rows: int) -> float:
+        """A few groups cannot show how alike their labels are, so then each counts as one row."""
+        return max(self.labels, self.rows) if rows / self.rows < FEWEST_GROUPS else self.labels
+
 
 def moment_effects(whole: Sums, otherwise: float) -> Sums:
     """Give the design effects of each sum of moments, by its name."""
@@ -153,7 +157,7 @@ def _shares_labels(classes: Floats | None) -> bool:
         return False
     rows, counts = classes[0, : ALONE + 1], classes[1:, : ALONE + 1].sum(axis=1)
     size, rarer = rows_per_group(rows), np.minimum(counts, rows.sum() - counts)
-    if np.count_nonzero(rows) < _FEWEST_GROUPS:
+    if np.count_nonzero(rows) < FEWEST_GROUPS:
         return False
     return any(
         effect - 1 >= _LEAST_LIKENESS * (size - 1) and _is_beyond_chance(effect, count, len(counts))

@@ -21,6 +21,7 @@ from bayescost_cli.report.topics import (
     sources,
     sweep,
     ties,
+    training,
     versus,
 )
 
@@ -42,6 +43,7 @@ TOPICS: Sequence[Topic] = (
     bins.TOPIC,
     groups.TOPIC,
     ties.TOPIC,
+    training.TOPIC,
     sources.TOPIC,
 )
 

@@ -11,6 +11,8 @@ Z = 1.959963984540054
 MOMENTS = ((1, 1), (2, 1), (2, 2), (3, 1), (3, 2), (3, 3))
 """The (i, j) of each `Σ wⁱ xʲ` that is kept of a series x. With groups, its design effect follows."""
 
+_MILD_SKEW = 0.2  # that of 25 equal costs among many rows without any
+_EVEN = 1.02
 _RESOLUTION = 1e-9  # a variance this small beside the squared mean is left over from rounding
 
 
@@ -45,8 +47,13 @@ def shares_with_intervals(weights: Floats, squares: Floats, axis: int) -> Floats
     return np.stack([share, *wilson_interval(share, rows)], axis=-1)
 
 
-def skewed_interval(moments: Floats, weight_powers: Floats, z: float = Z) -> tuple[float, float]:
-    """Hall's (1992) interval. Costs are mostly small and rarely huge, so a normal one sits too low."""
+def skewed_interval(
+    moments: Floats, weight_powers: Floats, z: float = Z, is_two_sided: bool = False
+) -> tuple[float, float]:
+    """Hall's (1992) interval. Costs are mostly small and rarely huge, so a normal one sits too low.
+
+    Where rare outcomes may fall either way, the skew is no guide to which side may be shortened.
+    """
     wx, w2x, w2x2, w3x, w3x2, w3x3 = moments[: len(MOMENTS)]
     w, w2, w3 = weight_powers
     mean = wx / w
@@ -57,7 +64,23 @@ def skewed_interval(moments: Floats, weight_powers: Floats, z: float = Z) -> tup
     skew = cubes / squares**1.5 if squares > _RESOLUTION * w2x2 else 0.0
     tied = math.sqrt(design_effect(moments))
     error, skew = tied * math.sqrt(squares) / w, max(-1, min(tied * skew, 1))
-    return mean - error * _hall_quantile(z, skew), mean - error * _hall_quantile(-z, skew)
+    below, above = _hall_quantile(z, skew), -_hall_quantile(-z, skew)
+    unevenness = unseen_weight(weight_powers)
+    if abs(skew) > _MILD_SKEW or unevenness > _EVEN or is_two_sided:
+        # Few rows carry the figure. Still heavier ones are likely to be missing, and on either side.
+        steeper = skew + math.copysign(1.5 * max(abs(skew) - _MILD_SKEW, 0), skew)
+        below = max(below, _hall_quantile(z, steeper), z * unevenness)
+        above = max(above, -_hall_quantile(-z, steeper), z * unevenness)
+    return mean - error * below, mean + error * above
+
+
+def unseen_weight(weight_powers: Floats) -> float:
+    """By what factor to widen an interval, since the few heaviest rows may all have missed the rare costs.
+
+    It is 1 for equal weights, and tends to 1 with more rows. benchmarks/groups.py measures what it covers.
+    """
+    w, w2, w3 = weight_powers
+    return float(1 + 2.5 * np.nan_to_num(max(w3 / w2**1.5 - math.sqrt(w2) / w, 0), posinf=0))
 
 
 def design_effect(moments: Floats) -> float:

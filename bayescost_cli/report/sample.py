@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -10,8 +10,9 @@ import numpy as np
 from bayescost_cli.core.arrays import Floats, Mask
 from bayescost_cli.core.digits import figure
 from bayescost_cli.core.errors import listed, quoted
+from bayescost_cli.inputs.doubts.training import why_flattered
 from bayescost_cli.report.adder import MOST_CELLS_BY_GROUP, MOST_DENSE_CELLS
-from bayescost_cli.report.buckets import Ties, moment_effects, with_effects
+from bayescost_cli.report.buckets import FEWEST_GROUPS, Ties, moment_effects, with_effects
 from bayescost_cli.report.intervals import Z, skewed_interval
 from bayescost_cli.report.schema import Amount, Interval, Setting
 from bayescost_cli.report.tally import Sums, Tally
@@ -23,7 +24,6 @@ NOT_COUNTED = "it was not counted in one of the merged reports, as by an older v
 
 _NO_LABELS = "there are no labels; pass --label"
 _NO_LOG = "there are no labels; report on a log with --label, --decided and --propensity"
-_FEWEST_GROUPS = 25
 _FEWEST_DUE = 7  # chance gives none of this many labels less than once in a thousand times
 _NEGLIGIBLE_ROWS = 0.01
 _PLAIN_ODDS_RATIO = 1.4
@@ -61,6 +61,7 @@ class Context:
     is_experiment: bool  # with --propensity, or with anybody's posteriors for each action
     by_action: bool  # whether the job's own posteriors are for each action
     no_scores: str | None
+    flattered: str | None  # why the labels cannot judge the model
     ties: Ties
     effects: Sums  # the design effects of the sums of moments
 
@@ -95,8 +96,9 @@ class Sample:
         self.has_labels = "realized" in sums
         self.labelled_rows = int(sums["labelled_by_class"].sum()) if self.has_labels else 0
         self.is_partly_labelled = self.has_labels and self.labelled_rows < self.rows
-        self.no_labels = self._why_no_labels()
+        self.no_labels = self._why_no_labels() or context.flattered
         self.biased = self.no_labels or self._why_biased()
+        self.share_ties = self.ties.of_shares(self.rows)
         self.few_groups = self._why_few_groups()
         self.too_few = self.no_labels or self.few_groups or self._why_too_few()
         self.not_reweighted = self._why_not_reweighted()
@@ -114,10 +116,13 @@ class Sample:
         """The design effect of what is yet to come true. Without labels, a group may share one outcome."""
         return self.ties.rows if self.no_labels or self.few_groups else self.ties.misses
 
-    @property
-    def share_ties(self) -> float:
-        """The design effect of a share. A few groups cannot show it, so then each counts as one row."""
-        return max(self.ties.labels, self.ties.rows) if self.few_groups else self.ties.labels
+    def apart_from_the_model(self) -> "Sample":
+        """Give these rows for the figures that no model has a part in, and so cannot flatter."""
+        if not self.context.flattered:
+            return self
+        sample = Sample(self.sums, replace(self.context, flattered=None), self.groups)
+        sample.undefined = self.undefined
+        return sample
 
     def null(self, reason: str, *paths: str) -> None:
         self.undefined |= dict.fromkeys(paths, reason)
@@ -188,9 +193,9 @@ class Sample:
         return None
 
     def _why_few_groups(self) -> str | None:
-        if "group" not in self.setting["columns"] or (count := self.rows / self.ties.rows) >= _FEWEST_GROUPS:
+        if "group" not in self.setting["columns"] or (count := self.rows / self.ties.rows) >= FEWEST_GROUPS:
             return None
-        return f"too few groups to tell: they count for about {count:.0f}, and it takes {_FEWEST_GROUPS}"
+        return f"too few groups to tell: they count for about {count:.0f}, and it takes {FEWEST_GROUPS}"
 
     def _why_too_few(self) -> str | None:
         if not self.context.classes:
@@ -245,9 +250,18 @@ def context_of(tally: Tally, setting: Setting) -> Context:
         is_experiment=bool(whole.get("experiment_rows")),
         by_action=bool(whole.get("by_action_rows")),
         no_scores="there are no scores" if whole.get("scoreless_rows") else None,
+        flattered=flattery(whole),
         ties=ties,
         effects=moment_effects(whole, max(ties.labels, ties.misses)),
     )
+
+
+def training_key(challenger: str | None) -> str:
+    return "training" if challenger is None else f"training/{challenger}"
+
+
+def flattery(whole: Sums, challenger: str | None = None) -> str | None:
+    return why_flattered(whole.get(training_key(challenger)))
 
 
 def challengers_of(sums: Sums) -> list[str]:

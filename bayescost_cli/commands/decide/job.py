@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from bayescost_cli.core import flags
 from bayescost_cli.core.errors import UsageError, quoted
@@ -10,6 +10,7 @@ from bayescost_cli.core.flags import Effect, File
 from bayescost_cli.core.flags.forms import Keys, Line, Share
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.inputs.buckets import group_flag
+from bayescost_cli.inputs.doubts import training
 from bayescost_cli.inputs.options import BadRowOptions, CostOptions, TableJob, TruthOptions
 from bayescost_cli.inputs.output_columns import ColumnOptions, Extra
 from bayescost_cli.inputs.scores.options import ScoreOptions
@@ -19,6 +20,7 @@ from bayescost_cli.tables.io.options import ColumnDefaults
 
 if TYPE_CHECKING:  # most runs should not wait for these
     from bayescost_cli.models.features import Feature
+    from bayescost_cli.models.sketch import Sketch
     from bayescost_cli.report.merging.stored import StoredReport
     from bayescost_cli.report.topics.drift.histograms import Reference
 
@@ -185,6 +187,19 @@ class LoadedJob:
             challengers=[*self.options.analysis.versus, *self.challenger_models],
             features=[feature.name for feature in self.features],
         )
+
+    @property
+    def sketches(self) -> dict[str | None, tuple[tuple["Feature", ...], "Sketch"]]:
+        """By challenger, the features and training rows of each model that is to be checked for those."""
+        if training.DOUBT.name in self.options.trust:
+            return {}
+        stored = [(None, self.model), *self.challenger_models.items()]
+        models: dict[str | None, Any] = {name: each.model for name, each in stored if each}
+        return {
+            name: (each.features, each.sketch)
+            for name, each in models.items()
+            if getattr(each, "sketch", None)
+        }
 
     @property
     def features(self) -> tuple["Feature", ...]:

@@ -19,12 +19,14 @@ from bayescost_cli.core.listener import Listener
 from bayescost_cli.core.stops import SIGNALS, Stopped
 from bayescost_cli.inputs.bad_rows import BadRows
 from bayescost_cli.inputs.cases import Decided, Decisions, Scenario, written
+from bayescost_cli.inputs.doubts import training
 from bayescost_cli.inputs.options import OnBad
 from bayescost_cli.inputs.output_columns import Extra, output_shape
 from bayescost_cli.inputs.posteriors import PosteriorReader
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.inputs.scan import Scan
 from bayescost_cli.report.counting import count
+from bayescost_cli.report.sample import training_key
 from bayescost_cli.report.tally import Tally
 from bayescost_cli.report.topics.drift.histograms import count_features, make_feature_tables
 from bayescost_cli.tables.batch import BlankBatch
@@ -75,6 +77,7 @@ class Passes:
         self._table = table
         self._listener = listener
         self._features = binding.job.features
+        self._sketches = binding.job.sketches
         priors = binding.job.costs.priors
         self._count = partial(
             count,
@@ -181,6 +184,11 @@ class Passes:
             matrix, good = batch.rows.matrices[self._features], batch.rows.good
             kept = matrix if good is None else matrix[good]
             tally.overall |= count_features(self._features, kept, batch.cases.weights)
+        if (labels := batch.cases.labels) is not None:
+            for name, (features, sketch) in self._sketches.items():
+                matrix, good = batch.rows.matrices[features], batch.rows.good
+                labelled = (matrix if good is None else matrix[good])[labels >= 0]
+                tally.overall[training_key(name)] = training.evidence(sketch, labelled)
         return tally
 
     def _enter(self, block: Mapping[str, Entry]) -> None:

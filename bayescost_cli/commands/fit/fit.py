@@ -13,7 +13,7 @@ from bayescost_cli.commands.fit.fold_keys import FoldKeyReader
 from bayescost_cli.commands.fit.held_out import HeldOutWriter, added_columns
 from bayescost_cli.commands.fit.job import FitJob
 from bayescost_cli.commands.fit.labels import label_vocabulary, settle_amounts, settle_classes
-from bayescost_cli.commands.fit.leaks import GroupFinder, warn_of_leaks
+from bayescost_cli.commands.fit.leaks import GroupFinder, count_copies, warn_of_leaks
 from bayescost_cli.commands.fit.summary import summarize_effects, summarize_fit
 from bayescost_cli.commands.fit.training_table import TrainingReader
 from bayescost_cli.commands.fit.treatment import balance_actions, settle_treatments
@@ -29,6 +29,7 @@ from bayescost_cli.models.features import Feature
 from bayescost_cli.models.fitting.folds import FoldKeys
 from bayescost_cli.models.fitting.options import TruthKind
 from bayescost_cli.models.fitting.sample import Amounts
+from bayescost_cli.models.sketch import Sketch
 from bayescost_cli.tables.header import Header
 from bayescost_cli.tables.io.table import Table, TableSource
 
@@ -137,6 +138,7 @@ def fit(job: FitJob, source: TableSource, side: SideOutputs, listener: Listener)
             found = fit_effects(result, matrix, outcomes, names, taken, fold_keys, seed, progress)
             model, held_out = replace(model, effects=found.effects), found.held_out
             more = [summarize_effects(found, classes)]
+        model = replace(model, sketch=Sketch.of(matrix, count_copies(matrix, outcomes.labels) > 0))
         if writer and held_out is not None:
             writer.write(model, read.matrix.__getitem__, examples, held_out, listener, result.judged)
     return Fitted(model, [summarize_fit(job, result, read, examples, outcomes, warn), *more], read.left_out)

@@ -110,8 +110,12 @@ def next_steps(found: Survey, job: InitJob) -> Iterator[str]:
     yield _command("explain", *costs)
     if (scores := found.scores) is None:
         yield "No columns look like scores, so fit a model to the features:"
-        yield _command("fit", *data, *(label or ["--label", "COLUMN"]), "-o", "model.json")
-        yield decide("--model", "model.json")
+        yield _command(
+            "fit", *data, *(label or ["--label", "COLUMN"]), "-o", "model.json", "--held-out", "held_out.csv"
+        )
+        yield "Judge it by the scores from fits that did not see the row, and then decide new rows:"
+        yield _command("report", "held_out.csv", *costs, *label)
+        yield _command("decide", "NEW_ROWS", *costs, "--model", "model.json", "-o", "decisions.csv")
         yield "If there are scores after all, pass --prob CLASS=COLUMN in place of --model."
         return
     yield decide(*flags.words(flags.recorded(scores)))

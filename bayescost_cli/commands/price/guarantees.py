@@ -1,5 +1,6 @@
 """The price of a constraint that has a `confidence`, and the refusals in words."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -35,8 +36,9 @@ class Offer:
 class Guarantee:
     """A miss is a yes under `at_most`, and a no under `at_least`."""
 
-    def __init__(self, constraint: Constraint, history: History, risk: float) -> None:
-        """`risk` is the chance of being wrong that each of its pools may take."""
+    def __init__(self, constraint: Constraint, history: History, risk: float, ties: float) -> None:
+        """`risk` is each pool's chance of being wrong, and `ties` rows count as one."""
+        self._ties = ties
         self.constraint, self.risk, self._history = constraint, risk, history
         self.pools = pools = history.pools[constraint.name]
         self._labelled = np.flatnonzero(history.labels >= 0)
@@ -92,7 +94,7 @@ class Guarantee:
 
     def is_vouched_for(self, actions: Indices) -> bool:
         return all(
-            binomial_tail(misses, counts, self._turned(bound)) <= self.risk
+            binomial_tail(misses / self._ties, counts / self._ties, self._turned(bound)) <= self.risk
             for (counts, misses), bound in zip(self.evidence(actions), self.bounds, strict=True)
         )
 
@@ -121,14 +123,14 @@ class Guarantee:
                 has_one_bound = not self.pools.keys and np.array_equal(*self.pools.bound_range)
                 can_aim = self.selects and has_one_bound
                 self._trusting = trusting_price(costs, chances, tolerance) if can_aim else 0.0
-            yield Ladder(costs, chances, self.seen.select(rows), tolerance, self._trusting)
+            yield Ladder(costs, chances, self.seen.select(rows), tolerance, self._trusting, self._ties)
 
     def _refusal(self, pool: int, ladder: Ladder) -> BayescostError:
         tolerance = self._turned(self.bounds[pool])
         most, labels = int(ladder.counts.max()), len(self._rows[pool])
         claim = f"{self.constraint.side} {as_percent(self.bounds[pool])}"
         claim += f" in {quoted(self.pools.names[pool])}" if self.pools.keys else ""
-        if most < (fewest := fewest_rows(tolerance, self.risk)):
+        if most < (fewest := math.ceil(self._ties * fewest_rows(tolerance, self.risk))):
             some = f"{most:,} of the " if most < labels else ""
             why = f"{some}{counted(labels, 'labelled row')} would count, and it takes {fewest:,}"
             why += " even if none of them goes against it"
@@ -153,7 +155,10 @@ class Guarantee:
         """By what factor the labels must grow for this rate to pass at a later start's share of risk."""
         times = 1.5
         while misses < tolerance * counts and times * counts < _MOST_LABELS:
-            if binomial_tail(int(times * misses), int(times * counts), tolerance) <= self.risk / 4:
+            if (
+                binomial_tail(int(times * misses / self._ties), int(times * counts / self._ties), tolerance)
+                <= self.risk / 4
+            ):
                 return times
             times *= 1.1
         return None
@@ -171,11 +176,11 @@ class Guarantee:
         return among
 
 
-def guarantees_of(file: CostFile, history: History) -> list[Guarantee]:
+def guarantees_of(file: CostFile, history: History, ties: float) -> list[Guarantee]:
     """They share the risk, so that all hold together with the confidence that each states."""
     asked = [(each, each.confidence) for each in file.constraints.values() if each.confidence is not None]
     return [
-        Guarantee(each, history, (1 - confidence) / len(asked) / len(history.pools[each.name].names))
+        Guarantee(each, history, (1 - confidence) / len(asked) / len(history.pools[each.name].names), ties)
         for each, confidence in asked
     ]
 

@@ -22,6 +22,7 @@ from bayescost_cli.core.listener import Listener
 from bayescost_cli.costs.constraints import Constraint, read_constraints
 from bayescost_cli.costs.document import Entry
 from bayescost_cli.costs.file import CostFile
+from bayescost_cli.report.buckets import Ties
 from bayescost_cli.tables.io.destination import Destination
 from bayescost_cli.tables.io.table import TableSource
 
@@ -90,19 +91,24 @@ def _read(
     with bound(job, source, listener) as (binding, table):
         passes = Passes(binding, table, RunOutputs(rejects=rejects), listener)
         passes.prepare()
-        history, sample = History(binding, runs), SampleCheck(binding, asking) if asking else None
+        history = History(binding, runs)
         for reading in passes.preview("Reading the history"):
             history.add(reading)
-            if sample:
-                sample.add(reading)
         sums = passes.decide().whole()  # this pass deals with the bad rows, and gives the warnings
         if asking:
             binding.truth.warn_of_gaps(listener.warn, sums["labelled_by_class"].tolist(), len(history))
     if not (history.blocks and history.weights.any()):
         raise BayescostError("the history has no row to make prices from", hint="check the input")
-    guarantees = guarantees_of(job.costs, history)
-    if sample:
-        sample.finish(history, guarantees, listener.warn)
+    ties, group = 1.0, binding.column_names().get("group")
+    if asking and group:
+        ties = Ties.of(sums).of_shares(len(history))
+        listener.warn(
+            f"rows with the same {listed(group)} are taken as one case, so {ties:.1f} rows count as one; "
+            "that is an estimate, and the guarantee is approximate"
+        )
+    guarantees = guarantees_of(job.costs, history, ties)
+    if asking:
+        SampleCheck(job, asking, sums).check(history, guarantees, listener.warn)
     return history, guarantees, tuple(binding.scorers[None].origin)
 
 

@@ -4,41 +4,26 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bayescost_cli.commands.decide.binding import BatchCases, Binding
 from bayescost_cli.commands.decide.job import LoadedJob
 from bayescost_cli.commands.price.guarantees import Guarantee
 from bayescost_cli.commands.price.history import History
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.errors import BayescostError, Warn, counted, listed, quoted
 from bayescost_cli.costs.constraints import Constraint
-from bayescost_cli.inputs.features import FeatureReader
-from bayescost_cli.models.features import count_in_bins
-from bayescost_cli.models.model import FeatureModel
+from bayescost_cli.report.buckets import Ties
+from bayescost_cli.report.sample import flattery
+from bayescost_cli.report.tally import Sums
 
 _FALSE_ALARMS = 1e-4
-_STORED_PRECISION = 1e-4  # of a share in a model file
 _DRAW_AT_RANDOM = "price on rows that were drawn at random, and labelled whatever was decided"
 
 
 class SampleCheck:
-    """Every block goes to `add`, and then `finish` follows."""
+    def __init__(self, job: LoadedJob, asking: Constraint, sums: Sums) -> None:
+        self._job, self._asking = job, asking
+        self._flattered, self._ties = flattery(sums), Ties.of(sums)
 
-    def __init__(self, binding: Binding, asking: Constraint) -> None:
-        self._job, self._asking = binding.job, asking
-        model = binding.job.model.model if binding.job.model else None
-        self._features = model.features if isinstance(model, FeatureModel) else ()
-        self._reader = FeatureReader(binding.header, self._features)
-        self._bins: dict[str, Floats] = {}
-
-    def add(self, reading: BatchCases) -> None:
-        labels, good = reading.cases.labels, reading.rows.good
-        if self._features and labels is not None:
-            matrix = self._reader.matrix(reading.rows.trial())
-            labelled = (matrix if good is None else matrix[good])[labels >= 0]
-            for name, counts in count_in_bins(self._features, labelled).items():
-                self._bins[name] = self._bins.get(name, 0) + counts
-
-    def finish(self, history: History, guarantees: Sequence[Guarantee], warn: Warn) -> None:
+    def check(self, history: History, guarantees: Sequence[Guarantee], warn: Warn) -> None:
         is_mature = history.column(lambda cases: cases.mature, True)
         is_missing = is_mature & (history.labels < 0)
         self._check_hidden(history, is_mature, int(is_missing.sum()), warn)
@@ -46,14 +31,12 @@ class SampleCheck:
             return  # each guarantee will say how many it needs
         if np.ptp(weights := history.weights[is_labelled]) or not weights[0]:
             raise self._biased("the rows have unequal weights", "price on an even sample, without --weight")
-        if self._is_training_table():
-            hint = "price on other rows, or on the posteriors that fit --held-out writes"
-            raise self._biased(
-                "the model was fitted on these very rows, where it looks better than it is", hint
-            )
+        if self._flattered:
+            why, _, hint = self._flattered.partition("; judge it")
+            raise self._biased(why, f"price{hint}")
         for each in guarantees:
             risks = each.chances.misses.sum(axis=0)
-            if is_missing.any() and _differ(risks[is_labelled], risks[is_missing]):
+            if is_missing.any() and _differ(risks[is_labelled], risks[is_missing], self._ties.rows):
                 why = f"the scores of the {counted(int(is_missing.sum()), 'row')} without a label are unlike "
                 raise self._biased(why + "those of the rest", _DRAW_AT_RANDOM, each.constraint)
             self._check_priors(history, each)
@@ -91,21 +74,14 @@ class SampleCheck:
 
         for index, name in enumerate(self._job.costs.classes):
             count = int((labels == index).sum())
-            if binomtest(count, len(labels), deploy[index]).pvalue < _FALSE_ALARMS / len(deploy):
+            if binomtest(
+                *(round(n / self._ties.labels) for n in (count, len(labels))), deploy[index]
+            ).pvalue < _FALSE_ALARMS / len(deploy):
                 why = (
                     f"{count / len(labels):.1%} of the labels are {quoted(name)}, "
                     f"but priors.deploy expects {deploy[index]:.1%} of later rows to be"
                 )
                 raise self._biased(why, "price on rows that were not resampled", guarantee.constraint)
-
-    def _is_training_table(self) -> bool:
-        """As many rows, with every feature spread in just the same way."""
-        pairs = [(known, self._bins[each.name]) for each in self._features if (known := each.training)]
-        return bool(pairs) and all(
-            counts.sum() == known.rows
-            and np.abs(counts / known.rows - known.shares).max() <= _STORED_PRECISION
-            for known, counts in pairs
-        )
 
     def _biased(self, why: str, hint: str, constraint: Constraint | None = None) -> BayescostError:
         return (constraint or self._asking).error(f"a biased sample can give no guarantee: {why}", hint)
@@ -123,7 +99,8 @@ def require_usable_labels(job: LoadedJob, asking: Constraint) -> None:
         raise asking.error(problem, "give priors.deploy as shares, or remove it")
 
 
-def _differ(first: Floats, second: Floats) -> bool:
-    from scipy.stats import ks_2samp
+def _differ(first: Floats, second: Floats, ties: float) -> bool:
+    from scipy.stats import ks_2samp, kstwobign
 
-    return bool(ks_2samp(first, second, method="asymp").pvalue < _FALSE_ALARMS)
+    rows = len(first) * len(second) / (len(first) + len(second)) / ties
+    return bool(kstwobign.sf(ks_2samp(first, second, method="asymp").statistic * rows**0.5) < _FALSE_ALARMS)

@@ -6,7 +6,17 @@ from typing import Any, Unpack
 from bayescost_cli.core import flags
 from bayescost_cli.core.errors import UsageError, choices, quoted
 from bayescost_cli.core.flags.forms import Form
-from bayescost_cli.inputs.doubts import costs, features, guarantee, ids, periods, repeats, scores, tails
+from bayescost_cli.inputs.doubts import (
+    costs,
+    features,
+    guarantee,
+    ids,
+    periods,
+    repeats,
+    scores,
+    tails,
+    training,
+)
 
 DOUBTS = [
     scores.DOUBT,
@@ -17,6 +27,7 @@ DOUBTS = [
     guarantee.DOUBT,
     periods.DOUBT,
     tails.DOUBT,
+    training.DOUBT,
 ]
 
 

@@ -94,8 +94,16 @@ class Ladder:
     """
 
     def __init__(
-        self, costs: ExpectedCosts, chances: Rates, seen: Rates, tolerance: float, trusting: float
+        self,
+        costs: ExpectedCosts,
+        chances: Rates,
+        seen: Rates,
+        tolerance: float,
+        trusting: float,
+        ties: float = 1,
     ) -> None:
+        """Where rows belong together, so many as `ties` tell no more than one."""
+        self._ties = ties
         self._costs, self._chances, self._seen = costs, chances, seen
         self._tolerance, self._trusting = tolerance, trusting
         free, slopes = decide(costs), chances.misses - tolerance * chances.counts
@@ -106,7 +114,8 @@ class Ladder:
 
     def vouched(self, tolerance: float, risk: float) -> Indices:
         """The rungs that pass, the most lenient first."""
-        return np.flatnonzero(passing(self.counts[::-1], self.misses[::-1], tolerance, risk)[::-1])
+        counts, misses = self.counts[::-1] / self._ties, self.misses[::-1] / self._ties
+        return np.flatnonzero(passing(counts, misses, tolerance, risk)[::-1])
 
     def first_charge(self, rungs: Indices, least_price: float = 0) -> Charge | None:
         """The charge of the first of these rungs to reach this price, in the fewest digits that do."""

@@ -257,7 +257,7 @@ def _chance(count: Sequence[float], usual_weight: float) -> float:
 
 def _verdict_in_words(report: Report) -> Iterator[Block]:
     summary = report.summary
-    if not summary["rows"] or not (calibration := summary["calibration"]):
+    if report.whole.context.flattered or not summary["rows"] or not (calibration := summary["calibration"]):
         return
     if not summary["classes"]:
         yield from amounts.verdict_in_words(report, calibration)

@@ -106,6 +106,9 @@ def _figures(whole: Sample, found: Figures) -> Keys:
         cells = _cells(whole.sums["cells_rows"], whole.sums["cells_cost"], whole.context)
         resampled = whole.context.is_resampled
         realized = {**found["realized"], "resampled": resampled, "confusion": confusion, "cells": cells}
+        if (reason := whole.context.flattered) and not whole.context.were_taken:
+            realized["confusion"] = realized["cells"] = None
+            whole.null(reason, "realized.confusion", "realized.cells")
     return {"expected": {**found["expected"], "cells": _expected_cells(whole)}, "realized": realized}
 
 
@@ -143,17 +146,19 @@ def _words(report: Report, room: Room) -> Iterator[Passage]:
     if not report.summary["classes"]:
         return
     realized = report.summary["realized"] if report.whole.labelled_rows else None
+    realized = realized if realized and realized["confusion"] else None
     if realized:
         yield Passage(
-            "confusion", _confusion_table(realized, report.whole.context), "Decisions by true class"
+            "confusion",
+            _confusion_table(realized["confusion"] or {}, report.whole.context),
+            "Decisions by true class",
         )
     yield Passage("rates", rates_table(report, room.most_rows // 3), "Sensitivity and precision")
     yield Passage("cells", _cells_table(report, realized, room.most_rows // 3), "Where the cost comes from")
 
 
-def _confusion_table(realized: WholeRealized, context: Context) -> Iterator[Block]:
+def _confusion_table(confusion: dict[str, dict[str, float]], context: Context) -> Iterator[Block]:
     if len(context.actions) <= _WIDEST_CONFUSION and len(context.classes) <= LONGEST_UNSORTED:
-        confusion = realized["confusion"] or {}
         style = column_style(weight for row in confusion.values() for weight in row.values())
         rows = [[truth, *map(style, row.values())] for truth, row in confusion.items()]
         yield TextTable(["Truth", *context.actions], rows)

@@ -18,7 +18,7 @@ from bayescost_cli.inputs.cases import Decisions, Scenario, unexplored, written
 from bayescost_cli.report.adder import Adder
 from bayescost_cli.report.block import DecidedRows, constant_costs, regret
 from bayescost_cli.report.document import Block, Paragraph, rest, side_by_side
-from bayescost_cli.report.sample import NOT_COUNTED, Sample, challengers_of
+from bayescost_cli.report.sample import NOT_COUNTED, Sample, challengers_of, flattery
 from bayescost_cli.report.schema import ActionName, ChallengerName, Figures, Summary, spell
 from bayescost_cli.report.tally import Over, Tally, sums_over
 from bayescost_cli.report.topic import Merge, Passage, Report, Room, Topic, all_agree, common
@@ -162,6 +162,10 @@ def _add_realized(step: SweepStep, at: int, sample: Sample) -> None:
     step["always"] = dict(zip(sample.context.actions, map(figure, sums["sweep_always"][at]), strict=True))
     versus = {name: figure(sums[f"sweep_versus/{name}"][at]) for name in challengers_of(sums)}
     sample.null(_UNDECIDABLE, *(spell(("sweep", at, "versus", n)) for n in versus if versus[n] is None))
+    for name in versus:
+        if why := flattery(sums, name):
+            versus[name] = None
+            sample.null(why, spell(("sweep", at, "versus", name)))
     step["versus"] = versus or None
 
 

@@ -18,7 +18,7 @@ from bayescost_cli.core.tails import normal_deviations
 from bayescost_cli.report.block import DecidedRows, LabelledRows
 from bayescost_cli.report.document import Paragraph, TextTable, intervals, side_by_side, table
 from bayescost_cli.report.intervals import Z
-from bayescost_cli.report.sample import Sample, challengers_of
+from bayescost_cli.report.sample import Sample, challengers_of, flattery
 from bayescost_cli.report.schema import ActionName, Amount, ChallengerName, Figures, Mean, Summary, spell
 from bayescost_cli.report.tally import Over, Tally, sums_over
 from bayescost_cli.report.topic import Passage, Report, Room, Topic
@@ -141,8 +141,8 @@ def _challenger(ours: Sample, name: str) -> Challenger | None:
         "saving": None,
         "deploy_saving": None,
     }
-    if ours.biased:
-        theirs.null(ours.biased, "realized", "calibration", "saving", "deploy_saving")
+    if reason := ours.biased or theirs.context.flattered:
+        theirs.null(reason, "realized", "calibration", "saving", "deploy_saving")
     else:
         found["realized"], found["calibration"] = costs.realized(rates(theirs)), calibration.judge(theirs)
         found["saving"] = savings.saving(theirs, key := _pair_key(None, name), "saving")
@@ -159,7 +159,8 @@ def _sample_of(ours: Sample, name: str) -> Sample:
     parts = ((key.split("/", 2), sums) for key, sums in ours.sums.items() if key.endswith(name))
     own = {key[1]: sums for key, sums in parts if key[0] in ("versus", "versus_labelled") and key[2] == name}
     shared = {key: sums for key, sums in ours.sums.items() if not key.startswith("passed/")}
-    return Sample(shared | own, ours.context, ours.groups)
+    context = replace(ours.context, flattered=flattery(ours.context.whole, name))
+    return Sample(shared | own, context, ours.groups)
 
 
 def _contest(sample: Sample, versus: Mapping[str, Challenger | None] | None) -> Contest | None:
@@ -197,7 +198,8 @@ def _contest(sample: Sample, versus: Mapping[str, Challenger | None] | None) -> 
 def _why_unknown(sample: Sample, entrants: list[str]) -> str | None:
     if not entrants:
         return "no challenger's decisions were found that keep the limits and constraints"
-    if reason := sample.biased or sample.too_few:
+    flattered = filter(None, (flattery(sample.sums, name) for name in entrants))
+    if reason := sample.biased or next(flattered, None) or sample.too_few:
         return reason
     if not sample.context.is_resampled:
         return None

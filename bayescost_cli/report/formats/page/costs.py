@@ -114,7 +114,7 @@ def cells_plot(report: Report) -> Plot | None:
 def cell_costs(report: Report) -> tuple[str, Floats | None]:
     """The costs are by (class, action), and realized if any row has a label."""
     realized, sums = report.summary["realized"], report.tally.overall
-    if realized and realized["rows"]:
+    if realized and realized["cells"]:
         return "Realized", sums["cells_cost"]
     return "Expected", sums.get("cells_expected_cost")
 

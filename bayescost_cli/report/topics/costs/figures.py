@@ -127,9 +127,10 @@ def count_realized(tally: Tally, rows: LabelledRows) -> None:
 
 def figures(sample: Sample) -> GroupKeys:
     costs = CostFigures(sample)
+    judged = sample.apart_from_the_model() if sample.context.were_taken else sample
     return {
         "expected": costs.expected(),
-        "realized": costs.realized(rates(sample)) if sample.has_labels else None,
+        "realized": CostFigures(judged).realized(rates(judged)) if sample.has_labels else None,
         "baselines": costs.baselines(),
     }
 
@@ -145,7 +146,8 @@ class CostFigures:
         """What each constant action costs, by the best measure at hand."""
         if self._sample.measure == "deploy_mean" and "class_saving/constant" in self._sums:
             return self._sample.reweighted(self._sums["class_saving/constant"][..., 0])
-        return self._sums["expected_constant" if self._sample.biased else "realized_constant"]
+        is_biased = self._sample.apart_from_the_model().biased
+        return self._sums["expected_constant" if is_biased else "realized_constant"]
 
     def expected(self) -> Amount:
         total, weight = float(self._sums["expected"]), float(self._sums["weight"])
@@ -232,10 +234,13 @@ class CostFigures:
         if reason := self._context.no_foresight if name in _FORESEEING else self._context.no_scores:
             result["expected"] = None
             sample.null(reason, f"{path}.expected")
-        if sample.biased:
-            sample.null(sample.biased, f"{path}.realized", f"{path}.saving")
+        if reason := (sample if name == "most_probable" else sample.apart_from_the_model()).biased:
+            sample.null(reason, f"{path}.realized")
         else:
             result["realized"] = figure(of("realized"))
+        if sample.biased:
+            sample.null(sample.biased, f"{path}.saving")
+        else:
             result["saving"] = savings.saving(sample, name, f"{path}.saving", action)
         if self._context.deploy is None:
             return result

@@ -18,7 +18,7 @@ from bayescost_cli.inputs.cases import Cases, Decided, Decisions, Scenario, writ
 from bayescost_cli.report.adder import Adder
 from bayescost_cli.report.block import DecidedRows
 from bayescost_cli.report.intervals import Z, skewed_interval
-from bayescost_cli.report.sample import FEWEST_CASES, NOT_COUNTED, Sample, as_interval
+from bayescost_cli.report.sample import FEWEST_CASES, NOT_COUNTED, Sample, as_interval, flattery
 from bayescost_cli.report.schema import ActionName, Amount, ChallengerName, spell
 from bayescost_cli.report.tally import Over, Sums, Tally, sums_over
 from bayescost_cli.report.topics.counterfactual.estimates import (
@@ -154,7 +154,8 @@ class _Figures:
         self._powers = sums["counterfactual_weight_powers"]
         few = f"there are too few rows to tell: {self._rows}, and an interval needs {FEWEST_CASES}"
         self._of_all = Support(
-            sample.no_labels or _why_biased(sums, sample.context.actions, sample.ties.rows),
+            sample.apart_from_the_model().no_labels
+            or _why_biased(sums, sample.context.actions, sample.ties.rows),
             few if self._rows < FEWEST_CASES else sample.few_groups,
         )
         taken = self._support("taken")
@@ -182,6 +183,9 @@ class _Figures:
         }
 
     def _support(self, policy: str) -> Support:
+        kind, _, name = policy.partition("/")
+        if kind in ("rule", "versus") and (reason := flattery(self._sample.context.whole, name or None)):
+            return Support(reason)
         if f"counterfactual/cost/{policy}" not in self._sums:
             is_unmet = f"counterfactual_unmet/{policy}" in self._sums
             return Support("no decisions were found that keep its bounds" if is_unmet else NOT_COUNTED)
@@ -219,7 +223,9 @@ class _Figures:
         else:
             below, above = (
                 math.hypot(end - mean, Z * math.sqrt(support.variance) / weight) + support.bias / weight
-                for end in skewed_interval(moments, self._powers)
+                for end in skewed_interval(
+                    moments, self._powers, is_two_sided=series.partition("/")[0] != "cost"
+                )
             )
             interval = as_interval((mean - below, mean + above), may_be_negative=True)
         return {"total": figure(moments[0]), "mean": figure(mean), "interval": interval}

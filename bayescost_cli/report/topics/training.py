@@ -1,0 +1,18 @@
+"""Saying that a model was given its own training rows. `Sample.flattered` withholds the figures."""
+
+from collections.abc import Iterator
+
+from bayescost_cli.core.errors import quoted
+from bayescost_cli.report.sample import challengers_of, flattery
+from bayescost_cli.report.tally import Over, sums_over
+from bayescost_cli.report.topic import Report, Topic
+
+
+def _warnings(report: Report) -> Iterator[str]:
+    for name in (None, *challengers_of(report.whole.sums)):
+        if reason := flattery(report.whole.sums, name):
+            whose = "the model" if name is None else f"the challenger {quoted(name)}"
+            yield f"the labels cannot judge {whose}: {reason.replace('the model', 'it', 1)}"
+
+
+TOPIC = Topic(sums=sums_over(Over.RARE_ROWS, "training"), warnings=_warnings)
