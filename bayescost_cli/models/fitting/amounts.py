@@ -1,6 +1,6 @@
 """Learning an outcome that is a number: its mean, its spread, and how held-out rows fell around those."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from itertools import compress, product
 from typing import Any
@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from bayescost_cli.core.arrays import Floats, Indices, Mask
 from bayescost_cli.models.amounts import MOST_DECIMALS, Link, Residuals, nearness_to_grid
 from bayescost_cli.models.estimator import Blend, Calibration
-from bayescost_cli.models.features import Cells, Feature, Scaling
+from bayescost_cli.models.features import Cells, Feature, Scaling, names_periods
 from bayescost_cli.models.fitting.booster import PERIODS
 from bayescost_cli.models.fitting.boosting import validate_boosting
 from bayescost_cli.models.fitting.folds import FoldKeys, Folds
@@ -31,6 +31,7 @@ _ROWS_TO_CHOOSE_BY = 20_000
 _MOST_RESIDUALS = 200_000
 _BORROWED_ROWS = 3.0  # each point also counts so many rows from everywhere, so that none is empty
 _FOLDS = 4
+_WEEKS_A_YEAR = 53
 _LARGEST_PERIOD = 0.2  # as a share of the rows
 _MOST_DIGITS = 8
 
@@ -49,8 +50,9 @@ def fit_amounts(
     scaling, amounts = Scaling.of(features, matrix[pieces.rows]), pieces.outcomes.with_mean_weight_one()
     sample = Sample(features, scaling.apply(matrix[pieces.rows]), amounts)
     folds = Folds.deal(amounts, seed, _by_period(sample, fold_keys.select(pieces.rows)))
+    learner = _Learner(sample, scaling.apply(_by_month(features, matrix[pieces.rows])), folds, seed, progress)
     with threadpool_limits(1):
-        mean, members, scores = _fit_mean(sample, folds, seed, lambda: progress("Fitting the mean"))
+        mean, members, scores = learner.fit(amounts, "Fitting the mean")
         model = AmountModel(
             ONE_SCORE,
             np.ones(1),
@@ -66,7 +68,7 @@ def fit_amounts(
                 model, link=_true_to_the_total(amounts.select(folds.judged), scores[0, folds.judged])
             )
         else:
-            model, scores = _with_residuals(model, sample, amounts, scores[0], folds, seed, progress)
+            model, scores = _with_residuals(model, learner, amounts, scores[0])
     return Fit(model, members, scores[:, pieces.firsts], folds.judged[pieces.firsts])
 
 
@@ -74,36 +76,59 @@ def _by_period(sample: Sample, keys: FoldKeys) -> FoldKeys:
     """Rows of one time share their luck, which later rows will not, so a period is held out whole."""
     if keys.groups is None and keys.times is None:
         for feature, times in zip(sample.features, sample.columns, strict=True):
-            if feature.cells is Cells.TIME:
+            is_numbered = names_periods(feature) and len(np.unique(times)) > _WEEKS_A_YEAR
+            if feature.cells is Cells.TIME or is_numbered:
                 periods = bands(np.nan_to_num(times), PERIODS)
                 if np.bincount(periods).max() <= _LARGEST_PERIOD * len(periods):
                     return FoldKeys(periods)
     return keys
 
 
-def _fit_mean(
-    sample: Sample, folds: Folds, seed: int, progress: Callable[[], None]
-) -> tuple[Blend, tuple[str, ...], Floats]:
-    """Blends lines, trees on what those leave, and trees alone. Also gives the held-out scores."""
-    amounts, judged = sample.outcomes, folds.judged
-    assert isinstance(amounts, Amounts)
-    progress()
-    lines = min(
-        (validate_linear(sample, folds, ranked=ranked) for ranked in (True, False)),
-        key=lambda each: amounts.log_losses(each.held_out)[judged].sum(),
-    )
-    rest = replace(sample, outcomes=amounts.beyond(lines.estimator.scores(sample.columns)[0]))
-    trees = [validate_boosting(each, folds, seed, progress) for each in (rest, sample)]
-    form = Form(members=[each.held_out[None] for each in trees])
-    only_action = np.zeros(judged.sum(), np.intp)
-    stack = fit_stack(lines.held_out[:, judged], amounts.select(judged), only_action, 1, form.select(judged))
-    scales = np.append(stack.scales, stack.factors)
-    is_used = scales > 0
-    is_used[0] = True
-    estimators = tuple(each.estimator for each in compress([lines, *trees], is_used))
-    names = ("lines", "trees") if len(estimators) > 1 else ("lines",)
-    blend = Blend(estimators, Calibration(scales[is_used], stack.biases[0]))
-    return blend, names, stack.scores(lines.held_out, form)[0]
+def _by_month(features: tuple[Feature, ...], matrix: Floats) -> Floats:
+    """Moves times to the middle of their month, or a line would take a fall after payday for a trend."""
+    matrix = matrix.copy()
+    for feature, seconds in zip(features, matrix.T, strict=True):
+        if feature.span:
+            is_known = ~np.isnan(seconds)
+            months = seconds[is_known].astype("datetime64[s]").astype("datetime64[M]")
+            middles = (months + np.timedelta64(15, "D")).astype("datetime64[s]")
+            seconds[is_known] = middles.astype(np.float64)
+    return matrix
+
+
+@dataclass(frozen=True, eq=False)
+class _Learner:
+    sample: Sample
+    columns_for_lines: Floats
+    folds: Folds
+    seed: int
+    progress: Progress
+
+    def fit(self, amounts: Amounts, task: str) -> tuple[Blend, tuple[str, ...], Floats]:
+        """Blends lines, trees on what those leave, and trees alone. Also gives the held-out scores."""
+        folds, judged = self.folds, self.folds.judged
+        self.progress(task)
+        for_lines = Sample(self.sample.features, self.columns_for_lines, amounts)
+        lines = min(
+            (validate_linear(for_lines, folds, ranked=ranked) for ranked in (True, False)),
+            key=lambda each: amounts.log_losses(each.held_out)[judged].sum(),
+        )
+        trees = [
+            validate_boosting(
+                replace(self.sample, outcomes=each), folds, self.seed, lambda: self.progress(task)
+            )
+            for each in (amounts.beyond(lines.estimator.scores(self.sample.columns)[0]), amounts)
+        ]
+        form = Form(members=[each.held_out[None] for each in trees])
+        actions = np.zeros(judged.sum(), np.intp)
+        stack = fit_stack(lines.held_out[:, judged], amounts.select(judged), actions, 1, form.select(judged))
+        scales = np.append(stack.scales, stack.factors)
+        is_used = scales > 0
+        is_used[0] = True
+        estimators = tuple(each.estimator for each in compress([lines, *trees], is_used))
+        names = ("lines", "trees") if len(estimators) > 1 else ("lines",)
+        blend = Blend(estimators, Calibration(scales[is_used], stack.biases[0]))
+        return blend, names, stack.scores(lines.held_out, form)[0]
 
 
 def _true_to_the_total(amounts: Amounts, scores: Floats) -> Link:
@@ -115,17 +140,12 @@ def _true_to_the_total(amounts: Amounts, scores: Floats) -> Link:
 
 
 def _with_residuals(
-    model: AmountModel,
-    sample: Sample,
-    amounts: Amounts,
-    scores: Floats,
-    folds: Folds,
-    seed: int,
-    progress: Progress,
+    model: AmountModel, learner: _Learner, amounts: Amounts, scores: Floats
 ) -> tuple[AmountModel, Floats]:
     """Also gives each row's outcomes under residuals other than its own."""
-    link, judged = amounts.link, np.random.default_rng(seed).permutation(np.flatnonzero(folds.judged))
-    in_sample = Blend(model.estimators, model.calibration).scores(sample.columns)[0]
+    link, folds = amounts.link, learner.folds
+    judged = np.random.default_rng(learner.seed).permutation(np.flatnonzero(folds.judged))
+    in_sample = Blend(model.estimators, model.calibration).scores(learner.sample.columns)[0]
     scores, limits = np.where(folds.judged, scores, in_sample), _limits(amounts)
     rows = _Rows(amounts, scores, np.zeros(len(scores)), limits)
     few, many = judged[:_ROWS_TO_CHOOSE_BY], judged[:_MOST_RESIDUALS]
@@ -136,8 +156,7 @@ def _with_residuals(
     plain, means = rows.select(many).residuals(power, knots, 1), link.means(rows.scores)
     usual = plain.weights @ np.abs(plain.outcomes(link, rows.scores, rows.spreads) - means)
     misses = np.abs(amounts.values - means) / np.maximum(usual, 1e-3 * usual.mean() + 1e-300)
-    sized = replace(sample, outcomes=Amounts.of(misses, amounts.weights))
-    spread, _, spreads = _fit_mean(sized, folds, seed, lambda: progress("Fitting the spread"))
+    spread, _, spreads = learner.fit(Amounts.of(misses, amounts.weights), "Fitting the spread")
     rows = replace(rows, spreads=spreads[0])
     grid = rows.select(few).best_grid((power,), {knots, max(knots // 2, 1)}, _SPREAD_KNOTS)
 

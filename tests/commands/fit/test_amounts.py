@@ -66,11 +66,12 @@ def test_an_odd_last_week_does_not_last(learn):
     assert (later["forecast_q0.5"] / usual[day >= 300]).mean() == pytest.approx(1, abs=0.12)
 
 
-def test_a_fall_within_each_month_is_no_trend(learn):
-    days = pd.date_range("2024-01-01", "2025-01-31")
-    usual = 130 - 2 * days.day.to_numpy()
-    sold = np.where(days.year == 2024, np.random.default_rng(0).poisson(usual), np.nan)
-    later = learn(pd.DataFrame({"day": days, "sold": sold}))[days.year == 2025]
+@pytest.mark.parametrize(("first", "flags"), [("2024-05-01", "--exclude month"), ("2024-10-01", "")])
+def test_a_fall_within_each_month_is_no_trend(learn, first, flags):
+    days = pd.date_range(first, "2025-08-31")
+    usual, is_later = 130 - 2 * days.day.to_numpy(), days >= "2025-05-01"
+    sold = np.where(is_later, np.nan, np.random.default_rng(0).poisson(usual))
+    later = learn(pd.DataFrame({"day": days, "sold": sold, "month": days.month_name()}), flags)[is_later]
     assert later["forecast_q0.5"].mean() == pytest.approx(usual.mean(), rel=0.12)
 
 
