@@ -1,8 +1,9 @@
 """The flags that several commands share. What rules each other out is checked here."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import partial
 from typing import Any
 
 from bayescost_cli.core import flags
@@ -10,6 +11,7 @@ from bayescost_cli.core.errors import UsageError
 from bayescost_cli.core.flags import Effect, File
 from bayescost_cli.core.flags.forms import FileOrInline
 from bayescost_cli.costs.file import CostFile, load_cost_file
+from bayescost_cli.inputs.doubts import quotes
 from bayescost_cli.inputs.doubts.options import trust_flag
 from bayescost_cli.tables.io.options import ReadOptions
 from bayescost_cli.tables.io.source import STDIN
@@ -47,7 +49,8 @@ class TableJob(Job):
 
     @property
     def table(self) -> Files:
-        return Files(self.inputs, self.reading)
+        doubting = partial(quotes.at_swallowed_rows, self.trust)
+        return Files(self.inputs, replace(self.reading, at_swallowed_rows=doubting))
 
     def files_read(self, reads_table: bool = True) -> list[str]:
         """No output may replace one of these by mistake."""

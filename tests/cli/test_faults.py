@@ -11,9 +11,11 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 from subprocess import PIPE
+from unittest.mock import Mock
 
 import pytest
 
+from bayescost_cli.core.errors import BayescostError
 from bayescost_cli.tables.io.sink import Outputs
 
 from support import PATIENT_DECISIONS, PATIENTS, SICK_COSTS, decisions, parse_csv
@@ -209,6 +211,34 @@ def test_what_may_replace_the_input_reaches_the_disk_first(work, monkeypatch, so
     with Outputs([source]) as outputs:
         outputs.open(target, may_replace=[source]).write(b"new")
     assert synced == [(3, PATIENTS)] * is_synced
+
+
+@pytest.mark.parametrize("has_links", [True, False])
+def test_outputs_are_put_back_if_a_later_one_cannot_be_renamed(work, monkeypatch, has_links):
+    monkeypatch.chdir(work.folder)
+    if not has_links:
+        monkeypatch.setattr(Path, "hardlink_to", Mock(side_effect=PermissionError))
+
+    def write(*names, then=lambda: None):
+        with Outputs() as outputs:
+            for name in names:
+                outputs.open(name).write(b"new")
+            then()
+
+    with pytest.raises(BayescostError, match="late: cannot write"):
+        write("out.csv", "fresh", "late", then=Path("late").mkdir)
+    Path("late").rmdir()
+    assert_unharmed(work)
+    write("out.csv", "in.csv")
+    assert (work.files(), work.read("out.csv"), work.read("in.csv")) == (FILES, "new", "new")
+
+
+def test_another_users_file_in_a_shared_folder_is_refused_before_the_work(work, monkeypatch):
+    work.folder.chmod(0o1777)
+    monkeypatch.setattr(os, "geteuid", lambda: os.getuid() + 1)
+    with pytest.raises(BayescostError, match="another user's file"), Outputs() as outputs:
+        outputs.open(str(work.folder / "out.csv"))
+    assert_unharmed(work)
 
 
 def test_sigkill_leaves_the_old_output_whole(work):

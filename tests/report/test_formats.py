@@ -40,6 +40,13 @@ def test_names_stay_text_in_a_spreadsheet(work):
     assert groups == {"", *("'" + name if name[0] in "=-@" else name for name in AWKWARD)}
 
 
+def test_the_sheet_spells_out_control_characters_and_survives_a_split_on_semicolons(work):
+    text = grouped(work, ["x;=1+2", "\x1b[2Jgone", "\t=3"], "csv")
+    assert all(line.isprintable() for line in text.split("\n"))
+    assert '\n"x;=1+2",rows,' in text
+    assert r"\x1b[2Jgone" in text
+
+
 def test_the_sheet_has_one_figure_on_each_row_and_gains_stay_numbers(work):
     job = work.job("well,sick,y\n0.2,0.8,sick\n", SICK_COSTS.replace("treat: 1}", "treat: -3}"))
     rows = parse_csv(work.run(f"report {job} --label y --format csv").out)

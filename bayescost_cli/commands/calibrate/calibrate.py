@@ -73,7 +73,7 @@ class _Binding:
 def calibrate(
     job: CalibrateJob, costs: CostFile, source: TableSource, side: SideOutputs, listener: Listener
 ) -> Fitted:
-    truth = Truth.of_cost_file(job.truth, costs, job.reading)
+    truth = Truth.of_cost_file(job.truth, costs, job.table.options)
 
     def check(columns: list[str]) -> None:
         kept_columns(_Binding(job, costs, truth, columns, warn=lambda message: None).header, job.columns)

@@ -40,7 +40,7 @@ def main(options: DecidingJob) -> None:
         sink = outputs.open(options.report) if options.report else None
         state = stack.enter_context(open_state(options.state, console))
         if state and not stream:
-            outputs.around_first = state.stored_with_output
+            outputs.around_publishing = state.stored_with_output
         wanted = RunOutputs(decisions, rejected, bins, state, stream, outlives_a_stop=bool(stream and sink))
         with console:
             result = decide_table(job, table, wanted, console)

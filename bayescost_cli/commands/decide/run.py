@@ -71,7 +71,7 @@ def open_state(name: str | None, listener: Listener) -> Iterator["StateFile | No
 @contextmanager
 def bound(job: LoadedJob, source: TableSource, listener: Listener) -> Iterator[tuple[Binding, Table]]:
     """The open table, and the job bound to its header."""
-    truth = Truth.of_cost_file(job.options.truth, job.costs, job.options.reading)
+    truth = Truth.of_cost_file(job.options.truth, job.costs, job.options.table.options)
 
     def check(names: list[str]) -> None:
         kept_columns(Binding(job, truth, names, warn=lambda message: None).header, job.options.columns)

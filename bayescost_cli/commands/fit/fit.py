@@ -95,7 +95,7 @@ def fit(job: FitJob, source: TableSource, side: SideOutputs, listener: Listener)
     warn, actions = listener.warn, OpenVocabulary("actions")
     labels = AmountVocabulary() if job.fitting.truth is TruthKind.NUMBER else label_vocabulary()
     observed = [actions.code(name) for name in job.observed] or None
-    truth = Truth(replace(job.truth, decided=job.taken), labels, actions, observed, job.reading)
+    truth = Truth(replace(job.truth, decided=job.taken), labels, actions, observed, job.table.options)
     with source.open(lambda columns: _Binding(job, truth, columns)) as table:
         binding = _Binding(job, truth, table.layouts[0].columns)
         examples, reader = binding.read(table, side, listener)

@@ -14,6 +14,7 @@ from bayescost_cli.tables.io.source import STDIN
 class InitJob(TableJob):
     HEADING = ""
 
+    trust: Sequence[str] = ("quotes",)  # a draft of a cost file is none the worse for a lost row
     label: str | None = flags.flag("COLUMN", "The true class; empty where it is not known.", common=4)
     classes: Sequence[str] = flags.listed("A,B", "The classes, which then need no input to show them.")
 

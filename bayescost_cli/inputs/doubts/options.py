@@ -12,6 +12,7 @@ from bayescost_cli.inputs.doubts import (
     guarantee,
     ids,
     periods,
+    quotes,
     repeats,
     scores,
     tails,
@@ -27,6 +28,7 @@ DOUBTS = [
     guarantee.DOUBT,
     periods.DOUBT,
     tails.DOUBT,
+    quotes.DOUBT,
     training.DOUBT,
 ]
 

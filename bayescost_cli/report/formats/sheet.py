@@ -1,13 +1,13 @@
 """The summary as CSV for a spreadsheet: one figure on each row."""
 
-import csv
-import io
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
 from bayescost_cli.core.digits import figure
+from bayescost_cli.core.errors import printable
 from bayescost_cli.report.topic import Report
 from bayescost_cli.report.topics.bins import pool
 from bayescost_cli.report.topics.thresholds import threshold_curves
@@ -32,17 +32,16 @@ _NAMED_KEYS = {
 }
 _OF_PARTS = ("versus", "sweep", "constraints", "drift.features")
 _LEFT_OUT = ("format", "classes", "actions", "run.costs", "merged.fingerprints")
+_FORMULA = r"""(?=[\s"]*[-=+@])"""
 
 
 def render_sheet(report: Report) -> str:
-    buffer = io.StringIO()
-    writer = csv.DictWriter(buffer, _COLUMNS, lineterminator="\n")
-    writer.writeheader()
+    lines = [",".join(_COLUMNS)]
     with np.errstate(all="ignore"):
         curves = {**_reliability(report), **_thresholds(report)} if report.summary["rows"] else {}
     for row in _rows({**report.summary, **curves}, "", "", {}):
-        writer.writerow({column: _cell(value) for column, value in row.items()})
-    return buffer.getvalue()
+        lines.append(",".join(_cell(row.get(column), column == _COLUMNS[0]) for column in _COLUMNS))
+    return "\n".join(lines) + "\n"
 
 
 def _reliability(report: Report) -> dict[str, Any]:
@@ -104,9 +103,15 @@ def _rows(value: Any, path: str, place: str, names: Mapping[str, str]) -> Iterat
         yield {**names, "figure": path, "value": value}
 
 
-def _cell(value: object) -> object:
-    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
-        return "'" + value  # or a spreadsheet would run it as a formula
-    if isinstance(value, bool):
-        return str(value).lower()
-    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 1e15 else value
+def _cell(value: object, starts_line: bool) -> str:
+    if isinstance(value, str):
+        return _inert(value, starts_line)
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
+        return str(int(value))
+    return "" if value is None else str(value).lower()
+
+
+def _inert(text: str, starts_line: bool) -> str:
+    """No spreadsheet may run it as a formula. One that splits on `;` heeds only the first cell's quotes."""
+    text = re.sub(("^" if starts_line else "(?:^|(?<=;))") + _FORMULA, "'", printable(text))
+    return '"' + text.replace('"', '""') + '"' if re.search('[,;"]', text) else text

@@ -13,6 +13,7 @@ from bayescost_cli.tables.batch import Layout
 from bayescost_cli.tables.cells.numbers import NumberStyle
 from bayescost_cli.tables.cells.times import DateOrder
 from bayescost_cli.tables.header import Header
+from bayescost_cli.tables.io.csv.quotes import AtSwallowedRows, refuse_swallowed_rows
 
 _GAP_OF_COLUMN = re.compile(r"(.*\w.*)=(.*)", re.DOTALL)  # and not a word such as <=0
 
@@ -46,6 +47,7 @@ class ReadOptions:
     sheet: str | None = flags.flag("NAME", "The workbook's sheet, if several fit.")
     spare_delimiter: str | None = None  # tried after the usual ones
     column_defaults: Mapping[str, ColumnDefaults] = field(default_factory=dict)  # by the column's name
+    at_swallowed_rows: AtSwallowedRows = field(default=refuse_swallowed_rows, compare=False)
 
     def __post_init__(self) -> None:
         delimiter = self.delimiter
@@ -90,7 +92,12 @@ class ReadOptions:
 
     def for_side_file(self) -> "ReadOptions":
         """For a second table, such as the labels, which may or may not be laid out like the input."""
-        return ReadOptions(encoding=self.encoding, missing=self.missing, spare_delimiter=self.delimiter)
+        return ReadOptions(
+            encoding=self.encoding,
+            missing=self.missing,
+            spare_delimiter=self.delimiter,
+            at_swallowed_rows=self.at_swallowed_rows,
+        )
 
     def refuse_skipping(self, file: str, format: str) -> None:
         """For a format whose header is not a line among others."""

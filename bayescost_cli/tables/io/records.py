@@ -1,6 +1,7 @@
 """Cutting text into blocks of whole records, each of which knows its first line."""
 
 import codecs
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -148,6 +149,17 @@ def find_quotes(data: bytes, delimiter: str | None) -> Indices:
     return np.where(inside, starts, stops - 1)[changes]
 
 
+def _with_spaces_inside_quotes(data: bytes, delimiter: str | None) -> bytes:
+    """`a, "b,c"` becomes `a," b,c"`. Only a whole cell on one line counts, and nothing changes its offset."""
+    if delimiter in (None, " ") or QUOTE not in data or b' "' not in data:
+        return data
+    edge = re.escape(f"{delimiter}\r\n").encode()
+    spaced = rb'( ++)(")((?:[^"\r\n]|"")*+")(?= *+[%b])' % edge
+    if not re.search(rb" (?<![^%b] )" % edge + spaced.replace(b"( ++)", b" *+"), data):
+        return data
+    return re.sub(rb'(?<![^%b])(?:("(?:[^"]++|"")*+"?)|%b)' % (edge, spaced), rb"\1\3\2\4", data)
+
+
 def cut(
     chunks: Iterable[bytes], file: str, delimiter: str | None, most_rows: int, start: Start = TOP
 ) -> Iterator[Records]:
@@ -164,7 +176,8 @@ def cut(
         if not may_end_a_record and len(data) <= MOST_RECORD_BYTES:
             rest = data  # so that a huge record is not searched again for each chunk
             continue
-        pending = Records(data, find_quotes(data, delimiter), file, line, end_offset=offset)
+        tidy = _with_spaces_inside_quotes(data, delimiter)
+        pending = Records(tidy, find_quotes(tidy, delimiter), file, line, end_offset=offset)
         end = _last_record_end(pending)
         _check_length(pending, end)
         if end:

@@ -6,7 +6,7 @@ import re
 import select
 import stat
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
@@ -96,6 +96,30 @@ class Sink:
                 self._temporary.replace(self._target)
             self._temporary = None
 
+    @contextmanager
+    def undoing_on_failure(self) -> Iterator[None]:
+        """If the block fails after `publish`, put back what was there."""
+        new, old = self._temporary, None
+        if new and self._target.is_file():
+            old = new.with_suffix(".old")
+            with self.writing():
+                try:
+                    old.hardlink_to(self._target)
+                except OSError:  # on a file system without links
+                    self._target.rename(old)
+        try:
+            yield
+        except BaseException:
+            if old:
+                old.replace(self._target)
+                old.unlink(missing_ok=True)  # renaming one link over another does nothing
+            elif new and not new.exists():
+                self._target.unlink(missing_ok=True)
+            raise
+        if old:
+            with suppress(OSError):
+                old.unlink()
+
     def discard(self) -> None:
         with suppress(OSError):
             if self._temporary:
@@ -112,6 +136,10 @@ class Sink:
         with suppress(FileNotFoundError):
             old = self._target.stat()
             os.close(os.open(self._target, os.O_WRONLY))  # a rename would ignore its write protection
+            folder = self._target.parent.stat()
+            if folder.st_mode & stat.S_ISVTX and os.geteuid() not in (0, old.st_uid, folder.st_uid):
+                message = "cannot replace another user's file in a shared folder"
+                raise BayescostError(message, Place(self.name), "choose another file")
         self._temporary = self._target.with_name(f".{self._target.name[:50]}.{os.urandom(4).hex()}.tmp")
         try:
             number = os.open(self._temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if old else 0o666)
@@ -180,8 +208,8 @@ class Outputs:
     def __init__(self, inputs: Iterable[str | None] = ()) -> None:
         self._inputs = [path for path in inputs if path is not None]
         self._sinks: list[Sink] = []
-        self.around_first: Callable[[], AbstractContextManager[None]] = nullcontext
-        """It is entered once all are written, and left once the first is published."""
+        self.around_publishing: Callable[[], AbstractContextManager[None]] = nullcontext
+        """It is entered once all are written, and left once they are published or put back."""
 
     @property
     def first(self) -> Sink:
@@ -236,11 +264,11 @@ class Outputs:
             if error is None:
                 for sink in self._sinks:
                     sink.finish()
-                with self.around_first():
-                    for sink in self._sinks[:1]:
+                with self.around_publishing(), ExitStack() as published:
+                    for sink in self._sinks:
+                        if sink is not self._sinks[-1]:
+                            published.enter_context(sink.undoing_on_failure())
                         sink.publish()
-                for sink in self._sinks[1:]:
-                    sink.publish()
         finally:
             for sink in self._sinks:
                 sink.discard()

@@ -5,7 +5,7 @@ import io
 import random
 
 import pytest
-from in_process import batches, cells, output
+from in_process import batches, cells, output, refusal
 
 from bayescost_cli.core.errors import BayescostError
 from bayescost_cli.tables.io import source
@@ -19,7 +19,7 @@ def random_cell(rng):
 
 def spelled(rng, cell, delimiter):
     """A quote that does not start its cell may stand bare."""
-    must_quote = cell.startswith('"') or any(special in cell for special in delimiter + "\r\n")
+    must_quote = cell.lstrip(" ").startswith('"') or any(special in cell for special in delimiter + "\r\n")
     return '"' + cell.replace('"', '""') + '"' if must_quote or rng.random() < 0.2 else cell
 
 
@@ -88,6 +88,24 @@ def test_text_passes_through_with_quotes_only_where_needed(work, monkeypatch, se
         expected += line.getvalue().removesuffix("\r\n") + "\n"
     monkeypatch.setattr(source, "CHUNK_BYTES", rng.choice([5, 40, 100, 9999]))
     assert output(work, table) == expected
+
+
+@pytest.mark.parametrize("size", [1, 4, 9, 9999])
+def test_spaces_may_stand_before_a_quoted_cell(work, monkeypatch, size):
+    monkeypatch.setattr(source, "CHUNK_BYTES", size)
+    lines = ['a, "b"', ' "1,",  "x, "", y" ', '"p, "",q", "big" tv', '"two\n, ""\nlines", "open']
+    found = batches(work.write("in.csv", "\r\n".join(lines)))
+    assert found[0].layout.columns == ["a", " b"]
+    expected = [[" 1,", '  x, ", y '], ['p, ",q', ' "big" tv'], ['two\n, "\nlines', ' "open']]
+    assert [row for batch in found for row in cells(batch)] == expected
+
+
+def test_a_cell_whose_lines_look_like_rows_is_read_once_it_is_trusted(work):
+    table = 'id,note,well,sick\n1,"sent,1,0\n2,paid",0,1\n'
+    assert "--trust quotes" in refusal(work, table, "--on-bad skip")
+    assert output(work, table, "--trust quotes --keep note").startswith(
+        'note,decision,expected_cost\n"sent,1,0\n2,paid",treat'
+    )
 
 
 @pytest.mark.parametrize("size", [1, 2, 3, 5, 99])

@@ -36,7 +36,8 @@ _ESCAPED_QUOTE = Fault(
 @dataclass(frozen=True)
 class Dialect:
     delimiter: str
-    ends_rows: bool = False  # the delimiter also follows a row's last cell
+    ends_rows: bool  # the delimiter also follows a row's last cell
+    at_swallowed_rows: quotes.AtSwallowedRows
 
 
 def split_records(records: Records, delimiter: str) -> list[list[str]]:
@@ -180,7 +181,9 @@ class CsvBatch(Batch):
             stops, widths = separators.reshape(-1, width), None
         else:
             quotes.check_they_end_their_cells(records, self._delimiter)
-            quotes.check_they_swallow_no_rows(records, self._delimiter, breaks, width)
+            quotes.check_they_swallow_no_rows(
+                records, self._delimiter, breaks, width, self._dialect.at_swallowed_rows
+            )
             stops, widths = _ragged_stops(separators, is_line_end, width)
         self._stops = np.asfortranarray(stops, np.int32)  # they are read by column
         ends = self._stops[:, -1]

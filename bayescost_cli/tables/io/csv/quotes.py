@@ -1,15 +1,23 @@
 """Quotes in CSV: those that say nothing, and those that were never meant as quotes."""
 
 import re
+from collections.abc import Callable
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Indices, Mask
-from bayescost_cli.core.errors import BayescostError
+from bayescost_cli.core.errors import BayescostError, Place
 from bayescost_cli.tables.io.records import CR, LF, QUOTE, Records, unclosed_quote
 
 _QUOTED_CELL = re.compile(r'"((?:[^"]+|"")*+)"?(.*)', re.DOTALL)
 _NUMBER = re.compile(rb"\s*[-+]?[.,]?\d[\d.,eE+-]*%?\s*")
+
+AtSwallowedRows = Callable[[str, str, Place], None]
+"""Is told the evidence, the cure and the place, and raises unless the user vouches for the cell."""
+
+
+def refuse_swallowed_rows(message: str, cure: str, place: Place) -> None:
+    raise BayescostError(message, place, f"{cure}; if they are one cell, save the table as Parquet")
 
 
 def unquote(cell: str) -> str:
@@ -54,7 +62,9 @@ def check_they_end_their_cells(records: Records, delimiter: str) -> None:
             raise unclosed_quote(records.place(opens[stretch]), how)
 
 
-def check_they_swallow_no_rows(records: Records, delimiter: str, breaks: Indices, width: int) -> None:
+def check_they_swallow_no_rows(
+    records: Records, delimiter: str, breaks: Indices, width: int, object_to: AtSwallowedRows
+) -> None:
     """`"big tv` and, lines later, `55"` make one well-formed cell. But each of its lines is a whole row.
 
     `breaks` are all separators and line ends, in quotes or not.
@@ -79,11 +89,8 @@ def check_they_swallow_no_rows(records: Records, delimiter: str, breaks: Indices
                 f"a quote opens on this line and closes on line {records.first_line + last}, "
                 "though each of these lines looks like a row of its own"
             )
-            hint = (
-                'if the quotes belong to the text, double them and put quotes around their cells: "55"""; '
-                "if these lines are one cell, save the table as Parquet or JSON Lines"
-            )
-            raise BayescostError(message, records.place(line_starts[first]), hint)
+            cure = 'if the quotes belong to the text, double them and put quotes around their cells: "55"""'
+            object_to(message, cure, records.place(line_starts[first]))
 
 
 def _are_rows(lines: list[bytes], delimiter: str) -> bool:

@@ -52,7 +52,7 @@ class CsvReader:
         rows = self._first_rows(len(names))
         may_name_rows = header_line is not None and not self._may_split_numbers(rows)
         names, ends_rows = _columns_under(names, rows, may_name_rows)
-        self._dialect = Dialect(self._delimiter, ends_rows)
+        self._dialect = Dialect(self._delimiter, ends_rows, options.at_swallowed_rows)
         style = options.style
         if not style.declared and self._delimiter == ";":
             style = replace(style, mark=_likely_mark(rows))
