@@ -14,8 +14,9 @@ from bayescost_cli.api._calls import BayescostWarning, calling, path_of
 from bayescost_cli.api._estimator import Classifier
 from bayescost_cli.api._files import Costs, CostSource, Model, ModelSource, load_costs, load_model
 from bayescost_cli.api._frames import AnyFrame, as_pandas
-from bayescost_cli.api._jobs import Call, check_keywords, job_of
+from bayescost_cli.api._jobs import Call, Request, check_keywords, job_of
 from bayescost_cli.api._names import label_values
+from bayescost_cli.api._rule import RowDecider
 from bayescost_cli.commands.decide.passes import RunOutputs
 from bayescost_cli.commands.decide.run import decide_table
 from bayescost_cli.commands.fit import fit as fitting
@@ -37,6 +38,7 @@ __all__ = [
     "BayescostWarning",
     "Costs",
     "Model",
+    "Rule",
     "decide",
     "fit",
     "load_costs",
@@ -55,13 +57,11 @@ class _ReadOptions(TypedDict, total=False):
     trust: str | Sequence[str] | None
 
 
-class _RuleOptions(_ReadOptions, total=False):
-    """The keywords of both `decide` and `report`. Each means what its flag does; `params` is `--set`."""
+class _RowOptions(_ReadOptions, total=False):
+    """What it takes to decide one row. Each keyword means what its flag does; `params` is `--set`."""
 
-    classes: Iterable[Any] | None  # of an array's columns
     model: ModelSource | Classifier | None
     params: Mapping[str, float | str] | None
-    limits: Mapping[Any, int | str] | None
     prob: Mapping[Any, Any] | None
     prob_pattern: str | None
     prob_vector: str | None
@@ -74,6 +74,11 @@ class _RuleOptions(_ReadOptions, total=False):
         | None
     )
     normalize: bool
+
+
+class _RuleOptions(_RowOptions, total=False):
+    classes: Iterable[Any] | None  # of an array's columns
+    limits: Mapping[Any, int | str] | None
     group: str | None
     on_bad: Literal["stop", "skip", "blank"]
 
@@ -148,6 +153,19 @@ def decide(
     )
     with calling() as listener:
         return call.decide(listener, Switch().read(str(whole or False), "whole"))
+
+
+class Rule(RowDecider):
+    """Built once, and then called with each row as a mapping. Threads may share it, and it can be pickled.
+
+    It answers and refuses as `decide` does for a frame of that one row.
+    """
+
+    def __init__(
+        self, costs: CostSource, *, add: Sequence[str] = (), prefix: str = "", **options: Unpack[_RowOptions]
+    ) -> None:
+        check_keywords(options, _RowOptions)
+        super().__init__(Request(costs, add=add, prefix=prefix, **options))
 
 
 def report(

@@ -1,22 +1,23 @@
 """A pandas frame as an input, and as an output."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache, partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from bayescost_cli.core.arrays import Mask
+from bayescost_cli.core.arrays import Floats, Mask
 from bayescost_cli.core.errors import Place
 from bayescost_cli.core.texts import fold
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Batch, Block, HeaderCheck, Layout, Piece
 from bayescost_cli.tables.cells.typed import cell_text
 from bayescost_cli.tables.header import Columns, Field, find_fields
-from bayescost_cli.tables.history import History
+from bayescost_cli.tables.history import History, Stop
 from bayescost_cli.tables.io.batches import TypedBatch
 from bayescost_cli.tables.io.header_search import check_columns
 from bayescost_cli.tables.io.options import ReadOptions
@@ -25,6 +26,7 @@ from bayescost_cli.tables.io.totals import any_names_a_total, marking_totals
 from bayescost_cli.tables.io.writer import Shape, Writer
 
 _SAMPLE = 1000  # cells whose keys count, as in JSON Lines
+_EXACT_AS_FLOAT = 2**53
 
 
 class Frame:
@@ -91,6 +93,48 @@ class _FrameBatch(TypedBatch):
 
     def place(self, row: int, column: str | None = None) -> Place:
         return Place(f"{self.layout.file}, index {self._index[row : row + 1].tolist()[0]}", column=column)
+
+
+def frame_of_row(row: Mapping[Any, Any]) -> pd.DataFrame:
+    return pd.DataFrame([row])
+
+
+class LoneRow(Frame):
+    """The first row that a job meets, to bind it by. `RowBatch` then holds each row with the same keys."""
+
+    was_read = False
+
+    def __init__(self, row: Mapping[Any, Any], options: ReadOptions) -> None:
+        super().__init__(frame_of_row(row), options, "the row")
+        self._row = row
+
+    def blocks(self, *_: Any, **__: Any) -> Iterator[Block]:
+        self.was_read = True
+        yield partial(RowBatch, self.layouts[0], self._row)
+
+
+class RowBatch(TypedBatch):
+    """A mapping as a frame of one row, at a small part of the cost of making one."""
+
+    def __init__(self, layout: Layout, row: Mapping[Any, Any]) -> None:
+        self._cells = cells = list(row.values())
+        for field in Columns.of(layout.columns).fields.values():
+            cells.append(field.of_cell(cells[field.column]))
+        super().__init__(layout, lambda at: _cell_to_arrow(cells[at]), 1, 1)
+
+    def read(self, column: int, money: bool) -> tuple[Floats, Stop | None]:
+        cell = self._cells[column]
+        if isinstance(cell, float) or (type(cell) is int and abs(cell) < _EXACT_AS_FLOAT):
+            style = self.style(column) if self.layout.own_styles else self.layout.style
+            return style.without_gaps(np.array([cell], np.float64)), None
+        return super().read(column, money)
+
+    def place(self, row: int, column: str | None = None) -> Place:
+        return Place(self.layout.file, column=column)
+
+
+def _cell_to_arrow(cell: object) -> pa.Array:
+    return arrow.from_texts([cell]) if type(cell) is str else _to_arrow(pd.Series([cell]))
 
 
 def _to_arrow(column: pd.Series) -> pa.Array:

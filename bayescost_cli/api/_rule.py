@@ -1,0 +1,116 @@
+"""`decide` for one row at a time: the same readers and the same rule, bound once for each set of keys."""
+
+import math
+import warnings
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+import numpy as np
+
+from bayescost_cli.api._calls import BayescostWarning, CallError, kind_of
+from bayescost_cli.api._jobs import Request
+from bayescost_cli.commands.decide.added_columns import AddedColumns
+from bayescost_cli.commands.decide.policies import policy_of
+from bayescost_cli.commands.decide.run import bound
+from bayescost_cli.core.errors import BayescostError, Place
+from bayescost_cli.core.listener import Listener
+from bayescost_cli.inputs.cases import Decided
+from bayescost_cli.inputs.doubts.doubt import Scales, Shown
+from bayescost_cli.inputs.output_columns import output_shape
+from bayescost_cli.inputs.rows import Rows
+from bayescost_cli.tables.io.frame import LoneRow, RowBatch, frame_of_row
+
+_MOST_SETS_OF_KEYS = 256
+_DEEPEST_KEYS = 100
+
+
+class RowDecider:
+    def __init__(self, request: Request) -> None:
+        self._request = request
+        self._bound: dict[Hashable, _BoundRule] = {}
+        file = request.job.costs
+        policy = policy_of(file)
+        needs = {
+            "hard counts what earlier rows have used": any(each.hard for each in file.constraints.values()),
+            "a bound without a price is shared out among the rows": policy.needs_all_rows,
+            "estimated priors come from all the rows": file.priors.estimate,
+        }
+        for why in filter(needs.get, needs):
+            hint = "use decide on a frame; a Rule takes priors as shares, and bounds that price has priced"
+            raise BayescostError(f"a Rule sees one row at a time, but {why}", Place(file.source), hint)
+
+    def __call__(self, row: Mapping[Any, Any]) -> dict[str, Any]:
+        """Give `decision`, `expected_cost` and the columns of `add`."""
+        if not isinstance(row, dict):
+            if not hasattr(row, "keys") or hasattr(row, "columns"):
+                raise CallError(f"a row must be a mapping from columns to values, not {kind_of(row)}")
+            row = dict(row)
+        if estimator := self._request.estimator:
+            row = row | {
+                name: float(scores[0]) for name, scores in estimator.of(frame_of_row(row), 1).items()
+            }
+        keys = _keys(row)
+        return (self._bound.get(keys) or self._bind(row, keys)).decide(row)
+
+    def _bind(self, row: Mapping[Any, Any], keys: Hashable) -> "_BoundRule":
+        source, listener = LoneRow(row, self._request.job.options.reading), Listener()
+        rule = _BoundRule(self._request, source, listener)
+        for message in listener.warnings:
+            warnings.warn(message, BayescostWarning, stacklevel=3)
+        if not source.was_read:  # or else it was bound by the row's cells too, and holds for no other row
+            kept = self._bound if len(self._bound) < _MOST_SETS_OF_KEYS else {}
+            self._bound = kept | {keys: rule}  # a new dict, as another thread may be reading the old one
+        return rule
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_bound": {}}
+
+
+def _keys(row: Mapping[Any, Any], depth: int = 0) -> Hashable:
+    """List a row's keys as its header would, with those of the mappings inside it."""
+    if depth > _DEEPEST_KEYS:
+        raise BayescostError(f"the row is nested deeper than the limit of {_DEEPEST_KEYS}")
+    return tuple(
+        [
+            (str(key), _keys(cell, depth + 1)) if isinstance(cell, dict) else str(key)
+            for key, cell in row.items()
+        ]
+    )
+
+
+class _BoundRule:
+    """Nothing in it changes once it is made."""
+
+    def __init__(self, request: Request, source: LoneRow, listener: Listener) -> None:
+        options, actions = request.job.options, request.job.costs.actions
+        with bound(request.job, source, listener) as (self._binding, table):
+            self._layout = table.layouts[0]
+        self._policy = policy_of(request.job.costs)
+        self._added = AddedColumns(self._binding)
+        self._columns = output_shape([self._layout], self._added.schema, options.columns).added.names
+        self._names = request.names()
+        self._actions = (
+            list(self._names[self._columns[0]].values()) if self._columns[0] in self._names else actions
+        )
+        self._trusted = options.trust
+
+    def decide(self, row: Mapping[Any, Any]) -> dict[str, Any]:
+        rows = Rows(RowBatch(self._layout, row), self._layout.columns)
+        with np.errstate(all="ignore"):
+            cases = self._binding.read(rows).cases
+            if rows.bad is not None:
+                raise next(rows.errors())
+            if rows.shown:
+                scales = Scales(self._trusted)
+                scales.add(Shown(1, rows.shown))
+                scales.finish()
+            cases, actions = self._policy.choose(cases)
+            if len(self._columns) > 2:
+                return self._with_extras(Decided(cases.under(actions), actions), rows)
+        cost = cases.expected.values.item(actions.item(), 0)
+        decision, expected_cost = self._columns
+        return {decision: self._actions[actions.item()], expected_cost: cost if math.isfinite(cost) else None}
+
+    def _with_extras(self, decided: Decided, rows: Rows) -> dict[str, Any]:
+        cells = zip(self._columns, (array[0].as_py() for array in self._added.of(decided, rows)), strict=True)
+        return {column: self._names.get(column, {}).get(cell, cell) for column, cell in cells}
