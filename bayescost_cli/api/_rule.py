@@ -14,6 +14,7 @@ from bayescost_cli.commands.decide.policies import policy_of
 from bayescost_cli.commands.decide.run import bound
 from bayescost_cli.core.errors import BayescostError, Place
 from bayescost_cli.core.listener import Listener
+from bayescost_cli.costs.compiled import CompiledCosts
 from bayescost_cli.inputs.cases import Decided
 from bayescost_cli.inputs.doubts.doubt import Scales, Shown
 from bayescost_cli.inputs.output_columns import output_shape
@@ -29,6 +30,7 @@ class RowDecider:
         self._request = request
         self._bound: dict[Hashable, _BoundRule] = {}
         file = request.job.costs
+        CompiledCosts(file)  # so that a service with a broken formula fails as it starts
         policy = policy_of(file)
         needs = {
             "hard counts what earlier rows have used": any(each.hard for each in file.constraints.values()),
