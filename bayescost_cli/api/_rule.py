@@ -48,9 +48,7 @@ class RowDecider:
                 raise CallError(f"a row must be a mapping from columns to values, not {kind_of(row)}")
             row = dict(row)
         if estimator := self._request.estimator:
-            row = row | {
-                name: float(scores[0]) for name, scores in estimator.of(frame_of_row(row), 1).items()
-            }
+            row = row | {name: scores[0] for name, scores in estimator.of(frame_of_row(row), 1).items()}
         keys = _keys(row)
         return (self._bound.get(keys) or self._bind(row, keys)).decide(row)
 
@@ -59,9 +57,8 @@ class RowDecider:
         rule = _BoundRule(self._request, source, listener)
         for message in listener.warnings:
             warnings.warn(message, BayescostWarning, stacklevel=3)
-        if not source.was_read:  # or else it was bound by the row's cells too, and holds for no other row
-            kept = self._bound if len(self._bound) < _MOST_SETS_OF_KEYS else {}
-            self._bound = kept | {keys: rule}  # a new dict, as another thread may be reading the old one
+        kept = self._bound if len(self._bound) < _MOST_SETS_OF_KEYS else {}
+        self._bound = kept | {keys: rule}  # a new dict, as another thread may be reading the old one
         return rule
 
     def __getstate__(self) -> dict[str, Any]:
@@ -86,7 +83,7 @@ class _BoundRule:
     def __init__(self, request: Request, source: LoneRow, listener: Listener) -> None:
         options, actions = request.job.options, request.job.costs.actions
         with bound(request.job, source, listener) as (self._binding, table):
-            self._layout = table.layouts[0]
+            self._source, self._layout = source, table.layouts[0]
         self._policy = policy_of(request.job.costs)
         self._added = AddedColumns(self._binding)
         self._columns = output_shape([self._layout], self._added.schema, options.columns).added.names
@@ -99,7 +96,10 @@ class _BoundRule:
     def decide(self, row: Mapping[Any, Any]) -> dict[str, Any]:
         rows = Rows(RowBatch(self._layout, row), self._layout.columns)
         with np.errstate(all="ignore"):
-            cases = self._binding.read(rows).cases
+            binding = self._binding
+            if self._source.was_read:  # such as to see whether a vector is read by position
+                binding = binding.for_other_rows(self._source.holding(row))
+            cases = binding.read(rows).cases
             if rows.bad is not None:
                 raise next(rows.errors())
             if rows.shown:

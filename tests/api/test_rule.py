@@ -73,6 +73,8 @@ def random_row(draw, classes, options):
     row = {"all": shares} if "prob_vector" in options else row
     row |= {column: draw.choice(cells) for column, cells in CELLS.items()}
     if draw.random() < 0.3:
+        row["prediction"] = draw.choice([*classes, classes[::-1], "none"])
+    if draw.random() < 0.3:
         row[draw.choice(list(row))] = draw.choice(BAD_CELLS)
     if draw.random() < 0.05:
         del row[draw.choice(list(row))]
@@ -114,6 +116,13 @@ def test_it_binds_once_for_each_set_of_keys(monkeypatch):
         assert rule({"ok": 0.5, "fraud": 0.5, "amount": amount})["expected_cost"] == amount / 2
         assert rule({"amount": amount, "fraud": 0.25, "ok": 0.75})["expected_cost"] == amount / 4
     assert len(bindings) == 2
+
+
+def test_each_row_is_asked_for_the_order_of_its_vector():
+    rule, row = api.Rule(COSTS, prob_vector="p"), {"p": [0.75, 0.25], "amount": 8}
+    assert rule(row | {"labels": None}) == {"decision": "pass", "expected_cost": 2}
+    with pytest.raises(api.BayescostError, match="order"):
+        rule(row | {"labels": ["fraud", "ok"]})
 
 
 def test_threads_share_a_rule_that_was_pickled(monkeypatch):

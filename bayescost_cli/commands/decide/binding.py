@@ -1,6 +1,7 @@
 """A job bound to a table's header, which turns each batch of rows into cases to decide."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
@@ -35,6 +36,7 @@ from bayescost_cli.report.tally import Tally, check_group_count
 from bayescost_cli.rule.matrix import CostMatrix
 from bayescost_cli.rule.rule import expected_costs
 from bayescost_cli.tables.header import Header
+from bayescost_cli.tables.io.table import Table
 
 if TYPE_CHECKING:
     from bayescost_cli.commands.decide.state.replays import Replays
@@ -114,7 +116,7 @@ class Binding:
         has_state = job.options.state is not None
         self.buckets = BucketReader(header, job.options.group, job.options.truth, id_names_rows=has_state)
         roles["group"] = [] if job.options.group is None else self.buckets.positions
-        taken = {column for columns in roles.values() for column in columns}
+        self._taken = taken = {column for columns in roles.values() for column in columns}
         self.scorers = _bind_scorers(header, job, taken, warn)
         if own := self.scorers.get(None):
             roles = {own.role: own.positions} | roles
@@ -129,6 +131,21 @@ class Binding:
         self.needed.update(self.buckets.positions)
         steps = (None, *range(len(self.sweep)))
         self.variants: list[Variant] = [(name, step) for name in self.scorers or [None] for step in steps]
+
+    def inspect(self, table: Table, warn: Warn) -> None:
+        """Check what the open table says of its scores, which may take a look at its first rows."""
+        for scorer in self.scorers.values():
+            self.needed |= scorer.inspect(table, warn, self.job.options.trust)
+
+    def for_other_rows(self, table: Table) -> "Binding":
+        """Copy it for a table with the same header, without compiling the costs again."""
+        other = copy(self)
+        other.scorers, other.needed = (
+            _bind_scorers(self.header, self.job, self._taken, lambda _: None),
+            set(self.needed),
+        )
+        other.inspect(table, lambda _: None)
+        return other
 
     def cost_file(self, step: int | None) -> CostFile:
         return self.job.costs if step is None else self.sweep[step].costs.compiled.file

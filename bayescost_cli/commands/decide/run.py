@@ -78,8 +78,7 @@ def bound(job: LoadedJob, source: TableSource, listener: Listener) -> Iterator[t
 
     with source.open(check) as table, np.errstate(all="ignore"):
         binding = Binding(job, truth, table.layouts[0].columns, listener.warn)
-        for scorer in binding.scorers.values():
-            binding.needed |= scorer.inspect(table, listener.warn, job.options.trust)
+        binding.inspect(table, listener.warn)
         yield binding, table
 
 

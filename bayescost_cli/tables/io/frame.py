@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from copy import copy
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any
@@ -100,13 +101,19 @@ def frame_of_row(row: Mapping[Any, Any]) -> pd.DataFrame:
 
 
 class LoneRow(Frame):
-    """The first row that a job meets, to bind it by. `RowBatch` then holds each row with the same keys."""
+    """The first row that a job meets, to bind it by. It notes whether its cells had a part in that."""
 
     was_read = False
 
     def __init__(self, row: Mapping[Any, Any], options: ReadOptions) -> None:
         super().__init__(frame_of_row(row), options, "the row")
         self._row = row
+
+    def holding(self, row: Mapping[Any, Any]) -> "LoneRow":
+        """Copy it for another row with the same keys."""
+        other = copy(self)
+        other._row = row
+        return other
 
     def blocks(self, *_: Any, **__: Any) -> Iterator[Block]:
         self.was_read = True
