@@ -57,7 +57,7 @@ def values_of(texts: Sequence[str], given: Iterable[Iterable[Any]]) -> Values | 
     """Take the values from the first of the `given` lists that has one for every text."""
     for values in map(list, given):
         codes = list(map(Vocabulary(list(map(str, values)), "names").code, texts))
-        if min(codes) >= 0 and len(set(codes)) == len(codes):
+        if min(codes, default=-1) >= 0 and len(set(codes)) == len(codes):
             return {text: _plain(values[code]) for text, code in zip(texts, codes, strict=True)}
     return None
 

@@ -12,10 +12,11 @@ from bayescost_cli.api._jobs import Request
 from bayescost_cli.commands.decide.added_columns import AddedColumns
 from bayescost_cli.commands.decide.policies import policy_of
 from bayescost_cli.commands.decide.run import bound
+from bayescost_cli.commands.decide.scenarios import Scenarios
 from bayescost_cli.core.errors import BayescostError, Place
 from bayescost_cli.core.listener import Listener
 from bayescost_cli.costs.compiled import CompiledCosts
-from bayescost_cli.inputs.cases import Decided
+from bayescost_cli.inputs.cases import Decided, written
 from bayescost_cli.inputs.doubts.doubt import Scales, Shown
 from bayescost_cli.inputs.output_columns import output_shape
 from bayescost_cli.inputs.rows import Rows
@@ -84,34 +85,31 @@ class _BoundRule:
         options, actions = request.job.options, request.job.costs.actions
         with bound(request.job, source, listener) as (self._binding, table):
             self._source, self._layout = source, table.layouts[0]
-        self._policy = policy_of(request.job.costs)
+        self._scenarios = Scenarios(self._binding)
         self._added = AddedColumns(self._binding)
         self._columns = output_shape([self._layout], self._added.schema, options.columns).added.names
         self._names = request.names()
-        self._actions = (
-            list(self._names[self._columns[0]].values()) if self._columns[0] in self._names else actions
-        )
-        self._trusted = options.trust
+        self._actions = [self._names.get(self._columns[0], {}).get(action, action) for action in actions]
 
     def decide(self, row: Mapping[Any, Any]) -> dict[str, Any]:
-        rows = Rows(RowBatch(self._layout, row), self._layout.columns)
+        rows, binding = Rows(RowBatch(self._layout, row), self._layout.columns), self._binding
         with np.errstate(all="ignore"):
-            binding = self._binding
             if self._source.was_read:  # such as to see whether a vector is read by position
                 binding = binding.for_other_rows(self._source.holding(row))
-            cases = binding.read(rows).cases
+            batch = binding.read(rows)
             if rows.bad is not None:
                 raise next(rows.errors())
+            decided = written(self._scenarios.decide(batch))
             if rows.shown:
-                scales = Scales(self._trusted)
+                scales = Scales(binding.job.options.trust)
                 scales.add(Shown(1, rows.shown))
                 scales.finish()
-            cases, actions = self._policy.choose(cases)
             if len(self._columns) > 2:
-                return self._with_extras(Decided(cases.under(actions), actions), rows)
-        cost = cases.expected.values.item(actions.item(), 0)
-        decision, expected_cost = self._columns
-        return {decision: self._actions[actions.item()], expected_cost: cost if math.isfinite(cost) else None}
+                return self._with_extras(decided, rows)
+        # The usual two columns need not go through Arrow.
+        action, (decision, expected_cost) = decided.actions.item(), self._columns
+        cost = decided.cases.expected.values.item(action, 0)
+        return {decision: self._actions[action], expected_cost: cost if math.isfinite(cost) else None}
 
     def _with_extras(self, decided: Decided, rows: Rows) -> dict[str, Any]:
         cells = zip(self._columns, (array[0].as_py() for array in self._added.of(decided, rows)), strict=True)

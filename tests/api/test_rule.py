@@ -55,7 +55,7 @@ def random_job(draw):
         },
     }
     options = {
-        "add": draw.sample(["margin", "costs", "posteriors", "most-probable"], 2),
+        "add": draw.sample(["margin", "costs", "posteriors", "most-probable", "why"], 2),
         "scores": "logit",
         "missing": ["-999"],
         "params": {"fee": 0.5},
@@ -150,6 +150,24 @@ def test_with_a_model_or_an_estimator():
         rule = api.Rule(COSTS, **options)
         for row in ({"x": -2.0, "amount": 9}, {"amount": 40, "x": 2}, {"amount": 1}):
             assert outcome(rule, row) == outcome(by_decide, row, COSTS, **options)
+
+
+@pytest.mark.parametrize(
+    ("options", "rows"),
+    [
+        ({"scores": "samples", "forecast": "draws"}, [{"draws": [3, 9, 20]}, {"draws": [4]}, {"draws": []}]),
+        ({"scores": "quantiles", "forecast": "q{}"}, [{"q5": 2, "q50": 8, "q95": 15}, {"q40": 7, "q60": 9}]),
+    ],
+)
+def test_with_an_outcome_that_is_a_number(options, rows):
+    costs = {
+        "truth": "number",
+        "actions": range(30),
+        "costs": "4 * max(truth - action, 0) + max(action - truth, 0)",
+    }
+    rule = api.Rule(costs, **options)
+    assert rule(rows[0])["decision"] in range(9, 21)
+    assert [outcome(rule, row) for row in rows] == [outcome(by_decide, row, costs, **options) for row in rows]
 
 
 @pytest.mark.parametrize(

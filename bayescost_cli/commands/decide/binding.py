@@ -140,10 +140,8 @@ class Binding:
     def for_other_rows(self, table: Table) -> "Binding":
         """Copy it for a table with the same header, without compiling the costs again."""
         other = copy(self)
-        other.scorers, other.needed = (
-            _bind_scorers(self.header, self.job, self._taken, lambda _: None),
-            set(self.needed),
-        )
+        other.needed = set(self.needed)
+        other.scorers = _bind_scorers(self.header, self.job, self._taken, lambda _: None)
         other.inspect(table, lambda _: None)
         return other
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -13,15 +13,14 @@ from bayescost_cli.commands.decide.binding import BatchCases, Binding
 from bayescost_cli.commands.decide.ledger import Entry, Ledger, entries
 from bayescost_cli.commands.decide.priors import settle_priors
 from bayescost_cli.commands.decide.scenarios import Scenarios
-from bayescost_cli.commands.decide.why import why
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.listener import Listener
 from bayescost_cli.core.stops import SIGNALS, Stopped
 from bayescost_cli.inputs.bad_rows import BadRows
-from bayescost_cli.inputs.cases import Decided, Decisions, Scenario, written
+from bayescost_cli.inputs.cases import Decisions, written
 from bayescost_cli.inputs.doubts import training
 from bayescost_cli.inputs.options import OnBad
-from bayescost_cli.inputs.output_columns import Extra, output_shape
+from bayescost_cli.inputs.output_columns import output_shape
 from bayescost_cli.inputs.posteriors import PosteriorReader
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.inputs.scan import Scan
@@ -97,7 +96,6 @@ class Passes:
             shape = output_shape(table.layouts, self._added.schema, options.columns)
             self._writer = outputs.decisions(shape)
             self._needed = None if shape.kept is None else {*binding.needed, *shape.kept}
-        self._explains = Extra.WHY in options.columns.add
         self._memory = None
         if outputs.state:
             from bayescost_cli.commands.decide.state.memory import Memory
@@ -208,27 +206,14 @@ class Passes:
         return batch
 
     def _choose(self, batch: BatchCases) -> tuple[BatchCases, Decisions]:
-        decisions = self.scenarios.choose(batch)
-        if self._explains:
-            decisions = {**decisions, next(iter(decisions)): self._explained(batch, decisions)}
+        decisions = self.scenarios.decide(batch)
         if self._memory:
             self._memory.store(batch, written(decisions))
         return batch, decisions
 
-    def _explained(self, batch: BatchCases, decisions: Decisions) -> Decided:
-        (cases, actions), good, unknown = written(decisions), batch.rows.good, None
-        if cases.costs.allowed is not None:
-            unknown = self._binding.costs.unknown(batch.rows)[:, slice(None) if good is None else good]
-        reasons = why(decisions, self.scenarios.written, self._binding.job.costs.actions, unknown)
-        if batch.replays:
-            reasons = batch.replays.repeat_reasons(reasons)
-        return Decided(replace(cases, why=reasons), actions)
-
     def _finish(self, chosen: tuple[BatchCases, Decisions]) -> _Finished:
         batch, decisions = chosen
         rows, encoded = batch.rows, None
-        if (ruled := decisions.get(Scenario())) and (tails := self._binding.scorers[None].tails):
-            tails.show_uses(rows, ruled)
         if self._writer:
             good = rows.good
             added = self._added.of(written(decisions), rows)

@@ -1,16 +1,20 @@
 """The scenarios of a run, each with its policy. The first is written, and all are tallied."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from bayescost_cli.commands.decide.binding import BatchCases, Binding
 from bayescost_cli.commands.decide.policies import exploring_policy_of, policy_of
 from bayescost_cli.commands.decide.policies.base import BayesRule, InfeasibleError, Policy, Recorded
-from bayescost_cli.inputs.cases import Decided, Decisions, Scenario
+from bayescost_cli.commands.decide.why import why
+from bayescost_cli.inputs.cases import Decided, Decisions, Scenario, written
+from bayescost_cli.inputs.output_columns import Extra
 
 
 class Scenarios:
     def __init__(self, binding: Binding) -> None:
         options = binding.job.options
+        self._binding, self._explains = binding, Extra.WHY in options.columns.add
         self._policies: dict[Scenario, Policy] = {}
         if options.truth.decided is not None:
             self._policies[Scenario("decided")] = Recorded("decided")
@@ -65,6 +69,24 @@ class Scenarios:
                     cases, actions = batch.replays.repeat(Decided(cases, actions))
                 decisions[name] = Decided(cases.under(actions), actions)
         return decisions
+
+    def decide(self, batch: BatchCases) -> Decisions:
+        """Choose, show the doubt that turns on the choices, and say why if that was asked."""
+        decisions = self.choose(batch)
+        if (ruled := decisions.get(Scenario())) and (tails := self._binding.scorers[None].tails):
+            tails.show_uses(batch.rows, ruled)
+        return (
+            {**decisions, self._written: self._explained(batch, decisions)} if self._explains else decisions
+        )
+
+    def _explained(self, batch: BatchCases, decisions: Decisions) -> Decided:
+        (cases, actions), good, unknown = written(decisions), batch.rows.good, None
+        if cases.costs.allowed is not None:
+            unknown = self._binding.costs.unknown(batch.rows)[:, slice(None) if good is None else good]
+        reasons = why(decisions, self.written, self._binding.job.costs.actions, unknown)
+        if batch.replays:
+            reasons = batch.replays.repeat_reasons(reasons)
+        return Decided(replace(cases, why=reasons), actions)
 
     @property
     def written(self) -> Policy:
