@@ -106,6 +106,14 @@ class CostFile:
             }
         return replace(self, limits=dict(sorted({**self.limits, **given}.items())))
 
+    def without_prices(self) -> "CostFile":
+        """Give the same bounds, to be solved over the whole input."""
+        constraints = {
+            name: replace(each, price=None, aim=None, hard=False, confidence=None)
+            for name, each in self.constraints.items()
+        }
+        return replace(self, constraints=constraints)
+
     def resolved(self) -> dict[str, Any]:
         """The same cost file with overrides applied and lookups written out, as JSON values."""
         shares = {"train": self.priors.train, "deploy": self.priors.deploy}

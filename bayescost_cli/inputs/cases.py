@@ -55,7 +55,7 @@ class Cases:
 class Scenario(NamedTuple):
     """Names one way to decide the rows: a policy, on some scores, under some costs."""
 
-    policy: Literal["rule", "unconstrained", "explored", "decided", "compare"] = "rule"
+    policy: Literal["rule", "unpriced", "unconstrained", "explored", "decided", "compare"] = "rule"
     challenger: str | None = None  # whose scores, if not the job's own
     step: int | None = None  # which value of the sweep, if not the cost file's own
 
@@ -73,6 +73,12 @@ def written(decisions: Decisions) -> Decided:
     decided = next(iter(decisions.values()))
     assert decided is not None
     return decided
+
+
+def contender(decisions: Decisions, challenger: str | None, step: int | None = None) -> Decided | None:
+    """One side of a contest. Prices suit only the scores that they were made for, so no side pays any."""
+    unpriced = Scenario("unpriced", challenger, step)
+    return decisions[unpriced if unpriced in decisions else Scenario("rule", challenger, step)]
 
 
 def unexplored(decisions: Decisions) -> Decided:

@@ -53,7 +53,7 @@ SUMS = {name: merging for topic in TOPICS for name, merging in topic.sums.items(
 PLACES = (
     "answer/reversed",
     "answer/contest", "answer/costs", "answer/uncounted", "answer/calibration", "answer/warnings",
-    "counterfactual", "versus", "costs", "decisions", "confusion", "quantiles", "rates", "limits",
+    "counterfactual", "versus", "costs", "decisions", "confusion", "quantiles", "rates", "accuracy", "limits",
     "constraints", "exploring", "cells", "sweep", "bounds", "drift", "priors", "groups",
     "groups/counterfactual", "sources",
 )  # fmt: skip

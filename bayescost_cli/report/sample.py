@@ -53,6 +53,7 @@ class Context:
     deploy: Floats | None
     unlabelled_actions: Mask  # those whose outcomes are missing by design, not by chance
     unlabelled_others: Mapping[Decider, Mask]  # the same for --compare and the challengers that have any
+    goes_by_deploy: bool  # whether priors.deploy is given, and the labels can be reweighted to it
     is_resampled: bool
     possible_classes: Mask
     has_gains: bool
@@ -68,6 +69,15 @@ class Context:
     @property
     def is_weighted(self) -> bool:
         return self.rows_are_outcomes or "weight" in self.setting["columns"]
+
+    @property
+    def to_deploy(self) -> Floats:
+        """By class, what a labelled row's weight is multiplied by to count at the deploy priors, if any."""
+        if self.deploy is None or not self.goes_by_deploy:
+            return np.ones(len(self.classes))
+        weights = self.whole["class_weight"]
+        factors: Floats = self.deploy * weights.sum() / np.where(weights > 0, weights, np.inf)
+        return factors
 
     @property
     def no_foresight(self) -> str | None:
@@ -109,7 +119,8 @@ class Sample:
         if self.biased or not np.isfinite(self.sums["realized_perfect"]):
             return "expected"
         is_reweighted = not self.not_reweighted and "class_saving/perfect" in self.sums
-        return "deploy_mean" if self.context.is_resampled and is_reweighted else "realized"
+        is_wanted = self.context.is_resampled or (self.context.goes_by_deploy and not self.groups)
+        return "deploy_mean" if is_wanted and is_reweighted else "realized"
 
     @property
     def outcome_ties(self) -> float:
@@ -242,6 +253,7 @@ def context_of(tally: Tally, setting: Setting) -> Context:
         deploy,
         unlabelled,
         others,
+        goes_by_deploy=bool(should_match and deploy is not None and whole["class_weight"][deploy > 0].all()),
         is_resampled=bool(should_match and deploy is not None and _is_plainly_resampled(whole, deploy, ties)),
         possible_classes=_possible_classes(whole, len(setting["classes"])),
         has_gains=bool(whole["gains"]),

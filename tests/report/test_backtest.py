@@ -52,7 +52,8 @@ def test_periods_keep_their_distances(names, places):
     [
         ({"sum": 'action == "check"', "at_most": 4, "per": ["w", "day:day"]}, 12),
         ({"sum": 'action == "check"', "at_most": 40}, None),
-        ({"mean": 'action == "check"', "at_most": 0.1}, 0.1),
+        ({"mean": 'action == "check"', "at_most": 0.1}, None),
+        ({"mean": 'action == "check"', "at_most": 0.1, "per": ["w", "day:day"]}, 0.1),
     ],
 )
 def test_a_period_has_a_bound_only_where_one_is_about_its_rows(constraint, bound):

@@ -160,7 +160,7 @@ def test_a_rule_that_cannot_keep_its_limits_has_no_figure():
     report = judged(trial(), COSTS | {"limits": dict.fromkeys(ACTIONS, 10)}, **SCORES)
     assert report["counterfactual"]["rule"]["total"] is None
     assert report["counterfactual"]["always"]["wait"]["taken_saves"]["interval"]
-    assert "no decisions keep its limits" in report["warnings"][0]
+    assert "no decisions were found that keep its bounds" in report["warnings"][0]
 
 
 def test_a_barred_row_takes_its_first_open_action():

@@ -41,7 +41,7 @@ def said(work, content, more="--label y", costs=COSTS, suffix="txt"):
         (SOUND, "", "than choosing the likeliest class, if the scores are right."),
         ([(0.05, 400, 20), (0.21, 100, 21), (0.8, 100, 80)], "--label y", "but that is within chance"),
         ([(0.05, 40, 2), (0.3, 20, 6), (0.8, 10, 8)], "--label y", "too few to rule out chance"),
-        (SOUND, "--label y --compare old --limit refuse=150", "not like for like"),
+        (SOUND, "--label y --limit refuse=50", "not like for like"),
         (SOUND, "--label y --decided old", "baselines assume that an action does not change the outcome"),
         (SOUND, "--label y", "Sensitivity (recall) bad that got refuse 87.5%"),
         (SOUND, "--label y", "Specificity good that got lend 70.4%"),
@@ -114,7 +114,6 @@ def test_the_suggested_command_keeps_every_flag_that_says_how_to_read_the_rows()
     of_the_output = {
         "inputs",
         "add",
-        "propensity",
         "job",
         "output",
         "rejects",

@@ -24,9 +24,18 @@ class Scenarios:
             )
         # Beside the decisions taken, only their propensities can tell what the rule would have cost.
         has_rule = options.truth.decided is None or (options.truth.propensity is not None and binding.scorers)
+        constraints = binding.job.costs.constraints.values()
+        is_priced_contest = len(binding.scorers) > 1 and any(each.price is not None for each in constraints)
         for challenger, step in binding.variants:
-            if has_rule or challenger is not None:
-                self._policies[Scenario("rule", challenger, step)] = policy_of(binding.cost_file(step))
+            if not has_rule and challenger is None:
+                continue
+            costs = held = binding.cost_file(step)
+            if is_priced_contest:
+                held = costs.without_prices()
+            is_in_force = challenger is None and options.truth.decided is None
+            self._policies[Scenario("rule", challenger, step)] = policy_of(costs if is_in_force else held)
+            if is_priced_contest and is_in_force:
+                self._policies[Scenario("unpriced", None, step)] = policy_of(held)
         if options.truth.decided is None and not isinstance(self._policies[Scenario()], BayesRule):
             self._policies[Scenario("unconstrained")] = BayesRule()
         if options.analysis.compare is not None:

@@ -24,6 +24,7 @@ _NAMED_KEYS = {
     "counterfactual.always": ("action",),
     "limits": ("action",),
     "always": ("action",),
+    "deploy_always": ("action",),
     "realized.rows_by_action": ("action",),
     "realized.confusion": ("truth", "action"),
     "drift.bins.decisions": ("action",),
@@ -45,7 +46,7 @@ def render_sheet(report: Report) -> str:
 
 
 def _reliability(report: Report) -> dict[str, Any]:
-    if (pools := pool(report.tally.whole())) is None:
+    if (pools := pool(report.whole.context)) is None:
         return {}
     points = zip(pools.rows, pools.claimed, pools.observed, pools.low, pools.high, strict=True)
     return {

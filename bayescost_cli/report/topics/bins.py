@@ -8,6 +8,7 @@ from bayescost_cli.core.arrays import Floats, Indices
 from bayescost_cli.report.block import DecidedRows, LabelledRows
 from bayescost_cli.report.buckets import Ties
 from bayescost_cli.report.intervals import equal_rows, wilson_interval
+from bayescost_cli.report.sample import Context
 from bayescost_cli.report.tally import Over, Sums, Tally, sums_over
 from bayescost_cli.report.topic import Topic
 from bayescost_cli.rule.posteriors import log
@@ -26,6 +27,7 @@ SUMS = {
     **sums_over(Over.ALL_ROWS, "bins_expected", "bins_weight"),
     **sums_over(Over.LABELLED_ROWS, "bins_labelled_rows", "bins_labelled_weight"),
     **sums_over(Over.LABELLED_ROWS, "bins_claimed", "bins_came_true", "bins_realized"),
+    **sums_over(Over.LABELLED_ROWS, "bins_second_realized"),  # of the second class's rows alone
 }
 
 
@@ -50,7 +52,10 @@ def _count_labelled(tally: Tally, rows: LabelledRows) -> None:
         "bins_came_true": add.by(bins, BINS, came_true)[0],
     }
     if is_binary:
-        tally.overall["bins_realized"] = add.by(bins, BINS, rows.always(rows.realized))[0]
+        realized = rows.always(rows.realized)
+        tally.overall["bins_realized"] = add.by(bins, BINS, realized)[0]
+        if rows.with_priors:
+            tally.overall["bins_second_realized"] = add.by(bins, BINS, realized * came_true)[0]
 
 
 def _claim(rows: DecidedRows) -> Floats:
@@ -82,8 +87,12 @@ class Pools:
     high: Floats
 
 
-def pool(sums: Sums) -> Pools | None:
-    if "bins_labelled_weight" not in sums:
+def pool(context: Context) -> Pools | None:
+    """With two classes, the shares are at the deploy priors. With more, resampled labels give none."""
+    sums, is_binary = context.whole, len(context.classes) == 2
+    if "bins_labelled_weight" not in sums or (
+        context.is_resampled and not (is_binary and context.goes_by_deploy)
+    ):
         return None
     bins = np.array(
         [sums[f"bins_{key}"] for key in ("labelled_rows", "labelled_weight", "claimed", "came_true")]
@@ -96,7 +105,11 @@ def pool(sums: Sums) -> Pools | None:
     total, squares, _ = sums["labelled_weight_powers"]
     worth = np.fmin(equal_rows(total, squares) / rows.sum(), 1) / Ties.of(sums).misses
     observed = np.minimum(came_true / weight, 1)
-    return Pools(rows, np.minimum(claimed / weight, 1), observed, *wilson_interval(observed, rows * worth))
+    shares = np.array([observed, *wilson_interval(observed, rows * worth)])
+    if is_binary and context.goes_by_deploy:
+        first, second = context.to_deploy
+        shares = second * shares / (second * shares + first * (1 - shares))
+    return Pools(rows, np.minimum(claimed / weight, 1), *shares)
 
 
 def _pool_starts(rows: Floats, claims: Floats) -> list[int]:

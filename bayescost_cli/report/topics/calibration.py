@@ -23,8 +23,8 @@ from bayescost_cli.report.intervals import Z
 from bayescost_cli.report.sample import FEWEST_CASES, NOT_COUNTED, Sample
 from bayescost_cli.report.schema import ActionName, ClassName, Summary
 from bayescost_cli.report.tally import Over, Sums, Tally, sums_over
-from bayescost_cli.report.topic import Passage, Report, Topic
-from bayescost_cli.report.topics import amounts
+from bayescost_cli.report.topic import Passage, Report, Room, Topic
+from bayescost_cli.report.topics import accuracy, amounts
 from bayescost_cli.report.topics.rates import outcomes_of
 from bayescost_cli.tables.io.options import ReadOptions
 
@@ -41,7 +41,7 @@ FLAGS_FOR_CALIBRATE = [
 ]
 _MOST_INPUTS_SPELT = 3
 
-SUMS = sums_over(Over.LABELLED_ROWS, "excess", "excess_spread", "claims", "class_claims")
+SUMS = accuracy.SUMS | sums_over(Over.LABELLED_ROWS, "excess", "excess_spread", "claims", "class_claims")
 
 
 Verdict = Literal["consistent", "understated", "overstated", "miscalibrated", "unknown"]
@@ -57,7 +57,7 @@ class Misestimate(ClassCounts):
     action: ActionName | None  # among the rows that got it, or else among all
 
 
-class Calibration(TypedDict):
+class Calibration(accuracy.Accuracy):
     ratio: float | None
     verdict: Verdict
     reason: str | None
@@ -75,6 +75,7 @@ def count(tally: Tally, rows: LabelledRows) -> None:
         amounts.count_overrun(tally, rows)
         return
     _count_excess(tally, rows)
+    accuracy.count(tally, rows)
     add, labels = rows.add, rows.labels
     cells, claims = rows.costs.fixed.size, partial(_claims, rows.posteriors, labels)
     if cells <= MOST_DENSE_CELLS:
@@ -149,6 +150,7 @@ def judge(sample: Sample) -> Calibration:
         "classes": tests.counts() if tests else None,
         "worst": worst,
         "quantiles": None,
+        **accuracy.figures(sample),
     }
 
 
@@ -390,9 +392,15 @@ def _calibrate_command(summary: Summary) -> str:
     return shlex.join(["bayescost", "calibrate", *inputs, "-c", costs, *others, "-o", "calibrator.json"])
 
 
+def _words(report: Report, _: Room) -> Iterator[Passage]:
+    yield Passage("answer/calibration", _verdict_in_words(report))
+    if calibration := report.summary["calibration"]:
+        yield Passage("accuracy", accuracy.words(calibration), "Accuracy of the scores")
+
+
 TOPIC = Topic(
     sums=SUMS,
     count_labelled=count,
     figures=_figures,
-    words=lambda report, _: [Passage("answer/calibration", _verdict_in_words(report))],
+    words=_words,
 )

@@ -46,9 +46,11 @@ def rates(sample: Sample) -> AllRates | None:
         sample.null(f"the groups would have more than {_MOST_RATES_OF_GROUPS:,} of them", "realized.rates")
         return None
     context = sample.context
-    of_class, of_action = (
-        shares_with_intervals(weights, squares * sample.share_ties, axis) for axis in (1, 0)
-    )
+    squares, factors = squares * sample.share_ties, context.to_deploy[:, None]
+    of_class = shares_with_intervals(weights, squares, 1)
+    of_action = shares_with_intervals(weights * factors, squares * factors**2, 0)
+    if context.is_resampled and not context.goes_by_deploy:
+        of_action[:] = np.nan
     if sample.biased:
         of_class[:] = np.nan
         # The rows of an action whose outcomes were seen are still all there, unless another column hid some.
@@ -159,10 +161,8 @@ def rates_table(report: Report, most_rows: int) -> Iterator[Block]:
         yield TextTable(["Rate", "Share of", "Value", "95% interval"], rows, name_columns=2)
     else:
         yield from _by_class(realized["confusion"] or {}, rates, most_rows)
-    if report.whole.context.is_resampled:
-        yield Paragraph(
-            "Precision and NPV depend on the class shares, so hold for this test set only.", "note"
-        )
+    if report.whole.context.goes_by_deploy:
+        yield Paragraph("Precision and NPV are at the deploy priors.", "note")
     if report.whole.biased:
         yield Paragraph("A biased sample gives no sensitivity (recall) or specificity.", "note")
 

@@ -14,7 +14,7 @@ import numpy as np
 from bayescost_cli.core.arrays import Floats, pick
 from bayescost_cli.core.digits import column, column_style, figure, money, whole_number
 from bayescost_cli.core.errors import listed
-from bayescost_cli.inputs.cases import Decisions, Scenario, unexplored, written
+from bayescost_cli.inputs.cases import Decisions, Scenario, contender, unexplored, written
 from bayescost_cli.report.adder import Adder
 from bayescost_cli.report.block import DecidedRows, constant_costs, regret
 from bayescost_cli.report.document import Block, Paragraph, rest, side_by_side
@@ -31,6 +31,7 @@ SUMS = {
     **sums_over(Over.ALL_ROWS, "sweep_rebounded"),  # the bounds that it changes, in each block
     **sums_over(Over.ALL_ROWS, "sweep_expected"),
     **sums_over(Over.LABELLED_ROWS, "sweep_realized", "sweep_always", "sweep_versus"),
+    **sums_over(Over.LABELLED_ROWS, "class_sweep"),  # those three again, with the class as the last axis
 }
 _UNDECIDABLE = "that value leaves a cost undefined, or no way was found to keep the limits and constraints"
 _MOST_CONSTANTS = 3
@@ -50,6 +51,9 @@ class SweepStep(SweptValue):
     realized: float | None
     always: dict[ActionName, float | None] | None
     versus: dict[ChallengerName, float | None] | None
+    deploy_mean: float | None  # those three again, for a row at the deploy priors
+    deploy_always: dict[ActionName, float | None] | None
+    deploy_versus: dict[ChallengerName, float | None] | None
 
 
 class SettingKeys(TypedDict):
@@ -62,7 +66,9 @@ class Keys(TypedDict):
 
 def _count(tally: Tally, rows: DecidedRows) -> None:
     decisions = rows.decisions
-    steps = [best for name, best in decisions.items() if name.step is not None and not name.challenger]
+    steps = [
+        best for name, best in decisions.items() if name.step is not None and name == Scenario(step=name.step)
+    ]
     if not steps:
         return
     cases, add = written(decisions).cases, rows.add.overall()
@@ -78,28 +84,29 @@ def _count(tally: Tally, rows: DecidedRows) -> None:
     tally.overall |= {"regrets": regrets, "sweep_expected": expected}
     tally.overall |= {"sweep_recosted": recosted, "sweep_rebounded": rebounded}
     if cases.labels is not None:
-        _count_realized(tally, decisions, len(steps))
+        _count_realized(tally, decisions, len(steps), rows.with_priors)
 
 
-def _count_realized(tally: Tally, decisions: Decisions, steps: int) -> None:
+def _count_realized(tally: Tally, decisions: Decisions, steps: int, with_priors: bool) -> None:
     own = written(decisions).cases
     assert own.labels is not None
-    labelled = own.labels >= 0
+    labelled, (classes, actions) = own.labels >= 0, own.costs.fixed.shape
     add, labels = Adder(len(own), own.weights).select(labelled), own.labels[labelled]
-    names = dict.fromkeys(scenario.challenger for scenario in decisions)
-    totals: dict[str | None, Floats] = {name: np.full(steps, np.nan) for name in names}
-    always = np.full((steps, len(own.expected.values)), np.nan)
+    keys = {s.challenger: f"versus/{s.challenger}" if s.challenger else "realized" for s in decisions}
+    totals = {key: np.full((steps, classes), np.nan) for key in keys.values()}
+    totals["always"] = np.full((steps, actions, classes), np.nan)
     for step in range(steps):
-        each = {name: decided for name in names if (decided := decisions[Scenario("rule", name, step)])}
+        each = {key: decided for name, key in keys.items() if (decided := contender(decisions, name, step))}
         if not each:
             continue
         costs = next(iter(each.values())).cases.costs.select(labelled)
         cells = costs.given(labels)
-        always[step] = add.total(constant_costs(costs, cells))[0]
-        for name, decided in each.items():
-            totals[name][step] = add.total(pick(cells, decided.actions[labelled]))[0]
-    tally.overall |= {"sweep_realized": totals.pop(None), "sweep_always": always}
-    tally.overall |= {f"sweep_versus/{name}": sums for name, sums in totals.items()}
+        totals["always"][step] = add.by(labels, classes, constant_costs(costs, cells))[0]
+        for key, decided in each.items():
+            totals[key][step] = add.by(labels, classes, pick(cells, decided.actions[labelled]))[0]
+    tally.overall |= {f"sweep_{key}": sums.sum(axis=-1) for key, sums in totals.items()}
+    if with_priors:
+        tally.overall |= {f"class_sweep/{key}": sums for key, sums in totals.items()}
 
 
 def _figures(sample: Sample, _: Figures) -> Keys:
@@ -120,9 +127,14 @@ def _figures(sample: Sample, _: Figures) -> Keys:
                 "realized": None,
                 "always": None,
                 "versus": None,
+                "deploy_mean": None,
+                "deploy_always": None,
+                "deploy_versus": None,
             }
         )
         _add_realized(steps[at], at, sample)
+        if sample.context.deploy is not None:
+            _add_reweighted(steps[at], at, sample)
     return {"sweep": steps or None}
 
 
@@ -169,6 +181,19 @@ def _add_realized(step: SweepStep, at: int, sample: Sample) -> None:
     step["versus"] = versus or None
 
 
+def _add_reweighted(step: SweepStep, at: int, sample: Sample) -> None:
+    if reason := sample.not_reweighted or ("class_sweep/realized" not in sample.sums and NOT_COUNTED):
+        sample.null(reason, *(f"sweep[{at}].deploy_{key}" for key in ("mean", "always", "versus")))
+        return
+
+    def mean(key: str) -> Floats:
+        return sample.reweighted(sample.sums[f"class_sweep/{key}"][at])
+
+    step["deploy_mean"] = figure(mean("realized"))
+    step["deploy_always"] = dict(zip(sample.context.actions, map(figure, mean("always")), strict=True))
+    step["deploy_versus"] = {name: figure(mean(f"versus/{name}")) for name in step["versus"] or ()} or None
+
+
 class Line(NamedTuple):
     name: str
     role: Literal["champion", "challenger", "constant"]
@@ -180,7 +205,8 @@ class Curves:
     param: str
     steps: Sequence[SweepStep]
     is_bound: bool
-    is_benefit: bool  # then the lines are gains per labelled row, and otherwise total costs
+    is_benefit: bool  # then the lines are gains per labelled row, and otherwise costs
+    is_reweighted: bool  # then they are for a row at the deploy priors
     lines: Sequence[Line]  # of realized figures; none without fair labels
 
     @property
@@ -201,26 +227,35 @@ class Curves:
 
 
 def curves_of(report: Report) -> Iterator[Curves]:
-    summary = report.summary
+    summary, whole = report
+    is_reweighted = whole.measure == "deploy_mean"
     for param in dict.fromkeys(step["param"] for step in summary["sweep"] or ()):
         steps = [step for step in summary["sweep"] or () if step["param"] == param]
         is_bound = any(step["saving"] is not None for step in steps)
         # One action for all would break the bound, and is the same at each of its values.
-        lines = [line for line in _lines(summary, steps) if not (is_bound and line.role == "constant")]
+        lines = (
+            list(_lines(summary, steps, is_reweighted))
+            if is_reweighted or not whole.context.is_resampled
+            else []
+        )
+        lines = [line for line in lines if not (is_bound and line.role == "constant")]
         if is_benefit := _is_benefit(lines):
-            weight = float(report.whole.sums["labelled_weight_powers"][0])
+            weight = 1 if is_reweighted else float(whole.sums["labelled_weight_powers"][0])
             lines = [line._replace(values=[v and -v / weight for v in line.values]) for line in lines]
-        yield Curves(param, steps, is_bound, is_benefit, lines)
+        yield Curves(param, steps, is_bound, is_benefit, is_reweighted, lines)
 
 
-def _lines(summary: Summary, steps: Sequence[SweepStep]) -> Iterator[Line]:
-    if all(step["realized"] is None for step in steps):
+def _lines(summary: Summary, steps: Sequence[SweepStep], is_reweighted: bool) -> Iterator[Line]:
+    own = [step["deploy_mean" if is_reweighted else "realized"] for step in steps]
+    versus = [step["deploy_versus" if is_reweighted else "versus"] or {} for step in steps]
+    always = [step["deploy_always" if is_reweighted else "always"] or {} for step in steps]
+    if all(value is None for value in own):
         return
-    yield Line(champion_name(summary), "champion", [step["realized"] for step in steps])
-    for name in steps[0]["versus"] or ():
-        yield Line(name, "challenger", [(step["versus"] or {}).get(name) for step in steps])
+    yield Line(champion_name(summary), "champion", own)
+    for name in versus[0]:
+        yield Line(name, "challenger", [each.get(name) for each in versus])
     for action in summary["actions"]:
-        yield Line(f"Always {action}", "constant", [(step["always"] or {}).get(action) for step in steps])
+        yield Line(f"Always {action}", "constant", [each.get(action) for each in always])
 
 
 def _is_benefit(lines: Sequence[Line]) -> bool:
@@ -295,9 +330,10 @@ def _dashes(report: Report, curves: Curves) -> Iterator[Block]:
 def _realized(report: Report, curves: Curves, shown: Sequence[int], names: Sequence[str]) -> Iterator[Block]:
     whole, lines = report.whole, curves.shown_lines
     row = "labelled row" if whole.is_partly_labelled else "row"
-    what = (
-        f"The decision curve: net benefit per {row}" if curves.is_benefit else f"Realized cost of all {row}s"
-    )
+    what = f"Realized cost per {row}" if curves.is_reweighted else f"Realized cost of all {row}s"
+    if curves.is_benefit:
+        what = f"The decision curve: net benefit per {row}"
+    what += " at the deploy priors" * curves.is_reweighted
     yield Paragraph(f"{what}, deciding anew at each value:")
     # Treating everybody loses so much at a high threshold that its digits would blur the others'.
     style = column_style(v for line in lines if line.role != "constant" for v in line.values)
@@ -308,8 +344,6 @@ def _realized(report: Report, curves: Curves, shown: Sequence[int], names: Seque
         yield Paragraph(f"Best on these labels, with no allowance for chance: {leaders}.")
     if not curves.is_bound and (whole.setting["limits"] or whole.setting["constraints"]):
         yield Paragraph("One action for all ignores the limits and constraints.", "note")
-    if whole.context.is_resampled:
-        yield Paragraph("These hold for this test set's class shares, not for the deploy priors.", "warning")
 
 
 def _leaders(curves: Curves) -> str | None:

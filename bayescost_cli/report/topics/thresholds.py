@@ -42,13 +42,10 @@ class Curves:
 
 def threshold_curves(report: Report) -> Curves | None:
     summary, sums = report.summary, report.tally.overall
-    if "bins_expected" not in sums:
+    if "bins_expected" not in sums or not (found := _costs_by_bin(report)):
         return None
-    # A biased or resampled set of labels has its lowest cost at another threshold than the input.
-    is_realized = report.whole.measure == "realized" and not report.whole.context.is_resampled
-    amount = summary["realized"] if is_realized else summary["expected"]
-    costs, weights = sums["bins_realized" if is_realized else "bins_expected"], sums["bins_weight"]
-    if not amount or amount["total"] is None or np.count_nonzero(weights) < 2 or not np.isfinite(costs).all():
+    (costs, actual), weights = found, sums["bins_weight"]
+    if actual is None or np.count_nonzero(weights) < 2 or not np.isfinite(costs).all():
         return None
     below = np.c_[np.zeros(len(costs)), costs.cumsum(axis=1)]  # (action, edge)
     rule = _rule(summary)
@@ -68,7 +65,23 @@ def threshold_curves(report: Report) -> Curves | None:
         totals = total + (extra[reach] - extra[edges[index]])
         curves.append(Curve(lower, upper, thresholds[index], EDGES[reach], totals))
     why = rule if isinstance(rule, str) else None
-    return Curves(curves, is_realized, amount["total"], total if why else amount["total"], why, weights)
+    return Curves(curves, report.whole.measure != "expected", actual, total if why else actual, why, weights)
+
+
+def _costs_by_bin(report: Report) -> tuple[Floats, float | None] | None:
+    """Gives each action's total in each bin, and that of the decisions, by the report's one measure."""
+    summary, whole = report
+    sums, realized = whole.sums, summary["realized"]
+    if not realized or whole.measure == "expected":
+        return sums["bins_expected"], summary["expected"]["total"]
+    if whole.measure == "realized":
+        return None if whole.context.is_resampled else (sums["bins_realized"], realized["total"])
+    if (of_second := sums.get("bins_second_realized")) is None:
+        return None
+    first, second = factors = whole.context.to_deploy
+    return first * (sums["bins_realized"] - of_second) + second * of_second, float(
+        sums["class_cost"] @ factors
+    )
 
 
 def _rule(summary: Summary) -> list[Region] | str:

@@ -1,6 +1,7 @@
 """Challengers: other scores for the same rows, decided under the same costs, limits and constraints.
 
-A challenger's own sums are named `versus/SUM/NAME`.
+A challenger's own sums are named `versus/SUM/NAME`. Under prices, the champion too is decided anew within the
+bounds for the contest, and its sums there have an empty name.
 """
 
 import json
@@ -15,6 +16,7 @@ import numpy as np
 from bayescost_cli.core.digits import DASH, column, money
 from bayescost_cli.core.errors import counted, listed, quoted
 from bayescost_cli.core.tails import normal_deviations
+from bayescost_cli.inputs.cases import Scenario
 from bayescost_cli.report.block import DecidedRows, LabelledRows
 from bayescost_cli.report.document import Paragraph, TextTable, intervals, side_by_side, table
 from bayescost_cli.report.intervals import Z
@@ -35,16 +37,20 @@ SUMS = {
     **sums_over(Over.ALL_ROWS, "versus"),
     **sums_over(Over.LABELLED_ROWS, "versus_labelled", "saving_versus"),
 }
+_UNMET = "no decisions of the champion were found that keep the limits and constraints"
 _INFEASIBLE = "no decisions by its scores were found that keep the limits and constraints"
 
 
-class Challenger(TypedDict):
+class Side(TypedDict):
     decisions: dict[ActionName, int]
     shares: dict[ActionName, float | None]
-    changed: int
     expected: Amount  # by its own scores
     realized: Realized | None
     calibration: Calibration | None
+
+
+class Challenger(Side):
+    changed: int
     saving: Amount | None  # its realized cost less the champion's
     deploy_saving: Mean | None
 
@@ -55,6 +61,7 @@ class Contest(TypedDict):
     beat_champion: list[str]
     close: list[str]  # the challengers that the cheapest side does not surely beat
     reason: str | None
+    champion: Side | None  # under prices: its figures when it is held to the bounds instead
 
 
 class GroupKeys(TypedDict):
@@ -78,6 +85,12 @@ def _pair_key(first: str | None, second: str) -> str:
 
 def _count(tally: Tally, ours: DecidedRows) -> None:
     labelled = {}
+    if Scenario("unpriced") in ours.decisions:
+        held, own = ours.decisions[Scenario("unpriced")], Tally()
+        ours = ours.decided_by(held) if held else ours
+        costs.count_own_expected(own, ours)
+        own.by_group["unmet"] = ours.add.unweighted().total() * (held is None)
+        _adopt(tally, own, "versus", "")
     for scenario, decided in ours.decisions.items():
         if (name := scenario.challenger) is None or scenario.step is not None:
             continue
@@ -94,7 +107,7 @@ def _count(tally: Tally, ours: DecidedRows) -> None:
 
 
 def _count_realized(tally: Tally, ours: LabelledRows, challengers: dict[str, LabelledRows]) -> None:
-    for name, rows in challengers.items():
+    for name, rows in (challengers | ({"": ours} if Scenario("unpriced") in ours.decisions else {})).items():
         own = Tally()
         costs.count_own_realized(own, rows)
         outcomes.count_outcomes(own, rows)
@@ -130,21 +143,10 @@ def _challenger(ours: Sample, name: str) -> Challenger | None:
         ours.null(_INFEASIBLE, path)
         return None
     theirs = _sample_of(ours, name)
-    costs = CostFigures(theirs)
-    found: Challenger = {
-        "decisions": theirs.by_action("decisions"),
-        "shares": shares(theirs),
-        "changed": int(changed),
-        "expected": costs.expected(),
-        "realized": None,
-        "calibration": None,
-        "saving": None,
-        "deploy_saving": None,
-    }
-    if reason := ours.biased or theirs.context.flattered:
-        theirs.null(reason, "realized", "calibration", "saving", "deploy_saving")
+    found: Challenger = {**_side(theirs), "changed": int(changed), "saving": None, "deploy_saving": None}
+    if reason := ours.biased or theirs.context.flattered or (ours.sums.get("versus/unmet/") and _UNMET):
+        theirs.null(reason, "saving", "deploy_saving")
     else:
-        found["realized"], found["calibration"] = costs.realized(rates(theirs)), calibration.judge(theirs)
         found["saving"] = savings.saving(theirs, key := _pair_key(None, name), "saving")
         if not theirs.not_reweighted and (by_class := theirs.sums.get(f"class_saving/{key}")) is not None:
             found["deploy_saving"] = savings.deploy_saving(theirs, by_class, "deploy_saving")
@@ -152,6 +154,19 @@ def _challenger(ours: Sample, name: str) -> Challenger | None:
             theirs.null(theirs.not_reweighted or theirs.why_no_cells(), "deploy_saving")
     ours.undefined |= {f"{path}.{key}": reason for key, reason in theirs.undefined.items()}
     return found
+
+
+def _side(sample: Sample) -> Side:
+    costs = CostFigures(sample)
+    if sample.biased:
+        sample.null(sample.biased, "realized", "calibration")
+    return {
+        "decisions": sample.by_action("decisions"),
+        "shares": shares(sample),
+        "expected": costs.expected(),
+        "realized": None if sample.biased else costs.realized(rates(sample)),
+        "calibration": None if sample.biased else calibration.judge(sample),
+    }
 
 
 def _sample_of(ours: Sample, name: str) -> Sample:
@@ -176,6 +191,7 @@ def _contest(sample: Sample, versus: Mapping[str, Challenger | None] | None) -> 
         "beat_champion": [],
         "close": [],
         "reason": None,
+        "champion": _side(_sample_of(sample, "")) if sample.sums.get("versus/unmet/") == 0 else None,
     }
     entrants = [name for name, each in versus.items() if each]
     if reason := _why_unknown(sample, entrants):
@@ -198,6 +214,10 @@ def _contest(sample: Sample, versus: Mapping[str, Challenger | None] | None) -> 
 def _why_unknown(sample: Sample, entrants: list[str]) -> str | None:
     if not entrants:
         return "no challenger's decisions were found that keep the limits and constraints"
+    if sample.sums.get("versus/unmet/"):
+        return _UNMET
+    if is_priced(sample.setting) and "versus/unmet/" not in sample.sums:
+        return "an older version let them pay the champion's prices, whatever they then used"
     flattered = filter(None, (flattery(sample.sums, name) for name in entrants))
     if reason := sample.biased or next(flattered, None) or sample.too_few:
         return reason
@@ -208,14 +228,16 @@ def _why_unknown(sample: Sample, entrants: list[str]) -> str | None:
 
 
 class _Pairs:
-    """Compares two sides at the deploy priors if the rows were resampled, and else as they are."""
+    """Compares two sides at the deploy priors if those are given, and else as they are."""
 
     def __init__(self, sample: Sample) -> None:
         self._sample = Sample(sample.sums, sample.context)  # its reasons are not the report's
 
     def saving(self, first: str | None, second: str, z: float = Z) -> Mean:
         sample, key = self._sample, _pair_key(first, second)
-        if sample.context.is_resampled:
+        if sample.context.is_resampled or (
+            sample.measure == "deploy_mean" and f"class_saving/{key}" in sample.sums
+        ):
             return savings.deploy_saving(sample, sample.sums[f"class_saving/{key}"], "", z)
         return savings.saving(sample, key, "", z=z)
 
@@ -332,7 +354,8 @@ def _outcome(summary: Summary, entrants: Entrants, contest: Contest) -> str:
 
 def _tables(report: Report, entrants: Entrants) -> Iterator[Paragraph | TextTable]:
     summary, versus, is_reweighted = report.summary, entrants.figures, entrants.is_reweighted
-    sides: list[Summary | Challenger] = [summary, *versus.values()]
+    held = summary["contest"] and summary["contest"]["champion"]
+    sides: list[Summary | Side] = [held or summary, *versus.values()]
     first: dict[str, Sequence[str]] = {summary["currency"] or "": [champion_name(summary), *versus]}
     gaps = [None, *entrants.savings.values()]
     if any(gaps):
@@ -354,10 +377,11 @@ def _tables(report: Report, entrants: Entrants) -> Iterator[Paragraph | TextTabl
     if any(gaps) and report.whole.is_partly_labelled:
         rows = counted(report.whole.labelled_rows, "labelled row")
         yield Paragraph(f"Realized costs are of the {rows} only.", "note")
-    if is_priced(report.whole.setting):
-        text = "The challengers pay the same prices, which need not keep their use within the bounds."
-        yield Paragraph(text, "warning")
-    if summary["explore"]:
+    if held:
+        yield Paragraph(
+            "Each side is held to the bounds over all these rows at once, and pays no prices.", "note"
+        )
+    elif summary["explore"]:
         text = "The champion's figures include its random actions; no challenger has any."
         yield Paragraph(text, "warning")
     if report.whole.context.were_taken and (summary["limits"] or summary["constraints"]):

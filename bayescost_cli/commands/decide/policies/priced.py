@@ -32,7 +32,11 @@ class Priced(Policy):
 
 def charged(cases: Cases, constraints: Mapping[str, Constraint]) -> ExpectedCosts:
     """`L(a) + Σ_k price_k × use_k(a)`. Under `at_least` the charge is a credit."""
-    priced = [(name, use, prices) for name, use in cases.uses.items() if (prices := use.prices) is not None]
+    priced = [
+        (name, use, use.prices)
+        for name, use in cases.uses.items()
+        if use.prices is not None and constraints[name].price is not None
+    ]
     if not any(prices.any() for _, _, prices in priced):
         return cases.expected
     values, scale = cases.expected.values.copy(), cases.expected.scale.copy()

@@ -75,7 +75,7 @@ class _ProbabilityAxis:
 
 def reliability_plot(report: Report) -> Plot | None:
     summary = report.summary
-    if report.whole.context.flattered or (pools := pool(report.tally.whole())) is None:
+    if report.whole.context.flattered or (pools := pool(report.whole.context)) is None:
         return None
     if len(summary["classes"]) == 2:
         name = summary["classes"][1]
@@ -89,7 +89,9 @@ def reliability_plot(report: Report) -> Plot | None:
         "Each dot pools rows of similar score, with its 95% interval;"
         f" on the diagonal the scores were right, and {miss}."
     )
-    if summary["calibration"] and (reason := summary["calibration"]["reason"]):
+    if len(summary["classes"]) == 2 and report.whole.context.goes_by_deploy:
+        caption += " The shares are at the deploy priors."
+    elif summary["calibration"] and (reason := summary["calibration"]["reason"]):
         caption += f" Read it with care ({reason})."
     if summary["default_labels"]:
         caption += " It takes the default labels as final."
@@ -133,6 +135,7 @@ def threshold_plot(report: Report) -> Plot | None:
     title = f"{'Realized' if found.is_realized else 'Expected'} cost against threshold"
     if found.is_realized and report.whole.is_partly_labelled:
         title += " for the labelled rows"
+    title += " at the deploy priors" * (report.whole.measure == "deploy_mean")
     title += f", in {currency}" if currency else ""
     names = [shortened(action, 14) for action in summary["actions"]]
     steps = [

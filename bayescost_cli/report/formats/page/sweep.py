@@ -25,7 +25,9 @@ def _plot(report: Report, curves: Curves) -> Plot:
     elif series:
         title, y_label = f"Realized cost against {param}", "Total cost" + " of the labelled rows" * is_partial
         caption += "; lower is better."
-        if curves.is_bound and not is_partial:
+        if curves.is_reweighted:
+            y_label = "Cost a row"
+        elif curves.is_bound and not is_partial:
             series.append(Series("Expected by the scores", expected, "guide"))
     else:
         title, y_label = f"Expected cost against {param}", "Total cost"
@@ -33,8 +35,8 @@ def _plot(report: Report, curves: Curves) -> Plot:
         caption += "; lower is better."
     if curves.is_bound:
         caption += " Where a line is flat, loosening the bound buys nothing more."
-    if curves.lines and report.whole.context.is_resampled:
-        caption += " It holds for this test set's class shares, not for the deploy priors."
+    if curves.lines and curves.is_reweighted:
+        caption += " The classes are reweighted to the deploy priors."
     order = sorted(range(len(curves.steps)), key=lambda at: curves.steps[at]["value"])
     chart = LineChart(
         [curves.steps[at]["value"] for at in order],

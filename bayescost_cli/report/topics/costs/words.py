@@ -102,8 +102,10 @@ def _answer(report: Report) -> Iterator[Block]:
         answer = _cost_or_gain(realized["deploy_mean"], currency) + _comparison(
             report, realized["deploy_mean"]
         )
-        yield Paragraph(f"At the deploy priors, a decision would {answer}.", "lead")
-        yield Paragraph(f"{outcome} before reweighting.")
+        reweighted = f"At the deploy priors, a decision would {answer}."
+        is_resampled = whole.context.is_resampled
+        yield Paragraph(reweighted if is_resampled else f"{outcome}.", "lead")
+        yield Paragraph(f"{outcome} before reweighting." if is_resampled else reweighted)
         return
     comparison = _comparison(report, realized["total"]) if whole.measure == "realized" else ""
     if whole.biased and whole.is_partly_labelled:
@@ -285,7 +287,7 @@ def _per_row(report: Report) -> Iterator[str]:
     if realized["mean"] is not None:
         which = "labelled row" if whole.is_partly_labelled else "row"
         yield f"Realized cost per {which}{where}: {_mean(realized, currency)}."
-    if realized["deploy_mean"] is not None and not is_resampled:
+    if realized["deploy_mean"] is not None and whole.measure != "deploy_mean":
         yield f"Realized at the deploy priors: {money(realized['deploy_mean'], currency)}."
     if realized["normalized"] is not None:
         scale = "0 is perfect, 1 is no better than one action for all"

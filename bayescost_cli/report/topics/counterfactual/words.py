@@ -51,7 +51,7 @@ def _headline(report: Report, found: Counterfactual) -> Iterator[Block]:
         ]
         opening = f"The rule would have {say.came_to(rule)}{say.interval(rule)}."
         paragraphs.append([opening, *say.savings("It would have", others)])
-        paragraphs[-1] += _bounds_kept(report.summary["run"]["costs"] or {})
+        paragraphs[-1] += _bounds_kept(report.summary["run"]["costs"], bool(found["versus"]))
     elif best and not paragraphs:
         outcome = f"{say.came_to(best.figures)}{say.interval(best.figures)}"
         paragraphs.append([f"{best.phrase[0].upper()}{best.phrase[1:]} would have {outcome}."])
@@ -65,9 +65,12 @@ def _headline(report: Report, found: Counterfactual) -> Iterator[Block]:
         yield Paragraph(" ".join(each), "plain" if position else "lead")
 
 
-def _bounds_kept(file: Mapping[str, Any]) -> Iterator[str]:
+def _bounds_kept(file: Mapping[str, Any] | None, is_contest: bool) -> Iterator[str]:
+    if file is None:
+        yield "The merged runs had different cost files, so it need not keep the bounds of any one."
+        return
     constraints = file.get("constraints", {}).values()
-    if any("price" in each and not each.get("hard") for each in constraints):
+    if not is_contest and any("price" in each and not each.get("hard") for each in constraints):
         yield "It pays the cost file's prices, which need not keep it within the bounds on these rows."
     elif constraints or "limits" in file:
         yield "It keeps the cost file's bounds, which the log or a single action may not."
