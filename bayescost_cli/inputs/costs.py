@@ -34,11 +34,11 @@ class CostReader:
 
     def __init__(self, header: Header, costs: CostFile) -> None:
         self.compiled = CompiledCosts(costs)
-        self._columns = FormulaColumns(header, self.compiled.params, self.compiled.reads)
-        self.columns = self._columns.positions
+        self.reads = FormulaColumns(header, self.compiled.params, self.compiled.reads)
+        self.columns = self.reads.positions
 
     def read(self, rows: Rows, taken: Sequence[Indices] = (), forecast: Forecast | None = None) -> CostMatrix:
-        block = _Block(self.compiled, self._columns, rows, taken, forecast)
+        block = _Block(self.compiled, self.reads, rows, taken, forecast)
         for formula in self.compiled.file.allow.values():
             block.required(formula)
         if block.allowed is not None:
@@ -47,7 +47,7 @@ class CostReader:
 
     def unknown(self, rows: Rows) -> Mask:
         """Mark, as (action, row), the costs that have no value. In a good row, those actions are barred."""
-        values = self._columns.values(rows)
+        values = self.reads.values(rows)
         unknown = np.zeros((len(self.compiled.file.actions), rows.size), np.bool_)
         for formula, actions in self.compiled.cells.actions_by_formula.items():
             unknown[actions] |= np.isnan(values.of(formula))
@@ -59,7 +59,7 @@ class CostReader:
         """By constraint. A term that has no value, or may not be negative and is, is given as 0."""
         if not self.compiled.terms:
             return {}
-        block, found = _Block(self.compiled, self._columns, rows, taken, forecast), {}
+        block, found = _Block(self.compiled, self.reads, rows, taken, forecast), {}
         for name, terms in self.compiled.terms.items():
             where = f"in the constraint {quoted(name)}"
             among = block.checked(terms.among, f"{where}, among") if terms.among else None

@@ -1,7 +1,7 @@
 """Formulas on a table's rows: the columns that they read, why a row has no value, and mistyped texts."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice, repeat, takewhile
@@ -59,9 +59,26 @@ class FormulaColumns:
         self.params = params
         self.texts = NamedTexts(reads)
         self.positions = {read.name: header.find(read.name, wanted_by) for read in reads}
+        self._numeric = {self.positions[read.name] for read in reads if isinstance(read, Column)}
 
     def values(self, rows: Rows) -> RowValues:
         return RowValues(self.params, _Cells(rows, self), rows.size)
+
+    def numbers(self, rows: Rows) -> Iterator[tuple[str, Floats]]:
+        """Give the name and the good rows of each column that is read as a number."""
+        for column in sorted(self._numeric):
+            yield rows.names[column], _good(rows, rows.amounts(column))
+
+    def named_texts(self, rows: Rows) -> Iterator[tuple[str, list[str], Indices]]:
+        """Give each column whose texts the formulas name, those texts, and each good row's place among them.
+
+        Any other text comes last.
+        """
+        for column, name in {column: name for name, column in self.positions.items()}.items():
+            if column not in self._numeric and 0 < len(named := self.texts.of(name)) <= _MOST_SAMPLED:
+                places = {text: place for place, text in enumerate(sorted(named))}
+                found = _Cells(rows, self).by_text(ByText(name, places, len(places), name))
+                yield rows.names[column], list(places), _good(rows, found).astype(np.intp)
 
     def refuse(self, rows: Rows, undefined: Mask, formula: Formula) -> None:
         rows.refuse(undefined, partial(self._why, formula))
@@ -89,6 +106,10 @@ class FormulaColumns:
         message = f"{quoted(formula.text)} ({formula.place}) is not a finite number"
         hint = "guard the formula against a division by zero or the log of a negative"
         return Fault(f"{message} where {values}" if values else message, hint)
+
+
+def _good(rows: Rows, values: Floats) -> Floats:
+    return values if (good := rows.good) is None else values[good]
 
 
 class FormulaReader:

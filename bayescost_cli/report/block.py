@@ -2,15 +2,30 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices, first_true, pick
 from bayescost_cli.costs.amounts import MEAN, AmountCosts
 from bayescost_cli.inputs.cases import Decided, Decisions, Scenario, written
+from bayescost_cli.inputs.formulas import FormulaColumns
+from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.report.adder import Adder
 from bayescost_cli.rule.matrix import CostMatrix
 from bayescost_cli.rule.rule import decide_as_if, most_probable
+
+if TYPE_CHECKING:
+    from bayescost_cli.models.features import Feature
+
+
+class Inputs(NamedTuple):
+    """What the block's cases were made from."""
+
+    rows: Rows
+    weights: Floats | None  # of its good rows
+    features: tuple["Feature", ...]
+    costs: FormulaColumns | None  # only where the report may be kept as a reference, or has one
 
 
 @dataclass(frozen=True)
@@ -26,9 +41,10 @@ class DecidedRows:
     least: Floats  # (class, row) or (class, 1)
     with_bins: bool  # only the plots and drift need them
     with_priors: bool  # only a run with deploy priors can reweight its baselines
+    inputs: Inputs | None
 
     @staticmethod
-    def of(decisions: Decisions, with_bins: bool, with_priors: bool) -> "DecidedRows":
+    def of(decisions: Decisions, with_bins: bool, with_priors: bool, inputs: Inputs | None) -> "DecidedRows":
         cases, actions = written(decisions)
         is_amount = isinstance(cases.costs, AmountCosts)
         likeliest = np.full(len(cases), MEAN) if is_amount else most_probable(cases.posteriors)
@@ -47,6 +63,7 @@ class DecidedRows:
             cases.costs.least(len(cases)),
             with_bins,
             with_priors,
+            inputs,
         )
 
     def decided_by(self, other: Decided) -> "DecidedRows":

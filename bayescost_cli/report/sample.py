@@ -10,6 +10,7 @@ import numpy as np
 from bayescost_cli.core.arrays import Floats, Mask
 from bayescost_cli.core.digits import figure
 from bayescost_cli.core.errors import listed, quoted
+from bayescost_cli.core.tails import poisson_tail
 from bayescost_cli.inputs.doubts.training import why_flattered
 from bayescost_cli.report.adder import MOST_CELLS_BY_GROUP, MOST_DENSE_CELLS
 from bayescost_cli.report.buckets import FEWEST_GROUPS, Ties, moment_effects, with_effects
@@ -25,6 +26,7 @@ NOT_COUNTED = "it was not counted in one of the merged reports, as by an older v
 _NO_LABELS = "there are no labels; pass --label"
 _NO_LOG = "there are no labels; report on a log with --label, --decided and --propensity"
 _FEWEST_DUE = 7  # chance gives none of this many labels less than once in a thousand times
+_FALSE_ALARMS = 0.001
 _NEGLIGIBLE_ROWS = 0.01
 _PLAIN_ODDS_RATIO = 1.4
 _PLAIN_DEVIATIONS = 4
@@ -53,6 +55,7 @@ class Context:
     deploy: Floats | None
     unlabelled_actions: Mask  # those whose outcomes are missing by design, not by chance
     unlabelled_others: Mapping[Decider, Mask]  # the same for --compare and the challengers that have any
+    prevented: str | None  # why the default labels are false, if an action plainly prevents the outcome
     goes_by_deploy: bool  # whether priors.deploy is given, and the labels can be reweighted to it
     is_resampled: bool
     possible_classes: Mask
@@ -191,6 +194,8 @@ class Sample:
         if self.context.is_experiment:
             cure = "see counterfactual" if "counterfactual_rows" in self.sums else "pass --propensity"
             return f"a label tells only of the action that its row got; {cure}"
+        if self.context.prevented:
+            return self.context.prevented
         deciders = {_OWN: self.context.unlabelled_actions, **self.context.unlabelled_others}
         for (rows, labelled, where), unlabelled in deciders.items():
             if unlabelled.any() and (taken := np.flatnonzero(unlabelled & (self.sums[rows] > 0)).tolist()):
@@ -243,7 +248,10 @@ def context_of(tally: Tally, setting: Setting) -> Context:
     }
     # Estimated shares, and those left after an action hid some outcomes, need not match.
     is_biased = unlabelled.any() or others or whole.get("hidden_rows") or whole.get("experiment_rows")
-    should_match = "realized" in whole and priors and not priors["estimated"] and not is_biased
+    prevented = (
+        _why_prevented(whole, setting, ties) if were_taken and not whole.get("experiment_rows") else None
+    )
+    should_match = "realized" in whole and priors and not (priors["estimated"] or is_biased or prevented)
     return Context(
         setting,
         tally,
@@ -253,6 +261,7 @@ def context_of(tally: Tally, setting: Setting) -> Context:
         deploy,
         unlabelled,
         others,
+        prevented=prevented,
         goes_by_deploy=bool(should_match and deploy is not None and whole["class_weight"][deploy > 0].all()),
         is_resampled=bool(should_match and deploy is not None and _is_plainly_resampled(whole, deploy, ties)),
         possible_classes=_possible_classes(whole, len(setting["classes"])),
@@ -295,6 +304,25 @@ def _unlabelled_actions(decisions: Floats, labelled: Floats | None, were_taken: 
     # Decisions that are only proposed can hide nothing, so there the gap must be more than chance.
     unlabelled: Mask = is_starved | (were_taken & (decisions > 0) & (labelled == 0))
     return unlabelled
+
+
+def _why_prevented(whole: Sums, setting: Setting, ties: Ties) -> str | None:
+    """However badly scores are scaled, the rows that they call riskier cannot have far fewer outcomes."""
+    if not (defaults := setting["default_labels"]) or "claims" not in whole or "outcomes" not in whole:
+        return None
+    is_outcome, (weights, squares) = ~np.isin(setting["classes"], defaults), whole["outcomes"]
+    sizes, seen = weights.sum(axis=0), weights[is_outcome].sum(axis=0)
+    if len(taken := np.flatnonzero(sizes)) < 2:
+        return None
+    risks = whole["claims"][0][is_outcome].sum(axis=0) / sizes
+    safest, step = taken[risks[taken].argmin()], squares.sum() / sizes.sum() * ties.labels
+    for action in taken[risks[taken] > 2 * risks[safest]].tolist():
+        due = (seen[action] + seen[safest]) * sizes[action] / (sizes[action] + sizes[safest])
+        if seen[action] < due / 2 and poisson_tail(seen[action] - due, due * step, step) < _FALSE_ALARMS:
+            name = quoted(setting["actions"][action])
+            cure = "leave it out of observed in the cost file"
+            return f"{name} seems to prevent the outcome, which is rarer there than in safer rows; {cure}"
+    return None
 
 
 def _possible_classes(whole: Sums, classes: int) -> Mask:

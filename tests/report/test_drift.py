@@ -213,3 +213,40 @@ def test_a_few_odd_rows_are_no_drift(earlier):
     odd = payments(40).assign(fair=0.999)
     assert report(odd[:3], reference=earlier)["drift"]["alarms"] == 0
     assert report(odd, reference=earlier)["drift"]["alarms"] == 2
+
+
+def test_a_rare_action_that_surges_or_vanishes_is_an_alarm_though_the_index_is_small():
+    usual, busy = payments(5000, shift=-3.5), payments(5000, seed=1, shift=-3.5)
+    busy.loc[:150, "fair"] = 0.9
+    quiet = busy.assign(fair=busy["fair"].clip(upper=0.04))
+    for frame, way in ((busy, "more"), (quiet, "less")):
+        drift = report(frame, "fair", reference=report(usual))["drift"]
+        assert drift["decisions"] < 0.25
+        assert any(text.startswith(f'"check" is decided {way} often') for text in drift["moved"])
+
+
+def test_one_group_can_drift_alone_also_over_shards(work):
+    before, now = (payments(3000, seed).assign(shop=np.arange(3000) % 12) for seed in (0, 1))
+    now.loc[now["shop"] == 7, "fair"] = 0
+    reference = report(before[before["shop"] > 0], by="shop")
+    whole = report(now, by="shop", reference=reference)["drift"]
+    assert [text.partition(",")[0] for text in whole["moved"]] == ['in the group "7"'] * 2
+    assert "0" not in whole["groups"]
+    parts = (report(now[(now["shop"] < 5) == side], by="shop", reference=reference) for side in (True, False))
+    assert flat(merged(work, *parts)["drift"]) == pytest.approx(flat(whole))
+
+
+def test_the_columns_that_the_costs_read_can_drift():
+    costs = {
+        "costs": {"ok": {"pass": 0, "check": 2}, "fraud": {"pass": "amount", "check": '2 + (land == "dk")'}}
+    }
+    before, now = (payments(1000, seed).assign(land=["dk", "se"] * 500) for seed in (0, 1))
+    reference = report(before, costs=costs)
+    assert not report(now, costs=costs, reference=reference)["drift"]["alarms"]
+    drift = report(now.assign(amount=-now["amount"], land="Denmark"), costs=costs, reference=reference)[
+        "drift"
+    ]
+    assert drift["bins"]["columns"].keys() == {"amount", "land"}
+    assert any('the column "amount" has fallen' in text for text in drift["moved"])
+    for name, shares in list(drift["bins"]["columns"]["amount"].items())[:1]:
+        assert shares["before"] == pytest.approx((before["amount"] <= float(name.split()[-1])).mean())

@@ -1,10 +1,11 @@
 """Reading the scores and the labels, and fitting the correction."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
 
+from bayescost_cli.commands.calibrate.prevention import without_prevented
 from bayescost_cli.commands.calibrate.summary import Comparison, summarize_calibration
 from bayescost_cli.commands.fit.examples import Fitted, SideOutputs, read_examples
 from bayescost_cli.commands.fit.fold_keys import FoldKeyReader
@@ -84,7 +85,12 @@ def calibrate(
         examples = read_examples(
             table, truth, binding.fold_keys, binding.read, binding.needed, job, side, listener
         )
-        classes, examples = binding.classes, examples.among(binding.scored)
+        every_score = np.concatenate(binding.raw, axis=1)
+        classes, labelled, examples = binding.classes, examples, examples.among(binding.scored)
+        is_unscored = labelled.is_training & ~examples.is_training
+        if truth.default in binding.scored:
+            default = binding.scored.index(truth.default)
+            examples = without_prevented(examples, every_score, default, truth, listener.warn)
         is_training = examples.is_training
         if len(np.unique(examples.labels[is_training])) < 2:
             message = "a model needs two classes or more, and unscored ones do not count"
@@ -93,7 +99,6 @@ def calibrate(
             examples.labels[is_training], examples.weights[is_training], len(classes)
         ).counting_rows()
         writer = side.held_out and HeldOutWriter(table, side.held_out, job, added_columns(classes), outcomes)
-        every_score = np.concatenate(binding.raw, axis=1)
         raw = every_score[:, is_training]
         is_in_doubt = truth.default in binding.scored and _warn_of_the_default(
             job, raw, outcomes, binding.scored.index(truth.default), listener.warn
@@ -109,13 +114,15 @@ def calibrate(
             writer.write(model, lambda rows: every_score[:, rows], examples, held_out, listener)
     comparison = None
     if held_out is not None:
-        matrix = _end_to_end(binding.matrices, binding.scored).select(is_training)
-        priors = costs.priors
-        train, deploy = (
-            None if each is None else each[binding.scored] for each in (priors.train, priors.deploy)
+        # Rows of an unscored class teach nothing, but they are decided and paid for like any other.
+        judged = is_training | is_unscored
+        corrected = model.log_posteriors(every_score[:, judged])
+        corrected[:, is_training[judged]] = held_out
+        every = Outcomes(labelled.labels[judged], labelled.weights[judged], len(costs.classes))
+        matrix = _end_to_end(binding.matrices).select(judged)
+        comparison = Comparison.of(
+            every_score[:, judged], corrected, every.counting_rows(), model, matrix, costs
         )
-        priors = replace(priors, train=train, deploy=deploy)
-        comparison = Comparison.of(raw, held_out, outcomes, model, matrix, priors)
     return Fitted(
         model, summarize_calibration(model, len(outcomes), comparison, costs, is_in_doubt, listener.warn)
     )
@@ -184,15 +191,10 @@ def _priors(raw: Floats, outcomes: Outcomes, calibration: Calibration) -> Floats
     return shares / float(shares.sum())
 
 
-def _end_to_end(parts: list[CostMatrix], classes: list[int]) -> CostMatrix:
-    """The costs of all rows, for these classes."""
-    varying = {
-        (classes.index(truth), action): np.concatenate([part.varying[truth, action] for part in parts])
-        for truth, action in parts[0].varying
-        if truth in classes
-    }
+def _end_to_end(parts: list[CostMatrix]) -> CostMatrix:
+    varying = {cell: np.concatenate([part.varying[cell] for part in parts]) for cell in parts[0].varying}
     allowed = [part.allowed for part in parts if part.allowed is not None]
-    return CostMatrix(parts[0].fixed[classes], varying, np.concatenate(allowed, axis=1) if allowed else None)
+    return CostMatrix(parts[0].fixed, varying, np.concatenate(allowed, axis=1) if allowed else None)
 
 
 def _calibrator(job: CalibrateJob, binding: _Binding, priors: Floats, calibration: Calibration) -> Calibrator:

@@ -8,7 +8,7 @@ import numpy as np
 from bayescost_cli.core.arrays import Floats, pick
 from bayescost_cli.core.digits import column, money, number
 from bayescost_cli.core.errors import Warn, counted, listed
-from bayescost_cli.costs.file import CostFile, Priors
+from bayescost_cli.costs.file import CostFile
 from bayescost_cli.models.fitting.sample import Outcomes
 from bayescost_cli.models.model import Calibrator
 from bayescost_cli.report.document import Block, Paragraph, Section, TextTable
@@ -27,6 +27,7 @@ class Change:
     before: float
     after: float
     is_clear_gain: bool  # beyond sampling noise
+    is_clear_loss: bool
 
     @staticmethod
     def of(before: Floats, after: Floats, weights: Floats) -> "Change":
@@ -36,7 +37,12 @@ class Change:
             gain = shares @ (before - after)
             error = np.linalg.norm(shares * (before - after - gain))
         is_clear = gain == np.inf or gain > _STANDARD_ERRORS * error
-        return Change(float(shares @ before), float(shares @ after), bool(is_clear))
+        return Change(
+            float(shares @ before),
+            float(shares @ after),
+            bool(is_clear),
+            bool(-gain > _STANDARD_ERRORS * error),
+        )
 
 
 @dataclass(frozen=True)
@@ -51,24 +57,31 @@ class Comparison:
         outcomes: Outcomes,
         model: Calibrator,
         costs: CostMatrix,
-        priors: Priors,
+        file: CostFile,
     ) -> "Comparison":
-        """Both sets of scores as `decide` would use them, on rows that are reweighted to `priors.deploy`."""
-        shares = model.priors if priors.deploy is None else priors.deploy
+        """Both sets of scores as `decide` would use them, on rows that are reweighted to `priors.deploy`.
+
+        The scores are of the scored classes, and the outcomes and costs of all.
+        """
+        priors, scored, weights = file.priors, file.scored, outcomes.weights
+        shares = model.priors if priors.deploy is None else priors.deploy[scored]
         if model.kind.is_likelihood:
             raw = raw + log(shares)[:, None]
-        elif priors.train is not None and (priors.deploy is not None or priors.estimate):
-            raw = raw + prior_shift(priors.train, shares)[:, None]
-        rivals = raw, held_out + prior_shift(model.priors, shares)[:, None]
-        weights = outcomes.weights * (shares / model.priors)[outcomes.labels]
+        elif priors.train is not None and priors.has_deploy:
+            raw = raw + prior_shift(priors.train[scored], shares)[:, None]
+        if priors.deploy is not None:
+            weights = weights * priors.deploy[outcomes.labels] / outcomes.priors[outcomes.labels]
         paid, surprises = [], []
-        for scores in rivals:
-            posteriors, log_evidence = bayes(scores)
+        for scores in (raw, held_out + prior_shift(model.priors, shares)[:, None]):
+            widened = np.full((outcomes.classes, len(outcomes)), -np.inf)
+            widened[scored] = scores
+            posteriors, log_evidence = bayes(widened)
             paid.append(costs.realized(outcomes.labels, decide(expected_costs(posteriors, costs))))
             with np.errstate(invalid="ignore"):
-                surprises.append(log_evidence - pick(scores, outcomes.labels))
+                surprises.append(log_evidence - pick(widened, outcomes.labels))
+        of_scored = weights * np.isin(outcomes.labels, scored)
         return Comparison(
-            Change.of(paid[0], paid[1], weights), Change.of(surprises[0], surprises[1], weights)
+            Change.of(paid[0], paid[1], weights), Change.of(surprises[0], surprises[1], of_scored)
         )
 
 
@@ -109,6 +122,9 @@ def _verdict(comparison: Comparison, currency: str | None, warn: Warn) -> str:
     move = f"from {number(cost.before)} to {money(cost.after, currency)}"
     if cost.is_clear_gain:
         return f"lowers the mean cost on held-out rows {move}."
+    if cost.is_clear_loss:
+        warn("calibration makes the decisions dearer under these costs, beyond chance, so do without it")
+        return f"raises the mean cost on held-out rows {move}."
     if cost.after < cost.before and is_sharper:
         return (
             f"lowers the mean cost on held-out rows {move}. That could be chance, "

@@ -22,7 +22,7 @@ if TYPE_CHECKING:  # most runs should not wait for these
     from bayescost_cli.models.features import Feature
     from bayescost_cli.models.sketch import Sketch
     from bayescost_cli.report.merging.stored import StoredReport
-    from bayescost_cli.report.topics.drift.histograms import Reference
+    from bayescost_cli.report.topics.drift.reference import Reference
 
 
 @dataclass(frozen=True)
@@ -147,7 +147,7 @@ class DecidingJob(TableJob):
         earlier = None
         if reference or self.analysis.reference is not None:
             from bayescost_cli.report.merging.stored import load_report
-            from bayescost_cli.report.topics.drift.histograms import Reference
+            from bayescost_cli.report.topics.drift.reference import Reference
 
             reference = reference or load_report(str(self.analysis.reference))
             earlier = Reference(reference, costs.classes, costs.actions)

@@ -24,10 +24,11 @@ from bayescost_cli.inputs.output_columns import output_shape
 from bayescost_cli.inputs.posteriors import PosteriorReader
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.inputs.scan import Scan
+from bayescost_cli.report.block import Inputs
 from bayescost_cli.report.counting import count
 from bayescost_cli.report.sample import training_key
 from bayescost_cli.report.tally import Tally
-from bayescost_cli.report.topics.drift.histograms import count_features, make_feature_tables
+from bayescost_cli.report.topics.drift.inputs import make_feature_tables
 from bayescost_cli.tables.batch import BlankBatch
 from bayescost_cli.tables.io.destination import Destination
 from bayescost_cli.tables.io.sink import Sink
@@ -75,13 +76,12 @@ class Passes:
         self._is_torn = False  # a block is partly written
         self._table = table
         self._listener = listener
-        self._features = binding.job.features
         self._sketches = binding.job.sketches
+        self._needs_histograms = outputs.bins or binding.job.reference is not None
         priors = binding.job.costs.priors
         self._count = partial(
             count,
-            with_bins=(outputs.bins or binding.job.reference is not None)
-            and bool(binding.scorers and binding.job.costs.classes),
+            with_bins=self._needs_histograms and bool(binding.scorers and binding.job.costs.classes),
             with_priors=priors.deploy is not None or priors.estimate,
         )
         options, costs = binding.job.options, binding.job.costs
@@ -154,8 +154,8 @@ class Passes:
             self._writer.finish()
         self._binding.settle_groups(tally)
         if reference := self._binding.job.reference:
-            tally.tables |= reference.tables(tally.whole())
-        make_feature_tables(tally, self._features)
+            reference.add_tables(tally, self._binding.column_names().get("by", ()))
+        make_feature_tables(tally, self._binding.job.features)
         return tally
 
     def _deliver(self, block: _Finished, tally: Tally) -> None:
@@ -177,11 +177,9 @@ class Passes:
             self.replayed += block.replayed
 
     def _tally(self, batch: BatchCases, decisions: Decisions) -> Tally:
-        tally = self._count(decisions, batch.rows.uncounted)
-        if self._features:
-            matrix, good = batch.rows.matrices[self._features], batch.rows.good
-            kept = matrix if good is None else matrix[good]
-            tally.overall |= count_features(self._features, kept, batch.cases.weights)
+        costs = self._binding.costs.reads if self._needs_histograms else None
+        inputs = Inputs(batch.rows, batch.cases.weights, self._binding.job.features, costs)
+        tally = self._count(decisions, batch.rows.uncounted, inputs=inputs)
         if (labels := batch.cases.labels) is not None:
             for name, (features, sketch) in self._sketches.items():
                 matrix, good = batch.rows.matrices[features], batch.rows.good

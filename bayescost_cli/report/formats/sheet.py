@@ -31,7 +31,7 @@ _NAMED_KEYS = {
     "priors.train": ("truth",),
     "priors.deploy": ("truth",),
 }
-_OF_PARTS = ("versus", "sweep", "constraints", "drift.features")
+_OF_PARTS = ("versus", "sweep", "constraints", "drift.features", "drift.columns")
 _LEFT_OUT = ("format", "classes", "actions", "run.costs", "merged.fingerprints")
 _FORMULA = r"""(?=[\s"]*[-=+@])"""
 

@@ -16,6 +16,7 @@ from bayescost_cli.report.document import Block, Paragraph, table
 from bayescost_cli.report.sample import Sample
 from bayescost_cli.report.tally import Over, Tally, sums_over
 from bayescost_cli.report.topic import Passage, Report, Room, Topic
+from bayescost_cli.report.topics import accuracy
 
 if TYPE_CHECKING:
     from bayescost_cli.report.topics.calibration import Calibration, Verdict
@@ -91,6 +92,7 @@ def judge(sample: Sample) -> "Calibration":
         "classes": None,
         "worst": None,
         "quantiles": quantiles,
+        **accuracy.figures(sample),
     }
 
 

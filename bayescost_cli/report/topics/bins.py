@@ -20,11 +20,15 @@ BINS = 192
 EDGES = np.r_[0, 1 / (1 + np.exp(-BIN_WIDTH * (np.arange(1, BINS) - BINS // 2))), 1]
 """Bin i holds the posteriors from edge i to edge i + 1."""
 
+_BINS_IN_ONE = 4
+GROUP_EDGES = EDGES[::_BINS_IN_ONE]
+"""There may be many groups of --by, so their bins are wider."""
+
 _MOST_POOLS = 12
 _FEWEST_ROWS = 20
 
 SUMS = {
-    **sums_over(Over.ALL_ROWS, "bins_expected", "bins_weight"),
+    **sums_over(Over.ALL_ROWS, "bins_expected", "bins_weight", "group_bins"),
     **sums_over(Over.LABELLED_ROWS, "bins_labelled_rows", "bins_labelled_weight"),
     **sums_over(Over.LABELLED_ROWS, "bins_claimed", "bins_came_true", "bins_realized"),
     **sums_over(Over.LABELLED_ROWS, "bins_second_realized"),  # of the second class's rows alone
@@ -36,6 +40,8 @@ def _count(tally: Tally, rows: DecidedRows) -> None:
         return
     bins, add = _bins(rows), rows.add.overall()
     tally.overall["bins_weight"] = add.by(bins, BINS)[0]
+    if rows.add.is_grouped:
+        tally.by_group["group_bins"] = rows.add.by(bins // _BINS_IN_ONE, BINS // _BINS_IN_ONE)
     if len(rows.posteriors) == 2:
         tally.overall["bins_expected"] = add.by(bins, BINS, rows.always(rows.expected))[0]
 
@@ -90,9 +96,9 @@ class Pools:
 def pool(context: Context) -> Pools | None:
     """With two classes, the shares are at the deploy priors. With more, resampled labels give none."""
     sums, is_binary = context.whole, len(context.classes) == 2
-    if "bins_labelled_weight" not in sums or (
-        context.is_resampled and not (is_binary and context.goes_by_deploy)
-    ):
+    if "bins_labelled_weight" not in sums or context.flattered:
+        return None
+    if context.is_resampled and not (is_binary and context.goes_by_deploy):
         return None
     bins = np.array(
         [sums[f"bins_{key}"] for key in ("labelled_rows", "labelled_weight", "claimed", "came_true")]

@@ -156,6 +156,8 @@ def judge(sample: Sample) -> Calibration:
 
 def _why_untestable(sample: Sample) -> str | None:
     labelled = sample.sums["labelled_by_class"]
+    if sample.context.prevented:
+        return sample.context.prevented
     if sample.context.is_resampled:
         return "the labels' class shares are far from priors.deploy, as in a resampled test set"
     if sample.few_groups:

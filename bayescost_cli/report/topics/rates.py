@@ -54,8 +54,10 @@ def rates(sample: Sample) -> AllRates | None:
     if sample.biased:
         of_class[:] = np.nan
         # The rows of an action whose outcomes were seen are still all there, unless another column hid some.
-        is_hidden_by_others = context.unlabelled_others or (
-            not context.were_taken and sample.sums.get("hidden_rows")
+        is_hidden_by_others = (
+            context.prevented
+            or context.unlabelled_others
+            or (not context.were_taken and sample.sums.get("hidden_rows"))
         )
         of_action[:, slice(None) if is_hidden_by_others else context.unlabelled_actions] = np.nan
     is_listed = _listed(weights, context)

@@ -174,7 +174,7 @@ def _sample_of(ours: Sample, name: str) -> Sample:
     parts = ((key.split("/", 2), sums) for key, sums in ours.sums.items() if key.endswith(name))
     own = {key[1]: sums for key, sums in parts if key[0] in ("versus", "versus_labelled") and key[2] == name}
     shared = {key: sums for key, sums in ours.sums.items() if not key.startswith("passed/")}
-    context = replace(ours.context, flattered=flattery(ours.context.whole, name))
+    context = replace(ours.context, flattered=flattery(ours.context.whole, name or None))
     return Sample(shared | own, context, ours.groups)
 
 

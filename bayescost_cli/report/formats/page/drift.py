@@ -32,6 +32,8 @@ def drift_plots(report: Report) -> Iterator[Placed]:
         )
     for name, bins in islice(drift["bins"]["features"].items(), _MOST_FEATURES):
         yield Placed("drift", f"drift-feature-{name}", _plot(f"the feature {name}", bins, "Training rows"))
+    for name, bins in islice(drift["bins"]["columns"].items(), _MOST_FEATURES):
+        yield Placed("drift", f"drift-column-{name}", _plot(f"the column {name}", bins, "Reference"))
 
 
 def _plot(subject: str, bins: Mapping[str, Shares], earlier_name: str) -> Plot:

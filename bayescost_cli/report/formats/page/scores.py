@@ -75,7 +75,7 @@ class _ProbabilityAxis:
 
 def reliability_plot(report: Report) -> Plot | None:
     summary = report.summary
-    if report.whole.context.flattered or (pools := pool(report.whole.context)) is None:
+    if (pools := pool(report.whole.context)) is None:
         return None
     if len(summary["classes"]) == 2:
         name = summary["classes"][1]

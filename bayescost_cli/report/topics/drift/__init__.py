@@ -1,23 +1,37 @@
 """Drift: how far the scores, decisions and features lie from those of earlier rows. It needs no labels."""
 
 from collections.abc import Iterator, Sequence
-from typing import TypedDict
+from typing import Literal, TypedDict
 
 import numpy as np
 
-from bayescost_cli.core.digits import figure, percent
+from bayescost_cli.core.digits import chance, figure, percent
 from bayescost_cli.core.errors import counted, printable, quoted
+from bayescost_cli.core.texts import as_spelled_in
 from bayescost_cli.report.document import Block, Paragraph, TextTable, rest
 from bayescost_cli.report.sample import Sample
-from bayescost_cli.report.schema import FeatureName, Figures, Summary
+from bayescost_cli.report.schema import FeatureName, Figures, GroupName, Summary
+from bayescost_cli.report.tally import Sums
 from bayescost_cli.report.topic import Merge, Passage, Report, Topic, all_agree
-from bayescost_cli.report.topics.bins import effective_rows
-from bayescost_cli.report.topics.drift.histograms import SUMS, Histograms, ReferenceFacts
+from bayescost_cli.report.topics.bins import GROUP_EDGES, effective_rows
+from bayescost_cli.report.topics.drift import inputs
+from bayescost_cli.report.topics.drift.histograms import (
+    SUMS,
+    Histograms,
+    ReferenceFacts,
+    as_table,
+    group_worth,
+    pooled,
+    quantile_edges,
+    scale_names,
+)
 
 _LARGE = 0.25
-_FALSE_ALARMS = 0.01  # for the scores, for the decisions, and for all the features together
+# The chance of a false alarm that each kind of test may take, over all its features, columns or groups.
+_FALSE_ALARMS = {"scores": 0.01, "decisions": 0.01, "features": 0.01, "columns": 0.0025, "groups": 0.005}
 _FEWEST_ROWS = 10  # or one odd row would be a drift
-_FEATURES = "drift/features/"
+_FEWEST_IN_GROUP = 30  # so far out in its tail, the test of scores takes more
+_GROUP_PARTS = 5
 _MOST_WARNINGS = 5
 
 
@@ -30,14 +44,20 @@ class DriftBins(TypedDict):
     scores: dict[str, Shares] | None
     decisions: dict[str, Shares] | None
     features: dict[FeatureName, dict[str, Shares]]  # only those that moved
+    columns: dict[str, dict[str, Shares]]  # likewise
 
 
-class Drift(TypedDict):
+class Indices(TypedDict):
     """Population stability indices."""
 
     scores: float | None
     decisions: float | None
+
+
+class Drift(Indices):
     features: dict[FeatureName, float | None] | None
+    columns: dict[str, float | None] | None  # those that the costs read
+    groups: dict[GroupName, Indices] | None
     alarms: int  # how many are large, and beyond chance
     moved: list[str]  # a sentence for each of those
     bins: DriftBins
@@ -62,15 +82,20 @@ def _drift(sample: Sample) -> Drift:
         "scores": None,
         "decisions": None,
         "features": None,
+        "columns": None,
+        "groups": None,
         "alarms": 0,
         "moved": [],
-        "bins": {"scores": None, "decisions": None, "features": {}},
+        "bins": {"scores": None, "decisions": None, "features": {}, "columns": {}},
     }
     if not sample.sums["weight"]:
-        sample.null("there are no rows that count", "drift.scores", "drift.decisions", "drift.features")
+        sample.null("there are no rows that count", *(f"drift.{key}" for key in _FALSE_ALARMS))
         return found
     _add_reference(found, sample)
-    _add_features(found, sample)
+    _add_named(found, sample, "features", "training")
+    if reference := sample.setting["reference"]:
+        _add_named(found, sample, "columns", reference["file"])
+        _add_groups(found, sample, reference["file"])
     found["alarms"] = len(found["moved"])
     return found
 
@@ -78,7 +103,7 @@ def _drift(sample: Sample) -> Drift:
 def _add_reference(found: Drift, sample: Sample) -> None:
     if not (reference := sample.setting["reference"]):
         reason = "there is no --reference, or not the same one for all rows"
-        sample.null(reason, "drift.scores", "drift.decisions")
+        sample.null(reason, "drift.scores", "drift.decisions", "drift.columns", "drift.groups")
         return
     for key in ("scores", "decisions"):
         if not (table := sample.context.tally.tables.get(f"drift/{key}")):
@@ -88,28 +113,74 @@ def _add_reference(found: Drift, sample: Sample) -> None:
             table, effective_rows(sample.sums) if key == "scores" else sample.rows / sample.ties.rows
         )
         found[key], found["bins"][key] = figure(pair.terms.sum()), _shares(pair)
-        if _has_moved(pair, _FALSE_ALARMS):
-            claim = claim_name(sample.context.classes)
-            what = _along_the_scale(pair, claim) if key == "scores" else _action(pair)
+        if what := _change(key, pair, _FALSE_ALARMS[key], sample):
             found["moved"].append(f"{what} in {reference['file']} {_index(pair)}")
 
 
-def _add_features(found: Drift, sample: Sample) -> None:
+def _change(key: str, pair: Histograms, false_alarms: float, sample: Sample) -> str | None:
+    """Says how the scores or the decisions have moved, if they have."""
+    if key == "scores":
+        has_moved = _has_moved(pair, false_alarms)
+        return _along_the_scale(pair, claim_name(sample.context.classes)) if has_moved else None
+    if _has_moved(pair, false_alarms / 2):
+        return _action(pair, int(pair.terms.argmax()))
+    at = pair.jump(false_alarms / 2) if pair.rows_now >= _FEWEST_ROWS else None
+    return None if at is None else _action(pair, at)
+
+
+def _add_named(found: Drift, sample: Sample, kind: Literal["features", "columns"], earlier: str) -> None:
     pairs = {
-        name.removeprefix(_FEATURES): Histograms.of(table, effective_rows(sample.sums))
+        name.removeprefix(f"drift/{kind}/"): Histograms.of(table, effective_rows(sample.sums))
         for name, table in sample.context.tally.tables.items()
-        if name.startswith(_FEATURES)
+        if name.startswith(f"drift/{kind}/")
     }
     if not pairs:
-        reason = "no model file describes its training rows, or not the same one for all rows"
-        has_features = "features" in sample.setting["columns"]
-        sample.null(reason if has_features else "no model reads features", "drift.features")
+        sample.null(_why_no_named(kind, sample), f"drift.{kind}")
         return
-    found["features"] = indices = {name: figure(pair.terms.sum()) for name, pair in pairs.items()}
+    found[kind] = indices = {name: figure(pair.terms.sum()) for name, pair in pairs.items()}
     for name in sorted(pairs, key=lambda name: -(indices[name] or 0)):
-        if _has_moved(pair := pairs[name], _FALSE_ALARMS / len(pairs)):
-            found["moved"].append(f"{_feature(pair, name)} in training {_index(pair)}")
-            found["bins"]["features"][name] = _shares(pair)
+        if _has_moved(pair := pairs[name], _FALSE_ALARMS[kind] / len(pairs)):
+            what = _values(pair, f"the {kind.removesuffix('s')} {quoted(name)}")
+            found["moved"].append(f"{what} in {earlier} {_index(pair)}")
+            found["bins"][kind][name] = _shares(pair)
+
+
+def _why_no_named(kind: str, sample: Sample) -> str:
+    if kind == "columns":
+        return "the reference has no record of a column that the costs read"
+    if "features" in sample.setting["columns"]:
+        return "no model file describes its training rows, or not the same one for all rows"
+    return "no model reads features"
+
+
+def _add_groups(found: Drift, sample: Sample, earlier: str) -> None:
+    tally = sample.context.tally
+    table = tally.tables.get("drift/groups")
+    if not table or not table.groups or "by" not in sample.setting["columns"]:
+        sample.null("the reference has none of these groups of --by", "drift.groups")
+        return
+    found["groups"] = groups = dict[str, Indices]()
+    for name, ours in zip(table.groups, as_spelled_in(tally.grouped.groups, table.groups), strict=True):
+        groups[name] = {"scores": None, "decisions": None}
+        for key, pair in _group_pairs(table.group(name), tally.grouped.group(ours), sample):
+            groups[name][key] = figure(pair.terms.sum())
+            if what := _change(key, pair, _FALSE_ALARMS["groups"] / 2 / len(table.groups), sample):
+                found["moved"].append(f"in the group {quoted(name)}, {what} in {earlier} {_index(pair)}")
+
+
+def _group_pairs(
+    before: Sums, now: Sums, whole: Sample
+) -> Iterator[tuple[Literal["scores", "decisions"], Histograms]]:
+    of_row, of_weight = group_worth(now, whole.sums, whole.ties)
+    scores, rows = before.get("drift_before/scores"), float(now["weight"] * of_weight)
+    if scores is not None and "group_bins" in now and min(scores.sum(), rows) >= _FEWEST_IN_GROUP:
+        edges = quantile_edges(scores, _GROUP_PARTS)
+        names = scale_names([chance(edge) for edge in GROUP_EDGES[edges].tolist()])
+        table = as_table(names, pooled(scores, edges), pooled(now["group_bins"], edges), len(names))
+        yield "scores", Histograms.of(table, rows)
+    decisions, rows = before.get("drift_before/decisions"), float(now["decisions"].sum() * of_row)
+    if decisions is not None and decisions.any() and rows:
+        yield "decisions", Histograms.of(as_table(whole.context.actions, decisions, now["decisions"]), rows)
 
 
 def claim_name(classes: Sequence[str]) -> str:
@@ -140,22 +211,20 @@ def _along_the_scale(pair: Histograms, subject: str) -> str:
     return f"{subject} has {way}: {change}"
 
 
-def _most_changed(pair: Histograms) -> tuple[str, str, str]:
-    at = int(pair.terms.argmax())
+def _bin_change(pair: Histograms, at: int) -> tuple[str, str, str]:
     change = f"{percent(pair.now[at])} of rows, against {percent(pair.before[at])}"
     return pair.names[at], "more" if pair.now[at] > pair.before[at] else "less", change
 
 
-def _action(pair: Histograms) -> str:
-    name, way, change = _most_changed(pair)
+def _action(pair: Histograms, at: int) -> str:
+    name, way, change = _bin_change(pair, at)
     return f"{quoted(name)} is decided {way} often: for {change}"
 
 
-def _feature(pair: Histograms, name: str) -> str:
-    subject = f"the feature {quoted(name)}"
+def _values(pair: Histograms, subject: str) -> str:
     if pair.ranked > 1 and pair.terms.argmax() < pair.ranked and pair.now[: pair.ranked].any():
         return _along_the_scale(pair, subject)
-    value, way, change = _most_changed(pair)
+    value, way, change = _bin_change(pair, int(pair.terms.argmax()))
     return f"{subject} is {way} often {printable(value)}: in {change}"
 
 
@@ -166,7 +235,7 @@ def _warnings(report: Report) -> Iterator[str]:
     moved = summary["drift"]["moved"] if summary["drift"] else []
     yield from (f"drift: {text}" for text in moved[:_MOST_WARNINGS])
     if others := moved[_MOST_WARNINGS:]:
-        yield f"drift: {len(others):,} more of the features moved; the JSON report lists them"
+        yield f"drift: {len(others):,} more moved; the JSON report lists them"
 
 
 def _words(summary: Summary, most_rows: int) -> Iterator[Block]:
@@ -175,6 +244,7 @@ def _words(summary: Summary, most_rows: int) -> Iterator[Block]:
     indices = ((name, index or 0) for name, index in (drift["features"] or {}).items())
     reference, features = summary["reference"], sorted(indices, key=lambda pair: -pair[1])[:most_rows]
     whole = [("Scores", drift["scores"]), ("Decisions", drift["decisions"])]
+    whole += (drift["columns"] or {}).items()
     rows = [(name, reference["file"], index) for name, index in whole if reference and index is not None]
     if not rows and features and not drift["alarms"]:
         name, index = features[0]
@@ -198,16 +268,18 @@ def _words(summary: Summary, most_rows: int) -> Iterator[Block]:
 def _merge(merge: Merge) -> SettingKeys:
     """Rows add up only against the same earlier rows, so this also drops the tables that had several."""
     if not all_agree((model := each["run"]["model"]) and model["sha256"] for each in merge.settings):
-        merge.tally.drop(*(name for name in merge.tally.tables if name.startswith(_FEATURES)))
+        merge.tally.drop(*(name for name in merge.tally.tables if name.startswith("drift/features/")))
     if all_agree(each["reference"] and each["reference"]["checksum"] for each in merge.settings):
         return {"reference": merge.settings[0]["reference"]}
     merge.notes.append("The drift of scores and decisions is left out, as the runs differ in their reference")
-    merge.tally.drop("drift/scores", "drift/decisions")
+    merge.tally.drop("drift/scores", "drift/decisions", "drift/groups")
+    merge.tally.drop(*(name for name in merge.tally.tables if name.startswith("drift/columns/")))
     return {"reference": None}
 
 
 TOPIC = Topic(
     sums=SUMS,
+    count=inputs.count,
     whole_figures=_figures,
     words=lambda report, room: [Passage("drift", _words(report.summary, room.most_rows // 3), "Drift")],
     warnings=_warnings,

@@ -1,25 +1,19 @@
-"""Histograms of these rows beside those of a reference report or of a model's training rows."""
+"""A histogram of these rows beside one of earlier rows, and whether the two differ beyond chance."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypedDict
+from typing import TypedDict
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices
-from bayescost_cli.core.digits import chance
-from bayescost_cli.core.errors import BayescostError, Place, listed
-from bayescost_cli.core.tails import chi_squared_tail
-from bayescost_cli.models.features import Distribution, Feature, count_in_bins
+from bayescost_cli.core.tails import binomial_tail, chi_squared_tail
 from bayescost_cli.report.buckets import Ties
-from bayescost_cli.report.tally import Keyed, Over, Sums, Tally, sums_over
-from bayescost_cli.report.topics.bins import BINS, EDGES, effective_rows
-
-if TYPE_CHECKING:
-    from bayescost_cli.report.merging.stored import StoredReport
+from bayescost_cli.report.tally import Keyed, Over, Sums, sums_over
+from bayescost_cli.report.topics.bins import effective_rows
 
 SUMS = {
-    **sums_over(Over.ALL_ROWS, "drift", "drift_now"),
+    **sums_over(Over.ALL_ROWS, "drift", "drift_now", "column_bins", "column_texts"),
     **sums_over(Over.ALL_ROWS, "drift_before", "drift_ranked", blocks=np.fmax, runs=np.fmax),
     # Only until the run ends, when they become tables.
     **sums_over(Over.ALL_ROWS, "feature_bins"),
@@ -27,9 +21,7 @@ SUMS = {
 
 _FEWEST_DUE = 5  # rows, for a bin to be tested apart from the other small ones
 _ALWAYS_APART = 12
-_FEWEST_DIGITS = 4
-_WITHOUT_BINS = "an older version made the reference, without a record of its scores; make it again"
-_DECILES = np.arange(1, 10) / 10
+_LEAST_FACTOR = 1.5
 
 
 class ReferenceFacts(TypedDict):
@@ -45,7 +37,7 @@ def as_table(names: Sequence[str], before: Floats, now: Floats, ranked: int = 0)
     return Keyed.of(names, {"drift_before": before, "drift_now": now, "drift_ranked": is_ranked})
 
 
-def _scale_names(ends: Sequence[str]) -> list[str]:
+def scale_names(ends: Sequence[str]) -> list[str]:
     return [*(f"up to {end}" for end in ends), f"over {ends[-1]}"] if ends else ["any value"]
 
 
@@ -63,6 +55,25 @@ class Histograms:
         before, now, ranked = (table.sums[f"drift_{name}"] for name in ("before", "now", "ranked"))
         shares = before / before.sum(), now / now.sum()
         return Histograms(list(table.groups), *shares, float(before.sum()), rows_now, int(ranked.sum()))
+
+    def jump(self, false_alarms: float) -> int | None:
+        """Gives the bin whose share has most surely changed by a factor of 1.5 or more, if any has.
+
+        Without a change, each of a bin's rows is an earlier or a present one in proportion to their numbers.
+        """
+        counts = np.stack([self.before * self.rows_before, self.now * self.rows_now]).round()
+        has_fallen, both = self.now < self.before, counts.sum(axis=0)
+        fewer = np.where(has_fallen, counts[1], counts[0])
+        rate = np.where(has_fallen, self.rows_now, self.rows_before) / (self.rows_before + self.rows_now)
+        is_large = np.maximum(self.before, self.now) >= _LEAST_FACTOR * np.minimum(self.before, self.now)
+        is_suspect = is_large & ((both * rate - fewer) ** 2 > 4 * both * rate * (1 - rate))
+        chances = {
+            at: float(binomial_tail(int(fewer[at]), int(both[at]), rate[at]))
+            for at in np.flatnonzero(is_suspect).tolist()
+        }
+        surest = min(chances, key=lambda at: (chances[at], -self.terms[at]), default=None)
+        tests = 2 * np.count_nonzero(both)
+        return surest if surest is not None and chances[surest] * tests < false_alarms else None
 
     @property
     def terms(self) -> Floats:
@@ -87,93 +98,21 @@ class Histograms:
         return chi_squared_tail(statistic, freedom)
 
 
-def count_features(features: Sequence[Feature], matrix: Floats, weights: Floats | None) -> Sums:
-    return {f"feature_bins/{name}": sums for name, sums in count_in_bins(features, matrix, weights).items()}
+def group_worth(group: Sums, whole: Sums, ties: Ties) -> tuple[float, float]:
+    """Gives how many independent rows a row of this group counts for, and how many a unit of its weight."""
+    of_row = 1 / Ties.of(group, ties).rows
+    evenness = effective_rows(whole) * ties.rows / whole["decisions"].sum()
+    rows, weight = group["decisions"].sum(), group["weight"]
+    return of_row, of_row * evenness * rows / weight if weight else 0.0
 
 
-def make_feature_tables(tally: Tally, features: Sequence[Feature]) -> None:
-    for feature in {feature.name: feature for feature in features}.values():
-        if known := feature.training:
-            now = tally.overall.pop(f"feature_bins/{feature.name}")
-            tally.tables[f"drift/features/{feature.name}"] = _feature_table(feature, known, now)
+def quantile_edges(weights: Floats, parts: int = 10) -> Indices:
+    """Gives the edge nearest to each quantile. A bin that holds several so gets both its edges."""
+    below, levels = np.r_[0, weights.cumsum()] / (weights.sum() or 1), np.arange(1, parts) / parts
+    upper = below.searchsorted(levels).clip(1, len(weights))
+    edges = upper - (levels - below[upper - 1] < below[upper] - levels)
+    return np.unique(edges.clip(1, len(weights) - 1))
 
 
-def _feature_table(feature: Feature, known: Distribution, now: Floats) -> Keyed:
-    before = np.array(known.shares) * known.rows
-    if feature.categories is None or feature.cells.is_time:
-        names = _scale_names(_distinct(known.cuts))
-        return as_table([*names, "missing"], before, now, len(names))
-    names = [f'"{feature.categories[int(code)]}"' for code in known.cuts]
-    return as_table([*names, "a rarer category", "missing or never seen"], before, now)
-
-
-def _distinct(cuts: Sequence[float]) -> list[str]:
-    """Spells the cuts with as few digits as tell them apart."""
-    texts = (
-        [np.format_float_positional(cut, digits, fractional=False, trim="-") for cut in cuts]
-        for digits in range(_FEWEST_DIGITS, 18)
-    )
-    return next(each for each in texts if len(set(each)) == len(cuts))
-
-
-class Reference:
-    def __init__(self, stored: "StoredReport", classes: Sequence[str], actions: Sequence[str]) -> None:
-        self._stored, self._sums, self._actions = stored, stored.tally.whole(), actions
-        theirs = stored.setting["classes"]
-        if set(theirs) != set(classes):
-            message = f"its classes are {listed(theirs)}, but this run's are {listed(classes)}"
-            hint = "a --reference is a report of the same job on earlier rows"
-            raise BayescostError(f"{message}, so their scores cannot be compared", Place(stored.name), hint)
-        self._is_mirrored = len(classes) == 2 and theirs[0] != classes[0]
-        self._incomparable = dict(self._obstacles())
-
-    def _obstacles(self) -> Iterator[tuple[str, str]]:
-        if not self._sums["decisions"].any():
-            yield from dict.fromkeys(("scores", "decisions"), "the reference has no rows").items()
-            return
-        if not self._stored.setting["classes"]:
-            yield "scores", "an outcome that is a number has no posteriors"
-        elif self._sums.get("scoreless_rows") or not self._sums["weight"]:
-            yield "scores", "the reference has no scores that count"
-        elif "bins_weight" not in self._sums:
-            yield "scores", _WITHOUT_BINS
-        if set(theirs := self._stored.setting["actions"]) != set(self._actions):
-            yield "decisions", f"the reference's actions are {listed(theirs)}, not {listed(self._actions)}"
-
-    @property
-    def facts(self) -> ReferenceFacts:
-        return {
-            "file": self._stored.name,
-            "checksum": self._stored.checksum,
-            "rows": int(self._sums["decisions"].sum()),
-            "incomparable": self._incomparable,
-        }
-
-    def tables(self, now: Sums) -> Iterator[tuple[str, Keyed]]:
-        if "scores" not in self._incomparable and "bins_weight" in now:
-            yield "drift/scores", self._scores(now["bins_weight"])
-        if "decisions" not in self._incomparable:
-            order = [self._stored.setting["actions"].index(action) for action in self._actions]
-            yield (
-                "drift/decisions",
-                as_table(
-                    self._actions, self._sums["decisions"][order] / Ties.of(self._sums).rows, now["decisions"]
-                ),
-            )
-
-    def _scores(self, now: Floats) -> Keyed:
-        before = self._sums["bins_weight"][:: -1 if self._is_mirrored else 1]
-        edges = _decile_edges(before)
-        if self._is_mirrored:  # a score of just one half lies above that edge for either class
-            edges = np.unique(np.r_[edges + (edges == BINS // 2), edges - (edges == BINS // 2)])
-        before, now = (np.add.reduceat(weights, np.r_[0, edges]) for weights in (before, now))
-        names = _scale_names([chance(edge) for edge in EDGES[edges].tolist()])
-        return as_table(names, before / before.sum() * effective_rows(self._sums), now, len(names))
-
-
-def _decile_edges(weights: Floats) -> Indices:
-    """Gives the edge nearest to each decile. A bin that holds several so gets both its edges."""
-    below = np.r_[0, weights.cumsum()] / weights.sum()
-    upper = below.searchsorted(_DECILES)
-    edges = upper - (_DECILES - below[upper - 1] < below[upper] - _DECILES)
-    return np.unique(edges.clip(1, BINS - 1))
+def pooled(weights: Floats, edges: Indices) -> Floats:
+    return np.add.reduceat(weights, np.r_[0, edges])
