@@ -36,7 +36,8 @@ def fit(work, command):
     """Runs `fit` with a quick method. The result's `out` is the model, parsed."""
 
     def run(table, flags="", name="history.csv"):
-        result = command("fit", table, f"--label outcome --method naive-bayes {flags}", name)
+        method = "" if "--method" in flags else "--method naive-bayes"
+        result = command("fit", table, f"--label outcome {method} {flags}", name)
         work.write("model.json", result.out)
         return Result(result.status, json.loads(result.out), result.err)
 
