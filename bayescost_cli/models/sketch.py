@@ -1,6 +1,7 @@
 """A small sample of short hashes of a model's training rows, by which such rows are known again."""
 
 from base64 import b64decode, b64encode
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bayescost_cli.core.arrays import Floats, scrambled
+from bayescost_cli.models.features import Feature
 from bayescost_cli.models.fields import Field
 
 _MOST_HASHES = 2048
@@ -23,14 +25,18 @@ class Sketch:
     chance: float  # a generous estimate of the share of new rows that it would seem to know
 
     @staticmethod
-    def of(matrix: Floats, has_copies: bool) -> "Sketch | None":
+    def of(features: Sequence[Feature], matrix: Floats, has_copies: bool) -> "Sketch | None":
         """If the table `has_copies`, its repeated rows are no coincidence."""
-        hashes, counts = np.unique(_hash_rows(matrix), return_counts=True)
+        is_at_an_end = np.zeros(len(matrix), np.bool_)
+        for feature, times in zip(features, matrix.T, strict=True):
+            if feature.span and feature.span[0] < feature.span[1]:  # every later time is read as the last
+                is_at_an_end |= np.isin(times, feature.span)
+        hashes, counts = np.unique(_hash_rows(matrix)[~is_at_an_end], return_counts=True)
         if has_copies:
             counts = np.ones_like(counts)
         if not len(unique := hashes[counts == 1]):
             return None
-        kept, rows = unique[:_MOST_HASHES], int(counts.sum())
+        kept, rows = unique[:_MOST_HASHES], int(counts.sum() + is_at_an_end.sum())
         # By Good and Turing, new rows meet those that came once about as often as training rows came twice.
         twice = int(np.count_nonzero(counts == 2))
         chance = 2 * (twice + 2 * twice**0.5 + 1) / rows * len(kept) / len(unique) + len(kept) / _ALL_HASHES

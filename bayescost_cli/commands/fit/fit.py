@@ -138,7 +138,7 @@ def fit(job: FitJob, source: TableSource, side: SideOutputs, listener: Listener)
             found = fit_effects(result, matrix, outcomes, names, taken, fold_keys, seed, progress)
             model, held_out = replace(model, effects=found.effects), found.held_out
             more = [summarize_effects(found, classes)]
-        model = replace(model, sketch=Sketch.of(matrix, count_copies(matrix, outcomes.labels) > 0))
+        model = replace(model, sketch=Sketch.of(features, matrix, count_copies(matrix, outcomes.labels) > 0))
         if writer and held_out is not None:
             writer.write(model, read.matrix.__getitem__, examples, held_out, listener, result.judged)
     return Fitted(model, [summarize_fit(job, result, read, examples, outcomes, warn), *more], read.left_out)

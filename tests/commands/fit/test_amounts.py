@@ -75,6 +75,17 @@ def test_a_fall_within_each_month_is_no_trend(learn, first, flags):
     assert later["forecast_q0.5"].mean() == pytest.approx(usual.mean(), rel=0.12)
 
 
+def test_later_days_are_not_taken_for_the_last_of_training(learn, work, command):
+    day, item = (each.ravel() for each in np.indices((28, 12)))
+    sold = np.random.default_rng(0).poisson(item + 1)
+    table = pd.DataFrame({"day": np.datetime64("2024-02-01") + day, "item_id": item, "sold": sold})
+    learn(table[day < 14])
+    work.write("costs.yaml", "{truth: number, actions: '0:30:1', costs: abs(truth - action)}")
+    for rows, is_known in ((day < 14, True), (day >= 14, False)):
+        said = command("report", table[rows], "-c costs.yaml --model model.json --label sold", "t.csv").err
+        assert ("fitted on some of these very rows" in said) == is_known
+
+
 def test_each_action_gets_its_mean(learn):
     random = np.random.default_rng(0)
     is_new, is_mailed = random.random((2, 2000)) < 0.5
