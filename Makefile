@@ -4,7 +4,7 @@ RUN := PATH="$(CURDIR)/$(BIN):$$PATH"
 # The manual shows help and fitted figures to the letter, which differ between versions of the libraries.
 ON_OTHER_VERSIONS := -n auto --ignore tests/engines -k 'not prints_what_the_page_shows and not reference_is_fresh'
 
-.PHONY: demo test test-newest test-oldest test-engines test-warehouses lint docs bench
+.PHONY: demo test test-crashes test-newest test-oldest test-engines test-warehouses lint docs bench
 
 demo: .venv/with-base
 	$(RUN) bayescost decide sample_data/payments.csv -c configs/payments.yaml --label outcome -o .venv/decisions.csv
@@ -16,6 +16,10 @@ demo: .venv/with-base
 
 test: .venv/with-dev
 	$(BIN)/pytest -n auto --ignore tests/engines
+
+# Kills runs that share a --state, 200 times. `make test` does so only a few times.
+test-crashes: .venv/with-dev
+	$(BIN)/python tests/crashes.py --kills 200
 
 # The newest Python and libraries. Needs micromamba, which takes that Python from conda-forge.
 test-newest:

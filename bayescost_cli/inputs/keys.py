@@ -108,9 +108,9 @@ def is_named_like_an_id(name: str) -> bool:
 def as_ids(texts: pa.Array) -> pa.Array:
     """Without outer spaces, or the `.0` that a column with gaps gives its whole numbers."""
     ids = arrow.trim(texts)
-    return (
-        pc.replace_substring_regex(ids, f"^{WHOLE_WITH_POINT}$", r"\1") if arrow.holds_any(ids, ".") else ids
-    )
+    if arrow.holds_any(ids, ".") and pc.ends_with(ids, ".0").true_count:
+        return pc.replace_substring_regex(ids, f"^{WHOLE_WITH_POINT}$", r"\1")
+    return ids
 
 
 def values_of(key: Key, rows: Rows, good: Mask | None) -> Grouping:

@@ -3,6 +3,7 @@
 import os
 import queue
 import threading
+from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -169,6 +170,17 @@ class Scan:
                 self.listener.warn(note)
             self.bad_rows.finish(self.listener.warn)
             self._sightings.advise(self.listener.warn)
+
+
+def overlapped(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Like `in_order`, for items that must be drawn in this thread. Each result waits for the next item."""
+    with ThreadPoolExecutor(1, initializer=lambda: np.seterr(all="ignore")) as pool:
+        pending = deque[Future[Result]]()
+        for item in items:
+            pending.append(pool.submit(work, item))
+            if len(pending) > 1:
+                yield pending.popleft().result()
+        yield from (result.result() for result in pending)
 
 
 def in_order(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:

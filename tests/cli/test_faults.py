@@ -2,10 +2,8 @@
 
 import gzip
 import os
-import shutil
 import signal
 import stat
-import subprocess
 import threading
 import time
 from contextlib import contextmanager
@@ -178,7 +176,7 @@ class TestSignals:
 
     def test_while_the_output_is_blocked(self, work, number, word):
         work.write("in.csv", MANY)
-        with running(work, f"{DECIDE} in.csv --report out.csv") as process:
+        with running(work, f"{DECIDE} in.csv --on-bad skip --rejects out.csv") as process:
             process.stdout.read(1000)
             self.stop(work, process, number, word)
 
@@ -315,17 +313,6 @@ def test_unusable_files(work, flags, naming, status):
     assert_fails(work, f"{DECIDE} {flags}", naming, status=status)
     assert_unharmed(work)
     assert work.read("in.csv") == PATIENTS
-
-
-@pytest.fixture
-def unprivileged():
-    """What goes before a command, so that file modes bind it even where the tests run as root."""
-    if os.geteuid():
-        return ""
-    prefix = "setpriv --bounding-set=-dac_override,-dac_read_search --inh-caps=-all"
-    if not shutil.which("setpriv") or subprocess.run([*prefix.split(), "true"]).returncode:
-        pytest.skip("root cannot give up its privileges here")
-    return prefix
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,7 @@ from bayescost_cli.inputs.options import OnBad
 from bayescost_cli.inputs.output_columns import output_shape
 from bayescost_cli.inputs.posteriors import PosteriorReader
 from bayescost_cli.inputs.rows import Rows
-from bayescost_cli.inputs.scan import Scan
+from bayescost_cli.inputs.scan import Scan, overlapped
 from bayescost_cli.report.block import Inputs
 from bayescost_cli.report.counting import count
 from bayescost_cli.report.sample import training_key
@@ -192,8 +192,10 @@ class Passes:
             self.ledgers[name].add(entry)
 
     def _finished_blocks(self, scan: Scan) -> Iterator[_Finished]:
-        if memory := self._memory:  # nothing is charged ahead of the doubts, or of the block before
-            return (self._finish(self._choose(memory.recall(each))) for each in scan.map(memory.read))
+        if memory := self._memory:
+            chosen = (self._choose(memory.recall(reading)) for reading in scan.map(memory.read))
+            # A stream's block is charged only once the block before it has left.
+            return map(self._finish, chosen) if self._outputs.stream else overlapped(self._finish, chosen)
         if self.scenarios.go_in_order:
             return scan.map_in_steps(self._read, self._choose, self._finish)
         return scan.map(lambda rows: self._finish(self._choose(self._read(rows))))
