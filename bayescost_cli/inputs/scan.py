@@ -89,16 +89,37 @@ class Scan:
     ) -> Iterator[Result]:
         """As `map`, for work whose middle step must get the batches in order, in one thread."""
 
-        def begin(block: Block) -> tuple[Item, Rows]:
-            rows = self._parse(block)
-            return self._work_on(rows, first), rows
-
         def end(pair: tuple[Step, Rows]) -> tuple[Result, _Findings]:
             step, rows = pair
             return last(step), self._examine(rows)
 
-        steps = ((in_turn(item), rows) for item, rows in in_order(begin, self._blocks()))
+        steps = ((in_turn(item), rows) for item, rows in self._begun(first))
         return self._collect(in_order(end, steps))
+
+    def map_in_turn(self, first: Callable[[Rows], Item], last: Callable[[Item], Result]) -> Iterator[Result]:
+        """As `map`, for work whose last step must not start until the result before it has been taken."""
+        with self._earlier_doubts_first():
+            begun = self._begun(first)
+            following = next(begun, None)
+            while following:
+                item, rows = following
+                is_file = rows.batch.share_read is not None  # a pipe's next rows may be long in coming
+                following = next(begun, None) if is_file else None
+                result = self._work_on(rows, lambda _: last(item))  # noqa: B023
+                self._record(self._examine(rows))
+                if is_file and not following:
+                    self._scales.finish()
+                yield result
+                following = following or next(begun, None)
+        self._scales.finish()
+        self.finish()
+
+    def _begun(self, work: Callable[[Rows], Item]) -> Iterator[tuple[Item, Rows]]:
+        def begin(block: Block) -> tuple[Item, Rows]:
+            rows = self._parse(block)
+            return self._work_on(rows, work), rows
+
+        return in_order(begin, self._blocks())
 
     def _blocks(self) -> Iterator[Block]:
         rejects_whole_rows = self.bad_rows is not None and self.bad_rows.are_written

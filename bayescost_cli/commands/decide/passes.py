@@ -104,7 +104,7 @@ class Passes:
             if self.scenarios.written.needs_all_rows or not outputs.stream:
                 outputs.state.keep_turns()
             if self._memory.reads_every_cell:
-                self._needed, self._explains = None, True
+                self._needed = None
         outcomes = max((scorer.width for scorer in binding.scorers.values()), default=len(costs.classes))
         width = (outcomes + len(costs.actions)) * len(binding.variants)
         most_rows = max(1, min(MOST_BATCH_ROWS, _MOST_WORKING_CELLS // width))
@@ -193,7 +193,7 @@ class Passes:
 
     def _finished_blocks(self, scan: Scan) -> Iterator[_Finished]:
         if memory := self._memory:
-            chosen = (self._choose(memory.recall(reading)) for reading in scan.map(memory.read))
+            chosen = scan.map_in_turn(memory.read, lambda reading: self._choose(memory.recall(reading)))
             # A stream's block is charged only once the block before it has left.
             return map(self._finish, chosen) if self._outputs.stream else overlapped(self._finish, chosen)
         if self.scenarios.go_in_order:

@@ -84,9 +84,9 @@ class Scenarios:
         decisions = self.choose(batch)
         if (ruled := decisions.get(Scenario())) and (tails := self._binding.scorers[None].tails):
             tails.show_uses(batch.rows, ruled)
-        return (
-            {**decisions, self._written: self._explained(batch, decisions)} if self._explains else decisions
-        )
+        if self._explains or batch.replays:  # a state keeps each row's reason
+            return {**decisions, self._written: self._explained(batch, decisions)}
+        return decisions
 
     def _explained(self, batch: BatchCases, decisions: Decisions) -> Decided:
         (cases, actions), good, unknown = written(decisions), batch.rows.good, None

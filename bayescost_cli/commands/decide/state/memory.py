@@ -49,17 +49,17 @@ class Memory:
         """Recall each block as the pass that decides will, for a policy that must first see them all."""
         with self._file.rehearsal():
             for reading in readings:
-                batch = self.recall(reading, is_final=False)
+                batch = self.recall(reading)
                 if batch.replays:
                     batch.replays.remember_as_seen()
                 yield batch
 
-    def recall(self, reading: Reading, is_final: bool = True) -> BatchCases:
+    def recall(self, reading: Reading) -> BatchCases:
         """Take a turn, and tell the cases what is used up already and which of them are replays."""
         self._file.take_turn()
         batch, identities = reading
         if identities:
-            batch = self._with_replays(batch, identities, is_final)
+            batch = self._with_replays(batch, identities)
         uses = batch.cases.uses
         earlier = {n: self._file.used_by_others(n, group_keys(uses[n].group_names)) for n in self._hard}
 
@@ -82,24 +82,19 @@ class Memory:
             totals = np.bincount(groups, amounts, len(use.bounds)).tolist()
             by_group = zip(group_keys(use.group_names), totals, strict=True)
             self._file.charge(name, {group: total for group, total in by_group if total})
-        if batch.replays and cases.why:
-            batch.replays.remember(decided, cases.why)
+        if batch.replays:
+            batch.replays.remember(decided)
 
-    def _with_replays(self, batch: BatchCases, identities: Identities, is_final: bool) -> BatchCases:
+    def _with_replays(self, batch: BatchCases, identities: Identities) -> BatchCases:
         assert self._id is not None
         rows, actions = batch.rows, self._binding.job.costs.actions
         replays = Replays(identities.select(good := rows.good), self._file, actions)
         if not (faults := replays.faults(self._id)):
             return replace(batch, replays=replays)
-        late = rows.trial()  # the scan has dealt with the other bad rows already
-        late.bad = None
         for faulty, why in faults:
-            for marked in (rows, late):
-                marked.refuse(_among_all(faulty, good), why)
-        screening = self._bad_rows.screen(late)
-        if is_final:
-            self._bad_rows.record(screening)
-        return self._with_replays(self._binding.read(rows), identities, is_final)
+            rows.refuse(_among_all(faulty, good), why)
+        self._bad_rows.check(rows)
+        return self._with_replays(self._binding.read(rows), identities)
 
 
 def _among_all(marks: Mask, good: Mask | None) -> Mask:

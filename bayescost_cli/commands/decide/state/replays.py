@@ -114,8 +114,9 @@ class Replays:
             positions[match.rows] = number
         return Grouping(positions, [*why.names, *(match.outcome.why for match in self._matches)])
 
-    def remember(self, decided: Decided, why: Grouping) -> None:
-        cases, actions = decided
+    def remember(self, decided: Decided) -> None:
+        (cases, actions), why = decided, decided.cases.why
+        assert why is not None
         chances, kinds = cases.propensities, actions.astype(np.intp) * len(why.names) + why.positions
         if chances is not None:
             kinds = kinds * len(actions) + np.unique(chances, return_inverse=True)[1]
