@@ -39,7 +39,8 @@ KINDS = [(True, True), (True, False), (False, True), (True, True), (False, False
 def write_inputs(chance):
     """The workers' rows are of the same days, and each shares some with its neighbours."""
     lines = [
-        f"r{n},2026-05-{1 + n // 120:02},{chance.choice('NS')},{chance.randint(1, 7)},{chance.random() ** 3:.4f}\n"
+        f"r{n},2026-05-{1 + n // 120:02},{chance.choice('NS')},{chance.randint(1, 7)},"
+        f"{chance.random() ** 3:.4f}\n"
         for n in range(ROWS)
     ]
     for worker in range(WORKERS):
