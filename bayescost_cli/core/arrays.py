@@ -35,12 +35,20 @@ def mix(weights: Floats, table: Floats) -> Floats:
 
 def first_true(mask: Mask) -> Indices:
     """`argmax` over the first axis, several times faster; the last index where none is true."""
+    if mask.shape[1] == 1:
+        first: Indices = mask.argmax(axis=0)
+        return first if mask[first[0], 0] else first + len(mask) - 1
     index: Indices = np.zeros(mask.shape[1], np.int8 if len(mask) < 128 else np.int32)
     searching = np.ones(mask.shape[1], np.bool_)
     for line in mask[:-1]:
         searching &= ~line
         index += searching
     return index.astype(np.intp)
+
+
+def has_any(mask: Mask | np.bool_) -> bool:
+    """`mask.any()` at a fraction of its fixed cost, which is what counts where rows come one by one."""
+    return bool(mask if mask.size == 1 else np.count_nonzero(mask))
 
 
 def any_of(masks: Mask) -> Mask:

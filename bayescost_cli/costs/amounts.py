@@ -86,7 +86,9 @@ class AmountCosts(CostMatrix):
                 averages[at, part], known[at, :, part] = average, cells[:, : FORESEEN.start]
                 if plain.allowed is not None:
                     cells = np.where(plain.allowed[at, None, part], cells, np.inf)
-                np.minimum(lowest[:, part], cells.min(axis=0) if len(at) > 1 else cells[0], lowest[:, part])
+                np.minimum(
+                    lowest[:, part], cells.min(axis=0) if len(at) > 1 else cells[0], out=lowest[:, part]
+                )
             refuse(formula, undefined)
             for shift, tail in zip(shifts, forecast.tails, strict=True):
                 for at, part, cells in _cells(formula, tail):

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from bayescost_cli.core.arrays import Floats, Indices, Mask, any_of
+from bayescost_cli.core.arrays import Floats, Indices, Mask, any_of, has_any
 from bayescost_cli.core.errors import BayescostError, UsageError, quoted
 from bayescost_cli.costs.amounts import AmountCosts, Forecast
 from bayescost_cli.costs.compiled import CompiledCosts
@@ -98,15 +98,17 @@ class _Block:
         usable = {}  # many cells may share a formula, and then they share its values
         for formula, actions in cells.actions_by_formula.items():
             values = self._values.of(formula)
-            if (undefined := np.isnan(values)).any():
+            if has_any(undefined := np.isnan(values)):
                 self._columns.refuse(self._rows, self._where_open(undefined, actions), formula)
                 values = np.where(undefined, 0, values)
             if never_negative and (negative := values < 0).any():
                 why = partial(_negative, never_negative, formula, values)
                 self._rows.refuse(self._where_open(negative, actions), why)
                 values = np.where(negative, 0, values)
-            usable[formula] = values
-        matrix = CostMatrix(cells.fixed, {cell: usable[each] for cell, each in cells.by_row.items()}, allowed)
+            usable[formula.tree] = values
+        matrix = CostMatrix(
+            cells.fixed, {cell: usable[each.tree] for cell, each in cells.by_row.items()}, allowed
+        )
         return self._by_outcome(matrix, cells, never_negative) if cells.by_outcome else matrix
 
     def _by_outcome(self, plain: CostMatrix, cells: Cells, never_negative: str | None) -> AmountCosts:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 import pyarrow as pa
 
-from bayescost_cli.core.arrays import Floats, Mask
+from bayescost_cli.core.arrays import Floats, Mask, has_any
 from bayescost_cli.core.errors import BayescostError
 from bayescost_cli.inputs.doubts.doubt import Check
 from bayescost_cli.inputs.watches import Watch
@@ -111,7 +111,7 @@ class Rows:
         """A row keeps the first reason that it is given."""
         for exempt in (self.left_out, self.batch.is_empty):
             rows = rows if exempt is None else rows & ~exempt
-        if rows.any():
+        if has_any(rows):
             self._refusals.append((rows, why))
             self.bad = rows if self.bad is None else self.bad | rows
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from bayescost_cli.core.arrays import Floats, Indices, Mask, mix
+from bayescost_cli.core.arrays import Floats, Indices, Mask, has_any, mix
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class CostMatrix:
 
     @cached_property
     def has_gains(self) -> bool:
-        return any((cells < 0).any() for cells in (self.fixed, *self.varying.values()))
+        return any(has_any(cells < 0) for cells in (self.fixed, *self.varying.values()))
 
     @property
     def reads_truth(self) -> bool:

@@ -136,6 +136,8 @@ def spread(values: pa.Array, rows: Mask) -> pa.Array:
 
 def distinct(texts: pa.Array) -> tuple[list[str], Indices]:
     """The different texts in order of appearance, and each row's position among them."""
+    if len(texts) == 1 and not texts.null_count:
+        return texts.to_pylist(), np.zeros(1, np.int32)
     encoded = pc.dictionary_encode(texts)
     return encoded.dictionary.to_pylist(), to_indices(encoded.indices)
 

@@ -63,12 +63,17 @@ class Batch(ABC):
         self.layout = layout
         self.size = size
         self.columns: Sequence[int] = range(len(layout.columns))  # those that can be read
-        self.history, self.number = History(), 0  # of the pass that it is a part of
+        self.number = 0  # in the pass that it is a part of
         self.faults: Mapping[int, Fault] = {}  # of the rows that are bad whatever a job reads
         self.late_columns: Mapping[str, int] = {}  # keys that the layout lacks, with their first row
         self.share_read: float | None = None  # of the whole input, after this batch
         self.empty_rows = 0  # how many had no value at all, whether they are in the batch or not
         self.is_empty: Mask | None = None  # those that are, after `with_empty_rows`
+
+    @cached_property
+    def history(self) -> History:
+        """Of its pass. A batch that is part of none has its own."""
+        return History()
 
     @abstractmethod
     def text(self, column: int) -> pa.Array:

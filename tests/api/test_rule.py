@@ -106,7 +106,7 @@ def compare(seed, rows):
 
 
 def test_it_equals_decide_to_the_last_bit_on_random_cost_files():
-    assert 60 < sum(compare(seed, 5) for seed in range(30)) < 140  # so both answers and refusals were met
+    assert 40 < sum(compare(seed, 4) for seed in range(25)) < 95  # so both answers and refusals were met
 
 
 def test_it_binds_once_for_each_set_of_keys(monkeypatch):

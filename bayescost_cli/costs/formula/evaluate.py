@@ -1,12 +1,13 @@
 """Evaluating formulas and params on arrays. NaN stands for an undefined value."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextvars import copy_context
 from functools import reduce
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from bayescost_cli.core.arrays import Floats, Mask
+from bayescost_cli.core.arrays import Floats, Mask, has_any
 from bayescost_cli.costs.formula.tree import (
     Amount,
     Apply,
@@ -72,43 +73,65 @@ _FUNCTIONS: dict[str, Callable[..., Value]] = {
 
 def evaluate(node: Node, params: Mapping[str, Value], columns: Columns | None = None) -> Value:
     """`columns` may be left out where the formula reads none. `truth` and `action` give (class, action)."""
-    match node:
-        case Number(value):
-            return np.float64(value)
-        case Param(name):
-            return params[name]
-        case Amount():
-            return params[Amount.NAME]
-        case Column(name):
-            assert columns is not None
-            return _defined(columns.numbers(name))
-        case Time(name, zone):
-            assert columns is not None
-            return columns.times(name, zone)
-        case ByText():
-            assert columns is not None
-            return columns.by_text(node)
-        case ByName(of_truth, values):
-            return np.array(values)[:, None] if of_truth else np.array([values])
-        case Apply(operator, arguments):
-            return _apply(operator, [evaluate(argument, params, columns) for argument in arguments])
+    return _Evaluator(params, columns).run(node)
 
 
-def _apply(operator: str, values: Sequence[Value]) -> Value:
-    """No argument is infinite, so a result can be only after an overflow or a division by zero."""
-    trouble: list[object] = []
-    with np.errstate(all="ignore", over="call", divide="call", call=lambda *event: trouble.append(event)):
-        value = reduce(_FOLDS[operator], values) if operator in _FOLDS else _FUNCTIONS[operator](*values)
-    return _defined(value) if trouble else value
+class _Evaluator:
+    """Evaluates trees on the same params and columns, at little fixed cost: rows may come one by one."""
+
+    def __init__(self, params: Mapping[str, Value], columns: Columns | None) -> None:
+        self._params = params
+        self._columns = columns
+        self._numbers: dict[str, Value] = {}
+        self._trouble: list[object] = []  # overflows and divisions by zero, which alone make an infinity
+        note = self._trouble.append
+        with np.errstate(all="ignore", over="call", divide="call", call=lambda *event: note(event)):
+            self._context = copy_context()  # it holds these settings, and is far quicker to enter
+
+    def run(self, node: Node) -> Value:
+        self._trouble.clear()
+        return self._context.run(self._value, node)
+
+    def _value(self, node: Node) -> Value:
+        match node:
+            case Apply():
+                values, name = map(self._value, node.arguments), node.operator
+                value = reduce(_FOLDS[name], values) if name in _FOLDS else _FUNCTIONS[name](*values)
+                return _defined(value) if self._trouble else value
+            case Number():
+                return np.float64(node.value)
+            case Column() | Time() | ByText():
+                return self._read(node)
+            case Param():
+                return self._params[node.name]
+            case Amount():
+                return self._params[Amount.NAME]
+            case ByName():
+                return np.array(node.values)[:, None] if node.of_truth else np.array([node.values])
+
+    def _read(self, read: Read) -> Value:
+        assert self._columns is not None
+        if isinstance(read, Time):
+            return self._columns.times(read.name, read.zone)
+        if isinstance(read, ByText):
+            return self._columns.by_text(read)
+        if read.name not in self._numbers:
+            self._numbers[read.name] = _defined(self._columns.numbers(read.name))
+        return self._numbers[read.name]
 
 
 def _defined(value: Value) -> Value:
     infinite = np.isinf(value)
-    return np.where(infinite, np.nan, value) if infinite.any() else value
+    return np.where(infinite, np.nan, value) if has_any(infinite) else value
 
 
 Reads = dict[Read, Formula]
 """What is read from the input, in order, each with a formula that reads it."""
+
+
+class _Needs(NamedTuple):
+    params: Mapping[str, Formula]  # those that differ by row, in order
+    cells: Sequence[Column | Time]  # the reads that can fail
 
 
 class Params:
@@ -116,6 +139,7 @@ class Params:
         self.formulas = formulas
         self.constants: dict[str, Value] = {}
         self._reads: dict[str, Reads] = {}
+        self._needs: dict[Node, _Needs] = {}
         for name, formula in formulas.items():
             self._reads[name] = self.reads_of([formula])
             if not self._reads[name]:
@@ -144,6 +168,13 @@ class Params:
                 needed |= names_in(self.formulas[name])
         return {name: f for name, f in self.formulas.items() if name in needed and name not in self.constants}
 
+    def needs(self, formula: Formula) -> _Needs:
+        """It is kept, since a live pipe asks again for every row."""
+        if (needs := self._needs.get(formula.tree)) is None:
+            cells = [read for read in self.reads_of([formula]) if isinstance(read, Column | Time)]
+            needs = self._needs[formula.tree] = _Needs(self.by_row([formula]), cells)
+        return needs
+
 
 class RowValues:
     """Formulas worked out on some rows, each once. A value is NaN where it is undefined."""
@@ -151,30 +182,38 @@ class RowValues:
     def __init__(self, params: Params, columns: Columns, rows: int) -> None:
         self.rows = rows
         self._params = params
-        self._columns = columns
         self._param_values = dict(params.constants)
+        self._evaluate = _Evaluator(self._param_values, columns).run
         self._known: dict[Node, Floats] = {}
+        self._gaps: dict[Read, Mask | None] = {}
 
     def of(self, formula: Formula) -> Floats:
-        if formula.tree not in self._known:
-            self._known[formula.tree] = self._work_out(formula)
-        return self._known[formula.tree]
+        if (values := self._known.get(formula.tree)) is None:
+            values = self._known[formula.tree] = self._work_out(formula)
+        return values
 
     def constant(self, formula: Formula) -> float | None:
         """Give its value, unless it reads columns."""
-        return None if self._params.reads_of([formula]) else float(evaluate(formula.tree, self._param_values))
+        return None if self._params.reads_of([formula]) else float(self._evaluate(formula.tree))
 
     def _work_out(self, formula: Formula) -> Floats:
-        for name, param in self._params.by_row([formula]).items():
+        needs = self._params.needs(formula)
+        for name, param in needs.params.items():
             if name not in self._param_values:
-                self._param_values[name] = evaluate(param.tree, self._param_values, self._columns)
-        value = np.broadcast_to(evaluate(formula.tree, self._param_values, self._columns), self.rows)
-        return np.where(spoilt, np.nan, value) if (spoilt := self.unreadable(formula)).any() else value
+                self._param_values[name] = self._evaluate(param.tree)
+        value: Floats = np.asarray(self._evaluate(formula.tree))
+        # An unreadable cell spoils the formula whichever branch is taken.
+        for read in needs.cells:
+            if (gaps := self._gaps_in(read)) is not None:
+                value = np.where(gaps, np.nan, value)
+        return value if value.shape == (self.rows,) else np.broadcast_to(value, self.rows)
 
     def unreadable(self, formula: Formula) -> Mask:
-        """An unreadable cell spoils the formula whichever branch is taken."""
-        spoilt = np.zeros(self.rows, np.bool_)
-        for read in self._params.reads_of([formula]):
-            if isinstance(read, Column | Time):
-                spoilt |= np.isnan(evaluate(read, {}, self._columns))
-        return spoilt
+        found = (gaps for gaps in map(self._gaps_in, self._params.needs(formula).cells) if gaps is not None)
+        return reduce(np.logical_or, found, np.zeros(self.rows, np.bool_))
+
+    def _gaps_in(self, read: Read) -> Mask | None:
+        if read not in self._gaps:
+            gaps = np.isnan(self._evaluate(read))
+            self._gaps[read] = np.asarray(gaps) if has_any(gaps) else None
+        return self._gaps[read]

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from bayescost_cli.core.errors import Place
 from bayescost_cli.core.texts import aliases_of, fold, text_key
@@ -73,6 +74,17 @@ class Apply:
 
     operator: str
     arguments: tuple["Node", ...]
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash((self.operator, self.arguments))
+
+    def __reduce__(self) -> tuple[type["Apply"], tuple[str, tuple["Node", ...]]]:
+        """The hash is left behind, since texts hash differently in each process."""
+        return Apply, (self.operator, self.arguments)
 
 
 Read = Column | Time | ByText

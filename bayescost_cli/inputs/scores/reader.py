@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from bayescost_cli.core.arrays import Floats, Indices, Mask, any_of, total
+from bayescost_cli.core.arrays import Floats, Indices, Mask, any_of, has_any, total
 from bayescost_cli.core.errors import Place, UsageError, Warn, listed, quoted_cell, shell_word
 from bayescost_cli.core.texts import without_point_zero
 from bayescost_cli.inputs.doubts.doubt import Trusted
@@ -140,7 +140,7 @@ class ScoreReader:
             if self._is_lone:
                 scores[1 - index] = 0 if self.kind.is_log else self._rest(scores[index])
         cure = cache(lambda: scale_hint(scores[list(by_class)], self._names, self.kind))
-        if not (valid := self._valid(scores)).all():
+        if has_any(~(valid := self._valid(scores))):
             for index, column in by_class.items():
                 self._refuse_cells(rows, any_of(~valid) if self._is_lone else ~valid[index], column, cure)
         return scores, cure
@@ -185,7 +185,7 @@ class ScoreReader:
     def _rest(self, lone: Floats) -> Floats:
         """The other class's probability. A lone one may pass 1 by as much as a sum may."""
         rest = 1 - lone
-        if self.options.must_sum_to_one and (is_over := rest < 0).any():
+        if self.options.must_sum_to_one and has_any(is_over := rest < 0):
             rest[is_over & (rest >= -SUM_TOLERANCE)] = 0
         return rest
 

@@ -129,6 +129,9 @@ class RowBatch(TypedBatch):
             cells.append(field.of_cell(cells[field.column]))
         super().__init__(layout, lambda at: _cell_to_arrow(cells[at]), 1, 1)
 
+    def text(self, column: int) -> pa.Array:
+        return self.values(column) if type(self._cells[column]) is str else super().text(column)
+
     def read(self, column: int, money: bool) -> tuple[Floats, Stop | None]:
         cell = self._cells[column]
         if isinstance(cell, float) or (type(cell) is int and abs(cell) < _EXACT_AS_FLOAT):
@@ -141,7 +144,8 @@ class RowBatch(TypedBatch):
 
 
 def _cell_to_arrow(cell: object) -> pa.Array:
-    return arrow.from_texts([cell]) if type(cell) is str else _to_arrow(pd.Series([cell]))
+    is_plain = type(cell) is str and cell.isascii()
+    return pa.array([cell], pa.string()) if is_plain else _to_arrow(pd.Series([cell]))
 
 
 def _to_arrow(column: pd.Series) -> pa.Array:
