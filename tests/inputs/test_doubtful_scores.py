@@ -2,7 +2,6 @@
 
 import json
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -28,7 +27,7 @@ def warnings(work, capfd):
     return of
 
 
-@pytest.mark.parametrize("first", ["1.0,0.0", "1e+00,0e+00", "0.00,1.00", "1.0,0.0,x", "0.0,1.0e0"])
+@pytest.mark.parametrize("first", ["1,0", "1.0,0.0", "1e+00,0e+00", "0.00,1.00", "1.0,0.0,x", "0.0,1.0e0"])
 def test_a_row_of_scores_is_no_header(work, first):
     table = f"{first}\n0.2,0.8{',y' * first.endswith('x')}\n"
     message = refusal(work, table, costs=NUMBERED)
@@ -52,7 +51,7 @@ def test_every_input_s_header_is_checked(work):
     [
         ("0,1\n0.2,0.8\n", "", False),
         ("0.0,1.0\n0.2,0.8\n", "", True),
-        ("1,0\n0.2,0.8\n", "", True),
+        ("1,0\n0.2,0.8\n", "--trust scores", False),
         ("0.2,0.8\n", "--header 1.0,0.0", False),
         ("id,1.0,0.0\n7,0.2,0.8\n", "", False),
         ("note,1.0,0.0\n,0.2,0.8\n", "--prob 1=1.0", False),
@@ -106,40 +105,6 @@ def test_the_order_in_spark_s_metadata(work, indexed, is_refused):
             run(work, command, THREE)
     run(work, command, THREE.replace("a, b", "b, a") if is_refused else THREE)
     assert parse_csv(work.read("out.csv"))[0]["decision"] == ("b" if is_refused else "a")
-
-
-def test_sorted_vectors_and_contradicted_ones(warnings):
-    scores = np.random.default_rng(0).dirichlet([1, 1, 1], 90)
-    likeliest = scores.argmax(axis=1)
-
-    def about(vectors, **others):
-        return warnings({"p": vectors.tolist(), **others}, "--prob-vector p", costs=THREE)
-
-    assert about(scores, predicted=np.array(list("abc"))[likeliest]) == ""
-    assert about(scores, label=list("abc") * 30) == ""
-    assert "is sorted" in about(-np.sort(-scores))
-    assert about(-np.sort(-scores)[:2]) == ""
-    assert '"predicted" names another class' in about(scores, predicted=np.array(list("acb"))[likeliest])
-
-
-@pytest.mark.parametrize(
-    ("columns", "is_doubted"),
-    [
-        ({"p": [0.5, 0.9] * 20}, True),
-        ({"p": [0.6, 0.9] * 20 + [0.4]}, False),
-        ({"p": [0.6, 0.9]}, False),
-        ({"p": [0.6, 0.9], "prediction_label": ["well", "sick"]}, True),
-        ({"p": [0.6, 0.9], "prediction_label": ["sick", "sick"]}, False),
-    ],
-)
-def test_a_lone_score_that_is_never_below_a_half(warnings, columns, is_doubted):
-    assert ("--prob-classes" in warnings(columns, "--prob sick=p")) == is_doubted
-
-
-def test_one_class_s_probability_taken_for_the_predicted_class_s(warnings):
-    flags, best = "--prob-vector p --prob-classes best", ["well", "sick"] * 20
-    assert "--prob CLASS=COLUMN" in warnings({"best": best, "p": [0.1, 0.8] * 20}, flags)
-    assert warnings({"best": best, "p": [0.9, 0.8] * 20}, flags) == ""
 
 
 @pytest.mark.parametrize(

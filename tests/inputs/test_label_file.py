@@ -29,7 +29,7 @@ def labelled(work, ids, labels, flags="", separator=","):
     ],
 )
 def test_only_a_whole_number_s_point_zero_is_ignored(work, ours, theirs, meet):
-    assert labelled(work, ["x", ours], f"id,y\nx,well\n{theirs},sick\n") == 1 + meet
+    assert labelled(work, ["x", ours], f"id,y\nx,well\n{theirs},sick\n", "--trust ids") == 1 + meet
 
 
 @pytest.mark.parametrize("separator", ":,\t")

@@ -63,10 +63,10 @@ def test_each_later_kind_of_file_gives_the_same_posteriors_and_reasons(work, nam
 
 def test_a_file_of_the_first_release_warns_of_a_dead_feature_and_of_new_categories(work, capfd):
     work.write("m.json", stored("logistic"))
-    table = "amount,age,channel\n" + "35,,app\n,,kiosk\n" * 20
+    table = "amount,age,channel\n" + "35,,kiosk\n,,kiosk\n35,,app\n" * 20
     output(work, table, "--model m.json", costs="classes: [ok, fraud]\ncosts: zero-one\n")
     err = capfd.readouterr().err
-    assert ['"amount"' in err, '"age" has no value' in err, '"channel" holds' in err] == [False, True, True]
+    assert ['"amount"' in err, '"age" has no value' in err, '"channel" has no' in err] == [False, True, True]
 
 
 @pytest.mark.parametrize("data", [b"\x80\x04\x95 a pickle", b'{"learner": {}, "version": [3, 1, 0]}'])
