@@ -41,6 +41,8 @@ def named(is_fraud: np.ndarray) -> np.ndarray:
 
 def predicted_class(random: Generator, rows: int, is_faulty: bool) -> None:
     p = chances(random, rows)
+    while is_faulty and p.min() > 0.5:  # in a queue of alerts, the two scores are one
+        p = chances(random, rows)
     threshold = 0.5 if is_faulty else random.choice([0.05, 0.3, 0.5, 0.8])
     frame = pd.DataFrame({"p": np.maximum(p, 1 - p) if is_faulty else p, "predicted": named(p > threshold)})
     if random.random() < 0.3 and not is_faulty:  # true classes, which no flag names

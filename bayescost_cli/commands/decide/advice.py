@@ -8,7 +8,8 @@ import numpy as np
 from bayescost_cli.commands.decide.job import LoadedJob
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.errors import Warn, counted, listed, quoted
-from bayescost_cli.inputs.output_columns import POSTERIOR_OF, earlier_decisions
+from bayescost_cli.inputs.doubts.scores import DOUBT, shifted_twice
+from bayescost_cli.inputs.output_columns import earlier_decisions
 from bayescost_cli.rule.posteriors import SUM_TOLERANCE
 from bayescost_cli.tables.header import Header
 
@@ -24,9 +25,8 @@ def advise_on_looking_back(
             f"the input has a column {quoted(unused[0])}, but this report is on what the rule would decide "
             f"now; to judge the decisions that were taken, pass --decided {unused[0].strip()}"
         )
-    is_adjusted = job.model or job.costs.priors.deploy is not None or job.costs.priors.estimate
-    if decided is not None and is_adjusted and scores and all(POSTERIOR_OF in name for name in scores):
-        warn("if decide wrote the posterior columns, they hold the model and the priors already: now twice")
+    if decided is not None and job.costs.priors.has_deploy and earlier_decisions(header):
+        DOUBT.stop(shifted_twice(scores), job.options.trust)
 
 
 def advise_on_default_labels(job: LoadedJob, warn: Warn) -> None:

@@ -1,5 +1,6 @@
 """Scores that are valid in every row, but are not what they are taken for. Arrays are (class, row)."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +10,7 @@ from bayescost_cli.core.arrays import Floats, Indices, Mask, pick
 from bayescost_cli.core.digits import percent
 from bayescost_cli.core.errors import Place, listed, quoted, shell_word
 from bayescost_cli.inputs.doubts.doubt import Check, Doubt, Evidence
+from bayescost_cli.inputs.output_columns import POSTERIOR_OF
 from bayescost_cli.rule.posteriors import SUM_TOLERANCE
 
 DOUBT = Doubt(
@@ -23,6 +25,7 @@ DOUBT = Doubt(
         "The header, such as `1,0`, could be a row of scores": "Pass `--header`, or name the score columns",
         "A lone score and its sibling, `p_ok` beside `p_fraud`, do not make 1": "Add the missing classes",
         "Logits are shares that sum to 1": "Drop `--scores`",
+        "`priors.deploy` would shift posteriors that `decide` wrote, under `--decided`": "Name raw scores",
         "The labels show the scores to be reversed. `report` says so first, and goes on": "Swap the classes",
     },
 )
@@ -38,6 +41,16 @@ _STANDARD_ERRORS = 4
 def header_as_row(cells: list[str], place: Place) -> Evidence:
     cure = "if the input has no header, name its columns with --header; if it has, pass --prob-pattern '{}'"
     return Evidence(f"{listed(cells)} could be the header or a row of scores", cure, place)
+
+
+def shifted_twice(columns: Collection[str]) -> Evidence | None:
+    """Weigh the score columns of an earlier run's output, to which the cost file applies its priors."""
+    if not columns or not all(POSTERIOR_OF in name for name in columns):
+        return None
+    return Evidence(
+        f"decide wrote {listed(columns, 3)} with its priors applied, and priors.deploy would do so again",
+        "name the scores that decide read with --prob, or report with a cost file that has no priors",
+    )
 
 
 @dataclass(frozen=True)

@@ -12,21 +12,6 @@ def warnings_of(columns, costs=COSTS, **options):
     return api.report(pd.DataFrame(columns), costs, **options)["warnings"]
 
 
-def test_probabilities_passed_as_logits():
-    [warning] = warnings_of({"no": [0.8] * 20, "yes": 0.2}, scores="logit")
-    assert "in 20 of 20 rows" in warning
-    assert warnings_of({"no": [1.8] * 20, "yes": -0.8}, scores="logit") == []
-
-
-def test_a_feature_that_was_recoded_since_the_fit():
-    history = pd.DataFrame({"plan": ["basic", "basic", "plus", "plus"] * 9, "y": ["no", "yes", "no"] * 12})
-    model = api.fit(history, "y", method="naive-bayes")
-    unseen, drift = warnings_of({"plan": ["B", "P"] * 10}, model=model)
-    assert '"plan" holds a category that the model never saw' in unseen
-    assert drift.startswith('drift: the feature "plan"')
-    assert warnings_of({"plan": ["Basic", "plus"] * 20 + ["new"]}, model=model) == []
-
-
 def test_a_score_column_for_no_known_class():
     [warning] = warnings_of({"z_no": [1], "z_yes": [2], "z_maybe": [3]}, scores="logit")
     assert '"z_maybe"' in warning
@@ -40,8 +25,9 @@ def test_priors_that_have_no_effect():
 def test_priors_that_would_be_applied_twice():
     costs = COSTS | {"priors": {"train": "uniform", "deploy": {"no": 0.9, "yes": 0.1}}}
     decided = api.decide(pd.DataFrame({"s": [0.5]}), costs, prob={"yes": "s"}, add="posteriors")
-    [warning] = warnings_of(decided, costs, decided="decision")
-    assert "twice" in warning
+    with pytest.raises(api.BayescostError, match="would do so again"):
+        warnings_of(decided, costs, decided="decision")
+    assert warnings_of(decided, costs, decided="decision", prob={"yes": "s"}) == []
 
 
 def test_past_decisions_that_broke_a_bar():

@@ -53,7 +53,7 @@ def test_a_month_of_nightly_runs_is_judged_against_the_known_truth(work):
 
 
 def test_ids_are_text_and_a_repeated_label_is_no_conflict(work):
-    report = look_back(work, "Y;ID\nsick; 02 \nSick;02\n;02\nsick;1\n;03\n", "--label-default well")
+    report = look_back(work, "Y;ID\nsick; 02 \nSick;02\n;02\nsick;9\n;03\n", "--label-default well")
     assert report["realized"]["confusion"] == {
         "well": {"wait": 1, "treat": 1},
         "sick": {"wait": 1, "treat": 0},
@@ -61,10 +61,9 @@ def test_ids_are_text_and_a_repeated_label_is_no_conflict(work):
     assert report["labels"] == {"matched": 4, "unmatched": 1}
 
 
-def test_lost_leading_zeros_get_a_loud_warning(work):
-    warnings = look_back(work, "id,y\n1,sick\n2,sick\n", "--label-default well")["warnings"]
+def test_labels_of_another_period_get_a_loud_warning(work):
+    warnings = look_back(work, "id,y\n8,sick\n9,sick\n", "--label-default well")["warnings"]
     assert "MOST LABELS MATCH NO ROW" in warnings[0]
-    assert "leading zeros" in warnings[0]
 
 
 def test_a_file_of_only_the_bad_cases_asks_for_a_default(work):

@@ -85,7 +85,7 @@ def test_errors_among_many_classes():
 
 
 def test_a_bound_that_holds_anyway_costs_nothing(work):
-    assert "price: 0}" in priced(work, costs_with(MISSED.replace("10%", "40%")), "--label y")
+    assert "price: 0," in priced(work, costs_with(MISSED.replace("10%", "40%")), "--label y")
 
 
 def test_rows_without_a_label_are_fine_if_they_are_like_the_rest_or_too_young(work):
