@@ -16,6 +16,7 @@ from bayescost_cli.rule.posteriors import bayes
 _MOST_MEAN_WEIGHT = 1e9
 _BANDS = 10
 _MOST_NEGATIVE_SHARE = 0.05  # of the total, for a few refunds among sales
+_LEAST_SPREAD_FOR_LOGS = 0.1  # as a share of the mean: below it, logs differ too little to learn from
 _USUAL_SHARE = 0.998
 _REACH_BEYOND_USUAL = 10
 _LEAST_SHARE_OF_SHARED_CELLS = 0.2
@@ -107,7 +108,8 @@ class Amounts(Outcomes):
 
     @staticmethod
     def of(values: Floats, weights: Floats) -> "Amounts":
-        is_log = bool(-values[values < 0].sum() < _MOST_NEGATIVE_SHARE * values[values > 0].sum())
+        is_positive = -values[values < 0].sum() < _MOST_NEGATIVE_SHARE * values[values > 0].sum()
+        is_log = bool(is_positive and values.std() > _LEAST_SPREAD_FOR_LOGS * values.mean())
         centre = 0.0 if is_log else float(np.median(values))
         distances = np.abs(values - centre)
         usual = np.quantile(distances[distances > 0], _USUAL_SHARE, method="lower") if distances.any() else 1

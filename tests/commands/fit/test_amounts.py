@@ -66,13 +66,21 @@ def test_an_odd_last_week_does_not_last(learn):
     assert (later["forecast_q0.5"] / usual[day >= 300]).mean() == pytest.approx(1, abs=0.12)
 
 
-@pytest.mark.parametrize(("first", "flags"), [("2024-05-01", "--exclude month"), ("2024-10-01", "")])
-def test_a_fall_within_each_month_is_no_trend(learn, first, flags):
-    days = pd.date_range(first, "2025-08-31")
+@pytest.mark.parametrize("flags", ["", "--exclude month"])
+def test_a_fall_within_each_month_is_no_trend(learn, flags):
+    days = pd.date_range("2024-10-01", "2025-08-31")
     usual, is_later = 130 - 2 * days.day.to_numpy(), days >= "2025-05-01"
-    sold = np.where(is_later, np.nan, np.random.default_rng(0).poisson(usual))
-    later = learn(pd.DataFrame({"day": days, "sold": sold, "month": days.month_name()}), flags)[is_later]
-    assert later["forecast_q0.5"].mean() == pytest.approx(usual.mean(), rel=0.12)
+    sold = np.random.default_rng(0).poisson(usual * np.where(days.month % 2, 1.3, 0.7))
+    table = pd.DataFrame({"day": days, "month": days.month_name(), "sold": np.where(is_later, np.nan, sold)})
+    assert learn(table, flags)["forecast_q0.5"][is_later].mean() == pytest.approx(usual.mean(), rel=0.2)
+
+
+@pytest.mark.parametrize("origin", [100_000, -500])
+def test_amounts_far_from_zero_are_learnt(learn, origin):
+    x, noise = np.random.default_rng(0).normal(size=(2, 300))
+    means = origin + 30 * np.abs(x)
+    found = learn(pd.DataFrame({"x": x, "sold": means + 5 * noise}))
+    assert np.abs(found["forecast_q0.5"] - means).mean() < 4
 
 
 def test_later_days_are_not_taken_for_the_last_of_training(learn, work, command):
