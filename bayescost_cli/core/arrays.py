@@ -99,6 +99,6 @@ def distinct(numbers: Indices) -> tuple[Indices, Indices]:
 
 def scrambled(hashes: NDArray[np.uint64]) -> NDArray[np.uint64]:
     """Apply SplitMix64's finaliser, after which the bits of even consecutive numbers look random."""
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         hashes = (hashes ^ (hashes >> np.uint64(shift))) * np.uint64(factor)
-    return hashes
+    return hashes ^ (hashes >> np.uint64(31))

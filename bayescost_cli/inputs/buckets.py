@@ -6,14 +6,17 @@ Stored reports hold sums by these buckets, so a group must get the same one in e
 from typing import Any, Unpack
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from bayescost_cli.core import flags
-from bayescost_cli.core.arrays import Indices, scrambled
+from bayescost_cli.core.arrays import Indices, Mask, scrambled
 from bayescost_cli.core.errors import UsageError
 from bayescost_cli.inputs.keys import Key, KeyReader, as_ids, is_named_like_an_id, values_of
 from bayescost_cli.inputs.options import TruthOptions
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.tables import arrow
+from bayescost_cli.tables.cells.numbers import NumberStyle
 from bayescost_cli.tables.header import Header
 from bayescost_cli.tables.id_index import hash_texts
 
@@ -69,5 +72,14 @@ def _buckets(keys: list[Key], rows: Rows) -> Indices:
             ids = as_ids(rows.unscaled(key.column))
             ids = ids if good is None else arrow.select(ids, good)
         hashes = scrambled(hashes ^ hash_texts(ids))
-        is_alone = is_alone & rows.batch.style(key.column).gaps(ids)
-    return np.where(is_alone, ALONE, (hashes % np.uint64(BUCKETS)).astype(np.intp))
+        is_alone = is_alone & _gaps(ids, rows.batch.style(key.column))
+    buckets = (hashes & np.uint64(BUCKETS - 1)).view(np.int64)
+    return np.where(is_alone, ALONE, buckets) if is_alone.any() else buckets
+
+
+def _gaps(ids: pa.Array, style: NumberStyle) -> Mask:
+    """Most ids are too long to be a gap, and comparing them would take longer than all the rest."""
+    is_gap: Mask = arrow.to_indices(pc.binary_length(ids)) <= (np.inf if style.missing else len("#N/A"))
+    if is_gap.any():
+        is_gap[is_gap] = style.gaps(arrow.select(ids, is_gap))
+    return is_gap

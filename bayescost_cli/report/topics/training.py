@@ -12,7 +12,8 @@ def _warnings(report: Report) -> Iterator[str]:
     for name in (None, *challengers_of(report.whole.sums)):
         if reason := flattery(report.whole.sums, name):
             whose = "the model" if name is None else f"the challenger {quoted(name)}"
-            yield f"the labels cannot judge {whose}: {reason.replace('the model', 'it', 1)}"
+            why = reason.replace("the model", "it", 1)
+            yield f"the labels cannot judge {whose}: {why}; --trust training shows the figures anyway"
 
 
 TOPIC = Topic(sums=sums_over(Over.RARE_ROWS, "training"), warnings=_warnings)
