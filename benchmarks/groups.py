@@ -1,4 +1,4 @@
-"""Whether the report's claims hold with several rows for a customer, and with uneven weights. Synthetic data."""
+"""Whether the report's claims hold with several rows a customer, and with uneven weights. Synthetic data."""
 
 import argparse
 import warnings

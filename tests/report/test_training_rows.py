@@ -9,6 +9,7 @@ from scipy.special import expit
 
 from bayescost_cli import api
 from bayescost_cli.inputs.doubts.training import evidence, why_flattered
+from bayescost_cli.models.features import Feature
 from bayescost_cli.models.file import parse_model
 from bayescost_cli.models.sketch import Sketch
 
@@ -21,6 +22,10 @@ def patients(seed, count=800):
     random = np.random.default_rng(seed)
     frame = pd.DataFrame({"fever": random.normal(size=count), "ward": random.choice(["a", "b"], count)})
     return frame.assign(y=np.where(random.random(count) < expit(frame["fever"] - 1), "sick", "well"))
+
+
+def numbers(count):
+    return [Feature(f"x{at}", None) for at in range(count)]
 
 
 @pytest.fixture(scope="module")
@@ -86,14 +91,14 @@ def test_rows_that_are_equal_by_chance_are_no_training_rows(values):
     random = np.random.default_rng(values)
     for _ in range(20):
         old, new = np.floor(values * random.random((2, 1000, 3)) ** 2)
-        sketch = Sketch.of(old, has_copies=False)
+        sketch = Sketch.of(numbers(3), old, has_copies=False)
         assert sketch is None or why_flattered(evidence(sketch, new)) is None
     assert values < 30 or why_flattered(evidence(sketch, old))
 
 
 def test_a_small_sketch_knows_a_large_table_even_in_single_precision():
     matrix = np.random.default_rng(0).normal(size=(200_000, 2))
-    sketch = Sketch.of(matrix, has_copies=False)
+    sketch = Sketch.of(numbers(2), matrix, has_copies=False)
     assert len(json.dumps(sketch.dump())) < 12_000
     assert why_flattered(evidence(sketch, matrix[:1000].astype(np.float32).astype(np.float64)))
 

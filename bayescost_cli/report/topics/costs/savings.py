@@ -15,6 +15,7 @@ from bayescost_cli.report.intervals import (
     normal_interval,
     standard_error,
     unseen_events,
+    unseen_weight,
 )
 from bayescost_cli.report.sample import Sample, as_interval
 from bayescost_cli.report.schema import Amount, Mean
@@ -76,5 +77,6 @@ def deploy_saving(sample: Sample, by_class: Floats, path: str, z: float = Z) -> 
     else:
         means = np.nan_to_num(wx / sample.sums["class_weight"])
         squares = centred_squares(means, sample.sums["class_weight_squares"], w2x, w2x2) * sample.ties.labels
+        z *= unseen_weight(sample.sums["labelled_weight_powers"])
         interval = as_interval(normal_interval(mean, float(sample.reweighted(squares, 2)), 1, z), True)
     return {"mean": figure(mean), "interval": interval}
