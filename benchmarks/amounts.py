@@ -193,7 +193,7 @@ def show(title, columns, worlds, measure, seeds):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=20_000, help="of each experiment")
-    parser.add_argument("--seeds", type=int, default=2)
+    parser.add_argument("--seeds", type=int, default=1)
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", api.BayescostWarning)
     fractiles = [f"{each:.0%}" for each in FRACTILES]
