@@ -28,6 +28,9 @@ class EstimatorScores:
     """Makes a column for each class, to be checked like any scores. `columns` names them by class."""
 
     def __init__(self, estimator: Classifier, costs: CostFile, keywords: Mapping[str, Any]) -> None:
+        if costs.is_number:
+            message = f"an estimator gives the scores of classes, but {costs.source} has truth: number"
+            raise UsageError(message, hint="put its forecasts in columns, and name them with forecast=")
         if given := [field.name for field in fields(ScoreOptions) if keywords.get(field.name)]:
             raise UsageError(f"an estimator gives the scores, so {given[0]} does not apply", hint="drop it")
         for name in ("predict_proba", "classes_"):

@@ -1,5 +1,6 @@
 """The product knows classes and actions as text. A caller gets back the values that they named them by."""
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
@@ -71,7 +72,10 @@ def names_by_column(
 ) -> dict[str, Values]:
     """The `keys` come first. The lists serve the actions only if all of those are classes."""
     are_classes = all(map(Names(costs.classes).matches, costs.actions))
-    actions = values_of(costs.actions, [keys[1], *(class_lists if are_classes else ())])
+    steps = (
+        [json.loads(name) for name in costs.actions if name != "abstain"] if costs.grid.action_range else []
+    )
+    actions = values_of(costs.actions, [keys[1], steps, *(class_lists if are_classes else ())])
     classes = values_of(costs.classes, [keys[0], *class_lists])
     found = {DECISION: actions, RUNNER_UP: actions, MOST_PROBABLE: classes}
     return {

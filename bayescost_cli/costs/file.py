@@ -63,6 +63,12 @@ class CostFile:
         return not self.classes
 
     @property
+    def outcome_formulas(self) -> list[Formula]:
+        """List those whose mean over a row's outcomes may be needed."""
+        terms = (term for constraint in self.constraints.values() for term in constraint.expected_formulas)
+        return [*filter(None, [self.grid.whole]), *self.grid.formulas.values(), *terms]
+
+    @property
     def scored(self) -> list[int]:
         return [truth for truth in range(len(self.classes)) if truth not in self.unscored]
 

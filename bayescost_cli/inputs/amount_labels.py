@@ -1,6 +1,7 @@
 """Labels that are amounts."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -12,6 +13,9 @@ from bayescost_cli.tables import arrow
 from bayescost_cli.tables.cells.numbers import NumberStyle
 
 _LARGEST_AMOUNT = 1e30
+_FEW_CLASSES = 20
+_FEW_FRACTIONS = 10
+_RARE = 2  # rows
 
 
 def read_amounts(rows: Rows, column: int) -> Floats:
@@ -54,3 +58,13 @@ class AmountVocabulary(Vocabulary):
             self._codes[value] = len(self.names)
             self.names.append(f"{value:.15g}")
         return self._codes[value]
+
+
+def are_amounts(labels: Sequence[str], sizes: Indices) -> bool:
+    """Codes of classes are whole numbers, and few or all in common use. Counts thin out towards the top."""
+    values = NumberStyle().read_amounts(arrow.from_texts([label.replace(",", ".") for label in labels]))
+    if np.isnan(values).mean() > 0.1:
+        return False
+    if (np.nan_to_num(values) % 1).any():
+        return len(labels) > _FEW_FRACTIONS
+    return len(labels) > _FEW_CLASSES and bool(sizes.min() <= _RARE)

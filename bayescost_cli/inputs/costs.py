@@ -145,10 +145,12 @@ def _require_one_slope(formulas: Sequence[OutcomeFormula], actions: int, rows: i
         low, high = (formula.cells(np.full(rows, amount), formula.actions[:, None]) for amount in (0, 1e6))
         slopes[formula.actions] = high - low
     if (np.ptp(slopes, axis=0) > 1e-9 * np.abs(slopes).max(axis=0)).any():
-        message = "uplifts can decide only if a unit of the outcome is worth the same under every action"
-        raise BayescostError(
-            message, formulas[-1].formula.place, "give each action's mean, with --scores mean"
-        )
+        raise uneven_slopes(formulas[-1].formula)
+
+
+def uneven_slopes(formula: Formula) -> BayescostError:
+    message = "uplifts can decide only if the slope in truth is the same for every action"
+    return BayescostError(message, formula.place, "give each action's mean, with --scores mean")
 
 
 def _negative(what: str, formula: Formula, values: Floats, _: Rows, row: int) -> Fault:

@@ -74,6 +74,11 @@ class _Binding:
 def calibrate(
     job: CalibrateJob, costs: CostFile, source: TableSource, side: SideOutputs, listener: Listener
 ) -> Fitted:
+    if costs.is_number:
+        message = f"calibrate corrects the scores of classes, but {costs.source} has truth: number"
+        raise UsageError(
+            message, hint="fit --truth number learns the outcome, also from a forecast's columns"
+        )
     truth = Truth.of_cost_file(job.truth, costs, job.table.options)
 
     def check(columns: list[str]) -> None:

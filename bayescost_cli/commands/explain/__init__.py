@@ -6,6 +6,7 @@ from enum import StrEnum
 from pathlib import PurePath
 
 from bayescost_cli.commands import command
+from bayescost_cli.commands.explain.amounts import amount_explanation
 from bayescost_cli.commands.explain.explanation import explanation_of
 from bayescost_cli.commands.explain.plot import regions_plot
 from bayescost_cli.commands.explain.words import sections_of
@@ -40,7 +41,8 @@ def main(job: ExplainJob) -> None:
     Example:
       bayescost explain -c costs.yaml --set amount=250
     """
-    explained = explanation_of(job.costs.load(), job.costs.set)
+    file = job.costs.load()
+    explained = (amount_explanation if file.is_number else explanation_of)(file, job.costs.set)
     with Outputs([*flags.files_read(job), *explained.file.files]) as outputs, Console() as console:
         sink = outputs.open(job.output)
         format = job.format or _format_of(sink.path)

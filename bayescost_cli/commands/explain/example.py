@@ -13,6 +13,7 @@ from bayescost_cli.costs.constraints import Constraint
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.costs.formula.cells import Cells
 from bayescost_cli.costs.formula.evaluate import RowValues
+from bayescost_cli.costs.formula.outcomes import OutcomeFormula
 from bayescost_cli.costs.formula.tree import ByText, Column, Formula, NamedTexts, Time
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.cells.numbers import NumberStyle
@@ -35,10 +36,13 @@ class Example:
         return [action for action in range(self.costs.shape[1]) if action not in self.barred]
 
 
-def example_row(file: CostFile, settings: Mapping[str, str]) -> Example:
-    """`settings` are params and columns alike. An action is open unless they show that it is barred."""
+def example_row(file: CostFile, settings: Mapping[str, str], outcomes: Floats | None = None) -> Example:
+    """`settings` are params and columns alike. An action is open unless they show that it is barred.
+
+    Where truth is a number, the `outcomes` stand for the classes.
+    """
     compiled = CompiledCosts(file.with_params({k: v for k, v in settings.items() if k in file.params}))
-    row = _Row(compiled, {k: v for k, v in settings.items() if k not in file.params})
+    row = _Row(compiled, {k: v for k, v in settings.items() if k not in file.params}, outcomes)
     barred = [action for action, condition in file.allow.items() if row.value(condition) == 0]
     if len(barred) == len(file.actions):
         raise BayescostError("allow leaves no action", file.allow[0].place, "such a row would be a bad row")
@@ -72,7 +76,8 @@ def _value_to_try(read: Column | Time | ByText) -> str:
 class _Row:
     """The values of formulas on the imagined row. One that reads a column which it lacks is NaN."""
 
-    def __init__(self, compiled: CompiledCosts, settings: Mapping[str, str]) -> None:
+    def __init__(self, compiled: CompiledCosts, settings: Mapping[str, str], outcomes: Floats | None) -> None:
+        self._outcomes = outcomes
         self._params = compiled.params
         self._texts = NamedTexts(compiled.reads)
         self._given = Names(list(settings))
@@ -98,10 +103,7 @@ class _Row:
         return np.array([self._texts.number(read, self.cells.get(read.name, ""))])
 
     def value(self, formula: Formula, is_needed: bool = True) -> float:
-        if lacking := [read for read in self._params.reads_of([formula]) if read.name not in self.cells]:
-            if is_needed:
-                for read in lacking:
-                    self.lacking.setdefault(read.name, _value_to_try(read))
+        if self._lacks(formula, is_needed):
             return np.nan
         value = float(self._values.of(formula)[0])
         if np.isnan(value) and is_needed:
@@ -116,7 +118,20 @@ class _Row:
         matrix = cells.fixed.copy()
         for (truth, action), formula in cells.by_row.items():
             matrix[truth, action] = self.value(formula, is_needed=action not in barred)
+        if self._outcomes is None:
+            return matrix
+        matrix = np.tile(matrix, (len(self._outcomes), 1))
+        for formula, actions in cells.by_outcome.items():
+            self._lacks(formula, is_needed=not set(actions) <= set(barred))
+            left = OutcomeFormula.of(formula, actions, self._values)
+            matrix[:, actions] = left.cells(self._outcomes[:, None], left.actions)
         return matrix
+
+    def _lacks(self, formula: Formula, is_needed: bool) -> bool:
+        lacking = [read for read in self._params.reads_of([formula]) if read.name not in self.cells]
+        for read in lacking if is_needed else ():
+            self.lacking.setdefault(read.name, _value_to_try(read))
+        return bool(lacking)
 
     def price(self, constraint: Constraint) -> float:
         if not isinstance(constraint.price, Mapping):

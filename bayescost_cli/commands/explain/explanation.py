@@ -83,7 +83,7 @@ class Explanation:
         }
 
     def _charges_json(self) -> dict[str, dict[str, float | None]] | None:
-        if not self.is_priced:
+        if not self.is_priced or self.file.is_number:
             return None
         return {
             name: dict(zip(self.file.actions, (_finite(charge + 0.0) for charge in row), strict=True))

@@ -3,9 +3,11 @@
 import math
 import shlex
 from collections.abc import Callable, Iterator
+from itertools import chain
 
 import numpy as np
 
+from bayescost_cli.commands.explain.amounts import AmountExplanation
 from bayescost_cli.commands.explain.constraints import constraint_sections
 from bayescost_cli.commands.explain.explanation import Explanation
 from bayescost_cli.core.arrays import Indices
@@ -21,13 +23,17 @@ _COLUMN_GAP = 2
 
 
 def sections_of(explained: Explanation, width: int) -> list[Section]:
-    parts = {
-        None: _lead(explained),
-        "Costs": _costs(explained, width),
-        "Decisions": _decisions(explained),
-        "Priors": _priors(explained),
-        "Rules": _rules(explained),
-    }
+    parts: dict[str | None, Iterator[Block]]
+    if isinstance(explained, AmountExplanation):
+        parts = {None: explained.lead(), "Costs": chain(explained.costs(), _names(explained))}
+    else:
+        parts = {
+            None: _lead(explained),
+            "Costs": chain(_costs(explained, width), _names(explained)),
+            "Decisions": _decisions(explained),
+            "Priors": _priors(explained),
+        }
+    parts["Rules"] = _rules(explained)
     sections = [Section(title, blocks) for title, part in parts.items() if (blocks := list(part))]
     return [*sections, *constraint_sections(explained.example.compiled)]
 
@@ -86,6 +92,10 @@ def _costs(explained: Explanation, width: int) -> Iterator[Block]:
         rows = [[file.classes[truth], file.actions[action], shown(truth, action)] for truth, action in cells]
         has_formulas = np.isnan(example.costs).any()
         yield TextTable(["Truth", "Action", "Cost"], rows, name_columns=3 if has_formulas else 2)
+
+
+def _names(explained: Explanation) -> Iterator[Block]:
+    file, example = explained.file, explained.example
     if params := example.compiled.param_values():
         values = (
             f"{name} = {value if isinstance(value, str) else number(value)}" for name, value in params.items()

@@ -1,26 +1,19 @@
 """The labels of a table that no cost file describes: its classes, or its amounts."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from bayescost_cli.commands.fit.examples import Examples
 from bayescost_cli.commands.fit.job import FitJob
-from bayescost_cli.core.arrays import Indices
 from bayescost_cli.core.errors import BayescostError, Warn, listed, quoted
 from bayescost_cli.core.texts import loose_key, yes_or_no
-from bayescost_cli.inputs.amount_labels import AmountVocabulary
+from bayescost_cli.inputs.amount_labels import AmountVocabulary, are_amounts
 from bayescost_cli.inputs.vocabulary import OpenVocabulary
 from bayescost_cli.models.fitting.folds import can_cross_validate
 from bayescost_cli.models.fitting.sample import Amounts, Outcomes
-from bayescost_cli.tables import arrow
-from bayescost_cli.tables.cells.numbers import NumberStyle
 
 MOST_CLASSES = 1000
 
 _FEW_CLASSES = 20
-_FEW_FRACTIONS = 10
-_RARE = 2  # rows
 _FEWEST_AMOUNTS = 30
 
 
@@ -44,7 +37,7 @@ def settle_classes(
     codes = examples.labels[examples.is_training]
     used, sizes = np.unique(codes, return_counts=True)
     column = job.truth.label or ""
-    if job.fitting.truth is None and _are_amounts([labels.names[code] for code in used], sizes):
+    if job.fitting.truth is None and are_amounts([labels.names[code] for code in used], sizes):
         raise BayescostError(
             f"{quoted(column)} holds {len(used):,} different numbers, which look like amounts, not classes",
             hint="pass --truth number to learn an amount, or --truth class if they are the codes of classes",
@@ -68,13 +61,3 @@ def settle_classes(
         warn(f"only one row has the label {listed(lone)}, so little can be learnt of it; is it a typo?")
     classes, positions = labels.settle(kept)
     return classes, Outcomes(positions[codes], examples.weights[examples.is_training], len(classes))
-
-
-def _are_amounts(labels: Sequence[str], sizes: Indices) -> bool:
-    """Codes of classes are whole numbers, and few or all in common use. Counts thin out towards the top."""
-    values = NumberStyle().read_amounts(arrow.from_texts([label.replace(",", ".") for label in labels]))
-    if np.isnan(values).mean() > 0.1:
-        return False
-    if (np.nan_to_num(values) % 1).any():
-        return len(labels) > _FEW_FRACTIONS
-    return len(labels) > _FEW_CLASSES and bool(sizes.min() <= _RARE)

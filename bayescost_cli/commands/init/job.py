@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from bayescost_cli.core import flags
 from bayescost_cli.core.errors import UsageError, quoted
 from bayescost_cli.inputs.options import TableJob
+from bayescost_cli.models.fitting.options import TruthKind
 from bayescost_cli.tables.io.source import STDIN
 
 
@@ -17,8 +18,13 @@ class InitJob(TableJob):
     trust: Sequence[str] = ("quotes",)  # a draft of a cost file is none the worse for a lost row
     label: str | None = flags.flag("COLUMN", "The true class; empty where it is not known.", common=4)
     classes: Sequence[str] = flags.listed("A,B", "The classes, which then need no input to show them.")
+    truth: TruthKind | None = flags.choice(
+        "class|number", "Whether the outcome is a class or an amount.", TruthKind
+    )
 
     def __post_init__(self) -> None:
+        if self.classes and self.truth is TruthKind.NUMBER:
+            raise UsageError("--truth number has no --classes", hint="drop one")
         if len(self.classes) == 1 or not all(self.classes):
             message = "--classes must name two classes or more, and no empty one"
             raise UsageError(message, hint="as in --classes ok,fraud")
@@ -27,4 +33,5 @@ class InitJob(TableJob):
 
     @property
     def reads_table(self) -> bool:
-        return not self.classes or self.table.names != [STDIN]
+        needs_none = bool(self.classes) or (self.truth is TruthKind.NUMBER and self.label is None)
+        return not needs_none or self.table.names != [STDIN]

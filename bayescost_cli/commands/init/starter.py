@@ -110,18 +110,19 @@ def next_steps(found: Survey, job: InitJob) -> Iterator[str]:
     yield _command("explain", *costs)
     if (scores := found.scores) is None:
         yield "No columns look like scores, so fit a model to the features:"
-        yield _command(
-            "fit", *data, *(label or ["--label", "COLUMN"]), "-o", "model.json", "--held-out", "held_out.csv"
-        )
+        truth = [*(label or ["--label", "COLUMN"]), *(["--truth", job.truth] if job.truth else [])]
+        held = [] if found.classes else ["--forecast", "forecast_q{}", "--scores", "quantiles"]
+        yield _command("fit", *data, *truth, "-o", "model.json", "--held-out", "held_out.csv")
         yield "Judge it by the scores from fits that did not see the row, and then decide new rows:"
-        yield _command("report", "held_out.csv", *costs, *label)
+        yield _command("report", "held_out.csv", *costs, *label, *held)
         yield _command("decide", "NEW_ROWS", *costs, "--model", "model.json", "-o", "decisions.csv")
-        yield "If there are scores after all, pass --prob CLASS=COLUMN in place of --model."
+        flag = "--prob CLASS=COLUMN" if found.classes else "--forecast"
+        yield f"If there are scores after all, pass {flag} in place of --model."
         return
     yield decide(*flags.words(flags.recorded(scores)))
     if scores.prob_classes is not None:
         yield "Check that each score belongs to the class that --prob-classes gives it."
-    if scores.scores or scores.normalize:
+    if found.classes and (scores.scores or scores.normalize):
         yield "The scores are not plain probabilities. Check that the flag above says what they are."
 
 

@@ -17,6 +17,7 @@ from bayescost_cli.commands.init.score_sets import ScoreSet, are_shares, score_s
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.errors import BayescostError, Place, listed, quoted
 from bayescost_cli.core.texts import loose_key, without_point_zero
+from bayescost_cli.inputs.amount_labels import are_amounts
 from bayescost_cli.inputs.doubts.scores import header_as_row
 from bayescost_cli.inputs.scan import Scan
 from bayescost_cli.inputs.scores.columns import find_score_columns, is_named_as_score_of
@@ -34,7 +35,10 @@ from bayescost_cli.tables.io.table import Table, TableSource
 _SAMPLE_ROWS = 1000
 _NAME_THE_CLASSES = "pass --label COLUMN for the column of true classes, or --classes a,b"
 _FEW_CLASSES = 20  # with more, and most of them seen once, the column is probably an id or an amount
-_WRONG_COLUMN = "--label names the column of true classes; if this is it, list them with --classes"
+_WRONG_COLUMN = (
+    "--label names the column of true classes; if this is it, list them with --classes, "
+    "or for an amount pass --truth number"
+)
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,9 @@ class Survey:
     scores: ScoreOptions | None = None  # what `decide` must be told; None if no scores were found
 
 
-def survey(source: TableSource, label: str | None, classes: Sequence[str]) -> Survey:
+def survey(
+    source: TableSource, label: str | None, classes: Sequence[str], may_be_amounts: bool = True
+) -> Survey:
     """`classes` is empty unless the user named them."""
 
     def check(columns: list[str]) -> None:
@@ -66,7 +72,8 @@ def survey(source: TableSource, label: str | None, classes: Sequence[str]) -> Su
                 _require_header(cells, batch.layout)
         cell = find_score_cell(batch, taken) if batch.size and not all_sets else None
         stated = cell.classes(table) if cell else []
-        labels = _label_values(table, taken[0], classes) if taken else []
+        may_be_amounts = may_be_amounts and not (classes or cell or all_sets)
+        labels = _label_values(table, taken[0], classes, may_be_amounts) if taken else []
 
     if cell:
         return Survey(_classes_of_cell(cell, stated, classes, labels, place), cell.options(header.columns))
@@ -169,7 +176,7 @@ def _lone_score(classes: Sequence[str], sample: Mapping[str, Floats]) -> ScoreOp
     return ScoreOptions(prob=fitting[0]) if len(fitting) == 1 else None
 
 
-def _label_values(table: Table, column: int, classes: Sequence[str]) -> list[str]:
+def _label_values(table: Table, column: int, classes: Sequence[str], may_be_amounts: bool) -> list[str]:
     """Numbers in their order, or names with the most frequent first, each in its usual spelling.
 
     If `classes` are given, any other label is an error.
@@ -190,6 +197,9 @@ def _label_values(table: Table, column: int, classes: Sequence[str]) -> list[str
     if len(counts) > max(_FEW_CLASSES, counts.total() / 2) and not classes:
         message = f"there are {len(counts):,} different labels in {counts.total():,} rows"
         raise BayescostError(message, place, _WRONG_COLUMN)
+    if may_be_amounts and counts and are_amounts(list(counts), np.array(list(counts.values()))):
+        hint = "pass --truth number for an amount, or --truth class if they are the codes of classes"
+        raise BayescostError(f"the {len(counts):,} different labels look like amounts", place, hint)
     for gap in dots_among_numbers(counts):
         del counts[gap]
     spellings: dict[str | Decimal, str] = {}

@@ -20,7 +20,9 @@ from bayescost_cli.commands.sql.times import seconds
 from bayescost_cli.costs.compiled import CompiledCosts
 from bayescost_cli.costs.formula.evaluate import evaluate
 from bayescost_cli.costs.formula.tree import (
+    Amount,
     Apply,
+    ByName,
     ByText,
     Column,
     Formula,
@@ -46,6 +48,8 @@ class Formulas:
         self._columns = columns
         self.math = arithmetic
         self._stages = arithmetic.stages
+        self._cell: tuple[Value, int] | None = None  # what truth and action stand for
+        self.joined: dict[ByName, Value] = {}  # where the actions are rows of a table
         self._params: dict[str, Value] = {}
         self._by_texts: dict[ByText, Value] = {}  # a long lookup is slow to write
         self._skipping_params: set[str] = set()
@@ -63,6 +67,11 @@ class Formulas:
         readable = all_of(*(is_known(self._translate(read).sql) for read in reads))
         return Value(case((readable, double(value))), value.most, value.least)
 
+    def value_at(self, formula: Formula, outcome: Value, action: int) -> Value:
+        """For a formula whose truth is a number."""
+        self._cell = outcome, action
+        return self.value(formula)
+
     def _may_skip(self, node: Node) -> bool:
         if isinstance(node, Apply):
             return node.operator in _SKIPPING or any(map(self._may_skip, node.arguments))
@@ -75,7 +84,7 @@ class Formulas:
             case Param(name):
                 return self._params.get(name) or literal(float(self.compiled.params.constants[name]))
             case Column(name):
-                return self._number(name)
+                return self.number(self._columns[name])
             case Time(name, zone):
                 return seconds(self._stages, self._columns[name], zone)
             case ByText():
@@ -85,6 +94,10 @@ class Formulas:
             case Apply(operator, arguments):
                 value = self.apply(operator, [self._translate(part, depth + 1) for part in arguments])
                 return value if depth % MOST_NESTING else self.math.stored(value)
+            case Amount() if self._cell:
+                return self._cell[0]
+            case ByName(values=values) if self._cell:
+                return self.joined.get(node) or literal(values[self._cell[1]])
         raise AssertionError("truth and action are settled for each cell before this")
 
     def _by_text(self, read: ByText) -> Value:
@@ -96,8 +109,8 @@ class Formulas:
         values: dict[tuple[str, ...], float] = {(key,): value for key, value in spelt.items()}
         return by_texts(self._stages, [self._columns[read.name]], values, read.otherwise)
 
-    def _number(self, name: str) -> Value:
-        number = self._stages.engine.number(self._stages.cell(self._columns[name]))
+    def number(self, column: str) -> Value:
+        number = self._stages.engine.number(self._stages.cell(column))
         return self.math.stored(self.math.in_range(number), "number")
 
     def apply(self, operator: str, values: Sequence[Value]) -> Value:

@@ -8,6 +8,7 @@ from itertools import chain
 import numpy as np
 
 from bayescost_cli import __version__
+from bayescost_cli.commands.sql.amounts import JoinedRule, Outcomes, can_join_actions
 from bayescost_cli.commands.sql.arithmetic import Arithmetic
 from bayescost_cli.commands.sql.engines import engine_for
 from bayescost_cli.commands.sql.formulas import Formulas
@@ -23,6 +24,7 @@ from bayescost_cli.costs.compiled import CompiledCosts
 from bayescost_cli.costs.constraints import Constraint
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.inputs.doubts import guarantee
+from bayescost_cli.inputs.forecasts.columns import ForecastColumns, find_forecast_columns
 from bayescost_cli.inputs.formulas import FormulaColumns
 from bayescost_cli.inputs.model_scores import class_order
 from bayescost_cli.inputs.output_columns import DECISION, EXPECTED_COST
@@ -31,6 +33,7 @@ from bayescost_cli.inputs.scores.options import ScoreOptions
 from bayescost_cli.inputs.stored_model import StoredModel
 from bayescost_cli.models.estimator import Calibration
 from bayescost_cli.models.model import Calibrator
+from bayescost_cli.rule.posteriors import ScoreKind
 from bayescost_cli.tables.header import Header
 
 _UNSAFE_IN_COMMENT = re.compile(r"[^\w .,:=+/{}-]|(?<={){")  # to engines, drivers, dbt or terminals
@@ -47,10 +50,16 @@ def write_query(job: SqlJob, costs: CostFile, warn: Warn) -> str:
     keys = {name: _price_columns(header, constraint) for name, constraint in costs.constraints.items()}
     math = Arithmetic(Stages(job.table, job.columns, engine_for(job.dialect)))
     formulas = Formulas(compiled, {name: job.columns[at] for name, at in read.items()}, math)
-    by_action = _posteriors(job, costs, model, [*read.values(), *chain(*keys.values())], math, warn)
-    expectations = Expectations(by_action, formulas)
+    taken, rule = [*read.values(), *chain(*keys.values())], Rule
+    expectations: Expectations
+    if costs.is_number:
+        forecast = _forecast(job, costs, taken, warn)
+        expectations = Outcomes(forecast, job.columns, formulas)
+        rule = JoinedRule if math.stages.engine.table_sql and can_join_actions(compiled, forecast) else Rule
+    else:
+        expectations = Expectations(_posteriors(job, costs, model, taken, math, warn), formulas)
     charges = Charges(expectations, {name: [job.columns[at] for at in keys[name]] for name in keys})
-    decision, cost = Rule(expectations, charges).decide()
+    decision, cost = rule(expectations, charges).decide()
     if job.fallback is not None:
         action = Axis(costs.actions, "action", "actions").index(job.fallback, Place("--fallback"))
         decision = first_known(decision, text_of(costs.actions[action]))
@@ -79,10 +88,7 @@ def _posteriors(
         # A calibrator has the scores in its own order of classes.
         classes = [classes[at] for at in np.argsort(class_order(model, costs))]
     reader = PosteriorReader(Header(job.columns), costs, job.scores, model, taken, warn)
-    guarantee.DOUBT.stop(guarantee.other_scores(costs, reader.origin), job.trust)
-    if not reader.by_action:
-        for constraint in costs.constraints.values():
-            constraint.require_action()
+    _check_constraints(job, costs, reader.origin, reader.by_action)
     factors = log_factors(reader.priors, classes)
     each: list[ByClass] = []
     for scores in reader.scores:
@@ -91,6 +97,24 @@ def _posteriors(
         found = posteriors(Scores(columns, scores.kind, scores.options.normalize, factors, calibration), math)
         each.append(dict(zip(classes, found, strict=True)))
     return each * (len(costs.actions) // len(each))
+
+
+def _forecast(job: SqlJob, costs: CostFile, taken: list[int], warn: Warn) -> ForecastColumns:
+    if job.model is not None or job.scores.scores is ScoreKind.QUANTILES:
+        given = "--scores quantiles" if job.model is None else "a --model"
+        raise UsageError(f"sql takes means, uplifts and samples, but not {given}", hint="use decide")
+    found = find_forecast_columns(Header(job.columns), costs, job.scores, taken, warn)
+    if found.are_lists:
+        raise UsageError("sql cannot read a list of samples", hint="give each a column, as in a view")
+    origin = [job.columns[at] for at in chain(*found.by_action)]
+    _check_constraints(job, costs, origin, by_action=len(found.by_action) > 1)
+    return found
+
+
+def _check_constraints(job: SqlJob, costs: CostFile, origin: list[str], by_action: bool) -> None:
+    guarantee.DOUBT.stop(guarantee.other_scores(costs, origin), job.trust)
+    for constraint in () if by_action else costs.constraints.values():
+        constraint.require_action()
 
 
 def _calibration(stored: StoredModel, options: ScoreOptions) -> Calibration:

@@ -31,6 +31,7 @@ class Expectations:
     """Averages a matrix's cells under each action's posteriors, where a class left out has 0."""
 
     def __init__(self, posteriors: Sequence[ByClass], formulas: Formulas) -> None:
+        self.needed = [next(iter(each.values())).sql for each in posteriors]  # NULL in a bad row
         self.posteriors = posteriors
         self.formulas = formulas
         self._math = formulas.math
@@ -104,7 +105,7 @@ class Charges:
         for truth, cell in column.items():
             if never_negative and cell.constant is None:
                 column[truth] = replace(cell, sql=case((binary(exp.GTE, cell.sql, 0), cell.sql)))
-        if not column or len(cells.fixed) == 1:
+        if not column or not (len(cells.fixed) > 1 or cells.by_outcome):
             return column.get(0, literal(0))
         return self._math.stored(self._expectations.average(column, action), "use")
 
@@ -130,8 +131,7 @@ class Rule:
         """Return the action's name and its expected cost, which are NULL for a bad row."""
         actions = self._compiled.file.actions
         costs = [self._expected_cost(action) for action in range(len(actions))]
-        needed = [next(iter(posteriors.values())).sql for posteriors in self._expectations.posteriors]
-        needed += [cost.value for cost in costs if cost.may_be_undefined]
+        needed = [*self._expectations.needed, *(cost.value for cost in costs if cost.may_be_undefined)]
         least = extreme(exp.Least, *(cost.value for cost in costs))
         if self._compiled.file.allow:
             least = null_if(least, BEYOND)

@@ -12,6 +12,7 @@ from bayescost_cli.commands.sql.engines import Engine
 from bayescost_cli.commands.sql.nodes import (
     Sql,
     all_of,
+    as_double,
     binary,
     call,
     case,
@@ -49,6 +50,7 @@ class Stages:
         self._stage_of: dict[str, int] = {}
         self._stored: dict[Sql, Sql] = {}
         self._stems = Counter[str]()
+        self._kept: tuple[Sql, Sql] | None = None
 
     def cell(self, name: str) -> Sql:
         """Return a column of the table, for a value that uses no stored one.
@@ -98,6 +100,24 @@ class Stages:
         join = exp.Join(this=exp.table_(table, alias=alias), side="LEFT", on=is_same)
         return self.store(exp.column(value_name, alias), "found", join)
 
+    def repeat(self, table: Sequence[Keys]) -> tuple[Sql, list[Sql]]:
+        """Number the rows, and repeat each for every line of a table. Return the number and its columns."""
+        # These engines insist on an order, and any will do.
+        is_ordered = self.engine.dialect in ("spark", "databricks", "snowflake")
+        order = exp.Order(expressions=[binary(exp.Add, 0, 0)]) if is_ordered else None
+        row = self.store(exp.Window(this=exp.RowNumber(), order=order), "row")
+        names = [f"{self._prefix}action{n}" for n in range(len(table[0]))]
+        lines = self._lookup_table(names, table)
+        self._stages.append(stage := _Stage(joins=[exp.Join(this=exp.table_(lines), kind="CROSS")]))
+        for name, example in zip(names, table[0], strict=True):
+            cell = exp.column(name, lines)
+            stage.values.append(exp.alias_(cell if isinstance(example, str) else as_double(cell), name))
+            self._stage_of[name] = len(self._stages) - 1
+        return row, [exp.column(name) for name in names]
+
+    def keep(self, rows: Sql, order: Sql) -> None:
+        self._kept = rows, order
+
     def select(self, added: dict[str, Sql]) -> str:
         """Write the query that gives the table's columns and these."""
         catalog, schema, table = [None, None, *self._table][-3:]
@@ -115,6 +135,8 @@ class Stages:
         outputs: list[Sql] = [exp.column(column, quoted=True) for column in self._columns]
         outputs += [exp.alias_(value, name, quoted=True) for name, value in added.items()]
         select = exp.Select(expressions=outputs, with_=exp.With(expressions=steps)).from_(source, copy=False)
+        if self._kept:
+            select = select.where(self._kept[0], copy=False).order_by(self._kept[1], copy=False)
         text = select.sql(
             self.engine.dialect, pretty=True, max_text_width=110, unsupported_level=ErrorLevel.RAISE
         )

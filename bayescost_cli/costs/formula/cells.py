@@ -22,12 +22,17 @@ _ZERO, _ONE = Number(0.0), Number(1.0)
 class Cells:
     fixed: Floats  # (class, action); 0 where the cell depends on the row, NaN where it is undefined
     by_row: dict[tuple[int, int], Formula] = field(default_factory=dict)
-    by_outcome: dict[Formula, list[int]] = field(default_factory=dict)  # the actions, where truth is a number
+    filled: dict[Formula, list[int]] = field(default_factory=dict)  # the actions that `fill` gave each
+
+    @cached_property
+    def by_outcome(self) -> dict[Formula, list[int]]:
+        """Give the actions of the formulas in which truth is a number, once all cells are filled."""
+        return {formula: actions for formula, actions in self.filled.items() if formula.reads_amount}
 
     def fill(self, formula: Formula, actions: Sequence[int], constants: Mapping[str, Value]) -> None:
         """Fill a few classes at a time, so that memory stays small and a refusal comes early."""
+        self.filled.setdefault(formula, []).extend(actions)
         if formula.reads_amount:
-            self.by_outcome.setdefault(formula, []).extend(actions)
             return
         step = max(1, _CELLS_AT_ONCE // len(actions))
         for first in range(0, len(self.fixed), step):

@@ -67,8 +67,7 @@ def find_forecast_columns(
 
 def require_straight_lines(costs: CostFile, cure: str) -> None:
     """For a forecast that is only a mean."""
-    terms = (term for constraint in costs.constraints.values() for term in constraint.expected_formulas)
-    for formula in (*filter(None, [costs.grid.whole]), *costs.grid.formulas.values(), *terms):
+    for formula in costs.outcome_formulas:
         if not is_straight(formula):
             message = (
                 f"{quoted(formula.text)} is not a straight line in truth, so a mean cannot decide by it: "

@@ -1,19 +1,21 @@
 """Outcomes that are numbers: whether the forecasts hold, and whether the actions reach far enough."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
 from typing import TYPE_CHECKING, TypedDict
 
 import numpy as np
 
 from bayescost_cli.core.arrays import first_true, pick
-from bayescost_cli.core.digits import figure, money, percent
+from bayescost_cli.core.digits import column, figure, money, percent
 from bayescost_cli.core.errors import counted
 from bayescost_cli.core.tails import normal_deviations, poisson_tail
 from bayescost_cli.costs.amounts import FORESEEN, LABEL, AmountCosts
 from bayescost_cli.report.block import DecidedRows, LabelledRows
 from bayescost_cli.report.document import Block, Paragraph, table
 from bayescost_cli.report.sample import Sample
+from bayescost_cli.report.schema import Summary
 from bayescost_cli.report.tally import Over, Tally, sums_over
 from bayescost_cli.report.topic import Passage, Report, Room, Topic
 from bayescost_cli.report.topics import accuracy
@@ -24,11 +26,12 @@ if TYPE_CHECKING:
 _USUAL_LEVELS = (0.1, 0.5, 0.9)
 _FALSE_ALARMS = 0.025  # for the cost, and as many for the quantiles
 _NEGLIGIBLE = 0.1  # of the share that may lie beyond a quantile, on its rarer side
+_OPTIMISM = 4  # over the number of samples: the share of the cost of mistakes that they may hide
 _OFTEN = 0.02  # of the rows
 
 SUMS = {
     **sums_over(Over.RARE_ROWS, "spreadless_rows", "uplift_rows"),
-    **sums_over(Over.LABELLED_ROWS, "overrun", "passed"),
+    **sums_over(Over.LABELLED_ROWS, "overrun", "overrun_slack", "passed"),
 }
 
 
@@ -47,7 +50,21 @@ def _count(tally: Tally, rows: DecidedRows) -> None:
 
 
 def count_overrun(tally: Tally, rows: LabelledRows) -> None:
-    tally.by_group["overrun"] = rows.add.moments(rows.paid - pick(rows.expected, rows.actions))
+    """Count the cost beyond what was expected, and how little or much of it a sound forecast may leave.
+
+    A decision fits the very samples that it was made on, and the tails beyond quantiles are a guess.
+    """
+    costs, expected = rows.costs, pick(rows.expected, rows.actions)
+    assert isinstance(costs, AmountCosts)
+    tally.by_group["overrun"] = rows.add.moments(rows.paid - expected)
+    slack = np.zeros((2, len(expected)))
+    if costs.forecast.has_spread:
+        mistakes = rows.mean(np.abs(costs.taking(rows.actions) - rows.least))
+        slack[1] = _OPTIMISM * rows.mean(rows.posteriors) * mistakes
+        if len(costs.shifts):
+            short, long = (pick(shifts, rows.actions) for shifts in costs.shifts)
+            slack += np.sort([short, long / 2], axis=0)
+    tally.by_group["overrun_slack"] = rows.add.total(slack)
 
 
 def _count_passed(tally: Tally, rows: LabelledRows) -> None:
@@ -72,14 +89,13 @@ def judge(sample: Sample) -> "Calibration":
     verdict: Verdict = "unknown"
     ratio = None
     if not reason:
-        z = normal_deviations(_FALSE_ALARMS / 2)
-        interval = Sample(sample.sums, sample.context).amount(sample.sums["overrun"], "", z=z)["interval"]
-        expected, realized = _totals(sample)
-        is_rounding = abs(realized - expected) <= 1e-9 * abs(expected)
+        interval, (expected, realized) = _overrun(sample), _totals(sample)
+        do_hold = all(each["holds"] for each in quantiles or ())
+        least, most = sample.sums["overrun_slack"] * do_hold + np.array([-1e-9, 1e-9]) * abs(expected)
         ratio = figure(realized / expected) if expected > 0 and realized >= 0 else None
-        if interval and not is_rounding and (interval[0] > 0 or interval[1] < 0):
+        if interval and (interval[0] > most or interval[1] < least):
             verdict = "understated" if realized > expected else "overstated"
-        elif not all(each["holds"] for each in quantiles or ()):
+        elif not do_hold:
             verdict = "miscalibrated"
         elif interval:
             verdict = "consistent"
@@ -94,6 +110,14 @@ def judge(sample: Sample) -> "Calibration":
         "quantiles": quantiles,
         **accuracy.figures(sample),
     }
+
+
+def _overrun(sample: Sample) -> tuple[float, float] | None:
+    """Give the interval of its total. The reasons for none are not the report's."""
+    aside, weight = copy(sample), float(sample.sums["labelled_weight_powers"][0])
+    aside.undefined = {}
+    interval = aside.amount(sample.sums["overrun"], "", z=normal_deviations(_FALSE_ALARMS / 2))["interval"]
+    return interval and (interval[0] * weight, interval[1] * weight)
 
 
 def _totals(sample: Sample) -> tuple[float, float]:
@@ -133,8 +157,11 @@ def verdict_in_words(report: Report, calibration: "Calibration") -> Iterator[Blo
         for total in _totals(report.whole)
     )
     rows = " for the labelled rows" * report.whole.is_partly_labelled
-    chance = "could be" if verdict in ("consistent", "miscalibrated") else "is more than"
-    text = f"The forecasts predicted {expected}{rows}, and it came to {realized}. That gap {chance} chance."
+    low, high = _overrun(report.whole) or (0, 0)
+    gap = "could be chance" if low <= 0 <= high else "is no more than so coarse a forecast leaves open"
+    if verdict in ("understated", "overstated"):
+        gap = "is more than chance"
+    text = f"The forecasts predicted {expected}{rows}, and it came to {realized}. That gap {gap}."
     if off := [each for each in calibration["quantiles"] or () if not each["holds"]]:
         text += " " + _miss(max(off, key=lambda each: max(_excesses(each))))
     yield Paragraph(text, "plain" if verdict == "consistent" else "warning")
@@ -174,18 +201,40 @@ def _words(report: Report, room: Room) -> Iterator[Passage]:
         yield Passage("answer/calibration", [Paragraph(note, "note")])
 
 
+def range_of(summary: Summary) -> str | None:
+    actions = (summary["run"]["costs"] or {}).get("actions")
+    return actions if isinstance(actions, str) else None
+
+
+def sizes_of(decisions: Sequence[Mapping[str, int]]) -> dict[str, Sequence[str]]:
+    """Sum up the actions from a range, for each set of rows."""
+    each = []
+    for counts in decisions:
+        taken = np.array([(float(name), rows) for name, rows in counts.items() if rows and name != "abstain"])
+        sizes, rows = taken.T if len(taken) else np.full((2, 1), np.nan)
+        each.append(list(map(figure, [sizes @ rows, sizes @ rows / rows.sum(), sizes.min(), sizes.max()])))
+    figures = dict(
+        zip(("In all", "Mean", "Least", "Most"), map(column, zip(*each, strict=True)), strict=True)
+    )
+    if "abstain" in decisions[0]:
+        figures["Rows that abstain"] = column(counts["abstain"] for counts in decisions)
+    return dict(figures)
+
+
 def _warnings(report: Report) -> Iterator[str]:
     """Nothing lies beyond an end of 0. A merged report repeats the warnings of its parts instead."""
     summary, whole = report
-    file = summary["run"]["costs"] or {}
-    if not isinstance(file.get("actions"), str) or whole.context.were_taken or summary["merged"]:
+    if not (written := range_of(summary)) or whole.context.were_taken or summary["merged"]:
         return
-    ends = {"lowest": summary["actions"][0], "highest": summary["actions"][-1 - ("abstain" in file)]}
+    ends = {
+        "lowest": summary["actions"][0],
+        "highest": summary["actions"][-1 - ("abstain" in summary["actions"])],
+    }
     for which, action in ends.items():
         if float(action) and (rows := summary["decisions"][action]) and rows >= _OFTEN * whole.rows:
             yield (
                 f"{counted(rows, 'row')} ({percent(rows / whole.rows)}) got {action}, the {which} action at "
-                f"the end of the range {file['actions']}, which may be too short; widen it if you can"
+                f"the end of the range {written}, which may be too short; widen it if you can"
             )
 
 

@@ -11,6 +11,7 @@ from bayescost_cli.report.sample import NOT_COUNTED, Context, Sample
 from bayescost_cli.report.schema import ActionName, Figures, Summary
 from bayescost_cli.report.tally import Over, Sums, Tally, sums_over
 from bayescost_cli.report.topic import Passage, Report, Room, Topic
+from bayescost_cli.report.topics import amounts
 
 
 class GroupKeys(TypedDict):
@@ -81,6 +82,9 @@ def _words(report: Report, room: Room) -> Iterator[Passage]:
 
 def _table(report: Report, most_rows: int) -> Iterator[Block]:
     decisions = report.summary["decisions"]
+    if written := amounts.range_of(report.summary):
+        yield table({"Actions": [written]}, amounts.sizes_of([decisions]))
+        return
     actions = largest(list(decisions), list(decisions.values()), most_rows)
     printed = printed_shares(report.whole.sums, report.whole.context)
     figures = {

@@ -8,7 +8,7 @@ from bayescost_cli.core.texts import JOINT
 from bayescost_cli.report.document import Block, Column, Paragraph, largest, rest, side_by_side, table
 from bayescost_cli.report.schema import Amount, Figures, Summary
 from bayescost_cli.report.topic import Passage, Report, Room, Topic
-from bayescost_cli.report.topics import versus
+from bayescost_cli.report.topics import amounts, versus
 from bayescost_cli.report.topics.decisions import printed_shares
 from bayescost_cli.report.topics.periods import Timeline, bounds_by_group, timeline_of
 from bayescost_cli.report.topics.rates import named_rates
@@ -81,6 +81,12 @@ def _notes(report: Report, costs: Mapping[str, Sequence[str]]) -> Iterator[str]:
 
 
 def _shares(report: Report, first: Columns, names: Sequence[str]) -> Iterator[Block]:
+    if amounts.range_of(report.summary):
+        yield Paragraph("The actions in each group:")
+        yield table(
+            first, amounts.sizes_of([(report.summary["groups"] or {})[n]["decisions"] for n in names])
+        )
+        return
     decisions = report.summary["decisions"]
     groups = [printed_shares(report.tally.grouped.group(name), report.whole.context) for name in names]
     actions = largest(list(decisions), list(decisions.values()), _MOST_ACTIONS)

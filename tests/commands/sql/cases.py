@@ -496,3 +496,33 @@ EXTREMES = one_formula_a_row(
     x=EXTREME_NUMBERS,
     y=EXTREME_NUMBERS,
 )  # fmt: skip
+
+
+def of_amounts(costs, rows, flags):
+    return Case(f"truth: number\n{costs}\n", rows, tuple(flags.split()))
+
+
+SHELF = "costs: price * max(truth - action, 0) + max(action - truth, 0)"
+OFFERS = "costs: {none: 1 - share * truth, post: 3 - share * truth, call: 5 - SHARE * truth}"
+DRAWS = crossed(
+    price=[0.5, 2.0, 7.0, None], s1__s2__s3=[(0.0, 0.0, 9.0), (31.5, 12.0, 20.0), (4.0, None, 1.0)]
+)
+EFFECTS = crossed(share=[0.25, 0.5], other=[0.25], m_post=[-2.0, 8.0, 9.0], m_call=[0.0, 30.0, None])
+SAMPLES = "--forecast s{} --scores samples"
+CASES |= {
+    "samples, written out": of_amounts(f"actions: 0:30:10\nabstain: 9\n{SHELF}", DRAWS, SAMPLES),
+    "samples, joined to many actions": of_amounts(f"actions: 0:200:0.5\n{SHELF}", DRAWS, SAMPLES),
+    "samples with gains and prices": of_amounts(
+        "actions: 0:40:1\ncosts: action - price * min(truth, action)\nconstraints:\n"
+        "  room: {sum: action * price, at_most: 9, price: 0.1}\n"
+        "  service: {mean: truth > action, at_most: 10%, price: 6}",
+        DRAWS,
+        SAMPLES,
+    ),
+    "a mean for each action": of_amounts(
+        OFFERS.replace("SHARE", "other"),
+        EFFECTS.append_column("m_none", pa.array([1.0] * len(EFFECTS))),
+        "--forecast m_{action}",
+    ),
+    "uplifts": of_amounts(OFFERS.replace("SHARE", "share"), EFFECTS, "--forecast m_{action} --scores uplift"),
+}

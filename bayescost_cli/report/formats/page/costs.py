@@ -78,6 +78,8 @@ def _in(currency: str | None) -> str:
 def cells_plot(report: Report) -> Plot | None:
     """It is a heat map while that fits, and else bars for the largest cells."""
     summary = report.summary
+    if not summary["classes"]:
+        return None
     kind, costs = cell_costs(report)
     if costs is None or not costs.any() or not np.isfinite(costs).all():
         return None

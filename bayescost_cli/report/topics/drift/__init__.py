@@ -231,7 +231,8 @@ def _values(pair: Histograms, subject: str) -> str:
 def _warnings(report: Report) -> Iterator[str]:
     summary = report.summary
     for key, reason in summary["reference"]["incomparable"].items() if summary["reference"] else ():
-        yield f"drift.{key} cannot be measured: {reason}"
+        if summary["classes"] or key != "scores":
+            yield f"drift.{key} cannot be measured: {reason}"
     moved = summary["drift"]["moved"] if summary["drift"] else []
     yield from (f"drift: {text}" for text in moved[:_MOST_WARNINGS])
     if others := moved[_MOST_WARNINGS:]:
