@@ -23,20 +23,16 @@ def find_second_header(rows: Rows) -> Stop | None:
     batch = rows.batch
     if not (suspects := _suspects(rows)).any():
         return None
-    columns = np.array(batch.columns)
-    cells = pa.concat_arrays(
-        [batch.texts_at(at, arrow.from_numpy(np.flatnonzero(suspects))) for at in columns]
-    )
-    own, named = (
-        _positions(arrow.from_texts(rows.names), rows),
-        _positions(cells, rows).reshape(len(columns), -1),
-    )
+    columns, chosen = list(batch.columns), arrow.from_numpy(np.flatnonzero(suspects))
+    names = _plain(arrow.from_texts(rows.names))
+    own = _positions(names, names)[columns]
+    named = np.array([_positions(batch.texts_at(column, chosen), names) for column in columns])
     is_word = np.array([*(bool(_LETTER.search(name)) for name in rows.names), False])
     distinct = np.count_nonzero(np.diff(np.sort(named, axis=0), axis=0, prepend=-1), axis=0)
-    is_header = (distinct > max(1, np.count_nonzero(own[columns] >= 0) / 2)) & is_word[named].any(axis=0)
+    is_header = (distinct > max(1, np.count_nonzero(own >= 0) / 2)) & is_word[named].any(axis=0)
     for row, found in zip(np.flatnonzero(suspects)[is_header].tolist(), named.T[is_header], strict=True):
         # A header that is a cell short, as R's is, stands shifted above rows that are not.
-        expected = np.sort(found[found >= 0]) if row in batch.faults else own[columns][found >= 0]
+        expected = np.sort(found[found >= 0]) if row in batch.faults else own[found >= 0]
         if (found[found >= 0] != expected).any():
             message = "this is the header again, with its columns in another order"
             return Stop(row, BayescostError(message, batch.place(row), _HINT))
@@ -50,16 +46,22 @@ def _suspects(rows: Rows) -> Mask:
     suspects = np.zeros(rows.size, np.bool_) if rows.bad is None else rows.bad.copy()
     may_pass = not rows.has_read_numbers or any(name.strip().isdigit() for name in rows.names)
     if may_pass and rows.batch.layout.header_line is not None:
+        names = _plain(arrow.from_texts(rows.names))
+        longest = max(len(name.encode(errors="replace")) for name in rows.names) + len(_PADDING.encode())
         for column in rows.batch.columns[:_COLUMNS_SIEVED]:
-            suspects |= _positions(rows.text(column), rows) >= 0
+            cells = rows.batch.values(column)
+            is_short = arrow.to_indices(pc.binary_length(cells)) <= longest  # unlike a vector of scores
+            suspects[is_short] |= _positions(arrow.select(cells, is_short), names) >= 0
     return suspects
 
 
-def _positions(cells: pa.Array, rows: Rows) -> Indices:
+def _plain(texts: pa.Array) -> pa.Array:
+    return pc.ascii_lower(pc.utf8_trim(texts, _PADDING))
+
+
+def _positions(cells: pa.Array, names: pa.Array) -> Indices:
     """The first column that each cell names, or else -1."""
-    names, cells = (
-        pc.ascii_lower(pc.utf8_trim(each, _PADDING)) for each in (arrow.from_texts(rows.names), cells)
-    )
+    cells = _plain(cells)
     is_name = arrow.to_mask(pc.is_in(cells, names)) & (arrow.to_indices(pc.binary_length(cells)) > 0)
     positions = np.full(len(cells), -1)
     positions[is_name] = arrow.to_indices(pc.index_in(arrow.select(cells, is_name), names))

@@ -29,6 +29,7 @@ from bayescost_cli.tables.cells.numbers import (
 if TYPE_CHECKING:
     from bayescost_cli.tables.batch import Batch, Block, NumberCells
 
+_ROWS_TRIED = 64
 _MARK_NAMES = {".": "point", ",": "comma"}
 
 
@@ -126,7 +127,7 @@ class _Reading:
         self._batch, self._column, self._known, self._texts = batch, column, known, cache(cells.texts)
         self._style = batch.style(column)
         if not self._style.declared and not self._is_settled(cells):
-            self._settle_marks(money, cells.are_bare)
+            self._settle_marks(money, cells)
         if money and not cells.are_bare:
             for currency, rows in currencies(self._texts()):
                 self._see(_Sign(_Kind.CURRENCY, currency), rows & ~np.isnan(self.values))
@@ -146,20 +147,20 @@ class _Reading:
     def _mark(self, kind: _Kind, mark: str) -> _Sign:
         return _Sign(kind, mark, self._style.mark)
 
-    def _settle_marks(self, money: bool, are_bare: bool) -> None:
+    def _settle_marks(self, money: bool, cells: "NumberCells") -> None:
         texts, batch = self._texts(), self._batch
-        in_doubt = two_faced(texts)
+        in_doubt = two_faced(texts) if cells.may_be_two_faced else np.zeros(batch.size, np.bool_)
         if in_doubt.any():
             in_doubt[in_doubt] = ~self._style.gaps(arrow.select(texts, in_doubt))
-        shown = {mark: self._shown_since(mark, in_doubt, are_bare) for mark in MARKS}
+        shown = {mark: self._shown_since(mark, in_doubt, cells.are_bare) for mark in MARKS}
         if not in_doubt.any():
             return
         shown["," if batch.layout.delimiter == ";" else "."] |= ~shown["."] & ~shown[","]
         self.values = np.where(in_doubt, np.nan, self.values)
         for mark in MARKS:
             if (rows := in_doubt & shown[mark] & ~shown[OTHER_MARK[mark]]).any():
-                style, cells = NumberStyle(mark), arrow.select(texts, rows)
-                values = style.read_amounts(cells) if money else style.read(cells)
+                style, chosen = NumberStyle(mark), arrow.select(texts, rows)
+                values = style.read_amounts(chosen) if money else style.read(chosen)
                 self.values[rows] = self._style.without_gaps(values)
                 self._see(self._mark(_Kind.ASSUMED, mark), rows & ~np.isnan(self.values))
         self.has_ambiguous_cells = bool(np.isnan(self.values[in_doubt]).any())
@@ -169,10 +170,12 @@ class _Reading:
         sign, batch = self._mark(_Kind.SHOWN, mark), self._batch
         if sign not in self._known and batch.may_show(mark):
             rows = batch.top_rows_showing[mark].copy()
-            if not rows[0] and in_doubt.any():
-                rows |= batch.rows_showing(in_doubt)[mark]
-            if not rows[0] and (mark == "." or not are_bare):
-                rows |= shows(self._texts(), mark)
+            for end in (_ROWS_TRIED, batch.size):  # the search is slow, and its first rows mostly end it
+                rows |= batch.rows_showing(in_doubt & (np.arange(batch.size) < end))[mark]
+                if mark == "." or not are_bare:
+                    rows[:end] |= shows(self._texts()[:end], mark)
+                if (rows & batch.is_whole)[:end].any():
+                    break
             self._see(sign, rows)
         first = self.new[sign].row if sign in self.new else batch.size
         return np.arange(batch.size) >= (0 if sign in self._known else first)

@@ -84,6 +84,10 @@ class Rearranged(Batch):
         self.empty_rows, self.is_empty, self.has_types = batch.empty_rows, batch.is_empty, batch.has_types
         self._batch = batch
         self._sources = sources
+        read = set(batch.columns)
+        self.columns = [
+            at for at, source in enumerate(sources) if not isinstance(source, int) or source in read
+        ]
 
     def text(self, column: int) -> pa.Array:
         if isinstance(source := self._sources[column], int):
@@ -101,6 +105,10 @@ class Rearranged(Batch):
 
     def cells(self, rows: Mask) -> pa.Array:
         return self._batch.cells(rows)
+
+    def texts_at(self, column: int, rows: pa.Array) -> pa.Array:
+        source = self._sources[column]
+        return self._batch.texts_at(source, rows) if isinstance(source, int) else self.text(column).take(rows)
 
     def may_show(self, mark: str) -> bool:
         return self._batch.may_show(mark)

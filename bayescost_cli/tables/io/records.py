@@ -151,7 +151,10 @@ def find_quotes(data: bytes, delimiter: str | None) -> Indices:
 
 def _with_spaces_inside_quotes(data: bytes, delimiter: str | None) -> bytes:
     """`a, "b,c"` becomes `a," b,c"`. Only a whole cell on one line counts, and nothing changes its offset."""
-    if delimiter in (None, " ") or QUOTE not in data or b' "' not in data:
+    if delimiter in (None, " ") or QUOTE not in data:
+        return data
+    text = np.frombuffer(data, np.uint8)
+    if not ((text[1:] == QUOTE) & (text[:-1] == ord(" "))).any():
         return data
     edge = re.escape(f"{delimiter}\r\n").encode()
     spaced = rb'( ++)(")((?:[^"\r\n]|"")*+")(?= *+[%b])' % edge

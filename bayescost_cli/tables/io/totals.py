@@ -4,11 +4,15 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache, partial
+from itertools import accumulate
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.errors import BayescostError, quoted
+from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Batch, Block, Fault, Piece
 
 ROWS_SUMMED = 10_000  # a pipe cannot be read again, so only its first rows are kept for adding up
@@ -53,6 +57,16 @@ def _with_last_row_bad(block: Block, fault: Fault) -> Batch:
     return batch
 
 
+def _texts(batch: Batch, column: int) -> pa.Array:
+    return batch.texts_at(column, arrow.from_numpy(np.arange(batch.size)))
+
+
+def _amounts(batch: Batch, column: int) -> Floats:
+    with suppress(BayescostError):  # a workbook's formula without a value
+        return batch.number_cells(column, money=True).values
+    return np.full(batch.size, np.nan)
+
+
 class _Sums:
     """Of each column over an input's first rows, which are parsed only if the sums are asked for."""
 
@@ -60,18 +74,17 @@ class _Sums:
         self._kept: list[Block] = []
         self._rows_seen = self._bytes_seen = 0
         self._is_whole = True
-        self._terms: dict[int, Floats] = {}
 
     def keep(self, piece: Piece) -> None:
         if self._rows_seen <= ROWS_SUMMED and self._bytes_seen <= _MOST_BYTES_KEPT:
-            self._kept.append(piece.parse)
+            self._kept.append(cache(piece.parse))
         else:
             self._is_whole = False
         self._rows_seen += piece.rows
         self._bytes_seen += piece.bytes
 
     def fault_of_last_row(self, batch: Batch) -> Fault | None:
-        """The row's first word must name it a total, and a sum stand to the right of that."""
+        """The row's first word must name it a total, as no other row's does, and a sum stand to its right."""
         if not batch.size:
             return None
         last = batch.size - 1
@@ -79,21 +92,26 @@ class _Sums:
         label = next((at for at, cell in enumerate(cells) if _WORD.search(cell)), 0)
         if not _TOTAL.match(cells[label]):
             return None
-        while self._kept:
-            earlier = self._kept.pop(0)()
-            self._terms = {column: self._with(earlier, column) for column in earlier.columns}
+        if label and self._is_repeated(cells[label], batch, batch.columns[label - 1]):
+            return None
         for column in batch.columns[label:]:
-            values = self._with(batch, column)
+            values = np.concatenate([_amounts(each, column) for each in self._batches(batch)])
             if self._is_sum(values[-1], values[:-1]):
                 name = quoted(batch.layout.columns[column])
                 return Fault(f"this last row, {quoted(cells[label])}, holds a total of {name}", "delete it")
         return None
 
-    def _with(self, batch: Batch, column: int) -> Floats:
-        values = np.full(batch.size, np.nan)
-        with suppress(BayescostError):  # a workbook's formula without a value
-            values = batch.number_cells(column, money=True).values
-        return np.concatenate([self._terms.get(column, ()), values])
+    def _batches(self, last: Batch) -> Iterator[Batch]:
+        yield from (block() for block in self._kept)
+        yield last
+
+    def _is_repeated(self, word: str, batch: Batch, column: int) -> bool:
+        """Then it is a category, such as the segment `all`."""
+        counts = accumulate(
+            np.count_nonzero(arrow.to_mask(pc.equal(_texts(each, column), arrow.scalar(word))))
+            for each in self._batches(batch)
+        )
+        return any(count > 1 for count in counts)
 
     def _is_sum(self, total: float, terms: Floats) -> bool:
         """In a longer input, it is enough to pass the sum of the first rows."""

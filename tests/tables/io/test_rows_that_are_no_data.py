@@ -76,3 +76,15 @@ def test_a_header_of_numbers_does_not_pass_for_a_row(work):
 def test_the_same_header_and_cells_that_name_classes_are_just_bad_rows(work, row):
     table = f"well,sick,y,guess\n1,0,well,well\n{row}\n0,1,sick,well\n"
     assert output(work, table, "--on-bad skip").count("\n") == 3
+
+
+def test_a_word_that_other_rows_have_too_names_no_total(work):
+    assert len(decided(work, "segment,n,well,sick\nall,1,1,0\nnew,2,1,0\nall,3,1,0\n")) == 3
+
+
+def test_bad_rows_of_a_long_partition_of_which_few_columns_are_read(work):
+    (work.folder / "scores/day=1").mkdir(parents=True)
+    frame = pd.DataFrame({"note": "x", "well": [None, *[1.0] * totals.ROWS_SUMMED, 1.0], "sick": 0.0})
+    save(frame, work.folder / "scores/day=1/part.parquet")
+    run(work, "decide scores -q --on-bad skip --keep sick -o out")
+    assert len(parse_csv(work.read("out"))) == len(frame) - 1

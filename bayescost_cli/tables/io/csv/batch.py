@@ -121,9 +121,12 @@ class CsvBatch(Batch):
         if style.mark == "." and all(_BARE_NUMBER.fullmatch(data[start:stop]) for start, stop in first_cells):
             with suppress(pa.ArrowInvalid):
                 values = arrow.slices_as_floats(data, starts, stops)
-                has_three_decimals = self._records.bytes.take(stops - 4, mode="clip") == _POINT
+                large = np.flatnonzero(np.abs(values) >= 1)
+                points = stops[large] - len(".500")
                 may_be_two_faced = bool(
-                    (has_three_decimals & (np.abs(values) >= 1) & (stops - starts > 4)).any()
+                    (
+                        (self._records.bytes.take(points, mode="clip") == _POINT) & (points > starts[large])
+                    ).any()
                 )
                 return NumberCells(
                     style.without_gaps(values), partial(self.text, column), True, may_be_two_faced
