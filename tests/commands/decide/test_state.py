@@ -19,6 +19,7 @@ from bayescost_cli.commands.decide.state import file as state_file
 from bayescost_cli.core.errors import BayescostError, ReaderGoneError
 from bayescost_cli.tables.io.sink import Sink
 
+from docs.pages import blocks
 from support import ROOT, SICK_COSTS, STORED, parse_csv, parse_json
 
 HEADER = "id,day,ward,hours,sick\n"
@@ -107,7 +108,7 @@ class TestBounds:
         costs = beds("cap") + "params: {cap: 7}\n"
         decide(work, patients("ab"), costs=costs)
         decide(work, patients("cde"), "--sweep cap=12", costs)
-        assert report(work)["sweep"][0]["decisions"]["treat"] == 2
+        assert report(work)["sweep"][0]["expected"] == pytest.approx(2 * 1.1 + 9)
         assert used(work) == {"2026-04-01 / a": 6}
 
     @PRICES
@@ -200,6 +201,15 @@ class TestReplays:
         assert report(work)["expected"]["total"] == pytest.approx(1.1)
         with pytest.raises(BayescostError, match="no longer has"):
             decide(work, patients("a"), "--id id", SICK_COSTS.replace("treat", "admit"))
+
+    def test_the_manual_s_pruning_forgets_only_what_is_old(self, work):
+        decide(work, patients("ab"), "--id id", beds(name="desk"))
+        for table in ("used", "decided"):
+            query(work, f"UPDATE {table} SET stored = stored - 100 * 86400")
+        decide(work, patients("c", "b"), "--id id", beds(name="desk"))
+        with closing(sqlite3.connect(work.folder / "s.db")) as state:
+            state.executescript(*blocks(ROOT / "docs/budget.md", "sql"))
+        assert (used(work), query(work, "SELECT id FROM decided")) == ({"2026-04-01 / b": 3}, [("c",)])
 
     def test_a_state_of_format_1_opens(self, work):
         stored = STORED / "states/format_1"
