@@ -99,7 +99,7 @@ class CrossChecks:
             return
         names = tuple(self._names[at] for at in self._scores.positions)
         classes, owner = tuple(self._classes.names), next(iter(self._scores.by_class), 0)
-        if self._sibling is not None and rows.size and rows.batch.line(0) < 2 * checks.SIBLING_ROWS:
+        if self._sibling is not None and rows.size and rows.batch.first_line < 2 * checks.SIBLING_ROWS:
             sibling = checks.Sibling(names[0], self._names[self._sibling])
             # Apart from the job's own reading, so that nothing in this column makes a row bad.
             others = rows.batch.style(self._sibling).read(rows.text(self._sibling))
