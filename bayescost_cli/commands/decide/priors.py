@@ -1,6 +1,7 @@
 """Estimating the priors from the whole input, in a pass of its own."""
 
 from collections.abc import Iterable, Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -39,11 +40,13 @@ def _estimate(
         warn(
             f"the estimate of the priors did not converge in {MOST_ROUNDS} rounds: the scores say too little"
         )
-    if vanished := [
-        c for c, share in zip(classes, estimate.shares, strict=True) if share * len(all_weights) < 0.01
-    ]:
+    # No number of rows proves a share of 0, which would overrule any score. Each keeps that of one more row.
+    least = assumed / (max(len(all_weights), all_weights.sum()) + 1)
+    if vanished := list(compress(classes, estimate.shares < least)):
         warn(
-            f"the estimated share of {listed(vanished, 5)} is next to 0, so rows are decided as if there "
-            "were no such case; with few rows or uncalibrated scores, give priors.deploy yourself"
+            f"the estimated share of {listed(vanished, 5)} is next to 0, and is raised to what so many rows "
+            "cannot rule out; with few rows or uncalibrated scores, give priors.deploy yourself"
         )
+        shares = np.maximum(estimate.shares, least)
+        return Estimate(shares / float(shares.sum()), estimate.converged)
     return estimate

@@ -50,3 +50,9 @@ def test_decide_warns_of_a_matrix_that_looks_transposed(work):
     costs = "costs: {ok: {ok: 0, fraud: 9}, fraud: {ok: 1, fraud: 0}}"
     job = work.job("ok,fraud\n0.5,0.5\n", costs)
     assert 'looks transposed: missing "fraud" costs less' in work.run(f"decide {job} -q").err
+
+
+def test_a_few_rows_cannot_estimate_a_class_away():
+    costs = {"miss_cost": {"no": 1, "yes": 20}, "priors": {"train": "uniform", "deploy": "estimate"}}
+    decided = api.decide(pd.DataFrame({"s": [0.45, 0.01]}), costs, prob={"yes": "s"})
+    assert decided["decision"].tolist() == ["yes", "no"]
