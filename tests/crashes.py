@@ -81,7 +81,7 @@ def check(has_ids):
 
 
 def play(chance, kills, has_price, has_ids):
-    """Give how many of the kills left a write half done."""
+    """Give the number of kills at which some run was writing the state."""
     Path("costs.yaml").write_text(COSTS % (BOUND, ", price: 0.1" * has_price))
     write_inputs(chance)
     attempts, torn = count(), 0
@@ -124,7 +124,7 @@ def main():
         chance, kills = random.Random(f"{options.seed} {number}"), min(KILLS_A_ROUND, options.kills - done)
         with tempfile.TemporaryDirectory() as folder, chdir(folder):
             torn += play(chance, kills, *KINDS[number % len(KINDS)])
-    print(f"{options.kills} kills did no harm; {torn} of them fell while the state was being written")
+    print(f"{options.kills} kills did no harm; at {torn} of them a write to the state was under way")
 
 
 if __name__ == "__main__":

@@ -106,7 +106,8 @@ class Call(Request):
         self.table = Frame(frame, self.job.options.reading)
 
     def decide(self, listener: Listener, is_whole: bool) -> AnyFrame:
-        job, options = self.job, self.job.options
+        made = [_LABELS, *(self.estimator.columns.values() if self.estimator else ())]
+        job, options = replace(self.job, made_columns=made), self.job.options
         if is_whole:
             job = replace(job, options=replace(options, trust=(*options.trust, periods.DOUBT.name)))
         starts_afresh = options.state is None and periods.DOUBT.name not in job.options.trust

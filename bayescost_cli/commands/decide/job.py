@@ -165,6 +165,7 @@ class LoadedJob:
     model: StoredModel | None
     challenger_models: Mapping[str, StoredModel]
     reference: "Reference | None" = None
+    made_columns: Sequence[str] = ()  # those of the table that are not the caller's, such as an estimator's
 
     def __post_init__(self) -> None:
         options = self.options

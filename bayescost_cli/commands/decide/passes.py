@@ -131,6 +131,10 @@ class Passes:
     def decide(self) -> Tally:
         # An input without any rows still has every sum.
         blank = self._binding.read(Rows(BlankBatch(self._table.layouts[0]), self._binding.header.columns))
+        if self._memory and (state := self._outputs.state):
+            blank = self._memory.recall((blank, None))
+            if self._outputs.stream:
+                state.commit()
         nothing = self.scenarios.choose(blank)
         tally = self._tally(blank, nothing)
         self._enter(entries(nothing, tally))

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from collections import Counter
 from contextlib import closing
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -113,10 +114,10 @@ class TestBounds:
 
     @PRICES
     def test_merged_runs_share_the_bound(self, work, price):
-        for number, ids in enumerate(("a", "bc", "de")):
+        for number, ids in enumerate(("a", "bc", "de", "")):
             decide(work, patients(ids), costs=beds(price=price, per="ward"))
             shutil.copy(work.folder / "r.json", work.folder / f"{number}.json")
-        figures = parse_json(work.run("merge 1.json 2.json --format json").out)["constraints"]["beds"]
+        figures = parse_json(work.run("merge 1.json 2.json 3.json --format json").out)["constraints"]["beds"]
         assert (figures["earlier"], figures["expected"], figures["bound"]) == (3, 6, 10)
 
     def test_a_period_needs_a_state_or_trust(self, work):
@@ -180,6 +181,14 @@ class TestReplays:
         decide(work, patients([7]), "--id id")
         decide(work, "0.9,,3.0,a,2026-04-01,7.0\n", "--id id", header="sick,note,HOURS,ward,day,id\n")
         assert report(work)["run"]["replayed"] == 1
+
+    def test_an_estimator_s_scores_are_no_cells_of_the_row(self, work):
+        frame, costs = pd.DataFrame({"id": ["a"], "age": [70]}), work.write("c.yaml", SICK_COSTS)
+        for sick in (0.9, 0.01):
+            scores = np.array([[1 - sick, sick]])
+            model = SimpleNamespace(classes_=["well", "sick"], predict_proba=lambda _, p=scores: p)
+            found = api.decide(frame, costs, model=model, state=work.folder / "s.db", id="id")
+            assert list(found["decision"]) == ["treat"]
 
     def test_any_text_may_be_an_id(self, work):
         ids = ["a\0b", "a\0c", 'q"', "\\", "é", "A", "a", "01", "1", "x'); --"]

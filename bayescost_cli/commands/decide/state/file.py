@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from bayescost_cli.core.arrays import Floats, Indices
 from bayescost_cli.core.errors import BayescostError, Place, UsageError, Warn, listed, quoted
+from bayescost_cli.core.stops import SIGNALS
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.cells.typed import json_cells
 
@@ -132,6 +133,7 @@ class StateFile:
     @contextmanager
     def stored_with_output(self) -> Iterator[None]:
         """Store a whole run's one turn, and take it back if its output is then refused its place."""
+        SIGNALS.postpone()
         self.commit()
         try:
             yield
@@ -211,12 +213,13 @@ class StateFile:
         self._run(f"PRAGMA cache_size = -{_CACHE_KIB}")
 
     def _check_bounds(self) -> None:
-        known = dict(self._run("SELECT name, counts FROM bounds"))
+        query = "SELECT name, counts FROM bounds WHERE EXISTS (SELECT 1 FROM used WHERE bound = name)"
+        known = dict(self._run(query))
         for name, counts in self._bounds.items():
             if name not in known:
                 if absent := sorted(known.keys() - self._bounds.keys()):
                     self._say(f"{quoted(name)} is new, and counts from 0, apart from {listed(absent)}")
-                self._run("INSERT INTO bounds VALUES (?, ?)", name, counts)
+                self._run("REPLACE INTO bounds VALUES (?, ?)", name, counts)
             elif known[name] != counts:
                 message = f"earlier runs counted {quoted(name)} as {known[name]}, and this one as {counts}"
                 raise self._error(message, "change it back, or give it a new name, which counts from 0")

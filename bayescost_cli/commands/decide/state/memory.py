@@ -40,7 +40,8 @@ class Memory:
 
     def read(self, rows: Rows) -> Reading:
         """This part needs no turn, and may run in a worker thread."""
-        identities = None if self._id is None else Identities.read(rows, self._id)
+        ignored = self._binding.job.made_columns
+        identities = None if self._id is None else Identities.read(rows, self._id, ignored)
         batch = self._binding.read(rows)
         self._bad_rows.check(rows)
         return batch, identities

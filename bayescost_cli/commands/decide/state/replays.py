@@ -36,13 +36,15 @@ class Identities:
     cells: NDArray[np.int64]
 
     @staticmethod
-    def read(rows: Rows, id_column: int) -> "Identities":
+    def read(rows: Rows, id_column: int, ignored: Sequence[str]) -> "Identities":
         """The hash is part of the state's format. The columns' order and empty cells do not change it."""
         ids = as_ids(rows.unscaled(id_column))
         fault = Fault("the id is empty, so --state could not know this row again", None, id_column)
         rows.refuse(_is_empty(ids), lambda _, row: fault)
         total = np.zeros(rows.size, np.uint64)
-        for column in set(Columns.of(rows.names).own) - {id_column}:
+        for column in Columns.of(rows.names).own:
+            if column == id_column or rows.names[column] in ignored:
+                continue
             cells = as_ids(rows.unscaled(column))
             mixed = (hash_texts(cells) ^ hash_texts(arrow.from_texts([fold(rows.names[column])]))) * _MIXER
             total += np.where(_is_empty(cells), np.uint64(0), mixed ^ (mixed >> np.uint64(29)))
