@@ -192,10 +192,6 @@ class RowValues:
             values = self._known[formula.tree] = self._work_out(formula)
         return values
 
-    def constant(self, formula: Formula) -> float | None:
-        """Give its value, unless it reads columns."""
-        return None if self._params.reads_of([formula]) else float(self._evaluate(formula.tree))
-
     def _work_out(self, formula: Formula) -> Floats:
         needs = self._params.needs(formula)
         for name, param in needs.params.items():

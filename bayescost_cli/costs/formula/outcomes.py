@@ -7,7 +7,7 @@ import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices, Mask
 from bayescost_cli.costs.formula.evaluate import RowValues, evaluate
-from bayescost_cli.costs.formula.tree import Amount, Apply, ByName, Formula, Node, Number, Param
+from bayescost_cli.costs.formula.tree import Amount, Apply, ByName, Formula, Node, Param
 
 
 @dataclass(frozen=True)
@@ -33,10 +33,8 @@ class OutcomeFormula:
                 if isinstance(node, Apply):
                     return Apply(node.operator, tuple(map(left_of, node.arguments)))
                 return node
-            elif (constant := values.constant(part)) is not None:
-                return Number(constant)
-            else:
-                by_row[slot] = values.of(part)
+            else:  # a constant too, since numpy takes a maximum twice as fast against a vector
+                by_row[slot] = np.ascontiguousarray(values.of(part))
             return Param(slot)
 
         return OutcomeFormula(formula, np.array(actions), left_of(formula.tree), by_row, by_action)
