@@ -144,12 +144,16 @@ def test_flags_choose_features_and_their_types(fit):
         ("--observed pass", "needs --decided"),
         ("--prefix new_", "--held-out"),
         ("--seed -1", "--seed must be"),
-        ("--label amount", "different labels"),
     ],
 )
 def test_flags_that_cannot_be_meant_are_refused(fit, flags, complaint):
     with pytest.raises(BayescostError, match=complaint):
         fit(history(), flags)
+
+
+def test_a_label_that_hardly_repeats_is_refused(fit):
+    with pytest.raises(BayescostError, match="different labels"):
+        fit(history().assign(outcome=lambda table: "n" + table["amount"].astype(str)))
 
 
 @pytest.mark.parametrize("rows", [[40], range(40, 140)])

@@ -43,7 +43,7 @@ def test_a_gap_in_any_spelling_is_a_gap(fit, gap, flags):
     def gappy(word):
         return table(size=np.where(AT % 6, SIZE.astype(str), word))
 
-    assert fit(gappy(gap), flags).out == fit(gappy("")).out
+    assert fit(gappy(gap), flags).out == fit(gappy(""), flags).out
 
 
 def test_a_word_that_is_a_gap_only_among_numbers_is_a_category_elsewhere(fit):
@@ -165,7 +165,7 @@ def test_an_unclear_date_is_refused_until_a_flag_settles_it(fit):
     history = table(TIMES.hour > 19, ts=TIMES.strftime("%d/%m/%Y %H:%M:%S"))
     with pytest.raises(BayescostError, match=r'(?s)line 2, column "ts".*--dates dmy.*--categorical ts'):
         fit(history)
-    assert fit(history, "--dates dmy").out == fit(history.assign(ts=TIMES)).out
+    assert fit(history, "--dates dmy").out == fit(history.assign(ts=TIMES), "--dates dmy").out
 
 
 def test_a_time_of_day_is_its_hour(fit, decide):
