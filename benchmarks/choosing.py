@@ -1,4 +1,4 @@
-"""How often a comparison of models, or a warning of drift, is wrong. Synthetic data."""
+"""How often a comparison of models is wrong. Synthetic data."""
 
 import argparse
 import warnings
@@ -17,9 +17,9 @@ def costs_of(miss: float | str) -> dict[str, Any]:
     return {"costs": {"no": {"pass": 0, "stop": 1}, "yes": {"pass": miss, "stop": 0}}}
 
 
-def world(random: Random, rows: int, noises: dict[str, float], centre: float = -2.5) -> pd.DataFrame:
+def world(random: Random, rows: int, noises: dict[str, float]) -> pd.DataFrame:
     """Each model sees the true log-odds through noise of its own."""
-    odds = random.normal(centre, 1.5, rows)
+    odds = random.normal(-2.5, 1.5, rows)
     scores = {name: expit(odds + random.normal(0, noise, rows)) for name, noise in noises.items()}
     labels = np.where(random.random(rows) < expit(odds), "yes", "no")
     return pd.DataFrame(
@@ -57,43 +57,6 @@ def false_winners(random: Random, trials: int, challengers: int) -> float:
     return wrong / trials
 
 
-def alarms(
-    random: Random, trials: int, rows: int, reference_rows: int, shift: float = 0
-) -> tuple[float, float]:
-    """How often there is a warning, and how often the index of the scores is over 0.25."""
-    costs, warned, large = api.load_costs(costs_of(9)), 0, 0
-    for trial in range(trials):
-        if trial == 0 or reference_rows <= 1000:  # a large one varies too little to be worth drawing again
-            reference = api.report(world(random, reference_rows, {}), costs, prob={"yes": "risk"})
-        found = api.report(
-            world(random, rows, {}, -2.5 + shift), costs, prob={"yes": "risk"}, reference=reference
-        )
-        warned += found["drift"]["alarms"] > 0
-        large += found["drift"]["scores"] > 0.25
-    return warned / trials, large / trials
-
-
-def feature_alarms(random: Random, trials: int, rows: int, training_rows: int) -> float:
-    """With 15 numbers, and 5 categories of 30 uneven values each."""
-
-    def draw(size: int) -> pd.DataFrame:
-        shares = 1 / np.arange(1, 31)
-        numbers = {f"x{n}": random.normal(size=size) for n in range(15)}
-        kinds = {
-            f"k{n}": random.choice([f"v{v}" for v in range(30)], size, p=shares / shares.sum())
-            for n in range(5)
-        }
-        return pd.DataFrame(numbers | kinds).assign(y=random.choice(["no", "yes"], size))
-
-    model, costs = (
-        api.fit(draw(training_rows), "y", method="naive-bayes", calibrate=False),
-        api.load_costs(costs_of(9)),
-    )
-    return float(
-        np.mean([api.report(draw(rows), costs, model=model)["drift"]["alarms"] > 0 for _ in range(trials)])
-    )
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=400)
@@ -112,14 +75,6 @@ def main() -> None:
     print("\n| Challengers, all as good as the champion | A false lead |\n|--:|--:|")
     for count in (1, 6):
         print(f"| {count} | {false_winners(random, trials, count):.1%} |", flush=True)
-    print("\n| Rows | Of the reference | Index over 0.25 | False warnings | Warns of odds divided by 3 |")
-    print("|--:|--:|--:|--:|--:|")
-    for rows, before in ((30, 10_000), (100, 100), (100, 10_000), (1000, 10_000)):
-        warned, large = alarms(random, trials, rows, before)
-        caught, _ = alarms(random, trials // 4, rows, before, -np.log(3))
-        print(f"| {rows:,} | {before:,} | {large:.1%} | {warned:.1%} | {caught:.0%} |", flush=True)
-    warned = feature_alarms(random, trials, 100, 1000)
-    print(f"\n20 features, 100 rows against 1,000: {warned:.1%} false warnings")
 
 
 if __name__ == "__main__":
