@@ -34,7 +34,7 @@ def as_pandas(data: AnyFrame) -> pd.DataFrame:
     if _is_polars(data):
         return pd.DataFrame({column.name: _from_polars(column) for column in data}, range(len(data)))
     if is_frame(data):
-        columns = dict(enumerate(map(_wrapped, data.columns)))
+        columns = dict(enumerate(map(pd.arrays.ArrowExtensionArray, _without_views(data).columns)))
         return pd.DataFrame(columns, range(len(data))).set_axis(data.column_names, axis=1)
     hint = (
         "call its collect() first" if hasattr(data, "collect") else "put the rows in one, with named columns"
@@ -42,15 +42,16 @@ def as_pandas(data: AnyFrame) -> pd.DataFrame:
     raise CallError(f"the rows must be a pandas, polars or Arrow frame, not {kind_of(data)}", hint=hint)
 
 
-def _wrapped(values: pa.Array | pa.ChunkedArray) -> Any:
-    is_view = pa.types.is_string_view(values.type)  # with which Arrow can do little
-    return pd.arrays.ArrowExtensionArray(values.cast(pa.large_string()) if is_view else values)
+def _without_views(table: pa.Table | pa.RecordBatch) -> pa.Table | pa.RecordBatch:
+    """Arrow cannot filter or take from these."""
+    plain = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
+    return table.cast(pa.schema(field.with_type(plain.get(field.type, field.type)) for field in table.schema))
 
 
 def _from_polars(column: Any) -> Any:
     if not column.dtype.is_object():
         with suppress(pa.ArrowException):  # it has no 128-bit integers
-            return _wrapped(column.to_arrow())
+            return pd.arrays.ArrowExtensionArray(column.to_arrow())
     return pd.Series(column.to_list(), dtype=object)
 
 
@@ -59,7 +60,7 @@ def of_posteriors(array: Any, classes: Any) -> pd.DataFrame:
     if is_frame(array):
         raise UsageError("classes is for an array, and a frame names its own columns", hint="use prob")
     if not pd.api.types.is_list_like(classes, allow_sets=False) or isinstance(classes, Mapping):
-        hint = "list them in the order of the array's columns, as in classes=model.classes_"
+        hint = "list them in the order of its columns, as in classes=model.classes_; or else pass a frame"
         raise CallError(f"an array of posteriors needs a list of classes, not {kind_of(classes)}", hint=hint)
     names = list(classes)
     if len(set(map(str, names))) < len(names):
@@ -114,7 +115,7 @@ def beside(data: AnyFrame, kept: Mask, added: pa.Table, names: Mapping[str, Mapp
             added = added.set_column(added.column_names.index(column), column, pa.array(values))
     if _is_polars(data):
         return data.filter(kept).hstack(sys.modules["polars"].from_arrow(added))
-    rows = data if kept.all() else data.filter(kept)
+    rows = data if kept.all() else _without_views(data).filter(kept).cast(data.schema)
     for field, values in zip(added.schema, added.columns, strict=True):
         rows = rows.append_column(field, values.combine_chunks())
     return rows

@@ -85,7 +85,7 @@ class Call(Request):
 
     def __init__(self, data: Any, costs: CostSource, classes: Any = None, **keywords: Any) -> None:
         given, is_estimated = data, hasattr(keywords.get("model"), "predict_proba")
-        if classes is not None or (isinstance(data, np.ndarray) and not is_estimated):
+        if classes is not None or (isinstance(data, np.ndarray | list) and not is_estimated):
             data = of_posteriors(data, classes)
             if keywords.get("prob"):
                 raise UsageError("classes names the array's columns, so prob does not apply", hint="drop it")
@@ -170,4 +170,6 @@ def _as_data(keyword: str, value: Any, form: Form) -> Data:
             return named
         case Listed() | Repeated():  # one item is a list of one, not of its letters or its parts
             return [str(item) for item in value] if pd.api.types.is_list_like(value) else [str(value)]
+    if pd.api.types.is_list_like(value) and not isinstance(value, tuple):
+        raise CallError(f"{keyword} takes one value, such as a column's name, not this {kind_of(value)}")
     return str(value)  # a frame's columns may be named by numbers or tuples

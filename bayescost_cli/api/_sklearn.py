@@ -17,6 +17,7 @@ from bayescost_cli.api._frames import as_pandas, column_for, is_frame, of_featur
 from bayescost_cli.api._jobs import Call
 from bayescost_cli.api._names import values_of
 from bayescost_cli.core.errors import BayescostError, UsageError, listed
+from bayescost_cli.inputs.doubts.scores import DOUBT as SCORES
 from bayescost_cli.inputs.output_columns import DECISION, REALIZED_COST
 from bayescost_cli.rule.rule import most_probable
 
@@ -34,16 +35,19 @@ class _Predicted:
         return self.posteriors
 
 
-def _added(estimator: Any, features: Any, costs: Costs, column: str, **keywords: Any) -> pd.Series:
+def _added(
+    estimator: Any, features: Any, costs: Costs, column: str, trust: Sequence[str] = (), **keywords: Any
+) -> pd.Series:
     """Decide, and give one of the added columns."""
     predicted = _Predicted(estimator.classes_, estimator.predict_proba(features))
     if is_frame(features):
         frame = as_pandas(features)
-    elif isinstance(features, np.ndarray):
-        frame = of_features(features)
+    elif isinstance(features, np.ndarray | list):
+        frame = of_features(np.asarray(features, object) if isinstance(features, list) else features)
     else:
         frame = pd.DataFrame(index=range(len(predicted.posteriors)))
-    call = Call(frame, costs, model=predicted, prefix=_PREFIX, **keywords)
+    # An estimator names its classes, so no score is misread. A poor one is to be scored, not refused.
+    call = Call(frame, costs, model=predicted, prefix=_PREFIX, trust=[SCORES.name, *trust], **keywords)
     with calling() as listener:
         return call.decide(listener, is_whole="label" in keywords)[_PREFIX + column]
 
@@ -122,13 +126,13 @@ def _actions(costs: Costs, classes: Any) -> list[Any]:
 class _CostScorer(BaseEstimator):  # type: ignore[misc]
     """Its base gives it `set_score_request`, by which scikit-learn routes weights."""
 
-    def __init__(self, costs: Costs, trust: str | Sequence[str] | None) -> None:
+    def __init__(self, costs: Costs, trust: Sequence[str]) -> None:
         self.costs = costs
         self.trust = trust
 
     def score(self, estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> float:  # noqa: N803
-        keywords = {"label": np.asarray(y), "add": "realized", "trust": self.trust}
-        realized = _added(estimator, X, self.costs, REALIZED_COST, **keywords)
+        keywords = {"label": np.asarray(y), "add": "realized"}
+        realized = _added(estimator, X, self.costs, REALIZED_COST, self.trust, **keywords)
         if realized.isna().any():
             raise BayescostError("y has gaps, and a row without a label has no cost", hint="drop those rows")
         if sample_weight is not None:
@@ -142,6 +146,6 @@ class _CostScorer(BaseEstimator):  # type: ignore[misc]
         return True
 
 
-def cost_scorer(costs: CostSource, *, trust: str | Sequence[str] | None = None) -> Any:
+def cost_scorer(costs: CostSource, *, trust: str | Sequence[str] = ()) -> Any:
     """For `scoring=`: minus the mean realized cost of the rule on an estimator's `predict_proba`."""
-    return _CostScorer(load_costs(costs), trust)
+    return _CostScorer(load_costs(costs), np.ravel(trust).tolist())

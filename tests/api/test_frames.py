@@ -37,6 +37,15 @@ def test_a_frame_comes_back_as_it_came(kind):
     assert api.report(frame[2:], COSTS, by="shop", **options)["expected"]["total"] == 1
 
 
+def test_string_views_are_read_and_kept():
+    table = pa.table({"p": [0.5, 7], "tier": pa.array(["gold", "x"], pa.string_view())})
+    with pytest.warns(api.BayescostWarning):
+        decided = api.decide(
+            table, {"miss_cost": {0: "9 if tier == 'gold' else 1", 1: 2}}, prob={1: "p"}, on_bad="skip"
+        )
+    assert (decided["decision"].to_pylist(), decided["tier"].type) == ([0], pa.string_view())
+
+
 def test_polars_types_that_arrow_lacks_are_read_and_kept():
     tier = pl.Series(["gold", "x"], dtype=pl.Object)
     frame = pl.DataFrame({"p": 0.5, "amount": pl.Series([1, 50], dtype=pl.Int128), "tier": tier})

@@ -72,6 +72,11 @@ def test_the_scorer_is_minus_the_weighted_mean_cost():
         scorer(fitted, X, np.where(Y == 5, np.nan, Y))
 
 
+def test_a_model_that_is_worse_than_chance_is_scored_all_the_same():
+    backwards, costs = model().fit(X, Y == 0), {"miss_cost": {False: 1, True: 1}}
+    assert api.cost_scorer(costs)(backwards, X, Y > 0) == pytest.approx(backwards.score(X, Y > 0) - 1)
+
+
 def test_a_search_passes_weights_on_with_or_without_routing():
     folds, scorer = [(np.arange(200), np.arange(200, 300))], api.cost_scorer(REFUNDS)
     fitted = GaussianNB().fit(X[:200], Y[:200], WEIGHTS[:200])
