@@ -219,5 +219,5 @@ def __getattr__(name: str) -> Any:
     try:
         from bayescost_cli.api import _sklearn
     except ImportError as error:
-        raise ImportError(f"{name} needs scikit-learn 1.6 or later, as in the extra [sklearn]") from error
+        raise ImportError(f"{name} needs scikit-learn 1.8 or later, as in the extra [sklearn]") from error
     return getattr(_sklearn, name)

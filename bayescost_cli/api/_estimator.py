@@ -39,7 +39,8 @@ class EstimatorScores:
                 raise CallError(f"model must be a model file or a fitted classifier, and {lack}")
         classes, scored = [str(name) for name in estimator.classes_], costs.scored_classes
         if (order := Vocabulary(classes, "classes").order_of(scored)) is None:
-            message = f"the estimator's classes are {listed(classes)}, but {costs.source} has {listed(scored) or 'none'}"
+            theirs = listed(scored) or "none"
+            message = f"the estimator's classes are {listed(classes)}, but {costs.source} has {theirs}"
             hint = "use the same classes in both, and list under unscored those that it lacks"
             raise BayescostError(message, hint=hint)
         self._estimator = estimator
