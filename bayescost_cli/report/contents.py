@@ -53,10 +53,16 @@ SUMS = {name: merging for topic in TOPICS for name, merging in topic.sums.items(
 PLACES = (
     "answer/reversed",
     "answer/contest", "answer/costs", "answer/uncounted", "answer/calibration", "answer/warnings",
-    "counterfactual", "versus", "costs", "decisions", "confusion", "quantiles", "rates", "accuracy", "limits",
-    "constraints", "exploring", "cells", "sweep", "bounds", "drift", "priors", "groups",
-    "groups/counterfactual", "sources",
+    "counterfactual", "versus", "costs", "decisions", "confusion", "quantiles", "rates", "accuracy",
+    "limits", "limits/detail", "constraints", "constraints/detail", "exploring", "cells", "sweep", "bounds",
+    "drift", "drift/detail", "priors", "groups", "groups/detail", "groups/counterfactual", "sources",
 )  # fmt: skip
+
+# `decide` prints the answer, the counts, the bounds, and what a flag asked for. It leaves these to a report.
+DETAILS = {
+    "counterfactual", "costs", "confusion", "quantiles", "rates", "accuracy", "limits/detail",
+    "constraints/detail", "cells", "drift/detail", "groups/detail", "groups/counterfactual", "sources",
+}  # fmt: skip
 
 
 class _EverySample(decisions.GroupKeys, calibration.GroupKeys, counterfactual.GroupKeys, versus.GroupKeys):

@@ -9,7 +9,7 @@ import numpy as np
 
 from bayescost_cli.core.errors import Warn
 from bayescost_cli.inputs.doubts.scores import REVERSED
-from bayescost_cli.report.contents import PLACES, TOPICS
+from bayescost_cli.report.contents import DETAILS, PLACES, TOPICS
 from bayescost_cli.report.document import Paragraph, Section
 from bayescost_cli.report.sample import Context, Sample, context_of
 from bayescost_cli.report.schema import FORMAT, Figures, Setting, Summary
@@ -74,6 +74,7 @@ def sections_of(report: Report, room: Room) -> list[Section]:
         if REVERSED in text or room.is_stored:
             place = "answer/reversed" if REVERSED in text else "answer/warnings"
             passages.append(Passage(place, [Paragraph(f"Warning: {text}.", "warning")]))
+    passages = [passage for passage in passages if not (room.is_brief and passage.place in DETAILS)]
     passages.sort(key=lambda passage: PLACES.index(passage.place))
     sections = []
     for key, (first, *others) in groupby(passages, lambda passage: passage.place.partition("/")[0]):

@@ -28,6 +28,7 @@ class Room(NamedTuple):
 
     most_rows: int
     is_stored: bool = False  # then it is read later, so it repeats the warnings and says what made it
+    is_brief: bool = False  # then it leaves out `contents.DETAILS`
 
 
 class Passage(NamedTuple):

@@ -10,7 +10,7 @@ from bayescost_cli.commands.decide.run import decide_table, open_state
 from bayescost_cli.commands.delivery import Gates, PlotFolder, write_report
 from bayescost_cli.core.listener import Console, appearance, write_to_stderr
 from bayescost_cli.core.stops import SIGNALS
-from bayescost_cli.report.formats import ReportFormat, format_of, render
+from bayescost_cli.report.formats import format_of, in_brief
 from bayescost_cli.tables.io.destination import open_table
 from bayescost_cli.tables.io.sink import Outputs
 
@@ -49,5 +49,5 @@ def main(options: DecidingJob) -> None:
             write_report(result, format, sink)
     SIGNALS.resume_stop()
     if not sink and not options.quiet:
-        write_to_stderr(render(result, ReportFormat.TABLE, *appearance(2)))
+        write_to_stderr(in_brief(result, *appearance(2)))
     gates.check(result)

@@ -5,14 +5,16 @@ from enum import StrEnum
 from pathlib import PurePath
 
 from bayescost_cli.core.errors import UsageError
+from bayescost_cli.report.formats.terminal import render_terminal
 from bayescost_cli.report.summary import sections_of
 from bayescost_cli.report.topic import Report, Room
 from bayescost_cli.tables.io.formats import split_suffixes
 
 TITLE = "Risk report"
 
-_ROWS_ON_A_TERMINAL = 30
-_ROWS_ON_A_PAGE = 500
+_BRIEF = Room(most_rows=9, is_brief=True)
+_TERMINAL = Room(most_rows=30)
+_PAGE = Room(most_rows=500, is_stored=True)
 
 
 class ReportFormat(StrEnum):
@@ -48,25 +50,27 @@ def to_json(report: Report) -> str:
     return f'{figures[:-2]},\n  "tally": {tally}\n}}\n'
 
 
-def render(report: Report, format: ReportFormat, width: int = 80, colour: bool = False) -> str:
-    """Each renderer is imported on use, as start-up time counts in a pipe."""
-    if format is ReportFormat.JSON:
-        return to_json(report)
+def in_brief(report: Report, width: int, colour: bool) -> str:
+    """Give what `decide` prints."""
+    return render_terminal(sections_of(report, _BRIEF), width, colour)
 
+
+def render(report: Report, format: ReportFormat, width: int = 80, colour: bool = False) -> str:
+    """The renderers of files are imported on use, as start-up time counts in a pipe."""
     match format:
+        case ReportFormat.JSON:
+            return to_json(report)
         case ReportFormat.CSV:
             from bayescost_cli.report.formats.sheet import render_sheet
 
             return render_sheet(report)
         case ReportFormat.TABLE:
-            from bayescost_cli.report.formats.terminal import render_terminal
-
-            return render_terminal(sections_of(report, Room(_ROWS_ON_A_TERMINAL)), width, colour)
+            return render_terminal(sections_of(report, _TERMINAL), width, colour)
         case ReportFormat.MD:
             from bayescost_cli.report.formats.markdown import render_markdown
 
-            return render_markdown(TITLE, sections_of(report, Room(_ROWS_ON_A_PAGE, is_stored=True)))
+            return render_markdown(TITLE, sections_of(report, _PAGE))
         case ReportFormat.HTML:
             from bayescost_cli.report.formats.page import render_page
 
-            return render_page(TITLE, sections_of(report, Room(_ROWS_ON_A_PAGE, is_stored=True)), report)
+            return render_page(TITLE, sections_of(report, _PAGE), report)

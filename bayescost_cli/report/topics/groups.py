@@ -1,6 +1,7 @@
 """The main figures of each value of --by."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 
 from bayescost_cli.core.digits import DASH, column, column_style, percent
 from bayescost_cli.core.errors import counted
@@ -18,31 +19,34 @@ _MOST_ACTIONS = 6
 Columns = dict[str, Sequence[str]]
 
 
-def _tables(report: Report, by: str, most_rows: int) -> Iterator[Block]:
+def _words(report: Report, room: Room) -> Iterator[Passage]:
     summary = report.summary
     if not (groups := summary["groups"]):
         return
-    names, timeline = _listed_groups(summary, most_rows), timeline_of(summary)
-    shown = [groups[name] for name in names]
+    by, names = JOINT.join(summary["columns"]["by"]), _listed_groups(summary, room)
     first: Columns = {by: [name or "(empty)" for name in names]}
+    shown = [groups[name] for name in names]
     costs = _costs(summary, shown)
-    yield table(first, costs)
-    yield from (Paragraph(text, "note") for text in _notes(report, costs))
-    yield from _absent(timeline)
-    yield from versus.group_table(report, by, first[by], shown)
-    yield from _shares(report, first, names)
-    yield from _uses(summary, first, names)
-    yield from _rates(report, first, shown)
-    yield from rest(len(groups) - len(names), "group with a smaller total", "groups with smaller totals")
+    kind = "earlier group" if timeline_of(summary) else "smaller group"
+    yield Passage("groups", [table(first, costs), *rest(len(groups) - len(names), kind)], f"By {by}")
+    details = chain(
+        (Paragraph(text, "note") for text in _notes(report, costs)),
+        _absent(timeline_of(summary)),
+        versus.group_table(report, by, first[by], shown),
+        _shares(report, first, names),
+        _uses(summary, first, names),
+        _rates(report, first, shown),
+    )
+    yield Passage("groups/detail", details)
 
 
-def _listed_groups(summary: Summary, most_rows: int) -> list[str]:
-    """Every period in order, or else the groups with the largest totals."""
+def _listed_groups(summary: Summary, room: Room) -> list[str]:
+    """Give the periods in order, or else the groups with the largest totals."""
     groups = summary["groups"] or {}
     if timeline_of(summary):
-        return list(groups)
+        return list(groups)[-room.most_rows :] if room.is_brief else list(groups)
     totals = [_realized(group)["total"] or group["expected"]["total"] or 0 for group in groups.values()]
-    return largest(list(groups), [abs(total) for total in totals], most_rows)
+    return largest(list(groups), [abs(total) for total in totals], room.most_rows)
 
 
 def _absent(timeline: Timeline | None) -> Iterator[Block]:
@@ -121,11 +125,6 @@ def _rates(report: Report, first: Columns, groups: Sequence[Figures]) -> Iterato
     if any(set(cells) - {DASH} for cells in columns.values()):
         yield Paragraph(f"Each group's rates, with {named[0].truth} as the positive class:")
         yield table(first, columns)
-
-
-def _words(report: Report, room: Room) -> Iterator[Passage]:
-    by = JOINT.join(report.summary["columns"].get("by", ()))
-    yield Passage("groups", _tables(report, by, room.most_rows), f"By {by}")
 
 
 TOPIC = Topic(words=_words)

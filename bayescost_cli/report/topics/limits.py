@@ -53,7 +53,7 @@ def _figures(whole: Sample, _: Figures) -> Keys:
 
 def _words(report: Report) -> Iterator[Block]:
     summary = report.summary
-    limits, loss, currency = summary["limits"], summary["limits_cost"], summary["currency"]
+    limits, currency = summary["limits"], summary["currency"]
     for action, limit in (limits or {}).items():
         use = f"{action}: {limit['used']:,} of {limit['limit']:,} used"
         if limit["price"] is None:
@@ -61,6 +61,10 @@ def _words(report: Report) -> Iterator[Block]:
         else:
             saving = money(limit["price"], currency) if limit["price"] else "nothing"
             yield Paragraph(f"{use}; one more {action} is expected to save {saving}.")
+
+
+def _cost(report: Report) -> Iterator[Block]:
+    loss, currency = report.summary["limits_cost"], report.summary["currency"]
     if not loss:  # with constraints, their section gives the cost of both
         return
     if loss["changed"]:
@@ -97,6 +101,9 @@ TOPIC = Topic(
     sums=SUMS,
     count=_count,
     whole_figures=_figures,
-    words=lambda report, _: [Passage("limits", _words(report), "Limits")],
+    words=lambda report, _: [
+        Passage("limits", _words(report), "Limits"),
+        Passage("limits/detail", _cost(report)),
+    ],
     merge=_merge,
 )

@@ -8,7 +8,7 @@ from bayescost_cli.core.errors import counted
 from bayescost_cli.core.texts import JOINT
 from bayescost_cli.report.document import Block, Paragraph, rest, table
 from bayescost_cli.report.sample import Sample
-from bayescost_cli.report.topic import Report, Room
+from bayescost_cli.report.topic import Passage, Report, Room
 from bayescost_cli.report.topics.constraints.figures import (
     ConstraintFigures,
     is_priced,
@@ -19,15 +19,25 @@ from bayescost_cli.report.topics.constraints.figures import (
 _A_TENTH_OF_A_POINT = 0.001
 
 
-def words(report: Report, room: Room) -> Iterator[Block]:
-    summary = report.summary
-    if not (constraints := summary["constraints"]):
-        return
+def passages(report: Report, room: Room) -> Iterator[Passage]:
+    if constraints := report.summary["constraints"]:
+        lines = (_line(name, figures, report) for name, figures in constraints.items())
+        yield Passage("constraints", lines, "Constraints")
+        yield Passage("constraints/detail", _details(constraints, report, room))
+
+
+def _line(name: str, figures: ConstraintFigures, report: Report) -> Paragraph:
+    use = _use_by_group(figures) if figures["per"] else _use(figures)
+    is_alarming = figures["met"] is False and figures["kept_by"] != "price"
+    return Paragraph(
+        f"{name}: {use}{_worth(figures, report.summary['currency'])}.", "warning" if is_alarming else "plain"
+    )
+
+
+def _details(constraints: dict[str, ConstraintFigures], report: Report, room: Room) -> Iterator[Block]:
     for name, figures in constraints.items():
-        use = _use_by_group(figures) if figures["per"] else _use(figures)
-        sentences = [f"{name}: {use}{_worth(figures, summary['currency'])}.", *_more(figures, report.whole)]
-        is_alarming = figures["met"] is False and figures["kept_by"] != "price"
-        yield Paragraph(" ".join(sentences), "warning" if is_alarming else "plain")
+        if sentences := list(_more(figures, report.whole)):
+            yield Paragraph(f"{name}: {' '.join(sentences)}")
         yield from _groups(figures, room.most_rows // 3)
     yield from _cost(report)
 

@@ -12,7 +12,7 @@ from bayescost_cli.report.document import Block, Paragraph, TextTable, rest
 from bayescost_cli.report.sample import Sample
 from bayescost_cli.report.schema import FeatureName, Figures, GroupName, Summary
 from bayescost_cli.report.tally import Sums
-from bayescost_cli.report.topic import Merge, Passage, Report, Topic, all_agree
+from bayescost_cli.report.topic import Merge, Passage, Report, Room, Topic, all_agree
 from bayescost_cli.report.topics.bins import GROUP_EDGES, effective_rows
 from bayescost_cli.report.topics.drift import inputs
 from bayescost_cli.report.topics.drift.histograms import (
@@ -239,9 +239,16 @@ def _warnings(report: Report) -> Iterator[str]:
         yield f"drift: {len(others):,} more moved; the JSON report lists them"
 
 
-def _words(summary: Summary, most_rows: int) -> Iterator[Block]:
-    if not (drift := summary["drift"]):
-        return
+def _words(report: Report, room: Room) -> Iterator[Passage]:
+    """An alarm is a warning already, so only the all-clear is more than a detail."""
+    if drift := report.summary["drift"]:
+        blocks = list(_blocks(report.summary, drift, room.most_rows // 3))
+        all_clear = 0 if drift["alarms"] else 1
+        yield Passage("drift", blocks[:all_clear], "Drift")
+        yield Passage("drift/detail", blocks[all_clear:])
+
+
+def _blocks(summary: Summary, drift: Drift, most_rows: int) -> Iterator[Block]:
     indices = ((name, index or 0) for name, index in (drift["features"] or {}).items())
     reference, features = summary["reference"], sorted(indices, key=lambda pair: -pair[1])[:most_rows]
     whole = [("Scores", drift["scores"]), ("Decisions", drift["decisions"])]
@@ -282,7 +289,7 @@ TOPIC = Topic(
     sums=SUMS,
     count=inputs.count,
     whole_figures=_figures,
-    words=lambda report, room: [Passage("drift", _words(report.summary, room.most_rows // 3), "Drift")],
+    words=_words,
     warnings=_warnings,
     merge=_merge,
 )
