@@ -1,13 +1,11 @@
 """Weighted sums over a block's rows, for each group at once."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices, Mask
-from bayescost_cli.report.buckets import MOMENTS_OF, MOST_LINES, by_bucket, series
 from bayescost_cli.report.intervals import MOMENTS
 from bayescost_cli.report.tally import Tally
 
@@ -21,8 +19,6 @@ class Adder:
     _groups: Indices | None = None
     _group_count: int = 1
     buckets: Indices | None = None  # (way, row), where rows may belong together
-    # Each result of `moments`, with its sums by bucket. Adders made from this one share the list.
-    _bucketed: list[tuple[Floats, Floats]] = field(default_factory=list)
 
     @property
     def is_weighted(self) -> bool:
@@ -42,7 +38,7 @@ class Adder:
         weights = None if self._weights is None else self._weights[rows]
         groups = None if self._groups is None else self._groups[rows]
         buckets = None if self.buckets is None else self.buckets.compress(rows, axis=1)
-        return Adder(int(np.count_nonzero(rows)), weights, groups, self._group_count, buckets, self._bucketed)
+        return Adder(int(np.count_nonzero(rows)), weights, groups, self._group_count, buckets)
 
     def total(self, values: Floats | None = None, power: int = 1) -> Floats:
         """`Σ w^power × values`, where no values stand for ones."""
@@ -59,49 +55,6 @@ class Adder:
         return sums.reshape(*sums.shape[:-1], self._group_count, size).swapaxes(-2, 0)
 
     def moments(self, values: Floats) -> Floats:
-        """Where rows belong together, the tally that keeps this result also gets its design effect."""
-        moments = self._moments(values)
-        if self.buckets is not None:
-            lines = np.atleast_2d(values)
-            kept = slice(len(lines) if len(lines) <= MOST_LINES else 0)
-            squares = moments.sum(axis=0).reshape(len(lines), -1)[kept, 1:3]
-            self._bucketed.append((moments, self._series(lines[kept], squares)))
-        return moments
-
-    def keep_buckets(self, tally: Tally) -> None:
-        """Put the sums by bucket beside each of the tally's moments."""
-        for name, sums in (tally.by_group | tally.overall).items() if self._bucketed else ():
-            for moments, bucketed in self._bucketed:
-                if sums is moments or sums.base is moments:
-                    tally.overall[MOMENTS_OF + name] = bucketed
-
-    def values_by_bucket(self, lines: Floats) -> Floats:
-        squares = [self.overall().total(values, power=2)[0] for values in (lines, lines * lines)]
-        return self._series(lines, np.stack(squares, axis=-1))
-
-    def shares_by_bucket(self, index: Indices, size: int) -> Floats:
-        """Give a line for each value of the index. Where there are many, several share a line."""
-        assert self.buckets is not None
-        if size > MOST_LINES:
-            index, size = index % MOST_LINES, MOST_LINES
-        totals = by_bucket(self.buckets, self._weights, index, size)
-        squares = self.overall().by(index, size, power=2)[0] if self.is_weighted else totals[0].sum(axis=1)
-        return series(totals.sum(axis=1), totals, np.c_[squares, squares], squares.sum())
-
-    def _series(self, lines: Floats, squares: Floats) -> Floats:
-        assert self.buckets is not None
-        weights, weight_squares = self._bucket_weights
-        totals = [by_bucket(self.buckets, self._weigh(line, 1)) for line in lines]
-        return series(
-            weights[:, 0], np.concatenate([weights[:, :0], *totals], axis=1), squares, weight_squares
-        )
-
-    @cached_property
-    def _bucket_weights(self) -> tuple[Floats, float]:
-        assert self.buckets is not None
-        return by_bucket(self.buckets, self._weights), float(self.overall().total(power=2)[0])
-
-    def _moments(self, values: Floats) -> Floats:
         squares = values * values
         if self._weights is None:
             cubes = (

@@ -1,9 +1,10 @@
 """Counting groups of rows as one case each. Sums are kept by bucket too, and the buckets' spread is measured.
 
 The result is a design effect: how many times greater a variance is than if the rows were independent.
-Every sum from `Adder.moments` gets its own without being asked. `Ties` has those for all else.
+Each series of `count_moments` has its own. `Ties` has those for all else.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,8 @@ import numpy as np
 from bayescost_cli.core.arrays import Floats, Indices
 from bayescost_cli.core.tails import poisson_tail
 from bayescost_cli.inputs.buckets import ALONE, BUCKETS
-from bayescost_cli.report.intervals import MOMENTS
+from bayescost_cli.report.adder import Adder
+from bayescost_cli.report.intervals import MOMENTS, centred_squares
 from bayescost_cli.report.tally import Over, Sums, Tally, sums_over
 
 SUMS = sums_over(Over.RARE_ROWS, "buckets", "bucket_rows")
@@ -22,30 +24,44 @@ COARSE_BUCKETS = 64  # for the rows of each value of --by
 SIZES, CLASSES, CELLS, MISSES = (f"buckets/{name}" for name in ("sizes", "classes", "cells", "misses"))
 MOMENTS_OF = "buckets/moments/"
 
+_WIDTH = ALONE + 1
 _BY_CHANCE = 1e-5
 _LEAST_LIKENESS = 0.1  # the correlation of two labels of one group
 FEWEST_GROUPS = 25  # fewer are shops or products, which come again, and no sample of customers
 _PLAIN_SIZE = 1.25
 
 
-def series(weights: Floats, totals: Floats, squares: Floats, weight_squares: float) -> Floats:
-    """Join what a design effect needs, as (way, line, sum). The first line is that of the weights.
-
-    `weights` is (way, bucket) and `totals` (way, line, bucket).
-    `squares` is each line's `Σ w² x` and `Σ w² x²`.
-    """
-    squares = np.vstack([np.full(2, weight_squares), squares])
-    sums = np.concatenate([weights[:, None], totals], axis=1)
-    return np.concatenate([sums, np.broadcast_to(squares, (len(sums), *squares.shape))], axis=-1)
+def count_moments(tally: Tally, name: str, values: Floats, add: Adder) -> None:
+    """Keep what the interval of a mean needs. The values are one for each row, or several lines of those."""
+    tally.by_group[name] = moments = add.moments(values)
+    if add.buckets is not None:
+        tally.overall[MOMENTS_OF + name] = values_by_bucket(add, np.atleast_2d(values), moments)
 
 
-def by_bucket(buckets: Indices, values: Floats | None, index: Indices | None = None, size: int = 1) -> Floats:
-    """Sum the values for each way, each value of the index, and each bucket."""
-    offsets = 0 if index is None else index * (ALONE + 1)
-    sums = [
-        np.bincount(each if index is None else each + offsets, values, size * (ALONE + 1)) for each in buckets
-    ]
-    return np.array(sums, np.float64).reshape(len(buckets), size, ALONE + 1)
+def values_by_bucket(add: Adder, lines: Floats, moments: Floats) -> Floats:
+    add, squares = add.overall(), moments.sum(axis=0).reshape(len(lines), -1)[:, 1:3]
+    if len(lines) > MOST_LINES:
+        lines, squares = lines[:0], squares[:0]
+    return _series(add, lambda way: [add.by(way, _WIDTH, line)[0] for line in (None, *lines)], squares)
+
+
+def shares_by_bucket(add: Adder, index: Indices, size: int) -> Floats:
+    """Give a line for each value of the index. Where there are many, several share a line."""
+    if size > MOST_LINES:
+        index, size = index % MOST_LINES, MOST_LINES
+
+    def totals(way: Indices) -> list[Floats]:
+        lines = add.by(index * _WIDTH + way, size * _WIDTH).reshape(size, _WIDTH)
+        return [lines.sum(axis=0), *lines]
+
+    return _series(add, totals, np.repeat(add.by(index, size, power=2).T, 2, axis=1))
+
+
+def _series(add: Adder, totals: Callable[[Indices], list[Floats]], squares: Floats) -> Floats:
+    """As (way, line, sum): the total of each bucket, then `Σ w² x` and `Σ w² x²`. The weights come first."""
+    assert add.buckets is not None
+    squares = np.vstack([np.repeat(add.total(power=2), 2), squares])
+    return np.array([np.hstack([totals(way), squares]) for way in add.buckets])
 
 
 @np.errstate(all="ignore")
@@ -57,8 +73,8 @@ def design_effects(stored: Floats) -> Floats:
     shares = weights / weights.sum()
     # A bucket's residual is shrunk by its own part in the mean, which matters where groups are few or uneven.
     between = (np.square(totals - np.outer(means, weights)) / (1 - shares) ** 2).sum(axis=1)
-    within = w2x2 - 2 * means * w2x + means**2 * w2
-    alone = stored[0, ALONE] / stored[0, : ALONE + 1].sum()
+    within = centred_squares(means, w2, w2x, w2x2)
+    alone = stored[0, ALONE] / stored[0, :_WIDTH].sum()
     effects = np.where(within > 1e-9 * w2x2, between / within + alone, 1)
     return np.where(np.isfinite(effects), np.maximum(effects, 1), 1)
 
@@ -103,11 +119,8 @@ class Ties(NamedTuple):
 def moment_effects(whole: Sums, otherwise: float) -> Sums:
     """Give the design effects of each sum of moments, by its name."""
     found = {}
-    for name, stored in whole.items():
-        if (
-            name.startswith(MOMENTS_OF)
-            and (moments := whole.get(name := name.removeprefix(MOMENTS_OF))) is not None
-        ):
+    for name, moments in whole.items():
+        if (stored := whole.get(MOMENTS_OF + name)) is not None:
             effects = design_effects(stored) if len(stored) > 1 else np.full(moments.shape[:-1], otherwise)
             found[name] = effects.reshape(*moments.shape[:-1], 1)
     return found
@@ -155,7 +168,7 @@ def _repeats(sizes: Floats) -> bool:
 def _shares_labels(classes: Floats | None) -> bool:
     if classes is None:
         return False
-    rows, counts = classes[0, : ALONE + 1], classes[1:, : ALONE + 1].sum(axis=1)
+    rows, counts = classes[0, :_WIDTH], classes[1:, :_WIDTH].sum(axis=1)
     size, rarer = rows_per_group(rows), np.minimum(counts, rows.sum() - counts)
     if np.count_nonzero(rows) < FEWEST_GROUPS:
         return False

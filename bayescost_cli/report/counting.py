@@ -28,5 +28,4 @@ def count(
     if labelled := rows.labelled():
         for topic in TOPICS:
             topic.count_labelled(tally, labelled)
-    rows.add.keep_buckets(tally)
     return tally

@@ -13,6 +13,7 @@ from bayescost_cli.core.errors import counted
 from bayescost_cli.core.tails import normal_deviations, poisson_tail
 from bayescost_cli.costs.amounts import FORESEEN, LABEL, AmountCosts
 from bayescost_cli.report.block import DecidedRows, LabelledRows
+from bayescost_cli.report.buckets import count_moments
 from bayescost_cli.report.document import Block, Paragraph, table
 from bayescost_cli.report.sample import Sample
 from bayescost_cli.report.schema import Summary
@@ -56,7 +57,7 @@ def count_overrun(tally: Tally, rows: LabelledRows) -> None:
     """
     costs, expected = rows.costs, pick(rows.expected, rows.actions)
     assert isinstance(costs, AmountCosts)
-    tally.by_group["overrun"] = rows.add.moments(rows.paid - expected)
+    count_moments(tally, "overrun", rows.paid - expected, rows.add)
     slack = np.zeros((2, len(expected)))
     if costs.forecast.has_spread:
         mistakes = rows.mean(np.abs(costs.taking(rows.actions) - rows.least))

@@ -19,7 +19,7 @@ from bayescost_cli.report.topic import Merge, Passage, Report, Room, Topic, all_
 def _count(tally: Tally, rows: DecidedRows) -> None:
     if (ways := rows.add.buckets) is None:
         return
-    tally.overall[buckets.SIZES] = buckets.by_bucket(ways, None)[:, 0]
+    tally.overall[buckets.SIZES] = np.array([np.bincount(way, minlength=ALONE + 1) for way in ways], float)
     if rows.add.is_grouped:
         add, coarse = rows.add.unweighted(), np.where(ways == ALONE, COARSE_BUCKETS, ways % COARSE_BUCKETS)
         tally.by_group["bucket_rows"] = np.stack([add.by(each, COARSE_BUCKETS + 1) for each in coarse], 1)
@@ -35,11 +35,12 @@ def _count_labelled(tally: Tally, rows: LabelledRows) -> None:
         outcomes = rows.costs.forecast.after(rows.actions)
         is_above = outcomes[LABEL] > np.where(np.isnan(rows.posteriors[LABEL]), 0, outcomes[MEAN])
         labels, classes, misses = is_above.astype(np.intp), 2, is_above[None] - 0.5
-    tally.overall[buckets.CLASSES] = add.unweighted().shares_by_bucket(labels, classes)
-    tally.overall[buckets.CELLS] = add.shares_by_bucket(labels * actions + rows.actions, classes * actions)
-    tally.overall[buckets.MISSES] = add.values_by_bucket(
-        np.vstack([misses, rows.paid - pick(rows.expected, rows.actions)])
-    )
+    misses = np.vstack([misses, rows.paid - pick(rows.expected, rows.actions)])
+    tally.overall |= {
+        buckets.CLASSES: buckets.shares_by_bucket(add.unweighted(), labels, classes),
+        buckets.CELLS: buckets.shares_by_bucket(add, labels * actions + rows.actions, classes * actions),
+        buckets.MISSES: buckets.values_by_bucket(add, misses, add.moments(misses)),
+    }
 
 
 def _words(report: Report, _: Room) -> Iterator[Passage]:

@@ -18,6 +18,7 @@ from bayescost_cli.core.errors import counted, listed, quoted
 from bayescost_cli.core.tails import normal_deviations
 from bayescost_cli.inputs.cases import Scenario
 from bayescost_cli.report.block import DecidedRows, LabelledRows
+from bayescost_cli.report.buckets import MOMENTS_OF
 from bayescost_cli.report.document import Paragraph, TextTable, intervals, side_by_side, table
 from bayescost_cli.report.intervals import Z
 from bayescost_cli.report.sample import Sample, challengers_of, flattery
@@ -130,7 +131,9 @@ def _count_realized(tally: Tally, ours: LabelledRows, challengers: dict[str, Lab
 
 def _adopt(tally: Tally, own: Tally, family: str, name: str) -> None:
     for ours, theirs in ((tally.by_group, own.by_group), (tally.overall, own.overall)):
-        ours |= {f"{family}/{key}/{name}": sums for key, sums in theirs.items()}
+        for key, sums in theirs.items():
+            prefix = MOMENTS_OF if key.startswith(MOMENTS_OF) else ""
+            ours[f"{prefix}{family}/{key.removeprefix(prefix)}/{name}"] = sums
 
 
 def _figures(sample: Sample) -> GroupKeys:

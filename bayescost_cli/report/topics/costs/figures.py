@@ -8,6 +8,7 @@ from bayescost_cli.core.arrays import Floats, pick
 from bayescost_cli.core.digits import figure
 from bayescost_cli.core.errors import quoted
 from bayescost_cli.report.block import DecidedRows, LabelledRows
+from bayescost_cli.report.buckets import count_moments
 from bayescost_cli.report.intervals import normal_interval
 from bayescost_cli.report.sample import Sample, as_interval
 from bayescost_cli.report.schema import ActionName, Amount, Mean
@@ -98,8 +99,8 @@ def count_own_realized(tally: Tally, rows: LabelledRows) -> None:
     tally.grouped.sums |= {
         "labelled_by_action": add.unweighted().by(rows.actions, actions),
         "class_cost": add.by(rows.labels, classes, rows.paid),
-        "realized": add.moments(rows.paid),
     }
+    count_moments(tally, "realized", rows.paid, add)
 
 
 def count_realized(tally: Tally, rows: LabelledRows) -> None:

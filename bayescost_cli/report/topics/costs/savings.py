@@ -8,6 +8,7 @@ from bayescost_cli.core.arrays import Floats, Indices
 from bayescost_cli.core.digits import figure
 from bayescost_cli.report.adder import MOST_DENSE_CELLS, Adder, count_cells
 from bayescost_cli.report.block import DecidedRows, LabelledRows
+from bayescost_cli.report.buckets import count_moments
 from bayescost_cli.report.intervals import (
     Z,
     centred_squares,
@@ -24,7 +25,7 @@ from bayescost_cli.report.tally import Tally
 
 def count(tally: Tally, name: str, values: Floats, rows: LabelledRows) -> None:
     """`values` is what each row saved, or (action, row) for each constant action."""
-    tally.by_group[f"saving_{name}"] = rows.add.moments(values)
+    count_moments(tally, f"saving_{name}", values, rows.add)
     classes, actions = rows.costs.fixed.shape
     if rows.with_priors and (cells := classes * (actions if values.ndim > 1 else 1)) <= MOST_DENSE_CELLS:
         count_cells(

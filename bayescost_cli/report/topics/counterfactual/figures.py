@@ -11,12 +11,12 @@ from typing import TypedDict
 
 import numpy as np
 
-from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.digits import figure, percent
 from bayescost_cli.core.errors import quoted
-from bayescost_cli.inputs.cases import Cases, Decided, Decisions, Scenario, written
+from bayescost_cli.inputs.cases import Decided, Decisions, Scenario, written
 from bayescost_cli.report.adder import Adder
 from bayescost_cli.report.block import DecidedRows
+from bayescost_cli.report.buckets import count_moments
 from bayescost_cli.report.intervals import Z, skewed_interval
 from bayescost_cli.report.sample import FEWEST_CASES, NOT_COUNTED, Sample, as_interval, flattery
 from bayescost_cli.report.schema import ActionName, Amount, ChallengerName, spell
@@ -84,47 +84,41 @@ def count(tally: Tally, rows: DecidedRows) -> None:
     tally.overall |= {f"{kind}_rows": np.array(float(len(cases))) for kind, holds in kinds.items() if holds}
     if is_log:
         log = Log(cases, written(decisions).actions, has_scores, by_action)
-        tally.by_group.update(_of_labels(written(decisions), add.unweighted()))
-        tally.by_group.update(_of_policies(log, decisions, has_scores, add.select(log.rows)))
+        _count_labels(tally.by_group, written(decisions), add.unweighted())
+        _count_policies(tally, log, decisions, add.select(log.rows))
 
 
-def _of_labels(taken: Decided, add: Adder) -> Sums:
-    """Counts, by action, the rows that should have a label, and those that have."""
+def _count_labels(sums: Sums, taken: Decided, add: Adder) -> None:
+    """Count, by action, the rows that should have a label, and those that have."""
     cases, actions = taken
     assert cases.labels is not None
     assert cases.propensities is not None
-    is_seen, size = cases.labels >= 0, len(cases.expected.values)
-    return {
-        "counterfactual_due": add.by(actions, size, _is_due(cases)),
-        "counterfactual_seen": add.by(actions, size, is_seen.astype(np.float64)),
-        "tiny_propensities": add.total((is_seen & (cases.propensities < TINY_PROPENSITY)).astype(np.float64)),
-    }
-
-
-def _is_due(cases: Cases) -> Floats:
+    is_seen, size = (cases.labels >= 0).astype(np.float64), len(cases.expected.values)
     is_due = np.ones(len(cases)) if cases.mature is None else cases.mature.astype(np.float64)
-    return is_due if cases.hidden is None else is_due * ~cases.hidden
+    sums["counterfactual_due"] = add.by(
+        actions, size, is_due if cases.hidden is None else is_due * ~cases.hidden
+    )
+    sums["counterfactual_seen"] = add.by(actions, size, is_seen)
+    sums["tiny_propensities"] = add.total(is_seen * (cases.propensities < TINY_PROPENSITY))
 
 
-def _of_policies(log: Log, decisions: Decisions, has_scores: bool, add: Adder) -> Sums:
-    taken, own = log.taken(), decisions.get(Scenario())
+def _count_policies(tally: Tally, log: Log, decisions: Decisions, add: Adder) -> None:
+    sums, taken, own = tally.by_group, log.taken(), decisions.get(Scenario())
     rule = log.following(own.actions) if own else None
-    sums = {
-        "counterfactual_rows": add.unweighted().total(),
-        "counterfactual_weight_powers": np.stack([add.total(None, power) for power in (1, 2, 3)], axis=-1),
-        "counterfactual/cost/taken": add.moments(taken.values),
-        "counterfactual_support/cost/taken": support_sums(taken, add),
-    }
+    sums["counterfactual_rows"] = add.unweighted().total()
+    sums["counterfactual_weight_powers"] = np.stack([add.total(None, power) for power in (1, 2, 3)], axis=-1)
+    count_moments(tally, "counterfactual/cost/taken", taken.values, add)
+    sums["counterfactual_support/cost/taken"] = support_sums(taken, add)
 
     def judge(policy: str, estimate: Estimate) -> None:
         sums[f"counterfactual_support/cost/{policy}"] = support_sums(estimate, add)
         for series, values in (("cost", estimate.values), ("taken_saves", estimate.values - taken.values)):
-            sums[f"counterfactual/{series}/{policy}"] = add.moments(values)
-            if not has_scores:
+            count_moments(tally, f"counterfactual/{series}/{policy}", values, add)
+            if Scenario() not in decisions:
                 sums[f"counterfactual_control/{series}/{policy}"] = control_sums(values, estimate, add)
         if rule is not None and estimate is not rule:
             sides = [support_sums(side, add, estimate.actions != rule.actions) for side in (estimate, rule)]
-            sums[f"counterfactual/rule_saves/{policy}"] = add.moments(estimate.values - rule.values)
+            count_moments(tally, f"counterfactual/rule_saves/{policy}", estimate.values - rule.values, add)
             sums[f"counterfactual_support/rule_saves/{policy}"] = np.stack(sides, axis=1)
 
     if rule is not None:
@@ -139,7 +133,6 @@ def _of_policies(log: Log, decisions: Decisions, has_scores: bool, add: Adder) -
             sums[f"counterfactual_unmet/{policy}"] = add.unweighted().total()
         elif scenario.challenger is not None:
             judge(policy, log.following(decided.actions))
-    return sums
 
 
 def figures(sample: Sample) -> GroupKeys:
