@@ -5,14 +5,12 @@ from collections.abc import Callable, Sequence
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand
 
 from bayescost_cli import __version__
-from bayescost_cli.commands import COMMANDS, COMMON, Command, load_command
+from bayescost_cli.cli.help import GroupedHelp
+from bayescost_cli.commands import COMMANDS, Command, load_command
 from bayescost_cli.core.flags import INPUTS, Flag, build
 from bayescost_cli.core.flags.forms import Switch
-
-_LAST_HEADINGS = ("Bad rows", "Reading the input")
 
 
 def run_app(arguments: list[str]) -> int:
@@ -56,7 +54,7 @@ def _build_app(commands: Sequence[str]) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     for name in commands:
-        app.command(name, cls=_GroupedHelp)(_callback(load_command(name)))
+        app.command(name, cls=GroupedHelp)(_callback(load_command(name)))
     return app
 
 
@@ -82,22 +80,6 @@ def _callback(command: Command) -> Callable[..., None]:
     return call
 
 
-class _GroupedHelp(TyperCommand):
-    """Lists the options under their headings, the common ones first and those for odd files last."""
-
-    def format_options(self, ctx: Any, formatter: Any) -> None:
-        sections: dict[str, list[tuple[str, str]]] = {"Arguments": [], COMMON: []}
-        for parameter in self.get_params(ctx):
-            if record := parameter.get_help_record(ctx):
-                is_argument = parameter.param_type_name == "argument"
-                heading = "Arguments" if is_argument else getattr(parameter, "rich_help_panel", None)
-                sections.setdefault(heading or COMMON, []).append(record)
-        for heading in [*(each for each in sections if each not in _LAST_HEADINGS), *_LAST_HEADINGS]:
-            if records := sections.get(heading):
-                with formatter.section(heading):
-                    formatter.write_dl(records)
-
-
 def _identifier(flag: Flag) -> str:
     return flag.name.replace("-", "_")
 
@@ -112,17 +94,11 @@ def _parameter(flag: Flag, is_hidden: bool) -> inspect.Parameter:
             name += f"/--no-{flag.name}"
     elif flag.default not in (None, "", (), {}):
         help += f"  [default: {flag.default}]"
-    declared = (
-        typer.Argument(metavar=flag.metavar, help=help)
-        if flag.name == INPUTS
-        else typer.Option(
-            *filter(None, (name, flag.short)),
-            metavar=flag.metavar or None,
-            help=help,
-            hidden=is_hidden,
-            rich_help_panel=flag.heading,
-        )
-    )
+    if flag.name == INPUTS:
+        declared = typer.Argument(metavar=flag.metavar, help=help)
+    else:
+        names = filter(None, (name, flag.short))
+        declared = typer.Option(*names, metavar=flag.metavar or None, help=help, hidden=is_hidden)
     annotation = Annotated[kind, declared]
     return inspect.Parameter(
         _identifier(flag), inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation

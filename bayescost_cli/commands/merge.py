@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bayescost_cli.commands import COMMON, command
+from bayescost_cli.commands import command
 from bayescost_cli.commands.decide.job import DecidingJob
 from bayescost_cli.commands.delivery import Gates, PlotFolder, write_report
 from bayescost_cli.core import flags
@@ -30,7 +30,7 @@ class MergeJob(Job):
             raise UsageError("there are no reports to merge", hint="name their JSON files")
 
 
-@command("merge", MergeJob, headings={COMMON: ("plots",)})
+@command("merge", MergeJob)
 def main(job: MergeJob) -> None:
     """Add up the JSON reports of shards or days.
 

@@ -13,7 +13,7 @@ from bayescost_cli.tables.io.sink import Outputs
 
 @command("report", DecidingJob)
 def main(options: DecidingJob) -> None:
-    """Report the risk of the rule's decisions, or of those taken.
+    """Report in full what the decisions cost, or what past ones did.
 
     \b
     Example:

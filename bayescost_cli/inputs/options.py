@@ -20,18 +20,14 @@ from bayescost_cli.tables.io.table import Files
 
 def job_flag() -> Any:
     help = "More flags, as YAML; those typed here win."
-    return flags.flag("FILE", help, file=File.READ, effect=Effect.NONE, common=9)
+    return flags.flag("FILE", help, file=File.READ, effect=Effect.NONE)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Job:
     """What every command has."""
 
-    HEADING = "Output"
-
-    output: str | None = flags.flag(
-        "FILE", "Write here, not to stdout.", short="-o", file=File.WRITTEN, common=5
-    )
+    output: str | None = flags.flag("FILE", "Write here, not to stdout.", short="-o", file=File.WRITTEN)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,8 +58,6 @@ class TableJob(Job):
 
 @dataclass(frozen=True)
 class CostOptions:
-    HEADING = "Costs"
-
     costs: str | None = flags.flag(
         "FILE",
         "The cost file, its text in {braces}, or a matrix in a table. Required.",
@@ -71,7 +65,6 @@ class CostOptions:
         short="-c",
         file=File.READ,
         effect=Effect.NONE,
-        common=1,
     )
     set: Mapping[str, str] = flags.pairs(
         "PARAM=VALUE", "Override one of the cost file's params. Repeatable.", effect=Effect.RECORDED_APART
@@ -99,9 +92,7 @@ class CostOptions:
 
 @dataclass(frozen=True)
 class TruthOptions:
-    HEADING = "Outcomes"
-
-    label: str | None = flags.flag("COLUMN", "The true class; empty where it is not known.", common=4)
+    label: str | None = flags.flag("COLUMN", "The true outcome; empty where it is not known.")
     weight: str | None = flags.flag("COLUMN", "Row weights, for the report and for fitting.")
     decided: str | None = flags.flag("COLUMN", "The actions that were taken.", not_for=["decide"])
     labels: Sequence[str] = flags.repeated(
@@ -143,8 +134,6 @@ class OnBad(StrEnum):
 
 @dataclass(frozen=True)
 class BadRowOptions:
-    HEADING = "Bad rows"
-
     on_bad: OnBad = flags.choice(
         "stop|skip|blank", "Stop at a bad row, leave it out, or keep it undecided.", OnBad, OnBad.STOP
     )

@@ -40,8 +40,6 @@ class Extra(StrEnum):
 
 @dataclass(frozen=True)
 class ColumnOptions:
-    HEADING = "Output"
-
     keep: Sequence[str] = flags.listed(
         "A,B", "Keep only these input columns.", effect=flags.Effect.NONE, not_for=["report", "sql"]
     )

@@ -11,7 +11,7 @@ import numpy as np
 
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.errors import BayescostError, Place, UsageError, choices, printable, quoted
-from bayescost_cli.core.texts import Names, text_key, yes_or_no
+from bayescost_cli.core.texts import Names, text_key
 from bayescost_cli.costs.formula.evaluate import evaluate
 from bayescost_cli.costs.formula.parser import NO_NAMES, FormulaParser
 from bayescost_cli.costs.formula.tree import ByText, Column, Node, Number, Read
@@ -105,7 +105,7 @@ class _PathParser(FormulaParser):
 
     def _truth(self, node: ast.expr) -> bool | None:
         """They are spelled as in JSON, for such figures as `met`."""
-        return yes_or_no(self.as_typed(node)) if isinstance(node, ast.Name) else None
+        return {"true": True, "false": False}.get(self.as_typed(node).lower())
 
     def name_of(self, node: ast.expr) -> str | None:
         if self._truth(node) is not None:

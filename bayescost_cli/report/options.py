@@ -10,14 +10,11 @@ from bayescost_cli.report.formats import ReportFormat
 
 @dataclass(frozen=True)
 class DeliveryOptions:
-    HEADING = "More in the report"
-
     format: ReportFormat | None = flags.choice(
-        "table|json|csv|md|html",
-        "By default -o's suffix decides, or else a table.",
+        "FORMAT",
+        "table, json, csv, md or html; by default -o's suffix, or table.",
         ReportFormat,
         effect=flags.Effect.NONE,
-        common=7,
         not_for=["decide"],
     )
     plots: str | None = flags.flag(
@@ -25,10 +22,9 @@ class DeliveryOptions:
     )
     fail_if: Sequence[str] = flags.repeated(
         "FORMULA",
-        "Exit with 3 if this is true of the JSON report. Repeatable.",
+        "Exit with 3 if this is true of the JSON report, as in 'realized.mean > 2'. Repeatable.",
         adds_up=True,
         effect=flags.Effect.NONE,
-        common=8,
     )
 
 

@@ -1,5 +1,6 @@
 """What surrounds the commands: help, version and completion."""
 
+import re
 from importlib.metadata import version
 
 import pytest
@@ -29,3 +30,17 @@ def test_each_help_has_an_example_of_its_command(work, command):
 def test_the_shell_completes_commands_and_flags(work, typed, offered):
     request = f"_BAYESCOST_COMPLETE=complete_bash COMP_WORDS='{typed}' COMP_CWORD={typed.count(' ')}"
     assert work.shell(f"{request} bayescost").out.split() == [offered]
+
+
+def test_the_help_of_decide_leads_with_a_handful_of_flags_and_ends_with_those_easily_confused(work):
+    _, needed, *_, others, confused = work.run("decide -h").out.partition("Arguments:")[2].split("\n\n")
+    assert re.findall(r"(?m)^  (?:-\w, )?--(\S+)", needed) == [
+        "costs",
+        "prob",
+        "model",
+        "label",
+        "output",
+        "report",
+    ]
+    assert re.findall(r"--\S+", others) == ["--help"]
+    assert {"--labels", "--versus", "--treatment", "--prob-classes"} <= set(confused.split())

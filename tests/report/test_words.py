@@ -5,7 +5,7 @@ import shlex
 import pytest
 from in_process import run
 
-from bayescost_cli.commands.calibrate.calibrate import CalibrateJob
+from bayescost_cli.commands import load_command
 from bayescost_cli.commands.decide.job import DecidingJob
 from bayescost_cli.core import flags
 from bayescost_cli.report.topics.calibration import FLAGS_FOR_CALIBRATE
@@ -110,7 +110,7 @@ def test_a_model_is_never_sent_back_to_calibrate(work):
 
 
 def test_the_suggested_command_keeps_every_flag_that_says_how_to_read_the_rows():
-    shared = flags.flags_of(DecidingJob).keys() & flags.flags_of(CalibrateJob).keys()
+    shared = load_command("calibrate").flags.keys() & flags.flags_of(DecidingJob).keys()
     of_the_output = {
         "inputs",
         "add",
@@ -121,7 +121,6 @@ def test_the_suggested_command_keeps_every_flag_that_says_how_to_read_the_rows()
         "keep",
         "prefix",
         "precision",
-        "limit",
         "seed",
     }
     assert shared - of_the_output == set(FLAGS_FOR_CALIBRATE)

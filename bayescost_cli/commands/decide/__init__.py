@@ -17,7 +17,7 @@ from bayescost_cli.tables.io.sink import Outputs
 
 @command("decide", DecidingJob)
 def main(options: DecidingJob) -> None:
-    """Append each row's minimum-cost decision, and report the risk.
+    """Add the action with the least expected cost to each row.
 
     \b
     Example:

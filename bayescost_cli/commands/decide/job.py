@@ -27,20 +27,20 @@ if TYPE_CHECKING:  # most runs should not wait for these
 
 @dataclass(frozen=True)
 class AnalysisOptions:
-    HEADING = "More in the report"
-
     by: Sequence[str] = flags.flag(
         "KEY",
         "Report on each value of a column, or each period: COLUMN:hour, :day, :week or :month. Repeatable.",
         Keys(),
         default=(),
     )
-    compare: str | None = flags.flag("COLUMN", "Decisions made some other way, to compare with.")
+    compare: str | None = flags.flag(
+        "COLUMN", "Decisions made some other way, such as today's, to compare with."
+    )
     versus: Sequence[str] = flags.repeated(
-        "SCORES", "A challenger's scores: a column, CLASS=COLUMN or a pattern. Repeatable."
+        "SCORES", "Another model's scores, to compare with: a column, CLASS=COLUMN or a pattern. Repeatable."
     )
     versus_model: Sequence[str] = flags.repeated(
-        "FILE", "A challenger's model file. Repeatable.", file=File.READ
+        "FILE", "Another model's file, to compare with. Repeatable.", file=File.READ
     )
     sweep: Mapping[str, Sequence[str]] = flags.pairs(
         "PARAM=A,B,C",
@@ -50,16 +50,16 @@ class AnalysisOptions:
     reference: str | None = flags.flag(
         "FILE", "An earlier JSON report, to measure drift against.", file=File.READ, effect=Effect.NONE
     )
-    weight_by_evidence: bool = flags.switch("Weigh each row by p(x), where each is one possible test result.")
+    weight_by_evidence: bool = flags.switch(
+        "Each row is one possible test result: weigh it by its chance, to get the Bayes risk."
+    )
 
 
 @dataclass(frozen=True)
 class ExploreOptions:
-    HEADING = "Exploring"
-
     explore: float | None = flags.flag(
         "SHARE",
-        "Give this share of rows a random allowed action, and log each row's propensity.",
+        "Give this share of rows a random allowed action, and log each row's chance of its action.",
         Share(),
         only_for=["decide"],
     )
@@ -81,7 +81,6 @@ class DecidingJob(TableJob):
         "A model file from fit or calibrate; - is stdin.",
         file=File.READ,
         effect=Effect.RECORDED_APART,
-        common=3,
     )
     truth: TruthOptions = flags.group(TruthOptions)
     group: str | None = group_flag()
@@ -96,9 +95,8 @@ class DecidingJob(TableJob):
     )
     report: str | None = flags.flag(
         "FILE",
-        "Write the report here (.txt, .json, .csv, .md or .html).",
+        "Write the full report here (.txt, .json, .csv, .md or .html), and no summary.",
         file=File.WRITTEN,
-        common=6,
         only_for=["decide"],
     )
     state: str | None = flags.flag(
@@ -109,10 +107,9 @@ class DecidingJob(TableJob):
     )
     delivery: DeliveryOptions = flags.group(DeliveryOptions)
     quiet: bool = flags.switch(
-        "No report or progress on stderr; warnings still show.",
+        "No summary or progress on stderr; warnings still show.",
         short="-q",
         effect=Effect.NONE,
-        common=10,
         only_for=["decide"],
     )
     bad_rows: BadRowOptions = flags.group(BadRowOptions)

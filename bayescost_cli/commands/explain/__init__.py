@@ -29,7 +29,7 @@ class _Format(StrEnum):
 class ExplainJob(Job):
     costs: CostOptions = flags.group(CostOptions)
     format: _Format | None = flags.choice(
-        "table|json|svg", "By default -o's suffix decides. An SVG draws the regions.", _Format, common=7
+        "table|json|svg", "By default -o's suffix decides. An SVG draws the regions.", _Format
     )
 
 

@@ -18,23 +18,13 @@ HELD_OUT_HELP = {
     "keep": "Keep only these input columns in --held-out.",
     "prefix": "Goes before the name of every column that --held-out adds.",
 }
-HELD_OUT_HEADING = "Judging on held-out rows"
-HELD_OUT_FLAGS = ("held-out", "group", "time", "keep", "prefix")
+HELD_OUT_HEADING = {"Judging on held-out rows": "held-out group time keep prefix seed"}
+_HEADINGS = {"Features": "features exclude categorical", "Fitting": "method calibrate seed"}
 
 
-@command(
-    "fit",
-    FitJob,
-    help=HELD_OUT_HELP,
-    headings={
-        "Features": ("features", "exclude", "categorical"),
-        "Fitting": ("truth", "method", "calibrate", "seed"),
-        HELD_OUT_HEADING: HELD_OUT_FLAGS,
-        "Actions that were taken": ("decided", "observed", "treatment", "propensity"),
-    },
-)
+@command("fit", FitJob, help=HELD_OUT_HELP, headings=_HEADINGS | HELD_OUT_HEADING)
 def main(job: FitJob) -> None:
-    """Learn posteriors, or amounts, from labelled features, as a file for --model.
+    """Learn from labelled features, as a file for --model.
 
     \b
     Example:

@@ -56,8 +56,6 @@ _QUANTITY = re.compile(
 
 @dataclass(frozen=True)
 class FeatureOptions:
-    HEADING = "Features"
-
     features: Sequence[str] = flags.listed("A,B", "Use only these columns; by default all but the label.")
     exclude: Sequence[str] = flags.listed("A,B", "Do not use these columns.")
     categorical: Sequence[str] = flags.listed(

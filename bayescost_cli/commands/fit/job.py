@@ -21,9 +21,7 @@ class LearningJob(TableJob):
         file=flags.File.WRITTEN,
     )
     columns: ColumnOptions = flags.group(ColumnOptions)  # of `held_out`
-    quiet: bool = flags.switch(
-        "No summary or progress on stderr.", short="-q", effect=flags.Effect.NONE, common=10
-    )
+    quiet: bool = flags.switch("No summary or progress on stderr.", short="-q", effect=flags.Effect.NONE)
     bad_rows: BadRowOptions = flags.group(BadRowOptions)
 
     def __post_init__(self) -> None:

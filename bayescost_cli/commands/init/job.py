@@ -13,10 +13,8 @@ from bayescost_cli.tables.io.source import STDIN
 
 @dataclass(frozen=True, kw_only=True)
 class InitJob(TableJob):
-    HEADING = ""
-
     trust: Sequence[str] = ("quotes",)  # a draft of a cost file is none the worse for a lost row
-    label: str | None = flags.flag("COLUMN", "The true class; empty where it is not known.", common=4)
+    label: str | None = flags.flag("COLUMN", "The true class; empty where it is not known.")
     classes: Sequence[str] = flags.listed("A,B", "The classes, which then need no input to show them.")
     truth: TruthKind | None = flags.choice(
         "class|number", "Whether the outcome is a class or an amount.", TruthKind

@@ -1,6 +1,6 @@
 """`bayescost price`."""
 
-from bayescost_cli.commands import COMMON, command
+from bayescost_cli.commands import command
 from bayescost_cli.commands.price.job import PricingJob
 from bayescost_cli.core.listener import Console, appearance, write_to_stderr
 from bayescost_cli.report.document import Section
@@ -9,12 +9,7 @@ from bayescost_cli.tables.io.destination import open_table
 from bayescost_cli.tables.io.sink import Outputs
 
 
-@command(
-    "price",
-    PricingJob,
-    help={"weight": "How many rows each row stands for."},
-    headings={COMMON: ("runs",)},
-)
+@command("price", PricingJob, help={"weight": "How many rows each row stands for."})
 def main(options: PricingJob) -> None:
     """Price limits and constraints, to decide each row alone.
 

@@ -35,7 +35,6 @@ class PricingJob(TableJob):
         "A model file from fit or calibrate; - is stdin.",
         file=File.READ,
         effect=Effect.RECORDED_APART,
-        common=3,
     )
     runs: float = flags.flag(
         "N",
@@ -49,7 +48,6 @@ class PricingJob(TableJob):
         "No summary or progress on stderr, but for what was assumed.",
         short="-q",
         effect=Effect.NONE,
-        common=10,
     )
     bad_rows: BadRowOptions = flags.group(BadRowOptions)
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from bayescost_cli.core import flags
 from bayescost_cli.core.errors import UsageError, quoted
 from bayescost_cli.core.flags import File
+from bayescost_cli.core.flags.forms import Share
 from bayescost_cli.inputs.doubts.options import trust_flag
 from bayescost_cli.inputs.options import CostOptions, Job, job_flag
 from bayescost_cli.inputs.output_columns import ColumnOptions
@@ -15,8 +16,6 @@ from bayescost_cli.inputs.scores.options import ScoreOptions
 
 @dataclass(frozen=True, kw_only=True)
 class SqlJob(Job):
-    HEADING = "The query"
-
     table: str = flags.flag("NAME", "The table or view, as name or schema.name. Required.")
     columns: Sequence[str] = flags.listed(
         "A,B,C", "Its columns: the scores, those in formulas, and any to keep. Required."
@@ -30,7 +29,7 @@ class SqlJob(Job):
     scores: ScoreOptions = flags.group(ScoreOptions)
     added: ColumnOptions = flags.group(ColumnOptions)
     model: str | None = flags.flag(
-        "FILE", "A model file from calibrate, whose correction goes into the query.", file=File.READ, common=3
+        "FILE", "A model file from calibrate, whose correction goes into the query.", file=File.READ
     )
     fallback: str | None = flags.flag("ACTION", "Give a bad row this action, and no expected cost.")
     job: str | None = job_flag()
@@ -38,7 +37,7 @@ class SqlJob(Job):
     # A job file that holds these would decide otherwise in SQL, so they are taken in order to be refused.
     missing: Sequence[str] = flags.repeated("WORD", "")
     decimal: str = flags.flag("MARK", "", default=".")
-    explore: str | None = flags.flag("SHARE", "")
+    explore: float | None = flags.flag("SHARE", "", Share())
 
     def __post_init__(self) -> None:
         if self.table is None or not self.columns:

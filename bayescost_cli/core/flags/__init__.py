@@ -45,11 +45,9 @@ class Flag:
     effect: Effect = Effect.DIRECT
     adds_up: bool = False  # typed values join a job file's, rather than replace them
     displaces: Collection[str] = ()  # the flags of a job file that give way when this one is typed
-    common: int = 0  # its rank among the common options in the help, if it is one
     only_for: Collection[str] = ()  # by default it serves every command whose job holds it...
     not_for: Collection[str] = ()  # ...but for these
     name: str = ""  # the long name, without its dashes
-    heading: str = ""  # in the help
 
     def take(self, data: Data) -> Any:
         return self.form.take(data, f"--{self.name}")
@@ -66,7 +64,6 @@ class Roles(TypedDict, total=False):
     effect: Effect
     adds_up: bool
     displaces: Collection[str]
-    common: int
     only_for: Collection[str]
     not_for: Collection[str]
 
@@ -115,8 +112,7 @@ def flags_of(options: type) -> dict[str, Flag]:
     found: dict[str, Flag] = {}
     for each in fields(options):
         if "flag" in each.metadata:
-            heading = getattr(options, "HEADING", "")
-            found[_name(each)] = replace(each.metadata["flag"], name=_name(each), heading=heading)
+            found[_name(each)] = replace(each.metadata["flag"], name=_name(each))
         elif isinstance(each.type, type) and is_dataclass(each.type):
             found |= flags_of(each.type)
     return found

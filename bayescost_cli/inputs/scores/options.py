@@ -14,12 +14,9 @@ ACTION = "{action}"
 
 @dataclass(frozen=True)
 class ScoreOptions:
-    HEADING = "Scores"
-
     prob: Mapping[str, str] = flags.pairs(
         "CLASS=COLUMN",
         "A class's score column. Repeatable; with two classes one will do.",
-        common=2,
         displaces=["prob-pattern", "prob-vector", "prob-classes"],
     )
     prob_pattern: str | None = flags.flag(

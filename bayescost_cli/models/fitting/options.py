@@ -20,8 +20,6 @@ class TruthKind(StrEnum):
 
 @dataclass(frozen=True)
 class FitOptions:
-    HEADING = "Fitting"
-
     truth: TruthKind | None = flags.choice(
         "KIND", "What the label is: a class (the default), or a number, such as demand or spend.", TruthKind
     )

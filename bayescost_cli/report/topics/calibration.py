@@ -38,7 +38,7 @@ FLAGS_FOR_CALIBRATE = [
     for options in (CostOptions, ScoreOptions, TruthOptions, BadRowOptions, ReadOptions)
     for name, flag in flags.flags_of(options).items()
     if flag.serves("calibrate") and flag.file is not flags.File.WRITTEN
-]
+] + ["group", "trust"]
 _MOST_INPUTS_SPELT = 3
 
 SUMS = accuracy.SUMS | sums_over(Over.LABELLED_ROWS, "excess", "excess_spread", "claims", "class_claims")

@@ -27,8 +27,6 @@ class ColumnDefaults(NamedTuple):
 
 @dataclass(frozen=True)
 class ReadOptions:
-    HEADING = "Reading the input"
-
     input_format: str | None = flags.flag(
         "FORMAT", "csv, tsv, jsonl, parquet or xlsx, with .gz, .bz2 or .zst if compressed."
     )
