@@ -34,7 +34,7 @@ def _train(matrix, labels, method, weights=None, categorical=(), **options):
         labels, np.ones(len(labels)) if weights is None else np.array(weights, float), len(classes)
     )
     fit = fit_model(
-        classes, features, matrix, outcomes, FitOptions(Method(method), **options), warnings.append
+        classes, features, matrix, outcomes, FitOptions(method=Method(method), **options), warnings.append
     )
     held_out = None if fit.held_out is None else softmax(fit.held_out, axis=0).T
     return Trained(dump_model(fit.model), fit.members, held_out, warnings)

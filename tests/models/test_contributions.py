@@ -99,7 +99,7 @@ def test_boosted_trees_rank_features_as_xgboosts_treeshap_does():
     x, y = mixed(2, 1500)
     sample = Sample(tuple(map(Feature, "abcd")), x.T, Outcomes(y, np.ones(len(y)), 2))
     everyone = np.ones(len(y), bool)
-    booster = boosting._ClassBooster(Binned(sample), sample.outcomes, Fold(everyone, everyone), seed=0)
+    booster = boosting._ScoreBooster(Binned(sample), sample.outcomes, Fold(everyone, everyone), seed=0)
     booster.grow(5)
     trees = boosting._mean_of([booster], 5, sample).terms[0].counting(x.T, np.ones(len(y)))
     theirs = booster._booster.predict(booster._matrices[1], pred_contribs=True)[:, :-1].T

@@ -56,9 +56,12 @@ def test_each_later_kind_of_file_gives_the_same_posteriors_and_reasons(work, nam
         json.dumps({"classes": json.loads(stored(name))["classes"], "costs": "zero-one"}),
     )
     extras = "posteriors,reasons" if f"{name}_reason" in table else "posteriors"
-    for row in parse_csv(output(work, table, f"--model m.json --add {extras}", costs=costs)):
+    model = parse_model(stored(name), name)
+    usual = model.classes[model.average_log_posteriors().argmax()] if "reasons" in extras else None
+    for row in parse_csv(output(work, table, f"--model m.json --add runner_up,{extras}", costs=costs)):
         assert float(row["posterior_fraud"]) == pytest.approx(float(row[name]), rel=1e-6)
-        assert row.get("reason_1") == row.get(f"{name}_reason")
+        if usual in (row["decision"], row["runner_up"]):  # the stored reasons are against the runner-up
+            assert row["reason_1"] == row[f"{name}_reason"]
 
 
 def test_a_file_of_the_first_release_warns_of_a_dead_feature_and_of_new_categories(work, capfd):

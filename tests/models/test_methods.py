@@ -106,7 +106,7 @@ def test_stored_trees_score_as_xgboosts_own_booster_does(classes):
     x[random.random(x.shape) < 0.1 * (1 + y[:, None])] = np.nan
     features = (Feature("a"), Feature("b", tuple(map(str, range(300)))), Feature("c"))
     sample, held = Sample(features, x.T, Outcomes(y, np.ones(len(y)), classes)), np.arange(len(y)) < 500
-    booster = boosting._ClassBooster(Binned(sample), sample.outcomes, Fold(~held, held), seed=0)
+    booster = boosting._ScoreBooster(Binned(sample), sample.outcomes, Fold(~held, held), seed=0)
     booster.grow(20)
     stored = boosting._mean_of([booster], 20, sample).scores(x[held].T)
     assert softmax(stored, axis=0) == pytest.approx(softmax(booster.held_out(), axis=0), abs=1e-4)

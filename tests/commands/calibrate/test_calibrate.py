@@ -76,7 +76,7 @@ def test_it_says_when_the_scores_need_no_calibration(work, scores):
 
 
 def test_scores_that_are_the_wrong_way_round_are_refused_and_idle_ones_are_not(work, scores, command):
-    flags = "-c costs.yaml --label outcome --prob ok=p_fraud"
+    flags, scores = "-c costs.yaml --label outcome --prob ok=p_fraud", scores.drop(columns="p_ok")
     with pytest.raises(BayescostError, match="wrong way round"):
         command("calibrate", scores, flags, "t.csv")
     idle = scores.assign(p_fraud=np.random.default_rng(1).random(4000))

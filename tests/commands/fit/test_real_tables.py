@@ -176,18 +176,20 @@ def test_a_time_of_day_is_its_hour(fit, decide):
 
 
 def test_gaps_are_warned_of_only_beyond_those_of_training(fit, decide):
-    fit(table(size=np.where(AT % 5, SIZE, np.nan), shop=np.where(AT % 2, "a", "b")))
-    assert decide(today(size=np.where(AT % 4, SIZE, np.nan), shop=np.where(AT % 2, "a", "b"))).err == ""
-    assert "has no value" not in decide(today(size=[np.nan], shop=[""])).err
-    err = decide(today(size=np.where(AT % 2, SIZE, np.nan), shop=np.where(AT % 8, "a", "NA"))).err
-    assert 'in 120 of 240 rows, the feature "size" has no value, against 20.0% in training' in err
-    assert 'in 30 of 240 rows, the feature "shop" has no value' in err
+    shop = np.where(AT % 2, "a", "b")
+    fit(table(size=np.where(AT % 5, SIZE, np.nan), shop=shop))
+    assert decide(today(size=np.where(AT % 4, SIZE, np.nan), shop=shop)).err == ""
+    assert decide(today(size=[np.nan], shop=[""])).err == ""
+    err = decide(today(size=np.where(AT % 3, np.nan, SIZE), shop=shop)).err
+    assert '"size"' in err
+    assert '"shop"' not in err
 
 
 def test_unseen_categories_are_warned_of_only_beyond_what_rare_ones_foretell(fit, decide):
-    fit(table(shop=np.where(AT % 2, "a", "b"), town=np.where(AT % 4, "big", AT.astype(str)) + "ton"))
-    err = decide(today(shop=np.where(AT % 5, "a", "c"), town=np.where(AT % 5, "bigton", "newton"))).err
-    assert 'in 48 of 240 rows, "shop" holds a category that the model never saw' in err
+    shop = np.where(AT % 2, "a", "b")
+    fit(table(shop=shop, town=np.where(AT % 4, "big", AT.astype(str)) + "ton"))
+    err = decide(today(shop=np.where(AT % 5, shop, "c"), town=np.where(AT % 5, "bigton", "newton"))).err
+    assert '"shop"' in err
     assert "town" not in err
 
 

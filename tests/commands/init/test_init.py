@@ -90,12 +90,12 @@ def test_the_shown_command_runs_on_the_user_s_data(work, table, flags, classes, 
 
 def test_features_lead_to_fit(work):
     work.write(
-        "data.csv", "x1,x2,y\n" + "".join(f"{n % 2 + n / 99},{n % 3},{1 + n % 2}\n" for n in range(12))
+        "data.csv", "x1,x2,y\n" + "".join(f"{n % 2 + n / 99},{n % 3},{1 + n % 2}\n" for n in range(24))
     )
     work.run("init data.csv --label y -o costs.yaml")
     for command in shown_commands(work.read("costs.yaml")):
-        work.run(command)
-    assert [row["decision"] for row in parse_csv(work.read("decisions.csv"))] == ["1", "2"] * 6
+        work.run(command.replace("NEW_ROWS", "data.csv"))
+    assert [row["decision"] for row in parse_csv(work.read("decisions.csv"))] == ["1", "2"] * 12
 
 
 def test_a_pipe_is_read_to_its_last_label(work):
