@@ -58,7 +58,7 @@ def test_each_later_kind_of_file_gives_the_same_posteriors_and_reasons(work, nam
     extras = "posteriors,reasons" if f"{name}_reason" in table else "posteriors"
     model = parse_model(stored(name), name)
     usual = model.classes[model.average_log_posteriors().argmax()] if "reasons" in extras else None
-    for row in parse_csv(output(work, table, f"--model m.json --add runner_up,{extras}", costs=costs)):
+    for row in parse_csv(output(work, table, f"--model m.json --add margin,{extras}", costs=costs)):
         assert float(row["posterior_fraud"]) == pytest.approx(float(row[name]), rel=1e-6)
         if usual in (row["decision"], row["runner_up"]):  # the stored reasons are against the runner-up
             assert row["reason_1"] == row[f"{name}_reason"]
