@@ -100,10 +100,10 @@ class _BoundRule:
             if rows.bad is not None:
                 raise next(rows.errors())
             decided = written(self._scenarios.decide(batch))
-            if rows.shown:
+            if any(check.doubt for check in rows.shown):
                 scales = Scales(binding.job.options.trust)
                 scales.add(Shown(1, rows.shown))
-                scales.finish()
+                scales.weigh()
             if len(self._columns) > 2:
                 return self._with_extras(decided, rows)
         # The usual two columns need not go through Arrow.

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from bayescost_cli.core.arrays import Floats, Indices, grown
 from bayescost_cli.core.errors import BayescostError, counted, listed, quoted
 from bayescost_cli.core.texts import ANY_OTHER, group_keys
 from bayescost_cli.costs.constraints import Constraint, naming, price_key
+from bayescost_cli.inputs.doubts.doubt import Check, Evidence
 from bayescost_cli.inputs.keys import Key, KeyReader, crossed, values_of, without_twins
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.optimize.usage import Grouping, Terms, Use, bounds_by_group
@@ -67,10 +69,8 @@ class ConstraintReader:
         known = self._prices(count, tuple(at for at, key in enumerate(values) if rows.is_decimal(key.column)))
         prices = np.array([known.get(price_key(name, count), np.nan) for name in groups.names])
         if (unseen := np.isnan(prices)).any():
-            sizes = np.bincount(groups.positions, minlength=len(prices))
             examples = [groups.names[group] for group in np.flatnonzero(unseen)[:_EXAMPLES]]
-            seen = _Unpriced(int(sizes[unseen].sum()), examples)
-            rows.sightings[_UnpricedGroups(self.constraint.name)] = seen
+            rows.show(_UnpricedGroups(self.constraint.name), int(unseen[groups.positions].sum()), examples)
         row_prices: Floats = np.where(unseen, price[ANY_OTHER], prices)[groups.positions]
         return row_prices
 
@@ -87,24 +87,19 @@ def uneven_bound(constraint: Constraint, group: str, one: float, other: float) -
 
 
 @dataclass(frozen=True)
-class _Unpriced:
-    rows: int
-    examples: list[str]
-
-    def __add__(self, other: "_Unpriced") -> "_Unpriced":
-        return _Unpriced(
-            self.rows + other.rows, list(dict.fromkeys(self.examples + other.examples))[:_EXAMPLES]
-        )
-
-
-@dataclass(frozen=True)
-class _UnpricedGroups:
+class _UnpricedGroups(Check):
+    takes_whole_blocks = True
     constraint: str
 
-    def warning(self, seen: _Unpriced, rows: int) -> str:
-        return (
+    def add(self, seen: Any, *marks: Any) -> Any:
+        count, examples = seen or (0, [])
+        return count + marks[0], list(dict.fromkeys(examples + marks[1]))[:_EXAMPLES]
+
+    def weigh(self, seen: Any, rows: int, is_whole: bool) -> Evidence:
+        count, examples = seen
+        return Evidence(
             f"the constraint {quoted(self.constraint)} has no price for groups such as "
-            f'{listed(seen.examples)}, so {counted(seen.rows, "row")} took that of "*"'
+            f'{listed(examples)}, so {counted(count, "row")} took that of "*"'
         )
 
 

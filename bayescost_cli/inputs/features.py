@@ -1,19 +1,17 @@
 """From a column's cells to a feature's values, for a model that is being fitted or one that has been."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from bayescost_cli.core.arrays import Floats, Mask
-from bayescost_cli.core.errors import counted, quoted
+from bayescost_cli.core.errors import quoted
 from bayescost_cli.core.texts import loose_key, text_key, yes_or_no
-from bayescost_cli.inputs.doubts.features import OddCells
+from bayescost_cli.inputs.doubts.features import OddCells, Respelt, Unknown
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.inputs.vocabulary import MISSING, UNKNOWN, Vocabulary
-from bayescost_cli.inputs.watches import InMostRows
 from bayescost_cli.models.features import UNSEEN, Cells, Feature, names_periods
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Fault
@@ -63,9 +61,7 @@ class FeatureReader:
         name, known = feature.name, feature.training
         is_gap = np.isnan(values) if is_unseen is None else np.isnan(values) & ~is_unseen
         if known is None:  # the first release did not record what is usual
-            is_odd = np.isnan(values) if rows.bad is None else np.isnan(values) & ~rows.bad
-            watch = InMostRows(f"the feature {quoted(name)} has no value that the model knows")
-            rows.sightings[watch] = int(np.count_nonzero(is_odd))
+            rows.show(Unknown(name), np.isnan(values))
             return
         rows.show(OddCells(name, "has no value", known.gaps, known.rows), is_gap)
         if is_unseen is not None and name not in self._periods:
@@ -86,47 +82,14 @@ class FeatureReader:
             for text, code in zip(texts, codes.tolist(), strict=True)
             if code > MISSING and not rows.is_decimal(column) and _is_respelt(text, categories.names[code])
         ]:
-            rows.sightings[_Respelt(feature.name)] = _Example(*min(respelt))
+            rows.show(Respelt(feature.name), min(respelt))
         return np.where(codes < 0, np.nan, codes)[positions], (codes == UNKNOWN)[positions]
-
-
-@dataclass(frozen=True, order=True)
-class _Example:
-    text: str
-    category: str
-
-    def __add__(self, other: "_Example") -> "_Example":
-        return min(self, other)
-
-
-@dataclass(frozen=True)
-class _Respelt:
-    """Sees a code that is taken for a category only because both are the same number."""
-
-    column: str
-
-    def warning(self, seen: _Example, rows: int) -> str | None:
-        return (
-            f"{quoted(self.column)} holds {quoted(seen.text)}, which the model never saw; "
-            f"it is read as the category {quoted(seen.category)}"
-        )
 
 
 def _is_respelt(text: str, category: str) -> bool:
     if text == category or text_key(text.replace(",", ".")) == text_key(category.replace(",", ".")):
         return False
     return loose_key(text) == loose_key(category)
-
-
-@dataclass(frozen=True)
-class _Bounds:
-    """Sees the cells such as `>4` in a column that had none in training."""
-
-    column: str
-
-    def warning(self, seen: int, rows: int) -> str | None:
-        bounds = f'{quoted(self.column)} holds a bound such as ">4" or "10+" in {counted(seen, "row")}'
-        return f"{bounds}, which is read as the number itself" if seen else None
 
 
 def read_numbers(rows: Rows, column: int, cells: Cells) -> Floats:
@@ -142,8 +105,6 @@ def read_numbers(rows: Rows, column: int, cells: Cells) -> Floats:
             read_answers(texts) if cells is Cells.YES_NO else read_bounds(texts, rows.batch.style(column))
         )
         rows.require(~(is_word & np.isnan(values)), column, "a number")
-        if cells is Cells.PLAIN:
-            rows.sightings[_Bounds(rows.names[column])] = int(np.count_nonzero(is_word & ~np.isnan(values)))
     return values
 
 

@@ -1,11 +1,8 @@
-"""Formulas on a table's rows: the columns that they read, why a row has no value, and mistyped texts."""
+"""Formulas on a table's rows: the columns that they read, and why a row has no value."""
 
-import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 from functools import partial
-from itertools import islice, repeat, takewhile
-from unicodedata import normalize
+from itertools import repeat
 
 import numpy as np
 
@@ -18,21 +15,20 @@ from bayescost_cli.core.errors import (
     quoted,
     quoted_cell,
 )
-from bayescost_cli.core.texts import NO, YES, loose_key, text_keys, without_scale, yes_or_no
+from bayescost_cli.core.texts import text_keys, without_scale, yes_or_no
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.costs.formula.evaluate import Params, Reads, RowValues
 from bayescost_cli.costs.formula.parser import NO_NAMES
 from bayescost_cli.costs.formula.tree import ByText, Column, Formula, NamedTexts, Time
 from bayescost_cli.costs.values import read_formula
+from bayescost_cli.inputs.mistyped import Mistyped
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Fault
-from bayescost_cli.tables.cells.numbers import NumberStyle
 from bayescost_cli.tables.cells.times import in_zone
 from bayescost_cli.tables.header import Header
 
-_MOST_SAMPLED = 500  # of a column's other values, and of the texts that match none
-_SHORTEST_TYPO = 4
+_MOST_NAMED = 500  # texts of one column, for drift to follow them
 
 
 class FormulaColumns:
@@ -75,7 +71,7 @@ class FormulaColumns:
         Any other text comes last.
         """
         for column, name in {column: name for name, column in self.positions.items()}.items():
-            if column not in self._numeric and 0 < len(named := self.texts.of(name)) <= _MOST_SAMPLED:
+            if column not in self._numeric and 0 < len(named := self.texts.of(name)) <= _MOST_NAMED:
                 places = {text: place for place, text in enumerate(sorted(named))}
                 found = _Cells(rows, self).by_text(ByText(name, places, len(places), name))
                 yield rows.names[column], list(places), _good(rows, found).astype(np.intp)
@@ -161,75 +157,5 @@ class _Cells:
         rows, column, named = self._rows, self._columns[name], self._texts.of(name)
         cells, positions = arrow.distinct(rows.unscaled(column))
         keys, aliases = text_keys(cells), self._texts.aliases(name, rows.is_decimal(column))
-        watch = TextWatch(rows.names[column], named)
-        rows.sightings[watch] = watch.see(keys, aliases)
+        rows.show(Mistyped(rows.names[column], named), *Mistyped.marks(named, keys, aliases))
         return [aliases.get(key, key) for key in keys] if aliases else keys, positions
-
-
-@dataclass(frozen=True)
-class Seen:
-    """Of a column's values, by `text_key`."""
-
-    named: frozenset[str]
-    aliased: Mapping[str, str]  # other spellings of yes or no, with what they were taken for
-    others: tuple[str, ...]  # a sample of the rest
-
-    def __add__(self, later: "Seen") -> "Seen":
-        others = tuple(dict.fromkeys(self.others + later.others))[:_MOST_SAMPLED]
-        return Seen(self.named | later.named, {**self.aliased, **later.aliased}, others)
-
-
-@dataclass(frozen=True)
-class TextWatch:
-    column: str
-    named: frozenset[str]
-
-    def see(self, keys: Sequence[str], aliases: Mapping[str, str]) -> Seen:
-        aliased = {key: aliases[key] for key in aliases.keys() & keys} if aliases else {}
-        others = (key for key in keys if key not in self.named and key not in aliases)
-        named = self.named.intersection(keys).union(aliased.values())
-        return Seen(named, aliased, tuple(islice(others, _MOST_SAMPLED)))
-
-    def warning(self, seen: Seen, rows: int) -> str | None:
-        column = f"the column {quoted(self.column)}"
-        if miss := _near_miss(sorted(self.named - seen.named)[:_MOST_SAMPLED], seen.others):
-            text, value = map(quoted, miss)
-            return f"a formula or a lookup names {text}, which no row has in {column}; did you mean {value}?"
-        words = [key for key in seen.others if key not in YES + NO and not NumberStyle().is_gap(key)]
-        answers = [pair for pair in seen.aliased.items() if pair[1] in YES + NO]  # and no decimal's padding
-        if answers and words:
-            value, text = map(quoted, min(answers))
-            return (
-                f"in {column}, {value} counts as {text}, as both spell yes or both no; but the column also "
-                f"holds {quoted(words[0])}. If the two differ, name both in the cost file"
-            )
-        return None
-
-
-def _near_miss(texts: Collection[str], values: Collection[str]) -> tuple[str, str] | None:
-    bare = {_bare(value): value for value in values}
-    for text in texts:
-        if (key := _bare(text)) and key in bare:
-            return text, bare[key]
-        if isinstance(key, str) and len(key) >= _SHORTEST_TYPO:
-            for other, value in bare.items():
-                if isinstance(other, str) and _is_one_slip_from(key, other):
-                    return text, value
-    return None
-
-
-def _bare(text: str) -> object:
-    """A number as its value, and any other text without its accents, spaces and punctuation."""
-    key = loose_key(text)
-    return re.sub(r"[\W_]", "", normalize("NFKD", key)) if isinstance(key, str) else (key,)
-
-
-def _is_one_slip_from(one: str, other: str) -> bool:
-    """A letter added, dropped or changed, or two swapped. Another digit makes another value."""
-    if abs(len(one) - len(other)) > 1:
-        return False
-    for _ in range(2):  # from each end
-        same = len(list(takewhile(bool, map(str.__eq__, one, other))))
-        one, other = one[same:][::-1], other[same:][::-1]
-    is_small = max(len(one), len(other)) == 1 or (len(one) == 2 and one == other[::-1])
-    return is_small and (one + other).isalpha()

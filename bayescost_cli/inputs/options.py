@@ -9,13 +9,18 @@ from typing import Any
 from bayescost_cli.core import flags
 from bayescost_cli.core.errors import UsageError
 from bayescost_cli.core.flags import Effect, File
-from bayescost_cli.core.flags.forms import FileOrInline
+from bayescost_cli.core.flags.forms import Choice, FileOrInline
 from bayescost_cli.costs.file import CostFile, load_cost_file
 from bayescost_cli.inputs.doubts import quotes
-from bayescost_cli.inputs.doubts.options import trust_flag
+from bayescost_cli.inputs.doubts.doubt import DoubtName
 from bayescost_cli.tables.io.options import ReadOptions
 from bayescost_cli.tables.io.source import STDIN
 from bayescost_cli.tables.io.table import Files
+
+
+def trust_flag() -> Any:
+    help = "Go on despite this doubt about the input, as its refusal names it. Repeatable."
+    return flags.listed("DOUBT", help, Choice(DoubtName), effect=Effect.NONE, not_for=["init"])
 
 
 def job_flag() -> Any:
@@ -40,7 +45,7 @@ class TableJob(Job):
         file=File.READ,
     )
     job: str | None = job_flag()
-    trust: Sequence[str] = trust_flag(not_for=["init"])
+    trust: Sequence[str] = trust_flag()
     reading: ReadOptions = flags.group(ReadOptions)
 
     @property

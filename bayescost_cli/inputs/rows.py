@@ -10,7 +10,7 @@ import pyarrow as pa
 from bayescost_cli.core.arrays import Floats, Mask, has_any
 from bayescost_cli.core.errors import BayescostError
 from bayescost_cli.inputs.doubts.doubt import Check
-from bayescost_cli.inputs.watches import Watch
+from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Batch, Fault
 from bayescost_cli.tables.cells import times
 from bayescost_cli.tables.cells.typed import without_scales
@@ -33,7 +33,6 @@ class Rows:
         self.names = names
         self.bad: Mask | None = None
         self.left_out: Mask | None = None
-        self.sightings: dict[Watch, Any] = {}
         self.shown: dict[Check, tuple[Any, ...]] = {}
         self.matrices: dict[object, Floats] = {}  # by a model's features, once they are read
         self._refusals: list[tuple[Mask, Why]] = []
@@ -49,11 +48,12 @@ class Rows:
         rows._converted = self._converted
         return rows
 
-    def with_zeros(self, column: int) -> "Rows":
-        """The same rows, as if every amount in this column were 0."""
+    def emptied(self, column: int) -> "Rows":
+        """Give the same rows, as if this column held only 0 as an amount, and nothing as a text."""
         rows = Rows(self.batch, self.names)
         rows._converted = self._converted | {
-            ("amounts", column): (np.zeros(self.size), *self._converted["amounts", column][1:])
+            ("amounts", column): (np.zeros(self.size), None),
+            ("text", column): pa.repeat(arrow.scalar(""), self.size),
         }
         return rows
 
@@ -104,7 +104,6 @@ class Rows:
         return str(self.text(column)[row].as_py())
 
     def show(self, check: Check, *marks: Any) -> None:
-        """Hand a check its marks, as arrays over all these rows. Only those of the good rows will count."""
         self.shown[check] = marks
 
     def refuse(self, rows: Mask, why: Why) -> None:

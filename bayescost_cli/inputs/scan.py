@@ -4,11 +4,11 @@ import os
 import queue
 import threading
 from collections import deque
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -18,7 +18,6 @@ from bayescost_cli.inputs.bad_rows import BadRows, Screening
 from bayescost_cli.inputs.doubts import repeats
 from bayescost_cli.inputs.doubts.doubt import Scales, Shown, Trusted
 from bayescost_cli.inputs.rows import Rows
-from bayescost_cli.inputs.watches import Sightings, Watch
 from bayescost_cli.tables.batch import Block
 from bayescost_cli.tables.io.table import MOST_BATCH_ROWS, Table
 
@@ -34,7 +33,6 @@ class _Findings(NamedTuple):
 
     size: int
     share_read: float | None
-    sightings: Mapping[Watch, Any]
     shown: Shown
     screening: Screening | None
 
@@ -43,7 +41,7 @@ class _Findings(NamedTuple):
 class Scan:
     """Loop over it to work on each batch in turn, or `map` work that may run in several threads.
 
-    The work marks bad rows, evidence and sightings on its `Rows`. A scan that is given `bad_rows` then
+    The work marks bad rows and evidence on its `Rows`. A scan that is given `bad_rows` then
     deals with them, weighs the doubts, and gives the warnings at its end. Any other scan only looks.
     """
 
@@ -61,7 +59,6 @@ class Scan:
     def __post_init__(self) -> None:
         self._rows_read = 0
         self._scales = Scales(self.trusted)
-        self._sightings = Sightings()
         self._cut_short: dict[BayescostError, Rows] = {}
         self._repeats = None
         if self.id is not None and repeats.DOUBT.name not in self.trusted:
@@ -74,7 +71,7 @@ class Scan:
             for rows in map(self._parse, self._blocks()):
                 yield rows
                 self._record(self._work_on(rows, self._examine))
-        self._scales.finish()
+        self._scales.weigh()
         self.finish()
 
     def map(self, work: Callable[[Rows], Result]) -> Iterator[Result]:
@@ -108,10 +105,10 @@ class Scan:
                 result = self._work_on(rows, lambda _: last(item))  # noqa: B023
                 self._record(self._examine(rows))
                 if is_file and not following:
-                    self._scales.finish()
+                    self._scales.weigh()
                 yield result
                 following = following or next(begun, None)
-        self._scales.finish()
+        self._scales.weigh()
         self.finish()
 
     def _begun(self, work: Callable[[Rows], Item]) -> Iterator[tuple[Item, Rows]]:
@@ -158,7 +155,7 @@ class Scan:
         screening = self.bad_rows.screen(rows) if self.bad_rows else None
         shown, good = Shown(rows.size, rows.shown), rows.good
         shown = shown if good is None else shown.select(good)
-        return _Findings(rows.size, rows.batch.share_read, rows.sightings, shown, screening)
+        return _Findings(rows.size, rows.batch.share_read, shown, screening)
 
     def _collect(self, results: Iterable[tuple[Result, _Findings]]) -> Iterator[Result]:
         """A file's last result waits for the last weighing, so a short one that is doubted writes nothing."""
@@ -171,7 +168,7 @@ class Scan:
                 waiting.append(result)
                 if findings.share_read is None:  # a pipe, whose next rows may be long in coming
                     yield waiting.pop()
-        self._scales.finish()
+        self._scales.weigh()
         yield from waiting
         self.finish()
 
@@ -180,7 +177,6 @@ class Scan:
         if self.bad_rows:
             self._scales.add(findings.shown)
             self.bad_rows.record(findings.screening)
-            self._sightings.add(findings.size, findings.sightings)
         self._rows_read += findings.size
         self.listener.progress(self.task, findings.share_read, self._rows_read)
 
@@ -190,7 +186,7 @@ class Scan:
             for note in (note for layout in self.table.layouts for note in layout.notes):
                 self.listener.warn(note)
             self.bad_rows.finish(self.listener.warn)
-            self._sightings.advise(self.listener.warn)
+            self._scales.advise(self.listener.warn)
 
 
 def overlapped(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:

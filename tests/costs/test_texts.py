@@ -7,15 +7,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import yaml
 from costs.blocks import dense, faults, load, reader_of, rows_of
 from in_process import decided
 
+from bayescost_cli import api
 from bayescost_cli.core.errors import BayescostError, UsageError
 from bayescost_cli.costs.compiled import CompiledCosts
 from bayescost_cli.costs.document import MOST_ITEMS
 from bayescost_cli.costs.file import load_cost_file
+from bayescost_cli.inputs.doubts.doubt import Scales, Shown
 from bayescost_cli.inputs.formulas import FormulaReader
-from bayescost_cli.inputs.watches import Sightings
 from bayescost_cli.tables.header import Header
 
 BAD = math.nan
@@ -146,10 +148,10 @@ def test_commas_between_values_stay(formula):
     ],
 )  # fmt: skip
 def test_a_text_that_nearly_matches_is_warned_of(formula, blocks, words):
-    sightings, warnings = Sightings(), []
+    scales, warnings = Scales(()), []
     for cells in blocks:
-        sightings.add(len(cells), read(formula, x=cells)[1].sightings)
-    sightings.advise(warnings.append)
+        scales.add(Shown(len(cells), read(formula, x=cells)[1].shown))
+    scales.advise(warnings.append)
     assert [words in warning for warning in warnings] == ([True] if words else [])
 
 
@@ -159,6 +161,7 @@ def test_a_decimal_column_is_compared_by_value(work):
     costs = 'miss_cost: {ok: 1, bad: 9}\nallow: {bad: tier == "1"}'
     found = decided(work, sink.getvalue().to_pybytes(), name="in.parquet", costs=costs)
     assert found == [("bad", 0.5), ("ok", 4.5)]
+    assert api.decide(table.to_pandas(), yaml.safe_load(costs))["decision"].tolist() == ["bad", "ok"]
 
 
 class TestFiles:

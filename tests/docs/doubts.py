@@ -1,11 +1,13 @@
 """The manual's table of doubts, made from the doubts themselves."""
 
 import re
+from importlib import import_module
 
-from bayescost_cli.inputs.doubts.options import DOUBTS
+from bayescost_cli.inputs.doubts.doubt import DoubtName
 
 from support import ROOT
 
+DOUBTS = [import_module(f"bayescost_cli.inputs.doubts.{name}").DOUBT for name in DoubtName]
 PATH = ROOT / "docs/doubts.md"
 
 _HEAD = "| `--trust` | The run stops when | Cure |\n|---|---|---|\n"

@@ -169,6 +169,26 @@ def test_a_cost_that_gives_the_outcome_away():
     assert '"bill", which gives the outcome away' in about(is_sick * 50)
     assert not about(is_sick * 50, treated="bill - 4")  # it is paid whatever is decided
     assert not about((HIGH > 0.7) * 50)
+    assert not about(is_sick * (HIGH > 0.9) * 50)
+
+
+def test_the_outcome_is_given_away_in_other_shapes():
+    def about(missed, **columns):
+        costs = {"costs": {"well": {"wait": 0, "treat": 3}, "sick": {"wait": missed, "treat": 3}}}
+        columns |= {"p": RISK, "y": named(LUCK < RISK)}
+        return doubt("costs", columns, costs, label="y", on_bad="blank", **LONE)
+
+    assert "gives the outcome away" in about("bill", bill=np.where(LUCK < RISK, 50, np.nan))
+    assert "gives the outcome away" in about('50 * (ward == "east")', ward=np.where(LUCK < RISK, "east", ""))
+    assert not about('50 * (ward == "east")', ward=np.where(LUCK < RISK, "east", "west"))
+    assert "reads the label" in about('50 * (Y == "sick")')
+
+
+def test_the_outcome_of_a_rare_third_class_is_given_away():
+    labels = np.array(list("aabbaabbc"))[np.arange(300) % 9]
+    costs = {"costs": {name: {"wait": "bill" if name == "c" else 0, "treat": 1} for name in "abc"}}
+    columns = dict(zip("abc", SHARES.T, strict=True)) | {"y": labels, "bill": 50 * (labels == "c")}
+    assert 'set in 33 of the 33 rows of "c"' in doubt("costs", columns, costs, label="y")
 
 
 def joined(work, table, *label_files, flags=""):
@@ -195,6 +215,7 @@ def test_label_files_add_up(work):
 
 def test_a_repeated_row_is_one_with_every_cell_the_same(work):
     assert joined(work, "id,p,note\n1,0.1,a\n1,0.1,b\n", [1]) == 1
+    assert not doubt("repeats", {"id": ["", "", "3"], "p": 0.1}, id="id", **LONE)
     with pytest.raises(BayescostError, match='the id "2" comes twice'):
         joined(work, "id,p,note\n1,0.1,a\n2,0.1,a\n2,0.1,a\n", [1])
     assert joined(work, "id,p\n1,0.1\n1,0.1\n", [1], flags="--trust repeats") == 1

@@ -5,9 +5,9 @@ import pytest
 from bayescost_cli.core.errors import BayescostError
 from bayescost_cli.core.listener import Listener
 from bayescost_cli.inputs.bad_rows import BadRows
+from bayescost_cli.inputs.doubts.features import Unknown
 from bayescost_cli.inputs.options import OnBad
 from bayescost_cli.inputs.scan import Scan
-from bayescost_cli.inputs.watches import InMostRows
 from bayescost_cli.tables.io.options import ReadOptions
 from bayescost_cli.tables.io.table import Files
 
@@ -21,7 +21,7 @@ WALKS = {
 def read(rows):
     values = rows.numbers(0)
     rows.require(values % 40 != 0, 0, "welcome")
-    rows.sightings[InMostRows("it is large")] = int((values > 10).sum())
+    rows.show(Unknown("n"), values > 10)
     return values.tolist()
 
 
@@ -42,7 +42,7 @@ def test_results_come_in_order_and_warnings_at_the_end(table, walk, most_rows):
     bad, watched = listener.warnings
     assert bad.startswith("2 bad rows left out")
     assert "line 41" in bad
-    assert watched == "in 90 of 100 rows, it is large"
+    assert watched.startswith("in 88 of 98 rows")
 
 
 @pytest.mark.parametrize("walk", WALKS)

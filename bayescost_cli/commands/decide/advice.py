@@ -2,12 +2,14 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from bayescost_cli.commands.decide.job import LoadedJob
-from bayescost_cli.core.arrays import Floats
+from bayescost_cli.core.arrays import Floats, Indices
 from bayescost_cli.core.errors import Warn, counted, listed, quoted
+from bayescost_cli.inputs.doubts.doubt import Check, Evidence
 from bayescost_cli.inputs.doubts.scores import DOUBT, shifted_twice
 from bayescost_cli.inputs.output_columns import earlier_decisions
 from bayescost_cli.rule.posteriors import SUM_TOLERANCE
@@ -41,38 +43,42 @@ def advise_on_default_labels(job: LoadedJob, warn: Warn) -> None:
 
 
 @dataclass(frozen=True)
-class BarredActions:
+class BarredActions(Check):
     """Sees how many rows a column of decisions gives an action that `allow` bars."""
 
+    takes_whole_blocks = True
     flag: str
 
-    def warning(self, seen: int, rows: int) -> str | None:
-        if not seen:
+    def weigh(self, seen: Indices, rows: int, is_whole: bool) -> Evidence | None:
+        if not seen[0]:
             return None
-        return (
-            f"in {counted(seen, 'row')}, --{self.flag} gives an action that allow bars; it is priced all the "
-            "same, and may beat even perfect foresight, which obeys allow"
+        return Evidence(
+            f"in {counted(seen[0], 'row')}, --{self.flag} gives an action that allow bars; it is priced "
+            "all the same, and may beat even perfect foresight, which obeys allow"
         )
 
 
 @dataclass(frozen=True)
-class LikelihoodSums:
+class LikelihoodSums(Check):
     """Sees each class's sum of likelihoods."""
 
     weighs_by_evidence: bool
 
-    def warning(self, seen: Floats, rows: int) -> str | None:
+    def add(self, seen: Any, *logs: Any) -> Any:
+        return seen + np.exp(logs[0]).sum(axis=1)
+
+    def weigh(self, seen: Floats, rows: int, is_whole: bool) -> Evidence | None:
         if not self.weighs_by_evidence:
             if np.abs(seen - 1).max() > SUM_TOLERANCE:
                 return None
-            return (
+            return Evidence(
                 "each likelihood column sums to 1; if the rows are all the possible outcomes, "
                 "pass --weight-by-evidence to get the Bayes risk"
             )
         # Densities on an even grid all have the same sum, which need not be 1.
         if 0 < seen.max() < np.inf and seen.min() >= seen.max() * (1 - 2 * SUM_TOLERANCE):
             return None
-        return (
+        return Evidence(
             f"the likelihood columns sum to between {seen.min():.3g} and {seen.max():.3g}, not to 1: the "
             "rows are not all the possible outcomes, and the mean is not the Bayes risk"
         )

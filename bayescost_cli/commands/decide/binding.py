@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
-from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -15,15 +14,14 @@ from bayescost_cli.core.arrays import Floats, Indices, Mask, pick
 from bayescost_cli.core.errors import UsageError, Warn
 from bayescost_cli.costs.amounts import Forecast
 from bayescost_cli.costs.file import CostFile
-from bayescost_cli.costs.formula.tree import Column as NumberColumn
 from bayescost_cli.inputs.buckets import BucketReader
 from bayescost_cli.inputs.cases import Cases, Scenario
 from bayescost_cli.inputs.constraints import ConstraintReader
 from bayescost_cli.inputs.costs import CostReader, sweep_steps
+from bayescost_cli.inputs.doubts import costs as leaks
 from bayescost_cli.inputs.doubts import guarantee
-from bayescost_cli.inputs.doubts.costs import GivenAway
 from bayescost_cli.inputs.doubts.scores import DOUBT as SCORES
-from bayescost_cli.inputs.doubts.scores import Reversed
+from bayescost_cli.inputs.doubts.scores import ReportedReversed, Reversed
 from bayescost_cli.inputs.keys import KeyReader
 from bayescost_cli.inputs.posteriors import PosteriorReader, RowPosteriors, Scorer
 from bayescost_cli.inputs.rows import Rows
@@ -123,6 +121,14 @@ class Binding:
             roles["evidence"] = own.positions if analysis.weight_by_evidence else []
             if job.options.truth.decided is None:
                 guarantee.DOUBT.stop(guarantee.other_scores(job.costs, own.origin), job.options.trust)
+        # A report on past decisions applies the rule only to an experiment.
+        self._has_rule = own and (
+            job.options.truth.decided is None or job.options.truth.propensity is not None
+        )
+        if self._has_rule:
+            leaks.DOUBT.stop(
+                leaks.reads_the_label(self.costs, self._truth.columns.get("label")), job.options.trust
+            )
         self.row_id = self._truth.columns.get("id")  # under which no row may come twice
         self.only_reports = False  # then reversed scores are a finding, and no reason to stop
         roles["versus"] = [c for name in analysis.versus for c in self.scorers[name].positions]
@@ -197,33 +203,16 @@ class Binding:
         )
         self._watch(rows, scored[None], batch.cases)
         if facts.labels is not None and self.scorers and not self.job.costs.is_number:
-            self._show_labels(rows, facts.labels, scored[None].posteriors, evaluated[None].matrix)
+            self._show_labels(rows, facts.labels, scored[None].posteriors)
         return batch
 
-    def _show_labels(self, rows: Rows, labels: Indices, posteriors: Floats, costs: CostMatrix) -> None:
+    def _show_labels(self, rows: Rows, labels: Indices, posteriors: Floats) -> None:
         """Show the doubts that only labels can raise."""
-        options, classes, own = self.job.options, self.job.costs.classes, self.scorers[None]
-        if not own.by_action and SCORES.name not in options.trust:
-            cure = "check whose score each column is, and what the labels mean"
-            if own.other_way_round:
-                cure = f"if the score is the other class's, pass {own.other_way_round}"
-            check = Reversed(classes, cure)
-            if not self.only_reports:
-                rows.show(check, posteriors, labels)
-            else:
-                rows.sightings[check] = check.add(0, _keep(posteriors, rows.good), _keep(labels, rows.good))
-
-        def swayed(column: int) -> Mask:
-            both = costs, self.costs.read(rows.with_zeros(column))
-            with_it, without = (expected_costs(posteriors, each).values.argmin(axis=0) for each in both)
-            return np.asarray(with_it != without)
-
-        if options.truth.decided is None or options.truth.propensity is not None:  # or else the rule is off
-            for read in self.costs.compiled.reads:
-                if isinstance(read, NumberColumn):
-                    column = self.costs.columns[read.name]
-                    leak = GivenAway(rows.names[column], classes)
-                    rows.show(leak, *leak.marks(rows.amounts(column), labels, partial(swayed, column)))
+        own, check = self.scorers[None], ReportedReversed if self.only_reports else Reversed
+        if not own.by_action and SCORES.name not in self.job.options.trust:
+            rows.show(check(self.job.costs.classes, own.other_way_round), posteriors, labels)
+        if self._has_rule:
+            leaks.show_columns(self.costs, rows, labels, posteriors)
 
     def _common(self, rows: Rows, facts: RowTruth, own: RowPosteriors) -> dict[str, Any]:
         """The fields of `Cases` that depend on neither the scores nor the costs."""
@@ -248,16 +237,13 @@ class Binding:
         return common | {"groups": groups.positions, "group_names": groups.names}
 
     def _watch(self, rows: Rows, scored: RowPosteriors, cases: Cases) -> None:
-        truth = self.job.options.truth
-        has_rule = self.scorers and (truth.decided is None or truth.propensity is not None)
-        if has_rule and (tails := self.scorers[None].tails):
+        if self._has_rule and (tails := self.scorers[None].tails):
             tails.show_costs(rows, cases)
         if (allowed := cases.costs.allowed) is not None:
             for flag, actions in cases.recorded.items():
-                rows.sightings[BarredActions(flag)] = int(np.count_nonzero(~pick(allowed, actions)))
-        if scored.log_likelihoods is not None and len(cases) and truth.weight is None:
-            watch = LikelihoodSums(self.job.options.analysis.weight_by_evidence)
-            rows.sightings[watch] = np.exp(_keep(scored.log_likelihoods, rows.good)).sum(axis=1)
+                rows.show(BarredActions(flag), ~pick(allowed, actions))
+        if scored.log_likelihoods is not None and self.job.options.truth.weight is None:
+            rows.show(LikelihoodSums(self.job.options.analysis.weight_by_evidence), scored.log_likelihoods)
 
 
 def _keep(values: Column, rows: Mask | None) -> Column:

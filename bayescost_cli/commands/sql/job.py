@@ -8,8 +8,7 @@ from bayescost_cli.core import flags
 from bayescost_cli.core.errors import UsageError, quoted
 from bayescost_cli.core.flags import File
 from bayescost_cli.core.flags.forms import Share
-from bayescost_cli.inputs.doubts.options import trust_flag
-from bayescost_cli.inputs.options import CostOptions, Job, job_flag
+from bayescost_cli.inputs.options import CostOptions, Job, job_flag, trust_flag
 from bayescost_cli.inputs.output_columns import ColumnOptions
 from bayescost_cli.inputs.scores.options import ScoreOptions
 

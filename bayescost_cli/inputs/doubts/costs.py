@@ -1,61 +1,100 @@
 """A cost that is known only afterwards. A rule that reads it is told the outcome, and claims the saving."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass
 from math import lgamma, log
 from typing import Any
 
 import numpy as np
+import pyarrow.compute as pc
 
 from bayescost_cli.core.arrays import Floats, Indices, Mask
 from bayescost_cli.core.errors import quoted
+from bayescost_cli.costs.formula.tree import ByText, Column
+from bayescost_cli.inputs.costs import CostReader
 from bayescost_cli.inputs.doubts.doubt import Check, Doubt, Evidence
+from bayescost_cli.inputs.rows import Rows
+from bayescost_cli.rule.rule import expected_costs
+from bayescost_cli.tables import arrow
 
 DOUBT = Doubt(
     "costs",
     {
         "A column in the costs is 0 or empty on every row of one class and not on the others', and the rule "
-        "would decide by it": "Use what is known beforehand, or make the amount the outcome: `truth: number`"
+        "would decide by it": "Use what is known beforehand, or make the amount the outcome: `truth: number`",
+        "The costs read the `--label` column": "Write `truth` for the outcome",
     },
 )
 
 _FALSE_ALARMS = 1e-5
 
 
+def reads_the_label(costs: CostReader, label: int | None) -> Evidence | None:
+    for read, formula in costs.compiled.reads.items():
+        if costs.columns[read.name] == label:
+            message = (
+                f"{quoted(formula.text)} reads the label {quoted(read.name)}, which no decision can know"
+            )
+            return Evidence(
+                message, "write truth for the outcome, or give each class its cost", formula.place
+            )
+    return None
+
+
+def show_columns(costs: CostReader, rows: Rows, labels: Indices, posteriors: Floats) -> None:
+    """Count each class's rows: all, those in which a column is set, and those that it decides."""
+    classes = costs.compiled.file.classes
+
+    def by_class(among: Mask | bool) -> Indices:
+        return np.bincount(labels[among & (labels >= 0)], minlength=len(classes))
+
+    def decided(rows: Rows) -> Indices:
+        return np.asarray(expected_costs(posteriors, costs.read(rows)).values.argmin(axis=0))
+
+    for column, is_set in _columns(costs, rows):
+        is_cleared = by_class(is_set).all()  # as usual, and then nothing need be decided again
+        is_swayed = False if is_cleared else is_set & (decided(rows.trial()) != decided(rows.emptied(column)))
+        rows.show(GivenAway(rows.names[column], classes), *map(by_class, (True, is_set, is_swayed)))
+
+
+def _columns(costs: CostReader, rows: Rows) -> Iterator[tuple[int, Mask]]:
+    kinds = {(costs.columns[read.name], type(read)): None for read in costs.compiled.reads}
+    for column, kind in kinds:
+        if kind is Column:
+            yield column, np.abs(rows.amounts(column)) > 0
+        elif kind is ByText and (column, Column) not in kinds:
+            yield column, arrow.to_indices(pc.binary_length(rows.text(column))) > 0
+
+
 @dataclass(frozen=True)
 class GivenAway(Check):
     doubt = DOUBT
+    takes_whole_blocks = True  # an empty cell may have made its row bad
 
     column: str
     classes: tuple[str, ...]
 
-    def marks(self, values: Floats, labels: Indices, swayed: Callable[[], Mask]) -> tuple[Any, ...]:
-        """`swayed` gives the rows that a 0 would decide otherwise. Most batches clear the column unasked."""
-        is_set = np.abs(values) > 0
-        is_cleared = self._by_class(labels, is_set).all()
-        return labels, is_set, False if is_cleared else swayed() & is_set
-
-    def add(self, seen: Any, *marks: Any) -> Any:
-        labels, is_set, is_swayed = marks
-        return seen + np.array([self._by_class(labels, rows) for rows in (True, is_set, is_swayed)])
-
-    def _by_class(self, labels: Indices, rows: Mask | bool) -> Indices:
-        return np.bincount(labels[rows & (labels >= 0)], minlength=len(self.classes))
+    def add(self, seen: Any, *counts: Any) -> Any:
+        return seen + np.array(counts)
 
     def weigh(self, seen: Indices, rows: int, is_whole: bool) -> Evidence | None:
         labelled, are_set, swayed = seen
-        blank = int((labelled * (are_set == 0)).argmax())
-        total, filled = int(labelled.sum()), int(are_set.sum())
-        others = total - int(labelled[blank])
-        if not is_whole or are_set[blank] or not swayed.any() or filled < others / 2:
+        blank, full = (
+            int((labelled * (are_set == 0)).argmax()),
+            int((are_set * (2 * are_set >= labelled)).argmax()),
+        )
+        if are_set[blank] or not swayed[full] or 2 * are_set[full] < labelled[full]:
             return None
         # The chance that the filled cells would all miss that class by accident.
-        if _log_draws(others, filled) - _log_draws(total, filled) > log(_FALSE_ALARMS):
+        filled, others = int(are_set[full]), int(labelled[full])
+        if _log_draws(others, filled) - _log_draws(others + int(labelled[blank]), filled) > log(
+            _FALSE_ALARMS
+        ):
             return None
         return Evidence(
             f"the costs read {quoted(self.column)}, which gives the outcome away: it is 0 or empty in all "
             f"{labelled[blank]:,} rows of {quoted(self.classes[blank])}, and set in {filled:,} of the "
-            f"{others:,} others",
+            f"{others:,} rows of {quoted(self.classes[full])}",
             "if it is known only afterwards, use an estimate made beforehand, or make it the outcome with "
             "truth: number",
         )

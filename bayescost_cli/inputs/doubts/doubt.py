@@ -2,15 +2,19 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Mask
-from bayescost_cli.core.errors import BayescostError, Place
+from bayescost_cli.core.errors import BayescostError, Place, Warn
 
 _EARLY_COUNTS = 100, 1000
 _STRIDE = 10_000
+
+DoubtName = StrEnum("DoubtName", "scores features costs ids repeats guarantee periods tails quotes training")
+"""Every doubt, in the manual's order. Each is the `DOUBT` of the file of its name."""
 
 Trusted = Collection[str]
 """The names that `--trust` was given."""
@@ -20,7 +24,7 @@ class Evidence(NamedTuple):
     """What one input shows, and what to do about it."""
 
     message: str
-    cure: str
+    cure: str = ""
     place: Place | None = None
 
 
@@ -42,13 +46,14 @@ class Check:
     """Looks for evidence that builds up over the rows. Whoever reads them calls `Rows.show` with it.
 
     A check is hashable and does not change. What it has seen so far is kept by the `Scales`.
+    One without a doubt is for what the input cannot settle, and only warns, at the end.
     """
 
-    doubt: ClassVar[Doubt]
-    is_conclusive: ClassVar[bool] = False  # one row settles it, so it waits for no count of rows
+    doubt: ClassVar[Doubt | None] = None
+    takes_whole_blocks: ClassVar[bool] = False  # with their bad rows, and so is weighed only at the end
 
     def add(self, seen: Any, *marks: Any) -> Any:
-        """Take in some more good rows. `seen` starts as 0, and by default counts the rows of each mask."""
+        """Take in some more rows. `seen` starts as 0, and by default counts the rows of each mask."""
         return seen + np.array([np.count_nonzero(mask) for mask in marks])
 
     def weigh(self, seen: Any, rows: int, is_whole: bool) -> Evidence | None:
@@ -69,8 +74,9 @@ class Shown(NamedTuple):
         marks = {
             check: [mark[..., rows] if isinstance(mark, np.ndarray) else mark for mark in marks]
             for check, marks in self.marks.items()
+            if not check.takes_whole_blocks
         }
-        return Shown(size, marks)
+        return Shown(size, {**self.marks, **marks})
 
 
 class Scales:
@@ -82,22 +88,29 @@ class Scales:
         self._seen: dict[Check, Any] = {}
 
     def add(self, shown: Shown) -> None:
+        self._take(shown, whole_blocks=True)
         start = 0
         while start < shown.size:
             due = next((n for n in _EARLY_COUNTS if n > self._rows), (self._rows // _STRIDE + 1) * _STRIDE)
             part = shown.select(slice(start, start + due - self._rows))
-            for check, marks in part.marks.items():
-                if check.doubt.name not in self._trusted:
-                    self._seen[check] = check.add(self._seen.get(check, 0), *marks)
+            self._take(part, whole_blocks=False)
             start += part.size
             self._rows += part.size
-            self._weigh([check for check in self._seen if check.is_conclusive], is_whole=False)
             if self._rows == due:
-                self._weigh(self._seen, is_whole=False)
+                self.weigh(is_whole=False)
 
-    def finish(self) -> None:
-        self._weigh(self._seen, is_whole=True)
+    def _take(self, shown: Shown, whole_blocks: bool) -> None:
+        for check, marks in shown.marks.items():
+            is_trusted = check.doubt and check.doubt.name in self._trusted
+            if check.takes_whole_blocks == whole_blocks and not is_trusted:
+                self._seen[check] = check.add(self._seen.get(check, 0), *marks)
 
-    def _weigh(self, checks: Collection[Check], is_whole: bool) -> None:
-        for check in checks:
-            check.doubt.stop(check.weigh(self._seen[check], self._rows, is_whole), self._trusted)
+    def weigh(self, is_whole: bool = True) -> None:
+        for check, seen in self._seen.items():
+            if check.doubt and (is_whole or not check.takes_whole_blocks):
+                check.doubt.stop(check.weigh(seen, self._rows, is_whole), self._trusted)
+
+    def advise(self, warn: Warn) -> None:
+        for check, seen in self._seen.items():
+            if not check.doubt and (evidence := check.weigh(seen, self._rows, is_whole=True)):
+                warn("; ".join(filter(None, [evidence.message, evidence.cure])))

@@ -1,6 +1,7 @@
 """A feature that no longer arrives as it did in training. The model would decide on, unaware."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from bayescost_cli.core.arrays import Indices
 from bayescost_cli.core.digits import percent
@@ -18,6 +19,7 @@ DOUBT = Doubt(
     },
 )
 
+_FEWEST_ODD_ROWS = 10
 _SLACK = 0.01
 _FALSE_ALARMS = 1e-5
 _LONG_TABLE = 1_000_000
@@ -53,3 +55,31 @@ class OddCells(Check):
         """Twice the odds of training, and a little more. Few training rows rule out less."""
         share = (self.usual * self.training_rows + 0.5) / (self.training_rows + 1)
         return 1 - (1 - 2 * share / (1 + share)) * (1 - _SLACK)
+
+
+@dataclass(frozen=True)
+class Unknown(Check):
+    """A model file of the first release does not say how many such cells are usual, so this only warns."""
+
+    column: str
+
+    def weigh(self, seen: Indices, rows: int, is_whole: bool) -> Evidence | None:
+        message = f"the feature {quoted(self.column)} has no value that the model knows"
+        is_odd = seen[0] > max(rows / 2, _FEWEST_ODD_ROWS)
+        return Evidence(f"in {seen[0]:,} of {rows:,} rows, {message}") if is_odd else None
+
+
+@dataclass(frozen=True)
+class Respelt(Check):
+    """A code is taken for a category only because both are the same number, as `07` and `7` are."""
+
+    takes_whole_blocks = True
+    column: str
+
+    def add(self, seen: Any, *pairs: Any) -> Any:
+        return min(seen or pairs[0], *pairs)
+
+    def weigh(self, seen: tuple[str, str], rows: int, is_whole: bool) -> Evidence:
+        text, category = map(quoted, seen)
+        new = f"{quoted(self.column)} holds {text}, which the model never saw"
+        return Evidence(f"{new}; it is read as the category {category}")

@@ -22,6 +22,7 @@ class NearMisses(Check):
     """It keeps its own record, since only the end of the input shows which labels are left over."""
 
     doubt = DOUBT
+    takes_whole_blocks = True
 
     def __init__(self, file: str, ids: pa.Array, index: IdIndex, is_matched: Mask) -> None:
         self._file, self._ids, self._is_matched = file, ids, is_matched
@@ -46,7 +47,7 @@ class NearMisses(Check):
             self._is_near[slots[is_new]] = True
 
     def weigh(self, seen: Any, rows: int, is_whole: bool) -> Evidence | None:
-        if not (is_whole and self._examples):
+        if not self._examples:
             return None
         is_near = self._is_near[self._slots]
         lost = np.flatnonzero(is_near & ~self._is_matched)

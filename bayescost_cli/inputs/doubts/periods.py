@@ -1,13 +1,10 @@
 """A period's hard bound that every run would be given in full."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from bayescost_cli.core.errors import quoted
+from bayescost_cli.inputs.constraints import ConstraintReader
 from bayescost_cli.inputs.doubts.doubt import Doubt, Evidence
-
-if TYPE_CHECKING:  # the flags name the doubts, and should not wait for the readers
-    from bayescost_cli.inputs.constraints import ConstraintReader
 
 DOUBT = Doubt(
     "periods",
@@ -19,7 +16,7 @@ DOUBT = Doubt(
 )
 
 
-def bound_without_memory(constraints: Iterable["ConstraintReader"]) -> Evidence | None:
+def bound_without_memory(constraints: Iterable[ConstraintReader]) -> Evidence | None:
     for reader in (each for each in constraints if each.constraint.hard):
         for period in (key.period for key in (reader.keys.keys if reader.keys else ()) if key.period):
             message = (

@@ -8,11 +8,13 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from bayescost_cli.core.arrays import Indices
 from bayescost_cli.core.errors import Place, quoted
 from bayescost_cli.inputs.doubts.doubt import Check, Doubt, Evidence
+from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Batch, Layout
 from bayescost_cli.tables.id_index import hash_texts
 
@@ -56,11 +58,13 @@ class RepeatedRows(Check):
     def marks(self, batch: Batch) -> tuple[Any, ...]:
         texts = map(batch.text, range(len(batch.layout.columns)))
         hashes = reduce(lambda seed, column: hash_texts(column, seed), texts, np.zeros(batch.size, np.uint64))
-        return hashes, np.arange(batch.size), batch.text(self.id)
+        ids = batch.text(self.id)
+        return hashes, np.arange(batch.size), arrow.to_indices(pc.binary_length(ids)) > 0, ids
 
     def add(self, seen: Any, *marks: Any) -> Any:
+        hashes, positions, has_id, ids = marks
         seen = seen or _Hashes()
-        seen.parts.append(marks)
+        seen.parts.append((hashes[has_id], positions[has_id], ids))
         return seen
 
     def weigh(self, seen: _Hashes, rows: int, is_whole: bool) -> Evidence | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -210,7 +210,7 @@ class Sibling(Check):
 
     def weigh(self, seen: Indices, rows: int, is_whole: bool) -> Evidence | None:
         present, off = seen
-        if rows > SIBLING_ROWS or off < max(_FEW, present / 4):
+        if rows > SIBLING_ROWS or off < max(_FEW, present / 20):
             return None
         return Evidence(
             f"in {off:,} of {rows:,} rows, {quoted(self.column)} and {quoted(self.sibling)} do not make 1, "
@@ -237,12 +237,12 @@ class SharesAsLogarithms(Check):
 
 @dataclass(frozen=True)
 class Reversed(Check):
-    """A class's rows get far lower scores for it than the other rows do. It also serves as a `Watch`."""
+    """A class's rows get far lower scores for it than the other rows do."""
 
-    doubt = DOUBT
+    doubt: ClassVar[Doubt | None] = DOUBT
 
     classes: tuple[str, ...]
-    cure: str
+    other_way_round: str | None  # the flag that takes a lone score for the other class's
 
     def add(self, seen: Any, *marks: Any) -> Any:
         """For each class's score, add up its powers 0, 1 and 2: over that class's rows, and over all."""
@@ -269,9 +269,19 @@ class Reversed(Check):
         return Evidence(
             f"{REVERSED}: they give {quoted(self.classes[at])} a chance of {percent(means[0, at])} on "
             f"average where that is the label, and of {percent(means[1, at])} where it is not",
-            self.cure,
+            self._cure(is_always_high=means[:2, at].min() > 0.5),
         )
 
-    def warning(self, seen: Floats, rows: int) -> str | None:
-        evidence = self.weigh(seen, rows, is_whole=True)
-        return evidence and f"{evidence.message}; {evidence.cure}"
+    def _cure(self, is_always_high: bool) -> str:
+        if not self.other_way_round:
+            return "check whose score each column is, and what the labels mean"
+        cure = f"if the score is the other class's, pass {self.other_way_round}"
+        if is_always_high:
+            cure += "; if it is that of each row's predicted class, pass --prob-vector with --prob-classes"
+        return cure
+
+
+class ReportedReversed(Reversed):
+    """To a report this is a finding, and no reason to stop."""
+
+    doubt = None

@@ -8,8 +8,8 @@ from in_process import run
 
 from bayescost_cli import api
 from bayescost_cli.commands.decide import passes
+from bayescost_cli.inputs.doubts.doubt import Scales
 from bayescost_cli.inputs.rows import Rows
-from bayescost_cli.inputs.watches import Sightings
 
 from support import SICK_COSTS
 
@@ -39,14 +39,14 @@ PRICED = "constraints: {few: {sum: action == 'treat', at_most: 9000, per: ward, 
 def test_what_is_held_does_not_grow_with_the_rows(work, monkeypatch, flags, more_costs):
     """A byte kept for each row would add 90 kB."""
     monkeypatch.setattr(passes, "MOST_BATCH_ROWS", 1000)
-    held, finish = [], Sightings.advise
+    held, finish = [], Scales.advise
 
     def measure_at_the_last_row(*arguments):
         gc.collect()
         held.append(tracemalloc.get_traced_memory()[0] + pa.total_allocated_bytes())
         finish(*arguments)
 
-    monkeypatch.setattr(Sightings, "advise", measure_at_the_last_row)
+    monkeypatch.setattr(Scales, "advise", measure_at_the_last_row)
     for rows in (10, 10_000, 100_000):  # the first run loads the modules
         work.write("in.csv", "p,old,y,ward\n" + "0.1,0.3,well,a\n0.7,0.1,sick,b\n" * (rows // 2))
         tracemalloc.start()

@@ -55,7 +55,7 @@ def test_a_word_that_is_a_gap_only_among_numbers_is_a_category_elsewhere(fit):
 def test_a_bound_is_its_number_with_a_note(fit, decide, bound):
     children = np.minimum(AT % 4 + 2 * IS_FRAUD, 4)
     plain = fit(table(children=children))
-    assert '"children" holds a bound' in decide(today(children=[bound])).err
+    assert not decide(today(children=[bound])).err
     result = fit(table(children=np.where(children == 4, bound, children.astype(str))))
     assert result.out["estimators"] == plain.out["estimators"]
     assert f'Bounds read as their number: children ("{bound}")' in result.err

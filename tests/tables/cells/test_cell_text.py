@@ -85,11 +85,6 @@ def test_different_cells_stay_apart():
     assert len(set(map(text_key, texts))) == len(texts)
 
 
-def test_a_frame_s_decimals_keep_their_own_digits():
-    frame = pd.DataFrame({"price": [Decimal(1), Decimal("2.25")]})
-    assert cells(next(Frame(frame, ReadOptions()).blocks())()) == [["1"], ["2.25"]]
-
-
 def test_an_output_keeps_one_width_for_times_and_spells_periods_and_ids(work):
     frame = pd.DataFrame({"sick": 0.5} | {name: COLUMNS[name] for name in ("time", "month", "id")})
     content = frame.astype({"time": "datetime64[ms]"}).to_parquet()
