@@ -2,7 +2,7 @@
 
 Stocking: one model serves every ratio of shortage to surplus, while LightGBM is fitted for each, with its
 defaults and with early stopping, and the better of the two counts. Uplift: the share of the possible gain
-over the best single action. docs/methods.md gives the results.
+over the best single action. docs/reference/measurements.md gives the results.
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """How often the intervals of `report --propensity` hold the truth, in synthetic logs where it is known.
 
-docs/experiments.md gives the results.
+docs/reference/measurements.md gives the results.
 """
 
 import argparse

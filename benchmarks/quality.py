@@ -1,6 +1,6 @@
 """What `fit` and its peers cost on the same folds, over the cost of the best constant action.
 
-Row i is in fold i mod 3. The peers run at their defaults. docs/methods.md gives the results.
+Row i is in fold i mod 3. The peers run at their defaults. docs/reference/measurements.md gives the results.
 """
 
 import argparse

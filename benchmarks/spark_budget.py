@@ -20,7 +20,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=10_000_000)
     rows = parser.parse_args().rows
-    manual, recipe = (Path(__file__).parent.parent / "docs/scale.md").read_text(), {}
+    manual, recipe = (Path(__file__).parent.parent / "docs/recipes/spark.md").read_text(), {}
     exec("\n".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)), recipe)
 
     os.environ |= {"PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": "127.0.0.1"}

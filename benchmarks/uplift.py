@@ -2,7 +2,7 @@
 
 All learn from the same rows. In a synthetic world the gain is exact, on fresh rows. In Hillstrom's e-mail
 experiment (`--hillstrom FILE`), row i is in fold i mod 3, and the gain is estimated from the rows that chance
-gave the chosen action. docs/experiments.md gives the results.
+gave the chosen action. docs/reference/measurements.md gives the results.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-# Whom to send a catalogue. The outcome is what a customer spends, of which 30% is profit.
+# Whom to send a catalogue. Goes with sample_data/shoppers.csv; the figures are made up.
 truth: number
 currency: EUR
 params: {margin: 0.3, postage: 1.2}

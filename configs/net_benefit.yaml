@@ -1,4 +1,4 @@
-# Net benefit (Vickers and Elkin, 2006): sweep t for a decision curve. See docs/choosing.md.
+# Net benefit (Vickers and Elkin, 2006): sweep t for a decision curve. See docs/recipes/decision-curve.md.
 # The classes are 0 and 1; rename them to match your labels.
 params:
   t: 0.1    # the risk at which treating and waiting are equally good

@@ -1,4 +1,4 @@
-"""The model file: plain JSON that is checked in full on load. docs/model-file.md describes it.
+"""The model file: plain JSON that is checked in full on load. docs/reference/model-file.md describes it.
 
 Every later release must read every format, so a key's meaning never changes.
 """

@@ -1,25 +1,21 @@
-"""Rewrites the command reference, and the outputs in the manual that are no longer true.
+"""Rewrites the generated parts of the manual, and the outputs in it that are no longer true.
 
-Pages may be named, as in `python -m docs.refresh report.md`.
+Pages may be named, as in `python -m docs.refresh start.md`.
 """
 
 import sys
 import tempfile
 from pathlib import Path
 
-from docs import doubts, reference
+from docs import generated
 from docs.pages import PAGES, run_examples, scratch_copy
 
 for page in (page for page in PAGES if page.name in sys.argv[1:] or not sys.argv[1:]):
+    if page in generated.WRITERS:
+        page.write_text(generated.fresh(page))
     with tempfile.TemporaryDirectory() as folder:
-        work = scratch_copy(Path(folder))
-        if page == reference.PATH:
-            page.write_text(reference.reference(work))
-        if page == doubts.PATH:
-            page.write_text(doubts.page())
-        text = page.read_text()
-        for example in reversed([example for example in run_examples(page, work) if not example.is_true]):
-            if "...\n" in example.shown:
-                print(f"{page.name}: shorten the new output of: {example.command}")
-            text = text[: example.span[0]] + example.printed + text[example.span[1] :]
-        page.write_text(text)
+        stale = [each for each in run_examples(page, scratch_copy(Path(folder))) if not each.is_true]
+    text = page.read_text()
+    for example in reversed(stale):
+        text = text[: example.start] + example.renewed + text[example.start + len(example.shown) :]
+    page.write_text(text)

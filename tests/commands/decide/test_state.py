@@ -217,7 +217,7 @@ class TestReplays:
             query(work, f"UPDATE {table} SET stored = stored - 100 * 86400")
         decide(work, patients("c", "b"), "--id id", beds(name="desk"))
         with closing(sqlite3.connect(work.folder / "s.db")) as state:
-            state.executescript(*blocks(ROOT / "docs/budget.md", "sql"))
+            state.executescript(*blocks(ROOT / "docs/reference/bounds.md", "sql"))
         assert (used(work), query(work, "SELECT id FROM decided")) == ({"2026-04-01 / b": 3}, [("c",)])
 
     def test_a_state_of_format_1_opens(self, work):

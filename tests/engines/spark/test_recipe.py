@@ -14,7 +14,7 @@ from support import ROOT
 @pytest.fixture
 def recipe():
     functions = {}
-    exec("\n".join(blocks(ROOT / "docs/scale.md", "python")), functions)
+    exec("\n".join(blocks(ROOT / "docs/recipes/spark.md", "python")), functions)
     return functions
 
 
