@@ -1,45 +1,54 @@
 """The parts of the reference that are made from the product itself."""
 
-import inspect
+import io
 import re
 import textwrap
+from contextlib import redirect_stdout
+from importlib import import_module
+from unittest.mock import patch
 
-from bayescost_cli.commands import COMMANDS, load_command
-from bayescost_cli.core.flags import INPUTS
-from bayescost_cli.inputs.doubts.options import DOUBTS
+from bayescost_cli.cli.app import run_app
+from bayescost_cli.commands import COMMANDS
+from bayescost_cli.inputs.doubts.doubt import DoubtName
 
 from support import ROOT
 
 _PART = re.compile(r"(?<=<!-- make docs writes from here -->\n).*(?=<!-- to here -->)", re.DOTALL)
+_SECTION = re.compile(r"^(\w.*:\n)((?:  -.*\n(?:   .*\n)*)+)", re.MULTILINE)
+_FLAG = re.compile(r"  -.*\n(?:   .*\n)*")
+
+
+def _help(command):
+    with patch.dict("os.environ", COLUMNS="100"), redirect_stdout(io.StringIO()) as output:
+        run_app([command, "--help"])
+    return output.getvalue()
 
 
 def _commands():
     """Describe each flag under the first command that has it, and only name it under the later ones."""
     described, parts = set(), []
-    for name in COMMANDS:
-        command = load_command(name)
-        flags = [flag for flag in command.flags.values() if flag.name not in (INPUTS, *command.hidden)]
-        new = [flag for flag in flags if (flag.name, flag.help) not in described]
-        described |= {(flag.name, flag.help) for flag in new}
-        summary = inspect.cleandoc(command.run.__doc__).partition("\n")[0]
-        parts += [f"## {name}\n\n{summary}\n", "```text\n" + "".join(map(_flag, new)) + "```\n"]
-        if shared := [f"`--{flag.name}`" for flag in flags if flag not in new]:
-            text = f"As above: {', '.join(shared)}."
-            parts.append(textwrap.fill(text, 120, break_on_hyphens=False) + "\n")
+    for command in COMMANDS:
+        text, sections, shared = _help(command), [], []
+        for heading, lines in _SECTION.findall(text.partition("Easily confused:")[0]):
+            flags = {" ".join(flag.split()): flag for flag in _FLAG.findall(lines) if "--help" not in flag}
+            shared += [f"`{re.search('--[a-z-]+', words)[0]}`" for words in flags if words in described]
+            if new := [flag for words, flag in flags.items() if words not in described]:
+                sections.append(heading + "".join(new))
+            described.update(flags)
+        summary = " ".join(text.split("\n\n")[1].split())
+        parts.append(f"## {command}\n\n{summary}\n")
+        if sections:
+            parts.append("```text\n" + "\n".join(sections) + "```\n")
+        if shared:
+            parts.append(textwrap.fill(f"As above: {', '.join(shared)}.", 120, break_on_hyphens=False) + "\n")
     return "\n".join(parts)
 
 
-def _flag(flag):
-    typed = ", ".join(filter(None, (flag.short, f"--{flag.name} {flag.metavar or ''}")))
-    default = f" Default: {flag.default}." if flag.default else ""
-    indents = {"initial_indent": f"{typed:31} ", "subsequent_indent": " " * 32}
-    return textwrap.fill(flag.help + default, 110, break_on_hyphens=False, **indents) + "\n"
-
-
 def _doubts():
+    doubts = {name: import_module(f"bayescost_cli.inputs.doubts.{name}").DOUBT for name in DoubtName}
     rows = [
-        f"| {'' if number else f'`{doubt.name}`'} | {evidence} |\n"
-        for doubt in DOUBTS
+        f"| {'' if number else f'`{name}`'} | {evidence} |\n"
+        for name, doubt in doubts.items()
         for number, evidence in enumerate(doubt.signs)
     ]
     return "| `--trust` | The run stops when |\n|---|---|\n" + "".join(rows)
