@@ -24,6 +24,7 @@ from bayescost_cli.report.topics import (
     training,
     versus,
 )
+from bayescost_cli.report.topics.costs import figures as cost_figures
 
 # In the order of their keys in the JSON report.
 TOPICS: Sequence[Topic] = (
@@ -52,16 +53,18 @@ SUMS = {name: merging for topic in TOPICS for name, merging in topic.sums.items(
 # In the order that people ask. Those that share the word before a slash make one section.
 PLACES = (
     "answer/reversed",
-    "answer/contest", "answer/costs", "answer/uncounted", "answer/calibration", "answer/warnings",
+    "answer/contest", "answer/costs", "answer/bounds", "answer/exploring", "answer/uncounted",
+    "answer/calibration", "answer/warnings",
     "counterfactual", "versus", "costs", "decisions", "confusion", "quantiles", "rates", "accuracy",
-    "limits", "limits/detail", "constraints", "constraints/detail", "exploring", "cells", "sweep", "bounds",
-    "drift", "drift/detail", "priors", "groups", "groups/detail", "groups/counterfactual", "sources",
+    "limits", "constraints", "constraints/detail", "cells", "sweep", "bounds",
+    "drift", "drift/detail", "priors", "priors/detail", "groups", "groups/detail", "groups/counterfactual",
+    "sources",
 )  # fmt: skip
 
 # `decide` prints the answer, the counts, the bounds, and what a flag asked for. It leaves these to a report.
 DETAILS = {
-    "counterfactual", "costs", "confusion", "quantiles", "rates", "accuracy", "limits/detail",
-    "constraints/detail", "cells", "drift/detail", "groups/detail", "groups/counterfactual", "sources",
+    "counterfactual", "costs", "confusion", "quantiles", "rates", "accuracy", "constraints/detail",
+    "cells", "drift/detail", "priors/detail", "groups/detail", "groups/counterfactual", "sources",
 }  # fmt: skip
 
 
@@ -69,14 +72,14 @@ class _EverySample(decisions.GroupKeys, calibration.GroupKeys, counterfactual.Gr
     undefined: dict[str, str]  # the path of a null figure -> why
 
 
-class Figures(_EverySample, costs.GroupKeys, constraints.GroupKeys):
+class Figures(_EverySample, cost_figures.GroupKeys, constraints.GroupKeys):
     """The keys of one group."""
 
 
 class Summary(
     _EverySample,
     decisions.Keys,
-    costs.BaselineKeys,
+    cost_figures.BaselineKeys,
     outcomes.Keys,
     versus.Keys,
     priors.Keys,

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeVar
 
-from bayescost_cli.core.digits import DASH, column_style
+from bayescost_cli.core.digits import DASH, column_style, money
 from bayescost_cli.core.errors import counted
 from bayescost_cli.report.schema import Interval
 
@@ -71,6 +71,12 @@ def side_by_side(corner: str, names: Sequence[str], columns: Sequence[Column]) -
 def intervals(bounds: Sequence[Interval | None], means: Sequence[float | None] = ()) -> list[str]:
     style = column_style([*means, *(end for interval in bounds for end in interval or ())])
     return [f"{style(interval[0])} to {style(interval[1])}" if interval else DASH for interval in bounds]
+
+
+def cost_or_gain(cost: float | None, currency: str | None, past: bool = False) -> str:
+    if cost is not None and cost < 0:
+        return f"{'gained' if past else 'gain'} {money(-cost, currency)}"
+    return f"cost {money(cost, currency)}"
 
 
 def rest(count: int, noun: str, plural: str | None = None) -> Iterator[Block]:

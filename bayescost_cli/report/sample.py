@@ -126,6 +126,11 @@ class Sample:
         return "deploy_mean" if is_wanted and is_reweighted else "realized"
 
     @property
+    def goes_by_evidence(self) -> bool:
+        """Then the weights are chances, and only a mean has a meaning."""
+        return self.context.rows_are_outcomes and self.measure == "expected"
+
+    @property
     def outcome_ties(self) -> float:
         """The design effect of what is yet to come true. Without labels, a group may share one outcome."""
         return self.ties.rows if self.no_labels or self.few_groups else self.ties.misses

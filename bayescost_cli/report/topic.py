@@ -22,6 +22,37 @@ class Report(NamedTuple):
     def tally(self) -> Tally:
         return self.whole.context.tally
 
+    @property
+    def currency(self) -> str | None:
+        return self.summary["currency"]
+
+    @property
+    def own_name(self) -> str:
+        return "Decisions taken" if self.whole.context.were_taken else "These decisions"
+
+    @property
+    def own_cost(self) -> float | None:
+        """Give it by the one measure that is fair to their rivals too."""
+        if self.whole.measure == "expected" or not (realized := self.summary["realized"]):
+            return self.summary["expected"]["total"]
+        return realized["total"] if self.whole.measure == "realized" else realized["deploy_mean"]
+
+    @property
+    def sign(self) -> int:
+        """It is -1 where the decisions make a gain. Tables and plots then show gains, not costs below 0."""
+        cost, realized = self.own_cost, self.summary["realized"]
+        if cost is None and realized:
+            cost = realized["total"]
+        return -1 if (cost or 0) < 0 else 1
+
+    @property
+    def noun(self) -> str:
+        return "gain" if self.sign < 0 else "cost"
+
+    def signed(self, costs: Iterable[float | None]) -> list[float | None]:
+        sign = self.sign
+        return [cost and sign * cost for cost in costs]
+
 
 class Room(NamedTuple):
     """How much a format has room for."""

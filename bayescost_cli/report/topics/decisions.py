@@ -76,8 +76,9 @@ def _whole_figures(whole: Sample, _: Figures) -> Keys:
 
 
 def _words(report: Report, room: Room) -> Iterator[Passage]:
+    title = "Decisions taken" if report.whole.context.were_taken else "Decisions"
     yield Passage("answer/uncounted", _uncounted(report.summary))
-    yield Passage("decisions", _table(report, room.most_rows), "Decisions")
+    yield Passage("decisions", _table(report, room.most_rows), title)
 
 
 def _table(report: Report, most_rows: int) -> Iterator[Block]:
@@ -87,12 +88,8 @@ def _table(report: Report, most_rows: int) -> Iterator[Block]:
         return
     actions = largest(list(decisions), list(decisions.values()), most_rows)
     printed = printed_shares(report.whole.sums, report.whole.context)
-    figures = {
-        "Rows": column(decisions[action] for action in actions),
-        "Weighted share" if report.whole.context.rows_are_outcomes else "Share": [
-            printed[a] for a in actions
-        ],
-    }
+    share = "Chance" if report.whole.context.rows_are_outcomes else "Share"
+    figures = {"Rows": column(decisions[a] for a in actions), share: [printed[a] for a in actions]}
     if report.whole.is_partly_labelled:
         labelled = report.whole.by_action("labelled_by_action")
         figures["Labelled"] = column(labelled[action] for action in actions)
@@ -101,13 +98,14 @@ def _table(report: Report, most_rows: int) -> Iterator[Block]:
 
 
 def _uncounted(summary: Summary) -> Iterator[Block]:
-    for count, noun, why in (
-        (summary["bad_rows"], "bad row", ""),
+    fallback = (summary["run"]["flags"] or {}).get("fallback")
+    kinds = (
+        (summary["bad_rows"], "bad row", f" that got {fallback}" if fallback else ""),
         (summary["undecided_rows"], "row", " with no decision"),
         (summary["empty_rows"], "empty row", ""),
-    ):
-        if count:
-            yield Paragraph(f"Not counted: {counted(count, noun)}{why}.", "warning")
+    )
+    if uncounted := [counted(count, noun) + why for count, noun, why in kinds if count]:
+        yield Paragraph(f"Not counted: {'; '.join(uncounted)}.", "warning")
 
 
 TOPIC = Topic(

@@ -51,10 +51,10 @@ def _words(summary: Summary) -> Iterator[Block]:
     if explored := summary["explore"]:
         share = "Some" if explored["share"] is None else f"About {number(100 * explored['share'])}%"
         seed = "" if explored["seed"] is None else f" (seed {explored['seed']})"
+        cost = money(explored["total"], summary["currency"])
         yield Paragraph(
-            f"{share} of the rows drew their action at random{seed}. That gave "
-            f"{counted(explored['changed'], 'row')} another action than the rule's, at an expected cost of "
-            f"{money(explored['total'], summary['currency'])}, which the totals include."
+            f"{share} of the rows drew their action at random{seed}. That changed "
+            f"{counted(explored['changed'], 'decision')}, at an expected cost of {cost}, which is counted in."
         )
 
 
@@ -74,6 +74,6 @@ TOPIC = Topic(
     sums=SUMS,
     count=_count,
     whole_figures=_figures,
-    words=lambda report, _: [Passage("exploring", _words(report.summary), "Exploring")],
+    words=lambda report, _: [Passage("answer/exploring", _words(report.summary))],
     merge=_merge,
 )

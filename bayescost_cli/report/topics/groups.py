@@ -26,12 +26,13 @@ def _words(report: Report, room: Room) -> Iterator[Passage]:
     by, names = JOINT.join(summary["columns"]["by"]), _listed_groups(summary, room)
     first: Columns = {by: [name or "(empty)" for name in names]}
     shown = [groups[name] for name in names]
-    costs = _costs(summary, shown)
-    kind = "earlier group" if timeline_of(summary) else "smaller group"
-    yield Passage("groups", [table(first, costs), *rest(len(groups) - len(names), kind)], f"By {by}")
+    costs, left_out = _costs(report, shown), len(groups) - len(names)
+    others = rest(left_out, "group with a smaller total", "groups with smaller totals")
+    if timeline := timeline_of(summary):
+        others = chain(rest(left_out, f"earlier {timeline.period}"), _absent(timeline))
+    notes = (Paragraph(text, "note") for text in _notes(report, costs))
+    yield Passage("groups", [table(first, costs), *notes, *others], f"By {by}")
     details = chain(
-        (Paragraph(text, "note") for text in _notes(report, costs)),
-        _absent(timeline_of(summary)),
         versus.group_table(report, by, first[by], shown),
         _shares(report, first, names),
         _uses(summary, first, names),
@@ -49,8 +50,8 @@ def _listed_groups(summary: Summary, room: Room) -> list[str]:
     return largest(list(groups), [abs(total) for total in totals], room.most_rows)
 
 
-def _absent(timeline: Timeline | None) -> Iterator[Block]:
-    if timeline and timeline.absent:
+def _absent(timeline: Timeline) -> Iterator[Block]:
+    if timeline.absent:
         after = next(at for at, place in enumerate(timeline.places) if place != at) - 1
         text = f"No rows in {counted(timeline.absent, timeline.period)}, first after {timeline.names[after]}."
         yield Paragraph(text, "note")
@@ -60,24 +61,25 @@ def _realized(group: Figures) -> Amount:
     return group["realized"] or {"total": None, "mean": None, "interval": None}
 
 
-def _costs(summary: Summary, groups: Sequence[Figures]) -> Columns:
-    means = [(_realized(group) if summary["realized"] else group["expected"])["mean"] for group in groups]
-    normalized = [group["realized"] and group["realized"]["normalized"] for group in groups]
+def _costs(report: Report, groups: Sequence[Figures]) -> Columns:
+    seen = [_realized(group) for group in groups]
+    means = [
+        each["mean"] for each in (seen if report.summary["realized"] else (g["expected"] for g in groups))
+    ]
     return {
         "Rows": column(group["rows"] for group in groups),
-        "Expected": column(group["expected"]["total"] for group in groups),
-        "Realized": column(_realized(group)["total"] for group in groups),
-        "Per row": column(means),
-        "Normalized": [DASH if value is None else f"{value:z.3f}" for value in normalized],
+        f"Expected {report.noun}": column(report.signed(group["expected"]["total"] for group in groups)),
+        f"Realized {report.noun}": column(report.signed(each["total"] for each in seen)),
+        "Per row": column(report.signed(means)),
         "Calibration": [versus.calibration_word(group["calibration"]) for group in groups],
     }
 
 
 def _notes(report: Report, costs: Mapping[str, Sequence[str]]) -> Iterator[str]:
     if report.whole.labelled_rows and report.whole.is_partly_labelled:
-        yield "Expected is over all rows; realized and per row are over those with a label."
+        yield "Realized and per row are of the labelled rows only."
     if any(DASH in cells and set(cells) != {DASH} for cells in costs.values()):
-        yield "A dash: the group's labels cannot give that figure. The JSON report says why."
+        yield "A dash: the group's labels cannot tell. The JSON report says why."
     if "miscalibrated" in costs["Calibration"]:
         young = "Default labels whose outcomes are not in yet look miscalibrated."
         chance = "Chance alone flags up to about one group in twenty."
@@ -103,13 +105,16 @@ def _uses(summary: Summary, first: Columns, names: Sequence[str]) -> Iterator[Bl
     groups, columns = summary["groups"] or {}, list[Column]()
     for constraint, figures in (summary["constraints"] or {}).items():
         bounds = dict(zip(groups, bounds_by_group(summary, constraint), strict=True))
-        uses = [(groups[name]["constraints"] or {})[constraint]["expected"] for name in names]
+        measured = [(groups[name]["constraints"] or {})[constraint] for name in names]
+        uses = [each["expected"] if figures["confidence"] is None else each["realized"] for each in measured]
         style = percent if figures["is_share"] else column_style([*uses, *bounds.values()])
         columns.append((constraint, list(map(style, uses))))
         if any(bound is not None for bound in bounds.values()):
             columns.append((figures["side"].replace("_", " "), [style(bounds[name]) for name in names]))
     if columns:
-        yield Paragraph("Each constraint's sum or mean, by the scores:")
+        has_guarantee = any(each["confidence"] for each in (summary["constraints"] or {}).values())
+        aside = ", and a guarantee's by the labels" if has_guarantee else ""
+        yield Paragraph(f"Each constraint's sum or mean by the scores{aside}:")
         yield from side_by_side(*next(iter(first.items())), columns)
 
 

@@ -7,11 +7,11 @@ from bayescost_cli.core.digits import figure, money
 from bayescost_cli.core.errors import counted
 from bayescost_cli.inputs.cases import Scenario, unexplored
 from bayescost_cli.report.block import DecidedRows, regret
-from bayescost_cli.report.document import Block, Paragraph
+from bayescost_cli.report.document import Paragraph
 from bayescost_cli.report.sample import Sample
 from bayescost_cli.report.schema import ActionName, Figures
 from bayescost_cli.report.tally import Over, Sums, Tally, sums_over
-from bayescost_cli.report.topic import Merge, Passage, Report, Topic
+from bayescost_cli.report.topic import Merge, Passage, Report, Room, Topic
 
 SUMS = sums_over(Over.RARE_ROWS, "limits")  # the rows that limits or constraints moved, and what that cost
 
@@ -51,30 +51,30 @@ def _figures(whole: Sample, _: Figures) -> Keys:
     return {"limits": limits, "limits_cost": cost(whole.sums) if is_alone else None}
 
 
-def _words(report: Report) -> Iterator[Block]:
+def _words(report: Report, _: Room) -> Iterator[Passage]:
+    yield Passage("answer/bounds", _cost_of_the_bounds(report))
+    yield Passage("limits", _lines(report), "Limits")
+    if report.summary["limits_cost"] and report.whole.context.is_weighted:
+        yield Passage("limits", [Paragraph("A limit counts rows, whatever their weights.", "note")])
+
+
+def _cost_of_the_bounds(report: Report) -> Iterator[Paragraph]:
     summary = report.summary
-    limits, currency = summary["limits"], summary["currency"]
-    for action, limit in (limits or {}).items():
-        use = f"{action}: {limit['used']:,} of {limit['limit']:,} used"
-        if limit["price"] is None:
-            yield Paragraph(f"{use}.")
+    if summary["rows"] and (loss := summary["constraints_cost"] or summary["limits_cost"]):
+        they = " and ".join(kind for kind in ("limits", "constraints") if summary.get(kind))
+        if loss["changed"]:
+            changed, total = counted(loss["changed"], "decision"), money(loss["total"], report.currency)
+            yield Paragraph(f"The {they or 'bounds'} change {changed}, at an expected cost of {total}.")
         else:
-            saving = money(limit["price"], currency) if limit["price"] else "nothing"
-            yield Paragraph(f"{use}; one more {action} is expected to save {saving}.")
+            yield Paragraph(f"The {they or 'bounds'} change no decision.")
 
 
-def _cost(report: Report) -> Iterator[Block]:
-    loss, currency = report.summary["limits_cost"], report.summary["currency"]
-    if not loss:  # with constraints, their section gives the cost of both
-        return
-    if loss["changed"]:
-        moved = f"The limits move {counted(loss['changed'], 'row')} to another action"
-        yield Paragraph(f"{moved}, at an expected cost of {money(loss['total'], currency)} in all.")
-    else:
-        yield Paragraph("The limits change no decision.")
-    yield Paragraph("The baselines ignore the limits.", "note")
-    if report.whole.context.is_weighted:
-        yield Paragraph("Slots are shared out and priced without the weights, which the totals use.", "note")
+def _lines(report: Report) -> Iterator[Paragraph]:
+    for action, limit in (report.summary["limits"] or {}).items():
+        text = f"{action}: {limit['used']:,} of {limit['limit']:,} used"
+        if limit["price"]:
+            text += f"; one more would save about {money(limit['price'], report.currency)}"
+        yield Paragraph(f"{text}.")
 
 
 def _merge(merge: Merge) -> SettingKeys:
@@ -101,9 +101,6 @@ TOPIC = Topic(
     sums=SUMS,
     count=_count,
     whole_figures=_figures,
-    words=lambda report, _: [
-        Passage("limits", _words(report), "Limits"),
-        Passage("limits/detail", _cost(report)),
-    ],
+    words=_words,
     merge=_merge,
 )

@@ -154,7 +154,9 @@ def _words(report: Report, room: Room) -> Iterator[Passage]:
             "Decisions by true class",
         )
     yield Passage("rates", rates_table(report, room.most_rows // 3), "Sensitivity and precision")
-    yield Passage("cells", _cells_table(report, realized, room.most_rows // 3), "Where the cost comes from")
+    yield Passage(
+        "cells", _cells_table(report, realized, room.most_rows // 3), f"Where the {report.noun} comes from"
+    )
 
 
 def _confusion_table(confusion: dict[str, dict[str, float]], context: Context) -> Iterator[Block]:
@@ -170,15 +172,18 @@ def _cells_table(report: Report, realized: WholeRealized | None, most_rows: int)
     cells = [cell for cell in (realized or report.summary["expected"])["cells"] or () if cell["cost"]]
     if not (shown := cells[:most_rows]):
         return
+    costs = [cell["cost"] or 0 for cell in shown]
+    style, kind = column_style(costs), "{}" if realized else "Expected {}"
     figures = {
-        "Rows" if realized else "Expected rows": column(cell["rows"] for cell in shown),
-        "Cost" if realized else "Expected cost": column(cell["cost"] for cell in shown),
-        "Share": [percent(cell["share"]) for cell in shown],
+        kind.format("rows").capitalize(): column(cell["rows"] for cell in shown),
+        kind.format("cost").capitalize(): [style(cost if cost > 0 else None) for cost in costs],
+        kind.format("gain").capitalize(): [style(-cost if cost < 0 else None) for cost in costs],
+        "Share": [percent(abs(cell["share"] or 0)) for cell in shown],
     }
     yield table({"Truth": [c["truth"] for c in shown], "Action": [c["action"] for c in shown]}, figures)
     if len(cells) > len(shown):
         others = 1 - sum(abs(cell["share"] or 0) for cell in shown)
-        yield Paragraph(f"Smaller cells make up the other {percent(others)}.", "note")
+        yield Paragraph(f"Smaller ones make up the other {percent(others)}.", "note")
     if realized and report.whole.is_partly_labelled:
         yield Paragraph("Of the labelled rows only.", "note")
 

@@ -6,9 +6,9 @@ from typing import TypedDict
 import numpy as np
 
 from bayescost_cli.core.digits import figure, percent
-from bayescost_cli.report.document import Block, Paragraph, largest, rest, table
-from bayescost_cli.report.schema import ClassName, Summary
-from bayescost_cli.report.topic import Part, Passage, Topic, all_agree, common
+from bayescost_cli.report.document import Paragraph, largest, rest, table
+from bayescost_cli.report.schema import ClassName
+from bayescost_cli.report.topic import Part, Passage, Report, Room, Topic, all_agree, common
 
 
 class Priors(TypedDict):
@@ -22,18 +22,22 @@ class Keys(TypedDict):
     priors: Priors | None
 
 
-def _words(summary: Summary, most_rows: int) -> Iterator[Block]:
-    if priors := summary["priors"]:
-        deploy, train = priors["deploy"], priors["train"] or {}
-        classes = largest(list(deploy), list(deploy.values()), most_rows)
-        figures = {
-            "In training": [percent(train.get(name)) for name in classes],
-            "Estimated now" if priors["estimated"] else "Now": [percent(deploy[name]) for name in classes],
-        }
-        yield table({"Class": classes}, figures)
-        yield from rest(len(deploy) - len(classes), "rarer class", "rarer classes")
-        if priors["converged"] is False:
-            yield Paragraph("The estimate did not converge.", "warning")
+def _words(report: Report, room: Room) -> Iterator[Passage]:
+    if not (priors := report.summary["priors"]):
+        return
+    deploy, train = priors["deploy"], priors["train"] or {}
+    classes = largest(list(deploy), list(deploy.values()), room.most_rows)
+    figures = {
+        "In training": [percent(train.get(name)) for name in classes],
+        "Estimated now" if priors["estimated"] else "Now": [percent(deploy[name]) for name in classes],
+    }
+    blocks = [
+        table({"Class": classes}, figures),
+        *rest(len(deploy) - len(classes), "rarer class", "rarer classes"),
+    ]
+    if priors["converged"] is False:
+        blocks.append(Paragraph("The estimate did not settle, so do not rely on it.", "warning"))
+    yield Passage("priors" if priors["estimated"] else "priors/detail", blocks, "Priors")
 
 
 def _merged(parts: Sequence[Part], notes: list[str]) -> Priors | None:
@@ -57,6 +61,6 @@ def _merged(parts: Sequence[Part], notes: list[str]) -> Priors | None:
 
 TOPIC = Topic(
     whole_figures=lambda whole, _: Keys(priors=whole.setting["priors"]),
-    words=lambda report, room: [Passage("priors", _words(report.summary, room.most_rows), "Priors")],
+    words=_words,
     merge=lambda merge: Keys(priors=_merged(merge.parts, merge.notes)),
 )

@@ -8,7 +8,7 @@ from bayescost_cli.core.digits import figure, money, number
 from bayescost_cli.core.errors import counted, listed
 from bayescost_cli.report.document import Block, Paragraph
 from bayescost_cli.report.schema import ActionName, ClassName, ParamName, Setting, Summary
-from bayescost_cli.report.topic import Merge, Part, Passage, Topic
+from bayescost_cli.report.topic import Merge, Part, Passage, Report, Room, Topic
 
 
 class ModelStamp(TypedDict):
@@ -56,7 +56,14 @@ class Keys(TypedDict):
     run: Run
 
 
-def _words(summary: Summary, is_stored: bool) -> Iterator[Block]:
+def _words(report: Report, room: Room) -> Iterator[Passage]:
+    if replayed := report.summary["run"]["replayed"]:
+        text = f"Sent again: {counted(replayed, 'row')}, decided as before and not charged to a bound twice."
+        yield Passage("answer/uncounted", [Paragraph(text)])
+    yield Passage("sources", _sources(report.summary, room.is_stored), "What was read")
+
+
+def _sources(summary: Summary, is_stored: bool) -> Iterator[Block]:
     run, worst = summary["run"], summary["worst_cell"]
     read = [f"{role} {listed(names, 6)}" for role, names in summary["columns"].items()]
     yield Paragraph(f"Columns: {'; '.join(read)}.")
@@ -64,9 +71,6 @@ def _words(summary: Summary, is_stored: bool) -> Iterator[Block]:
         yield Paragraph(_worst_in_words(worst, summary["currency"]))
     if labels := summary["labels"]:
         yield Paragraph(f"Labels file: {labels['matched']:,} matched, {labels['unmatched']:,} unmatched.")
-    if run["replayed"]:
-        again = counted(run["replayed"], "row")
-        yield Paragraph(f"Sent again: {again}, decided as before and not charged to a hard bound twice.")
     if trusted := (run["flags"] or {}).get("trust"):
         yield Paragraph(f"Not checked, because of --trust: {trusted[0].replace(',', ', ')}.")
     if merged := summary["merged"]:
@@ -89,7 +93,7 @@ def _worst_in_words(worst: WorstCell, currency: str | None) -> str:
     cost = money(worst["cost"], currency)
     if formula := worst["formula"]:
         cost = formula if worst["cost"] is None else f"{cost} on average (formula: {formula})"
-    return f"Worst cell: deciding {worst['action']} when the truth is {worst['truth']} costs {cost}."
+    return f"Dearest case: deciding {worst['action']} when the truth is {worst['truth']} costs {cost}."
 
 
 def _merge(merge: Merge) -> dict[str, object]:
@@ -127,6 +131,6 @@ def _labels(settings: Sequence[Setting]) -> LabelCounts | None:
 
 TOPIC = Topic(
     whole_figures=lambda whole, _: {key: whole.setting.get(key) for key in Keys.__annotations__},
-    words=lambda report, room: [Passage("sources", _words(report.summary, room.is_stored), "What was read")],
+    words=_words,
     merge=_merge,
 )

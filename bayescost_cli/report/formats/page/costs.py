@@ -10,7 +10,7 @@ from bayescost_cli.core.digits import column_style, number, percent
 from bayescost_cli.report.formats.page.canvas import Axes, Colour, Plot, letters_wide, shortened
 from bayescost_cli.report.formats.page.charts import Bar, Groups, bar_chart
 from bayescost_cli.report.topic import Report
-from bayescost_cli.report.topics.costs.words import rivals
+from bayescost_cli.report.topics.costs.rivals import rivals
 
 _MOST_CLASSES = 12
 _MOST_BARS = 10
@@ -52,11 +52,11 @@ def baseline_bars(report: Report) -> Groups:
     measure = report.whole.measure
     if summary["realized"] and measure == "deploy_mean":
         means = [("These decisions", summary["realized"]["deploy_mean"], Colour.BLUE)]
-        means += [(name, each["deploy_mean"], Colour.GREY) for name, _, each in rivals(summary)]
+        means += [(name, each["deploy_mean"], Colour.GREY) for name, _, each, _ in rivals(report)]
         return [(name, [Bar(mean, colour, "reweighted")]) for name, mean, colour in means if mean is not None]
     realized = summary["realized"]["total"] if summary["realized"] and measure == "realized" else None
     totals = [("These decisions", summary["expected"]["total"], realized)]
-    totals += [(name, each["expected"], each["realized"]) for name, _, each in rivals(summary)]
+    totals += [(name, each["expected"], each["realized"]) for name, _, each, _ in rivals(report)]
     weights = [1.0, 1.0]
     if measure == "realized" and report.whole.is_partly_labelled:  # totals of different rows do not compare
         weights = [float(sums["weight"]), float(sums["labelled_weight_powers"][0])]

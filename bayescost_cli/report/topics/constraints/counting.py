@@ -19,6 +19,7 @@ SUMS = {
     **sums_over(
         Over.ALL_ROWS, "shared_bound", runs=lambda a, b: np.where(np.isclose(a, b, 1e-9, 0), a, np.nan)
     ),
+    **sums_over(Over.ALL_ROWS, "valued_actions"),  # above 0 for those under which `v` may not be 0
     **sums_over(Over.LABELLED_ROWS, "use_seen"),
 }
 
@@ -49,9 +50,10 @@ def count(tally: Tally, rows: DecidedRows) -> None:
     for name, use in decided.cases.uses.items():
         for kind, sums in sums_of(name, rows.decisions, rows.add).items():
             tally.by_group[f"{kind}/{name}"] = sums
+        actions = np.arange(len(rows.expected))
         if use.terms.value.reads_truth:
-            counts = np.isin(np.arange(len(rows.expected)), _actions(use))
-            tally.overall[f"use_actions/{name}"] = counts.astype(np.float64)
+            tally.overall[f"use_actions/{name}"] = np.isin(actions, _actions(use)).astype(np.float64)
+        tally.overall[f"valued_actions/{name}"] = np.isin(actions, list(use.value)).astype(np.float64)
         if rule is not decided:
             tally.overall[f"use_unexplored/{name}"] = _expected(use, rule.actions, rows.add.overall())[0]
 

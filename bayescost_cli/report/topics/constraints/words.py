@@ -1,166 +1,170 @@
-"""The constraints in words."""
+"""The constraints in words: a line for each, and then what more there is to say of it."""
 
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from bayescost_cli.core.digits import DASH, column, column_style, money, number, percent
-from bayescost_cli.core.errors import counted
+from bayescost_cli.core.digits import DASH, column, column_style, money, number
 from bayescost_cli.core.texts import JOINT
 from bayescost_cli.report.document import Block, Paragraph, rest, table
-from bayescost_cli.report.sample import Sample
 from bayescost_cli.report.topic import Passage, Report, Room
-from bayescost_cli.report.topics.constraints.figures import (
-    ConstraintFigures,
-    is_priced,
-    shown,
-    side_of,
-)
+from bayescost_cli.report.topics.constraints.figures import ConstraintFigures, is_priced, shown, side_of
 
 _A_TENTH_OF_A_POINT = 0.001
 
 
 def passages(report: Report, room: Room) -> Iterator[Passage]:
     if constraints := report.summary["constraints"]:
-        lines = (_line(name, figures, report) for name, figures in constraints.items())
-        yield Passage("constraints", lines, "Constraints")
-        yield Passage("constraints/detail", _details(constraints, report, room))
+        each = [_Words(name, figures, report) for name, figures in constraints.items()]
+        title = "Constraints on the decisions taken" if report.whole.context.were_taken else "Constraints"
+        yield Passage("constraints", [*(words.line() for words in each), *_undone_guarantees(report)], title)
+        yield Passage("constraints/detail", _details(each, report, room.most_rows // 3))
 
 
-def _line(name: str, figures: ConstraintFigures, report: Report) -> Paragraph:
-    use = _use_by_group(figures) if figures["per"] else _use(figures)
-    is_alarming = figures["met"] is False and figures["kept_by"] != "price"
-    return Paragraph(
-        f"{name}: {use}{_worth(figures, report.summary['currency'])}.", "warning" if is_alarming else "plain"
+def _undone_guarantees(report: Report) -> Iterator[Paragraph]:
+    constraints = (report.summary["constraints"] or {}).values()
+    others_move = report.summary["limits"] or any(
+        each["kept_by"] in ("solving", "hard") for each in constraints
     )
+    if others_move and any(each["confidence"] is not None for each in constraints):
+        yield Paragraph("A guarantee no longer holds if a limit or another bound moves rows.", "warning")
 
 
-def _details(constraints: dict[str, ConstraintFigures], report: Report, room: Room) -> Iterator[Block]:
-    for name, figures in constraints.items():
-        if sentences := list(_more(figures, report.whole)):
-            yield Paragraph(f"{name}: {' '.join(sentences)}")
-        yield from _groups(figures, room.most_rows // 3)
-    yield from _cost(report)
-
-
-def _bound(figures: ConstraintFigures) -> str:
-    return f"{side_of(figures)} {shown(figures['bound'], figures)}"
-
-
-def _use(figures: ConstraintFigures) -> str:
-    if figures["expected"] is None:
-        return f"it is a mean among no rows, so {_bound(figures)} holds" if figures["met"] else "not known"
-    value = shown(figures["expected"], figures)
-    if figures["bound"] is None:
-        return value
-    if figures["met"] is False:
-        if value == shown(figures["bound"], figures):
-            return f"just {'over' if figures['side'] == 'at_most' else 'under'} {value}, so it is not met"
-        return f"{value}, so {_bound(figures)} is not met"
-    if figures["kind"] == "sum" and figures["side"] == "at_most":
-        return f"{value} of {number(figures['bound'])} used"
-    return f"{value}, against {_bound(figures)}"
-
-
-def _use_by_group(figures: ConstraintFigures) -> str:
-    count, groups = figures["group_count"], figures["groups"]
-    value = "no figure" if figures["expected"] is None else shown(figures["expected"], figures)
-    text = f"{value} over {'all' if count is None else f'{count:,}'} "
-    text += f"group{'' if count == 1 else 's'} of {JOINT.join(figures['per'])}"
-    if figures["bound"] is not None:
-        text += f", with {_bound(figures)} in each"
-    if figures["met"] is None:
-        return f"{text}; whether each meets its bound is not known"
-    unmet = sum(group["met"] is False for group in (groups or {}).values())
-    text += "; every bound is met" if figures["met"] else f"; not met in {unmet or 'some'}"
-    if figures["kept_by"] == "solving" and (binding := figures["binding"]) is not None:
-        text += ", and loosening would pay in " + {count: "each", 0: "none"}.get(binding, f"{binding:,}")
-    return text
-
-
-def _worth(figures: ConstraintFigures, currency: str | None) -> str:
-    if (price := figures["price"]) is None:
-        return ""
-    if figures["kept_by"] != "solving":
-        return f"; its price is {money(price, currency)}"
-    if not price:
-        return "; loosening it a little would save nothing"
-    if figures["kind"] == "sum":
-        step = "more" if figures["side"] == "at_most" else "fewer"
-        return f"; one unit {step} would save about {money(price, currency)}"
-    size = _A_TENTH_OF_A_POINT if figures["is_share"] else abs(figures["bound"] or 1) / 100
-    words = "0.1 percentage points" if figures["is_share"] else number(size)
-    saving = money(price * size * (figures["among"] or 0), currency)
-    return f"; loosening it by {words} would save up to about {saving}"
-
-
-def _more(figures: ConstraintFigures, whole: Sample) -> Iterator[str]:
-    if figures["earlier"]:
-        yield f"Earlier runs had used {number(figures['earlier'])} besides."
-    realized, interval = figures["realized"], figures["interval"]
-    if realized is not None and realized != figures["expected"]:
-        ends = f" (95% interval {' to '.join(shown(end, figures) for end in interval)})" if interval else ""
-        rows = "On the labelled rows" if whole.is_partly_labelled else "By the labels"
-        yield f"{rows} it came to {shown(realized, figures)}{ends}."
-    if (change := figures["exploring"]) and figures["expected"] is not None:
-        yield f"Without exploring it would be {shown(figures['expected'] - change, figures)}."
-    if figures["confidence"] is not None and figures["kept_by"] == "price":
-        yield "Its guarantee is about the true rate, which the scores' own figure may miss either way."
-        kept_by = {each["kept_by"] for each in (whole.setting["constraints"] or {}).values()}
-        if whole.setting["limits"] or kept_by & {"solving", "hard"}:
-            yield "It no longer holds if a limit or another bound, and not a price, moves rows."
-
-
-def _groups(figures: ConstraintFigures, most_rows: int) -> Iterator[Block]:
-    """Those that miss their bound come first, and then those where more would be worth most."""
-    if not (groups := figures["groups"]):
-        return
-    names = list(groups)
-    if len(names) > most_rows:
-        names.sort(key=lambda name: (groups[name]["met"] is not False, -(groups[name]["price"] or 0)))
-    listed = [groups[name] for name in names[:most_rows]]
-    scale = 100 if figures["is_share"] else 1
-
-    def scaled(key: Literal["expected", "earlier", "bound", "realized"]) -> list[float | None]:
-        return [None if (value := group[key]) is None else scale * value for group in listed]
-
-    values = {"Expected": scaled("expected"), "Bound": scaled("bound"), "Realized": scaled("realized")}
-    if values["Realized"] == values["Expected"]:
-        del values["Realized"]
-    if figures["earlier"]:
-        values = {"Earlier": scaled("earlier")} | values
-    style = column_style(value for each in values.values() for value in each)
-    unit = ", %" if figures["is_share"] else ""
-    columns: dict[str, Sequence[str]] = {h + unit: list(map(style, each)) for h, each in values.items()}
-    columns["Price"] = column(group["price"] for group in listed)
-    if figures["met"] is False:
-        columns["Met"] = [{True: "yes", False: "no", None: DASH}[group["met"]] for group in listed]
-    yield table({JOINT.join(figures["per"]): [name or "(empty)" for name in names[:most_rows]]}, columns)
-    if figures["kept_by"] == "solving" and figures["kind"] == "sum" and figures["binding"]:
-        yield Paragraph("Price: about what one more unit of slack would save in that group.", "note")
-    yield from rest(len(names) - len(listed), "other group")
-
-
-def _cost(report: Report) -> Iterator[Block]:
-    summary = report.summary
-    cost, currency = summary["constraints_cost"], summary["currency"]
-    if cost is None:
-        if all(each["kept_by"] == "nothing" for each in (summary["constraints"] or {}).values()):
-            yield Paragraph("The decisions taken are only checked against the constraints.", "note")
-        return
-    they = "The limits and constraints" if summary["limits"] else "The constraints"
-    if not cost["changed"]:
-        yield Paragraph(f"{they} change no decision.")
-        return
-    moved = f"{they} move {counted(cost['changed'], 'row')} to another action"
-    yield Paragraph(f"{moved}, at an expected cost of {money(cost['total'], currency)} in all.")
-    if cost["gap"] == 0:
-        yield Paragraph("No other way of meeting them is expected to cost less.")
-    elif cost["gap"] is not None:
-        total = abs(summary["expected"]["total"] or 0)
-        share = f" ({percent(cost['gap'] / total)} of the total)" if cost["gap"] > 1e-6 * total > 0 else ""
-        yield Paragraph(
-            f"The best way of meeting them saves at most {money(cost['gap'], currency)} more{share}."
-        )
+def _details(each: Sequence["_Words"], report: Report, most_rows: int) -> Iterator[Block]:
+    yield from (Paragraph(text) for words in each for text in words.more())
+    if (cost := report.summary["constraints_cost"]) and cost["changed"] and (gap := cost["gap"]) is not None:
+        saving = f"more than {money(gap, report.currency)}" if gap else "anything"
+        yield Paragraph(f"No other way to keep the bounds is expected to save {saving}.")
     if is_priced(report.whole.setting):
         yield Paragraph("A price steers the decisions, and is no part of any cost shown.", "note")
-    yield Paragraph(f"The baselines ignore {they.lower()}.", "note")
+    for words in each:
+        yield from words.groups(most_rows)
+
+
+class _Words:
+    def __init__(self, name: str, figures: ConstraintFigures, report: Report) -> None:
+        self._name, self._figures, self._report = name, figures, report
+        self._reads_truth = f"use_actions/{name}" in report.whole.sums
+        self._is_guarantee = figures["confidence"] is not None
+        self._realized = figures["realized"] if self._reads_truth else None
+        self._by_labels = "on the labelled rows" if report.whole.is_partly_labelled else "by the labels"
+        self._per = f" per {JOINT.join(figures['per'])}" if figures["per"] else ""
+        self._bound = (
+            "a bound" if figures["bound"] is None else f"{side_of(figures)} {self._show(figures['bound'])}"
+        )
+
+    def _show(self, value: float | None) -> str:
+        return shown(value, self._figures)
+
+    def line(self) -> Paragraph:
+        figures = self._figures
+        if self._is_guarantee:
+            return self._guarantee()
+        parts = [self._standing_by_group() if figures["per"] else self._standing()]
+        if figures["met"] is False and figures["kept_by"] == "price":
+            parts[0] += " (a price keeps it only on average)"
+        if figures["earlier"]:
+            parts.append(
+                f"this run used {number(figures['expected'])}, earlier runs {number(figures['earlier'])}"
+            )
+        if self._realized is not None:
+            parts.append(f"{self._show(self._realized)} {self._by_labels}")
+        if figures["kept_by"] == "solving" and figures["kind"] == "sum" and figures["price"]:
+            step = "more" if figures["side"] == "at_most" else "fewer"
+            parts.append(f"one {step} would save about {money(figures['price'], self._report.currency)}")
+        is_alarming = figures["met"] is False and figures["kept_by"] != "price"
+        return Paragraph(f"{self._name}: {'; '.join(parts)}.", "warning" if is_alarming else "plain")
+
+    def _standing(self) -> str:
+        figures, value = self._figures, self._show(self._figures["expected"])
+        if figures["expected"] is None:
+            return f"no row counts, so {self._bound} holds" if figures["met"] else "not known by the scores"
+        if figures["earlier"]:
+            return self._bound if figures["met"] else f"{self._bound} is not met"
+        if figures["met"] is False and value == self._show(figures["bound"]):
+            return f"just {'over' if figures['side'] == 'at_most' else 'under'} {value}, so it is not met"
+        if self._reads_truth:
+            value += " expected"
+        if figures["bound"] is None:
+            return value
+        if figures["met"] is False:
+            return f"{value}, so {self._bound} is not met"
+        if figures["kind"] == "sum" and figures["side"] == "at_most" and not self._reads_truth:
+            return f"{value} of {number(figures['bound'])} used"
+        return f"{value}, against {self._bound}"
+
+    def _standing_by_group(self) -> str:
+        figures, count = self._figures, self._figures["group_count"]
+        opening, met = f"{self._bound}{self._per};", "met by the scores" if self._reads_truth else "met"
+        if figures["met"] is None:
+            return f"{opening} whether it is {met} is not known"
+        if not figures["met"]:
+            unmet = sum(group["met"] is False for group in (figures["groups"] or {}).values())
+            return f"{opening} not {met} in " + (f"{unmet:,} of {count:,}" if unmet else "some")
+        text = f"{opening} {met} in all {count:,}" if count and count > 1 else f"{opening} {met}"
+        if figures["kept_by"] == "solving" and figures["binding"]:
+            text += ", and loosening would pay" + (
+                "" if figures["binding"] == count else f" in {figures['binding']:,}"
+            )
+        return text
+
+    def _guarantee(self) -> Paragraph:
+        """It is about the true rate, which the scores' own figure may miss either way."""
+        figures, realized = self._figures, self._realized
+        promise = f"guarantee of {self._bound}{self._per}"
+        if realized is None:
+            who = "these labels cannot" if self._report.whole.labelled_rows else "only labels can"
+            return Paragraph(f"{self._name}: {who} check its {promise}.")
+        text = f"{self._name}: {self._show(realized)} {self._by_labels}, against its {promise}"
+        bound, (low, high) = figures["bound"], figures["interval"] or (0, 1)
+        if bound is None or (realized <= bound if figures["side"] == "at_most" else realized >= bound):
+            return Paragraph(f"{text}.")
+        if low <= bound <= high:
+            return Paragraph(f"{text}; that gap could be chance.")
+        return Paragraph(f"{text}, so it is not met.", "warning")
+
+    def more(self) -> Iterator[str]:
+        name, figures, currency = self._name, self._figures, self._report.currency
+        if (price := figures["price"]) and figures["kept_by"] != "solving":
+            yield f"The price of {name} is {money(price, currency)}."
+        elif price and figures["kind"] == "mean":
+            size = _A_TENTH_OF_A_POINT if figures["is_share"] else abs(figures["bound"] or 1) / 100
+            words = "0.1 percentage points" if figures["is_share"] else number(size)
+            saving = money(price * size * (figures["among"] or 0), currency)
+            yield f"Loosening {name} by {words} would save up to about {saving}."
+        if self._realized is not None and (interval := figures["interval"]):
+            ends = " to ".join(map(self._show, interval))
+            yield f"{self._by_labels.capitalize()}, {name} has a 95% interval of {ends}."
+        if (change := figures["exploring"]) and figures["expected"] is not None and not self._is_guarantee:
+            yield f"Without exploring, {name} would be {self._show(figures['expected'] - change)}."
+
+    def groups(self, most_rows: int) -> Iterator[Block]:
+        """Those that miss their bound come first, and then those where more would be worth most."""
+        figures = self._figures
+        if not (groups := figures["groups"]):
+            return
+        names = list(groups)
+        if len(names) > most_rows:
+            names.sort(key=lambda name: (groups[name]["met"] is not False, -(groups[name]["price"] or 0)))
+        listed = [groups[name] for name in names[:most_rows]]
+        scale, unit = (100, ", %") if figures["is_share"] else (1, "")
+        values = {
+            header + unit: [None if (value := group[key]) is None else scale * value for group in listed]
+            for key, header in self._headers()
+        }
+        style = column_style(value for each in values.values() for value in each)
+        columns = {header: list(map(style, each)) for header, each in values.items()}
+        is_worth = figures["kept_by"] == "solving" and figures["kind"] == "sum"
+        columns["Loosening by 1 saves" if is_worth else "Price"] = column(group["price"] for group in listed)
+        if figures["met"] is False and not self._is_guarantee:
+            columns["Met"] = [{True: "yes", False: "no", None: DASH}[group["met"]] for group in listed]
+        yield table({self._name + self._per: [name or "(empty)" for name in names[:most_rows]]}, columns)
+        yield from rest(len(names) - len(listed), "other group")
+
+    def _headers(self) -> Iterator[tuple[Literal["expected", "earlier", "bound", "realized"], str]]:
+        if self._figures["earlier"]:
+            yield from (("earlier", "Earlier runs"), ("expected", "This run"))
+        elif not self._is_guarantee:
+            yield "expected", "Expected" if self._reads_truth else self._figures["kind"].capitalize()
+        if self._reads_truth:
+            yield "realized", "Realized"
+        yield "bound", "Bound"

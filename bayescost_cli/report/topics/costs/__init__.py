@@ -1,15 +1,24 @@
 """What the decisions cost, beside the other ways to decide."""
 
-from bayescost_cli.report.topic import Topic
-from bayescost_cli.report.topics.costs import figures, words
-from bayescost_cli.report.topics.costs.figures import BaselineKeys as BaselineKeys
-from bayescost_cli.report.topics.costs.figures import GroupKeys as GroupKeys
+from collections.abc import Iterator
+
+from bayescost_cli.report.topic import Passage, Report, Room, Topic
+from bayescost_cli.report.topics.costs import figures
+from bayescost_cli.report.topics.costs.headline import headline
+from bayescost_cli.report.topics.costs.table import cost_section
+
+
+def _words(report: Report, _: Room) -> Iterator[Passage]:
+    yield Passage("answer/costs", headline(report))
+    if not (report.summary["counterfactual"] and report.whole.context.no_scores):
+        yield Passage("costs", cost_section(report), report.noun.capitalize())
+
 
 TOPIC = Topic(
     sums=figures.SUMS,
     count=figures.count_expected,
     count_labelled=figures.count_realized,
     figures=figures.figures,
-    words=words.passages,
+    words=_words,
     merge=figures.merge,
 )

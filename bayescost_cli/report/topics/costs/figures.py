@@ -1,5 +1,6 @@
 """The sums and figures of the expected and realized costs, and of their baselines."""
 
+from collections.abc import Sequence
 from typing import TypedDict
 
 import numpy as np
@@ -22,7 +23,8 @@ _BASELINES = ("most_probable", "current", "constant", "perfect")
 _FORESEEING = ("most_probable", "perfect")  # those that act on a class, guessed or known
 
 SUMS = {
-    **sums_over(Over.ALL_ROWS, "decisions", "current_decisions", "weight", "weight_squares", "gains"),
+    **sums_over(Over.ALL_ROWS, "decisions", "weight", "weight_squares", "gains"),
+    **sums_over(Over.ALL_ROWS, "current_decisions", "most_probable_decisions"),
     **sums_over(Over.ALL_ROWS, "expected", "expected_variance", *(f"expected_{name}" for name in _BASELINES)),
     **sums_over(Over.LABELLED_ROWS, "labelled_by_action", "labelled_by_current", "labelled_by_class"),
     **sums_over(Over.LABELLED_ROWS, "labelled_weight_powers", "class_weight", "class_weight_squares"),
@@ -90,6 +92,9 @@ def count_expected(tally: Tally, rows: DecidedRows) -> None:
     }
     if (current := rows.rivals.get("current")) is not None:
         tally.by_group["current_decisions"] = add.unweighted().by(current, len(rows.expected))
+    tally.overall["most_probable_decisions"] = (
+        add.overall().unweighted().by(rows.rivals["most_probable"], len(rows.expected))[0]
+    )
     tally.overall["weight_squares"] = add.overall().total(power=2)[0]
     tally.overall["gains"] = np.array(float(rows.costs.has_gains))
 
@@ -141,7 +146,14 @@ class CostFigures:
         self._sample = sample
         self._sums = sample.sums
         self._context = sample.context
-        self._constant = _cheapest(self._constants())
+
+    def best_constant(self, among: Sequence[int] = ()) -> int:
+        """Give the cheapest single action, by default of all."""
+        costs = self._constants()
+        return among[_cheapest(costs[among])] if among else _cheapest(costs)
+
+    def constant(self, action: int) -> Baseline:
+        return self._baseline("best_constant", "constant", action)
 
     def _constants(self) -> Floats:
         """What each constant action costs, by the best measure at hand."""
@@ -208,12 +220,12 @@ class CostFigures:
 
     def baselines(self) -> Baselines:
         is_known = self._sample.rows and not self._context.no_scores
-        constant = self._context.actions[self._constant] if is_known else None
+        best = self.best_constant()
         return {
             "most_probable": self._baseline("most_probable", "most_probable"),
             "best_constant": {
-                "action": constant,
-                **self._baseline("best_constant", "constant", self._constant),
+                "action": self._context.actions[best] if is_known else None,
+                **self.constant(best),
             },
             "current": self._baseline("current", "current") if "expected_current" in self._sums else None,
             "perfect": self._baseline("perfect", "perfect"),
