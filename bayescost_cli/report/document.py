@@ -79,6 +79,10 @@ def cost_or_gain(cost: float | None, currency: str | None, past: bool = False) -
     return f"cost {money(cost, currency)}"
 
 
+def capitalized(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
 def rest(count: int, noun: str, plural: str | None = None) -> Iterator[Block]:
     if count > 0:
         yield Paragraph(f"Not shown: {counted(count, noun, plural)}. JSON and CSV reports list them.", "note")

@@ -1,8 +1,9 @@
 """One set of rows, the whole input or a group: its sums, and how far its labels can be relied on."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from copy import copy
+from itertools import compress
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -25,6 +26,8 @@ NOT_COUNTED = "it was not counted in one of the merged reports, as by an older v
 
 _NO_LABELS = "there are no labels; pass --label"
 _NO_LOG = "there are no labels; report on a log with --label, --decided and --propensity"
+_BIASED = "so the labelled rows are a biased sample"
+_NO_ONE_OUTCOME = "the action changes the outcome, so there is no one outcome to foresee"
 _FEWEST_DUE = 7  # chance gives none of this many labels less than once in a thousand times
 _FALSE_ALARMS = 0.001
 _NEGLIGIBLE_ROWS = 0.01
@@ -43,55 +46,52 @@ class Decider(NamedTuple):
 _OWN = Decider("decisions", "labelled_by_action", "")
 
 
-@dataclass(frozen=True)
 class Context:
-    """What holds for the whole input, and so for each of its groups."""
+    """What holds for the whole input, and so for each of its groups. A reason is None where all is well."""
 
-    setting: Setting
-    tally: Tally
-    whole: Sums
-    classes: Sequence[str]
-    actions: Sequence[str]
-    deploy: Floats | None
-    unlabelled_actions: Mask  # those whose outcomes are missing by design, not by chance
-    unlabelled_others: Mapping[Decider, Mask]  # the same for --compare and the challengers that have any
-    prevented: str | None  # why the default labels are false, if an action plainly prevents the outcome
-    goes_by_deploy: bool  # whether priors.deploy is given, and the labels can be reweighted to it
-    is_resampled: bool
-    possible_classes: Mask
-    has_gains: bool
-    rows_are_outcomes: bool  # with --weight-by-evidence
-    were_taken: bool  # with --decided
-    is_experiment: bool  # with --propensity, or with anybody's posteriors for each action
-    by_action: bool  # whether the job's own posteriors are for each action
-    no_scores: str | None
-    flattered: str | None  # why the labels cannot judge the model
-    ties: Ties
-    effects: Sums  # the design effects of the sums of moments
+    def __init__(self, tally: Tally, setting: Setting) -> None:
+        self.setting, self.tally, self.whole = setting, tally, tally.whole()
+        self.classes, self.actions = setting["classes"], setting["actions"]
+        whole, columns, priors = self.whole, setting["columns"], setting["priors"]
+        self.ties = Ties.of(whole)
+        self.effects = moment_effects(whole, max(self.ties.labels, self.ties.misses))
+        self.has_gains = bool(whole["gains"])
+        self.rows_are_outcomes = "evidence" in columns
+        self.is_weighted = self.rows_are_outcomes or "weight" in columns
+        self.were_taken = "decided" in columns
+        self.is_experiment = bool(whole.get("experiment_rows"))  # a log, or anybody's scores for each action
+        self.possible_classes = _possible_classes(whole, len(self.classes))
 
-    @property
-    def is_weighted(self) -> bool:
-        return self.rows_are_outcomes or "weight" in self.setting["columns"]
+        self.no_scores = "there are no scores" if whole.get("scoreless_rows") else None
+        self.no_spread = "a mean does not say how far off it may be" if whole.get("spreadless_rows") else None
+        no_one_outcome = _NO_ONE_OUTCOME if whole.get("by_action_rows") else None
+        self.no_foresight = no_one_outcome or self.no_scores or self.no_spread
+        self.flattered = flattery(whole)
+        self.prevented = _why_prevented(self) if self.were_taken and not self.is_experiment else None
 
-    @property
-    def to_deploy(self) -> Floats:
-        """By class, what a labelled row's weight is multiplied by to count at the deploy priors, if any."""
-        if self.deploy is None or not self.goes_by_deploy:
-            return np.ones(len(self.classes))
-        weights = self.whole["class_weight"]
-        factors: Floats = self.deploy * weights.sum() / np.where(weights > 0, weights, np.inf)
-        return factors
+        # The actions whose outcomes are missing by design, not by chance.
+        self.unlabelled_actions = _unlabelled_actions(whole, _OWN, self.were_taken)
+        others = {each: _unlabelled_actions(whole, each, False) for each in _other_deciders(whole)}
+        self.unlabelled_others = {each: actions for each, actions in others.items() if actions.any()}
 
-    @property
-    def no_foresight(self) -> str | None:
-        """Why the scores cannot say what knowing each row's class would be worth."""
-        if self.by_action:
-            return "the action changes the outcome, so there is no one outcome to foresee"
-        return self.no_scores or self.no_spread
+        self.deploy = np.array([priors["deploy"][name] for name in self.classes]) if priors else None
+        self.goes_by_deploy = self.is_resampled = False
+        # By class, what a labelled row's weight is multiplied by to count at the deploy priors.
+        self.to_deploy = np.ones(len(self.classes))
+        # Estimated shares, and those left after an action hid some outcomes, need not match the labels'.
+        is_hidden = self.unlabelled_actions.any() or self.unlabelled_others or whole.get("hidden_rows")
+        is_fair = "realized" in whole and not (is_hidden or self.is_experiment or self.prevented)
+        if self.deploy is not None and priors and not priors["estimated"] and is_fair:
+            weights = whole["class_weight"]
+            self.is_resampled = _is_plainly_resampled(whole, self.deploy, self.ties)
+            self.goes_by_deploy = bool(weights[self.deploy > 0].all())
+            if self.goes_by_deploy:
+                self.to_deploy = self.deploy * weights.sum() / np.where(weights > 0, weights, np.inf)
 
-    @property
-    def no_spread(self) -> str | None:
-        return "a mean does not say how far off it may be" if self.whole.get("spreadless_rows") else None
+    def with_flattery(self, reason: str | None) -> "Context":
+        other = copy(self)
+        other.flattered = reason
+        return other
 
 
 class Sample:
@@ -139,7 +139,7 @@ class Sample:
         """Give these rows for the figures that no model has a part in, and so cannot flatter."""
         if not self.context.flattered:
             return self
-        sample = Sample(self.sums, replace(self.context, flattered=None), self.groups)
+        sample = Sample(self.sums, self.context.with_flattery(None), self.groups)
         sample.undefined = self.undefined
         return sample
 
@@ -154,11 +154,7 @@ class Sample:
         cells = len(self.context.classes) * len(self.context.actions)
         if self.groups and cells > MOST_CELLS_BY_GROUP:
             return f"groups have it only up to {MOST_CELLS_BY_GROUP} cells of class × action"
-        return (
-            f"the matrix has more than {MOST_DENSE_CELLS:,} cells"
-            if cells > MOST_DENSE_CELLS
-            else NOT_COUNTED
-        )
+        return f"the matrix has over {MOST_DENSE_CELLS:,} cells" if cells > MOST_DENSE_CELLS else NOT_COUNTED
 
     def amount(self, moments: Floats, path: str, may_be_negative: bool = True, z: float = Z) -> Amount:
         """From `Adder.moments` of the labelled rows."""
@@ -183,10 +179,8 @@ class Sample:
             return "the cost file has no priors.deploy"
         if self.biased:
             return self.biased
-        absent = np.flatnonzero((deploy > 0) & (self.sums["class_weight"] == 0)).tolist()
-        return (
-            f"no row is labelled {listed((self.context.classes[c] for c in absent), 3)}" if absent else None
-        )
+        absent = list(compress(self.context.classes, (deploy > 0) & (self.sums["class_weight"] == 0)))
+        return f"no row is labelled {listed(absent, 3)}" if absent else None
 
     def _why_no_labels(self) -> str | None:
         if not self.has_labels:
@@ -203,14 +197,12 @@ class Sample:
             return self.context.prevented
         deciders = {_OWN: self.context.unlabelled_actions, **self.context.unlabelled_others}
         for (rows, labelled, where), unlabelled in deciders.items():
-            if unlabelled.any() and (taken := np.flatnonzero(unlabelled & (self.sums[rows] > 0)).tolist()):
-                names = listed((self.context.actions[action] for action in taken), 3) + where
-                how_many = "hardly any" if self.sums[labelled][taken].any() else "no"
-                return (
-                    f"{how_many} row that got {names} has a label, so the labelled rows are a biased sample"
-                )
+            if unlabelled.any() and (is_taken := unlabelled & (self.sums[rows] > 0)).any():
+                names = listed(compress(self.context.actions, is_taken), 3) + where
+                how_many = "hardly any" if self.sums[labelled][is_taken].any() else "no"
+                return f"{how_many} row that got {names} has a label, {_BIASED}"
         if self.sums.get("hidden_rows"):
-            return "some actions hid their rows' outcomes, so the labelled rows are a biased sample"
+            return f"some actions hid their rows' outcomes, {_BIASED}"
         return None
 
     def _why_few_groups(self) -> str | None:
@@ -222,16 +214,15 @@ class Sample:
         if not self.context.classes:
             few = f"too few rows to tell: {self.labelled_rows} labelled, and an interval needs {FEWEST_CASES}"
             return few if self.labelled_rows < FEWEST_CASES else None
-        counts = np.where(
-            self.context.possible_classes, self.sums["labelled_by_class"] / self.ties.labels, np.inf
-        )
+        cases = self.sums["labelled_by_class"] / self.ties.labels
+        counts = np.where(self.context.possible_classes, cases, np.inf)
         rarest = int(counts.argmin())
         # Many small classes make up for each other: no one of them carries the cost.
         if counts[rarest] >= FEWEST_CASES or counts[counts < FEWEST_CASES].sum() >= 10 * FEWEST_CASES:
             return None
-        name = quoted(self.context.classes[rarest])
-        count = f"{int(counts[rarest])}" + " once groups are allowed for" * (self.ties.labels > 1)
-        return f"too few cases of {name} to tell: {count}, and an interval needs {FEWEST_CASES}"
+        name, count = quoted(self.context.classes[rarest]), int(counts[rarest])
+        unit = " when a group counts once" if self.ties.labels > 1 else ""
+        return f"too few cases of {name} to tell: {count}{unit}, and an interval needs {FEWEST_CASES}"
 
 
 def as_interval(bounds: tuple[float, float], may_be_negative: bool) -> Interval | None:
@@ -239,47 +230,6 @@ def as_interval(bounds: tuple[float, float], may_be_negative: bool) -> Interval 
     if low is None or high is None:
         return None
     return (low if may_be_negative else max(low, 0.0)), high
-
-
-def context_of(tally: Tally, setting: Setting) -> Context:
-    whole, priors = tally.whole(), setting["priors"]
-    deploy = np.array([priors["deploy"][name] for name in setting["classes"]]) if priors else None
-    were_taken, ties = "decided" in setting["columns"], Ties.of(whole)
-    unlabelled = _unlabelled_actions(whole["decisions"], whole.get("labelled_by_action"), were_taken)
-    others = {
-        each: actions
-        for each in _other_deciders(whole)
-        if (actions := _unlabelled_actions(whole[each.rows], whole.get(each.labelled), False)).any()
-    }
-    # Estimated shares, and those left after an action hid some outcomes, need not match.
-    is_biased = unlabelled.any() or others or whole.get("hidden_rows") or whole.get("experiment_rows")
-    prevented = (
-        _why_prevented(whole, setting, ties) if were_taken and not whole.get("experiment_rows") else None
-    )
-    should_match = "realized" in whole and priors and not (priors["estimated"] or is_biased or prevented)
-    return Context(
-        setting,
-        tally,
-        whole,
-        setting["classes"],
-        setting["actions"],
-        deploy,
-        unlabelled,
-        others,
-        prevented=prevented,
-        goes_by_deploy=bool(should_match and deploy is not None and whole["class_weight"][deploy > 0].all()),
-        is_resampled=bool(should_match and deploy is not None and _is_plainly_resampled(whole, deploy, ties)),
-        possible_classes=_possible_classes(whole, len(setting["classes"])),
-        has_gains=bool(whole["gains"]),
-        rows_are_outcomes="evidence" in setting["columns"],
-        were_taken=were_taken,
-        is_experiment=bool(whole.get("experiment_rows")),
-        by_action=bool(whole.get("by_action_rows")),
-        no_scores="there are no scores" if whole.get("scoreless_rows") else None,
-        flattered=flattery(whole),
-        ties=ties,
-        effects=moment_effects(whole, max(ties.labels, ties.misses)),
-    )
 
 
 def training_key(challenger: str | None) -> str:
@@ -302,8 +252,9 @@ def _other_deciders(whole: Sums) -> Iterator[Decider]:
         yield Decider(f"versus/decisions/{name}", labelled, f" from the challenger {quoted(name)}")
 
 
-def _unlabelled_actions(decisions: Floats, labelled: Floats | None, were_taken: bool) -> Mask:
-    labelled = decisions if labelled is None else labelled
+def _unlabelled_actions(whole: Sums, decider: Decider, were_taken: bool) -> Mask:
+    decisions = whole[decider.rows]
+    labelled = whole.get(decider.labelled, decisions)
     due = labelled.sum() / decisions.sum() * decisions
     is_starved = (labelled < due / 10) & (due >= _FEWEST_DUE)
     # Decisions that are only proposed can hide nothing, so there the gap must be more than chance.
@@ -311,33 +262,28 @@ def _unlabelled_actions(decisions: Floats, labelled: Floats | None, were_taken: 
     return unlabelled
 
 
-def _why_prevented(whole: Sums, setting: Setting, ties: Ties) -> str | None:
+def _why_prevented(context: Context) -> str | None:
     """However badly scores are scaled, the rows that they call riskier cannot have far fewer outcomes."""
-    if not (defaults := setting["default_labels"]) or "claims" not in whole or "outcomes" not in whole:
+    whole, defaults = context.whole, context.setting["default_labels"]
+    if not defaults or "claims" not in whole or "outcomes" not in whole:
         return None
-    is_outcome, (weights, squares) = ~np.isin(setting["classes"], defaults), whole["outcomes"]
+    is_outcome, (weights, squares) = ~np.isin(context.classes, defaults), whole["outcomes"]
     sizes, seen = weights.sum(axis=0), weights[is_outcome].sum(axis=0)
     if len(taken := np.flatnonzero(sizes)) < 2:
         return None
     risks = whole["claims"][0][is_outcome].sum(axis=0) / sizes
-    safest, step = taken[risks[taken].argmin()], squares.sum() / sizes.sum() * ties.labels
+    safest, step = taken[risks[taken].argmin()], squares.sum() / sizes.sum() * context.ties.labels
     for action in taken[risks[taken] > 2 * risks[safest]].tolist():
         due = (seen[action] + seen[safest]) * sizes[action] / (sizes[action] + sizes[safest])
         if seen[action] < due / 2 and poisson_tail(seen[action] - due, due * step, step) < _FALSE_ALARMS:
-            name = quoted(setting["actions"][action])
-            cure = "leave it out of observed in the cost file"
+            name, cure = quoted(context.actions[action]), "leave it out of observed in the cost file"
             return f"{name} seems to prevent the outcome, which is rarer there than in safer rows; {cure}"
     return None
 
 
 def _possible_classes(whole: Sums, classes: int) -> Mask:
     """Not those that neither the labels nor the posteriors leave room for."""
-    if (
-        whole.get("scoreless_rows")
-        or "cells_expected_weight" not in whole
-        or "realized" not in whole
-        or not whole["weight"]
-    ):
+    if whole.get("scoreless_rows") or not whole["weight"] or {"cells_expected_weight", "realized"} - {*whole}:
         return np.ones(classes, np.bool_)
     due = whole["cells_expected_weight"].sum(axis=1) / whole["weight"] * whole["decisions"].sum()
     possible: Mask = (due > _NEGLIGIBLE_ROWS) | (whole["labelled_by_class"] > 0)

@@ -11,7 +11,7 @@ from bayescost_cli.core.errors import Warn
 from bayescost_cli.inputs.doubts.scores import REVERSED
 from bayescost_cli.report.contents import DETAILS, PLACES, TOPICS
 from bayescost_cli.report.document import Paragraph, Section
-from bayescost_cli.report.sample import Context, Sample, context_of
+from bayescost_cli.report.sample import Context, Sample
 from bayescost_cli.report.schema import FORMAT, Figures, Setting, Summary
 from bayescost_cli.report.tally import MOST_GROUPS, Tally
 from bayescost_cli.report.topic import Passage, Report, Room
@@ -27,7 +27,7 @@ def summarize(tally: Tally, setting: Setting, warn: Warn) -> Report:
     for message in (message for topic in TOPICS for message in topic.table_warnings(tally, setting)):
         warn(message)
     tally.drop(*(name for name, table in tally.tables.items() if len(table.groups) > MOST_GROUPS))
-    context = context_of(tally, setting)
+    context = Context(tally, setting)
     whole = Sample(context.whole, context)
     report = Report(_summary(whole), whole)
     for message in (message for topic in TOPICS for message in topic.warnings(report)):

@@ -163,7 +163,14 @@ def test_reports_that_cannot_be_added_up_are_refused(merge, change, words):
 @pytest.mark.parametrize("path", sorted((STORED / "reports/format_1").iterdir()), ids=lambda path: path.name)
 def test_a_stored_format_1_report_still_gives_its_figures_in_every_format(path):
     stored, report = json.loads(path.read_text()), merge_reports([load_report(str(path))], print)
-    assert_same_figures(json.loads(to_json(report)), stored)
+    found, expected = (
+        leaves({key: each[key] for key in FIGURES}) for each in (json.loads(to_json(report)), stored)
+    )
+    for steps, value in expected.items():
+        if "interval" in steps[:-1]:  # that release's were too narrow where few rows carry the cost
+            assert found[steps] >= value - 1e-9 if steps[-1] else found[steps] <= value + 1e-9, steps
+        else:
+            assert found[steps] == pytest.approx(value, rel=1e-9), steps
     assert all(str(stored["rows"]) in render(report, format).replace(",", "") for format in ReportFormat)
 
 

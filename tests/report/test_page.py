@@ -118,11 +118,13 @@ def test_biased_labels_are_not_held_against_baselines_or_thresholds(work):
     assert not threshold_curves(report).is_realized
 
 
-def test_resampled_labels_do_not_place_the_threshold(work):
+def test_resampled_labels_place_the_threshold_at_the_deploy_priors(work):
     priors = "priors: {train: {well: 0.6, sick: 0.4}, deploy: {well: 0.98, sick: 0.02}}\n"
-    page = page_of(work, costs=SICK_COSTS + priors, flags="--label y")
-    assert "Expected cost against threshold" in page
-    assert "Read it with care" in page
+    report = report_of(work, costs=SICK_COSTS + priors, flags="--label y")
+    assert "Realized cost against threshold at the deploy priors" in render(report, ReportFormat.HTML)
+    (curve,) = threshold_curves(report).curves
+    never, always = 0.02 * 10, 0.98 * 2 + 0.02 * 1
+    assert curve.totals[[-1, 0]] / len(PATIENTS.y) == pytest.approx([never, always])
 
 
 @pytest.mark.parametrize(("flags", "kind"), [("--label y", "Realized"), ("", "Expected")])
@@ -140,7 +142,7 @@ def test_cells(work, flags, kind):
 @pytest.mark.parametrize("log_odds", [(-1, 2), (-6, 1.5)])
 def test_pools_are_runs_of_rows_with_wilson_intervals(work, log_odds):
     patients = Patients(3000, log_odds)
-    pools = pool(report_of(work, patients.table, flags="--label y").tally.whole())
+    pools = pool(report_of(work, patients.table, flags="--label y").whole.context)
     assert 6 <= len(pools.rows) <= 13
     assert pools.rows.min() >= 20
     assert pools.rows.sum() == 3000
@@ -153,7 +155,7 @@ def test_pools_are_runs_of_rows_with_wilson_intervals(work, log_odds):
 
 def test_uneven_weights_shift_a_pool_and_widen_its_interval(work):
     table = "well,sick,y,w\n" + "0.5,0.5,sick,9\n" * 5 + "0.5,0.5,well,1\n" * 5
-    pools = pool(report_of(work, table, flags="--label y --weight w").tally.whole())
+    pools = pool(report_of(work, table, flags="--label y --weight w").whole.context)
     as_if_even = binomtest(9, 10).proportion_ci(method="wilson")
     assert pools.observed == pytest.approx([0.9])
     assert pools.low[0] < as_if_even.low - 0.05

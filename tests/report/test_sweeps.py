@@ -68,7 +68,7 @@ def test_a_sweep_of_a_bound_says_what_more_would_buy(work):
     savings = [-gains[50:100].sum(), gains[100:150].sum(), extra, extra, None, None]
     assert [step["saving"] for step in found["sweep"]] == pytest.approx(savings)
     words = said(work, found)
-    assert f"desk = 500 instead of 100, deciding anew is expected to save {extra:.1f}; going further" in words
+    assert f"desk = 500 instead of 100 is expected to save {extra:.1f}; going further" in words
     assert words.index("What if a cost is wrong") < words.index("fee = 3") < words.index("another bound")
 
 
@@ -76,7 +76,6 @@ def test_a_priced_bound_is_not_said_to_be_worthless(work):
     costs = BUDGET | {"constraints": {"checks": BUDGET["constraints"]["checks"] | {"price": 1}}}
     words = said(work, report(payments(600), costs=costs, versus="poor", sweep={"desk": [50, 500]}))
     assert "keeps its price at every step" in words
-    assert "challengers pay the same prices" in words
     assert "save anything" not in words
 
 

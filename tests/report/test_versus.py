@@ -56,13 +56,13 @@ def test_the_saving_is_the_sum_of_the_rows_differences():
 @pytest.mark.parametrize(
     ("scores", "versus", "verdict", "words"),
     [
-        ("exact", ["poor"], "champion", 'The winner is the champion "exact", at'),
-        ("exact", ["poor", "fair"], "champion", 'less than the best challenger, "fair".'),
-        ("poor", ["fair", "exact"], "challenger", 'The winner is the challenger "exact", at'),
+        ("exact", ["poor"], "champion", 'The winner is "exact", at'),
+        ("exact", ["poor", "fair"], "champion", 'less than the next best, "fair".'),
+        ("poor", ["fair", "exact"], "challenger", 'The winner is "exact", at'),
         ("poor", ["exact", "near"], "too close", "but it is too close to call between it and"),
         ("exact", ["near", "poor"], "too close", "It is too close to call"),
         ("exact", ["twin"], "too close", "agree on every row"),
-        ("exact", ["twin", "poor"], "champion", "The winner is the champion"),
+        ("exact", ["twin", "poor"], "champion", 'The winner is "exact"'),
     ],
 )
 def test_the_headline_names_a_winner_only_beyond_chance(work, scores, versus, verdict, words):
@@ -150,7 +150,7 @@ def test_a_challenger_that_cannot_keep_a_constraint_is_null_with_the_reason(work
     )
     assert found["versus"]["glum"] is found["groups"]["2026-02-25"]["versus"]["glum"] is None
     assert found["versus"]["fair"]["changed"]
-    assert '"glum" is left out: no decisions by its scores were found' in said(work, found)
+    assert '"glum" is left out: no way was found for its scores' in said(work, found)
 
 
 def test_merged_parts_give_the_whole_even_with_challengers_in_another_order(work):
@@ -189,11 +189,23 @@ def test_a_gate_knows_the_challengers():
 
 
 def test_a_model_file_can_challenge():
-    frame = payments(1200)
-    model = api.fit(frame[["exact", "y"]], "y", method="logistic")
+    frame, history = payments(1200), payments(600, seed=1)
+    model = api.fit(history[["exact", "y"]], "y", method="logistic")
     found = report(frame, "poor", label="y", versus_model={"fitted": model})
     alone = api.report(frame, COSTS, label="y", model=model)
-    assert found["versus"]["fitted"]["realized"]["total"] == alone["realized"]["total"]
+    assert found["versus"]["fitted"]["realized"]["total"] == alone["realized"]["total"] > 0
+
+
+def test_training_rows_flatter_no_curve_and_spare_the_others():
+    frame = payments(600)
+    model = api.fit(frame[["exact", "y"]], "y", method="logistic")
+    options = {"label": "y", "sweep": {"fee": [3]}}
+    (step,) = report(frame, costs=RESAMPLED, versus_model={"fitted": model}, **options)["sweep"]
+    assert step["versus"] == step["deploy_versus"] == {"fitted": None}
+    assert step["deploy_mean"] > 0
+    with pytest.warns(api.BayescostWarning, match="fitted on some of these very rows"):
+        (step,) = api.report(frame, COSTS, model=model, **options)["sweep"]
+    assert (step["realized"], step["always"]["check"]) == (None, 3 * 600)
 
 
 def test_an_experiment_prices_the_challengers_in_each_group(work):

@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -35,7 +35,7 @@ class CostText:
                 data = self._edited(self.file.original, folder)
                 loaded = parse_cost_file(data, self.file.source, folder)
                 if loaded.resolved() == self.file.resolved():
-                    return data, loaded
+                    return data, replace(loaded, original=data)
             warn("the cost file could not be changed in place, so it is written afresh, without its comments")
         data = self._headed(_clean(self.file)).encode()
         return data, parse_cost_file(data, self.file.source, folder)

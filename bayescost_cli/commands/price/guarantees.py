@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from decimal import Decimal
 
 import numpy as np
@@ -25,14 +25,6 @@ _OTHER_TOLERANCES = 0.25, 0.5, 1, 1.5, 2  # times the one that was asked for
 _MOST_LABELS = 10**9
 
 
-@dataclass(frozen=True)
-class Offer:
-    """What a bound would allow."""
-
-    bound: float
-    actions: Indices | None  # of the labelled rows; None if they cannot vouch for it
-
-
 class Guarantee:
     """A miss is a yes under `at_most`, and a no under `at_least`."""
 
@@ -51,10 +43,9 @@ class Guarantee:
             raise constraint.error(problem, "no number of labels can show that a miss never happens")
         uses = [cases.uses[constraint.name] for cases in history.blocks]
         actions = len(history.blocks[0].expected.values)
-        self.chances = self._rates(
-            np.concatenate([_dense(use.among or {}, actions, use.rows) for use in uses], axis=1),
-            np.concatenate([_dense(use.value, actions, use.rows) for use in uses], axis=1),
-        )
+        among = np.concatenate([_dense(use.among or {}, actions, use.rows) for use in uses], axis=1)
+        values = np.concatenate([_dense(use.value, actions, use.rows) for use in uses], axis=1)
+        self.chances = self._rates(among, values)
         values = history.by_labels(lambda cases: cases.uses[constraint.name].terms.value)
         self.seen = self._rates(history.by_labels(self._among), values)
         self.selects = bool(np.ptp(self.chances.counts, axis=0).any())  # the action settles which rows count
@@ -98,14 +89,12 @@ class Guarantee:
             for (counts, misses), bound in zip(self.evidence(actions), self.bounds, strict=True)
         )
 
-    def offers(self, file: CostFile) -> Iterator[Offer]:
-        """What some bounds around its own would allow, if it has one pool."""
-        if self.pools.keys:
-            return
+    def offers(self, file: CostFile) -> Iterator[tuple[float, Indices | None]]:
+        """Give bounds around its one pool's, each with the labelled rows' actions if they vouch for it."""
         ladder, asked = next(self._ladders(file)), self._turned(self.bounds[0])
         for tolerance in (rounded(asked * times, 10) for times in _OTHER_TOLERANCES if asked * times < 1):
             charge = ladder.first_charge(ladder.vouched(tolerance, self.risk))
-            yield Offer(self._turned(tolerance), ladder.actions(charge) if charge else None)
+            yield self._turned(tolerance), ladder.actions(charge) if charge else None
 
     def rate(self, counts: float, misses: float) -> float:
         """The rate as the constraint states it: of misses, or of their opposite."""
@@ -145,7 +134,7 @@ class Guarantee:
             why = f"at best the rate is {rate} of {counted(int(counts[best]), 'labelled row')}"
             if (times := self._times_as_many(counts[best], misses[best], tolerance)) is None:
                 hint = "loosen the bound, or use scores that tell the classes apart better"
-                return self.constraint.error(f"no price reaches {claim} on enough rows to tell: {why}", hint)
+                return self.constraint.error(f"{claim} cannot be guaranteed: {why}", hint)
             why += f", which may be luck; at that rate it would take about {rounded(times * labels, 2):,.0f} "
             why += f"labels in place of {labels:,}"
         problem = f"there are too few labels to guarantee {claim}: {why}"
@@ -155,10 +144,8 @@ class Guarantee:
         """By what factor the labels must grow for this rate to pass at a later start's share of risk."""
         times = 1.5
         while misses < tolerance * counts and times * counts < _MOST_LABELS:
-            if (
-                binomial_tail(int(times * misses / self._ties), int(times * counts / self._ties), tolerance)
-                <= self.risk / 4
-            ):
+            more = times / self._ties
+            if binomial_tail(int(more * misses), int(more * counts), tolerance) <= self.risk / 4:
                 return times
             times *= 1.1
         return None

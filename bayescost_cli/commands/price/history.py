@@ -57,6 +57,10 @@ class History:
     def weights(self) -> Floats:
         return self.column(lambda cases: cases.weights, 1.0)
 
+    @cached_property
+    def realized(self) -> Floats:
+        return self.by_labels(lambda cases: cases.costs)
+
     def by_labels(self, of: Callable[[Cases], CostMatrix]) -> Floats:
         """What a matrix comes to for each labelled row, as (action, row)."""
         parts = []

@@ -14,7 +14,7 @@ from bayescost_cli.commands.price.cost_text import CostText
 from bayescost_cli.commands.price.guarantees import Guarantee, guarantees_of
 from bayescost_cli.commands.price.history import History, advise, assumptions
 from bayescost_cli.commands.price.job import PricingJob
-from bayescost_cli.commands.price.samples import SampleCheck, require_usable_labels
+from bayescost_cli.commands.price.samples import check_sample, require_usable_labels
 from bayescost_cli.commands.price.settling import Settled, settle, with_constraints
 from bayescost_cli.core import flags
 from bayescost_cli.core.errors import BayescostError, Place, counted, listed, quoted
@@ -45,20 +45,15 @@ def price(
     rejects: Destination | None = None,
 ) -> Pricing:
     asked = _to_be_priced(job, listener)
-    free = with_constraints(
-        asked,
-        (replace(each, price=0.0, aim=None, hard=False, priced_on=()) for each in asked.constraints.values()),
-    )
+    free = with_constraints(asked, asked.constraints.values(), price=0.0, aim=None, hard=False, priced_on=())
     history, guarantees, origin = _read(replace(job, costs=free), options.runs, source, rejects, listener)
     listener.progress("Finding the prices")
     settled = settle(free, history, guarantees)
-    file = with_constraints(
-        settled.file,
-        (
-            replace(each, hard=asked.constraints[name].hard, priced_on=origin if each.confidence else ())
-            for name, each in settled.file.constraints.items()
-        ),
+    restored = (
+        replace(each, hard=asked.constraints[name].hard, priced_on=origin if each.confidence else ())
+        for name, each in settled.file.constraints.items()
     )
+    file = with_constraints(settled.file, restored)
     assumed = assumptions(file, history, options.runs)
     text = CostText(file, _origin(options, source, assumed))
     data, loaded = text.written(Path(options.output or "").parent, listener.warn)
@@ -103,12 +98,12 @@ def _read(
     if asking and group:
         ties = Ties.of(sums).of_shares(len(history))
         listener.warn(
-            f"rows with the same {listed(group)} are taken as one case, so {ties:.1f} rows count as one; "
-            "that is an estimate, and the guarantee is approximate"
+            f"the guarantee is approximate: rows with the same {listed(group)} are alike, so by estimate "
+            f"{ties:.1f} of them tell as much as one"
         )
     guarantees = guarantees_of(job.costs, history, ties)
     if asking:
-        SampleCheck(job, asking, sums).check(history, guarantees, listener.warn)
+        check_sample(job, history, guarantees, sums, listener.warn)
     return history, guarantees, tuple(binding.scorers[None].origin)
 
 
@@ -127,8 +122,7 @@ def _check(file: CostFile, history: History, guarantees: Sequence[Guarantee]) ->
             missed.append(name)
     if missed:
         message = f"the prices that were found do not keep {listed(missed)} on {counted(len(history), 'row')}"
-        hint = "some costs differ only by rounding, or by a tiny part of their size; "
-        hint += "round them in the formulas"
+        hint = "some costs differ by a tiny part of their size; round them in the formulas"
         raise BayescostError(message, Place(file.source), hint)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from bayescost_cli.commands.decide.policies.solved import Programme
 from bayescost_cli.commands.price.guarantees import Guarantee
@@ -46,8 +47,9 @@ def settle(free: CostFile, history: History, guarantees: Sequence[Guarantee]) ->
     raise BayescostError(message, Place(file.source), "loosen one of them, or label more rows")
 
 
-def with_constraints(file: CostFile, changed: Iterable[Constraint]) -> CostFile:
-    return replace(file, constraints={**file.constraints, **{each.name: each for each in changed}})
+def with_constraints(file: CostFile, changed: Iterable[Constraint], **changes: Any) -> CostFile:
+    """Put these constraints, each with any further `changes`, in place of those of the same names."""
+    return replace(file, constraints={**file.constraints, **{c.name: replace(c, **changes) for c in changed}})
 
 
 def _keep_expected(file: CostFile, history: History) -> CostFile:
@@ -55,10 +57,8 @@ def _keep_expected(file: CostFile, history: History) -> CostFile:
     if not (wanted := [each for each in file.constraints.values() if each.confidence is None]):
         return file
     pools = [history.pools[each.name] for each in wanted]
-    unpriced = with_constraints(
-        file,
-        (replace(each, price=None, per=tuple(own.keys)) for each, own in zip(wanted, pools, strict=True)),
-    )
+    pooled = (replace(each, per=tuple(own.keys)) for each, own in zip(wanted, pools, strict=True))
+    unpriced = with_constraints(file, pooled, price=None)
     programme = Programme(unpriced)
     for cases in history.priced(unpriced, pooled=True):
         programme.gather(cases)

@@ -1,7 +1,6 @@
 """What `price` tells the user at its end."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from bayescost_cli.commands.price.price import Pricing
 from bayescost_cli.commands.price.settling import with_constraints
 from bayescost_cli.core.arrays import Floats, Indices, pick
 from bayescost_cli.core.digits import DASH, column, money, number, percent
-from bayescost_cli.core.errors import BayescostError, counted
+from bayescost_cli.core.errors import BayescostError, counted, quoted
 from bayescost_cli.core.texts import JOINT
 from bayescost_cli.costs.constraints import Constraint
 from bayescost_cli.costs.file import CostFile
@@ -43,23 +42,22 @@ def _kept(constraint: Constraint, file: CostFile, history: History, actions: Ind
     name, pools = constraint.name, history.pools[constraint.name]
     values, prices = history.usage(file, name, actions).values, _prices(constraint, history)
     shown = as_percent if constraint.is_share else number
-    spare = np.nan_to_num(np.abs(pools.bounds - values))
     on_average = " on average" if (pools.repeats != 1).any() or pools.time_keys else ""
     if pools.keys:
         yield Paragraph(f"{name}: each group keeps its bound{on_average}.")
-        figures = {"Expected": values, "Bound": pools.bounds, "To spare": spare}
+        figures = {"Expected": values, "Bound": pools.bounds}
         cells = {h: [DASH if np.isnan(v) else shown(v) for v in each] for h, each in figures.items()}
         yield from _by_pool(history, constraint, cells)
     else:
-        found = "a mean among no rows" if np.isnan(values[0]) else shown(values[0]) + on_average
-        against = f"{constraint.side} {shown(pools.bounds[0])}"
-        if not prices[0]:
-            yield Paragraph(f"{name}: needs no price, with {found} against {against}.")
-        else:
-            left = f", which leaves {shown(spare[0])} to spare" if spare[0] > 1e-9 * abs(values[0]) else ""
-            yield Paragraph(f"{name}: the price {prices[0]:.15g} gives {found} against {against}{left}.")
-    if ((prices > 0) & (spare > _NOTABLY_UNUSED * np.abs(pools.bounds))).any():
-        yield Paragraph("Rows that tie all go the same way, and the next of them would pass a bound.", "note")
+        price = f"at a price of {prices[0]:.15g}" if prices[0] else "with no price needed"
+        found = "counts no row" if np.isnan(values[0]) else f"comes to {shown(values[0])}{on_average}"
+        yield Paragraph(
+            f"{name}: {price}, it {found}; the bound is {constraint.side} {shown(pools.bounds[0])}."
+        )
+    if ((prices > 0) & (np.abs(pools.bounds - values) > _NOTABLY_UNUSED * np.abs(pools.bounds))).any():
+        yield Paragraph(
+            "Some is left over: equal rows all go the same way, and the next would not fit.", "note"
+        )
 
 
 def _against_solving(file: CostFile, history: History) -> Paragraph:
@@ -67,15 +65,15 @@ def _against_solving(file: CostFile, history: History) -> Paragraph:
         alone = history.cost(history.decided(file))
     except BayescostError as error:  # of a hard bound
         return Paragraph(f"Row by row, a run on these rows would stop: {error.message}.", "warning")
-    text = f"Row by row, these rows are expected to cost {money(alone, file.currency)}"
-    unpriced = (replace(each, price=None) for each in file.constraints.values() if each.confidence is None)
+    text = f"Decided one by one, these rows are expected to cost {money(alone, file.currency)}"
+    expected = (each for each in file.constraints.values() if each.confidence is None)
     try:
-        whole = history.cost(history.decided(with_constraints(file, unpriced)))
+        whole = history.cost(history.decided(with_constraints(file, expected, price=None)))
     except BayescostError as error:
-        return Paragraph(f"{text}. They cannot be solved whole: {error.message}.")
+        return Paragraph(f"{text}. They cannot be decided all at once: {error.message}.")
     if abs(alone - whole) <= 1e-9 * abs(whole):
-        return Paragraph(f"{text}, the same as when solved whole.")
-    text += f", which is {_difference(alone, whole, file.currency)} than when solved whole"
+        return Paragraph(f"{text}, the same as all at once.")
+    text += f", which is {_difference(alone, whole, file.currency)} than all at once"
     is_averaged = alone < whole and any(pools.time_keys for pools in history.pools.values())
     return Paragraph(text + (", since that keeps the bound in every single period." if is_averaged else "."))
 
@@ -90,72 +88,57 @@ def _guaranteed(guarantee: Guarantee, file: CostFile, history: History, actions:
         counts, bounds = [f"{count:,}" for count, _ in evidence], list(map(as_percent, guarantee.bounds))
         yield from _by_pool(history, constraint, {"Bound": bounds, "Rows that count": counts, "Rate": rates})
         return
-    charge = f"the price {constraint.price:.15g}" if constraint.price else "no price"
-    charge += "" if constraint.aim is None else f" and the aim {as_percent(constraint.aim)}"
     yield Paragraph(
-        f"{claim} is {constraint.side} {as_percent(guarantee.bounds[0])}. That takes {charge}, at which "
-        f"it is {rates[0]} of the {counted(evidence[0][0], 'labelled row')} that count."
+        f"{claim} is {constraint.side} {as_percent(guarantee.bounds[0])}. "
+        f"Here it is {rates[0]}, of {counted(evidence[0][0], 'labelled row')}."
     )
-    yield from _offers(guarantee, file, history)
-
-
-def _offers(guarantee: Guarantee, file: CostFile, history: History) -> Iterator[Block]:
-    offers, costs = list(guarantee.offers(file)), history.by_labels(lambda cases: cases.costs)
-    shares = guarantee.seen.counts
-    if not guarantee.selects:  # as of the fraud that is caught: then the rows that are let through
+    if not (offers := dict(guarantee.offers(file))):
+        return
+    is_let_through = guarantee.seen.counts
+    if not guarantee.selects:  # as where it counts the fraud that is caught
         chances = guarantee.chances.misses[:, history.labels >= 0]
-        shares = (chances > chances.min(axis=0)).astype(np.float64)
-
-    def means(values: Floats) -> list[float | None]:
-        return [None if each.actions is None else float(pick(values, each.actions).mean()) for each in offers]
-
-    yield table(
-        {"Bound": [as_percent(each.bound) for each in offers]},
-        {"Rows accepted": list(map(percent, means(shares))), "Cost per row": column(means(costs))},
+        is_let_through = (chances > chances.min(axis=0)).astype(np.float64)
+    shares, costs = (
+        [None if each is None else float(pick(values, each).mean()) for each in offers.values()]
+        for values in (is_let_through, history.realized)
     )
-    if any(each.actions is None for each in offers):
-        yield Paragraph(f"{DASH} is a bound that these labels cannot guarantee.", "note")
-    if offers and len(file.constraints) > 1:
-        yield Paragraph(
-            "The other constraints keep their prices here, and so perhaps not their bounds.", "note"
-        )
+    figures = {"Rows accepted": list(map(percent, shares)), "Cost per row": column(costs)}
+    yield table({"With a bound of": list(map(as_percent, offers))}, figures)
+    if None in costs:
+        yield Paragraph("A dash: these labels cannot guarantee that bound.", "note")
+    if len(file.constraints) > 1:
+        yield Paragraph("The other constraints keep their prices here, but perhaps not their bounds.", "note")
 
 
 def _about_guarantees(pricing: Pricing, actions: Indices) -> Iterator[Block]:
-    history, file = pricing.history, pricing.settled.file
-    is_labelled, costs = history.labels >= 0, history.by_labels(lambda cases: cases.costs)
+    history, file, several = pricing.history, pricing.settled.file, len(pricing.guarantees) > 1
     without = history.at_prices(pricing.settled.unguaranteed)
-    dear, cheap = (float(pick(costs, each[is_labelled]).mean()) for each in (actions, without))
-    several, currency = len(pricing.guarantees) > 1, file.currency
-    subject = "the guarantees" if several else "the guarantee"
-    if changed := int(np.count_nonzero(actions != without)):
-        yield Paragraph(
-            f"Keeping {subject} changes {percent(changed / len(actions))} of the decisions. By the labels, "
-            f"a row then costs {money(dear, currency)}, which is {_difference(dear, cheap, currency)}."
-        )
-    text = (
-        "This assumes that later rows are like these, and that these labels were not used to fit the scores."
-    )
+    if (is_moved := actions != without).any():
+        is_labelled = history.labels >= 0
+        dear, cheap = (pick(history.realized, each[is_labelled]).mean() for each in (actions, without))
+        first, *others = np.unique(actions[is_moved]).tolist()
+        target = "other actions" if others else quoted(file.actions[first])
+        moves = f"{percent(is_moved.mean())} of the rows move to {target}"
+        cost = f"{money(dear, file.currency)}, which is {_difference(dear, cheap, file.currency)}"
+        yield Paragraph(f"To keep {'them' if several else 'it'}, {moves}. A row then costs {cost}.")
+    text = "This assumes that later rows are like these, and that the scores were not fitted on these labels."
     text += " The confidence is that all the guarantees hold together." if several else ""
     if sum(_prices(each, history).any() for each in file.constraints.values()) > 1:
-        text += " It is approximate where prices move each other's rows, as all are set on the same ones."
+        text += " It is approximate, as several prices are set on the same rows."
     yield Paragraph(text, "note")
 
 
 def _by_pool(history: History, constraint: Constraint, cells: dict[str, list[str]]) -> Iterator[Block]:
     pools, prices = history.pools[constraint.name], _prices(constraint, history)
-    shown = sorted(
-        np.argsort(-pools.sizes, kind="stable")[:_MOST_GROUPS].tolist(), key=pools.names.__getitem__
-    )
+    largest = np.argsort(-pools.sizes, kind="stable")[:_MOST_GROUPS].tolist()
+    shown = sorted(largest, key=pools.names.__getitem__)
     figures = {"Price": [f"{price:.15g}" for price in prices]} | cells
     yield table(
         {JOINT.join(pools.keys): [pools.names[pool] or "(empty)" for pool in shown]},
         {heading: [each[pool] for pool in shown] for heading, each in figures.items()},
     )
     if others := len(prices) - len(shown):
-        yield Paragraph(
-            f"Not shown: {counted(others, 'other group')}. The cost file has every price.", "note"
-        )
+        yield Paragraph(f"Not shown: {counted(others, 'other group')}. The cost file has them all.", "note")
 
 
 def _prices(constraint: Constraint, history: History) -> Floats:

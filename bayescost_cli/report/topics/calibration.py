@@ -10,7 +10,7 @@ import numpy as np
 
 from bayescost_cli.core import flags
 from bayescost_cli.core.arrays import Floats, Indices, pick
-from bayescost_cli.core.digits import figure, number
+from bayescost_cli.core.digits import column, figure, number
 from bayescost_cli.core.errors import listed, quoted
 from bayescost_cli.core.tails import normal_tail, poisson_tail
 from bayescost_cli.inputs.cases import written
@@ -21,11 +21,12 @@ from bayescost_cli.report.block import LabelledRows
 from bayescost_cli.report.document import Block, Command, Paragraph
 from bayescost_cli.report.intervals import Z
 from bayescost_cli.report.sample import FEWEST_CASES, NOT_COUNTED, Sample
-from bayescost_cli.report.schema import ActionName, ClassName, Summary
+from bayescost_cli.report.schema import ActionName, ClassName
 from bayescost_cli.report.tally import Over, Sums, Tally, sums_over
 from bayescost_cli.report.topic import Passage, Report, Room, Topic
 from bayescost_cli.report.topics import accuracy, amounts
 from bayescost_cli.report.topics.rates import outcomes_of
+from bayescost_cli.report.topics.sources import Run
 from bayescost_cli.tables.io.options import ReadOptions
 
 _FALSE_ALARMS = 0.05  # half for the test of the cost, and half for those of the classes
@@ -125,17 +126,14 @@ def judge(sample: Sample) -> Calibration:
         return amounts.judge(sample)
     realized, expected, variance = sample.sums["excess"].tolist()
     variance *= sample.ties.misses
-    tests = None if sample.no_labels else ClassTests.of(sample)
-    if not tests:
+    if not (counts := None if sample.no_labels else _class_counts(sample)):
         sample.null(sample.no_labels or NOT_COUNTED, "calibration.classes")
     reason = sample.no_labels or _why_untestable(sample)
-    worst = tests.worst(_FALSE_ALARMS / 2) if tests and not reason else None
+    worst = _worst(sample, *counts) if counts and not reason else None
     verdict: Verdict
     if reason:
         verdict = "unknown"
-    elif 2 * _chance_of_the_cost(sample.sums, sample.ties.misses) < (
-        _FALSE_ALARMS / 2 if tests else _FALSE_ALARMS
-    ):
+    elif 2 * _chance_of_the_cost(sample.sums, sample.ties.misses) < _FALSE_ALARMS / (2 if counts else 1):
         verdict = "understated" if realized > expected else "overstated"
     elif worst:
         verdict = "miscalibrated"
@@ -147,7 +145,7 @@ def judge(sample: Sample) -> Calibration:
         "ratio": figure(realized / expected) if expected > 0 and not sample.no_labels else None,
         "verdict": verdict,
         "reason": reason,
-        "classes": tests.counts() if tests else None,
+        "classes": _by_class(sample, *counts) if counts else None,
         "worst": worst,
         "quantiles": None,
         **accuracy.figures(sample),
@@ -159,7 +157,7 @@ def _why_untestable(sample: Sample) -> str | None:
     if sample.context.prevented:
         return sample.context.prevented
     if sample.context.is_resampled:
-        return "the labels' class shares are far from priors.deploy, as in a resampled test set"
+        return "the labels' class shares are far from priors.deploy"
     if sample.few_groups:
         return sample.few_groups
     if labelled.sum() < FEWEST_CASES:
@@ -183,72 +181,57 @@ def _chance_of_the_cost(sums: Sums, ties: float) -> float:
     return normal_tail(gap, spread)
 
 
-class ClassTests:
-    def __init__(self, sample: Sample, claims: Floats, observed: Floats) -> None:
-        """`claims` is (sum, class, action), and `observed` (class, action). One action may stand for all."""
-        self._sample = sample
-        self._claims = claims
-        self._observed = observed
+def _class_counts(sample: Sample) -> tuple[Floats, Floats] | None:
+    """Give the claims as (sum, class, action) and what came as (class, action), or else by class alone."""
+    sums, outcomes = sample.sums, outcomes_of(sample)
+    if outcomes is not None and "claims" in sums:
+        return sums["claims"], outcomes[0]
+    if "class_claims" in sums:
+        return sums["class_claims"], sums["class_weight"][:, None]
+    # In an older report, unweighted rows that all have a label still show what was claimed.
+    is_plain = outcomes is not None and np.array_equal(*outcomes) and outcomes[0].sum() == sample.rows
+    if is_plain and (expected := sums.get("cells_expected_weight")) is not None:
+        variance = np.nan_to_num(expected * (1 - expected / expected.sum(axis=0)))
+        return np.stack([expected, variance, variance]), sums["cells_weight"]
+    return None
 
-    @staticmethod
-    def of(sample: Sample) -> "ClassTests | None":
-        sums, outcomes = sample.sums, outcomes_of(sample)
-        if outcomes is not None and "claims" in sums:
-            return ClassTests(sample, sums["claims"], outcomes[0])
-        if "class_claims" in sums:
-            return ClassTests(sample, sums["class_claims"], sums["class_weight"][:, None])
-        # In an older report, unweighted rows that all have a label still show what was claimed.
-        is_plain = outcomes is not None and np.array_equal(*outcomes) and outcomes[0].sum() == sample.rows
-        if is_plain and (expected := sums.get("cells_expected_weight")) is not None:
-            variance = np.nan_to_num(expected * (1 - expected / expected.sum(axis=0)))
-            return ClassTests(sample, np.stack([expected, variance, variance]), sums["cells_weight"])
+
+def _by_class(sample: Sample, claims: Floats, observed: Floats) -> dict[str, ClassCounts]:
+    totals = zip(sample.context.classes, claims[0].sum(axis=1), observed.sum(axis=1), strict=True)
+    return {name: {"expected": figure(claimed), "observed": figure(seen)} for name, claimed, seen in totals}
+
+
+def _worst(sample: Sample, claims: Floats, observed: Floats) -> Misestimate | None:
+    """Find the count that is most plainly off. One among all rows comes before one within an action."""
+    views = [(claims.sum(axis=-1, keepdims=True), observed.sum(axis=-1, keepdims=True))]
+    if np.count_nonzero(observed.any(axis=0)) > 1:
+        views.append((claims, observed))
+    for is_split, (claimed, seen) in enumerate(views):
+        if cell := _least_likely(sample, claimed, seen, _FALSE_ALARMS / 2 / len(views)):
+            return {
+                "truth": sample.context.classes[cell[0]],
+                "action": sample.context.actions[cell[1]] if is_split else None,
+                "expected": figure(claimed[0][cell]),
+                "observed": figure(seen[cell]),
+            }
+    return None
+
+
+def _least_likely(sample: Sample, claims: Floats, observed: Floats, level: float) -> tuple[int, int] | None:
+    expected, variance, ties = claims[0], np.maximum(claims[1], claims[2]), sample.ties.misses
+    gaps = observed - expected
+    suspects = np.argwhere((np.abs(gaps) > _NEGLIGIBLE * expected) & (gaps * gaps > variance)).tolist()
+    if not suspects:
         return None
-
-    def counts(self) -> dict[str, ClassCounts]:
-        totals = zip(self._claims[0].sum(axis=1).tolist(), self._observed.sum(axis=1).tolist(), strict=True)
-        return {
-            name: {"expected": figure(expected), "observed": figure(observed)}
-            for name, (expected, observed) in zip(self._sample.context.classes, totals, strict=True)
-        }
-
-    def worst(self, false_alarms: float) -> Misestimate | None:
-        """The count that is most plainly off. One among all rows comes before one within an action."""
-        claims, observed = (sums.sum(axis=-1, keepdims=True) for sums in (self._claims, self._observed))
-        is_split = np.count_nonzero(self._observed.any(axis=0)) > 1
-        if cell := self._least_likely(claims, observed, false_alarms / (1 + is_split)):
-            return self._misestimate(cell[0], None, claims[0][cell], observed[cell])
-        if is_split and (cell := self._least_likely(self._claims, self._observed, false_alarms / 2)):
-            return self._misestimate(*cell, self._claims[0][cell], self._observed[cell])
+    weight, squares, _ = sample.sums["labelled_weight_powers"].tolist()
+    each = np.stack([gaps, expected, ties * claims[1], ties * variance], axis=-1)
+    chances = {(c, a): _chance(each[c, a].tolist(), ties * squares / weight) for c, a in suspects}
+    truth, action = min(chances, key=lambda cell: (chances[cell], -abs(gaps[cell])))  # far out, all are 0
+    is_binary = len(observed) == 2  # then the two classes' gaps are one, and it is told of the rarer
+    tests = np.count_nonzero(observed.any(axis=0)) * (1 if is_binary else len(observed))
+    if 2 * chances[truth, action] * tests > level:
         return None
-
-    def _least_likely(self, claims: Floats, observed: Floats, false_alarms: float) -> tuple[int, int] | None:
-        expected, variance = claims[0], np.maximum(claims[1], claims[2])
-        gaps = observed - expected
-        suspects = np.argwhere((np.abs(gaps) > _NEGLIGIBLE * expected) & (gaps * gaps > variance)).tolist()
-        if not suspects:
-            return None
-        weight, squares, _ = self._sample.sums["labelled_weight_powers"].tolist()
-        each = np.stack([gaps, expected, claims[1], variance], axis=-1)
-        each[..., 2:] *= (ties := self._sample.ties.misses)
-        chances = {(c, a): _chance(each[c, a].tolist(), ties * squares / weight) for c, a in suspects}
-        # Far out, chances round to 0.
-        truth, action = min(chances, key=lambda cell: (chances[cell], -abs(gaps[cell])))
-        is_binary = len(observed) == 2  # then the two classes' gaps are one and the same
-        tests = np.count_nonzero(observed.any(axis=0)) * (1 if is_binary else len(observed))
-        if 2 * chances[truth, action] * tests > false_alarms:
-            return None
-        if is_binary:  # so it is told of the rarer
-            truth = int(np.greater_equal(*self._observed.sum(axis=1)))
-        return truth, action
-
-    def _misestimate(self, truth: int, action: int | None, expected: float, observed: float) -> Misestimate:
-        context = self._sample.context
-        return {
-            "truth": context.classes[truth],
-            "action": None if action is None else context.actions[action],
-            "expected": figure(expected),
-            "observed": figure(observed),
-        }
+    return int(np.greater_equal(*observed.sum(axis=1))) if is_binary else truth, action
 
 
 def _chance(count: Sequence[float], usual_weight: float) -> float:
@@ -266,110 +249,49 @@ def _verdict_in_words(report: Report) -> Iterator[Block]:
     if not summary["classes"]:
         yield from amounts.verdict_in_words(report, calibration)
         return
-    may_be_young = _may_be_default_labels(summary, calibration)
-    if may_be_young:
-        yield Paragraph(_young_labels(summary), "warning")
-    if calibration["verdict"] == "unknown":
-        yield Paragraph(f"Calibration is unknown ({calibration['reason']}).")
-    elif calibration["verdict"] == "consistent":
-        yield Paragraph(_consistency(calibration))
+    verdict, worst = calibration["verdict"], calibration["worst"]
+    if verdict == "consistent":
+        yield Paragraph(f"{_cost_of_mistakes(report)} That gap could be chance.")
+        return
+    if may_be_young := _may_be_default_labels(summary["default_labels"], calibration):
+        is_waiting = "mature" in (summary["run"]["flags"] or {})
+        cure = "Check that --mature waits long enough" if is_waiting else "Leave young rows out with --mature"
+        text = f"Rows whose outcome is still to come count as {listed(summary['default_labels'] or ())}"
+        yield Paragraph(f"{text}, by --label-default, which may explain what follows. {cure}.", "warning")
+    if verdict == "unknown":
+        yield Paragraph(f"The labels cannot tell whether the scores are right ({calibration['reason']}).")
     else:
-        yield Paragraph(_fault(calibration), "warning")
+        text = _misestimate(worst) if worst else f"{_cost_of_mistakes(report)} That gap is more than chance."
+        yield Paragraph(" ".join([text, *_other_causes(report)]), "warning")
         yield from _advice(report, calibration, may_be_young)
 
 
-def _may_be_default_labels(summary: Summary, calibration: Calibration) -> bool:
+def _may_be_default_labels(defaults: Sequence[str] | None, calibration: Calibration) -> bool:
     """Outcomes that are not in yet make the default class look commoner than it is."""
-    defaults, classes, worst = summary["default_labels"], calibration["classes"], calibration["worst"]
-    if not defaults or calibration["verdict"] == "consistent":
+    classes, worst = calibration["classes"], calibration["worst"]
+    if not defaults:
         return False
-    if classes is None or (worst and _is_overestimated(worst) != (worst["truth"] in defaults)):
+    if classes is None or (worst and (_surplus(worst) < 0) != (worst["truth"] in defaults)):
         return True
-    return any((classes[name]["observed"] or 0) > (classes[name]["expected"] or 0) for name in defaults)
+    return any(_surplus(classes[name]) > 0 for name in defaults)
 
 
-def _is_overestimated(worst: Misestimate) -> bool:
-    return (worst["expected"] or 0) > (worst["observed"] or 0)
+def _surplus(counts: ClassCounts) -> float:
+    return (counts["observed"] or 0) - (counts["expected"] or 0)
 
 
-def _young_labels(summary: Summary) -> str:
-    cure = "Leave young rows out with --mature"
-    if "mature" in (summary["run"]["flags"] or {}):
-        cure = "Check that --mature waits long enough"
-    return (
-        f"The default label may explain what follows: --label-default counts a row as "
-        f"{listed(summary['default_labels'] or ())} even if its outcome has yet to come in. {cure}."
-    )
+def _cost_of_mistakes(report: Report) -> str:
+    realized, expected, _ = report.whole.sums["excess"].tolist()
+    predicted, came_to = column([expected, realized])
+    predicted += f" {report.summary['currency']}" if report.summary["currency"] else ""
+    return f"The scores predicted that mistakes would cost {predicted}, and they came to {came_to}."
 
 
-def _consistency(calibration: Calibration) -> str:
-    ratio = calibration["ratio"]
-    if ratio is None:
-        gap = "they claim that no mistake will cost anything, and none did"
-    else:
-        gap = f"mistakes cost {ratio:,.2f} times what they claim, which is within chance"
-    if calibration["classes"] is None:
-        return f"Only the scores' total cost could be checked, not their classes: {gap}."
-    return f"The scores are consistent with the labels: {gap}."
-
-
-def _fault(calibration: Calibration) -> str:
-    ratio, worst, sentences = calibration["ratio"], calibration["worst"], []
-    if worst:
-        expected, observed = number(worst["expected"]), number(worst["observed"])
-        among = "" if worst["action"] is None else f" that got {quoted(worst['action'])}"
-        sentences.append(
-            f"The scores {'over' if _is_overestimated(worst) else 'under'}estimate {quoted(worst['truth'])}: "
-            f"among the labelled rows{among} they expect {expected}, and there are {observed}."
-        )
-    gap = (
-        "the scores claimed no risk" if ratio is None else f"mistakes cost {ratio:,.2f} times what they claim"
-    )
-    if calibration["verdict"] == "miscalibrated":
-        sentences.append("The total cost does not show it, but the decisions may be poor all the same.")
-    elif worst:
-        sentences.append(f"The cost is {calibration['verdict']}: {gap}.")
-    else:
-        sentences.append(f"The scores have {calibration['verdict']} the cost: {gap}.")
-    return " ".join(sentences)
-
-
-def _advice(report: Report, calibration: Calibration, may_be_young: bool) -> Iterator[Block]:
-    """A cure is offered only where it can help, and after whatever else may be the cause."""
-    summary, causes = report.summary, list(_other_causes(report))
-    yield from (Paragraph(text, "warning") for text in causes)
-    worst, run = calibration["worst"], summary["run"]
-    if worst and not (calibration["classes"] or {})[worst["truth"]]["expected"]:
-        text = f"They never give {quoted(worst['truth'])} a chance: that takes a model that knows the class."
-        yield Paragraph(text, "warning")
-        return
-    if run["model"]:
-        text = (
-            "If the model was learnt from older rows, it may be out of date. If from these, learning it anew "
-            "would change nothing: it needs better scores or features, or more labels."
-        )
-        yield Paragraph(text, "warning")
-        return
-    if any("{action}" in str(value) for value in (run["flags"] or {}).values()):
-        text = (
-            "Scores for each action take no calibrator. With every label in, fit --treatment learns new ones."
-        )
-        yield Paragraph(text, "warning")
-        return
-    if may_be_young:
-        opening = "Calibrating on incomplete labels does harm. Only if all are in, correct the scores"
-    elif causes:
-        opening = "Otherwise, correct the scores"
-    elif worst and worst["action"] is None:
-        opening = "Class weights or resampling in training are the usual cause. Correct the scores"
-    else:
-        opening = "Correct the scores"
-    if summary["merged"]:
-        yield Paragraph(f"{opening} with bayescost calibrate, unless the runs used it already.", "warning")
-    else:
-        yield Paragraph(f"{opening} with", "warning")
-        yield Command(_calibrate_command(summary))
-        yield Paragraph("and then decide with --model calibrator.json.", "warning")
+def _misestimate(worst: Misestimate) -> str:
+    fault = f"The scores {'under' if _surplus(worst) > 0 else 'over'}estimate {quoted(worst['truth'])}"
+    among = "" if worst["action"] is None else f" that got {quoted(worst['action'])}"
+    expected, observed = number(worst["expected"]), number(worst["observed"])
+    return f"{fault}: among the labelled rows{among} they predicted {expected}, and there are {observed}."
 
 
 def _other_causes(report: Report) -> Iterator[str]:
@@ -382,15 +304,34 @@ def _other_causes(report: Report) -> Iterator[str]:
         yield f"The cause may be the {'estimated' if priors['estimated'] else 'given'} priors."
 
 
-def _calibrate_command(summary: Summary) -> str:
-    run = summary["run"]
+def _advice(report: Report, calibration: Calibration, may_be_young: bool) -> Iterator[Block]:
+    """A cure is offered only where it can help, and after whatever else may be the cause."""
+    summary, worst, run = report.summary, calibration["worst"], report.summary["run"]
+    text = "Otherwise, correct the scores" if any(_other_causes(report)) else "Correct the scores"
+    if may_be_young:
+        text = "Calibrating on incomplete labels does harm. Only if all are in, correct the scores"
+    if worst and not (calibration["classes"] or {})[worst["truth"]]["expected"]:
+        text = f"They never give {quoted(worst['truth'])} a chance: that takes a model that knows the class."
+    elif run["model"]:
+        text = "If the model was learnt from older rows, it may be out of date."
+    elif any("{action}" in str(value) for value in (run["flags"] or {}).values()):
+        text = "With every label in, fit --treatment learns new scores for each action."
+    elif summary["merged"]:
+        text += " with bayescost calibrate, unless the runs used it already."
+    else:
+        yield Paragraph(f"{text} with this, and then decide with --model calibrator.json:", "warning")
+        yield Command(_calibrate_command(run))
+        return
+    yield Paragraph(text, "warning")
+
+
+def _calibrate_command(run: Run) -> str:
     given = {"costs": "COSTS", "label": "COLUMN"} | (run["flags"] or {})
     if "compare" in given and "observed" in (run["costs"] or {}):  # or hidden outcomes would be learnt from
         given.setdefault("decided", given["compare"])
     _, costs, *others = flags.words({name: given[name] for name in FLAGS_FOR_CALIBRATE if name in given})
-    inputs = (
-        ["INPUT..."] if len(run["inputs"]) > _MOST_INPUTS_SPELT or "stdin" in run["inputs"] else run["inputs"]
-    )
+    is_spelt = len(run["inputs"]) <= _MOST_INPUTS_SPELT and "stdin" not in run["inputs"]
+    inputs = run["inputs"] if is_spelt else ["INPUT..."]
     return shlex.join(["bayescost", "calibrate", *inputs, "-c", costs, *others, "-o", "calibrator.json"])
 
 
@@ -400,9 +341,4 @@ def _words(report: Report, _: Room) -> Iterator[Passage]:
         yield Passage("accuracy", accuracy.words(calibration), "Accuracy of the scores")
 
 
-TOPIC = Topic(
-    sums=SUMS,
-    count_labelled=count,
-    figures=_figures,
-    words=_words,
-)
+TOPIC = Topic(sums=SUMS, count_labelled=count, figures=_figures, words=_words)

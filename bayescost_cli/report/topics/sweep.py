@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Literal, NamedTuple, TypedDict
+from typing import Literal, NamedTuple, TypedDict, cast
 
 import numpy as np
 
@@ -23,7 +23,7 @@ from bayescost_cli.report.schema import ActionName, ChallengerName, Figures, Sum
 from bayescost_cli.report.tally import Over, Tally, sums_over
 from bayescost_cli.report.topic import Merge, Passage, Report, Room, Topic, all_agree, common
 from bayescost_cli.report.topics.constraints.figures import is_priced
-from bayescost_cli.report.topics.versus import champion_name
+from bayescost_cli.report.topics.versus import own_name
 
 SUMS = {
     **sums_over(Over.ALL_ROWS, "regrets"),  # the rows that a step would change, and the loss if they stay
@@ -33,7 +33,9 @@ SUMS = {
     **sums_over(Over.LABELLED_ROWS, "sweep_realized", "sweep_always", "sweep_versus"),
     **sums_over(Over.LABELLED_ROWS, "class_sweep"),  # those three again, with the class as the last axis
 }
-_UNDECIDABLE = "that value leaves a cost undefined, or no way was found to keep the limits and constraints"
+_UNDECIDABLE = "that value leaves a cost undefined, or no way was found to keep the bounds"
+_REALIZED_KEYS = "realized", "always", "versus"
+_REWEIGHTED_KEYS = "deploy_mean", "deploy_always", "deploy_versus"
 _MOST_CONSTANTS = 3
 _MOST_STRETCHES = 6
 
@@ -117,24 +119,14 @@ def _figures(sample: Sample, _: Figures) -> Keys:
             sample.null(reason, f"sweep[{at}]" + ("" if math.isnan(changed) else ".regret"))
         if "sweep_expected" not in sums:
             sample.null(NOT_COUNTED, f"sweep[{at}].expected")
-        steps.append(
-            {
-                **value,
-                "changed": whole_number(changed),
-                "regret": None if reason else figure(max(loss, 0)),
-                "expected": figure(sums["sweep_expected"][at]) if "sweep_expected" in sums else None,
-                "saving": figure(loss) if value["param"] in bounds else None,
-                "realized": None,
-                "always": None,
-                "versus": None,
-                "deploy_mean": None,
-                "deploy_always": None,
-                "deploy_versus": None,
-            }
-        )
-        _add_realized(steps[at], at, sample)
-        if sample.context.deploy is not None:
-            _add_reweighted(steps[at], at, sample)
+        found = {
+            "changed": whole_number(changed),
+            "regret": None if reason else figure(max(loss, 0)),
+            "expected": figure(sums["sweep_expected"][at]) if "sweep_expected" in sums else None,
+            "saving": figure(loss) if value["param"] in bounds else None,
+        }
+        outcomes = _outcomes(sample, at, is_reweighted=False) | _outcomes(sample, at, is_reweighted=True)
+        steps.append(cast(SweepStep, {**value, **found, **outcomes}))
     return {"sweep": steps or None}
 
 
@@ -155,43 +147,40 @@ def _why_no_regret(changed: float, loss: float, sample: Sample) -> str | None:
 
 def _bounds(sample: Sample) -> set[str]:
     """Gives the params that move a constraint's bound and no cost."""
-    if not (sample.setting["constraints"] and sample.setting["sweep"]) or "sweep_recosted" not in sample.sums:
+    steps = sample.setting["sweep"]
+    if not (steps and sample.setting["constraints"] and "sweep_recosted" in sample.sums):
         return set()
-    params, recosted = (
-        np.array([step["param"] for step in sample.setting["sweep"]]),
-        sample.sums["sweep_recosted"],
-    )
+    params, recosted = np.array([step["param"] for step in steps]), sample.sums["sweep_recosted"]
     rebounded = sample.sums.get("sweep_rebounded", recosted == 0)  # an older report knows only the costs
     return set(params[rebounded > 0].tolist()) - set(params[recosted > 0].tolist())
 
 
-def _add_realized(step: SweepStep, at: int, sample: Sample) -> None:
-    sums = sample.sums
-    if reason := sample.biased or ("sweep_realized" not in sums and NOT_COUNTED):
-        sample.null(reason, *(f"sweep[{at}].{key}" for key in ("realized", "always", "versus")))
-        return
-    step["realized"] = figure(sums["sweep_realized"][at])
-    step["always"] = dict(zip(sample.context.actions, map(figure, sums["sweep_always"][at]), strict=True))
-    versus = {name: figure(sums[f"sweep_versus/{name}"][at]) for name in challengers_of(sums)}
-    sample.null(_UNDECIDABLE, *(spell(("sweep", at, "versus", n)) for n in versus if versus[n] is None))
-    for name in versus:
-        if why := flattery(sums, name):
-            versus[name] = None
-            sample.null(why, spell(("sweep", at, "versus", name)))
-    step["versus"] = versus or None
+def _outcomes(sample: Sample, at: int, is_reweighted: bool) -> dict[str, object]:
+    """Give what the labels say of a step: its totals, or else its means at the deploy priors."""
+    own, always, versus = _REWEIGHTED_KEYS if is_reweighted else _REALIZED_KEYS
+    sums, prefix = sample.sums, "class_sweep/" if is_reweighted else "sweep_"
+    found, fair = dict.fromkeys([own, always, versus]), sample.apart_from_the_model()
+    if is_reweighted and sample.context.deploy is None:
+        return found
+    reason = fair.not_reweighted if is_reweighted else fair.biased
+    if reason or f"{prefix}realized" not in sums:
+        sample.null(reason or NOT_COUNTED, *(f"sweep[{at}].{key}" for key in found))
+        return found
 
+    def costs(name: str) -> Floats:
+        return sample.reweighted(sums[prefix + name][at]) if is_reweighted else sums[prefix + name][at]
 
-def _add_reweighted(step: SweepStep, at: int, sample: Sample) -> None:
-    if reason := sample.not_reweighted or ("class_sweep/realized" not in sample.sums and NOT_COUNTED):
-        sample.null(reason, *(f"sweep[{at}].deploy_{key}" for key in ("mean", "always", "versus")))
-        return
+    def of_model(challenger: str | None, *path: str) -> float | None:
+        cost = figure(costs("realized" if challenger is None else f"versus/{challenger}"))
+        if reason := flattery(sums, challenger) or (cost is None and _UNDECIDABLE):
+            sample.null(reason, spell(("sweep", at, *path)))
+        return None if reason else cost
 
-    def mean(key: str) -> Floats:
-        return sample.reweighted(sample.sums[f"class_sweep/{key}"][at])
-
-    step["deploy_mean"] = figure(mean("realized"))
-    step["deploy_always"] = dict(zip(sample.context.actions, map(figure, mean("always")), strict=True))
-    step["deploy_versus"] = {name: figure(mean(f"versus/{name}")) for name in step["versus"] or ()} or None
+    return {
+        own: of_model(None, own),
+        always: dict(zip(sample.context.actions, map(figure, costs("always")), strict=True)),
+        versus: {name: of_model(name, versus, name) for name in challengers_of(sums)} or None,
+    }
 
 
 class Line(NamedTuple):
@@ -229,19 +218,16 @@ class Curves:
 def curves_of(report: Report) -> Iterator[Curves]:
     summary, whole = report
     is_reweighted = whole.measure == "deploy_mean"
+    is_fair = is_reweighted or not whole.context.is_resampled
     for param in dict.fromkeys(step["param"] for step in summary["sweep"] or ()):
         steps = [step for step in summary["sweep"] or () if step["param"] == param]
         is_bound = any(step["saving"] is not None for step in steps)
-        # One action for all would break the bound, and is the same at each of its values.
-        lines = (
-            list(_lines(summary, steps, is_reweighted))
-            if is_reweighted or not whole.context.is_resampled
-            else []
-        )
-        lines = [line for line in lines if not (is_bound and line.role == "constant")]
+        lines = list(_lines(summary, steps, is_reweighted)) if is_fair else []
         if is_benefit := _is_benefit(lines):
             weight = 1 if is_reweighted else float(whole.sums["labelled_weight_powers"][0])
             lines = [line._replace(values=[v and -v / weight for v in line.values]) for line in lines]
+        if whole.setting["limits"] or whole.setting["constraints"]:  # which one action for all would ignore
+            lines = [line for line in lines if line.role != "constant"]
         yield Curves(param, steps, is_bound, is_benefit, is_reweighted, lines)
 
 
@@ -251,7 +237,7 @@ def _lines(summary: Summary, steps: Sequence[SweepStep], is_reweighted: bool) ->
     always = [step["deploy_always" if is_reweighted else "always"] or {} for step in steps]
     if all(value is None for value in own):
         return
-    yield Line(champion_name(summary), "champion", own)
+    yield Line(own_name(summary), "champion", own)
     for name in versus[0]:
         yield Line(name, "challenger", [each.get(name) for each in versus])
     for action in summary["actions"]:
@@ -278,14 +264,18 @@ def _blocks(report: Report, curves: Curves, most_rows: int) -> Iterator[Block]:
     shown = _evenly(len(curves.steps), most_rows)
     steps = [curves.steps[at] for at in shown]
     names = [f"{curves.param} = {_value_text(step['value'])}" for step in steps]
-    figures = {"Decisions to change": column(step["changed"] for step in steps)}
-    if curves.is_bound:
-        yield from _purchase(report, curves)
-        figures["Expected total"] = column(step["expected"] for step in steps)
-        figures["Expected saving"] = column(step["saving"] for step in steps)
+    changed = "Decisions to change", column(step["changed"] for step in steps)
+    if not curves.is_bound:
+        loss = "Expected loss if they are not", column(step["regret"] for step in steps)
+        yield from side_by_side("If really", names, [changed, loss])
+    elif is_priced(report.whole.setting):
+        text = "A priced bound keeps its price at every step. To see what it is worth, sweep without prices."
+        yield Paragraph(text, "warning")
     else:
-        figures["Expected loss if they are not"] = column(step["regret"] for step in steps)
-    yield from side_by_side("With" if curves.is_bound else "If really", names, list(figures.items()))
+        yield Paragraph(_purchase(report.summary, curves))
+        total = "Expected total", column(step["expected"] for step in steps)
+        saving = "Expected saving", column(step["saving"] for step in steps)
+        yield from side_by_side("With", names, [changed, total, saving])
     yield from _dashes(report, curves)
     if curves.lines:
         yield from _realized(report, curves, shown, names)
@@ -297,27 +287,17 @@ def _evenly(count: int, most: int) -> list[int]:
     return sorted({*range(0, count, 1 if count <= most else -(-2 * count // most)), count - 1})
 
 
-def _purchase(report: Report, curves: Curves) -> Iterator[Block]:
-    summary = report.summary
-    if has_prices := is_priced(report.whole.setting):
-        text = "A priced constraint keeps its price at every step. Sweep a cost file without prices"
-        yield Paragraph(f"{text} to see what its bound is worth.", "warning")
-    known = [step for step in curves.steps if step["saving"] is not None]
-    most = max(step["saving"] or 0 for step in known)
-    if most <= 1e-9 * abs(summary["expected"]["total"] or 0):
-        if not has_prices:
-            yield Paragraph(f"None of these values of {curves.param} is expected to save anything.")
-        return
+def _purchase(summary: Summary, curves: Curves) -> str:
+    savings = {step["value"]: step["saving"] for step in curves.steps if step["saving"] is not None}
+    if (most := max(savings.values())) <= 1e-9 * abs(summary["expected"]["total"] or 0):
+        return f"None of these values of {curves.param} is expected to save anything."
     now = (summary["run"]["params"] or {}).get(curves.param)
     now = now if isinstance(now, int | float) else None
-    enough = [step for step in known if (step["saving"] or 0) >= most * (1 - 1e-9)]
-    best = min(enough, key=lambda step: abs(step["value"] - (now or 0)))
+    enough = [value for value, saving in savings.items() if saving >= most * (1 - 1e-9)]
+    best = _value_text(min(enough, key=lambda value: abs(value - (now or 0))))
     instead = "" if now is None else f" instead of {_value_text(now)}"
-    further = "; going further adds nothing" if len({step["value"] for step in enough}) > 1 else ""
-    yield Paragraph(
-        f"With {curves.param} = {_value_text(best['value'])}{instead}, deciding anew is expected to save "
-        f"{money(most, summary['currency'])}{further}."
-    )
+    text = f"{curves.param} = {best}{instead} is expected to save {money(most, summary['currency'])}"
+    return f"{text}; going further adds nothing." if len(enough) > 1 else f"{text}."
 
 
 def _dashes(report: Report, curves: Curves) -> Iterator[Block]:
@@ -333,17 +313,14 @@ def _realized(report: Report, curves: Curves, shown: Sequence[int], names: Seque
     what = f"Realized cost per {row}" if curves.is_reweighted else f"Realized cost of all {row}s"
     if curves.is_benefit:
         what = f"The decision curve: net benefit per {row}"
-    what += " at the deploy priors" * curves.is_reweighted
-    yield Paragraph(f"{what}, deciding anew at each value:")
+    where = " at the deploy priors" if curves.is_reweighted else ""
+    yield Paragraph(f"{what}{where}, deciding anew at each value:")
     # Treating everybody loses so much at a high threshold that its digits would blur the others'.
     style = column_style(v for line in lines if line.role != "constant" for v in line.values)
-    yield from side_by_side(
-        "With", names, [(line.name, [style(line.values[at]) for at in shown]) for line in lines]
-    )
+    columns = [(line.name, [style(line.values[at]) for at in shown]) for line in lines]
+    yield from side_by_side("With", names, columns)
     if len(lines) > 1 and (leaders := _leaders(curves)):
-        yield Paragraph(f"Best on these labels, with no allowance for chance: {leaders}.")
-    if not curves.is_bound and (whole.setting["limits"] or whole.setting["constraints"]):
-        yield Paragraph("One action for all ignores the limits and constraints.", "note")
+        yield Paragraph(f"Best on these rows, perhaps by luck: {leaders}.")
 
 
 def _leaders(curves: Curves) -> str | None:
@@ -356,16 +333,12 @@ def _leaders(curves: Curves) -> str | None:
         # Scores that only match one action for all add nothing to it.
         leading = [line for line in leading if line.role == "constant"] or leading
         best.append((_value_text(step["value"]), tuple(line.name for line in leading)))
-    stretches = [
-        (names, [value for value, _ in run]) for names, run in groupby(best, key=lambda pair: pair[1])
-    ]
-    if len(stretches) > _MOST_STRETCHES:
-        return None
-    return "; ".join(f"{listed(names, 2)} {_stretch(at[0], at[-1])}" for names, at in stretches if names)
-
-
-def _stretch(first: str, last: str) -> str:
-    return f"at {first}" if first == last else f"from {first} to {last}"
+    stretches = []
+    for names, run in groupby(best, key=lambda pair: pair[1]):
+        first, *others = (value for value, _ in run)
+        values = f"from {first} to {others[-1]}" if others else f"at {first}"
+        stretches += [f"{listed(names, 2)} {values}"] if names else []
+    return "; ".join(stretches) if len(stretches) <= _MOST_STRETCHES else None
 
 
 def _merge(merge: Merge) -> SettingKeys:

@@ -47,16 +47,16 @@ def _words(report: Report, _: Room) -> Iterator[Passage]:
     summary = report.summary
     if not (group := summary["columns"].get("group")) or not summary["rows"]:
         return
-    text = f"Rows with the same {listed(group)} are taken as one case wherever chance is judged"
+    text = f"Rows with the same {listed(group)} count as one case in telling what could be chance"
     if "group" not in (summary["run"]["flags"] or {}) and not summary["merged"]:
         why = "that id repeats" if group == summary["columns"].get("id") else "they tend to share their label"
-        text += f", since {why}; --group names another column"
+        text += f", since {why}. To go by another column, pass --group"
     yield Passage("answer/uncounted", [Paragraph(f"{text}.", "note")])
 
 
 def _merge(merge: Merge) -> dict[str, object]:
     if not all_agree(setting["columns"].get("group") for setting in merge.settings):
-        merge.notes.append("The runs differ in their groups, so all rows are taken to be tied as those are")
+        merge.notes.append("The runs differ in --group, so the intervals go by those that have one")
     return {}
 
 

@@ -10,10 +10,12 @@ from bayescost_cli.report.topic import Report, Topic
 
 def _warnings(report: Report) -> Iterator[str]:
     for name in (None, *challengers_of(report.whole.sums)):
-        if reason := flattery(report.whole.sums, name):
-            whose = "the model" if name is None else f"the challenger {quoted(name)}"
-            why = reason.replace("the model", "it", 1)
-            yield f"the labels cannot judge {whose}: {why}; --trust training shows the figures anyway"
+        if flattery(report.whole.sums, name):
+            yield (
+                f"{'the model' if name is None else quoted(name)} was fitted on some of these very rows, so "
+                "they cannot judge it; use other rows or the file that fit --held-out writes, or pass "
+                "--trust training to see the figures anyway"
+            )
 
 
 TOPIC = Topic(sums=sums_over(Over.RARE_ROWS, "training"), warnings=_warnings)

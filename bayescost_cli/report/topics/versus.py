@@ -19,7 +19,7 @@ from bayescost_cli.core.tails import normal_deviations
 from bayescost_cli.inputs.cases import Scenario
 from bayescost_cli.report.block import DecidedRows, LabelledRows
 from bayescost_cli.report.buckets import MOMENTS_OF
-from bayescost_cli.report.document import Paragraph, TextTable, intervals, side_by_side, table
+from bayescost_cli.report.document import Block, Paragraph, intervals, side_by_side, table
 from bayescost_cli.report.intervals import Z
 from bayescost_cli.report.sample import Sample, challengers_of, flattery
 from bayescost_cli.report.schema import ActionName, Amount, ChallengerName, Figures, Mean, Summary, spell
@@ -38,8 +38,8 @@ SUMS = {
     **sums_over(Over.ALL_ROWS, "versus"),
     **sums_over(Over.LABELLED_ROWS, "versus_labelled", "saving_versus"),
 }
-_UNMET = "no decisions of the champion were found that keep the limits and constraints"
-_INFEASIBLE = "no decisions by its scores were found that keep the limits and constraints"
+_UNMET = "without their prices, no way was found for the job's own scores to keep the bounds"
+_INFEASIBLE = "no way was found for its scores to keep the bounds"
 
 
 class Side(TypedDict):
@@ -73,10 +73,15 @@ class Keys(TypedDict):
     contest: Contest | None
 
 
-def champion_name(summary: Summary) -> str:
+def own_name(summary: Summary, in_sentence: bool = False) -> str:
+    """Call the champion what its user does: by its model's file or its one column, if it has such a name."""
+    scores, model = summary["columns"].get("scores", []), summary["run"]["model"]
     if "decided" in summary["columns"]:
-        return "Decisions taken"
-    return "Champion" if summary["versus"] else "These scores"
+        return "the actions taken" if in_sentence else "Actions taken"
+    if not model and len(scores) != 1:
+        return "these scores" if in_sentence else "These scores"
+    name = model["file"] if model else scores[0]
+    return quoted(name) if in_sentence else name
 
 
 def _pair_key(first: str | None, second: str) -> str:
@@ -177,7 +182,7 @@ def _sample_of(ours: Sample, name: str) -> Sample:
     parts = ((key.split("/", 2), sums) for key, sums in ours.sums.items() if key.endswith(name))
     own = {key[1]: sums for key, sums in parts if key[0] in ("versus", "versus_labelled") and key[2] == name}
     shared = {key: sums for key, sums in ours.sums.items() if not key.startswith("passed/")}
-    context = replace(ours.context, flattered=flattery(ours.context.whole, name or None))
+    context = ours.context.with_flattery(flattery(ours.context.whole, name or None))
     return Sample(shared | own, context, ours.groups)
 
 
@@ -201,14 +206,26 @@ def _contest(sample: Sample, versus: Mapping[str, Challenger | None] | None) -> 
         return {**found, "verdict": "unknown", "reason": reason}
     # One that decides every row as the champion does is no second contestant.
     rivals = [name for name, each in versus.items() if each and each["changed"]]
-    pairs = _Pairs(sample)
-    leads = {name: pairs.saving(None, name)["mean"] or 0 for name in rivals}
+    aside = Sample(sample.sums, sample.context)  # its reasons for a null are not the report's
+
+    def saving(first: str | None, second: str, z: float = Z) -> Mean:
+        key = _pair_key(first, second)
+        if sample.measure == "deploy_mean":
+            return savings.deploy_saving(aside, sample.sums[f"class_saving/{key}"], "", z)
+        return savings.saving(aside, key, "", z=z)
+
+    def beats(winner: str | None, loser: str | None, z: float = Z) -> bool:
+        first, second = sorted((winner, loser), key=lambda name: name or "")
+        low, high = saving(first, second or "", z)["interval"] or (0, 0)
+        return low > 0 if first == winner else high < 0
+
+    leads = {name: saving(None, name)["mean"] or 0 for name in rivals}
     if min(leads.values(), default=0) >= 0:
-        close = [name for name in rivals if not pairs.beats(None, name)]
+        close = [name for name in rivals if not beats(None, name)]
         return {**found, "verdict": "champion" if rivals and not close else "too close", "close": close}
     best, z = min(leads, key=leads.__getitem__), normal_deviations(0.025 / len(rivals))
-    better = [name for name in rivals if pairs.beats(name, None, z)]
-    close = [name for name in rivals if name != best and not pairs.beats(best, name)]
+    better = [name for name in rivals if beats(name, None, z)]
+    close = [name for name in rivals if name != best and not beats(best, name)]
     if best in better and not close:
         found["verdict"] = "challenger"
     return {**found, "cheapest": best, "beat_champion": better, "close": close}
@@ -216,180 +233,111 @@ def _contest(sample: Sample, versus: Mapping[str, Challenger | None] | None) -> 
 
 def _why_unknown(sample: Sample, entrants: list[str]) -> str | None:
     if not entrants:
-        return "no challenger's decisions were found that keep the limits and constraints"
+        return "no way was found for any challenger to keep the bounds"
     if sample.sums.get("versus/unmet/"):
         return _UNMET
     if is_priced(sample.setting) and "versus/unmet/" not in sample.sums:
-        return "an older version let them pay the champion's prices, whatever they then used"
-    flattered = filter(None, (flattery(sample.sums, name) for name in entrants))
-    if reason := sample.biased or next(flattered, None) or sample.too_few:
-        return reason
-    if not sample.context.is_resampled:
-        return None
-    is_counted = f"class_saving/{_pair_key(None, entrants[0])}" in sample.sums
-    return sample.not_reweighted or (None if is_counted else sample.why_no_cells())
-
-
-class _Pairs:
-    """Compares two sides at the deploy priors if those are given, and else as they are."""
-
-    def __init__(self, sample: Sample) -> None:
-        self._sample = Sample(sample.sums, sample.context)  # its reasons are not the report's
-
-    def saving(self, first: str | None, second: str, z: float = Z) -> Mean:
-        sample, key = self._sample, _pair_key(first, second)
-        if sample.context.is_resampled or (
-            sample.measure == "deploy_mean" and f"class_saving/{key}" in sample.sums
-        ):
-            return savings.deploy_saving(sample, sample.sums[f"class_saving/{key}"], "", z)
-        return savings.saving(sample, key, "", z=z)
-
-    def beats(self, winner: str | None, loser: str | None, z: float = Z) -> bool:
-        first, second = sorted((winner, loser), key=lambda name: name or "")
-        assert second is not None
-        interval = self.saving(first, second, z)["interval"]
-        return interval is not None and (interval[0] > 0 if first == winner else interval[1] < 0)
+        return "an older version held them to the prices only, and not to the bounds"
+    flattered = next(filter(None, (flattery(sample.sums, name) for name in entrants)), None)
+    if sample.context.is_resampled and sample.measure != "deploy_mean":
+        return flattered or sample.not_reweighted or sample.why_no_cells()
+    return sample.biased or flattered or sample.too_few
 
 
 class Entrants:
     """The challengers that can keep the bounds, and how they compare by the report's one fair measure."""
 
     def __init__(self, report: Report) -> None:
-        self._measure = report.whole.measure
-        self.is_reweighted = self._measure == "deploy_mean"
+        self.is_reweighted = report.whole.measure == "deploy_mean"
         self.figures = {name: each for name, each in (report.summary["versus"] or {}).items() if each}
         self.savings: dict[str, Mean | None] = {
             name: each["deploy_saving"] if self.is_reweighted else each["saving"]
             for name, each in self.figures.items()
         }
 
-    def lead(self, name: str) -> float:
-        """Gives what the champion saves against this one on each row."""
-        return ((saving := self.savings[name]) and saving["mean"]) or 0
-
-    def gap(self, name: str, currency: str | None) -> str:
-        if self.is_reweighted:
-            return f"{money(abs(self.lead(name)), currency)} a row at the deploy priors"
-        return money(abs(_total(self.figures[name]["saving"]) or 0), currency)
-
     def extra_costs(self, groups: Sequence[Figures]) -> dict[str, list[float | None]] | None:
-        """Gives what each would have cost more than the champion in each group, if the labels can tell."""
-        if self._measure != "expected":
-            return {
-                name: [_total(each["saving"]) if each else None for each in _in_groups(name, groups)]
-                for name in self.figures
-            }
-        estimates = {name: [_estimated_extra_cost(group, name) for group in groups] for name in self.figures}
-        return estimates if any(set(line) != {None} for line in estimates.values()) else None
+        """Give what each would have cost more than the champion in each group, if the labels can tell."""
+        costs = {name: [self._extra_cost(group, name) for group in groups] for name in self.figures}
+        return costs if any(set(line) != {None} for line in costs.values()) else None
 
     def changed_rows(self, groups: Sequence[Figures]) -> dict[str, list[float | None]]:
+        each = [group["versus"] or {} for group in groups]
         return {
-            name: [each["changed"] if each else None for each in _in_groups(name, groups)]
-            for name in self.figures
+            name: [(own := found.get(name)) and own["changed"] for found in each] for name in self.figures
         }
 
-
-def _total(amount: Amount | None) -> float | None:
-    return amount["total"] if amount else None
-
-
-def _in_groups(name: str, groups: Sequence[Figures]) -> list[Challenger | None]:
-    return [(group["versus"] or {}).get(name) for group in groups]
-
-
-def _estimated_extra_cost(group: Figures, name: str) -> float | None:
-    challenger = (group["counterfactual"]["versus"] or {}).get(name) if group["counterfactual"] else None
-    return _total(challenger["rule_saves"]) if challenger else None
+    def _extra_cost(self, group: Figures, name: str) -> float | None:
+        if (log := group["counterfactual"]) and (estimate := (log["versus"] or {}).get(name)):
+            return estimate["rule_saves"] and estimate["rule_saves"]["total"]
+        own = (group["versus"] or {}).get(name)
+        return own["saving"]["total"] if own and own["saving"] else None
 
 
 def _words(report: Report, _: Room) -> Iterator[Passage]:
     summary, entrants = report.summary, Entrants(report)
-    if not (contest := summary["contest"]) or not summary["rows"]:
+    # An experiment's own words judge the challengers.
+    if not (contest := summary["contest"]) or not summary["rows"] or summary["counterfactual"]:
         return
-    if not summary["counterfactual"]:  # an experiment's own headline judges the challengers
-        yield Passage("answer/contest", [Paragraph(_outcome(summary, entrants, contest), "lead")])
-    blocks = list(_tables(report, entrants)) if entrants.figures else []
+    yield Passage("answer/contest", [Paragraph(_outcome(summary, entrants, contest), "lead")])
+    blocks = list(_table(report, entrants, contest["champion"])) if entrants.figures else []
     left_out = (name for name in summary["versus"] or () if name not in entrants.figures)
     blocks += (Paragraph(f"{quoted(name)} is left out: {_INFEASIBLE}.", "warning") for name in left_out)
-    yield Passage("versus", blocks, "Champion and challengers")
-
-
-def _champion(summary: Summary) -> str:
-    scores = summary["columns"].get("scores", ())
-    if "decided" in summary["columns"]:
-        return "the decisions taken"
-    if model := summary["run"]["model"]:
-        return f"the champion {quoted(model['file'])}"
-    return f"the champion {quoted(scores[0])}" if len(scores) == 1 else "the champion"
+    yield Passage("versus", blocks, "Which scores decide best")
 
 
 def _outcome(summary: Summary, entrants: Entrants, contest: Contest) -> str:
     if contest["verdict"] == "unknown":
-        return f"The challengers cannot be ranked: {contest['reason']}."
-    champion, cheapest, close = _champion(summary), contest["cheapest"], contest["close"]
-    rivals = [name for name, each in entrants.figures.items() if each["changed"]]
-    if not rivals:
-        names = listed(entrants.figures, 3)
-        return f"There is nothing to choose: {names} and {champion} agree on every row."
-    nearest = min(close or rivals, key=entrants.lead) if cheapest is None else cheapest
-    name, gap = quoted(nearest), entrants.gap(nearest, summary["currency"])
-    if cheapest is None:
-        which = "the best challenger, " * (len(rivals) > 1 and not close) + name
-        if contest["verdict"] == "champion":
-            return f"The winner is {champion}, at {gap} less than {which}."
-        return (
-            f"It is too close to call between {champion} and {listed(close, 3)}: "
-            f"a lead of {gap} over {which} is within chance."
-        )
-    if contest["verdict"] == "challenger":
-        return f"The winner is the challenger {name}, at {gap} less than {champion}."
+        return f"The scores cannot be ranked: {contest['reason']}."
+    own, cheapest, close = own_name(summary, in_sentence=True), contest["cheapest"], contest["close"]
+    leads = {name: each["mean"] or 0 for name, each in entrants.savings.items() if each}
+    if not (rivals := [name for name, each in entrants.figures.items() if each["changed"]]):
+        return f"There is nothing to choose: {listed(entrants.figures, 3)} and {own} agree on every row."
+    rival = cheapest or min(close or rivals, key=lambda name: leads.get(name, 0))
+    first, second = (quoted(rival), own) if cheapest else (own, quoted(rival))
+    saving = entrants.figures[rival]["saving"]
+    gap = money(abs((saving and saving["total"]) or 0), summary["currency"])
+    if entrants.is_reweighted:
+        gap = f"{money(abs(leads.get(rival, 0)), summary['currency'])} a row at the deploy priors"
+    if contest["verdict"] != "too close":
+        which = "the next best, " if len(rivals) > 1 and not cheapest else ""
+        return f"The winner is {first}, at {gap} less than {which}{second}."
     if cheapest in contest["beat_champion"]:
         return (
-            f"The challenger {name} beats {champion} by {gap}, "
-            f"but it is too close to call between it and {listed(close, 3)}."
+            f"{first} beats {second} by {gap}, but it is too close to call between it and {listed(close, 3)}."
         )
-    among = f" for the best of {len(rivals)} challengers" * (len(rivals) > 1)
-    text = f"It is too close to call: {name} cost {gap} less than {champion}, which is within chance{among}."
+    text = f"It is too close to call: {first} cost {gap} less than {second}, which could be chance."
     if better := contest["beat_champion"]:
-        text += f" A smaller but surer lead is that of {listed(better, 3)}."
+        text += f" {listed(better, 3)} beat {own} by less, but more surely."
     return text
 
 
-def _tables(report: Report, entrants: Entrants) -> Iterator[Paragraph | TextTable]:
-    summary, versus, is_reweighted = report.summary, entrants.figures, entrants.is_reweighted
-    held = summary["contest"] and summary["contest"]["champion"]
+def _table(report: Report, entrants: Entrants, held: Side | None) -> Iterator[Block]:
+    summary, versus, gaps = report.summary, entrants.figures, [None, *entrants.savings.values()]
     sides: list[Summary | Side] = [held or summary, *versus.values()]
-    first: dict[str, Sequence[str]] = {summary["currency"] or "": [champion_name(summary), *versus]}
-    gaps = [None, *entrants.savings.values()]
+    key: Literal["deploy_mean", "total"] = "deploy_mean" if entrants.is_reweighted else "total"
+    figures = {"Expected": column(side["expected"]["total"] for side in sides)}
     if any(gaps):
-        costs = [(r := side["realized"]) and r["deploy_mean" if is_reweighted else "total"] for side in sides]
+        costs = [side["realized"] and side["realized"][key] for side in sides]
         means = [saving and saving["mean"] for saving in gaps]
-        figures: dict[str, Sequence[str]] = {
-            "Per row at the deploy priors" if is_reweighted else "Realized": column(costs),
+        figures = {
+            "Per row at the deploy priors" if entrants.is_reweighted else "Realized": column(costs),
             "Extra cost per row": column(means),
             "95% interval": intervals([saving and saving["interval"] for saving in gaps], means),
         }
-        yield table(first, figures)
-    figures = {
-        "Rows changed": column([None, *(each["changed"] for each in versus.values())]),
-        "Expected": column(side["expected"]["total"] for side in sides),
-        "Calibration": [calibration_word(side["calibration"]) for side in sides],
-    }
-    yield table(first, figures)
-    yield Paragraph("Each is expected by its own scores, so a lower figure may be mere confidence.", "note")
-    if any(gaps) and report.whole.is_partly_labelled:
-        rows = counted(report.whole.labelled_rows, "labelled row")
-        yield Paragraph(f"Realized costs are of the {rows} only.", "note")
-    if held:
+    figures["Rows changed"] = column([None, *(each["changed"] for each in versus.values())])
+    figures["Calibration"] = [calibration_word(side["calibration"]) for side in sides]
+    yield table({summary["currency"] or "": [own_name(summary), *versus]}, figures)
+    if not any(gaps):
+        yield Paragraph("Each predicts its own cost, so a lower one may be mere overconfidence.", "note")
+    elif report.whole.is_partly_labelled:
         yield Paragraph(
-            "Each side is held to the bounds over all these rows at once, and pays no prices.", "note"
+            f"The costs are of the {counted(report.whole.labelled_rows, 'labelled row')}.", "note"
         )
+    if held or (report.whole.context.were_taken and (summary["limits"] or summary["constraints"])):
+        who = "Here each" if held else "Each challenger"
+        yield Paragraph(f"{who} is held to the bounds over all these rows at once, without prices.", "note")
     elif summary["explore"]:
-        text = "The champion's figures include its random actions; no challenger has any."
-        yield Paragraph(text, "warning")
-    if report.whole.context.were_taken and (summary["limits"] or summary["constraints"]):
-        text = "The challengers keep the limits and constraints over all these rows at once."
-        yield Paragraph(text, "note")
+        yield Paragraph("Only the first had the random actions of --explore to pay for.", "warning")
 
 
 def calibration_word(calibration: Calibration | None) -> str:
@@ -398,15 +346,13 @@ def calibration_word(calibration: Calibration | None) -> str:
     return {"unknown": DASH, "consistent": "consistent"}.get(verdict, "miscalibrated")
 
 
-def group_table(
-    report: Report, by: str, names: Sequence[str], groups: Sequence[Figures]
-) -> Iterator[Paragraph | TextTable]:
+def group_table(report: Report, by: str, names: Sequence[str], groups: Sequence[Figures]) -> Iterator[Block]:
     if not (entrants := Entrants(report)).figures:
         return
     if figures := entrants.extra_costs(groups):
-        where = " in this test set" * entrants.is_reweighted
-        where += " than the rule, by estimate" * bool(report.summary["counterfactual"])
-        yield Paragraph(f"What each challenger would have cost more{where}; below 0, it was cheaper:")
+        own = "the rule" if report.summary["counterfactual"] else own_name(report.summary, in_sentence=True)
+        where = " in this test set" if entrants.is_reweighted else ""
+        yield Paragraph(f"What each would have cost more than {own}{where}; below 0, it was cheaper:")
     else:
         figures = entrants.changed_rows(groups)
         yield Paragraph("The rows that each challenger would decide otherwise:")

@@ -107,7 +107,7 @@ def test_spellings_of_one_value_share_a_price():
     table = patients().assign(ward=lambda t: np.resize(["East", "east", "7", "7.0", "", "*"], len(t)))
     live = api.price(table, costs_with(beds=ENTRIES["beds"] | {"at_most": 3}), prob=SCORES)
     assert set(live.prices["beds"]) == {"East", "7", "", "*"}
-    assert (decided(table, live) == "admit").sum() == 5 * 3  # 7 and 7.0 are one ward
+    assert (decided(table, live) == "admit").sum() == 4 * 3  # East and east are one ward, as are 7 and 7.0
 
 
 def test_block_size_is_invisible(monkeypatch):

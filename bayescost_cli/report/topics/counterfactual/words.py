@@ -3,19 +3,19 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 from bayescost_cli.core.digits import DASH, column, money, percent
-from bayescost_cli.core.errors import counted
+from bayescost_cli.core.errors import counted, joined
 from bayescost_cli.core.texts import JOINT
-from bayescost_cli.report.document import Block, Paragraph, intervals, largest, rest, table
+from bayescost_cli.report.document import Block, Paragraph, capitalized, intervals, largest, rest, table
 from bayescost_cli.report.schema import Amount, Path, Summary, spell
 from bayescost_cli.report.topic import Passage, Report, Room
 from bayescost_cli.report.topics.counterfactual.estimates import NEGLIGIBLE_SHARE
 from bayescost_cli.report.topics.counterfactual.figures import TINY_PROPENSITY, Alternative, Counterfactual
 from bayescost_cli.report.topics.periods import timeline_of
 
-_MOST_ACTIONS_IN_HEADLINE = 4
 _MOST_NAMES = 3
 
 _Saving = Literal["taken_saves", "rule_saves"]
@@ -31,101 +31,109 @@ class _Policy(NamedTuple):
     path: Path
     figures: Alternative
 
-
-def _headline(report: Report, found: Counterfactual) -> Iterator[Block]:
-    say = _Wording(report.summary["currency"], float(report.whole.sums["counterfactual_weight_powers"][0]))
-    constants = [each for each in _constants(found) if each.figures["total"] is not None]
-    best = min(constants, key=_total, default=None)
-    if len(constants) > _MOST_ACTIONS_IN_HEADLINE:
-        constants = [each for each in constants if each is constants[0] or each is best]
-    sentences = []
-    if found["taken"]["total"] is not None:
-        rows = counted(found["rows"], "row")
-        sentences.append(f"The actions taken in {rows} {say.came_to(found['taken'])}.")
-        sentences += say.savings("They", [(c.phrase, c.figures["taken_saves"]) for c in constants])
-    paragraphs = [sentences] if sentences else []
-    if (rule := found["rule"]) and rule["total"] is not None:
-        others: list[tuple[str, Amount | None]] = [("the actions taken", _reversed(rule["taken_saves"]))]
-        others += [
-            (c.phrase, c.figures["rule_saves"]) for c in (*_current(found), best, *_challengers(found)) if c
-        ]
-        opening = f"The rule would have {say.came_to(rule)}{say.interval(rule)}."
-        paragraphs.append([opening, *say.savings("It would have", others)])
-        paragraphs[-1] += _bounds_kept(report.summary["run"]["costs"], bool(found["versus"]))
-    elif best and not paragraphs:
-        outcome = f"{say.came_to(best.figures)}{say.interval(best.figures)}"
-        paragraphs.append([f"{best.phrase[0].upper()}{best.phrase[1:]} would have {outcome}."])
-    if (current := found["current"]) and current["total"] is not None:
-        outcome = f"{say.came_to(current)}{say.interval(current)}"
-        against = say.savings("They would have", [("the actions taken", _reversed(current["taken_saves"]))])
-        paragraphs.append([f"The current decisions would have {outcome}.", *against])
-    if not best and not (rule and rule["total"] is not None):
-        paragraphs.append(["This log cannot tell what other decisions would have cost."])
-    for position, each in enumerate(paragraphs):
-        yield Paragraph(" ".join(each), "plain" if position else "lead")
+    @property
+    def total(self) -> float:
+        return math.inf if self.figures["total"] is None else self.figures["total"]
 
 
-def _bounds_kept(file: Mapping[str, Any] | None, is_contest: bool) -> Iterator[str]:
-    if file is None:
-        yield "The merged runs had different cost files, so it need not keep the bounds of any one."
-        return
+def _deciders(found: Counterfactual) -> list[_Policy]:
+    """Give the policies that choose by row, with the challengers from the cheapest on."""
+    rule, current = found["rule"], found["current"]
+    own = [
+        rule and _Policy("The rule", "the rule", ("rule",), rule),
+        current and _Policy("Current decisions", "the current decisions", ("current",), current),
+    ]
+    challengers = (
+        _Policy(f"The rule on {name}", f"the rule on {name}", ("versus", name), figures)
+        for name, figures in (found["versus"] or {}).items()
+    )
+    return [*filter(None, own), *sorted(challengers, key=lambda each: each.total)]
+
+
+def _constants(found: Counterfactual) -> list[_Policy]:
+    return [
+        _Policy(f"Always {action}", f"always choosing {action}", ("always", action), figures)
+        for action, figures in found["always"].items()
+    ]
+
+
+def _headline(report: Report, found: Counterfactual) -> Iterator[str]:
+    """Give a paragraph each to the actions taken, the rule and the current decisions."""
+    say, file = partial(_paragraph, report), report.summary["run"]["costs"] or {}
+    known = [each for each in _constants(found) if each.total < math.inf]
+    best, deciders = sorted(known, key=lambda each: each.total)[:1], _deciders(found)
+    if has_taken := found["taken"]["total"] is not None:
+        # The first action is most often to do nothing.
+        savings = {each.phrase: each.figures["taken_saves"] for each in (*known[:1], *best)}
+        yield say(f"The actions taken in {counted(found['rows'], 'row')}", found["taken"], savings)
+    own = [each for each in deciders if each.path[0] != "versus" and each.total < math.inf]
+    for policy in own:
+        others: dict[str, Amount | None] = {"the actions taken": _reversed(policy.figures["taken_saves"])}
+        is_bounded = policy.path == ("rule",) and file.keys() & {"limits", "constraints"}
+        if policy.path == ("rule",):
+            others |= {each.phrase: each.figures["rule_saves"] for each in deciders + best * (not is_bounded)}
+        text = say(f"{capitalized(policy.phrase)} would have", policy.figures, others)
+        yield f"{text} {_how_bounded(file, bool(found['versus']))}" if is_bounded else text
+    if best and not (has_taken or own):
+        yield say(f"{capitalized(best[0].phrase)} would have", best[0].figures, {})
+    if not (best or own):
+        yield "This log cannot tell what other decisions would have cost."
+
+
+def _how_bounded(file: Mapping[str, Any], is_contest: bool) -> str:
     constraints = file.get("constraints", {}).values()
     if not is_contest and any("price" in each and not each.get("hard") for each in constraints):
-        yield "It pays the cost file's prices, which need not keep it within the bounds on these rows."
-    elif constraints or "limits" in file:
-        yield "It keeps the cost file's bounds, which the log or a single action may not."
+        return "It pays the cost file's prices, and so may pass a bound on these rows."
+    return "It keeps the cost file's bounds, which the actions taken may not."
 
 
-class _Wording(NamedTuple):
-    currency: str | None
-    weight: float  # of the judged rows, which turns a mean into a total
+def _paragraph(report: Report, subject: str, amount: Amount, savings: Mapping[str, Amount | None]) -> str:
+    """Say what something cost or gained, and then how that compares, given what it saves against others."""
+    weight, is_gain = float(report.whole.sums["counterfactual_weight_powers"][0]), (amount["total"] or 0) < 0
 
-    def came_to(self, amount: Amount) -> str:
-        total = amount["total"] or 0
-        return f"{'gained' if total < 0 else 'cost'} {money(abs(total), self.currency)}"
+    def size(amount: Amount) -> str:
+        return money(abs(amount["total"] or 0), report.summary["currency"])
 
-    def savings(self, who: str, savings: Sequence[tuple[str, Amount | None]]) -> Iterator[str]:
-        for phrase, saving in savings:
-            if saving is None or (total := saving["total"]) is None:
-                continue
-            if saving["interval"] == (0, 0):
-                yield f"That is the same as {phrase}."
-                continue
-            low, high = saving["interval"] or (0, 0)
-            doubt = ", which is within chance" if low <= 0 <= high else ""
-            if saving["interval"] is None:
-                doubt = ", but the log is too thin to rule out chance"
-            verb, size = "saved" if total >= 0 else "lost", money(abs(total), self.currency)
-            yield f"{who} {verb} {size} against {phrase}{doubt or self.interval(saving)}."
-
-    def interval(self, amount: Amount) -> str:
+    def interval(amount: Amount) -> str:
         """It is of the total's size, as the sentence gives its sign in words."""
-        if not (total := amount["total"]) or not amount["interval"]:
+        total, ends = amount["total"], amount["interval"]
+        if not total or not ends or ends[0] == ends[1]:
             return ""
-        low, high = sorted(end * math.copysign(self.weight, total) for end in amount["interval"])
+        low, high = sorted(end * math.copysign(weight, total) for end in ends)
         return f" (95% interval {intervals([(low, high)], [total])[0]})"
+
+    estimate = interval(amount) if subject.endswith("would have") else ""
+    sentences = [f"{subject} {'gained' if is_gain else 'cost'} {size(amount)}{estimate}."]
+    for phrase, saving in savings.items():
+        if saving is None or saving["total"] is None:
+            continue
+        if saving["interval"] == (0, 0):
+            sentences.append(f"That is the same as {phrase}.")
+            continue
+        low, high = saving["interval"] or (0, 0)
+        doubt = ", which could be chance" if low <= 0 <= high else interval(saving)
+        way = "more" if (saving["total"] > 0) == is_gain else "less"
+        sentences.append(f"That is {size(saving)} {way} than {phrase}{doubt}.")
+    return " ".join(sentences)
 
 
 def _reversed(saving: Amount) -> Amount:
-    total, mean, interval = saving["total"], saving["mean"], saving["interval"]
-    return {
-        "total": total and -total,
-        "mean": mean and -mean,
-        "interval": interval and (-interval[1], -interval[0]),
-    }
+    total, mean, ends = saving["total"], saving["mean"], saving["interval"]
+    return {"total": total and -total, "mean": mean and -mean, "interval": ends and (-ends[1], -ends[0])}
 
 
 def passages(report: Report, room: Room) -> Iterator[Passage]:
     if report.whole.rows and (found := report.summary["counterfactual"]):
-        yield Passage("answer/costs", _headline(report, found))
+        lead, *others = _headline(report, found)
+        yield Passage("answer/costs", [Paragraph(lead, "lead"), *map(Paragraph, others)])
         yield Passage("counterfactual", _tables(report.summary, found, room.most_rows), "Did it pay")
         yield Passage("groups/counterfactual", _group_tables(report.summary, room.most_rows))
 
 
 def _tables(summary: Summary, found: Counterfactual, most_rows: int) -> Iterator[Block]:
     constants = _constants(found)
-    shown = largest(constants, [-_total(each) for each in constants], most_rows)
-    policies = [*_rule(found), *_current(found), *_challengers(found), *shown]
+    shown = largest(constants, [-each.total for each in constants], most_rows)
+    policies = _deciders(found) + shown
     amounts = [found["taken"], *(each.figures for each in policies)]
     if any(amount["total"] is not None for amount in amounts):
         names = ["Actions taken", *(each.name for each in policies)]
@@ -134,7 +142,7 @@ def _tables(summary: Summary, found: Counterfactual, most_rows: int) -> Iterator
     yield from _saving_table(policies, "taken_saves", "The actions taken saved")
     yield from _saving_table(policies, "rule_saves", "The rule would save")
     yield from rest(len(constants) - len(shown), "costlier action")
-    yield from (Paragraph(f"{text[0].upper()}{text[1:]}.", "note") for text in _notes(summary, found))
+    yield from (Paragraph(f"{capitalized(text)}.", "note") for text in _notes(summary, found))
 
 
 def _saving_table(policies: Sequence[_Policy], figure: _Saving, title: str) -> Iterator[Block]:
@@ -158,10 +166,7 @@ def _notes(summary: Summary, found: Counterfactual) -> Iterator[str]:
         yield "under Always, a row that may not get the action takes its first open one"
     if "weight" in summary["columns"]:
         yield "totals are weighted, and a figure per row is per unit of weight"
-    yield (
-        "these estimates assume that the propensities are the true chances, that one row's action changed no "
-        "other row's outcome, and that no scores were fitted on these labels, unless held out"
-    )
+    yield "this assumes that the propensities are the true chances, and that no row's action affected another"
 
 
 def warnings(report: Report) -> Iterator[str]:
@@ -185,13 +190,12 @@ def warnings(report: Report) -> Iterator[str]:
 
 def _gaps(summary: Summary, found: Counterfactual) -> Iterator[str]:
     lacking = defaultdict[tuple[str, str], list[str]](list)
-    for policy in (*_rule(found), *_current(found), *_challengers(found), *_constants(found)):
+    for policy in _deciders(found) + _constants(found):
         for what, path in (("figure", policy.path), ("interval", (*policy.path, "interval"))):
             if reason := summary["undefined"].get(spell(("counterfactual", *path))):
                 lacking[what, reason].append(policy.phrase)
     for (what, reason), phrases in list(lacking.items())[: 2 * _MOST_NAMES]:
-        others = f" or {len(phrases) - _MOST_NAMES:,} more" if len(phrases) > _MOST_NAMES else ""
-        yield f"no {what} for {' or '.join(phrases[:_MOST_NAMES])}{others}: {reason}"
+        yield f"no {what} for {joined(phrases, 'or', _MOST_NAMES)}: {reason}"
 
 
 def _group_tables(summary: Summary, most_rows: int) -> Iterator[Block]:
@@ -206,33 +210,3 @@ def _group_tables(summary: Summary, most_rows: int) -> Iterator[Block]:
         if set(columns["Per row"]) - {DASH}:
             yield Paragraph(f"What {what} in each group, against always choosing {first}:")
             yield table({by: [name or "(empty)" for name in names]}, columns)
-
-
-def _rule(found: Counterfactual) -> list[_Policy]:
-    return [_Policy("The rule", "the rule", ("rule",), found["rule"])] if found["rule"] else []
-
-
-def _current(found: Counterfactual) -> list[_Policy]:
-    current = found["current"]
-    return [_Policy("Current decisions", "the current decisions", ("current",), current)] if current else []
-
-
-def _challengers(found: Counterfactual) -> list[_Policy]:
-    """The cheapest comes first."""
-    policies = (
-        _Policy(f"The rule on {name}", f"the rule on {name}", ("versus", name), figures)
-        for name, figures in (found["versus"] or {}).items()
-    )
-    return sorted(policies, key=_total)
-
-
-def _constants(found: Counterfactual) -> list[_Policy]:
-    return [
-        _Policy(f"Always {action}", f"always choosing {action}", ("always", action), figures)
-        for action, figures in found["always"].items()
-    ]
-
-
-def _total(policy: _Policy) -> float:
-    total = policy.figures["total"]
-    return float("inf") if total is None else total

@@ -1,21 +1,21 @@
 """Drift: how far the scores, decisions and features lie from those of earlier rows. It needs no labels."""
 
 from collections.abc import Iterator, Sequence
-from typing import Literal, TypedDict
+from typing import Literal, TypedDict, cast
 
 import numpy as np
 
 from bayescost_cli.core.digits import chance, figure, percent
 from bayescost_cli.core.errors import counted, printable, quoted
 from bayescost_cli.core.texts import as_spelled_in
-from bayescost_cli.report.document import Block, Paragraph, TextTable, rest
+from bayescost_cli.report.document import Block, Paragraph, TextTable, capitalized, rest
 from bayescost_cli.report.sample import Sample
-from bayescost_cli.report.schema import FeatureName, Figures, GroupName, Summary
+from bayescost_cli.report.schema import FeatureName, Figures, GroupName
 from bayescost_cli.report.tally import Sums
 from bayescost_cli.report.topic import Merge, Passage, Report, Room, Topic, all_agree
 from bayescost_cli.report.topics.bins import GROUP_EDGES, effective_rows
-from bayescost_cli.report.topics.drift import inputs
 from bayescost_cli.report.topics.drift.histograms import (
+    LARGE,
     SUMS,
     Histograms,
     ReferenceFacts,
@@ -25,14 +25,17 @@ from bayescost_cli.report.topics.drift.histograms import (
     quantile_edges,
     scale_names,
 )
+from bayescost_cli.report.topics.drift.inputs import count
 
-_LARGE = 0.25
 # The chance of a false alarm that each kind of test may take, over all its features, columns or groups.
 _FALSE_ALARMS = {"scores": 0.01, "decisions": 0.01, "features": 0.01, "columns": 0.0025, "groups": 0.005}
-_FEWEST_ROWS = 10  # or one odd row would be a drift
 _FEWEST_IN_GROUP = 30  # so far out in its tail, the test of scores takes more
 _GROUP_PARTS = 5
 _MOST_WARNINGS = 5
+_NO_RECORD = {
+    "columns": "the reference has no record of a column that the costs read",
+    "features": "there is no model of features that describes its training rows, or not one for all rows",
+}
 
 
 class Shares(TypedDict):
@@ -78,79 +81,59 @@ def _figures(whole: Sample, _: Figures) -> Keys:
 
 
 def _drift(sample: Sample) -> Drift:
-    found: Drift = {
-        "scores": None,
-        "decisions": None,
-        "features": None,
-        "columns": None,
-        "groups": None,
-        "alarms": 0,
-        "moved": [],
-        "bins": {"scores": None, "decisions": None, "features": {}, "columns": {}},
-    }
+    found = cast(Drift, dict.fromkeys(_FALSE_ALARMS) | {"alarms": 0, "moved": []})
+    found["bins"] = {"scores": None, "decisions": None, "features": {}, "columns": {}}
     if not sample.sums["weight"]:
         sample.null("there are no rows that count", *(f"drift.{key}" for key in _FALSE_ALARMS))
         return found
-    _add_reference(found, sample)
-    _add_named(found, sample, "features", "training")
     if reference := sample.setting["reference"]:
+        _add_whole(found, sample, reference)
         _add_named(found, sample, "columns", reference["file"])
         _add_groups(found, sample, reference["file"])
-    found["alarms"] = len(found["moved"])
-    return found
-
-
-def _add_reference(found: Drift, sample: Sample) -> None:
-    if not (reference := sample.setting["reference"]):
+    else:
         reason = "there is no --reference, or not the same one for all rows"
         sample.null(reason, "drift.scores", "drift.decisions", "drift.columns", "drift.groups")
-        return
+    _add_named(found, sample, "features", "training")
+    return {**found, "alarms": len(found["moved"])}
+
+
+def _add_whole(found: Drift, sample: Sample, reference: ReferenceFacts) -> None:
     for key in ("scores", "decisions"):
         if not (table := sample.context.tally.tables.get(f"drift/{key}")):
             sample.null(reference["incomparable"].get(key, "there are no scores"), f"drift.{key}")
             continue
-        pair = Histograms.of(
-            table, effective_rows(sample.sums) if key == "scores" else sample.rows / sample.ties.rows
-        )
-        found[key], found["bins"][key] = figure(pair.terms.sum()), _shares(pair)
+        rows = effective_rows(sample.sums) if key == "scores" else sample.rows / sample.ties.rows
+        pair = Histograms.of(table, rows)
+        found[key], found["bins"][key] = pair.index, _shares(pair)
         if what := _change(key, pair, _FALSE_ALARMS[key], sample):
-            found["moved"].append(f"{what} in {reference['file']} {_index(pair)}")
+            found["moved"].append(f"{what} in {reference['file']}")
 
 
 def _change(key: str, pair: Histograms, false_alarms: float, sample: Sample) -> str | None:
-    """Says how the scores or the decisions have moved, if they have."""
+    """Say how the scores or the decisions have moved, if they have."""
     if key == "scores":
-        has_moved = _has_moved(pair, false_alarms)
-        return _along_the_scale(pair, claim_name(sample.context.classes)) if has_moved else None
-    if _has_moved(pair, false_alarms / 2):
-        return _action(pair, int(pair.terms.argmax()))
-    at = pair.jump(false_alarms / 2) if pair.rows_now >= _FEWEST_ROWS else None
-    return None if at is None else _action(pair, at)
+        return (
+            _along_the_scale(pair, claim_name(sample.context.classes)) if pair.moved(false_alarms) else None
+        )
+    at = int(pair.terms.argmax()) if pair.moved(false_alarms / 2) else pair.jump(false_alarms / 2)
+    return None if at is None else f"{quoted(pair.names[at])} is decided for {_rows_in(pair, at)}"
 
 
 def _add_named(found: Drift, sample: Sample, kind: Literal["features", "columns"], earlier: str) -> None:
-    pairs = {
-        name.removeprefix(f"drift/{kind}/"): Histograms.of(table, effective_rows(sample.sums))
-        for name, table in sample.context.tally.tables.items()
-        if name.startswith(f"drift/{kind}/")
-    }
-    if not pairs:
-        sample.null(_why_no_named(kind, sample), f"drift.{kind}")
+    tables, prefix, rows = sample.context.tally.tables, f"drift/{kind}/", effective_rows(sample.sums)
+    names = [name.removeprefix(prefix) for name in tables if name.startswith(prefix)]
+    if not (pairs := {name: Histograms.of(tables[prefix + name], rows) for name in names}):
+        sample.null(_NO_RECORD[kind], f"drift.{kind}")
         return
-    found[kind] = indices = {name: figure(pair.terms.sum()) for name, pair in pairs.items()}
-    for name in sorted(pairs, key=lambda name: -(indices[name] or 0)):
-        if _has_moved(pair := pairs[name], _FALSE_ALARMS[kind] / len(pairs)):
-            what = _values(pair, f"the {kind.removesuffix('s')} {quoted(name)}")
-            found["moved"].append(f"{what} in {earlier} {_index(pair)}")
+    found[kind] = {name: pair.index for name, pair in pairs.items()}
+    for name, pair in sorted(pairs.items(), key=lambda item: -item[1].terms.sum()):
+        if pair.moved(_FALSE_ALARMS[kind] / len(pairs)):
+            subject, at = f"the {kind.removesuffix('s')} {quoted(name)}", int(pair.terms.argmax())
+            what = f"{subject} is {printable(pair.names[at])} in {_rows_in(pair, at)}"
+            if pair.ranked > max(at, 1) and pair.now[: pair.ranked].any():
+                what = _along_the_scale(pair, subject)
+            found["moved"].append(f"{what} in {earlier}")
             found["bins"][kind][name] = _shares(pair)
-
-
-def _why_no_named(kind: str, sample: Sample) -> str:
-    if kind == "columns":
-        return "the reference has no record of a column that the costs read"
-    if "features" in sample.setting["columns"]:
-        return "no model file describes its training rows, or not the same one for all rows"
-    return "no model reads features"
 
 
 def _add_groups(found: Drift, sample: Sample, earlier: str) -> None:
@@ -163,9 +146,9 @@ def _add_groups(found: Drift, sample: Sample, earlier: str) -> None:
     for name, ours in zip(table.groups, as_spelled_in(tally.grouped.groups, table.groups), strict=True):
         groups[name] = {"scores": None, "decisions": None}
         for key, pair in _group_pairs(table.group(name), tally.grouped.group(ours), sample):
-            groups[name][key] = figure(pair.terms.sum())
+            groups[name][key] = pair.index
             if what := _change(key, pair, _FALSE_ALARMS["groups"] / 2 / len(table.groups), sample):
-                found["moved"].append(f"in the group {quoted(name)}, {what} in {earlier} {_index(pair)}")
+                found["moved"].append(f"in the group {quoted(name)}, {what} in {earlier}")
 
 
 def _group_pairs(
@@ -184,20 +167,12 @@ def _group_pairs(
 
 
 def claim_name(classes: Sequence[str]) -> str:
-    return f"the posterior of {quoted(classes[1]) if len(classes) == 2 else 'the likeliest class'}"
-
-
-def _has_moved(pair: Histograms, false_alarms: float) -> bool:
-    return pair.rows_now >= _FEWEST_ROWS and bool(pair.terms.sum() > _LARGE) and pair.chance < false_alarms
+    return f"the chance of {quoted(classes[1]) if len(classes) == 2 else 'the likeliest class'}"
 
 
 def _shares(pair: Histograms) -> dict[str, Shares]:
     both = zip(pair.names, pair.before.tolist(), pair.now.tolist(), strict=True)
     return {name: {"before": figure(before), "now": figure(now)} for name, before, now in both}
-
-
-def _index(pair: Histograms) -> str:
-    return f"(stability index {pair.terms.sum():.2f})"
 
 
 def _along_the_scale(pair: Histograms, subject: str) -> str:
@@ -211,21 +186,8 @@ def _along_the_scale(pair: Histograms, subject: str) -> str:
     return f"{subject} has {way}: {change}"
 
 
-def _bin_change(pair: Histograms, at: int) -> tuple[str, str, str]:
-    change = f"{percent(pair.now[at])} of rows, against {percent(pair.before[at])}"
-    return pair.names[at], "more" if pair.now[at] > pair.before[at] else "less", change
-
-
-def _action(pair: Histograms, at: int) -> str:
-    name, way, change = _bin_change(pair, at)
-    return f"{quoted(name)} is decided {way} often: for {change}"
-
-
-def _values(pair: Histograms, subject: str) -> str:
-    if pair.ranked > 1 and pair.terms.argmax() < pair.ranked and pair.now[: pair.ranked].any():
-        return _along_the_scale(pair, subject)
-    value, way, change = _bin_change(pair, int(pair.terms.argmax()))
-    return f"{subject} is {way} often {printable(value)}: in {change}"
+def _rows_in(pair: Histograms, at: int) -> str:
+    return f"{percent(pair.now[at])} of rows, against {percent(pair.before[at])}"
 
 
 def _warnings(report: Report) -> Iterator[str]:
@@ -241,36 +203,24 @@ def _warnings(report: Report) -> Iterator[str]:
 
 def _words(report: Report, room: Room) -> Iterator[Passage]:
     """An alarm is a warning already, so only the all-clear is more than a detail."""
-    if drift := report.summary["drift"]:
-        blocks = list(_blocks(report.summary, drift, room.most_rows // 3))
-        all_clear = 0 if drift["alarms"] else 1
-        yield Passage("drift", blocks[:all_clear], "Drift")
-        yield Passage("drift/detail", blocks[all_clear:])
-
-
-def _blocks(summary: Summary, drift: Drift, most_rows: int) -> Iterator[Block]:
-    indices = ((name, index or 0) for name, index in (drift["features"] or {}).items())
-    reference, features = summary["reference"], sorted(indices, key=lambda pair: -pair[1])[:most_rows]
+    summary, most_rows, reference = report.summary, room.most_rows // 3, report.summary["reference"]
+    if not (drift := summary["drift"]):
+        return
+    features = sorted((drift["features"] or {}).items(), key=lambda pair: -(pair[1] or 0))
     whole = [("Scores", drift["scores"]), ("Decisions", drift["decisions"])]
-    whole += (drift["columns"] or {}).items()
-    rows = [(name, reference["file"], index) for name, index in whole if reference and index is not None]
-    if not rows and features and not drift["alarms"]:
-        name, index = features[0]
-        yield Paragraph(
-            f"No feature is plainly unlike the training rows; the largest index is {index:.3f}, of {name}."
-        )
+    rows = [(*each, reference["file"]) for each in (*whole, *(drift["columns"] or {}).items()) if reference]
+    rows += [(*each, "training rows") for each in features[:most_rows]]
+    if not (cells := [(name, against, f"{index:.3f}") for name, index, against in rows if index is not None]):
         return
-    rows += [(name, "training rows", index) for name, index in features]
-    if not rows:
-        return
-    yield from (Paragraph(f"{text[0].upper()}{text[1:]}.", "warning") for text in drift["moved"][:most_rows])
-    if not drift["alarms"]:
-        is_large = any(index > _LARGE for _, _, index in rows)
-        excuse = f": with {counted(summary['rows'], 'row')}, chance can give these indices" * is_large
-        yield Paragraph(f"Nothing has plainly drifted{excuse}.")
-    yield TextTable(["", "Against", "Stability index"], [(*row[:2], f"{row[2]:.3f}") for row in rows], 2)
-    yield Paragraph(f"An index under 0.1 is commonly read as stable, and over {_LARGE} as drift.", "note")
-    yield from rest(len(drift["features"] or ()) - len(features), "steadier feature")
+    quiet = "Nothing has plainly drifted" if reference else "No feature is plainly unlike the training rows"
+    if any((index or 0) > LARGE for _, index, _ in rows):
+        quiet += f", though {counted(summary['rows'], 'row')} can show only a great change"
+    yield Passage("drift", [] if drift["alarms"] else [Paragraph(f"{quiet}.")], "Drift")
+    if reference or drift["alarms"]:
+        moved = (Paragraph(f"{capitalized(text)}.", "warning") for text in drift["moved"][:most_rows])
+        note = Paragraph(f"An index under 0.1 is commonly read as stable, and over {LARGE} as drift.", "note")
+        blocks: list[Block] = [*moved, TextTable(["", "Against", "Stability index"], cells, 2), note]
+        yield Passage("drift/detail", [*blocks, *rest(len(features) - most_rows, "steadier feature")])
 
 
 def _merge(merge: Merge) -> SettingKeys:
@@ -285,11 +235,4 @@ def _merge(merge: Merge) -> SettingKeys:
     return {"reference": None}
 
 
-TOPIC = Topic(
-    sums=SUMS,
-    count=inputs.count,
-    whole_figures=_figures,
-    words=_words,
-    warnings=_warnings,
-    merge=_merge,
-)
+TOPIC = Topic(sums=SUMS, count=count, whole_figures=_figures, words=_words, warnings=_warnings, merge=_merge)

@@ -7,6 +7,7 @@ from typing import TypedDict
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices
+from bayescost_cli.core.digits import figure
 from bayescost_cli.core.tails import binomial_tail, chi_squared_tail
 from bayescost_cli.report.buckets import Ties
 from bayescost_cli.report.tally import Keyed, Over, Sums, sums_over
@@ -15,10 +16,11 @@ from bayescost_cli.report.topics.bins import effective_rows
 SUMS = {
     **sums_over(Over.ALL_ROWS, "drift", "drift_now", "column_bins", "column_texts"),
     **sums_over(Over.ALL_ROWS, "drift_before", "drift_ranked", blocks=np.fmax, runs=np.fmax),
-    # Only until the run ends, when they become tables.
-    **sums_over(Over.ALL_ROWS, "feature_bins"),
+    **sums_over(Over.ALL_ROWS, "feature_bins"),  # only until the run ends, when they become tables
 }
 
+LARGE = 0.25  # of the stability index
+_FEWEST_ROWS = 10  # or one odd row would be a drift
 _FEWEST_DUE = 5  # rows, for a bin to be tested apart from the other small ones
 _ALWAYS_APART = 12
 _LEAST_FACTOR = 1.5
@@ -56,6 +58,13 @@ class Histograms:
         shares = before / before.sum(), now / now.sum()
         return Histograms(list(table.groups), *shares, float(before.sum()), rows_now, int(ranked.sum()))
 
+    @property
+    def index(self) -> float | None:
+        return figure(self.terms.sum())
+
+    def moved(self, false_alarms: float) -> bool:
+        return self.rows_now >= _FEWEST_ROWS and bool(self.terms.sum() > LARGE) and self.chance < false_alarms
+
     def jump(self, false_alarms: float) -> int | None:
         """Gives the bin whose share has most surely changed by a factor of 1.5 or more, if any has.
 
@@ -66,7 +75,8 @@ class Histograms:
         fewer = np.where(has_fallen, counts[1], counts[0])
         rate = np.where(has_fallen, self.rows_now, self.rows_before) / (self.rows_before + self.rows_now)
         is_large = np.maximum(self.before, self.now) >= _LEAST_FACTOR * np.minimum(self.before, self.now)
-        is_suspect = is_large & ((both * rate - fewer) ** 2 > 4 * both * rate * (1 - rate))
+        is_suspect = is_large & (self.rows_now >= _FEWEST_ROWS)
+        is_suspect &= (both * rate - fewer) ** 2 > 4 * both * rate * (1 - rate)
         chances = {
             at: float(binomial_tail(int(fewer[at]), int(both[at]), rate[at]))
             for at in np.flatnonzero(is_suspect).tolist()

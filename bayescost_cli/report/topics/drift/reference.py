@@ -93,10 +93,8 @@ class Reference:
             if key.startswith(NUMBERS) and (before := self._sums.get(key)) is not None:
                 edges = quantile_edges(before[:-1])
                 names, edges = scale_names(distinct(ENDS[edges - 1].tolist())), np.r_[edges, len(ENDS) + 1]
-                table = self._table(
-                    [*names, "missing"], pooled(before, edges), pooled(now, edges), len(names)
-                )
-                yield key.removeprefix(NUMBERS), table
+                before, now = pooled(before, edges), pooled(now, edges)
+                yield key.removeprefix(NUMBERS), self._table([*names, "missing"], before, now, len(names))
         for key, ours in tally.tables.items():
             if key.startswith(TEXTS) and (theirs := self._stored.tally.tables.get(key)):
                 # The cost file may have come to name other texts.
