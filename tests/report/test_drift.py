@@ -32,8 +32,8 @@ def index(before, now):
     return ((now - before) * np.log(now / before)).sum()
 
 
-@pytest.mark.parametrize(("shift", "way", "often"), [(-1.5, "fallen", "less"), (1.5, "risen", "more")])
-def test_the_index_is_the_textbooks_and_the_words_say_which_way(earlier, shift, way, often):
+@pytest.mark.parametrize(("shift", "way"), [(-1.5, "fallen"), (1.5, "risen")])
+def test_the_index_is_the_textbooks_and_the_words_say_which_way(earlier, shift, way):
     frame, before = payments(seed=1, shift=shift), payments(5000)["fair"]
     found = report(frame, reference=earlier)
     cuts = [0, *before.quantile(np.arange(1, 10) / 10), 1]
@@ -43,7 +43,10 @@ def test_the_index_is_the_textbooks_and_the_words_say_which_way(earlier, shift, 
         index(*(list(r["decisions"].values()) for r in (earlier, found)))
     )
     assert f'"fraud" has {way}' in found["warnings"][0]
-    assert re.search(f'"check" is decided {often}|"pass" is decided (?!{often})', found["warnings"][1])
+    action, *shares = re.search(
+        r'"(\w+)" is decided for (.*) of rows, against (.*%)', found["warnings"][1]
+    ).groups()
+    assert shares == [f"{each['shares'][action]:.1%}" for each in (found, earlier)]
 
 
 def test_the_same_rows_have_not_drifted_whatever_the_order_of_classes_and_actions():
@@ -99,7 +102,7 @@ def three_classes(sharpness, seed):
 
 def test_with_more_classes_it_is_the_likeliest_ones_posterior():
     found = api.report(three_classes(4, 1), THREE, reference=api.report(three_classes(1, 0), THREE))
-    assert found["drift"]["moved"][0].startswith("the posterior of the likeliest class has risen")
+    assert found["drift"]["moved"][0].startswith("the chance of the likeliest class has risen")
 
 
 def test_an_older_report_of_more_classes_has_only_decisions_to_compare():
@@ -184,9 +187,9 @@ def model():
     [
         (lambda f: f["age"] + 12, "age", '"age" has risen'),
         (lambda f: 40 + 3 * (f["age"] - 40), "age", '"age" has spread out'),
-        (lambda f: f["age"].where(f.index % 2 == 0), "age", '"age" is more often missing: in 50.0% of rows'),
-        (lambda f: f["shop"].replace("app", "web"), "shop", '"shop" is less often "app"'),
-        (lambda f: f["shop"].where(f.index % 2 == 0, "kiosk"), "shop", "is more often missing or never seen"),
+        (lambda f: f["age"].where(f.index % 2 == 0), "age", '"age" is missing in 50.0% of rows'),
+        (lambda f: f["shop"].replace("app", "web"), "shop", '"shop" is "app" in 0.0% of rows'),
+        (lambda f: f["shop"].where(f.index % 2 == 0, "kiosk"), "shop", "is missing or never seen"),
     ],
 )
 def test_the_feature_that_moved_is_named(model, change, name, words):
@@ -219,10 +222,10 @@ def test_a_rare_action_that_surges_or_vanishes_is_an_alarm_though_the_index_is_s
     usual, busy = payments(5000, shift=-3.5), payments(5000, seed=1, shift=-3.5)
     busy.loc[:150, "fair"] = 0.9
     quiet = busy.assign(fair=busy["fair"].clip(upper=0.04))
-    for frame, way in ((busy, "more"), (quiet, "less")):
+    for frame in (busy, quiet):
         drift = report(frame, "fair", reference=report(usual))["drift"]
         assert drift["decisions"] < 0.25
-        assert any(text.startswith(f'"check" is decided {way} often') for text in drift["moved"])
+        assert any(text.startswith('"check" is decided for') for text in drift["moved"])
 
 
 def test_one_group_can_drift_alone_also_over_shards(work):

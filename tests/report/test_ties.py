@@ -123,7 +123,7 @@ def test_nights_that_share_their_patients_merge_to_the_whole():
 def test_a_run_without_groups_merges_with_a_note():
     found = merged(report(patients(seed=1)), report(patients(visits=5), group="patient"))
     assert found["realized"]["interval"]
-    assert any("differ in their groups" in note for note in found["merged"]["notes"])
+    assert any("the intervals go by those that have one" in note for note in found["merged"]["notes"])
 
 
 def test_a_report_whose_weights_sum_to_zero_cannot_be_merged_with_itself():

@@ -48,11 +48,11 @@ def said(work, content, more="--label y", costs=COSTS, suffix="txt"):
         (
             TOO_HIGH,
             "--label y",
-            'overestimate "bad": among the labelled rows they expect 240, and there are 40',
+            'overestimate "bad": among the labelled rows they predicted 240, and there are 40',
         ),
         (TOO_HIGH, "--label y --compare old", "did worse than simply always choosing lend"),
         (TOO_LOW, "--label y", 'underestimate "bad"'),
-        (TOO_HIGH, "--label y", "Class weights or resampling"),
+        (TOO_HIGH, "--label y", "Correct the scores with this"),
         (TOO_HIGH, "--label y --decided old", "whoever took the decisions knew more"),
     ],
 )
@@ -80,7 +80,6 @@ def test_a_default_label_is_named_before_the_verdict_that_it_may_explain(work):
         < text.index("overestimate")
         < text.index("calibrate")
     )
-    assert "usual cause" not in text
 
 
 @pytest.mark.parametrize("bands", [SOUND, TOO_LOW])

@@ -111,7 +111,7 @@ def test_rows_without_a_label_are_fine_if_they_are_like_the_rest_or_too_young(wo
             "--label y",
             "8.0% of 100 .* about [\\d,]+ labels",
         ),
-        (lambda t: t.assign(p=0.01, harm=9), "", "--label y", "no price reaches at most 10%"),
+        (lambda t: t.assign(p=0.01, harm=9), "", "--label y", "at most 10% cannot be guaranteed"),
         (lambda t: t, "", "--label y --weight w", "unequal weights"),
         (lambda t: t.assign(y=t.y[t.p < 0.5]), "", "--label y", "without a label are unlike"),
         (lambda t: t.assign(y=t.y[::2]), "observed: [wait]\n", "--label y", "300 labels are missing"),

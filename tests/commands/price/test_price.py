@@ -74,7 +74,7 @@ def test_tied_rows_take_the_side_that_keeps_the_bound(work, capsys):
     table = pd.DataFrame({"p": [0.2] * 30 + [0.3] * 10, "harm": 30})
     priced(work, WARD + "limits: {scan: 25, admit: 0}\n", table=table)
     assert decided(table, work.folder / "live.yaml").value_counts().to_dict() == {"wait": 30, "scan": 10}
-    assert "leaves 15 to spare" in said(capsys)
+    assert "comes to 10; the bound is at most 25. Some is left over" in said(capsys)
 
 
 def test_a_tie_at_no_price_is_broken():
