@@ -1,4 +1,5 @@
 import re
+from typing import get_args, get_type_hints
 
 import pytest
 
@@ -66,3 +67,12 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
+
+
+@pytest.mark.parametrize("function", [api.decide, api.report, api.price, api.fit, api.Rule.__init__])
+def test_every_keyword_of_the_api_is_in_the_reference(function):
+    hints = get_type_hints(function)
+    [options] = get_args(hints.pop("options"))
+    keywords = {*hints, *get_type_hints(options)} - {"frame", "return"}
+    page = (ROOT / "docs/reference/python.md").read_text()
+    assert keywords - set(re.findall(r"`(\w+)`", page)) == set()
