@@ -104,6 +104,10 @@ def to_bytes(texts: pa.Array) -> pa.Buffer:
     return data.slice(first, last - first)
 
 
+def byte_lengths(texts: pa.Array) -> Indices:
+    return to_indices(pc.binary_length(texts))
+
+
 def holds_any(texts: pa.Array, characters: str) -> bool:
     """Whether any text holds one of these ASCII characters; far quicker than asking each text."""
     data = to_bytes(texts).to_pybytes()
@@ -126,7 +130,7 @@ def trim(texts: pa.Array) -> pa.Array:
 
 
 def select(values: pa.Array, rows: Mask) -> pa.Array:
-    return pc.filter(values, from_numpy(rows))
+    return values if rows.all() else pc.filter(values, from_numpy(rows))
 
 
 def spread(values: pa.Array, rows: Mask) -> pa.Array:

@@ -17,6 +17,7 @@ from bayescost_cli.core.texts import fold
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.cells.numbers import MARKS, NumberStyle, mark_of_rows
 from bayescost_cli.tables.cells.typed import json_cells
+from bayescost_cli.tables.cells.vectors import Vectors, read_vectors
 from bayescost_cli.tables.history import History, Stop
 
 _TOP_ROWS = 100
@@ -117,6 +118,9 @@ class Batch(ABC):
             return NumberCells(values)
         texts = pc.if_else(arrow.from_numpy(is_typed), arrow.scalar(""), texts)
         return NumberCells(np.where(is_typed, values, read(style, texts)), lambda: texts)
+
+    def vectors(self, column: int, longest: int) -> list[Vectors]:
+        return read_vectors(self.values(column), longest)
 
     def typed_cells(self, column: int) -> Mask:
         """The format's own numbers and nulls. They have a decimal point, whatever its texts have."""

@@ -18,7 +18,6 @@ from bayescost_cli.inputs.scores.options import ScoreOptions
 from bayescost_cli.inputs.stored_model import StoredModel
 from bayescost_cli.rule.posteriors import ScoreKind
 from bayescost_cli.tables.batch import Fault
-from bayescost_cli.tables.cells.vectors import read_vectors
 from bayescost_cli.tables.header import Header
 
 _USUAL_LIST = 500  # samples, for the size of a block
@@ -88,7 +87,7 @@ def _listed_samples(rows: Rows, columns: Sequence[int]) -> Forecast:
 
 def _lists(rows: Rows, column: int) -> tuple[Floats, np.ndarray]:
     """Give the (sample, row) amounts, and how many of them each row has."""
-    parts = read_vectors(rows.batch.values(column), MOST_SAMPLES)
+    parts = rows.batch.vectors(column, MOST_SAMPLES)
     counts = np.sum([part.lengths for part in parts], axis=0)
     counts[counts > MOST_SAMPLES] = 0
     samples = np.zeros((max(1, counts.max(initial=0)), rows.size))

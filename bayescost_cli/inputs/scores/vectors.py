@@ -21,7 +21,7 @@ from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.inputs.vocabulary import Vocabulary
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Batch, Fault, Layout
-from bayescost_cli.tables.cells.vectors import Vectors, names_in, read_names, read_vectors
+from bayescost_cli.tables.cells.vectors import Vectors, names_in, read_names
 
 _OUTCOME = re.compile("label|pred|target|class|outcome", re.IGNORECASE)
 
@@ -39,7 +39,7 @@ class ScoreCells:
             for vectors in self._beside_names(rows, column, names_column):
                 self._place_by_name(rows, vectors, names_column)
             return
-        for vectors in read_vectors(rows.batch.values(column), count):
+        for vectors in rows.batch.vectors(column, count):
             if vectors.names is None:
                 self._place_in_order(vectors)
             else:
@@ -84,9 +84,7 @@ class ScoreCells:
         if is_lone.any():
             found.append(Vectors(is_lone.astype(np.intp), rows.numbers(column)[is_lone]))
         if not is_lone.all():
-            found += [
-                _only(each, ~is_lone) for each in read_vectors(rows.batch.values(column), len(self.scores))
-            ]
+            found += [_only(each, ~is_lone) for each in rows.batch.vectors(column, len(self.scores))]
         lengths = sum((vectors.lengths for vectors in found), np.zeros(rows.size, np.intp))
 
         def why(rows: Rows, row: int) -> Fault:

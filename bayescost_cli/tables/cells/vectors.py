@@ -53,7 +53,7 @@ class Vectors:
 
 def read_vectors(values: pa.Array, longest: int) -> list[Vectors]:
     """No row has items in two of them. A sparse vector is filled in, if it is no longer than `longest`."""
-    if (typed := _typed(values)) is not None:
+    if (typed := typed_vectors(values)) is not None:
         return [typed]
     texts = text_cells(values)
     inner = _without_brackets(texts)
@@ -82,7 +82,7 @@ def names_in(text: str) -> list[str]:
     return [parsed if isinstance(parsed, str) else text]
 
 
-def _typed(values: pa.Array) -> Vectors | None:
+def typed_vectors(values: pa.Array) -> Vectors | None:
     kind = values.type
     if pa.types.is_struct(kind):
         return _of_struct(values)
@@ -107,7 +107,7 @@ def _of_struct(values: pa.Array) -> Vectors | None:
     fields = dict(zip((field.name for field in values.type), values.flatten(), strict=True))
     if "values" in fields and fields.keys() <= _SPARK_FIELDS:
         is_dense = "indices" not in fields or fields["indices"].null_count == len(values)
-        return _typed(fields["values"]) if is_dense else None
+        return typed_vectors(fields["values"]) if is_dense else None
     if len(fields) < max(1, values.type.num_fields) or not all(is_number(f.type) for f in fields.values()):
         return None
     # A struct has the keys of all rows, with null under those that a row did not list.

@@ -10,6 +10,7 @@ from bayescost_cli.core.errors import Place
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Batch, Layout, NumberCells
 from bayescost_cli.tables.cells.typed import cell_texts, is_number, to_json, to_text, typed_numbers
+from bayescost_cli.tables.cells.vectors import Vectors
 
 
 class CellBatch(Batch):
@@ -98,6 +99,11 @@ class Rearranged(Batch):
         if isinstance(source := self._sources[column], int):
             return self._batch.number_cells(source, money)
         return super().number_cells(column, money)
+
+    def vectors(self, column: int, longest: int) -> list[Vectors]:
+        if isinstance(source := self._sources[column], int):
+            return self._batch.vectors(source, longest)
+        return super().vectors(column, longest)
 
     def typed_cells(self, column: int) -> Mask:
         """Asked only of a folder's name, which has a decimal point whatever its files have."""

@@ -51,15 +51,11 @@ class Records:
     def is_line_end(self) -> Mask:
         return _is_line_end(self.data)
 
-    def unquoted(self, positions: Indices) -> Indices:
-        """Those of the sorted positions that lie outside quotes."""
-        bounds = np.searchsorted(positions, self.quotes)
-        if len(bounds) % 2 == 0 and (bounds[::2] == bounds[1::2]).all():
-            return positions
-        return positions[_alternating(bounds, len(positions))]
-
     def is_unquoted(self, positions: Indices) -> Mask:
-        return _alternating(np.searchsorted(positions, self.quotes), len(positions))
+        return np.searchsorted(self.quotes, positions) & 1 == 0
+
+    def unquoted(self, positions: Indices) -> Indices:
+        return positions[self.is_unquoted(positions)] if len(self.quotes) else positions
 
     def record_ends(self) -> Indices:
         """The position after each record's line end."""
@@ -105,12 +101,6 @@ def _is_line_end(data: bytes) -> Mask:
     return ends
 
 
-def _alternating(bounds: Indices, size: int) -> Mask:
-    """True up to the first bound, false up to the second, and so on."""
-    lengths = np.diff(bounds, prepend=0, append=size)
-    return np.repeat(np.arange(len(lengths)) % 2 == 0, lengths)
-
-
 def not_text(place: Place) -> BayescostError:
     hint = (
         "name the encoding with --encoding (Excel writes cp1252 or utf-16), "
@@ -133,11 +123,13 @@ def find_quotes(data: bytes, delimiter: str | None) -> Indices:
     if delimiter is None or QUOTE not in data:
         return _NO_QUOTES
     text = np.frombuffer(data, np.uint8)
-    borders = np.flatnonzero(np.diff(text == QUOTE, prepend=False, append=False))
-    starts, stops = borders[::2], borders[1::2]
-    if not (is_odd := (stops - starts) & 1 == 1).all():
-        starts, stops = starts[is_odd], stops[is_odd]
-    before = text[starts - 1]
+    starts = np.flatnonzero(text == QUOTE)
+    stops = starts + 1
+    if (touch := starts[1:] == stops[:-1]).any():
+        starts, stops = starts.compress(np.append(True, ~touch)), stops.compress(np.append(~touch, True))
+        is_odd = (stops - starts) & 1 == 1
+        starts, stops = starts.compress(is_odd), stops.compress(is_odd)
+    before = text.take(starts - 1)
     flips = (before == ord(delimiter)) | (before == LF) | (before == CR) | (starts == 0)
     if flips[::2].all():  # the usual case: no stray quote, so they simply take turns
         edges = starts.copy()

@@ -9,6 +9,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
@@ -56,11 +57,10 @@ class Source:
         """How much of the content lies before this offset, where that is known."""
         return offset / self.size if self.size else None
 
-    def chunks(self) -> Iterator[bytes]:
+    def chunks(self, most_bytes: int | None = None) -> Iterator[bytes]:
         """The content, unpacked and in UTF-8; from a pipe, as soon as it arrives."""
-        if self._encoding is None:
-            return self._unpacked()
-        return self._recoded(self._encoding)
+        chunks = self._unpacked(min(most_bytes or CHUNK_BYTES, CHUNK_BYTES))
+        return chunks if self._encoding is None else self._recoded(chunks, self._encoding)
 
     def random_access(self) -> str | IO[bytes]:
         """The path, or else a temporary copy, for formats that are read from the end."""
@@ -110,19 +110,18 @@ class Source:
             raw = io.FileIO(0, closefd=False) if self.path == STDIN else io.FileIO(self.path)
             record = tempfile.SpooledTemporaryFile(_MOST_SPOOLED_IN_MEMORY)  # noqa: SIM115
             self._pipe = _Pipe(self._resources.enter_context(raw), self._resources.enter_context(record))
-        pipe = self._pipe
-        return _Replay(lambda position, size: pipe.read_at(position, size, self._is_recording))
+        return _Replay(self._pipe, lambda: self._is_recording)
 
-    def _unpacked(self) -> Iterator[bytes]:
+    def _unpacked(self, size: int = CHUNK_BYTES) -> Iterator[bytes]:
         with self.reading(), self._open() as raw:
             stream = pa.CompressedInputStream(pa.PythonFile(raw, "r"), self._codec) if self._codec else raw
-            while chunk := stream.read(CHUNK_BYTES + (_to_line_end(raw, CHUNK_BYTES) if self.size else 0)):
+            while chunk := stream.read(size + (_to_line_end(raw, size) if self.size else 0)):
                 yield chunk
 
-    def _recoded(self, encoding: str) -> Iterator[bytes]:
+    def _recoded(self, chunks: Iterator[bytes], encoding: str) -> Iterator[bytes]:
         line = 1
         try:
-            for text in codecs.iterdecode(self._unpacked(), encoding):
+            for text in codecs.iterdecode(chunks, encoding):
                 yield text.encode()
                 line += text.count("\n")
         except UnicodeError as error:
@@ -162,38 +161,23 @@ def _version(status: os.stat_result) -> tuple[int, int, int]:
     return status.st_ino, status.st_size, status.st_mtime_ns
 
 
+@dataclass
 class _Pipe:
-    def __init__(self, raw: io.FileIO, record: IO[bytes]) -> None:
-        self._raw = raw
-        self._record = record
-        self._recorded = 0
-        self._ended = False
+    raw: io.FileIO
+    record: IO[bytes]
+    has_ended: bool = False
 
-    def read_at(self, position: int, size: int, is_recording: bool) -> bytes:
-        if position < self._recorded:
-            self._record.seek(position)
-            return self._record.read(size)
-        data = self._gather(size)
-        if is_recording:
-            with _spooling():
-                self._record.seek(self._recorded)
-                self._recorded += self._record.write(data)
-                self._record.flush()
-        return data
-
-    def _gather(self, size: int) -> bytes:
+    def gather(self, size: int) -> bytes:
         """Wait for the first bytes, then take only what follows promptly."""
         parts: list[bytes] = []
         deadline = None
-        while size and not self._ended:
+        while size and not self.has_ended:
             patience = None if deadline is None else deadline - time.monotonic()
-            if patience is not None and patience <= 0:
+            if (patience is not None and patience <= 0) or not select.select([self.raw], [], [], patience)[0]:
                 break
-            if not select.select([self._raw], [], [], patience)[0]:
-                break
-            parts.append(os.read(self._raw.fileno(), size))
+            parts.append(os.read(self.raw.fileno(), size))
             size -= len(parts[-1])
-            self._ended = not parts[-1]
+            self.has_ended = not parts[-1]
             deadline = deadline or time.monotonic() + _PIPE_PATIENCE
         return b"".join(parts)
 
@@ -201,14 +185,20 @@ class _Pipe:
 class _Replay(io.RawIOBase):
     """One reading of a pipe from its start."""
 
-    def __init__(self, read_at: Callable[[int, int], bytes]) -> None:
-        self._read_at = read_at
-        self._position = 0
+    def __init__(self, pipe: _Pipe, is_recording: Callable[[], bool]) -> None:
+        self._pipe, self._is_recording, self._position = pipe, is_recording, 0
 
     def readable(self) -> bool:
         return True
 
     def read(self, size: Any = CHUNK_BYTES) -> bytes:
-        data = self._read_at(self._position, size)
+        record = self._pipe.record
+        record.seek(self._position)
+        if not (data := record.read(size)):
+            data = self._pipe.gather(size)
+            if self._is_recording():
+                with _spooling():
+                    record.write(data)
+                    record.flush()
         self._position += len(data)
         return data

@@ -1,41 +1,136 @@
 import json
 import random
+import re
 
 import pytest
 from in_process import batches, cells, decided, output, refusal
 
-from bayescost_cli.tables.io.jsonl import reader as jsonl_reader
-from bayescost_cli.tables.io.jsonl.batch import UniformJsonBatch
+from bayescost_cli.commands.decide import passes
+from bayescost_cli.tables.io.jsonl.lines import BulkParser
 
 ROW = '{"well":0.9,"sick":0.1}\n'
-TEXTS = ["", " ", "a", "null", ": ", ", ", "}", "[1, 2]", "é😀", "\\", "a/b\n", "n"]
-VALUES = [*TEXTS, None, True, False, 0, -1.5, 1e-30, 10**25, [1], [0.25, -3e40]]
+TEXTS = [
+    "",
+    " ",
+    "a",
+    "null",
+    "NaN",
+    ": ",
+    ", ",
+    "}",
+    "[1, 2]",
+    "é😀",
+    "\\",
+    '"',
+    '\\"',
+    "a/b\n",
+    "2026-01-02",
+]
+KEYS = ["a", "P (y=1)", "", "p.*[", ": ", "x\\", '"', "é"]
+SCALARS = [TEXTS, [True, False], [0, -1.5, 1e-30, 2**63 - 1, 0.1 + 0.2]]
+SPACINGS = [(",", ":"), (", ", ": "), (" ,\t", " : ")]
+DAMAGE = [
+    *'{}[]",:\\ \n\r\t\v\0.-0e',
+    "",
+    "null",
+    "NaN",
+    "-NaN",
+    "Inf",
+    "Infinity",
+    "1e999",
+    "}{",
+    "} null {",
+]
+DAMAGE += ["\\ud800", "\\udc00", "\\u0000", ',"id":1', ',"new":1', "\ufeff", "[" * 200 + "]" * 200]
 
 
-def seen(path):
-    return [
-        (
-            cells(batch),
-            [batch.json(column).to_pylist() for column in range(len(batch.layout.columns))],
-            batch.json_objects().to_pylist(),
-            [batch.line(row) for row in range(batch.size)],
-        )
-        for batch in batches(path, most_rows=7)
-    ]
+def maker(rng, depth):
+    """Give a function that makes values of one random shape."""
+    if not depth or rng.random() < 0.4:
+        values = [None, *rng.choice(SCALARS)]
+        return lambda: rng.choice(values)
+    if rng.random() < 0.5:
+        item = maker(rng, depth - 1)
+        return lambda: [item() for _ in range(rng.randint(0, 3))]
+    members = {key: maker(rng, depth - 1) for key in rng.sample(KEYS, 3)}
+    return lambda: {key: members[key]() for key in rng.sample(list(members), rng.randint(0, 3))}
+
+
+def compact(value):
+    return json.dumps(value, separators=(",", ":"), ensure_ascii=False)
+
+
+def as_text(value):
+    return value or "" if value is None or isinstance(value, str) else compact(value)
+
+
+@pytest.fixture
+def in_bulk(monkeypatch):
+    """Whether Arrow took each block."""
+    taken, parse = [], BulkParser.parse
+
+    def noting(*arguments):
+        columns = parse(*arguments)
+        taken.append(columns is not None)
+        return columns
+
+    monkeypatch.setattr(BulkParser, "parse", noting)
+    return taken
 
 
 @pytest.mark.parametrize("seed", range(30))
-def test_uniform_lines_are_read_as_the_json_module_reads_them(work, monkeypatch, seed):
+def test_lines_of_any_shape_are_read_in_bulk_as_the_json_module_reads_them(work, in_bulk, seed):
     rng = random.Random(seed)
-    keys = rng.sample(["a", "P (y=1)", "", "p.*[", ": ", "x\\", "$|^"], rng.randint(1, 5))
-    separators, end = rng.choice([(",", ":"), (", ", ": ")]), rng.choice(["\n", "\r\n"])
-    records = [{key: rng.choice(VALUES) for key in keys} for _ in range(20)]
-    lines = [json.dumps(record, separators=separators, ensure_ascii=seed % 2) + end for record in records]
-    path = work.write("in.jsonl", "".join(lines))
-    assert all(isinstance(batch, UniformJsonBatch) for batch in batches(path))
-    fast = seen(path)
-    monkeypatch.setattr(jsonl_reader, "is_uniform", lambda records, keys: False)
-    assert fast == seen(path)
+    members = {key: maker(rng, 3) for key in rng.sample(KEYS, 4)}
+    records = [{key: members[key]() for key in rng.sample(list(members), 3)} for _ in range(20)]
+    spacing, end = rng.choice(SPACINGS), rng.choice(["\n", "\r\n", " \n\n"])
+    lines = [json.dumps(record, separators=spacing, ensure_ascii=seed % 2) for record in records]
+    [batch] = batches(work.write("in.jsonl", end.join(lines) + end))
+    assert all(in_bulk)
+    values = [[record.get(key) for key in batch.layout.columns] for record in records]
+    assert cells(batch) == [list(map(as_text, row)) for row in values]
+    for column, expected in enumerate(zip(*values, strict=True)):
+        assert batch.json(column).to_pylist() == list(map(compact, expected))
+    assert batch.json_objects().to_pylist() == [line[:-1] for line in lines]
+    assert batch.line(19) == 1 + 19 * end.count("\n")
+
+
+def served(rng, shape):
+    """Give a line as a model server writes it, now and then with a gap or a stray class."""
+    sick = rng.choice([rng.random(), 0.1, 0, 1])
+    pairs = rng.sample([("well", 1 - sick), ("sick", sick)], 2)
+    pairs = rng.choices([pairs, pairs[:1], [], [pairs[0], ("sick", None)], [("odd", 1)]], [16, 1, 1, 1, 1])[0]
+    scores = {
+        "list": [score for _, score in sorted(pairs, key=lambda pair: pair[0], reverse=True)],
+        "object": dict(pairs),
+        "entries": [{"label": name, "score": score} for name, score in pairs],
+    }
+    record = {"id": rng.randrange(10**18), "note": rng.choice(TEXTS), "out": {"top": scores[shape]}}
+    return json.dumps(record, separators=rng.choice(SPACINGS))
+
+
+def damaged(rng, line):
+    """Swap a token, or a character or none, for another."""
+    spans = [found.span() for found in re.finditer(r"[\d.]+|\w+|.|", line)]
+    start, stop = rng.choice([*spans, *((start, start) for start, _ in spans)])
+    return line[:start] + rng.choice(DAMAGE) + line[stop:]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_arrow_and_the_careful_reading_agree_also_on_bad_lines(work, monkeypatch, in_bulk, seed):
+    rng, shape = random.Random(seed), ["list", "object", "entries"][seed]
+    lines = [served(rng, shape) for _ in range(100)]
+    lines[10::2] = [damaged(rng, line) for line in lines[10::2]]
+    monkeypatch.setattr(passes, "MOST_BATCH_ROWS", 1)
+    flags = "--prob-vector out.top --on-bad blank --rejects bad.jsonl --trust scores --output-format jsonl"
+
+    def results():
+        return output(work, "\n".join(lines), flags, "in.jsonl"), work.read("bad.jsonl")
+
+    fast = results()
+    assert 0.1 < sum(in_bulk) / len(in_bulk) < 0.9
+    monkeypatch.setattr(BulkParser, "parse", lambda *_: None)
+    assert fast == results()
 
 
 @pytest.mark.parametrize(
@@ -44,6 +139,8 @@ def test_uniform_lines_are_read_as_the_json_module_reads_them(work, monkeypatch,
         ('{"well":0.9,"sick":0.1', "not valid JSON"),
         ('{"well":0.9,"sick":01}', "not valid JSON"),
         ('{"well":0.9,"sick":0.1}{}', "not valid JSON"),
+        ('{"well":0.9,"sick":0.1}\0}', "not valid JSON"),
+        ('{"well":0.9,"sick":Inf}', "not valid JSON"),
         ("[0.9, 0.1]", "not a JSON object"),
         ('{"well":0.9,"sick":0.1,"sick":0.2}', "repeated"),
         ('{"well":0.9}', "an empty cell"),
@@ -71,6 +168,11 @@ def test_values_keep_their_spelling(work):
     written = output(work, members + "}", "--output-format jsonl", "in.jsonl")
     assert written == members + ',"decision":"wait","expected_cost":1}\n'
     assert "\n12345678901234567890123,0.90,1E-1," in output(work, members + "}", name="in.jsonl")
+
+
+def test_a_nan_among_named_scores_is_no_score_of_zero(work):
+    message = refusal(work, '{"p":{"well":1,"sick":NaN}}', "--prob-vector p", "in.jsonl")
+    assert "line 1" in message
 
 
 def test_keys_may_be_left_out_or_reordered(work):

@@ -79,7 +79,6 @@ class CsvBatch(Batch):
         self._dialect = dialect
         self._delimiter = dialect.delimiter
         self._is_tail = is_tail
-        self._has_quotes = QUOTE in records.data
         self._has_returns = CR in records.data
         self._marks_shown: dict[str, bool] = {}
         width = len(layout.columns)
@@ -101,7 +100,7 @@ class CsvBatch(Batch):
             self.faults = {
                 row: _wrong_width(widths[row], width) for row in np.flatnonzero(widths != width).tolist()
             }
-        if self._has_quotes and _BACKSLASH in records.data:
+        if self._quoting and _BACKSLASH in records.data:
             self.faults = {**self.faults, **dict.fromkeys(self._find_escaped_quotes(), _ESCAPED_QUOTE)}
 
     def keeping_empty_rows(self) -> Batch:
@@ -154,13 +153,13 @@ class CsvBatch(Batch):
         if self.faults or self.is_empty is not None or delimiter != self._delimiter:
             return None
         data, starts, ends = self._records.data, self._starts, self._ends
-        if self._has_quotes:
-            if (needless := quotes.needless(self._records, delimiter)) is None:
+        if self._quoting:
+            if self.empty_rows or (needless := self._quoting.needless(delimiter)) is None:
                 return None
-            starts, ends = (edges - np.searchsorted(needless, edges) for edges in (starts, ends))
-            data = arrow.to_bytes(
-                arrow.slices(data, np.append(0, needless + 1), np.append(needless, len(data)))
-            )
+            if len(needless):
+                shifts = np.searchsorted(needless, ends)
+                starts, ends = starts - np.append(0, shifts[:-1]), ends - shifts
+                data = np.delete(self._records.bytes, needless).tobytes()
         if self._has_returns and (np.frombuffer(data, np.uint8)[starts[starts > 0] - 1] != LF).any():
             return None
         return arrow.slices(data, np.maximum(starts - 1, 0), ends)
@@ -177,15 +176,16 @@ class CsvBatch(Batch):
         is_separator = text == delimiter
         if self._dialect.ends_rows:
             is_separator[:-1] &= (text[1:] != LF) & (text[1:] != CR)
-        breaks = np.flatnonzero(np.logical_or(is_separator, is_line_end, out=is_separator))
-        separators = records.unquoted(breaks)
+        is_separator |= is_line_end
+        self._quoting = quotes.Quoting(records, is_separator) if QUOTE in records.data else None
+        separators = self._quoting.separators if self._quoting else np.flatnonzero(is_separator)
         ends = separators[width - 1 :: width]
         if len(separators) == records.line_count * width and is_line_end[ends].all():
             stops, widths = separators.reshape(-1, width), None
         else:
             quotes.check_they_end_their_cells(records, self._delimiter)
             quotes.check_they_swallow_no_rows(
-                records, self._delimiter, breaks, width, self._dialect.at_swallowed_rows
+                records, self._delimiter, np.flatnonzero(is_separator), width, self._dialect.at_swallowed_rows
             )
             stops, widths = _ragged_stops(separators, is_line_end, width)
         self._stops = np.asfortranarray(stops, np.int32)  # they are read by column
@@ -203,7 +203,7 @@ class CsvBatch(Batch):
         return np.minimum(self._stops[:, column - 1] + 1, stops) if column else self._starts, stops
 
     def _may_be_in_cells(self, mark: str) -> bool:
-        return ord(mark) in self._records.data and (mark != self._delimiter or self._has_quotes)
+        return ord(mark) in self._records.data and (mark != self._delimiter or bool(self._quoting))
 
     def _holds_before_digit(self, mark: str) -> bool:
         if not self._may_be_in_cells(mark):
@@ -225,7 +225,7 @@ class CsvBatch(Batch):
         return bool(_is_digit(text[firsts[:, None] + np.arange(1, 4)]).all(axis=1).any())
 
     def _cells(self, starts: Indices, stops: Indices) -> pa.Array:
-        if self._has_quotes and (is_quoted := self._records.bytes[starts] == QUOTE).any():
+        if self._quoting and (is_quoted := self._records.bytes[starts] == QUOTE).any():
             return self._unquoted(starts, stops, is_quoted)
         return self._slices(starts, stops)
 
@@ -255,7 +255,7 @@ class CsvBatch(Batch):
         """Those without any value."""
         text = self._records.bytes
         first = text[self._starts]
-        if self._has_quotes:
+        if self._quoting:
             first = np.where(first == QUOTE, text.take(self._starts + 1, mode="clip"), first)
         is_blank: Mask = (first <= QUOTE) | (first == ord(self._delimiter))
         if is_blank.any():

@@ -25,20 +25,32 @@ def unquote(cell: str) -> str:
     return found[1].replace('""', '"') + found[2] if found else cell
 
 
-def needless(records: Records, delimiter: str) -> Indices | None:
-    """Those around cells that hold nothing special. None if a quote stands bare, as in `5" disk`."""
-    text = records.bytes
-    is_quote = text == QUOTE
-    is_special = is_quote | (text == ord(delimiter)) | (text == LF) | (text == CR)
-    specials = np.flatnonzero(is_special)
-    ranks = np.flatnonzero(is_quote.take(specials))
-    quotes = specials.take(ranks)
-    # Before the block's first byte, the index wraps round to its last, which is a line end.
-    before, after = quotes[::2] - 1, quotes[1::2] + 1
-    if len(quotes) % 2 or not (is_special.take(before).all() and is_special.take(after).all()):
-        return None
-    is_needless = (ranks[1::2] - ranks[::2] == 1) & ~is_quote.take(before) & ~is_quote.take(after)
-    return quotes.compress(np.repeat(is_needless, 2))
+class Quoting:
+    """One index of a block's quotes, separators and line ends, for a block that holds quotes."""
+
+    def __init__(self, records: Records, is_separator: Mask) -> None:
+        self._text = text = records.bytes
+        marks = np.flatnonzero(is_separator | (text == QUOTE))
+        is_edge = is_quote = text.take(marks) == QUOTE
+        self._ranks = np.flatnonzero(is_quote)  # of the quotes among the marks
+        self._quotes = marks.take(self._ranks)
+        if len(self._quotes) != len(records.quotes):  # some are doubled, or stand bare
+            edges = np.zeros(len(text), np.bool_)
+            edges[records.quotes] = True
+            is_edge = edges.take(marks)
+        self.separators: Indices = marks.compress(~(np.logical_xor.accumulate(is_edge) | is_quote))
+
+    def needless(self, delimiter: str) -> Indices | None:
+        """Those around cells that hold nothing special. None if a quote stands bare, as in `5" disk`."""
+        quotes, ranks = self._quotes, self._ranks
+        # Before the block's first byte, the index wraps round to its last, which is a line end.
+        before, after = self._text.take(quotes[::2] - 1), self._text.take(quotes[1::2] + 1)
+        if len(quotes) % 2 or (before.tobytes() + after.tobytes()).translate(
+            None, f'{delimiter}"\r\n'.encode()
+        ):
+            return None
+        is_needless = (ranks[1::2] - ranks[::2] == 1) & (before != QUOTE) & (after != QUOTE)
+        return quotes.reshape(-1, 2).compress(is_needless, axis=0).ravel()
 
 
 def stray_closes(records: Records, delimiter: str) -> Indices:

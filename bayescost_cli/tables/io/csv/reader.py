@@ -27,6 +27,7 @@ _LONGEST_OPENING = 16  # in bytes, of an announcement or a signature
 _ROWS_SAMPLED = 100
 _TOP_BYTES = 1 << 16
 _LINE_END_BYTES = 256
+_FILL = 0.95  # of a block, since later rows may be shorter than the first
 _NO_ROW_NAME = re.compile(r"\s*([-+]?\d*[.,]\d+([eE][-+]?\d+)?)?\s*")
 _SPLIT_NUMBER = re.compile(r"\D{0,4}\d{1,3},\d{3}(\.\d+)?\D?|-?0,\d+")
 
@@ -50,6 +51,7 @@ class CsvReader:
             raise
         self._start = self._past(self._start, options.skip_after, self._delimiter)
         rows = self._first_rows(len(names))
+        self._row_bytes = sum(len(cell) + 1 for cells in rows for cell in cells) / max(1, len(rows))
         may_name_rows = header_line is not None and not self._may_split_numbers(rows)
         names, ends_rows = _columns_under(names, rows, may_name_rows)
         self._dialect = Dialect(self._delimiter, ends_rows, options.at_swallowed_rows)
@@ -60,7 +62,9 @@ class CsvReader:
         self.layout = options.layout(source.name, names, style, delimiter=delimiter, header_line=header_line)
 
     def blocks(self, most_rows: int, needed: Collection[int] | None) -> Iterator[Block]:
-        blocks = cut(self._source.chunks(), self._source.name, self._delimiter, most_rows, self._start)
+        # A chunk of short rows would have to be searched and copied, to be cut into blocks.
+        chunks = self._source.chunks(max(_TOP_BYTES, int(_FILL * most_rows * self._row_bytes)))
+        blocks = cut(chunks, self._source.name, self._delimiter, most_rows, self._start)
         marked = _marking_the_tail(blocks, self._delimiter)
         return marking_totals(self._piece(records, is_tail) for records, is_tail in marked)
 

@@ -1,0 +1,51 @@
+"""The members of JSON objects as their file spells them, so that `1.50` and long ids pass through."""
+
+import json
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from bayescost_cli.tables import arrow
+
+_QUOTE, _COLON, _COMMA, _SPACE, _OPEN, _CLOSE = b'":, {}'
+_AS_BRACE = ord("{") - ord("[")  # the one bit in which a bracket differs from a brace
+
+
+class Members:
+    """Each text must be valid JSON. The spaces between its tokens are dropped."""
+
+    def __init__(self, texts: pa.Array) -> None:
+        data = arrow.to_bytes(texts).to_pybytes()
+        unescaped = data.replace(b"\\\\", b"__").replace(b'\\"', b"__") if b"\\" in data else data
+        text = np.frombuffer(unescaped, np.uint8)
+        braces = text | _AS_BRACE
+        is_mark = (text == _QUOTE) | (text == _COLON) | (text == _COMMA) | (text <= _SPACE)
+        marks = np.flatnonzero(is_mark | (braces == _OPEN) | (braces == _CLOSE))
+        is_quote = text.take(marks) == _QUOTE
+        marks = marks.compress(~(np.logical_xor.accumulate(is_quote) | is_quote))  # those outside strings
+
+        kinds, ends = text.take(marks), np.cumsum(arrow.byte_lengths(texts))
+        opens, closes = (kinds | _AS_BRACE == brace for brace in (_OPEN, _CLOSE))
+        depths = np.cumsum(opens.view(np.int8) - closes, dtype=np.int8)
+        if (is_space := kinds <= _SPACE).any():
+            spaces = marks.compress(is_space)
+            data = np.delete(np.frombuffer(data, np.uint8), spaces).tobytes()
+            marks, ends = marks - np.cumsum(is_space), ends - np.searchsorted(spaces, ends)
+        is_outermost = (depths + closes == 1) & ~is_space
+        marks, colons = marks.compress(is_outermost), np.flatnonzero(kinds.compress(is_outermost) == _COLON)
+
+        keys, self._key_codes = arrow.distinct(arrow.slices(data, marks[colons - 1] + 1, marks[colons]))
+        self._keys = [json.loads(key) for key in keys]
+        self._data, self._ends = data, ends
+        self._starts, self._stops = marks[colons] + 1, marks[colons + 1]
+
+    def __getitem__(self, key: str) -> pa.Array:
+        """A text that has no such member gives `null`."""
+        found = np.flatnonzero(np.array([each == key for each in self._keys], np.bool_).take(self._key_codes))
+        values = arrow.slices(self._data, self._starts[found], self._stops[found])
+        if len(found) == len(self._ends):
+            return values
+        rows = np.zeros(len(self._ends), np.bool_)
+        rows[np.searchsorted(self._ends, self._stops[found])] = True
+        return pc.coalesce(arrow.spread(values, rows), arrow.scalar("null"))
