@@ -4,7 +4,7 @@ pyarrow's own converters (`array`, `scalar`, `to_numpy`, a Python value given to
 import pandas, which would double the start-up time. These go through buffers instead.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -118,6 +118,34 @@ def join(*parts: pa.Array | str, separator: str = "") -> pa.Array:
     """Concatenate row by row."""
     arguments = [scalar(part) if isinstance(part, str) else part for part in (*parts, separator)]
     return pc.binary_join_element_wise(*arguments)
+
+
+def weave(columns: Sequence[pa.Array], glue: Sequence[str], rows: Mask | None = None) -> pa.Buffer:
+    """Put these rows' texts end to end, with the glue before, between and after the columns.
+
+    One `take` does it in half the time of `join`, and a dictionary takes the glue around it along for free.
+    """
+    each_row, glue = np.arange(len(columns[0]), dtype=np.int32), list(glue)
+    pieces: list[tuple[pa.Array, Indices | int]] = []
+    for at, cells in enumerate(columns):
+        if isinstance(cells, pa.DictionaryArray):
+            pieces.append((join(glue[at], cells.dictionary, glue[at + 1]), to_indices(cells.indices)))
+            glue[at + 1] = ""
+        else:
+            pieces += [(from_texts([glue[at]]), 0), (cells, each_row)] if glue[at] else [(cells, each_row)]
+    pieces += [(from_texts([glue[-1]]), 0)] if glue[-1] else []
+    order, start = np.empty((len(each_row), len(pieces)), np.int32), 0
+    for at, (texts, positions) in enumerate(pieces):
+        order[:, at], start = positions + start, start + len(texts)
+    chosen = from_numpy((order if rows is None else order[rows]).ravel())
+    return to_bytes(pc.take(pa.concat_arrays([texts for texts, _ in pieces]), chosen, boundscheck=False))
+
+
+def by_dictionary(values: pa.Array, spell: Callable[[pa.Array], pa.Array]) -> pa.Array:
+    """Spell only a dictionary's own texts, and keep it one for `weave`."""
+    if isinstance(values, pa.DictionaryArray) and values.indices.type == pa.int32() and not values.null_count:
+        return pa.DictionaryArray.from_arrays(values.indices, spell(values.dictionary), safe=False)
+    return spell(values)
 
 
 def rewrite(texts: pa.Array, rows: pa.Array, change: Callable[[str], str]) -> pa.Array:

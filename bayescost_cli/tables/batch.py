@@ -222,15 +222,6 @@ Block = Callable[[], Batch]
 """A batch that is yet to be parsed, so that a worker thread can do it."""
 
 
-class Piece(NamedTuple):
-    """A block, with what its reader knows of it before it is parsed."""
-
-    parse: Block
-    rows: int  # at most
-    bytes: int
-    may_end_in_total: bool
-
-
 class Reader(Protocol):
     """One input whose header has been found."""
 

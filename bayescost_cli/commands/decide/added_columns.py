@@ -62,7 +62,8 @@ class AddedColumns:
         spread = zip(self.schema.names, (arrow.spread(array, good) for array in arrays), strict=True)
         fills = self._of_bad_rows
         return [
-            pc.coalesce(each, arrow.scalar(fills[name])) if name in fills else each for name, each in spread
+            pc.coalesce(each.cast(pa.string()), arrow.scalar(fills[name])) if name in fills else each
+            for name, each in spread
         ]
 
     def _extra(self, extra: Extra, decided: Decided, rows: Rows) -> Iterator[pa.Array]:
@@ -104,7 +105,9 @@ def _fallback(binding: Binding) -> str | None:
 
 
 def _names(texts: pa.Array, indices: Indices, valid: Mask | None = None) -> pa.Array:
-    return pc.take(texts, arrow.from_numpy(indices, valid), boundscheck=False)
+    return pa.DictionaryArray.from_arrays(
+        arrow.from_numpy(indices.astype(np.int32), valid), texts, safe=False
+    )
 
 
 def _numbers(values: Floats) -> pa.Array:

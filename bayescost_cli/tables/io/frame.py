@@ -15,7 +15,7 @@ from bayescost_cli.core.arrays import Floats, Mask
 from bayescost_cli.core.errors import Place
 from bayescost_cli.core.texts import fold
 from bayescost_cli.tables import arrow
-from bayescost_cli.tables.batch import Batch, Block, HeaderCheck, Layout, Piece
+from bayescost_cli.tables.batch import Batch, Block, HeaderCheck, Layout
 from bayescost_cli.tables.cells.typed import cell_text
 from bayescost_cli.tables.header import Columns, Field, find_fields
 from bayescost_cli.tables.history import History, Stop
@@ -23,7 +23,7 @@ from bayescost_cli.tables.io.batches import TypedBatch
 from bayescost_cli.tables.io.header_search import check_columns
 from bayescost_cli.tables.io.options import ReadOptions
 from bayescost_cli.tables.io.table import MOST_BATCH_ROWS, Table
-from bayescost_cli.tables.io.totals import any_names_a_total, marking_totals
+from bayescost_cli.tables.io.totals import LAST_ROWS, Piece, any_names_a_total, marking_totals
 from bayescost_cli.tables.io.writer import Shape, Writer
 
 _SAMPLE = 1000  # cells whose keys count, as in JSON Lines
@@ -58,8 +58,8 @@ class Frame:
         parse = partial(
             _FrameBatch, self.layouts[0], lambda at: array(at).slice(start, most_rows), index, start
         )
-        is_last = start + most_rows >= len(self._frame)
-        return Piece(parse, len(index), 0, is_last and any_names_a_total([index[-1], *self._frame.iloc[-1]]))
+        end = self._frame.iloc[start : start + most_rows].tail(LAST_ROWS)
+        return Piece(parse, len(index), 0, any_names_a_total([*end.index, *end.to_numpy(object).flat]))
 
     def _search(self, path: str) -> list[Field]:
         """A named level of the index counts as a field, so it is never a feature unasked."""
@@ -173,7 +173,7 @@ class FrameWriter(Writer):
         self, batch: Batch, added: Sequence[pa.Array], rows: Mask | None = None
     ) -> tuple[pa.RecordBatch, Mask]:
         written = np.ones(batch.size, np.bool_) if rows is None else rows
-        return pa.RecordBatch.from_arrays(added, schema=self._schema).filter(written), written
+        return pa.record_batch(list(added), self._schema.names).cast(self._schema).filter(written), written
 
     def write(self, encoded: tuple[pa.RecordBatch, Mask]) -> None:
         self._added.append(encoded[0])

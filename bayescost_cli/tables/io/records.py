@@ -16,7 +16,7 @@ from bayescost_cli.core.errors import BayescostError, Place
 MOST_RECORD_BYTES = 16 << 20
 LF, CR, QUOTE = b'\n\r"'
 
-_LONGEST_LAST_LINE = 1 << 16
+_MOST_TAIL_BYTES = 1 << 14
 _NO_QUOTES: Indices = np.empty(0, np.intp)
 _QUOTE_HINT = 'close the quote, or write a quote inside a quoted cell as ""'
 
@@ -52,7 +52,7 @@ class Records:
         return _is_line_end(self.data)
 
     def is_unquoted(self, positions: Indices) -> Mask:
-        return np.searchsorted(self.quotes, positions) & 1 == 0
+        return np.asarray(np.searchsorted(self.quotes, positions) & 1 == 0)
 
     def unquoted(self, positions: Indices) -> Indices:
         return positions[self.is_unquoted(positions)] if len(self.quotes) else positions
@@ -61,10 +61,10 @@ class Records:
         """The position after each record's line end."""
         return self.unquoted(np.flatnonzero(self.is_line_end())) + 1
 
-    def last_line(self) -> str:
-        """The last that is not blank, or its end if it is very long."""
-        end = self.data[-_LONGEST_LAST_LINE:].rstrip()
-        return end[max(end.rfind(b"\n"), end.rfind(b"\r")) + 1 :].decode(errors="replace")
+    def last_lines(self, count: int) -> list[str]:
+        """Fewer where they are very long, and then the first is cut short."""
+        lines = self.data[-_MOST_TAIL_BYTES:].rstrip().splitlines()[-count:]
+        return [line.decode(errors="replace") for line in lines]
 
     def place(self, position: int) -> Place:
         return Place(self.file, self.first_line + int(np.count_nonzero(self.is_line_end()[:position])))

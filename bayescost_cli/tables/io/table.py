@@ -21,7 +21,7 @@ from bayescost_cli.tables.io.source import STDIN, Source
 if TYPE_CHECKING:
     from bayescost_cli.tables.io.jsonl.reader import Keys
 
-MOST_BATCH_ROWS = 1 << 15
+MOST_BATCH_ROWS = 1 << 16
 _MOST_BATCH_CELLS = 1 << 21
 
 

@@ -1,30 +1,42 @@
-"""A last row that names itself a total, and holds the sum of a column, is no case to decide."""
+"""A last row that names itself a total, and holds the sum of a column, is no case to decide.
+
+Only notes may follow it, which are rows without a number.
+"""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, partial
-from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.errors import BayescostError, quoted
 from bayescost_cli.tables import arrow
-from bayescost_cli.tables.batch import Batch, Block, Fault, Piece
+from bayescost_cli.tables.batch import Batch, Block, Fault
 
 ROWS_SUMMED = 10_000  # a pipe cannot be read again, so only its first rows are kept for adding up
+LAST_ROWS = 10  # among which a total is sought
 
 _MOST_BYTES_KEPT = 8 << 20
 _ROUNDING = 0.005  # by which a printed sum may differ from that of the printed cells
-_FEWEST_TERMS = 10  # of a sum that no single row could be taken for
+_FEWEST_TERMS = 10  # of a partial sum that no single row could be taken for
 _TOTAL = re.compile(
-    r"\W*((grand|overall) ?)?(tota+l[se]?|sum|summe|summa|somme|suma|gesamt\w*|all|итого|合计|合計)\b",
+    r"\W*((grand|overall) ?)?(tota+l[se]?|sum|summe|summa|somme|suma|gesamt\w*|all|итого|合计|合計)\b\W*",
     re.IGNORECASE,
 )
 _WORD = re.compile(r"[^\W\d]")
+_NUMBER = re.compile(r"([A-Z]+\$)?\W*\d[\d.,'\s]*([eE][-+]?\d+)?\W*")
+
+
+class Piece(NamedTuple):
+    """A block, with what its reader knows of it before it is parsed."""
+
+    parse: Block
+    rows: int  # at most
+    bytes: int
+    may_end_in_total: bool
 
 
 def any_names_a_total(cells: Iterable[object]) -> bool:
@@ -32,33 +44,67 @@ def any_names_a_total(cells: Iterable[object]) -> bool:
 
 
 def marking_totals(pieces: Iterable[Piece]) -> Iterator[Block]:
-    """The blocks of one input. One that seems to end in its total waits, until it is known to be the last."""
-    sums, held, fault = _Sums(), list[Block](), None
+    """Give one input's blocks. One that seems to hold the total waits, until the end or more data comes."""
+    first_blocks, held = list[Block](), list[Block]()
+    rows = size = 0
+    total: tuple[int, Fault] | None = None
     for piece in pieces:
-        block = cache(piece.parse) if fault or piece.may_end_in_total else piece.parse
-        if fault and block().size:
+        block, is_whole = cache(piece.parse), rows <= ROWS_SUMMED and size <= _MOST_BYTES_KEPT
+        if (held or piece.may_end_in_total) and (last := _last_row_of_data(block())):
             yield from held
-            held, fault = [], None
-        if piece.may_end_in_total and not fault:
-            fault = sums.fault_of_last_row(block())
-        sums.keep(piece)
-        if fault:
+            held, total = [], _as_total(block(), *last, first_blocks, is_whole)
+        if total:
             held.append(block)
         else:
             yield block
-    if fault:
-        yield partial(_with_last_row_bad, held[0], fault)
+        if is_whole:
+            first_blocks.append(cache(piece.parse))  # parsed only if the sums are asked for
+        rows, size = rows + piece.rows, size + piece.bytes
+    if total:
+        yield partial(_with_fault, held[0], *total)
         yield from held[1:]
 
 
-def _with_last_row_bad(block: Block, fault: Fault) -> Batch:
+def _with_fault(block: Block, row: int, fault: Fault) -> Batch:
     batch = block()
-    batch.faults = {**batch.faults, batch.size - 1: fault}
+    batch.faults = {**batch.faults, row: fault}
     return batch
 
 
-def _texts(batch: Batch, column: int) -> pa.Array:
-    return batch.texts_at(column, arrow.from_numpy(np.arange(batch.size)))
+def _last_row_of_data(batch: Batch) -> tuple[int, list[str]] | None:
+    """Give its position and its cells, which its name outside the columns leads."""
+    for row in reversed(range(batch.size)[-LAST_ROWS:]):
+        cells = [batch.label(row) or "", *batch.cells(np.arange(batch.size) == row).to_pylist()]
+        if any(map(_NUMBER.fullmatch, cells)):
+            return row, cells
+    return (0, [""]) if batch.size > LAST_ROWS else None
+
+
+def _as_total(
+    batch: Batch, row: int, cells: list[str], earlier: Sequence[Block], is_whole: bool
+) -> tuple[int, Fault] | None:
+    """The row's first word must name it a total, and no row above may have that word in its place."""
+    label = next((at for at, cell in enumerate(cells) if _WORD.search(cell)), 0)
+    if not _TOTAL.match(word := cells[label]):
+        return None
+    for each, end in _rows_above(batch, row, earlier) if label else ():
+        if word in each.texts_at(batch.columns[label - 1], arrow.from_numpy(np.arange(end))).to_pylist():
+            return None  # it is a category, such as the segment `all`
+    for at, column in enumerate(batch.columns):
+        # "Total Energies" may have the amount of the one row above it, and the id 3 stands below 1 and 2.
+        fewest = 3 if at < label else 1 + (not _TOTAL.fullmatch(word))
+        terms = np.concatenate(
+            [_amounts(each, column)[:end] for each, end in _rows_above(batch, row, earlier)]
+        )
+        if _is_sum(_amounts(batch, column)[row], terms, fewest, is_whole):
+            name = quoted(batch.layout.columns[column])
+            return row, Fault(f"this last row, {quoted(word)}, holds a total of {name}", "delete it")
+    return None
+
+
+def _rows_above(batch: Batch, row: int, earlier: Sequence[Block]) -> Iterator[tuple[Batch, int]]:
+    yield from ((block(), block().size) for block in earlier)
+    yield batch, row
 
 
 def _amounts(batch: Batch, column: int) -> Floats:
@@ -67,56 +113,12 @@ def _amounts(batch: Batch, column: int) -> Floats:
     return np.full(batch.size, np.nan)
 
 
-class _Sums:
-    """Of each column over an input's first rows, which are parsed only if the sums are asked for."""
-
-    def __init__(self) -> None:
-        self._kept: list[Block] = []
-        self._rows_seen = self._bytes_seen = 0
-        self._is_whole = True
-
-    def keep(self, piece: Piece) -> None:
-        if self._rows_seen <= ROWS_SUMMED and self._bytes_seen <= _MOST_BYTES_KEPT:
-            self._kept.append(cache(piece.parse))
-        else:
-            self._is_whole = False
-        self._rows_seen += piece.rows
-        self._bytes_seen += piece.bytes
-
-    def fault_of_last_row(self, batch: Batch) -> Fault | None:
-        """The row's first word must name it a total, as no other row's does, and a sum stand to its right."""
-        if not batch.size:
-            return None
-        last = batch.size - 1
-        cells = [batch.label(last) or "", *batch.cells(np.arange(batch.size) == last).to_pylist()]
-        label = next((at for at, cell in enumerate(cells) if _WORD.search(cell)), 0)
-        if not _TOTAL.match(cells[label]):
-            return None
-        if label and self._is_repeated(cells[label], batch, batch.columns[label - 1]):
-            return None
-        for column in batch.columns[label:]:
-            values = np.concatenate([_amounts(each, column) for each in self._batches(batch)])
-            if self._is_sum(values[-1], values[:-1]):
-                name = quoted(batch.layout.columns[column])
-                return Fault(f"this last row, {quoted(cells[label])}, holds a total of {name}", "delete it")
-        return None
-
-    def _batches(self, last: Batch) -> Iterator[Batch]:
-        yield from (block() for block in self._kept)
-        yield last
-
-    def _is_repeated(self, word: str, batch: Batch, column: int) -> bool:
-        """Then it is a category, such as the segment `all`."""
-        counts = accumulate(
-            np.count_nonzero(arrow.to_mask(pc.equal(_texts(each, column), arrow.scalar(word))))
-            for each in self._batches(batch)
-        )
-        return any(count > 1 for count in counts)
-
-    def _is_sum(self, total: float, terms: Floats) -> bool:
-        """In a longer input, it is enough to pass the sum of the first rows."""
-        first = np.nan_to_num(terms[:ROWS_SUMMED], posinf=0, neginf=0)
-        found = first.sum()
-        if self._is_whole and len(terms) <= ROWS_SUMMED:
-            return bool(found and abs(total - found) <= _ROUNDING * abs(found))
-        return bool(abs(found) > _FEWEST_TERMS * np.abs(first).max() and total / found >= 1 - _ROUNDING)
+def _is_sum(total: float, terms: Floats, fewest: int, is_whole: bool) -> bool:
+    """In a longer input, it is enough to pass the sum of the first rows."""
+    first = np.nan_to_num(terms[:ROWS_SUMMED], posinf=0, neginf=0)
+    found = first.sum()
+    if not found or np.count_nonzero(first) < fewest:
+        return False
+    if is_whole and len(terms) <= ROWS_SUMMED:
+        return bool(abs(total - found) <= _ROUNDING * abs(found))
+    return bool(abs(found) > _FEWEST_TERMS * np.abs(first).max() and total / found >= 1 - _ROUNDING)

@@ -36,6 +36,29 @@ def test_a_total_that_data_follows_is_a_row(work, monkeypatch):
     assert len(decided(work, table + ",,,\nd,1,1,0\n")) == 5
 
 
+@pytest.mark.parametrize("size", [5, 9999])
+def test_notes_below_a_total_do_not_make_it_a_row(work, monkeypatch, size):
+    monkeypatch.setattr(source, "CHUNK_BYTES", size)
+    table = ward("Total", 75.5).to_csv(index=False) + "\nTotal includes VAT,,,\nExported,2026-01-02\n"
+    assert len(decided(work, table, "--on-bad skip")) == 3
+
+
+def test_a_total_may_be_named_to_the_right_of_its_sums(work):
+    assert "holds a total" in refusal(work, ward("Total", 75.5).iloc[:, ::-1].to_csv(index=False))
+
+
+@pytest.mark.parametrize(
+    "rows", [["7,a,100", "9,Total Energies,100"], ["1,a,5", "2,b,5", "3,all,5"]], ids=["one term", "ids"]
+)
+def test_a_sum_by_chance_is_no_total(work, rows):
+    assert len(
+        decided(
+            work,
+            "id,name,fee,well,sick\n" + "".join(f"{row},1,0\n" for row in rows[:-1]) + f"{rows[-1]},0,1\n",
+        )
+    ) == len(rows)
+
+
 def test_the_total_of_more_rows_than_are_kept(work, monkeypatch):
     monkeypatch.setattr(totals, "ROWS_SUMMED", 20)
     table = "name,fee,well,sick\n" + "a,2,1,0\n" * 50

@@ -11,7 +11,7 @@ import numpy as np
 
 from bayescost_cli.core.errors import BayescostError, Place, counted, listed
 from bayescost_cli.tables import arrow
-from bayescost_cli.tables.batch import Batch, Block, HeaderCheck, Piece
+from bayescost_cli.tables.batch import Batch, Block, HeaderCheck
 from bayescost_cli.tables.cells.numbers import NumberStyle, mark_of_rows
 from bayescost_cli.tables.io.csv.batch import CsvBatch, Dialect, split_records
 from bayescost_cli.tables.io.formats import refuse_by_signature
@@ -19,7 +19,7 @@ from bayescost_cli.tables.io.header_search import Candidate, check_columns, find
 from bayescost_cli.tables.io.options import ReadOptions
 from bayescost_cli.tables.io.records import TOP, Records, Start, cut, not_text
 from bayescost_cli.tables.io.source import Source
-from bayescost_cli.tables.io.totals import any_names_a_total, marking_totals
+from bayescost_cli.tables.io.totals import LAST_ROWS, Piece, any_names_a_total, marking_totals
 
 _DELIMITERS = (",", ";", "\t", "|")
 _ANNOUNCEMENT = re.compile(rb'"?sep=([\t !#-~])"?[\r\n]', re.IGNORECASE)
@@ -69,10 +69,9 @@ class CsvReader:
         return marking_totals(self._piece(records, is_tail) for records, is_tail in marked)
 
     def _piece(self, records: Records, is_tail: bool) -> Piece:
-        may_end_in_total = any_names_a_total(records.last_line().split(self._delimiter))
-        return Piece(
-            partial(self._parse, records, is_tail), records.line_count, len(records.data), may_end_in_total
-        )
+        last_cells = self._delimiter.join(records.last_lines(LAST_ROWS)).split(self._delimiter)
+        parse = partial(self._parse, records, is_tail)
+        return Piece(parse, records.line_count, len(records.data), any_names_a_total(last_cells))
 
     def _parse(self, records: Records, is_tail: bool) -> Batch:
         batch = CsvBatch(records, self.layout, self._dialect, is_tail)

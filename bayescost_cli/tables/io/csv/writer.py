@@ -23,21 +23,17 @@ class CsvWriter(FileWriter):
         # Programs that read the output expect a point, except between semicolons.
         self._style = style if style.declared or shape.layout.delimiter == ";" else NumberStyle()
         # Held back, so that an input that fails in its first rows leaves no output at all.
-        self._header = (
-            delimiter.join(self._quote(arrow.from_texts(shape.names)).to_pylist()) + "\n"
-        ).encode()
+        self._header = delimiter.join(self._spell(arrow.from_texts(shape.names)).to_pylist()) + "\n"
 
     def encode(self, batch: Batch, added: Sequence[pa.Array], rows: Mask | None = None) -> pa.Buffer:
         self.refuse_late_columns(batch)
         lines = batch.csv_lines(self._delimiter) if self.shape.kept is None else None
-        cells = [self._quote(self._text(values)) for values in added]
+        kept = [lines] if lines is not None else [self._spell(batch.values(at)) for at in self.shape.columns]
+        cells = [*kept, *(arrow.by_dictionary(values, self._spell_added) for values in added)]
         # A record is led by its LF, not ended by it, so that the input's own lines can be used as they lie.
-        if lines is None:
-            kept = [self._quote(text_cells(batch.values(column))) for column in self.shape.columns]
-            first, *rest = kept + cells
-            lines, cells = arrow.join("\n", first), rest
-        records = arrow.join(lines, *cells, separator=self._delimiter)
-        return arrow.to_bytes(records if rows is None else arrow.select(records, rows))
+        return arrow.weave(
+            cells, ["\n" if lines is None else "", *self._delimiter * (len(cells) - 1), ""], rows
+        )
 
     def write(self, encoded: pa.Buffer) -> None:
         self.finish()
@@ -46,15 +42,16 @@ class CsvWriter(FileWriter):
             self.sink.write(b"\n")
 
     def finish(self) -> None:
-        header, self._header = self._header, b""
-        self.sink.write(header)
+        if header := self._header:
+            self._header = ""
+            self.sink.write_text(header)
 
-    def _text(self, values: pa.Array) -> pa.Array:
-        if pa.types.is_floating(values.type):
-            return self._style.write(values, self.shape.digits)
-        return text_cells(values)
+    def _spell_added(self, values: pa.Array) -> pa.Array:
+        is_float = pa.types.is_floating(values.type)
+        return self._spell(self._style.write(values, self.shape.digits) if is_float else values)
 
-    def _quote(self, cells: pa.Array) -> pa.Array:
+    def _spell(self, values: pa.Array) -> pa.Array:
+        cells = text_cells(values)
         if not arrow.holds_any(cells, self._delimiter + '"\r\n'):
             return cells
         needs_quotes = pc.match_substring_regex(cells, rf'[\x{ord(self._delimiter):02x}"\r\n]')

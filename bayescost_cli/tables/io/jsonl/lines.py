@@ -81,15 +81,15 @@ class BulkParser:
 
     def _type(self, cells: Sequence[Any]) -> pa.DataType:
         kind = next((type(cell) for cell in cells if cell is not None), type(None))
-        alike = [cell for cell in cells if type(cell) is kind]
+        alike: list[Any] = [cell for cell in cells if type(cell) is kind]
         if kind is dict:
-            return pa.struct(self._fields(by_key(alike)))
+            return pa.struct(self._fields(_by_key(alike)))
         if kind is list:
             return pa.list_(self._type([item for cell in alike for item in cell]))
         return _SCALARS.get(kind, pa.null())
 
 
-def by_key(records: Sequence[Mapping[str, object]]) -> dict[str, list[object]]:
+def _by_key(records: Sequence[Mapping[str, object]]) -> dict[str, list[object]]:
     cells: dict[str, list[object]] = {}
     for record in records:
         for key, cell in record.items():

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 
 from bayescost_cli.core.errors import BayescostError, Place
-from bayescost_cli.tables.batch import Batch, Block, HeaderCheck, Piece
+from bayescost_cli.tables.batch import Batch, Block, HeaderCheck
 from bayescost_cli.tables.header import Columns
 from bayescost_cli.tables.io.header_search import check_columns
 from bayescost_cli.tables.io.jsonl.batch import JsonBatch, filled_lines
@@ -12,7 +12,7 @@ from bayescost_cli.tables.io.jsonl.lines import FORMAT_HINT, BulkParser, parse_l
 from bayescost_cli.tables.io.options import ReadOptions
 from bayescost_cli.tables.io.records import Records, cut
 from bayescost_cli.tables.io.source import Source
-from bayescost_cli.tables.io.totals import any_names_a_total, marking_totals
+from bayescost_cli.tables.io.totals import Piece, any_names_a_total, marking_totals
 
 RECORDS_SEARCHED = 1000
 _CHUNK_BYTES = 5 << 18  # parsing takes several times as much memory
@@ -39,7 +39,7 @@ class JsonLinesReader:
         return marking_totals(map(self._piece, blocks))
 
     def _piece(self, records: Records) -> Piece:
-        last = parse_line(records.last_line())
+        last = parse_line("".join(records.last_lines(1)))
         may_end_in_total = isinstance(last, dict) and any_names_a_total(last.values())
         return Piece(partial(self._batch, records), records.line_count, len(records.data), may_end_in_total)
 

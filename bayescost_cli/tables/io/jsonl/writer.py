@@ -24,18 +24,15 @@ class JsonLinesWriter(FileWriter):
         objects = batch.json_objects() if self.shape.kept is None else None
         if objects is None:
             self.refuse_late_columns(batch)
-            parts, cells = [], [batch.json(column) for column in self.shape.columns]
+            cells, glue = [batch.json(column) for column in self.shape.columns], self._keys
         else:
             self._refuse_late_clash(batch)
-            parts, cells = [objects], []
-        for values in added:
-            cells.append(
-                json_cells(rounded(values, self.shape.digits) if values.type == pa.float64() else values)
-            )
-        for key, cell in zip(self._keys[-len(cells) :], cells, strict=True):
-            parts += [key, cell]
-        records = arrow.join(*parts, "}\n")
-        return arrow.to_bytes(records if rows is None else arrow.select(records, rows))
+            cells, glue = [objects], ["", *self._keys[len(self.shape.columns) :]]
+        cells += [arrow.by_dictionary(values, self._spell) for values in added]
+        return arrow.weave(cells, [*glue, "}\n"], rows)
+
+    def _spell(self, values: pa.Array) -> pa.Array:
+        return json_cells(rounded(values, self.shape.digits) if values.type == pa.float64() else values)
 
     def write(self, encoded: pa.Buffer) -> None:
         self.sink.write(encoded)

@@ -14,14 +14,14 @@ import pyarrow.parquet as pq
 from bayescost_cli.core.arrays import Indices
 from bayescost_cli.core.errors import BayescostError, Place
 from bayescost_cli.tables import arrow
-from bayescost_cli.tables.batch import Batch, Block, HeaderCheck, Piece
+from bayescost_cli.tables.batch import Batch, Block, HeaderCheck
 from bayescost_cli.tables.header import Columns
 from bayescost_cli.tables.io.batches import TypedBatch
 from bayescost_cli.tables.io.header_search import check_columns
 from bayescost_cli.tables.io.options import ReadOptions
 from bayescost_cli.tables.io.parquet import metadata
 from bayescost_cli.tables.io.source import Source
-from bayescost_cli.tables.io.totals import ROWS_SUMMED, marking_totals
+from bayescost_cli.tables.io.totals import ROWS_SUMMED, Piece, marking_totals
 
 _BATCH_BYTES = 4 << 20
 _FIRST_ROWS = 16

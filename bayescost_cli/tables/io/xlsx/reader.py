@@ -13,13 +13,13 @@ from openpyxl.utils import get_column_letter
 
 from bayescost_cli.core.errors import BayescostError, Place, choices, listed, quoted
 from bayescost_cli.core.texts import Names
-from bayescost_cli.tables.batch import Batch, Block, Fault, HeaderCheck, Layout, Piece
+from bayescost_cli.tables.batch import Batch, Block, Fault, HeaderCheck, Layout
 from bayescost_cli.tables.cells.typed import to_text
 from bayescost_cli.tables.io.batches import CellBatch
 from bayescost_cli.tables.io.header_search import Candidate, check_columns, find_header
 from bayescost_cli.tables.io.options import ReadOptions
 from bayescost_cli.tables.io.source import Source
-from bayescost_cli.tables.io.totals import any_names_a_total, marking_totals
+from bayescost_cli.tables.io.totals import LAST_ROWS, Piece, any_names_a_total, marking_totals
 from bayescost_cli.tables.io.xlsx.workbook import UNCOMPUTED, Row, Workbook
 
 _ROWS_MEASURED = 1000
@@ -62,8 +62,9 @@ class XlsxReader:
         with self._open() as book:
             rows = self._data_rows(book)
             while some := list(islice(rows, min(most_rows, _MOST_BATCH_ROWS))):
+                last_cells = (cell for _, cells in some[-LAST_ROWS:] for cell in cells)
                 yield Piece(
-                    partial(_SheetBatch, self.layout, some), len(some), 0, any_names_a_total(some[-1][1])
+                    partial(_SheetBatch, self.layout, some), len(some), 0, any_names_a_total(last_cells)
                 )
 
     def _data_rows(self, book: Workbook) -> Iterator[Row]:
