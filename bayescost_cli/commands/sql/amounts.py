@@ -1,14 +1,16 @@
 """The rule in SQL for an outcome that is a number."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from math import isfinite
 
 from sqlglot import exp
 
-from bayescost_cli.commands.sql.arithmetic import Value, absolute, literal
+from bayescost_cli.commands.sql.arithmetic import absolute, literal
 from bayescost_cli.commands.sql.formulas import Formulas
-from bayescost_cli.commands.sql.nodes import Sql, all_of, as_double, binary, case, first_known, is_known
-from bayescost_cli.commands.sql.rule import ByClass, Charges, Expectations, Rule
+from bayescost_cli.commands.sql.nodes import Sql, Value, all_of, are_known, case, double, sql
+from bayescost_cli.commands.sql.rule import ByClass, Expectations, Rule
 from bayescost_cli.costs.compiled import CompiledCosts
 from bayescost_cli.costs.formula.cells import Cells
 from bayescost_cli.costs.formula.tree import ByName
@@ -34,14 +36,12 @@ class Outcomes(Expectations):
     def column(self, cells: Cells, action: int) -> dict[int, Value]:
         values = [self._cell(cells, outcome, action) for outcome in self._outcomes[action]]
         if self._against is not None and cells is self._costs:
-            values = [self._less(values[0], self._cell(cells, literal(0), self._against))]
+            values = [self.formulas.less(values[0], self._cell(cells, literal(0), self._against))]
         return dict(enumerate(self._math.stored(value, "cell") for value in values))
 
     def average(self, column: ByClass, action: int) -> Value:
         if len({value.sql for value in column.values()}) == 1:
-            return (
-                column[0] if column[0].constant is None else Value(as_double(column[0].sql), column[0].most)
-            )
+            return replace(column[0], sql=double(column[0]), constant=None)
         return self._math.divide(self._math.sum(list(column.values())), literal(len(column)))
 
     def _cell(self, cells: Cells, outcome: Value, action: int) -> Value:
@@ -50,21 +50,14 @@ class Outcomes(Expectations):
             return literal(cells.fixed[0, action])
         return self.formulas.value_at(formula, outcome, action)
 
-    def _less(self, one: Value, other: Value) -> Value:
-        return self.formulas.apply("+", [one, self.formulas.apply("neg", [other])])
-
     def _require_one_slope(self, actions: int) -> None:
         """Slopes that depend on the row make a bad row where they differ."""
-        first, *others = (
-            self._math.stored(self._less(*(self._cell(self._costs, literal(at), action) for at in (1e6, 0))))
-            for action in range(actions)
-        )
+        formulas, cell = self.formulas, partial(self._cell, self._costs)
+        slopes = (formulas.less(cell(literal(1e6), at), cell(literal(0), at)) for at in range(actions))
+        first, *others = map(self._math.stored, slopes)
         for slope in others:
-            gap, room = (
-                absolute(self._less(slope, first)),
-                self.formulas.apply("*", [literal(1e-9), absolute(first)]),
-            )
-            is_same = self.formulas.apply("<=", [gap, room])
+            gap = absolute(formulas.less(slope, first))
+            is_same = formulas.apply("<=", [gap, formulas.apply("*", [literal(1e-9), absolute(first)])])
             if is_same.constant == 0:
                 raise uneven_slopes(next(iter(self._costs.by_outcome)))
             if is_same.constant is None:
@@ -79,9 +72,7 @@ def can_join_actions(compiled: CompiledCosts, forecast: ForecastColumns) -> bool
         len(file.actions) * len(forecast.by_action[0]) > _MOST_CELLS_WRITTEN_OUT
         and len(forecast.by_action) == 1
         and not file.allow
-        and all(
-            [len(actions) for actions in cells.filled.values()] == [len(file.actions)] for cells in matrices
-        )
+        and all(list(map(len, cells.filled.values())) == [len(file.actions)] for cells in matrices)
         and all(isfinite(value) for leaf in _by_action(compiled) for value in leaf.values)
     )
 
@@ -94,8 +85,8 @@ def _by_action(compiled: CompiledCosts) -> list[ByName]:
 class JoinedRule(Rule):
     """Repeats each row for every action and keeps the cheapest, so the query's length is that of one."""
 
-    def __init__(self, expectations: Expectations, charges: Charges) -> None:
-        super().__init__(expectations, charges)
+    def __init__(self, expectations: Expectations, keys: Mapping[str, Sequence[str]]) -> None:
+        super().__init__(expectations, keys)
         names, leaves = self._compiled.file.actions, _by_action(self._compiled)
         lists = list(dict.fromkeys(leaf.values for leaf in leaves))
         table = list(zip(map(float, range(len(names))), names, *lists, strict=True))
@@ -107,14 +98,13 @@ class JoinedRule(Rule):
 
     def decide(self) -> tuple[Sql, Sql]:
         cost, count = self._expected_cost(0), len(self._compiled.file.actions)
-        are_defined = binary(exp.EQ, self._over(exp.Count, cost.value), count)
-        is_good = all_of(are_defined, *map(is_known, self._expectations.needed))
+        are_defined = sql("a = b", a=self._over(exp.Count, cost.value), b=count)
+        is_good = all_of(are_defined, *map(are_known, self._expectations.needed))
         least = self._store(case((is_good, self._over(exp.Min, cost.value))), "least")
-        scale = self._over(exp.Max, case((binary(exp.EQ, cost.value, least), cost.scale)))
-        is_tie = binary(exp.LTE, binary(exp.Sub, cost.value, least), self._math.rounding(cost.scale, scale))
-        choice = self._over(exp.Min, case((is_tie, self._place)))
-        self._math.stages.keep(binary(exp.EQ, self._place, first_known(choice, literal(0).sql)), self._row)
-        return case((is_known(choice), self._name)), case((is_known(choice), cost.true))
+        scale = self._over(exp.Max, sql("CASE WHEN a = b THEN x END", a=cost.value, b=least, x=cost.scale))
+        choice = self._over(exp.Min, case((self._is_tie(cost, least, scale), self._place)))
+        self._math.stages.kept = sql("a = COALESCE(b, 0.0)", a=self._place, b=choice), self._row
+        return case((are_known(choice), self._name)), case((are_known(choice), cost.true))
 
     def _over(self, function: type[exp.Func], value: Sql) -> Sql:
         """Give it over all the actions of a row."""

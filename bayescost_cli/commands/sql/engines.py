@@ -2,14 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import reduce
 
 from sqlglot import Generator, exp
 
-from bayescost_cli.commands.sql.nodes import Sql, any_of, as_double, as_text, case, holds, text_of
+from bayescost_cli.commands.sql.nodes import Sql, sql
 from bayescost_cli.core.errors import BayescostError, UsageError, choices, quoted
 
 # A bare cast would read 12d, 0x1F or 1_000 as a number on one engine or another.
-_NUMBER = r"^[-+.0-9eE\s]+$"
+_NUMBER = """CASE WHEN is_typed THEN CAST(x AS DOUBLE)
+    WHEN REGEXP_LIKE(t, pattern) THEN TRY_CAST(t AS DOUBLE) END"""
 _ISO_TIME = (
     "^[0-9]{4}-[0-9]{2}-[0-9]{2}"
     "([ t][0-9]{2}:[0-9]{2}(:[0-9]{2}([.][0-9]{1,12})?)? ?(z|utc|[+-][0-9]{2}(:?[0-9]{2})?)?)?$"
@@ -30,7 +32,7 @@ class Engine:
     answer_sql: str | None = None  # where it cannot take a boolean
     number_sql: str | None = None
     is_time_sql: str | None = None  # where there are no regular expressions
-    character: str = "CHR"  # the function from a code to its character
+    spaces_sql: str = "' ' || CHR(9) || CHR(10) || CHR(13) || CHR(160)"
     fence: Callable[[exp.Select], exp.Select] | None = None  # keeps a stage from being pasted into the next
     table_sql: str | None = "({columns}) AS (SELECT * FROM (VALUES\n{rows}\n) AS listed)"
     has_nan: bool = True  # in a column whose type `type_sql` can tell
@@ -47,38 +49,36 @@ class Engine:
             message = f'a name or text holds "${{", which {self.dialect} would replace with a variable'
             raise BayescostError(message, hint="rename it")
         if self.longest_query and (size := len(query.encode())) > self.longest_query:
-            message = (
-                f"the query would take {size:,} bytes, and {self.dialect}'s limit is {self.longest_query:,}"
-            )
+            message = f"the query would take {size:,} bytes, and {self.dialect} takes {self.longest_query:,}"
             hint = "join the longest lookup to the table in a view, and read its value as a column"
             raise BayescostError(message, hint=hint)
 
     def has_type(self, cell: Sql, *names: str) -> Sql:
-        return any_of(*(holds(self._filled(self.type_sql, cell), name) for name in names))
+        """Not by LIKE, whose % some drivers take for a parameter."""
+        tests = (sql("STRPOS(t, name) > 0", t=self._filled(self.type_sql, cell), name=name) for name in names)
+        return reduce(lambda a, b: sql("a OR b", a=a, b=b), tests)
 
     def text(self, cell: Sql, may_be_time: bool = False, may_be_answer: bool = False) -> Sql:
-        sql = (may_be_time and self.time_sql) or (may_be_answer and self.answer_sql) or self.text_sql
-        return self._filled(sql, cell) if sql else as_text(cell)
+        own = (may_be_time and self.time_sql) or (may_be_answer and self.answer_sql) or self.text_sql
+        return self._filled(own, cell) if own else sql("CAST(x AS TEXT)", x=cell)
 
     def number(self, cell: Sql) -> Sql:
         """Read a cell as a double, or NULL. A float32 goes by its text, or its 0.1 would be 0.10000000149."""
         if self.number_sql:
             return self._filled(self.number_sql, cell)
-        text = self.text(cell)
-        is_number = exp.RegexpLike(this=text, expression=text_of(_NUMBER))
-        read = exp.TryCast(this=text, to=exp.DataType.build("double"), safe=True)
-        return case((self.has_type(cell, *self.doubles, "int"), as_double(cell)), (is_number, read))
+        is_typed = self.has_type(cell, *self.doubles, "int")
+        return sql(_NUMBER, is_typed=is_typed, x=cell, t=self.text(cell), pattern=r"^[-+.0-9eE\s]+$")
 
     def is_time(self, text: Sql) -> Sql:
         """Test a text in lower case for a date or a time in ISO 8601."""
         if self.is_time_sql:
             return self._filled(self.is_time_sql, text)
-        return exp.RegexpLike(this=text, expression=text_of(_ISO_TIME))
+        return sql("REGEXP_LIKE(t, pattern)", t=text, pattern=_ISO_TIME)
 
-    def _filled(self, sql: str, cell: Sql) -> Sql:
+    def _filled(self, own: str, cell: Sql) -> Sql:
         """Keep the engine's own words from sqlglot, which would rewrite them."""
         argument = cell.sql(self.dialect).replace("\n", Generator.SENTINEL_LINE_BREAK)
-        return exp.Var(this=" ".join(sql.split()).replace("cell", argument), expression=cell)
+        return exp.Var(this=" ".join(own.split()).replace("cell", argument), expression=cell)
 
 
 _DUCKDB = Engine("duckdb", singles=("float",))
@@ -106,7 +106,7 @@ _SQLITE = Engine(
         "cell GLOB '####-##-##' OR cell GLOB '####-##-##[ t]##:##*' AND NOT cell GLOB '*.*.*'"
         " AND NOT SUBSTRING(cell, 17) GLOB '*[^0-9:.+zutc -]*'"
     ).replace("#", "[0-9]"),
-    character="CHAR",
+    spaces_sql=Engine.spaces_sql.replace("CHR", "CHAR"),
     has_nan=False,
     fence=lambda stage: stage.limit(-1, copy=False).offset(0, copy=False),
 )
@@ -160,21 +160,10 @@ _SNOWFLAKE = Engine(
         ELSE CAST(cell AS VARCHAR) END""",
     number_sql="CAST(cell AS DOUBLE)",
 )
-_ENGINES = {
-    engine.dialect: engine
-    for engine in (
-        replace(_TRINO, dialect="athena", longest_query=262_144),
-        _BIGQUERY,
-        replace(_SPARK, dialect="databricks"),
-        _DUCKDB,
-        _POSTGRES,
-        _REDSHIFT,
-        _SNOWFLAKE,
-        _SPARK,
-        _SQLITE,
-        _TRINO,
-    )
-}
+_ATHENA = replace(_TRINO, dialect="athena", longest_query=262_144)
+_DATABRICKS = replace(_SPARK, dialect="databricks")
+_ALL = _ATHENA, _BIGQUERY, _DATABRICKS, _DUCKDB, _POSTGRES, _REDSHIFT, _SNOWFLAKE, _SPARK, _SQLITE, _TRINO
+_ENGINES = {engine.dialect: engine for engine in _ALL}
 _ALIASES = {"postgresql": "postgres", "sqlite3": "sqlite"}
 
 

@@ -2,40 +2,17 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from sqlglot import exp
-
-from bayescost_cli.commands.sql.arithmetic import (
-    Arithmetic,
-    Value,
-    absolute,
-    double,
-    literal,
-    negative,
-    one_if,
-)
-from bayescost_cli.commands.sql.nodes import all_of, case, is_known, opposite
+from bayescost_cli.commands.sql.arithmetic import Arithmetic, absolute, choose, literal, negative, one_if
+from bayescost_cli.commands.sql.nodes import Value, are_known, case, double, opposite
 from bayescost_cli.commands.sql.stages import MOST_NESTING
 from bayescost_cli.commands.sql.texts import by_texts
 from bayescost_cli.commands.sql.times import seconds
 from bayescost_cli.costs.compiled import CompiledCosts
+from bayescost_cli.costs.formula import tree
 from bayescost_cli.costs.formula.evaluate import evaluate
-from bayescost_cli.costs.formula.tree import (
-    Amount,
-    Apply,
-    ByName,
-    ByText,
-    Column,
-    Formula,
-    NamedTexts,
-    Node,
-    Number,
-    Param,
-    Time,
-)
+from bayescost_cli.costs.formula.tree import Apply, ByName, ByText, Column, Formula, Node, Number, Param, Time
 
-_COMPARISONS: dict[str, type[exp.Binary]] = {
-    "<": exp.LT, "<=": exp.LTE, ">": exp.GT, ">=": exp.GTE, "==": exp.EQ, "!=": exp.NEQ,
-}  # fmt: skip
+_COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 _SKIPPING = ("if", "and", "or")
 
 
@@ -43,7 +20,7 @@ class Formulas:
     """Translates formulas. `columns` maps the names in the formulas to the table's."""
 
     def __init__(self, compiled: CompiledCosts, columns: Mapping[str, str], arithmetic: Arithmetic) -> None:
-        self._texts = NamedTexts(compiled.reads)
+        self._texts = tree.NamedTexts(compiled.reads)
         self.compiled = compiled
         self._columns = columns
         self.math = arithmetic
@@ -64,7 +41,7 @@ class Formulas:
         if not (reads and self._may_skip(formula.tree)):
             return value
         # An unreadable cell spoils the formula whichever branch is taken.
-        readable = all_of(*(is_known(self._translate(read).sql) for read in reads))
+        readable = are_known(*map(self._translate, reads))
         return Value(case((readable, double(value))), value.most, value.least)
 
     def value_at(self, formula: Formula, outcome: Value, action: int) -> Value:
@@ -94,7 +71,7 @@ class Formulas:
             case Apply(operator, arguments):
                 value = self.apply(operator, [self._translate(part, depth + 1) for part in arguments])
                 return value if depth % MOST_NESTING else self.math.stored(value)
-            case Amount() if self._cell:
+            case tree.Amount() if self._cell:
                 return self._cell[0]
             case ByName(values=values) if self._cell:
                 return self.joined.get(node) or literal(values[self._cell[1]])
@@ -102,16 +79,16 @@ class Formulas:
 
     def _by_text(self, read: ByText) -> Value:
         aliases = self._texts.aliases(read.name)
-        spelt = {
-            **read.values,
-            **{alias: read.values[key] for alias, key in aliases.items() if key in read.values},
-        }
-        values: dict[tuple[str, ...], float] = {(key,): value for key, value in spelt.items()}
+        spelt = {alias: read.values[key] for alias, key in aliases.items() if key in read.values}
+        values: dict[tuple[str, ...], float] = {(key,): x for key, x in {**read.values, **spelt}.items()}
         return by_texts(self._stages, [self._columns[read.name]], values, read.otherwise)
 
     def number(self, column: str) -> Value:
         number = self._stages.engine.number(self._stages.cell(column))
         return self.math.stored(self.math.in_range(number), "number")
+
+    def less(self, a: Value, b: Value) -> Value:
+        return self.apply("+", [a, self.apply("neg", [b])])
 
     def apply(self, operator: str, values: Sequence[Value]) -> Value:
         constants = tuple(Number(value.constant) for value in values if value.constant is not None)
@@ -120,13 +97,11 @@ class Formulas:
         if operator == "+":
             return self.math.sum(values)
         if operator in _COMPARISONS:
-            return one_if(self.math.compare(_COMPARISONS[operator], *values))
+            return one_if(self.math.compare(operator, *values))
         if len(values) > 2 and operator != "if":  # in halves, which takes fewer stages than one by one
             halves = values[: len(values) // 2], values[len(values) // 2 :]
-            values = [
-                half[0] if len(half) == 1 else self.math.stored(self.apply(operator, half)) for half in halves
-            ]
-            return self.apply(operator, values)
+            stored = self.math.stored
+            values = [stored(self.apply(operator, half)) if half[1:] else half[0] for half in halves]
         return self._operation(operator)(*values)
 
     def _operation(self, operator: str) -> Callable[..., Value]:
@@ -140,18 +115,18 @@ class Formulas:
             "log": math.log,
             "exp": math.exp,
             "sqrt": math.sqrt,
-            "min": lambda left, right: self._pick(exp.LTE, left, right),
-            "max": lambda left, right: self._pick(exp.GTE, left, right),
+            "min": lambda left, right: self._pick("<=", left, right),
+            "max": lambda left, right: self._pick(">=", left, right),
             "not": lambda value: one_if(opposite(math.truth(value))),
-            "if": lambda condition, then, otherwise: math.choose(math.truth(condition), then, otherwise),
-            "and": lambda left, right: math.choose(math.truth(left), right, literal(0)),
-            "or": lambda left, right: math.choose(
+            "if": lambda condition, then, otherwise: choose(math.truth(condition), then, otherwise),
+            "and": lambda left, right: choose(math.truth(left), right, literal(0)),
+            "or": lambda left, right: choose(
                 math.truth(left), math.stored(left) if left.test is None else literal(1), right
             ),
         }
         return operations[operator]
 
-    def _pick(self, kind: type[exp.Binary], left: Value, right: Value) -> Value:
+    def _pick(self, comparison: str, left: Value, right: Value) -> Value:
         """Not LEAST or GREATEST, which in most engines skip a NULL."""
         left, right = self.math.stored(left), self.math.stored(right)
-        return self.math.choose(self.math.compare(kind, left, right), left, right)
+        return choose(self.math.compare(comparison, left, right), left, right)

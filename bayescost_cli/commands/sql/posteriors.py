@@ -6,34 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 from sqlglot import exp
 
-from bayescost_cli.commands.sql.arithmetic import (
-    BEYOND,
-    LARGEST,
-    Arithmetic,
-    Value,
-    double,
-    literal,
-    negative,
-)
-from bayescost_cli.commands.sql.nodes import (
-    Sql,
-    added,
-    any_of,
-    as_text,
-    between,
-    binary,
-    call,
-    case,
-    extreme,
-    is_among,
-    negated,
-    null_if,
-)
+from bayescost_cli.commands.sql.arithmetic import Arithmetic, choose, literal, negative
+from bayescost_cli.commands.sql.nodes import BEYOND, LARGEST, Sql, Value, double, extreme, sql
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.models.estimator import Calibration
 from bayescost_cli.rule.posteriors import SUM_TOLERANCE, ScoreKind
 
 _NO_FLOOR = -1e200
+_LOG_SCORE = """CASE WHEN x BETWEEN -LARGEST AND LARGEST THEN x
+    WHEN x < 0.0 OR t IN ('-inf', '-infinity') THEN -BEYOND END"""
 
 
 @dataclass(frozen=True)
@@ -69,7 +50,7 @@ def _calibrated(scores: Scores, calibration: Calibration, math: Arithmetic) -> l
     floor = _NO_FLOOR if calibration.floor is None else calibration.floor
     corrected = []
     for log, bias in zip(_log_posteriors(scores, math), calibration.bias.tolist(), strict=True):
-        floored = math.choose(binary(exp.GT, log, floor), Value(log, abs(floor)), literal(floor))
+        floored = choose(sql("a > b", a=log, b=floor), Value(log, abs(floor)), literal(floor))
         scaled = math.multiply(floored, literal(float(calibration.scales[0])))
         corrected.append(math.stages.store(math.sum([scaled, literal(bias)]).sql, "calibrated"))
     return corrected
@@ -80,26 +61,23 @@ def _log_posteriors(scores: Scores, math: Arithmetic) -> list[Sql]:
     if scores.kind.is_log:
         logs = _logs(scores, math)
         ones = [1.0] * len(logs)
-        evidence = math.stored(math.log(math.sum(_exponentials(logs, ones, math))), "evidence").sql
-        results = [added([log, negated(_peak(logs, math)), negated(evidence)]) for log in logs]
+        evidence = math.stored(math.log(math.sum(_exponentials(logs, ones, math))), "evidence")
+        results = [sql("x - a - b", x=log, a=_peak(logs, math), b=evidence) for log in logs]
     else:
         shares = _from_shares(scores, math)
-        results = [
-            case((binary(exp.EQ, share.sql, 0), -BEYOND), otherwise=math.log(share).sql) for share in shares
-        ]
+        results = [sql("CASE WHEN p = 0.0 THEN -BEYOND ELSE x END", p=p, x=math.log(p)) for p in shares]
     return [math.stages.store(result, "log") for result in results]
 
 
 def _from_shares(scores: Scores, math: Arithmetic) -> list[Value]:
     is_lone = None in scores.columns
     sums_to_one = scores.kind is ScoreKind.PROBABILITY and not scores.normalize
-    most = 1 if is_lone else 2 if sums_to_one else LARGEST
-
-    def check(number: Sql) -> Sql:
-        rounded_up = [(between(number, 1, 1 + SUM_TOLERANCE), 1)] if is_lone and sums_to_one else []
-        return case((between(number, 0, most), number), *rounded_up)
-
-    checked = (check(_number(name, math)) for name in scores.columns if name is not None)
+    most, rounded_up = 2 if sums_to_one else LARGEST, ""
+    if is_lone:
+        most, rounded_up = 1, "WHEN x BETWEEN 1.0 AND near THEN 1.0" if sums_to_one else ""
+    check = f"CASE WHEN x BETWEEN 0.0 AND most THEN x {rounded_up} END"
+    numbers = (_number(name, math) for name in scores.columns if name is not None)
+    checked = (sql(check, x=number, most=most, near=1 + SUM_TOLERANCE) for number in numbers)
     parts = [math.stored(Value(score, most), "score") for score in checked]
     if is_lone:
         rest = replace(math.sum([literal(1), negative(parts[0])]), most=1)
@@ -108,37 +86,34 @@ def _from_shares(scores: Scores, math: Arithmetic) -> list[Value]:
     total = math.sum(parts)
     if sums_to_one:
         total = math.stored(total, "total")
-        is_near_one = binary(exp.LTE, call(exp.Abs, binary(exp.Sub, total.sql, 1)), SUM_TOLERANCE)
-        total = Value(case((is_near_one, total.sql)))
+        total = Value(sql("CASE WHEN ABS(x - 1.0) <= slack THEN x END", x=total, slack=SUM_TOLERANCE))
     return _shares(parts, total, math)
 
 
 def _logs(scores: Scores, math: Arithmetic) -> list[Sql]:
     """Read scores that are logarithms, with -BEYOND for minus infinity."""
-    stages = math.stages
 
-    def read(name: str) -> Sql:
-        number = _number(name, math)
-        text = stages.store(call(exp.Lower, call(exp.Trim, as_text(stages.cell(name)))), "text")
-        is_impossible = any_of(binary(exp.LT, number, 0), is_among(text, "-inf", "-infinity"))
-        return case((between(number, -LARGEST, LARGEST), number), (is_impossible, -BEYOND))
+    def read(name: str | None) -> Sql:
+        if name is None:
+            return double(literal(0))
+        number, cell = _number(name, math), math.stages.cell(name)
+        text = math.stages.compute("text", "LOWER(TRIM(CAST(x AS TEXT)))", x=cell)
+        return sql(_LOG_SCORE, x=number, t=text)
 
-    return [
-        stages.store(double(literal(0)) if name is None else read(name), "score") for name in scores.columns
-    ]
+    return [math.stages.store(read(name), "score") for name in scores.columns]
 
 
 def _exponentials(logs: Sequence[Sql], factors: Sequence[float], math: Arithmetic) -> list[Value]:
     """Scale the exponentials so that the largest is 1, among the classes whose factor is not 0."""
     peak = _peak([log for log, factor in zip(logs, factors, strict=True) if factor], math)
     return [
-        replace(math.exp(Value(binary(exp.Sub, log, peak))), most=1) if factor else Value(log, BEYOND)
+        replace(math.exp(Value(sql("a - b", a=log, b=peak))), most=1) if factor else Value(log, BEYOND)
         for log, factor in zip(logs, factors, strict=True)
     ]
 
 
 def _peak(logs: Sequence[Sql], math: Arithmetic) -> Sql:
-    return math.stages.store(null_if(extreme(exp.Greatest, *logs), -BEYOND), "peak")
+    return math.stages.compute("peak", "NULLIF(x, -BEYOND)", x=extreme(exp.Greatest, *logs))
 
 
 def _number(name: str, math: Arithmetic) -> Sql:

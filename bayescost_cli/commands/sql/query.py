@@ -13,13 +13,12 @@ from bayescost_cli.commands.sql.arithmetic import Arithmetic
 from bayescost_cli.commands.sql.engines import engine_for
 from bayescost_cli.commands.sql.formulas import Formulas
 from bayescost_cli.commands.sql.job import SqlJob
-from bayescost_cli.commands.sql.nodes import first_known, text_of
+from bayescost_cli.commands.sql.nodes import sql
 from bayescost_cli.commands.sql.posteriors import Scores, posteriors
-from bayescost_cli.commands.sql.rule import ByClass, Charges, Expectations, Rule
+from bayescost_cli.commands.sql.rule import ByClass, Expectations, Rule
 from bayescost_cli.commands.sql.stages import Stages
 from bayescost_cli.core import flags
 from bayescost_cli.core.errors import BayescostError, Place, UsageError, Warn, listed, quoted
-from bayescost_cli.costs.axis import Axis
 from bayescost_cli.costs.compiled import CompiledCosts
 from bayescost_cli.costs.constraints import Constraint
 from bayescost_cli.costs.file import CostFile
@@ -58,11 +57,11 @@ def write_query(job: SqlJob, costs: CostFile, warn: Warn) -> str:
         rule = JoinedRule if math.stages.engine.table_sql and can_join_actions(compiled, forecast) else Rule
     else:
         expectations = Expectations(_posteriors(job, costs, model, taken, math, warn), formulas)
-    charges = Charges(expectations, {name: [job.columns[at] for at in keys[name]] for name in keys})
-    decision, cost = rule(expectations, charges).decide()
+    price_columns = {name: [job.columns[at] for at in keys[name]] for name in keys}
+    decision, cost = rule(expectations, price_columns).decide()
     if job.fallback is not None:
-        action = Axis(costs.actions, "action", "actions").index(job.fallback, Place("--fallback"))
-        decision = first_known(decision, text_of(costs.actions[action]))
+        action = costs.grid.actions.index(job.fallback, Place("--fallback"))
+        decision = sql("COALESCE(a, b)", a=decision, b=costs.actions[action])
     query = _opening_comment(job, model) + math.stages.select(dict(zip(added, (decision, cost), strict=True)))
     math.stages.engine.check(query)
     return query

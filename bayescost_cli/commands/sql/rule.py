@@ -5,19 +5,10 @@ from dataclasses import dataclass, replace
 
 from sqlglot import exp
 
-from bayescost_cli.commands.sql.arithmetic import BEYOND, Value, absolute, double, literal
+from bayescost_cli.commands.sql import nodes
+from bayescost_cli.commands.sql.arithmetic import absolute, literal
 from bayescost_cli.commands.sql.formulas import Formulas
-from bayescost_cli.commands.sql.nodes import (
-    Sql,
-    all_of,
-    binary,
-    case,
-    extreme,
-    is_known,
-    nth,
-    null_if,
-    opposite,
-)
+from bayescost_cli.commands.sql.nodes import Sql, Value, are_known, case, node, sql
 from bayescost_cli.commands.sql.texts import by_texts
 from bayescost_cli.core.texts import ANY_OTHER
 from bayescost_cli.costs.constraints import Constraint
@@ -53,22 +44,74 @@ class Expectations:
             if truth in posteriors or cell.constant is None  # an undefined cell still makes a bad row
         ]
         if not terms:
-            return Value(double(literal(0)), 0, 1)
+            return Value(nodes.double(literal(0)), 0, 1)
         return replace(self._math.sum(terms), most=max(cell.most for cell in column.values()))
 
 
-class Charges:
-    """Prices what an action uses of each constraint. `keys` has the columns that the prices go by."""
+@dataclass(frozen=True)
+class ExpectedCost:
+    true: Sql  # without the charges
+    value: Sql  # with them; BEYOND where the action is barred
+    scale: Sql  # Σ_y p(y|x) |λ[y][a]|, and the size of each charge
+    may_be_undefined: bool  # although the posteriors are not
 
+
+class Rule:
     def __init__(self, expectations: Expectations, keys: Mapping[str, Sequence[str]]) -> None:
+        """`keys` has the columns that each constraint's prices go by."""
         self._expectations = expectations
         self._formulas = expectations.formulas
         self._compiled = self._formulas.compiled
         self._math = self._formulas.math
+        self._store = self._math.stages.store
         constraints = self._compiled.file.constraints
         self._prices = {name: self._price(each, keys[name]) for name, each in constraints.items()}
 
-    def of(self, action: int) -> list[Value]:
+    def decide(self) -> tuple[Sql, Sql]:
+        """Return the action's name and its expected cost, which are NULL for a bad row."""
+        actions = self._compiled.file.actions
+        costs = [self._expected_cost(action) for action in range(len(actions))]
+        needed = [*self._expectations.needed, *(cost.value for cost in costs if cost.may_be_undefined)]
+        least = nodes.extreme(exp.Least, *(cost.value for cost in costs))
+        if self._compiled.file.allow:
+            least = sql("NULLIF(x, BEYOND)", x=least)
+        least = self._store(case((are_known(*dict.fromkeys(needed)), least)), "least")
+
+        least_scale = []
+        if any(cost.scale is not cost.value for cost in costs):  # or the least cost has the least scale
+            scales = ((sql("a = b", a=cost.value, b=least), cost.scale) for cost in costs)
+            least_scale.append(self._store(case(*scales), "scale"))
+        ties = (self._is_tie(cost, least, *least_scale) for cost in costs)
+        choice = self._store(case(*((tie, exp.Literal.number(n)) for n, tie in enumerate(ties, 1))), "choice")
+        return nodes.nth(choice, actions), nodes.nth(choice, [cost.true for cost in costs])
+
+    def _is_tie(self, cost: ExpectedCost, least: Sql, *least_scale: Sql) -> Sql:
+        noise = self._math.rounding(cost.scale, *least_scale)
+        return sql("a - b <= noise", a=cost.value, b=least, noise=noise)
+
+    def _expected_cost(self, action: int) -> ExpectedCost:
+        math, average = self._math, self._expectations.average
+        cells = self._expectations.column(self._compiled.cells, action)
+        is_plain = all(cell.constant is not None and cell.constant >= 0 for cell in cells.values())
+        value, scale = average(cells, action), None
+        if not is_plain:
+            value = math.stored(value, "sum")
+            scale = math.stored(average({t: absolute(cell) for t, cell in cells.items()}, action), "scale")
+            value = math.without_rounding(value, scale)
+        true: Value | None = None
+        if charges := self._charges(action):
+            true = math.stored(value, "cost")
+            scale = math.stored(math.sum([scale or true, *map(absolute, charges)]), "scale")
+            value = math.sum([true, *charges])
+        result = value.sql
+        if condition := self._compiled.file.allow.get(action):
+            is_open = math.truth(self._formulas.value(condition))
+            result = case((is_open, result), (nodes.opposite(is_open), nodes.BEYOND))
+        result = self._store(result, "cost")
+        may_be_undefined = bool(not is_plain or condition or charges)
+        return ExpectedCost(node(true or result), result, node(scale or result), may_be_undefined)
+
+    def _charges(self, action: int) -> list[Value]:
         """A credit is negative. A charge is NULL where the row would be bad, were the action open."""
         charges = []
         for name, constraint in self._compiled.file.constraints.items():
@@ -97,80 +140,14 @@ class Charges:
         if among.constant == 0:
             return value
         due = self._math.stored(self._formulas.apply("*", [aim, among]))
-        excess = self._math.stored(self._formulas.apply("+", [value, self._formulas.apply("neg", [due])]))
+        excess = self._math.stored(self._formulas.less(value, due))
         return self._math.without_rounding(excess, due)
 
     def _expected(self, cells: Cells, action: int, never_negative: bool = False) -> Value:
         column = self._expectations.column(cells, action)
         for truth, cell in column.items():
             if never_negative and cell.constant is None:
-                column[truth] = replace(cell, sql=case((binary(exp.GTE, cell.sql, 0), cell.sql)))
+                column[truth] = replace(cell, sql=sql("CASE WHEN x >= 0.0 THEN x END", x=cell))
         if not column or not (len(cells.fixed) > 1 or cells.by_outcome):
             return column.get(0, literal(0))
         return self._math.stored(self._expectations.average(column, action), "use")
-
-
-@dataclass(frozen=True)
-class ExpectedCost:
-    true: Sql  # without the charges
-    value: Sql  # with them; BEYOND where the action is barred
-    scale: Sql  # Σ_y p(y|x) |λ[y][a]|, and the size of each charge
-    may_be_undefined: bool  # although the posteriors are not
-
-
-class Rule:
-    def __init__(self, expectations: Expectations, charges: Charges) -> None:
-        self._expectations = expectations
-        self._charges = charges
-        self._formulas = expectations.formulas
-        self._compiled = self._formulas.compiled
-        self._math = self._formulas.math
-        self._store = self._math.stages.store
-
-    def decide(self) -> tuple[Sql, Sql]:
-        """Return the action's name and its expected cost, which are NULL for a bad row."""
-        actions = self._compiled.file.actions
-        costs = [self._expected_cost(action) for action in range(len(actions))]
-        needed = [*self._expectations.needed, *(cost.value for cost in costs if cost.may_be_undefined)]
-        least = extreme(exp.Least, *(cost.value for cost in costs))
-        if self._compiled.file.allow:
-            least = null_if(least, BEYOND)
-        least = self._store(case((all_of(*map(is_known, dict.fromkeys(needed))), least)), "least")
-
-        least_scale = []
-        if any(cost.scale is not cost.value for cost in costs):  # or the least cost has the least scale
-            scales = ((binary(exp.EQ, cost.value, least), cost.scale) for cost in costs)
-            least_scale.append(self._store(case(*scales), "scale"))
-        ties = (
-            binary(exp.LTE, binary(exp.Sub, cost.value, least), self._math.rounding(cost.scale, *least_scale))
-            for cost in costs
-        )
-        choice = self._store(case(*((tie, exp.Literal.number(n)) for n, tie in enumerate(ties, 1))), "choice")
-        names = [exp.Literal.string(action) for action in actions]
-        return nth(choice, names), nth(choice, [cost.true for cost in costs])
-
-    def _expected_cost(self, action: int) -> ExpectedCost:
-        math, average = self._math, self._expectations.average
-        cells = self._expectations.column(self._compiled.cells, action)
-        is_plain = all(cell.constant is not None and cell.constant >= 0 for cell in cells.values())
-        value, scale = average(cells, action), None
-        if not is_plain:
-            value = math.stored(value, "sum")
-            scale = math.stored(average({t: absolute(cell) for t, cell in cells.items()}, action), "scale")
-            value = math.without_rounding(value, scale)
-        true: Value | None = None
-        if charges := self._charges.of(action):
-            true = math.stored(value, "cost")
-            scale = math.stored(math.sum([scale or true, *map(absolute, charges)]), "scale")
-            value = math.sum([true, *charges])
-        result = value.sql
-        if condition := self._compiled.file.allow.get(action):
-            is_open = math.truth(self._formulas.value(condition))
-            result = case((is_open, result), (opposite(is_open), BEYOND))
-        result = self._store(result, "cost")
-        return ExpectedCost(
-            true.sql if true else result,
-            result,
-            scale.sql if scale else result,
-            bool(not is_plain or condition or charges),
-        )

@@ -9,18 +9,7 @@ from itertools import count
 from sqlglot import Dialect, ErrorLevel, exp
 
 from bayescost_cli.commands.sql.engines import Engine
-from bayescost_cli.commands.sql.nodes import (
-    Sql,
-    all_of,
-    as_double,
-    binary,
-    call,
-    case,
-    first_known,
-    joined,
-    node,
-    text_of,
-)
+from bayescost_cli.commands.sql.nodes import Part, Sql, all_of, as_double, case, node, sql
 from bayescost_cli.core.errors import BayescostError, UsageError, quoted
 
 MOST_COLUMNS = 1600  # as in a Postgres table
@@ -29,7 +18,6 @@ MOST_BRANCHES = 100  # a longer CASE is slow on every engine, and overflows Trin
 
 Keys = tuple[str | float, ...]
 
-_OTHER_SPACES = "\t\n\r\u00a0"
 _TABLE_PART = re.compile(r'"(?:[^"]|"")+"|`(?:[^`]|``)+`|[^."`][^.]*')
 
 
@@ -50,7 +38,7 @@ class Stages:
         self._stage_of: dict[str, int] = {}
         self._stored: dict[Sql, Sql] = {}
         self._stems = Counter[str]()
-        self._kept: tuple[Sql, Sql] | None = None
+        self.kept: tuple[Sql, Sql] | None = None  # which rows the query gives, and in what order
 
     def cell(self, name: str) -> Sql:
         """Return a column of the table, for a value that uses no stored one.
@@ -61,13 +49,11 @@ class Stages:
 
     def folded(self, text: Sql) -> Sql:
         """Store a text in lower case, without outer spaces, and empty for NULL."""
-        codes = (exp.Literal.number(ord(space)) for space in _OTHER_SPACES)
-        spaces = joined(
-            " ", *(exp.Anonymous(this=self.engine.character, expressions=[code]) for code in codes)
-        )
-        return self.store(
-            call(exp.Lower, exp.Trim(this=first_known(text, text_of("")), expression=spaces)), "text"
-        )
+        spaces = exp.Var(this=self.engine.spaces_sql)
+        return self.compute("text", "LOWER(TRIM(COALESCE(t, ''), spaces))", t=text, spaces=spaces)
+
+    def compute(self, stem: str, template: str, /, **parts: Part) -> Sql:
+        return self.store(sql(template, **parts), stem)
 
     def store(self, value: Sql, stem: str, join: exp.Join | None = None) -> Sql:
         """Compute a value in the earliest stage that can, and return its column."""
@@ -91,7 +77,7 @@ class Stages:
     def look_up(self, columns: Sequence[Sql], texts: Mapping[Keys, str]) -> Sql:
         """Store the text under these stored columns' values, or NULL. Many texts are joined as a table."""
         if len(texts) <= MOST_BRANCHES or self.engine.table_sql is None:
-            branches = ((_are(columns, map(_literal, keys)), text_of(text)) for keys, text in texts.items())
+            branches = ((_are(columns, keys), text) for keys, text in texts.items())
             return self.store(case(*branches), "found")
         *key_names, value_name = names = [f"{self._prefix}part{n}" for n in range(len(columns) + 1)]
         table = self._lookup_table(names, [(*keys, text) for keys, text in texts.items()])
@@ -104,7 +90,7 @@ class Stages:
         """Number the rows, and repeat each for every line of a table. Return the number and its columns."""
         # These engines insist on an order, and any will do.
         is_ordered = self.engine.dialect in ("spark", "databricks", "snowflake")
-        order = exp.Order(expressions=[binary(exp.Add, 0, 0)]) if is_ordered else None
+        order = exp.Order(expressions=[sql("0.0 + 0.0")]) if is_ordered else None
         row = self.store(exp.Window(this=exp.RowNumber(), order=order), "row")
         names = [f"{self._prefix}action{n}" for n in range(len(table[0]))]
         lines = self._lookup_table(names, table)
@@ -115,9 +101,6 @@ class Stages:
             self._stage_of[name] = len(self._stages) - 1
         return row, [exp.column(name) for name in names]
 
-    def keep(self, rows: Sql, order: Sql) -> None:
-        self._kept = rows, order
-
     def select(self, added: dict[str, Sql]) -> str:
         """Write the query that gives the table's columns and these."""
         catalog, schema, table = [None, None, *self._table][-3:]
@@ -126,17 +109,16 @@ class Stages:
         for number, stage in enumerate(self._stages, 1):
             if number > 1:
                 carried = [exp.column(exp.Star(), source.name) if stage.joins else exp.Star()]
-            step = exp.Select(expressions=[*carried, *stage.values], joins=stage.joins).from_(
-                source, copy=False
-            )
+            step = exp.Select(expressions=[*carried, *stage.values], joins=stage.joins)
+            step.from_(source, copy=False)
             source = exp.table_(f"{self._prefix}step{number}")
             fenced = self.engine.fence(step) if self.engine.fence else step
             steps.append(exp.CTE(this=fenced, alias=exp.TableAlias(this=source.this)))
         outputs: list[Sql] = [exp.column(column, quoted=True) for column in self._columns]
         outputs += [exp.alias_(value, name, quoted=True) for name, value in added.items()]
         select = exp.Select(expressions=outputs, with_=exp.With(expressions=steps)).from_(source, copy=False)
-        if self._kept:
-            select = select.where(self._kept[0], copy=False).order_by(self._kept[1], copy=False)
+        if self.kept:
+            select = select.where(self.kept[0], copy=False).order_by(self.kept[1], copy=False)
         text = select.sql(
             self.engine.dialect, pretty=True, max_text_width=110, unsupported_level=ErrorLevel.RAISE
         )
@@ -147,7 +129,7 @@ class Stages:
         """Write a table out once, and return its name. As a tree, a long one would take sqlglot minutes."""
         assert self.engine.table_sql
         writer = Dialect.get_or_raise(self.engine.dialect).generator()
-        lines = (",".join(writer.generate(_literal(cell), copy=False) for cell in row) for row in rows)
+        lines = (",".join(writer.generate(node(cell), copy=False) for cell in row) for row in rows)
         types = ("STRING" if isinstance(cell, str) else "FLOAT64" for cell in rows[0])
         definition = self.engine.table_sql.format(
             columns=", ".join(columns),
@@ -157,20 +139,14 @@ class Stages:
         return self._lookups.setdefault(definition, f"{self._prefix}lookup{len(self._lookups) + 1}")
 
 
-def _are(columns: Sequence[Sql], keys: Iterable[Sql]) -> Sql:
-    return all_of(*(binary(exp.EQ, column, key) for column, key in zip(columns, keys, strict=True)))
-
-
-def _literal(cell: str | float) -> Sql:
-    return text_of(cell) if isinstance(cell, str) else node(cell)
+def _are(columns: Sequence[Sql], keys: Iterable[Part]) -> Sql:
+    return all_of(*(sql("a = b", a=column, b=key) for column, key in zip(columns, keys, strict=True)))
 
 
 def _table_parts(table: str) -> list[str]:
     parts = _TABLE_PART.findall(table)
     if not 1 <= len(parts) <= 3 or ".".join(parts) != table:
-        hint = (
-            'write table, schema.table or catalog.schema.table, with "quotes" around a part that holds a dot'
-        )
+        hint = 'write table, schema.table or catalog.schema.table, with "quotes" around a part with a dot'
         raise UsageError(f"{quoted(table)} is not a table's name", hint=hint)
     return [part[1:-1].replace(2 * part[0], part[0]) if part[0] in '"`' else part for part in parts]
 

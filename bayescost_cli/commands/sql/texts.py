@@ -7,38 +7,25 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 from sqlglot import exp
 
-from bayescost_cli.commands.sql.arithmetic import Value, literal, one_if
-from bayescost_cli.commands.sql.nodes import (
-    Sql,
-    all_of,
-    any_of,
-    as_double,
-    as_text,
-    binary,
-    call,
-    case,
-    first_known,
-    holds,
-    is_among,
-    is_known,
-    joined,
-    left_trimmed,
-    opposite,
-    part_of,
-    replaced,
-    right_trimmed,
-    text_of,
-)
+from bayescost_cli.commands.sql.arithmetic import literal, one_if
+from bayescost_cli.commands.sql.nodes import Sql, Value, node, sql
 from bayescost_cli.commands.sql.stages import MOST_BRANCHES, MOST_NESTING, Keys, Stages
-from bayescost_cli.commands.sql.times import time_key
+from bayescost_cli.commands.sql.times import TimeText
 from bayescost_cli.core.texts import aliases_of, loose_key, yes_or_no
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.cells.typed import cell_texts
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _WHOLE = re.compile("0|-?[1-9][0-9]*")
-_DIGITS = "0123456789"
-_LARGEST_BIGINT = 9e18
+
+# An engine may write a typed 7 as 7.0E0 or 7.000, and the text 7.0 is 7 too, unlike 07.0, 7.00 and v7.0.
+# x is the number if it is typed, and bare is the text without its last zeros and point.
+_WITHOUT_PADDING = """CASE
+    WHEN STRPOS(t, 'e') > 0 AND whole = x THEN CAST(whole AS TEXT)
+    WHEN x IS NOT NULL AND STRPOS(t, '.') > 0 AND STRPOS(t, 'e') <= 0 THEN bare
+    WHEN t = bare || '.0' AND RTRIM(bare, '0123456789') IN ('', '-')
+        AND (bare = '0' OR SUBSTRING(LTRIM(bare, '-'), 1, 1) NOT IN ('', '0')) THEN bare
+    ELSE t END"""
 
 
 def by_texts(
@@ -53,11 +40,12 @@ def by_texts(
     cells = [_key(stages, column, {keys[at] for keys in values}) for at, column in enumerate(columns)]
     is_test = len(cells) == 1 and otherwise == 0 and set(listed.values()) == {_written(1)}
     if is_test and len(listed) <= MOST_BRANCHES:
-        return one_if(is_among(cells[0], *(str(key) for [key] in listed)))
+        names = [node(key) for [key] in listed]
+        return one_if(exp.In(this=cells[0], expressions=names) if names[1:] else cells[0].eq(names[0]))
     # The numbers travel as text: as literals they would meet as DECIMALs, and be rounded.
-    found = first_known(stages.look_up(cells, listed), text_of(_written(otherwise)))
+    found = stages.look_up(cells, listed)
+    number = sql("CAST(NULLIF(COALESCE(a, b), 'nan') AS DOUBLE)", a=found, b=_written(otherwise))
     sizes = [abs(number) or 1 for number in (*values.values(), otherwise) if not math.isnan(number)]
-    number = as_double(exp.Nullif(this=found, expression=text_of(_written(math.nan))))
     return Value(number, literal(max(sizes)).most, min(sizes))
 
 
@@ -76,41 +64,37 @@ def _key(stages: Stages, column: str, named: Collection[str]) -> Sql:
     if has_numbers:
         key = _number_key(stages, cell, key, named)
     if has_times:
-        key = time_key(stages, key, named)
+        key = TimeText(stages, key).key(named)
     if "" in named and engine.has_nan:
-        is_float = stages.store(case((engine.has_type(cell, *engine.floats), 1)), "typed")
-        key = stages.store(
-            case((all_of(is_known(is_float), is_among(key, "nan")), text_of("")), otherwise=key), "key"
-        )
+        template = "CASE WHEN is_float IS NOT NULL AND t = 'nan' THEN '' ELSE t END"
+        key = stages.compute("key", template, is_float=_is_of_type(stages, cell, engine.floats), t=key)
     return key
 
 
+def _is_of_type(stages: Stages, cell: Sql, names: Sequence[str]) -> Sql:
+    """Store 1 or NULL, since only the first stage can see the cell."""
+    return stages.compute("typed", "CASE WHEN ok THEN 1.0 END", ok=stages.engine.has_type(cell, *names))
+
+
 def _number_key(stages: Stages, cell: Sql, text: Sql, named: Collection[str]) -> Sql:
-    """Spell a typed number as `decide` does, where an engine may write 7 as 7.000 or 7.0E0."""
+    """Spell a typed number as `decide` does."""
     engine = stages.engine
     is_typed = engine.has_type(cell, *engine.floats, *engine.decimals)
-    number = stages.store(case((is_typed, as_double(engine.text(cell, may_be_answer=True)))), "x")
-    is_small = binary(exp.LT, call(exp.Abs, number), _LARGEST_BIGINT)
-    whole = exp.Cast(this=case((is_small, number)), to=exp.DataType.build("bigint"))
-    bare = stages.store(right_trimmed(right_trimmed(text, "0"), "."), "text")
-    key = case(
-        (all_of(holds(text, "e"), binary(exp.EQ, whole, number)), as_text(whole)),
-        (all_of(is_known(number), holds(text, "."), opposite(holds(text, "e"))), bare),
-        (_is_whole_with_point(text, bare), bare),
-        otherwise=text,
-    )
+    written = engine.text(cell, may_be_answer=True)
+    number = stages.compute("x", "CASE WHEN ok THEN CAST(t AS DOUBLE) END", ok=is_typed, t=written)
+    whole = sql("CAST(CASE WHEN ABS(x) < 9e18 THEN x END AS BIGINT)", x=number)
+    bare = stages.compute("text", "RTRIM(RTRIM(t, '0'), '.')", t=text)
+    key = sql(_WITHOUT_PADDING, t=text, x=number, whole=whole, bare=bare)
     if fractions := _as_floats([name for name in named if not _WHOLE.fullmatch(name)]):
-        key = first_known(stages.look_up([number], fractions), key)
+        key = sql("COALESCE(a, b)", a=stages.look_up([number], fractions), b=key)
     key = stages.store(key, "key")
     usual = aliases_of(named)
     scaled: dict[Keys, str] = {
         (bare,): name for bare, name in aliases_of(named, are_decimals=True).items() if bare not in usual
     }
     if scaled:
-        is_decimal = stages.store(case((engine.has_type(cell, *engine.decimals), 1)), "typed")
-        key = stages.store(
-            first_known(case((is_known(is_decimal), stages.look_up([key], scaled))), key), "key"
-        )
+        parts = {"a": _is_of_type(stages, cell, engine.decimals), "b": stages.look_up([key], scaled)}
+        key = stages.compute("key", "COALESCE(CASE WHEN a IS NOT NULL THEN b END, t)", t=key, **parts)
     return key
 
 
@@ -121,21 +105,11 @@ def _as_floats(names: Collection[str]) -> dict[Keys, str]:
     return {(numbers[name],): name for name, text in zip(numbers, texts, strict=True) if name == text}
 
 
-def _is_whole_with_point(text: Sql, bare: Sql) -> Sql:
-    """Tell 7.0 from 07.0, 7.00 and v7.0. `bare` is the text without its last zeros and point."""
-    first_digit = part_of(left_trimmed(bare, "-"), 1, 1)
-    return all_of(
-        binary(exp.EQ, text, joined(bare, ".0")),
-        is_among(right_trimmed(bare, _DIGITS), "", "-"),
-        exp.Paren(this=any_of(is_among(bare, "0"), opposite(is_among(first_digit, "", "0")))),
-    )
-
-
 def _with_small_letters(stages: Stages, text: Sql, named: str) -> Sql:
     """LOWER knows only ASCII in SQLite, and in some Postgres locales."""
     letters = sorted(filter(_has_capital, set(named)))
     for count, letter in enumerate(letters, 1):
-        text = replaced(text, letter.upper(), letter)
+        text = sql("REPLACE(t, a, b)", t=text, a=letter.upper(), b=letter)
         if count % MOST_NESTING == 0 or count == len(letters):
             text = stages.store(text, "text")
     return text
