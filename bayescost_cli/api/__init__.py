@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 
-from bayescost_cli.api._calls import BayescostWarning, calling, path_of
+from bayescost_cli.api._calls import BayescostWarning, calling
 from bayescost_cli.api._estimator import Classifier
 from bayescost_cli.api._files import Costs, CostSource, Model, ModelSource, load_costs, load_model
 from bayescost_cli.api._frames import AnyFrame, as_pandas
@@ -48,6 +48,7 @@ __all__ = [
 ]
 
 ReportSource = str | os.PathLike[str] | Mapping[str, Any]
+_ScoresOfClasses = Literal["probability", "logit", "likelihood", "log-likelihood"]
 
 
 class _ReadOptions(TypedDict, total=False):
@@ -67,12 +68,7 @@ class _RowOptions(_ReadOptions, total=False):
     prob_vector: str | None
     prob_classes: str | None
     forecast: str | None
-    scores: (
-        Literal[
-            "probability", "logit", "likelihood", "log-likelihood", "mean", "samples", "quantiles", "uplift"
-        ]
-        | None
-    )
+    scores: _ScoresOfClasses | Literal["mean", "samples", "quantiles", "uplift"] | None
     normalize: bool
 
 
@@ -81,6 +77,18 @@ class _RuleOptions(_RowOptions, total=False):
     limits: Mapping[Any, int | str] | None
     group: str | None
     on_bad: Literal["stop", "skip", "blank"]
+    label: Any  # a column, or a value for each row
+
+
+class _DecideOptions(_RuleOptions, total=False):
+    add: Sequence[str]
+    prefix: str
+    explore: float | str | None
+    seed: int | None
+    state: str | os.PathLike[str] | None
+    id: str | None
+    fallback: Any
+    reference: ReportSource | None
 
 
 class _HistoryOptions(_RuleOptions, total=False):
@@ -117,40 +125,14 @@ class _FitOptions(_ReadOptions, total=False):
 
 
 def decide(
-    frame: AnyFrame,
-    costs: CostSource,
-    *,
-    label: Any = None,
-    add: Sequence[str] = (),
-    prefix: str = "",
-    explore: float | str | None = None,
-    seed: int | None = None,
-    whole: bool = False,
-    state: str | os.PathLike[str] | None = None,
-    id: str | None = None,
-    fallback: Any = None,
-    reference: ReportSource | None = None,
-    **options: Unpack[_RuleOptions],
+    frame: AnyFrame, costs: CostSource, *, whole: bool = False, **options: Unpack[_DecideOptions]
 ) -> AnyFrame:
     """A new frame of the same kind, with `decision` and `expected_cost` appended.
 
     `whole` says that the frame holds every row of the run, as a hard bound without a `state` needs.
     """
-    check_keywords(options, _RuleOptions)
-    call = Call(
-        frame,
-        costs,
-        label=label,
-        add=add,
-        prefix=prefix,
-        explore=explore,
-        seed=seed,
-        state=None if state is None else path_of(state, "state", "a path"),
-        id=id,
-        fallback=fallback,
-        reference=reference,
-        **options,
-    )
+    check_keywords(options, _DecideOptions)
+    call = Call(frame, costs, **options)
     with calling() as listener:
         return call.decide(listener, Switch().read(str(whole or False), "whole"))
 
@@ -168,12 +150,10 @@ class Rule(RowDecider):
         super().__init__(Request(costs, add=add, prefix=prefix, **options))
 
 
-def report(
-    frame: AnyFrame, costs: CostSource, *, label: Any = None, **options: Unpack[_ReportOptions]
-) -> dict[str, Any]:
+def report(frame: AnyFrame, costs: CostSource, **options: Unpack[_ReportOptions]) -> dict[str, Any]:
     """The JSON report. Saved with `json.dump`, it can be given to `bayescost merge`."""
     check_keywords(options, _ReportOptions)
-    call = Call(frame, costs, label=label, **options)
+    call = Call(frame, costs, **options)
     with calling() as listener:
         result = decide_table(call.job, call.table, RunOutputs(bins=True), listener)
     parsed: dict[str, Any] = json.loads(to_json(result))
@@ -181,18 +161,13 @@ def report(
 
 
 def price(
-    frame: AnyFrame,
-    costs: CostSource,
-    *,
-    runs: float = 1,
-    label: Any = None,
-    **options: Unpack[_HistoryOptions],
+    frame: AnyFrame, costs: CostSource, *, runs: float = 1, **options: Unpack[_HistoryOptions]
 ) -> Costs:
     """The costs with a price on each limit and constraint. The frame holds `runs` runs' worth of rows."""
     from bayescost_cli.commands.price import price as pricing
 
     check_keywords(options, _HistoryOptions)
-    call = Call(frame, load_costs(costs), label=label, **options)
+    call = Call(frame, load_costs(costs), **options)
     asked = PricingJob.of(call.job.options, job_of(PricingJob, runs=runs).runs)
     with calling() as listener:
         found = pricing.price(asked, call.job, call.table, listener)

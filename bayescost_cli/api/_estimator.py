@@ -5,14 +5,17 @@ from dataclasses import fields
 from typing import Any, Protocol
 
 import numpy as np
+import pandas as pd
 
 from bayescost_cli.api._calls import CallError, kind_of
-from bayescost_cli.api._frames import as_pandas, is_frame, select
+from bayescost_cli.api._frames import as_pandas, is_frame
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.errors import BayescostError, UsageError, choices, listed, quoted
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.inputs.scores.options import ScoreOptions
 from bayescost_cli.inputs.vocabulary import Vocabulary
+
+_NAMES = "feature_names_in_"
 
 
 class Classifier(Protocol):
@@ -40,11 +43,14 @@ class EstimatorScores:
         classes, scored = [str(name) for name in estimator.classes_], costs.scored_classes
         if (order := Vocabulary(classes, "classes").order_of(scored)) is None:
             theirs = listed(scored) or "none"
-            message = f"the estimator's classes are {listed(classes)}, but {costs.source} has {theirs}"
+            message = (
+                f"the estimator's classes are {listed(classes)}, but those in {costs.source} are {theirs}"
+            )
             hint = "use the same classes in both, and list under unscored those that it lacks"
             raise BayescostError(message, hint=hint)
         self._estimator = estimator
         self._order = order
+        self.goes_by_position = hasattr(estimator, "n_features_in_") and not hasattr(estimator, _NAMES)
         self.columns = {name: f"predict_proba[{name}]" for name in scored}
 
     def of(self, data: Any, rows: int) -> dict[str, Floats]:
@@ -57,11 +63,13 @@ class EstimatorScores:
         return {column: scores[:, at] for column, at in zip(self.columns.values(), self._order, strict=True)}
 
     def _features(self, data: Any) -> Any:
-        if (names := getattr(self._estimator, "feature_names_in_", None)) is None or not is_frame(data):
+        if (names := getattr(self._estimator, _NAMES, None)) is None or not is_frame(data):
             return data
         columns = {str(column): column for column in as_pandas(data).columns}
+        columns = {name.replace(" ", "_"): each for name, each in columns.items()} | columns  # as in LightGBM
         for name in map(str, names):
             if name not in columns:
                 message = f"there is no column {quoted(name)} for the estimator"
                 raise BayescostError(message, hint=choices(name, columns, "columns"))
-        return select(data, [columns[str(name)] for name in names])
+        chosen = [columns[str(name)] for name in names]
+        return data[chosen] if isinstance(data, pd.DataFrame) else data.select(chosen)

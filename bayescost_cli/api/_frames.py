@@ -1,7 +1,7 @@
 """The kinds of table that a caller may hold. Each is read as a pandas frame, and goes back as it came."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -36,9 +36,7 @@ def as_pandas(data: AnyFrame) -> pd.DataFrame:
     if is_frame(data):
         columns = dict(enumerate(map(pd.arrays.ArrowExtensionArray, _without_views(data).columns)))
         return pd.DataFrame(columns, range(len(data))).set_axis(data.column_names, axis=1)
-    hint = (
-        "call its collect() first" if hasattr(data, "collect") else "put the rows in one, with named columns"
-    )
+    hint = "call its collect() first" if hasattr(data, "collect") else "put them in one, with named columns"
     raise CallError(f"the rows must be a pandas, polars or Arrow frame, not {kind_of(data)}", hint=hint)
 
 
@@ -75,13 +73,12 @@ def of_posteriors(array: Any, classes: Any) -> pd.DataFrame:
     return frame.set_axis(names, axis=1)
 
 
-def of_features(array: Any) -> pd.DataFrame:
-    """Name an array's columns as scikit-learn does: x0, x1 and so on."""
-    return (
-        pd.DataFrame(array, copy=False).add_prefix("x")
-        if array.ndim == 2
-        else pd.DataFrame(index=range(len(array)))
-    )
+def of_features(features: Any) -> pd.DataFrame:
+    """Name an array's columns as scikit-learn does: x0, x1 and so on. Sparse rows and texts have none."""
+    array = features if hasattr(features, "shape") else np.asarray(features, object)
+    if isinstance(array, np.ndarray) and array.ndim == 2:
+        return pd.DataFrame(array, copy=False).add_prefix("x")
+    return pd.DataFrame(index=range(array.shape[0])) if array.shape else as_pandas(features)
 
 
 def with_columns(frame: pd.DataFrame, columns: Mapping[str, Any]) -> pd.DataFrame:
@@ -102,11 +99,7 @@ def column_for(frame: AnyFrame, keyword: str, values: Any) -> Any:
 
 def beside(data: AnyFrame, kept: Mask, added: pa.Table, names: Mapping[str, Mapping[str, Any]]) -> AnyFrame:
     """Append columns to the `kept` rows. For some, `names` has the value that each text stands for."""
-    typed = {
-        column: _typed(added[column], values)
-        for column, values in names.items()
-        if column in added.column_names
-    }
+    typed = {name: _typed(added[name], names[name]) for name in added.column_names if name in names}
     if isinstance(data, pd.DataFrame):
         rows = data.loc[kept]
         return pd.concat([rows, added.to_pandas().assign(**typed).set_axis(rows.index)], axis=1)
@@ -127,7 +120,3 @@ def _typed(texts: pa.ChunkedArray, names: Mapping[str, Any]) -> pd.Series:
     if texts.null_count and values.dtype.kind in "biu":  # NumPy's types for these have no gap
         values = values.convert_dtypes()
     return pd.Series(values.array.take(codes, allow_fill=True))
-
-
-def select(data: AnyFrame, columns: Sequence[Any]) -> AnyFrame:
-    return data[list(columns)] if isinstance(data, pd.DataFrame) else data.select(columns)

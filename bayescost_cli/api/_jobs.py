@@ -9,18 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bayescost_cli.api import _frames
 from bayescost_cli.api._calls import CallError, as_text, kind_of, path_of
 from bayescost_cli.api._estimator import EstimatorScores
 from bayescost_cli.api._files import CostSource, Model, ModelSource, load_costs, load_model
-from bayescost_cli.api._frames import (
-    AnyFrame,
-    as_pandas,
-    beside,
-    column_for,
-    of_features,
-    of_posteriors,
-    with_columns,
-)
+from bayescost_cli.api._frames import AnyFrame, as_pandas, column_for, with_columns
 from bayescost_cli.api._names import Values, label_values, names_by_column
 from bayescost_cli.commands.decide.job import DecidingJob
 from bayescost_cli.commands.decide.passes import RunOutputs
@@ -40,21 +33,14 @@ _LABELS = "the labels"  # the column for those that come as values
 
 def check_keywords(options: Mapping[str, Any], known: type) -> None:
     if unknown := options.keys() - known.__annotations__.keys():
-        hint = choices(min(unknown), sorted(known.__annotations__), "shared keywords")
+        hint = choices(min(unknown), sorted(known.__annotations__), "keywords")
         raise CallError(f"unexpected keyword argument {min(unknown)!r}", hint=hint)
 
 
 class Request:
     """The costs and the keywords of a call, loaded."""
 
-    def __init__(
-        self,
-        costs: CostSource,
-        model: Any = None,
-        versus_model: Any = None,
-        reference: Any = None,
-        **keywords: Any,
-    ) -> None:
+    def __init__(self, costs: CostSource, model: Any = None, reference: Any = None, **keywords: Any) -> None:
         self.costs, self.estimator, stored = load_costs(costs), None, None
         self._classes: Sequence[Any] = ()
         if isinstance(model, Model) or _path(model) is not None:
@@ -62,15 +48,11 @@ class Request:
         elif model is not None:
             self.estimator = EstimatorScores(model, self.costs._file, keywords)
             keywords["prob"], self._classes = self.estimator.columns, model.classes_
-        challengers = _by_name(versus_model)
-        options = job_of(
-            DecidingJob,
-            costs=_path(costs),
-            model=_path(model),
-            versus_model=list(challengers),
-            reference=_path(reference),
-            **keywords,
-        )
+        if keywords.get("state") is not None:
+            path_of(keywords["state"], "state")
+        challengers = _by_name(keywords.get("versus_model"))
+        paths = {"costs": _path(costs), "model": _path(model), "reference": _path(reference)}
+        options = job_of(DecidingJob, **keywords | paths | {"versus_model": list(challengers)})
         rivals = {name: _stored(source) for name, source in challengers.items()}
         self.job = options.load(self.costs._file, stored, rivals, _earlier_report(reference))
 
@@ -86,21 +68,19 @@ class Call(Request):
     def __init__(self, data: Any, costs: CostSource, classes: Any = None, **keywords: Any) -> None:
         given, is_estimated = data, hasattr(keywords.get("model"), "predict_proba")
         if classes is not None or (isinstance(data, np.ndarray | list) and not is_estimated):
-            data = of_posteriors(data, classes)
+            data = _frames.of_posteriors(data, classes)
             if keywords.get("prob"):
                 raise UsageError("classes names the array's columns, so prob does not apply", hint="drop it")
             keywords["prob"] = {name: name for name in data}
-        elif isinstance(data, np.ndarray):
-            data = of_features(data)
+        elif is_estimated and not _frames.is_frame(data):
+            data = _frames.of_features(data)
         self._data, frame = data, as_pandas(data)
         if isinstance(labels := keywords.get("label"), list | np.ndarray) or hasattr(labels, "to_numpy"):
-            frame, keywords["label"] = (
-                with_columns(frame, {_LABELS: column_for(given, "label", labels)}),
-                _LABELS,
-            )
+            frame = with_columns(frame, {_LABELS: column_for(given, "label", labels)})
+            keywords["label"] = _LABELS
         super().__init__(costs, **keywords)
         labels = label_values(frame, keywords.get("label"), self.job.costs.classes)
-        self._class_lists = [() if classes is None else frame.columns.drop(_LABELS, errors="ignore"), labels]
+        self._class_lists = [() if classes is None else data.columns, labels]
         if self.estimator:
             frame = with_columns(frame, self.estimator.of(given, len(frame)))
         self.table = Frame(frame, self.job.options.reading)
@@ -113,13 +93,12 @@ class Call(Request):
         starts_afresh = options.state is None and periods.DOUBT.name not in job.options.trust
         for hard in (each for each in job.costs.constraints.values() if each.hard and starts_afresh):
             problem = "hard needs one call that sees every row, since each call starts with the whole bound"
-            raise hard.error(
-                problem, "pass state=FILE to keep the count, or whole=True if this frame is the whole run"
-            )
+            hint = "pass state=FILE to keep the count, or whole=True if this frame is the whole run"
+            raise hard.error(problem, hint)
         writer = FrameWriter()
         with open_state(options.state, listener) as state:
             decide_table(job, self.table, RunOutputs(writer.open, state=state), listener)
-            decided = beside(self._data, *writer.gathered(), self.names(*self._class_lists))
+            decided = _frames.beside(self._data, *writer.gathered(), self.names(*self._class_lists))
             if state:
                 state.commit()
         return decided

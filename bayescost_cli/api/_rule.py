@@ -30,6 +30,7 @@ class RowDecider:
     def __init__(self, request: Request) -> None:
         self._request = request
         self._bound: dict[Hashable, _BoundRule] = {}
+        self._first_keys: list[Any] = []
         file = request.job.costs
         CompiledCosts(file)  # so that a service with a broken formula fails as it starts
         policy = policy_of(file)
@@ -49,6 +50,10 @@ class RowDecider:
                 raise CallError(f"a row must be a mapping from columns to values, not {kind_of(row)}")
             row = dict(row)
         if estimator := self._request.estimator:
+            self._first_keys = self._first_keys or list(row)
+            if estimator.goes_by_position and list(row) != self._first_keys:
+                message = "the estimator reads its features by position, but the keys' order has changed"
+                raise BayescostError(message, hint="give them in its order, or fit it on a frame with names")
             row = row | {name: scores[0] for name, scores in estimator.of(frame_of_row(row), 1).items()}
         keys = _keys(row)
         return (self._bound.get(keys) or self._bind(row, keys)).decide(row)
@@ -70,12 +75,7 @@ def _keys(row: Mapping[Any, Any], depth: int = 0) -> Hashable:
     """List a row's keys as its header would, with those of the mappings inside it."""
     if depth > _DEEPEST_KEYS:
         raise BayescostError(f"the row is nested deeper than the limit of {_DEEPEST_KEYS}")
-    return tuple(
-        [
-            (str(key), _keys(cell, depth + 1)) if isinstance(cell, dict) else str(key)
-            for key, cell in row.items()
-        ]
-    )
+    return tuple([(str(k), _keys(v, depth + 1)) if isinstance(v, dict) else str(k) for k, v in row.items()])
 
 
 class _BoundRule:

@@ -1,7 +1,7 @@
 """The rule as a scikit-learn classifier, and its cost as a score. Only this module imports scikit-learn."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import Any, Self
 
 import numpy as np
@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from bayescost_cli.api._calls import CallError, calling, kind_of
 from bayescost_cli.api._estimator import EstimatorScores
 from bayescost_cli.api._files import Costs, CostSource, load_costs
-from bayescost_cli.api._frames import as_pandas, column_for, is_frame, of_features
+from bayescost_cli.api._frames import column_for
 from bayescost_cli.api._jobs import Call
 from bayescost_cli.api._names import values_of
 from bayescost_cli.core.errors import BayescostError, UsageError, listed
@@ -24,32 +24,14 @@ from bayescost_cli.rule.rule import most_probable
 _PREFIX = "bayescost_"  # X may have a column named decision
 
 
-@dataclass(frozen=True)
-class _Predicted:
-    """Posteriors that were asked for already, since only the estimator can tell how many rows X has."""
-
-    classes_: Any
-    posteriors: Any
-
-    def predict_proba(self, _: Any, /) -> Any:
-        return self.posteriors
-
-
-def _added(
-    estimator: Any, features: Any, costs: Costs, column: str, trust: Sequence[str] = (), **keywords: Any
-) -> pd.Series:
+def _added(estimator: Any, features: Any, costs: Costs, column: str, *trust: str, **keywords: Any) -> Any:
     """Decide, and give one of the added columns."""
-    predicted = _Predicted(estimator.classes_, estimator.predict_proba(features))
-    if is_frame(features):
-        frame = as_pandas(features)
-    elif isinstance(features, np.ndarray | list):
-        frame = of_features(np.asarray(features, object) if isinstance(features, list) else features)
-    else:
-        frame = pd.DataFrame(index=range(len(predicted.posteriors)))
+    # Without its features' names it gets X as it is, and makes its own checks.
+    model = SimpleNamespace(classes_=estimator.classes_, predict_proba=estimator.predict_proba)
     # An estimator names its classes, so no score is misread. A poor one is to be scored, not refused.
-    call = Call(frame, costs, model=predicted, prefix=_PREFIX, trust=[SCORES.name, *trust], **keywords)
+    call = Call(features, costs, model=model, prefix=_PREFIX, trust=[SCORES.name, *trust], **keywords)
     with calling() as listener:
-        return call.decide(listener, is_whole="label" in keywords)[_PREFIX + column]
+        return np.asarray(call.decide(listener, is_whole="label" in keywords)[_PREFIX + column])
 
 
 class MinimumCostClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
@@ -77,6 +59,8 @@ class MinimumCostClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         self.actions_ = self.classes_ = np.asarray(fitted.classes_)
         if costs is not None:
             EstimatorScores(fitted, costs._file, {})  # refuses other classes now, and not in predict
+            for hard in (each for each in costs._file.constraints.values() if each.hard):
+                raise hard.error("hard needs a count that outlasts predict", "drop it, or use api.decide")
             self.actions_ = pd.Series(_actions(costs, self.classes_)).to_numpy()
         self.estimator_, self.costs_ = fitted, costs
         return self
@@ -132,8 +116,8 @@ class _CostScorer(BaseEstimator):  # type: ignore[misc]
 
     def score(self, estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> float:  # noqa: N803
         keywords = {"label": np.asarray(y), "add": "realized"}
-        realized = _added(estimator, X, self.costs, REALIZED_COST, self.trust, **keywords)
-        if realized.isna().any():
+        realized = _added(estimator, X, self.costs, REALIZED_COST, *self.trust, **keywords)
+        if np.isnan(realized).any():
             raise BayescostError("y has gaps, and a row without a label has no cost", hint="drop those rows")
         if sample_weight is not None:
             sample_weight = column_for(realized, "sample_weight", np.asarray(sample_weight, np.float64))

@@ -2,6 +2,7 @@
 
 import pickle
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -26,6 +27,7 @@ Y = np.digitize(X["risk"] + RANDOM.normal(size=300), [0, 1.5]) * 5
 WEIGHTS = RANDOM.integers(0, 4, 300)
 MISSES = "{miss_cost: {10: 8, 0: 1, 5: 2}}"
 REFUNDS = {"costs": {y: {"ship": f"price * {y / 10}", "hold": 6} for y in (0, 5, 10)}}
+HARD = {"sum": {"hold": 1}, "at_most": 9, "hard": True}
 
 
 def model(**options):
@@ -95,11 +97,38 @@ def test_a_search_passes_weights_on_with_or_without_routing():
 
 @pytest.mark.parametrize(
     ("estimator", "costs", "complaint"),
-    [(LinearSVC(), None, "no predict_proba"), (model(), {"miss_cost": {0: 1, 5: 2}}, "estimator's classes")],
+    [
+        (LinearSVC(), None, "no predict_proba"),
+        (model(), {"miss_cost": {0: 1, 5: 2}}, "estimator's classes"),
+        (model(), REFUNDS | {"constraints": {"desk": HARD}}, "api.decide"),
+    ],
 )
 def test_fit_refuses_what_could_not_predict(estimator, costs, complaint):
     with pytest.raises(api.BayescostError, match=complaint):
         api.MinimumCostClassifier(estimator, costs).fit(X, Y)
+
+
+@pytest.mark.parametrize("kind", [np.ndarray.tolist, sparse.csr_array])
+def test_decide_takes_any_features_that_the_estimator_does(kind):
+    fitted = model().fit(features := X.to_numpy(), Y)
+    found, wanted = (api.decide(each, MISSES, model=fitted) for each in (kind(features), features))
+    assert found["decision"].equals(wanted["decision"])
+
+
+def test_a_feature_s_name_may_have_lost_its_spaces_as_in_lightgbm():
+    names, scores = ["a_risk"], lambda rows: np.column_stack([1 - rows["a risk"], rows["a risk"]])
+    fitted = SimpleNamespace(classes_=[0, 1], feature_names_in_=names, predict_proba=scores)
+    found = api.decide(pd.DataFrame({"a risk": [0.1, 0.9]}), "{miss_cost: {0: 1, 1: 1}}", model=fitted)
+    assert found["decision"].tolist() == [0, 1]
+
+
+@pytest.mark.filterwarnings("ignore:X has feature names")
+def test_a_rule_does_not_let_the_order_of_a_request_s_keys_swap_features():
+    row, swapped = X.iloc[0].to_dict(), X.iloc[0, ::-1].to_dict()
+    named, unnamed = (api.Rule(REFUNDS, model=model().fit(each, Y)) for each in (X, X.to_numpy()))
+    assert named(swapped) == named(row) == pytest.approx(unnamed(row))
+    with pytest.raises(api.BayescostError, match="by position"):
+        unnamed(swapped)
 
 
 def test_neither_scikit_learn_nor_polars_is_imported_unasked(work):

@@ -93,10 +93,12 @@ class TestBounds:
     @pytest.mark.parametrize("change", [{"per": "ward"}, {"use": "60 * hours"}])
     def test_what_a_bound_counts_may_not(self, work, change):
         decide(work, patients("ab"))
-        with pytest.raises(BayescostError, match='earlier runs counted "beds" as'):
+        with pytest.raises(
+            BayescostError, match=r'earlier runs counted "beds" as {per: .*{treat: hours}}, not'
+        ):
             decide(work, patients("c"), costs=beds(**change))
         assert initials(decide(work, patients("cde"), costs=beds(name="cots", **change)))
-        assert '"cots" is new, and counts from 0' in report(work)["warnings"][0]
+        assert '"cots" is new, so it counts from 0' in report(work)["warnings"][0]
 
     def test_a_group_is_one_however_it_is_spelled(self, work):
         found = [initials(decide(work, patients("ab", ward))) for ward in ("East", " EAST", "7", "7.0")]
@@ -181,6 +183,22 @@ class TestReplays:
         decide(work, patients([7]), "--id id")
         decide(work, "0.9,,3.0,a,2026-04-01,7.0\n", "--id id", header="sick,note,HOURS,ward,day,id\n")
         assert report(work)["run"]["replayed"] == 1
+
+    @pytest.mark.parametrize(
+        ("cells", "is_same"),
+        [
+            ("2026-04-01 09:10:00.000,EAST,12.5,1e-05", True),
+            ("2026-04-01T09:10:00+00:00, east,12.500,0.000010", True),
+            ("2026-04-01 09:01,East,12.50,0.00001", False),
+            ("2026-04-10 09:10,East,12.50,0.00001", False),
+            ("2026-04-01 09:10,East,125,0.00001", False),
+            ("2026-04-01 09:10,East,0.00001,1", False),
+        ],
+    )
+    def test_another_export_may_spell_the_cells_otherwise(self, work, cells, is_same):
+        decide(work, "a,2026-04-01 09:10,East,12.50,0.00001\n", "--id id")
+        decide(work, f"a,{cells}\n", "--id id --on-bad skip")
+        assert (report(work)["run"]["replayed"], report(work)["bad_rows"]) == (is_same, not is_same)
 
     def test_an_estimator_s_scores_are_no_cells_of_the_row(self, work):
         frame, costs = pd.DataFrame({"id": ["a"], "age": [70]}), work.write("c.yaml", SICK_COSTS)
@@ -305,7 +323,11 @@ class TestFailures:
 
     @pytest.mark.parametrize(
         ("limit", "naming"),
-        [("chmod 444 s.db", "read-only"), ("chmod 555 .", "its folder"), ("ulimit -f 24", "check the disk")],
+        [
+            ("chmod 444 s.db", "read-only"),
+            ("chmod 555 .", "the file and its folder"),
+            ("ulimit -f 24", "check the disk"),
+        ],
     )
     def test_a_file_that_the_system_will_not_write(self, work, unprivileged, limit, naming):
         decide(work, patients("a"), "--id id")

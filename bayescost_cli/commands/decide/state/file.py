@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import yaml
 from numpy.typing import NDArray
 
 from bayescost_cli.core.arrays import Floats, Indices
@@ -36,19 +37,14 @@ _SCHEMA = (
     " why TEXT NOT NULL, propensity REAL, stored REAL NOT NULL) WITHOUT ROWID",
 )
 _NO_STATE = "this is not a state file", "name a file that --state made, or one that does not exist yet"
+_WRITABLE = "a run must be able to write both the file and its folder"
 _TROUBLES = {
     sqlite3.SQLITE_NOTADB: _NO_STATE,
     sqlite3.SQLITE_CORRUPT: ("the state is damaged", "restore a copy; a new file would count from 0"),
     sqlite3.SQLITE_FULL: ("cannot write the state: the disk is full", "make room; what it held is safe"),
-    sqlite3.SQLITE_READONLY: (
-        "cannot write the state: it is read-only, or was moved while in use",
-        "a run must be able to write both the file and its folder",
-    ),
-    sqlite3.SQLITE_CANTOPEN: ("cannot open the state", "its folder must exist, and both must be writable"),
-    sqlite3.SQLITE_IOERR: (
-        "cannot read or write the state",
-        "check the disk, its quota and the limit on a file's size; what it held is safe",
-    ),
+    sqlite3.SQLITE_READONLY: ("cannot write the state: it is read-only, or was moved", _WRITABLE),
+    sqlite3.SQLITE_CANTOPEN: ("cannot open the state, or its folder is missing", _WRITABLE),
+    sqlite3.SQLITE_IOERR: ("cannot read or write the state", "check the disk and its quota; nothing is lost"),
 }
 
 
@@ -170,11 +166,7 @@ class StateFile:
             " FROM json_each(?) AS asked CROSS JOIN decided ON decided.id = asked.value GROUP BY 1, 2, 3"
         )
         return [
-            Match(
-                Outcome(*outcome),
-                np.fromstring(rows, np.intp, sep=","),
-                np.fromstring(cells, np.int64, sep=","),
-            )
+            Match(Outcome(*outcome), *(np.fromstring(each, np.int64, sep=",") for each in (rows, cells)))
             for *outcome, rows, cells in self._run(query, f"[{_json_items(json_cells(ids))}]")
         ]
 
@@ -198,11 +190,8 @@ class StateFile:
         return self._database.in_transaction
 
     def _check_format(self) -> None:
-        query = (
-            "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
-        )
-        [(application, format, tables)] = self._run(query)
-        if not (application or format or tables):
+        [(application, format)] = self._run("SELECT * FROM pragma_application_id, pragma_user_version")
+        if not (application or format or self._run("SELECT 1 FROM sqlite_master")):
             for statement in _SCHEMA:
                 self._run(statement)
         elif application != _APPLICATION:
@@ -217,12 +206,13 @@ class StateFile:
         known = dict(self._run(query))
         for name, counts in self._bounds.items():
             if name not in known:
-                if absent := sorted(known.keys() - self._bounds.keys()):
-                    self._say(f"{quoted(name)} is new, and counts from 0, apart from {listed(absent)}")
+                if absent := listed(sorted(known.keys() - self._bounds.keys())):
+                    self._say(f"{quoted(name)} is new, so it counts from 0; earlier runs kept {absent}")
                 self._run("REPLACE INTO bounds VALUES (?, ?)", name, counts)
-            elif known[name] != counts:
-                message = f"earlier runs counted {quoted(name)} as {known[name]}, and this one as {counts}"
-                raise self._error(message, "change it back, or give it a new name, which counts from 0")
+            elif known[name].replace(" ", "") != counts.replace(" ", ""):
+                old, new = map(_as_in_a_cost_file, (known[name], counts))
+                hint = "change it back, or rename it as a period begins, since a new name counts from 0"
+                raise self._error(f"earlier runs counted {quoted(name)} as {old}, not {new}", hint)
 
     def _run(self, statement: str, *values: object) -> list[Any]:
         with self._plain_errors():
@@ -247,6 +237,10 @@ class StateFile:
 
 def _code(error: sqlite3.Error) -> int:
     return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
+def _as_in_a_cost_file(counts: str) -> str:
+    return yaml.safe_dump(json.loads(counts), default_flow_style=True, width=999, allow_unicode=True).strip()
 
 
 def _without_nul(text: str) -> str:

@@ -9,7 +9,6 @@ import numpy as np
 from bayescost_cli.commands.decide.binding import BatchCases, Binding
 from bayescost_cli.commands.decide.state.file import StateFile
 from bayescost_cli.commands.decide.state.replays import Identities, Replays
-from bayescost_cli.core.arrays import Mask
 from bayescost_cli.core.errors import UsageError, Warn
 from bayescost_cli.core.texts import fold, group_keys
 from bayescost_cli.inputs.bad_rows import BadRows
@@ -59,7 +58,7 @@ class Memory:
         """Take a turn, and tell the cases what is used up already and which of them are replays."""
         self._file.take_turn()
         batch, identities = reading
-        if identities:
+        if identities is not None:
             batch = self._with_replays(batch, identities)
         uses = batch.cases.uses
         earlier = {n: self._file.used_by_others(n, group_keys(uses[n].group_names)) for n in self._hard}
@@ -93,22 +92,15 @@ class Memory:
         if not (faults := replays.faults(self._id)):
             return replace(batch, replays=replays)
         for faulty, why in faults:
-            rows.refuse(_among_all(faulty, good), why)
+            marks = np.zeros(rows.size, np.bool_)
+            marks[slice(None) if good is None else good] = faulty
+            rows.refuse(marks, why)
         self._bad_rows.check(rows)
         return self._with_replays(self._binding.read(rows), identities)
-
-
-def _among_all(marks: Mask, good: Mask | None) -> Mask:
-    if good is None:
-        return marks
-    spread = good.copy()
-    spread[good] = marks
-    return spread
 
 
 def _counts(reader: ConstraintReader, binding: Binding) -> str:
     """Spell what a bound adds up, and by which groups. Its size and its price may change between runs."""
     term = reader.constraint.resolved(binding.job.costs.actions)["sum"]
     keys = [fold(key.name) for key in reader.keys.keys] if reader.keys else []
-    text = json.dumps({"sum": term, "per": keys}, ensure_ascii=False, sort_keys=True)
-    return "".join(text.split())
+    return json.dumps({"sum": term, "per": keys}, ensure_ascii=False, sort_keys=True)

@@ -1,7 +1,8 @@
 """Under `--state` and `--id`: telling the rows that were decided before, and deciding them the same again."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from bayescost_cli.commands.decide.state.file import Outcome, StateFile
-from bayescost_cli.core.arrays import Indices, Mask, distinct
+from bayescost_cli.core.arrays import Indices, Mask
 from bayescost_cli.core.errors import quoted
 from bayescost_cli.core.texts import fold
 from bayescost_cli.inputs.cases import Cases, Decided
@@ -26,10 +27,10 @@ UNDECIDED = Outcome("", "", None)
 """It stands for a row that a first pass has seen."""
 
 _MIXER = np.uint64(0xD6E8FEB86659FD93)
+_NUMBER = r"^-?\d{1,15}(\.\d*)?(e[+-]?\d\d?)?$"  # a float would lose the last digits of a longer one
 
 
-@dataclass(frozen=True)
-class Identities:
+class Identities(NamedTuple):
     """Each row's id, and a hash of its cells."""
 
     ids: pa.Array
@@ -45,13 +46,25 @@ class Identities:
         for column in Columns.of(rows.names).own:
             if column == id_column or rows.names[column] in ignored:
                 continue
-            cells = as_ids(rows.unscaled(column))
-            mixed = (hash_texts(cells) ^ hash_texts(arrow.from_texts([fold(rows.names[column])]))) * _MIXER
+            cells = pc.ascii_lower(arrow.trim(rows.text(column)))
+            mixed = (_by_meaning(cells) ^ hash_texts(arrow.from_texts([fold(rows.names[column])]))) * _MIXER
             total += np.where(_is_empty(cells), np.uint64(0), mixed ^ (mixed >> np.uint64(29)))
         return Identities(ids, total.view(np.int64))
 
     def select(self, rows: Mask | None) -> "Identities":
         return self if rows is None else Identities(arrow.select(self.ids, rows), self.cells[rows])
+
+
+def _by_meaning(cells: pa.Array) -> NDArray[np.uint64]:
+    """Hash numbers and times however they are spelled, as another export may write 12.50 as 12.5."""
+    hashes, are_numbers = np.empty(len(cells), np.uint64), arrow.matches(cells, _NUMBER)
+    bits = (arrow.to_floats(pc.cast(arrow.select(cells, are_numbers), pa.float64())) + 0.0).view(np.uint64)
+    hashes[are_numbers] = bits ^ (bits >> np.uint64(32))
+    texts = arrow.select(cells, ~are_numbers)
+    if (are_times := pc.match_substring_regex(texts, r"^\d{4}-\d\d-\d\d")).true_count:
+        texts = pc.if_else(are_times, pc.ascii_rtrim(pc.replace_substring(texts, "t", " "), "0:. +z"), texts)
+    hashes[~are_numbers] = hash_texts(texts)
+    return hashes
 
 
 def _is_empty(texts: pa.Array) -> Mask:
@@ -117,26 +130,20 @@ class Replays:
         return Grouping(positions, [*why.names, *(match.outcome.why for match in self._matches)])
 
     def remember(self, decided: Decided) -> None:
+        """Store the new rows, with one statement for all those that have the same outcome."""
         (cases, actions), why = decided, decided.cases.why
         assert why is not None
         chances, kinds = cases.propensities, actions.astype(np.intp) * len(why.names) + why.positions
         if chances is not None:
             kinds = kinds * len(actions) + np.unique(chances, return_inverse=True)[1]
-
-        def outcome(row: int) -> Outcome:
+        for kind in np.unique(kinds[self.are_new]):
+            row = (rows := self.are_new & (kinds == kind)).argmax()
             chance = None if chances is None else float(chances[row])
-            return Outcome(self._names[actions[row]], why.names[why.positions[row]], chance)
-
-        self._remember(distinct(kinds)[1], outcome)
+            outcome = Outcome(self._names[actions[row]], why.names[why.positions[row]], chance)
+            self._state.remember(*self._identities.select(rows), outcome)
 
     def remember_as_seen(self) -> None:
-        self._remember(np.zeros(len(self.are_new), np.intp), lambda row: UNDECIDED)
-
-    def _remember(self, kinds: Indices, outcome: Callable[[int], Outcome]) -> None:
-        for kind in np.unique(kinds[self.are_new]):
-            rows = self.are_new & (kinds == kind)
-            chosen = self._identities.select(rows)
-            self._state.remember(chosen.ids, chosen.cells, outcome(int(rows.argmax())))
+        self._state.remember(*self._identities.select(self.are_new), UNDECIDED)
 
 
 def _first_rows(ids: pa.Array) -> Indices:
