@@ -51,8 +51,9 @@ def predicted_class(random: Generator, rows: int, is_faulty: bool) -> None:
 
 
 def sorted_vectors(random: Generator, rows: int, is_faulty: bool) -> None:
-    lean = random.choice([0, 1, 3]) * np.array([2, 0, -1])  # at 3, nearly every vector is sorted
-    scores = softmax(lean + random.normal(0, 1, (rows, 3)), axis=1)
+    lean = random.choice([0, 0.3, 0.6, 1, 3]) * np.array([2, 0, -1])  # at 3, nearly every vector is sorted
+    spread = random.choice([0.3, 0.5, 1])  # a weak model seldom changes the order either
+    scores = softmax(lean + random.normal(0, spread, (rows, 3)), axis=1)
     api.decide(pd.DataFrame({"p": list(-np.sort(-scores) if is_faulty else scores)}), THREE, prob_vector="p")
 
 
@@ -90,8 +91,8 @@ def customers(random: Generator, rows: int, start: int) -> pd.DataFrame:
 
 
 @cache
-def model() -> api.Model:
-    history = customers(np.random.default_rng(0), 2000, 0)
+def model(rows: int) -> api.Model:
+    history = customers(np.random.default_rng(rows), rows, 0)
     return api.fit(history, label="y", method="logistic", features=list(history.columns.drop("y")))
 
 
@@ -101,8 +102,8 @@ def features(fault: Callable[[pd.DataFrame], pd.DataFrame]) -> Callable[[Generat
         today["amount"] *= random.uniform(0.5, 2)
         today.loc[random.random(rows) < random.uniform(0, 0.05), "shop"] = "a new shop"
         if random.random() < 0.2:
-            today = today.sort_values("income", na_position="first")
-        api.decide(fault(today) if is_faulty else today, TWO, model=model())
+            today = today.sort_values(random.choice(["income", "age", "amount", "shop"]), na_position="first")
+        api.decide(fault(today) if is_faulty else today, TWO, model=model(random.choice([100, 500, 2000])))
 
     return world
 

@@ -54,12 +54,12 @@ class UsageError(BayescostError):
 
 
 @contextmanager
-def as_usage_error() -> Iterator[None]:
+def as_usage_error(opening: str = "") -> Iterator[None]:
     """What is wrong with a flag's value is a usage error, though the code that reads it serves files too."""
     try:
         yield
     except BayescostError as error:
-        raise UsageError(*error.args) from None
+        raise UsageError(opening + error.message, error.place, error.hint) from None
 
 
 class ReaderGoneError(Exception):

@@ -25,7 +25,7 @@ _DECIMAL = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-][0-9]{1,2})?"
 _WHOLE = re.compile(WHOLE_WITH_POINT)
 _THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
 _ISO_TIME = re.compile(
-    r"(\d{4}-\d\d-\d\d)[ t](\d\d:\d\d:\d\d)(?:(\.\d*[1-9])0*|\.0+)? ?(z|utc|[+-]\d\d(?::?\d\d)?)?"
+    r"(\d{4}-\d\d-\d\d)[ t](\d\d:\d\d)(?:(:\d\d)(?:(\.\d*[1-9])0*|\.0+)?)? ?(z|utc|[+-]\d\d(?::?\d\d)?)?"
 )
 _ANSWER_DIGITS = {word: "1" if word in YES else "0" for word in ANSWER_WORDS}
 _GROUP_VALUE = re.compile(rf'(?:"((?:[^"]|"")*)"|(.*?)){JOINT}', re.DOTALL)
@@ -58,7 +58,8 @@ def text_key(text: str) -> str:
     folded = fold(text)
     if ":" not in folded or (time := _ISO_TIME.fullmatch(folded)) is None:
         return without_point_zero(folded)
-    day, clock, fraction, zone = time.groups("")
+    day, minute, second, fraction, zone = time.groups("")
+    clock = minute + (second or ":00")
     if not zone:
         return f"{day} {clock}{fraction}".removesuffix(MIDNIGHT)
     try:

@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
-from bayescost_cli.core.arrays import Floats, Mask
+from bayescost_cli.core.arrays import Mask
 from bayescost_cli.core.errors import BayescostError, quoted
 from bayescost_cli.costs.constraints import Constraint, Term, naming, weighted
 from bayescost_cli.costs.file import CostFile
@@ -39,10 +40,11 @@ class CompiledCosts:
         self.cells = Cells(grid.numbers.copy())
         if grid.whole:
             self._fill(self.cells, grid.whole, list(range(grid.whole_actions)))
+        settled = cache(self._settled)  # a row of miss_cost has one formula
         for cell, formula in grid.formulas.items():
             if file.is_number:
                 self._fill(self.cells, formula, [cell[1]])
-            elif isinstance(cost := self._settled(formula), Formula):
+            elif isinstance(cost := settled(formula), Formula):
                 self.cells.by_row[cell] = cost
             else:
                 self.cells.fixed[cell] = cost
@@ -57,14 +59,6 @@ class CompiledCosts:
         constraints = file.constraints.values()
         self.deciding_formulas = [*costing, *(formula for c in constraints for formula in c.charge_formulas)]
         self.reads = self.params.reads_of([*costing, *(f for c in constraints for f in (*c.terms, c.bound))])
-
-    @property
-    def fixed(self) -> Floats:
-        return self.cells.fixed
-
-    @property
-    def row_cells(self) -> Mapping[tuple[int, int], Formula]:
-        return self.cells.by_row
 
     def allowed(self, values: RowValues) -> Mask | None:
         if not self.file.allow:
@@ -87,9 +81,8 @@ class CompiledCosts:
         if self.params.reads_of([formula]):
             return formula
         if np.isnan(value := float(evaluate(formula.tree, self.params.constants))):
-            raise BayescostError(
-                f"{quoted(formula.text)} is not a finite number", formula.place, _UNDEFINED_HINT
-            )
+            message = f"{quoted(formula.text)} is not a finite number"
+            raise BayescostError(message, formula.place, _UNDEFINED_HINT)
         return value
 
     def _terms(self, constraint: Constraint) -> CompiledTerms:

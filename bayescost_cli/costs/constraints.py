@@ -8,16 +8,9 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
-from bayescost_cli.core.errors import BayescostError, Place, choices, quoted
+from bayescost_cli.core.errors import BayescostError, Place, quoted
 from bayescost_cli.core.flags.forms import split_list
-from bayescost_cli.core.texts import (
-    ANY_OTHER,
-    JOINT,
-    aliases_of,
-    group_values,
-    on_or_off,
-    text_key,
-)
+from bayescost_cli.core.texts import ANY_OTHER, JOINT, aliases_of, group_values, on_or_off, text_key
 from bayescost_cli.costs.document import Entry
 from bayescost_cli.costs.formula.parser import ACTION, Scope
 from bayescost_cli.costs.formula.tree import Amount, Apply, ByName, ByText, Formula, Node, Number, Param
@@ -111,7 +104,9 @@ class Constraint:
 
     @property
     def reads_action(self) -> bool:
-        return any(map(_depends_on_action, (self.value, self.among)))
+        leaves = (leaf for formula in self.terms for leaf in formula.leaves())
+        is_by_action = isinstance(self.value, Mapping) or isinstance(self.among, Mapping)
+        return is_by_action or any(isinstance(leaf, ByName) and not leaf.of_truth for leaf in leaves)
 
     def require_action(self) -> None:
         """For a run in which the action does not change the outcome."""
@@ -119,11 +114,6 @@ class Constraint:
             problem = f"the {'mean' if self.is_mean else 'sum'} is the same whatever is decided"
             hint = "use action in the formula; truth alone takes posteriors for each action"
             raise self.error(problem, hint)
-
-    @property
-    def is_count(self) -> bool:
-        """It counts rows, and the count is known as soon as they are decided."""
-        return self.is_yes_or_no and not (self.is_mean or self.reads_truth)
 
     def error(self, problem: str, hint: str | None = None, place: Place | None = None) -> BayescostError:
         return _error(self.name, problem, place or self.place, hint)
@@ -194,12 +184,6 @@ def _formulas(term: Term | None) -> list[Formula]:
     return [term] if term else []
 
 
-def _depends_on_action(term: Term | None) -> bool:
-    if isinstance(term, Formula):
-        return any(isinstance(leaf, ByName) and not leaf.of_truth for leaf in term.leaves())
-    return term is not None
-
-
 def _is_yes_or_no(node: Node, params: set[str]) -> bool:
     """`params` are those that are."""
     match node:
@@ -236,11 +220,9 @@ def read_constraints(section: Entry, scope: Scope) -> dict[str, Constraint]:
 
 
 def _read_constraint(name: str, entry: Entry, scope: Scope) -> Constraint:
-    if not isinstance(keys := entry.value, dict):
+    if not isinstance(entry.value, dict):
         raise entry.error("a sum or a mean and its bound must be given", f"as in {_EXAMPLE}")
-    for key, value in keys.items():
-        if key not in _KEYS:
-            raise value.error(f"{quoted(key)} is not a key", choices(key, _KEYS, "keys"))
+    keys = entry.with_keys(_KEYS, "a constraint")
     kind = _one_of(entry, "sum", "mean", f"as in {_EXAMPLE}")
     side = _one_of(entry, "at_most", "at_least", "for a range, write two constraints")
     if kind == "sum" and "among" in keys:
@@ -303,9 +285,8 @@ def _check_bound(constraint: Constraint) -> None:
         return
     if constraint.is_share and not 0 <= bound.tree.value <= 1:
         problem = f"the mean is a share, but its bound {quoted(bound.text)} is not"
-        raise constraint.error(
-            problem, "write a share as in 5% or 0.05; a number of rows needs sum", bound.place
-        )
+        hint = "write a share as in 5% or 0.05; a number of rows needs sum"
+        raise constraint.error(problem, hint, bound.place)
     if constraint.is_yes_or_no and not constraint.is_mean and bound.text.endswith("%"):
         problem = f"the sum counts rows, but its bound {quoted(bound.text)} is a share"
         raise constraint.error(problem, "for a share of the rows, write mean in place of sum", bound.place)

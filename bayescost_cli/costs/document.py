@@ -2,13 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import yaml
 
-from bayescost_cli.core.errors import BayescostError, Place, quoted
+from bayescost_cli.core.errors import BayescostError, Place, choices, quoted
 from bayescost_cli.costs.formula.arithmetic import CURLY_QUOTES, CURLY_QUOTES_HINT, MOST_NESTING
 
 MOST_BYTES = 16 << 20
@@ -16,8 +16,16 @@ MOST_ITEMS = 100_000  # of one list or mapping
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _PLAIN_TAGS = {None, *(f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "map", "seq"))}
-_STARTS_WITH_QUOTED_TEXT = re.compile(r""": +("[^"]*"|'[^']*') *[=!]=""")
-_BRACKET_IN_BRACES = re.compile(r"\{.*\w ?\[")
+_CURES = {
+    "\t": "indent with spaces, not tabs",
+    r"^\s*```": "remove the ``` lines, which are Markdown and not part of the file",
+    r""": +("[^"]*"|'[^']*') *[=!]=""": (
+        """quote the whole formula, as in '"gold" == tier', or start it with the column"""
+    ),
+    r"\w:[{\[]": "put a space after each colon",
+    r"\{.*\w ?\[": "inside {…}, quote a formula that has [ ], as in 'margin[tier]'",
+    "": "check the indentation, brackets and quotes",
+}
 _TOO_DEEP = f"the YAML is nested deeper than the limit of {MOST_NESTING}"
 _COMMA_HINT = (
     'inside {…} or […] a comma ends the value, so quote a formula, as in "min(amount, 6)", '
@@ -62,6 +70,13 @@ class Entry:
             raise self.error(f"{what} must be a mapping, as in {{name: value}}")
         return self.value
 
+    def with_keys(self, known: Sequence[str], what: str) -> "dict[str, Entry]":
+        """Give a mapping that has no other keys than these."""
+        for key, value in self.as_mapping(what).items():
+            if key not in known:
+                raise value.error(f"{quoted(key)} is not a key of {what}", choices(key, known, "keys"))
+        return self.as_mapping(what)
+
 
 def read_document(data: bytes, source: str, what: str = "the cost file") -> Entry:
     if len(data) > MOST_BYTES:
@@ -76,19 +91,8 @@ def read_document(data: bytes, source: str, what: str = "the cost file") -> Entr
         if "nesting depth" in str(error.problem):  # the parser reads ahead, and has a limit of its own
             raise BayescostError(_TOO_DEEP, place) from None
         message = f"this is not valid YAML: {error.problem}"
-        raise BayescostError(message, place, _syntax_hint(lines[line])) from None
-
-
-def _syntax_hint(line: str) -> str:
-    if "\t" in line:
-        return "indent with spaces, not tabs"
-    if line.lstrip().startswith("```"):
-        return "remove the ``` lines, which are Markdown and not part of the file"
-    if _STARTS_WITH_QUOTED_TEXT.search(line):
-        return """quote the whole formula, as in '"gold" == tier', or start it with the column"""
-    if _BRACKET_IN_BRACES.search(line):
-        return """inside {…}, quote a formula that has [ ], as in 'tier in ["a", "b"]' or 'margin[tier]'"""
-    return "check the indentation, brackets and quotes"
+        hint = next(cure for slip, cure in _CURES.items() if re.search(slip, lines[line]))
+        raise BayescostError(message, place, hint) from None
 
 
 def _too_large(what: str, place: Place, when: str = "") -> BayescostError:

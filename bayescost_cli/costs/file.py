@@ -105,11 +105,9 @@ class CostFile:
             return replace(self, params=params, constraints=constraints)
 
     def with_limits(self, values: Mapping[str, str]) -> "CostFile":
-        place = Place("--limit")
+        entries = {name: Entry(text, "--limit", None) for name, text in values.items()}
         with as_usage_error():
-            given = {
-                self.grid.actions.index(name, place): read_limit(text, place) for name, text in values.items()
-            }
+            given = _read_limits(Entry(entries, "--limit", None), self.grid.actions)
         return replace(self, limits=dict(sorted({**self.limits, **given}.items())))
 
     def without_prices(self) -> "CostFile":
@@ -148,6 +146,8 @@ def load_cost_file(given: str) -> CostFile:
         return parse_cost_file(given.encode(errors="surrogateescape"), "--costs", given.folder)
     if names_a_table(given):
         return _cost_file(Entry({"costs": Entry(given, given, None)}, given, None), Path())
+    if ": " in given and not Path(given).exists():
+        raise BayescostError("there is no such file", Place(given), "put a cost file's text in {braces}")
     data, source = read_whole(given, MOST_BYTES + 1)
     return replace(parse_cost_file(data, source, Path(given).parent), original=data)
 
@@ -158,10 +158,7 @@ def parse_cost_file(data: bytes, source: str, folder: Path | None = None) -> Cos
 
 
 def _cost_file(root: Entry, folder: Path | None) -> CostFile:
-    keys = root.as_mapping("the cost file")
-    for key, entry in keys.items():
-        if key not in _KEYS:
-            raise entry.error(f"{quoted(key)} is not a key of a cost file", choices(key, _KEYS, "keys"))
+    keys = root.with_keys(_KEYS, "a cost file")
     names = read_names(keys["classes"], "classes") if "classes" in keys else []
     names += read_actions(keys["actions"]) if "actions" in keys else []
     lookups = {
@@ -175,7 +172,6 @@ def _cost_file(root: Entry, folder: Path | None) -> CostFile:
     params = _parse_params(texts, lookups)
     scope = Scope(params, lookups)
     grid = read_grid(root, scope, folder)
-    limits = grid.actions.some(_section(root, "limits"), "limits")
     allow = grid.actions.some(_section(root, "allow"), "allow")
     unscored = _read_unscored(keys["unscored"], grid.classes) if "unscored" in keys else ()
     return CostFile(
@@ -183,10 +179,7 @@ def _cost_file(root: Entry, folder: Path | None) -> CostFile:
         grid,
         params,
         priors=_read_priors(_section(root, "priors"), grid.classes, unscored),
-        limits={
-            action: read_limit(entry.as_text("a limit"), entry.place)
-            for action, entry in sorted(limits.items())
-        },
+        limits=_read_limits(_section(root, "limits"), grid.actions),
         allow={action: _read_condition(entry, scope) for action, entry in sorted(allow.items())},
         observed=_read_observed(keys["observed"], grid.actions) if "observed" in keys else None,
         currency=keys["currency"].as_text("currency") if "currency" in keys else None,
@@ -224,6 +217,11 @@ def _parse_params(
                 raise BayescostError(message, place, "a param may use the params above it")
         params[name] = formula
     return params
+
+
+def _read_limits(section: Entry, actions: Axis) -> dict[int, Limit]:
+    entries = sorted(actions.some(section, "limits").items())
+    return {action: read_limit(entry.as_text("a limit"), entry.place) for action, entry in entries}
 
 
 def _read_condition(entry: Entry, scope: Scope) -> Formula:

@@ -17,6 +17,8 @@ from bayescost_cli.costs.formula.tree import Formula, Number
 from bayescost_cli.costs.tables import DIRECTIONS, MOST_CELLS, names_a_table, read_matrix, table_path
 from bayescost_cli.costs.values import plain_number, read_actions, read_formula, read_names
 
+MOST_FORMULAS = 1_000_000
+
 _KEYS_OF_CLASSES = ("classes", "miss_cost", "rows", "priors", "unscored")
 _SHORTHANDS: dict[str, Callable[[Floats], Floats]] = {
     "zero-one": lambda distance: np.minimum(distance, 1),
@@ -43,10 +45,18 @@ class Grid:
             formula = read_formula(text, entry.place, scope)
             if not isinstance(formula.tree, Number):
                 self.formulas |= dict.fromkeys(cells, formula)
+                if len(self.formulas) > MOST_FORMULAS:
+                    raise entry.error(
+                        f"more cells of the matrix are formulas than the limit of {MOST_FORMULAS:,}"
+                    )
                 return
             value = formula.tree.value
         for cell in cells:
             self.numbers[cell] = value
+
+    def fill_whole(self, entry: Entry, scope: Scope) -> None:
+        self.whole = read_formula(entry.as_text("costs"), entry.place, scope.over(self.classes, self.actions))
+        self.whole_actions = len(self.actions.names)
 
     def resolved(self) -> dict[str, Any]:
         """The keys that give this grid, as JSON values."""
@@ -101,7 +111,7 @@ def _of_amounts(root: Entry, scope: Scope) -> Grid:
     is_one_formula = entry and isinstance(entry.value, str) and "actions" in keys
     if not entry or not (is_one_formula or isinstance(entry.value, dict)):
         hint = (
-            "as in actions: 0:300:1 and costs: abs(truth - action), or costs: {none: -truth, mail: 1 - truth}"
+            "as in actions: 0:300:1 and costs: abs(truth - action), or costs: {no: -truth, mail: 1 - truth}"
         )
         message = "truth: number needs actions and one formula for costs, or a formula for each action"
         raise (entry or root).error(message, hint)
@@ -109,10 +119,7 @@ def _of_amounts(root: Entry, scope: Scope) -> Grid:
     grid = _empty_grid(None, actions, entry)
     scope = scope.over(grid.classes, grid.actions)
     if is_one_formula:
-        grid.whole, grid.whole_actions = (
-            read_formula(entry.as_text("costs"), entry.place, scope),
-            len(actions),
-        )
+        grid.fill_whole(entry, scope)
     else:
         for action, cell in enumerate(grid.actions.each(entry, "costs")):
             grid.fill([(0, action)], cell, scope)
@@ -167,10 +174,8 @@ def _from_one_text(keys: Mapping[str, Entry], scope: Scope) -> Grid:
     text = entry.as_text("costs")
     shorthand = _SHORTHANDS.get(text.lower())
     if shorthand is None and not re.search(r"\baction\b", text):
-        hint = (
-            choices(text.lower(), _SHORTHANDS, "named matrices")
-            + "; a formula must use action, and a table be CSV or xlsx"
-        )
+        named_ones = choices(text.lower(), _SHORTHANDS, "named matrices")
+        hint = f"{named_ones}; a formula must use action, and a table be CSV or xlsx"
         raise entry.error(f"{quoted(text)} is not a cost matrix", hint)
     _rows_are_actions(keys)  # checked, though these matrices have no rows
     classes = _required_classes(keys)
@@ -179,8 +184,7 @@ def _from_one_text(keys: Mapping[str, Entry], scope: Scope) -> Grid:
         grid.numbers = shorthand(np.abs(np.arange(len(named), dtype=float)[:, None] - named))
         return grid
     grid = _empty_grid(classes, _declared(keys, "actions", classes), entry)
-    grid.whole = read_formula(text, entry.place, scope.over(grid.classes, grid.actions))
-    grid.whole_actions = len(grid.actions.names)
+    grid.fill_whole(entry, scope)
     return grid
 
 

@@ -1,6 +1,7 @@
 """The tables that a cost file names: opening one, and reading one that holds the matrix."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -82,13 +83,10 @@ def _check_header(columns: Sequence[str]) -> None:
     if fold(names[0]) not in DIRECTIONS:
         hint = "write truth there if each row is a true class, and action if each row is an action"
         raise BayescostError("the top left cell must say what the rows are: truth or action", hint=hint)
-    seen = set()
-    for name in filter(None, names[1:]):
-        if name in seen:
-            raise BayescostError(f"the column {quoted(name)} is repeated")
-        seen.add(name)
-    if not seen:
+    if not (counts := Counter(filter(None, names[1:]))):
         raise BayescostError("no column is named beside the corner cell")
+    if repeated := [name for name, count in counts.items() if count > 1]:
+        raise BayescostError(f"the column {quoted(repeated[0])} is repeated")
 
 
 def _rows(batch: Batch, header: Sequence[str]) -> Iterator[tuple[str, Entry]]:

@@ -3,11 +3,12 @@
 import math
 from collections.abc import Mapping, Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices, Mask, any_of, has_any
-from bayescost_cli.core.errors import BayescostError, UsageError, quoted
+from bayescost_cli.core.errors import BayescostError, UsageError, as_usage_error, quoted
 from bayescost_cli.costs.amounts import AmountCosts, Forecast
 from bayescost_cli.costs.compiled import CompiledCosts
 from bayescost_cli.costs.file import CostFile
@@ -159,35 +160,26 @@ def _negative(what: str, formula: Formula, values: Floats, _: Rows, row: int) ->
     )
 
 
-class SweepStep:
-    def __init__(self, header: Header, costs: CostFile, param: str, text: str) -> None:
-        self.param = param
-        self.value = _swept_number(param, text)
-        changed = costs.with_params({param: text}, "--sweep")
-        try:
-            self.costs = CostReader(header, changed)
-        except BayescostError as error:
-            raise UsageError(f"with --sweep {param}={text}, {error.headline}", hint=error.hint) from None
+class SweepStep(NamedTuple):
+    param: str
+    value: float
+    costs: CostReader
 
 
 def sweep_steps(header: Header, costs: CostFile, sweep: Mapping[str, Sequence[str]]) -> list[SweepStep]:
-    steps = [
-        (param, value)
-        for param, texts in sweep.items()
-        for text in texts
-        for value in _swept_values(param, text)
-    ]
-    return [SweepStep(header, costs, param, text) for param, text in steps]
-
-
-def _swept_number(param: str, text: str) -> float:
-    if not math.isfinite(value := NumberStyle().read_one(text)):
-        raise UsageError(f"--sweep {param}: {quoted(text)} is not a number", hint=_SWEEP_EXAMPLE)
-    return value
+    steps = []
+    for param, texts in sweep.items():
+        for text in (value for each in texts for value in _swept_values(param, each)):
+            changed = costs.with_params({param: text}, "--sweep")
+            try:
+                steps.append(SweepStep(param, NumberStyle().read_one(text), CostReader(header, changed)))
+            except BayescostError as error:
+                raise UsageError(f"with --sweep {param}={text}, {error.headline}", hint=error.hint) from None
+    return steps
 
 
 def _swept_values(param: str, text: str) -> list[str]:
-    try:
+    if ":" not in text and not math.isfinite(NumberStyle().read_one(text)):
+        raise UsageError(f"--sweep {param}: {quoted(text)} is not a number", hint=_SWEEP_EXAMPLE)
+    with as_usage_error(f"--sweep {param}: "):
         return read_range(text, MOST_STEPS, _SWEEP_EXAMPLE) if ":" in text else [text]
-    except BayescostError as error:
-        raise UsageError(f"--sweep {param}: {error.message}", hint=error.hint) from None

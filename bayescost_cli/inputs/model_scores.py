@@ -36,7 +36,7 @@ class ModelScores:
             raise BayescostError(message, Place(stored.source), "write a cost file with truth: number")
         self._order = class_order(stored, costs)
         self.priors = model.priors[self._order]
-        self.corrected: ScoreReader | None = None
+        self.corrected: list[ScoreReader] = []
         self.actions = action_order(stored, costs)
         if isinstance(model, FeatureModel):
             if options != ScoreOptions():
@@ -46,7 +46,7 @@ class ModelScores:
             self.role, self.positions, self._inputs = "features", features.positions, features.matrix
         else:
             raw = ScoreReader(header, model.classes, _as_calibrated(options, model), taken, warn)
-            self.corrected = raw
+            self.corrected = [raw]
             self.role, self.positions, self._inputs = "scores", raw.columns.positions, raw.log_posteriors
 
     def log_scores(self, rows: Rows) -> Floats:

@@ -66,7 +66,7 @@ class Scorer(ABC):
         """`labels` are given where they are amounts."""
 
 
-def score_readers(
+def _score_readers(
     header: Header, costs: CostFile, options: ScoreOptions, taken: Collection[int], warn: Warn
 ) -> list[ScoreReader]:
     """One reader, or one for each action where the score flags hold `{action}`.
@@ -110,21 +110,19 @@ class PosteriorReader(Scorer):
         self._ready: list[ScoreReader] = []  # where no prior or model comes between scores and posteriors
         self._log_scores: Callable[[Rows], Floats]
         if stored is None:
-            self._ready = self.scores = readers = score_readers(header, costs, options, taken, warn)
-            self.positions = list(dict.fromkeys(c for each in readers for c in each.columns.positions))
-            self._log_scores = readers[0].log_scores
-            self.origin = [name for each in readers for name in each.origin]
-            self.other_way_round = readers[0].other_way_round
-            self.priors = priors_in_force(costs, options.kind, warn)
+            self._ready = self.scores = _score_readers(header, costs, options, taken, warn)
+            self.positions = list(dict.fromkeys(c for each in self.scores for c in each.columns.positions))
+            self._log_scores, self.other_way_round = self.scores[0].log_scores, self.scores[0].other_way_round
+            self.origin, self.priors = [], _priors_in_force(costs, options.kind, warn)
         else:
             from bayescost_cli.inputs.model_scores import ModelScores
 
             model = ModelScores(header, costs, options, stored, taken, warn)
             self.role, self.positions, self._log_scores = model.role, model.positions, model.log_scores
-            self.origin, self.other_way_round = guarantee.of_model(stored.sha256), None
-            self.by_action = model.actions is not None
-            self.scores = [model.corrected] if model.corrected else []
-            self.priors = priors_in_force(costs, options.kind, warn, self._widened(model.priors))
+            self.scores, self.by_action = model.corrected, model.actions is not None
+            self.origin = guarantee.of_model(stored.sha256)
+            self.priors = replace(costs.priors, train=self._widened(model.priors))
+        self.origin += [name for each in self.scores for name in each.origin]
 
     def inspect(self, table: Table, warn: Warn, trusted: Trusted) -> set[int]:
         return {column for scores in self.scores for column in scores.inspect(table, warn, trusted)}
@@ -145,12 +143,8 @@ class PosteriorReader(Scorer):
         rows.refuse(
             np.isnan(posteriors[0]), lambda _, row: Fault("the row and the priors leave no class possible")
         )
-        posteriors = self._widened(posteriors)
-        return (
-            RowPosteriors(posteriors, log_scores, log_evidence)
-            if self.has_likelihoods
-            else RowPosteriors(posteriors)
-        )
+        likelihoods = (log_scores, log_evidence) if self.has_likelihoods else ()
+        return RowPosteriors(self._widened(posteriors), *likelihoods)
 
     def _widened(self, shares: Floats) -> Floats:
         """From the scored classes to all, with 0 for the others."""
@@ -161,11 +155,9 @@ class PosteriorReader(Scorer):
         return whole
 
 
-def priors_in_force(costs: CostFile, kind: ScoreKind, warn: Warn, trained: Floats | None = None) -> Priors:
-    """`trained` are a model's own priors. In the result, `train` is None for likelihoods."""
+def _priors_in_force(costs: CostFile, kind: ScoreKind, warn: Warn) -> Priors:
+    """In the result, `train` is None for likelihoods."""
     priors = costs.priors
-    if trained is not None:
-        return replace(priors, train=trained)
     if kind.is_likelihood:
         if not priors.has_deploy:
             hint = "add priors: {deploy: ...} with each class's share, or uniform, or estimate"

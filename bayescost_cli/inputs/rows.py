@@ -127,8 +127,8 @@ class Rows:
 
     def unreadable(self, column: int, row: int, wanted: str) -> Fault:
         style, cell = self.batch.style(column), self.cell(column, row)
-        is_unread = style.may_be_ambiguous(cell) and bool(np.isnan(self.amounts(column)[row]))
-        return Fault(*style.complaint(cell, wanted, is_unread), column)
+        is_ambiguous = style.may_be_ambiguous(cell) and bool(np.isnan(self.amounts(column)[row]))
+        return Fault(*style.complaint(cell, wanted, is_ambiguous), column)
 
     def leave_out(self, rows: Mask) -> None:
         """These rows are no part of the job, so nothing found in them from now on makes them bad."""

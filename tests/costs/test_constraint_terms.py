@@ -122,10 +122,15 @@ def test_every_key_is_read_and_resolved():
 """
     file = load(HEAD + entries)
     a, b, c = file.constraints.values()
-    assert (a.per, a.price, a.hard, a.is_count) == (("ts:day", "g"), {"n": 1.5, "": 2, "*": 0}, True, False)
+    assert (a.per, a.price, a.hard, a.is_yes_or_no) == (
+        ("ts:day", "g"),
+        {"n": 1.5, "": 2, "*": 0},
+        True,
+        False,
+    )
     assert (b.is_mean, b.reads_truth, b.confidence, b.price, b.aim) == (True, True, 0.95, 3, 0.01)
-    assert (c.is_at_most, c.is_count, c.price, c.per, c.place.line) == (False, True, None, ("g",), 6)
-    assert not file.with_params({"big": "x"}).constraints["c"].is_count
+    assert (c.is_at_most, c.is_yes_or_no, c.price, c.per, c.place.line) == (False, True, None, ("g",), 6)
+    assert not file.with_params({"big": "x"}).constraints["c"].is_yes_or_no
     assert file.resolved()["constraints"]["c"] == {
         "sum": 'action == "review" and big',
         "at_least": 3,

@@ -34,7 +34,7 @@ def test_limits_count_rows_and_round_down(text, slots):
 
 def test_overrides():
     file = load("params: {fee: 2, both: 2 * fee}\nmiss_cost: {a: both, b: 1}\nlimits: {a: 1}")
-    assert CompiledCosts(file.with_params({"fee": "5"})).fixed[0, 1] == 10
+    assert CompiledCosts(file.with_params({"fee": "5"})).cells.fixed[0, 1] == 10
     limits = file.with_limits({"B": "3"}).limits
     assert [limits[action].slots(10) for action in (0, 1)] == [1, 3]
     with pytest.raises(UsageError, match='did you mean "fee"'):
@@ -170,6 +170,22 @@ def test_aliases_count_towards_the_size_limit():
 )
 def test_deep_nesting_is_refused(text):
     assert "limit of 100" in str(refusal(text))
+
+
+def test_too_many_formulas_are_refused():
+    assert "1,000,000" in str(refusal(f"miss_cost: {dict.fromkeys(range(3000), 'amount')}"))
+
+
+def test_an_action_gets_one_limit_however_it_is_spelled():
+    file = parse_cost_file(b"miss_cost: {ok: 1, fraud: 9}", "c.yaml")
+    with pytest.raises(UsageError, match="repeated"):
+        file.with_limits({"fraud": "1", "FRAUD": "2"})
+
+
+def test_a_cost_file_s_text_in_the_shell_gets_its_cure():
+    assert "space after each colon" in str(refusal("{miss_cost:{ok:1,fraud:9}}"))
+    with pytest.raises(BayescostError, match="braces"):
+        load_cost_file("miss_cost: {ok: 1, fraud: 9}")
 
 
 def test_too_many_cells_are_refused_before_they_are_made():

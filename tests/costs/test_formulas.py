@@ -30,7 +30,7 @@ def compiled(formula, **more):
 def values(formula, columns, **more):
     rows = len(next(iter(columns.values())))
     found = compiled(formula, **more)
-    return RowValues(found.params, Columns(columns), rows).of(found.row_cells[0, 1]).tolist()
+    return RowValues(found.params, Columns(columns), rows).of(found.cells.by_row[0, 1]).tolist()
 
 
 @pytest.mark.parametrize(
@@ -80,7 +80,7 @@ def test_only_the_params_in_use_read_columns():
     found = compiled("near", params={"rate": 0.5, "far": "x * rate", "near": "far + 1", "idle": "y"})
     assert [read.name for read in found.reads] == ["x"]
     assert found.param_values() == {"rate": 0.5, "far": "x * rate", "near": "far + 1", "idle": "y"}
-    assert RowValues(found.params, Columns(x=[4]), 1).of(found.row_cells[0, 1]).tolist() == [3]
+    assert RowValues(found.params, Columns(x=[4]), 1).of(found.cells.by_row[0, 1]).tolist() == [3]
 
 
 def test_allow_is_open_where_the_condition_holds():

@@ -14,7 +14,7 @@ def load(text):
 
 
 def matrix(text):
-    return CompiledCosts(load(text)).fixed.tolist()
+    return CompiledCosts(load(text)).cells.fixed.tolist()
 
 
 @pytest.mark.parametrize(

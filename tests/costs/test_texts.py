@@ -221,9 +221,9 @@ class TestOneFormula:
             self.HEAD
             + "costs: 0 if truth == action else 1 if team[truth] == team[action] else far\nabstain: 2"
         )
-        assert CompiledCosts(file).fixed.tolist() == [[0, 1, 5, 2], [1, 0, 5, 2], [5, 5, 0, 2]]
+        assert CompiledCosts(file).cells.fixed.tolist() == [[0, 1, 5, 2], [1, 0, 5, 2], [5, 5, 0, 2]]
         again = load(file.with_params({"far": "7"}).resolved())
-        assert CompiledCosts(again).fixed.tolist() == [[0, 1, 7, 2], [1, 0, 7, 2], [7, 7, 0, 2]]
+        assert CompiledCosts(again).cells.fixed.tolist() == [[0, 1, 7, 2], [1, 0, 7, 2], [7, 7, 0, 2]]
 
     def test_with_columns_and_other_actions(self):
         costs = self.HEAD + 'actions: [red, blue]\ncosts: col("action") * (team[truth] != action)\nabstain: x'
@@ -234,7 +234,7 @@ class TestOneFormula:
 
     def test_classes_that_are_numbers(self):
         costs = "classes: [1, 2, 5]\ncosts: max(truth - action, 0) * 3 + (action == 5)"
-        assert CompiledCosts(load(costs)).fixed.tolist() == [[0, 0, 1], [3, 0, 1], [12, 9, 1]]
+        assert CompiledCosts(load(costs)).cells.fixed.tolist() == [[0, 0, 1], [3, 0, 1], [12, 9, 1]]
 
     @pytest.mark.parametrize(
         ("text", "words"),

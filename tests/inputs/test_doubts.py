@@ -75,6 +75,8 @@ def test_vectors_that_are_sorted_or_in_another_order():
     assert '"predicted" says' in about(SHARES, predicted=np.array(list("acb"))[likeliest])
     assert not about(SHARES, predicted=np.array(list("abc"))[likeliest])
     assert not about(ranked[:3])
+    weak = np.array([0.6, 0.3, 0.1]) + np.outer(LUCK[:60] - 0.5, [0.1, -0.1, 0])
+    assert not about(weak)
     assert not about(ranked[:, ::-1] / 10 + [0.9, 0, 0])
 
 
@@ -87,7 +89,13 @@ def test_scores_of_another_kind():
 
 
 @pytest.mark.parametrize(
-    ("sibling", "is_doubted"), [((1 - RISK) / 2, True), ((1 - RISK).round(2), False), (RISK + 40, False)]
+    ("sibling", "is_doubted"),
+    [
+        ((1 - RISK) / 2, True),
+        ((1 - RISK) * (LUCK > 0.1), True),
+        ((1 - RISK).round(2), False),
+        (RISK + 40, False),
+    ],
 )
 def test_a_lone_score_s_sibling(sibling, is_doubted):
     assert bool(doubt("scores", {"sick_p": RISK, "Well_p": sibling}, prob={"sick": "sick_p"})) == is_doubted
@@ -240,6 +248,12 @@ def test_a_guarantee_remembers_its_scores(work, model):
     assert not doubt("guarantee", history, live, prob={"sick": "P", "well": "q"})
     assert 'priced on "sick=p"' in doubt("guarantee", history, live, prob={"sick": "q"})
     assert doubt("guarantee", history, live, model=model)
+
+    calibrator = api.calibrate(history[:100], label="y", **LONE)
+    corrected = api.price(history[100:], asked, label="y", model=calibrator)
+    assert not doubt("guarantee", history, corrected, model=calibrator, **LONE)
+    assert doubt("guarantee", history, corrected, model=calibrator, prob={"sick": "q"})
+    assert doubt("guarantee", history, live, model=calibrator)
 
     renamed = history.rename(columns={"p": "posterior_sick"})
     again = api.price(renamed, live, label="y", prob={"sick": "posterior_sick"})

@@ -3,6 +3,7 @@
 import random
 import re
 
+import numpy as np
 import pandas as pd
 import pytest
 from in_process import run, save
@@ -70,3 +71,34 @@ def test_one_outcome(work, monkeypatch, seed):
     for suffix, rows in [("csv", 1), *((suffix, rng.choice([1, 2, 3, 5, 99])) for suffix in HAS_HEADER_LINE)]:
         monkeypatch.setattr(table, "_MOST_BATCH_CELLS", rows * len(COLUMNS))
         assert outcome(work, suffix, flags) == expected, (suffix, rows, flags, frame.to_csv())
+
+
+def doubtful_table(rng, rows=160):
+    """A sound table, and then one or two faults of which the evidence builds up over the rows."""
+    risk = rng.beta(1, 2, rows).round(3)
+    is_sick = rng.random(rows) < risk
+    frame = pd.DataFrame({"id": np.arange(rows), "p_sick": risk, "fee": rng.integers(1, 900, rows)})
+    frame["y"], frame["predicted"] = np.where([is_sick, risk > 0.5], "sick", "well")
+    faults = [
+        {"p_sick": np.maximum(risk, 1 - risk).round(3)},
+        {"y": np.where(is_sick, "well", "sick")},
+        {"p_well": ((1 - risk) / 2).round(3)},
+        {"fee": frame["fee"].where(is_sick)},
+        {"fee": frame["fee"].where(frame["id"] != rng.integers(rows))},
+    ]
+    for fault in rng.choice(faults, rng.integers(1, 3)):
+        frame = frame.assign(**fault)
+    return pd.concat([frame, frame.sample(int(rng.random() < 0.2), random_state=rng)])
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_one_doubt(work, monkeypatch, seed):
+    rng = np.random.default_rng(seed)
+    frame = doubtful_table(rng)
+    flags = "--prob sick=p_sick --label y --id id --keep id " + rng.choice(["", "--on-bad skip"])
+    outcomes = []
+    for suffix, rows in zip(HAS_HEADER_LINE, rng.permutation([7, 33, 100, 999]), strict=True):
+        monkeypatch.setattr(table, "_MOST_BATCH_CELLS", rows * frame.shape[1])
+        save(frame, work.folder / f"in.{suffix}")
+        outcomes.append(outcome(work, suffix, flags))
+    assert outcomes == outcomes[:1] * len(outcomes)

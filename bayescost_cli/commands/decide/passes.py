@@ -67,7 +67,9 @@ class _Finished:
 class Passes:
     def __init__(self, binding: Binding, table: Table, outputs: RunOutputs, listener: Listener) -> None:
         self.scenarios = Scenarios(binding)
-        self.formula_totals = np.zeros(len(binding.costs.compiled.row_cells))  # of the cells that vary by row
+        self.formula_totals = np.zeros(
+            len(binding.costs.compiled.cells.by_row)
+        )  # of the cells that vary by row
         self.ledgers = {name: Ledger(reader) for name, reader in binding.constraints.items()}
         self.replayed = 0
         self.is_stopped = False

@@ -137,11 +137,11 @@ def _setting(
 def _worst_cell(compiled: CompiledCosts, totals: Floats, rows: float) -> WorstCell | None:
     if compiled.file.is_number:
         return None
-    means = compiled.fixed.copy()
-    for cell, total in zip(compiled.row_cells, totals, strict=True):
+    means = compiled.cells.fixed.copy()
+    for cell, total in zip(compiled.cells.by_row, totals, strict=True):
         means[cell] = total / rows if rows else np.inf
     truth, action = map(int, np.unravel_index(means.argmax(), means.shape))
-    formula = compiled.row_cells.get((truth, action))
+    formula = compiled.cells.by_row.get((truth, action))
     return {
         "truth": compiled.file.classes[truth],
         "action": compiled.file.actions[action],

@@ -54,7 +54,7 @@ class Explanation:
         """A cost, or its formula if the example row does not settle it."""
         if not math.isnan(cost := float(self.example.costs[truth, action])):
             return cost
-        formula = self.example.compiled.row_cells[truth, action]
+        formula = self.example.compiled.cells.by_row[truth, action]
         return formula.text if (truth, action) in self.file.grid.formulas else _cell_formula(formula)
 
     def as_json(self) -> dict[str, Any]:

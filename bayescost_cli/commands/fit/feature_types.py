@@ -123,8 +123,7 @@ class ColumnProfile:
             strays = [words[at] for at in np.flatnonzero(~is_bound)[: _MOST_PLACEHOLDERS + 1]]
             self._some_words.update(strays)
             self._are_words_ambiguous_numbers &= all(
-                batch.style(column).is_ambiguous(word) or batch.style(column).may_be_ambiguous(word)
-                for word in strays
+                batch.style(column).may_be_ambiguous(word) for word in strays
             )
         readable = {Cells.BOUNDED: is_bound}
         for kind, read in _READERS.items():  # reading every word of a text column in every way would be slow

@@ -37,9 +37,9 @@ def other_scores(costs: CostFile, scores: Sequence[str]) -> Evidence | None:
 
 
 def _are_alike(priced: Sequence[str], used: Sequence[str]) -> bool:
+    """A model comes first, and a calibrator has the columns that it corrects after it."""
     for one, other in (priced, used), (used, priced):
-        if set(map(fold, one)) <= set(map(fold, other)):  # one of two columns implies the other
-            return True
-        if one[0].startswith(_MODEL) and all(POSTERIOR_OF in fold(name) for name in other):
-            return True
-    return False
+        if one[0].startswith(_MODEL) and not other[0].startswith(_MODEL):
+            return all(POSTERIOR_OF in fold(name) for name in other)
+    ours, theirs = set(map(fold, priced)), set(map(fold, used))
+    return ours <= theirs or theirs <= ours  # one of two columns implies the other

@@ -34,6 +34,7 @@ REVERSED = "the scores look reversed"
 SIBLING_ROWS = 10_000  # further rows would only slow the run
 
 _FEW, _ENOUGH = 3, 20  # rows
+_CLOSE_CALLS = 15
 _MOSTLY = 0.8
 _STANDARD_ERRORS = 4
 
@@ -168,26 +169,30 @@ class BelowEvenShare(Check):
 
 @dataclass(frozen=True)
 class AlwaysSorted(Check):
-    """Where the first class is nearly certain, as on a quiet night, sorted vectors are no surprise."""
+    """Sorted vectors are no surprise on a quiet night, or from a weak model, unless many are close calls."""
 
     doubt = DOUBT
 
     column: str
 
     def add(self, seen: Any, *marks: Any) -> Any:
-        """Keep whether any vector rises, whether any falls, how many are unsure, and some of their tops."""
-        rises, falls, unsure, tops = seen or (False, False, 0, ())
+        """Keep whether any vector rises or falls, how many are unsure or close, and some unsure tops."""
+        rises, falls, counts, tops = seen or (False, False, 0, ())
         if not (rises and falls):
             scores, by_position = marks
             scores = scores[:, by_position]
             steps, top = np.diff(scores, axis=0), scores.max(axis=0)
-            rises, falls = rises or (steps > 0).any(), falls or (steps < 0).any()
-            unsure, tops = unsure + np.count_nonzero(top < 0.7), np.union1d(tops, top[top < 0.7])[:_ENOUGH]
-        return rises, falls, unsure, tops
+            rises, falls, is_unsure = rises or (steps > 0).any(), falls or (steps < 0).any(), top < 0.7
+            is_close = (np.abs(steps) < (scores[1:] + scores[:-1]) / 5).any(axis=0)
+            counts = super().add(counts, is_unsure, is_unsure & is_close)
+            tops = np.union1d(tops, top[is_unsure])[:_ENOUGH]
+        return rises, falls, counts, tops
 
     def weigh(self, seen: Any, rows: int, is_whole: bool) -> Evidence | None:
-        rises, falls, unsure, tops = seen
+        rises, falls, (unsure, close), tops = seen
         if rises == falls or len(tops) < _ENOUGH / 2 or unsure < rows / 10 or not (is_whole or rows >= 1000):
+            return None
+        if close < _CLOSE_CALLS and unsure < 5 * _ENOUGH:
             return None
         return Evidence(
             f"each of {rows:,} vectors in {quoted(self.column)} is sorted, but is read in the cost file's "

@@ -108,9 +108,9 @@ def _rule(summary: Summary) -> list[Region] | str:
         compiled = CompiledCosts(parse_cost_file(text.encode(), "run.costs"))
     except BayescostError:
         return "the cost file on record cannot be read"
-    if compiled.row_cells:
+    if compiled.cells.by_row:
         return "costs differ from row to row"
-    return [region for region in regions(compiled.fixed) if region.start < region.end]
+    return [region for region in regions(compiled.cells.fixed) if region.start < region.end]
 
 
 def _edge_at(lower: Region, upper: Region, expected: Floats) -> int:

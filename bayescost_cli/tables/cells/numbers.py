@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bayescost_cli.core.arrays import Floats, Mask
-from bayescost_cli.core.errors import quoted
+from bayescost_cli.core.errors import quoted, quoted_cell
 from bayescost_cli.core.texts import loose_key
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.cells.significant import written
@@ -22,7 +22,7 @@ from bayescost_cli.tables.cells.times import DateOrder
 
 MARKS = ".,"
 OTHER_MARK = {".": ",", ",": "."}
-DECIMAL_HINT = "name the file's decimal mark with --decimal . or --decimal ,"
+DECIMAL_HINT = "pass --decimal . or --decimal , to name the file's decimal mark"
 
 _MISSING_WORDS = ("", "NA", "NaN", "null", "NULL", "?", "n/a", "N/A", "#N/A", r"\N", "<NA>")
 _MISSING_DATES = ("0000-00-00", "0000-00-00 00:00:00")  # as MySQL writes them
@@ -49,7 +49,6 @@ _ONLY_WITH = {
     for mark, other in OTHER_MARK.items()
 }
 _IP_ADDRESS = r"^\d+(\.\d+){3}$"
-_AMBIGUOUS = re.compile(r"[-−+(]?[1-9][0-9]{0,2}([.,])[0-9]{3}(\s?%)?[-)]?")
 
 
 @dataclass(frozen=True)
@@ -108,27 +107,21 @@ class NumberStyle:
         return np.where(np.isin(values, self._gap_numbers), np.nan, values)
 
     def is_ambiguous(self, text: str) -> bool:
-        found = _AMBIGUOUS.fullmatch(text.strip())
-        return bool(found and not self.declared and found[1] == self.other_mark)
+        return self.may_be_ambiguous(text) and bool(np.isnan(self.read_amounts(arrow.from_texts([text]))[0]))
 
     def may_be_ambiguous(self, text: str) -> bool:
         """Whether this text is an amount by itself, and none among numbers in the other mark."""
         return not self.declared and bool(re.match(_TWO_FACED, text)) and not self._is_gap_number(text)
 
-    def complaint(
-        self, text: str, wanted: str = "a number", is_unread: bool = False
-    ) -> tuple[str, str | None]:
-        """Why this cell is not what was wanted, and the cure if there is a particular one.
-
-        `is_unread` says that its column has made no amount of it.
-        """
-        if self.is_ambiguous(text) or (is_unread and self.may_be_ambiguous(text)):
+    def complaint(self, text: str, wanted: str, is_ambiguous: bool) -> tuple[str, str | None]:
+        """Why this cell is not what was wanted, and the cure if there is a particular one."""
+        if is_ambiguous:
             mark = "." if "." in text else ","
             message = f"{quoted(text)} is ambiguous: {quoted(mark)} may mark decimals or thousands"
             return message, DECIMAL_HINT
         if self._is_gap_number(text):
             return f"{quoted(text)} is a gap by --missing, but must be {wanted}", None
-        return f"{quoted(text) if text.strip() else 'an empty cell'} is not {wanted}", None
+        return f"{quoted_cell(text)} is not {wanted}", None
 
     def write(self, values: pa.Array, digits: int) -> pa.Array:
         """A float64 array as text, with "" for null."""

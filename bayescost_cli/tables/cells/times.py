@@ -1,6 +1,6 @@
 """Dates and times as people type them, and the periods that rows are grouped by.
 
-A time is taken as written: a zone is read, and changes nothing.
+A time is taken as written. Its zone is read apart, for comparing it with another that has one.
 """
 
 import math
@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bayescost_cli.core.arrays import Floats, Indices, distinct
-from bayescost_cli.core.errors import quoted
+from bayescost_cli.core.errors import quoted, quoted_cell
 from bayescost_cli.tables import arrow
 
 SECONDS_A_DAY = 86_400
@@ -115,9 +115,11 @@ def complaint(text: str, order: DateOrder | None) -> tuple[str, str]:
     if order is None and orders and None not in orders:
         hint = "pass --dates dmy if the day comes first, --dates mdy if the month does"
         return f"{quoted(text)} does not show which part is the day, the month or the century", hint
-    what = quoted(text) if text.strip() else "an empty cell"
     read_as = f" in the order {order}" if order and _YEAR_LAST.match(text.strip()) else ""
-    return f"{what} is not a date or time{read_as}", "write it as in 2026-03-02 or 2026-03-02 14:30"
+    return (
+        f"{quoted_cell(text)} is not a date or time{read_as}",
+        "write it as in 2026-03-02 or 2026-03-02 14:30",
+    )
 
 
 def _parts(texts: pa.Array) -> dict[str, pa.Array]:

@@ -8,7 +8,7 @@ import json
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from math import nan
 from typing import TypeAlias
 
@@ -222,7 +222,9 @@ def _parse_literal(text: str) -> Literal:
     try:
         parsed: Literal = _JSON.decode(text if '"' in text else text.replace("'", '"'))
     except (ValueError, RecursionError):
-        return _parse_loosely(text)
+        with suppress(ValueError):
+            return _group(_TOKEN.finditer(text), is_call=True, depth=0)
+        return None
     return parsed
 
 
@@ -233,56 +235,39 @@ def _name_of(value: Literal) -> str:
     return str(value) if isinstance(value, str | bool) else ""
 
 
-@dataclass
-class _Group:
-    """What has been read since a bracket opened."""
-
-    is_call: bool  # as `array(`, which only wraps its argument
-    items: list[Literal] = field(default_factory=list)
-    pairs: list[tuple[str, Literal]] = field(default_factory=list)
-    key: str | None = None
-
-    def add(self, value: Literal) -> None:
-        if self.key is None:
-            self.items.append(value)
-        else:
-            self.pairs.append((self.key, value))
-            self.key = None
-
-    def value(self) -> Literal:
-        if self.key is not None:
-            return None
-        if self.is_call and len(self.items) == 1:
-            return self.items[0]
-        if self.pairs:
-            return None if self.items else tuple(self.pairs)
-        return self.items
-
-
-def _parse_loosely(text: str) -> Literal:
-    groups = [_Group(is_call=True)]
-    for token in _TOKEN.finditer(text):
-        group, word = groups[-1], token[0]
-        match token.lastgroup:
-            case "open" if len(groups) <= _MOST_NESTING and _OPENING.fullmatch(word):
-                groups.append(_Group(is_call=len(word) > 1))
-            case "close" if len(groups) > 1:
-                groups.pop()
-                groups[-1].add(group.value())
-            case "is" if group.items and group.key is None:
-                group.key = _name_of(group.items.pop())
-            case "quoted":
-                group.add(_ESCAPE.sub(r"\1", word[1:-1]))
-            case "bare":
-                group.add(_bare(word.strip()))
-            case "open" | "close" | "is":
-                return None
-    whole, *unclosed = groups
-    return None if unclosed or (whole.items and whole.pairs) else whole.value()
+def _group(tokens: Iterator[re.Match[str]], is_call: bool, depth: int) -> Literal:
+    """Read to the closing bracket, or at depth 0 to the end. A call, as `array(`, wraps its argument."""
+    items: list[Literal] = []
+    pairs: list[tuple[str, Literal]] = []
+    key, is_closed = None, False
+    for token in tokens:
+        kind, word = token.lastgroup, token[0]
+        if is_closed := kind == "close":
+            break
+        if kind == "is" and items and key is None:
+            key = _name_of(items.pop())
+        elif kind and key is None:
+            items.append(_value(kind, word, tokens, depth))
+        elif kind and key is not None:
+            pairs.append((key, _value(kind, word, tokens, depth)))
+            key = None
+    if is_closed != bool(depth) or key is not None:
+        raise ValueError(depth)
+    if is_call and len(items) == 1 and (depth or not pairs):
+        return items[0]
+    if pairs:
+        return None if items else tuple(pairs)
+    return items
 
 
-def _bare(word: str) -> Literal:
-    if word in ("None", "null", "NULL"):
+def _value(kind: str, word: str, tokens: Iterator[re.Match[str]], depth: int) -> Literal:
+    if kind == "open" and depth < _MOST_NESTING and _OPENING.fullmatch(word):
+        return _group(tokens, len(word) > 1, depth + 1)
+    if kind == "quoted":
+        return _ESCAPE.sub(r"\1", word[1:-1])
+    if kind != "bare":
+        raise ValueError(word)
+    if (word := word.strip()) in ("None", "null", "NULL"):
         return None
     with suppress(ValueError):
         if "_" not in word:

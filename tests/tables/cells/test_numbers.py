@@ -53,7 +53,7 @@ def test_other_text_is_no_number(style):
 def test_three_digits_after_the_other_mark_need_a_declaration(mark, other):
     assert NumberStyle(mark).read_one(f"1{mark}234") == 1.234
     assert math.isnan(NumberStyle(mark).read_one(f"1{other}234"))
-    assert "--decimal" in NumberStyle(mark).complaint(f"1{other}234")[1]
+    assert NumberStyle(mark).is_ambiguous(f"1{other}234")
     assert NumberStyle(mark, declared=True).read_one(f"1{other}234") == 1234
 
 
