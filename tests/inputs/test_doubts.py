@@ -249,7 +249,9 @@ def test_a_guarantee_remembers_its_scores(work, model):
     assert 'priced on "sick=p"' in doubt("guarantee", history, live, prob={"sick": "q"})
     assert doubt("guarantee", history, live, model=model)
 
-    calibrator = api.calibrate(history[:100], label="y", **LONE)
+    work.write("in.csv", history[:100].to_csv(index=False))
+    run(work, "calibrate in.csv --label y --prob sick=p -o fix.json", json.dumps(TWO))
+    calibrator = work.folder / "fix.json"
     corrected = api.price(history[100:], asked, label="y", model=calibrator)
     assert not doubt("guarantee", history, corrected, model=calibrator, **LONE)
     assert doubt("guarantee", history, corrected, model=calibrator, prob={"sick": "q"})
