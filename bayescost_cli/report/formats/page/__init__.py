@@ -14,7 +14,7 @@ from bayescost_cli.report.formats.page.backtest import backtest_plots
 from bayescost_cli.report.formats.page.canvas import Placed, to_svg
 from bayescost_cli.report.formats.page.costs import baselines_plot, cells_plot
 from bayescost_cli.report.formats.page.drift import drift_plots
-from bayescost_cli.report.formats.page.scores import reliability_plot, threshold_plot
+from bayescost_cli.report.formats.page.scores import quantiles_plot, reliability_plot, threshold_plot
 from bayescost_cli.report.formats.page.sweep import sweep_plots
 from bayescost_cli.report.formats.page.versus import versus_plot
 from bayescost_cli.report.topic import Report
@@ -24,6 +24,7 @@ _SINGLE_PLOTS = {
     "versus": versus_plot,
     "costs": baselines_plot,
     "reliability": reliability_plot,
+    "quantiles": quantiles_plot,
     "threshold": threshold_plot,
     "cells": cells_plot,
 }

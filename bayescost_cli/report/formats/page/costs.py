@@ -8,9 +8,10 @@ import numpy as np
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.digits import column_style, number, percent
 from bayescost_cli.report.formats.page.canvas import Axes, Colour, Plot, letters_wide, shortened
-from bayescost_cli.report.formats.page.charts import Bar, Groups, bar_chart
+from bayescost_cli.report.formats.page.charts import Bar, Groups, bar_chart, in_currency
 from bayescost_cli.report.topic import Report
 from bayescost_cli.report.topics.costs.rivals import rivals
+from bayescost_cli.report.topics.costs.table import compared_costs
 
 _MOST_CLASSES = 12
 _MOST_BARS = 10
@@ -18,61 +19,55 @@ _LETTERS_ACROSS = 50
 _LONGEST_CLASS = 14
 _NARROWEST_COLUMN = 5  # letters
 _EMPTY = "#f2f6fa"
+_MEASURES = {
+    "expected": "; these are what the scores predict.",
+    "realized": "; expected is what the scores predicted, and realized is what the labels show.",
+    "deploy_mean": "; these are by the labels, with the classes as common as priors.deploy says.",
+}
 
 
 def baselines_plot(report: Report) -> Plot | None:
     groups = baseline_bars(report)
-    values = [bar.value for _, bars in groups for bar in bars]
-    if not any(values):
+    if not any(bar.value for _, bars in groups for bar in bars):
         return None
-    summary, measure = report.summary, report.whole.measure
-    caption = (
-        "A gain is a negative cost, so further left is better" if min(values) < 0 else "Shorter is cheaper"
-    )
-    title = "Total cost"
-    if measure == "deploy_mean":
-        title = "Cost a row"
-        caption += "; these are the realized costs, with the classes reweighted to the deploy priors."
-    elif measure == "expected":
-        caption += "; these are the costs that the scores predict."
-    elif report.whole.is_partly_labelled:
-        title = "Cost a row"
-        caption += "; expected is the mean over all rows, and realized over those with a label."
-    else:
-        caption += "; expected is what the scores predicted, and realized is what the labels show."
-    title += " against the baselines" + _in(summary["currency"])
+    caption = "Shorter is cheaper" if report.sign > 0 else "Further right is better"
+    caption += _MEASURES[report.whole.measure]
+    if not all(rival.keeps_bounds for rival in rivals(report)[:-1]):
+        caption += " Not all the other ways keep the bounds."
+    what = f"{report.noun.capitalize()} per row" if _is_per_row(report) else f"Total {report.noun}"
     listed = (
         f"{name}: {', '.join(f'{number(bar.value)} {bar.remark}' for bar in bars)}" for name, bars in groups
     )
+    title = in_currency(f"{what} of each way to decide", report.currency)
     return bar_chart(title, caption, f"Bar chart. {'; '.join(listed)}.", groups)
 
 
+def _is_per_row(report: Report) -> bool:
+    """Totals over different rows do not compare."""
+    whole = report.whole
+    is_of_fewer = whole.measure == "realized" and whole.is_partly_labelled
+    return is_of_fewer or whole.measure == "deploy_mean" or whole.goes_by_evidence
+
+
 def baseline_bars(report: Report) -> Groups:
-    summary, sums = report.summary, report.tally.whole()
-    measure = report.whole.measure
-    if summary["realized"] and measure == "deploy_mean":
-        means = [("These decisions", summary["realized"]["deploy_mean"], Colour.BLUE)]
-        means += [(name, each["deploy_mean"], Colour.GREY) for name, _, each, _ in rivals(report)]
-        return [(name, [Bar(mean, colour, "reweighted")]) for name, mean, colour in means if mean is not None]
-    realized = summary["realized"]["total"] if summary["realized"] and measure == "realized" else None
-    totals = [("These decisions", summary["expected"]["total"], realized)]
-    totals += [(name, each["expected"], each["realized"]) for name, _, each, _ in rivals(report)]
-    weights = [1.0, 1.0]
-    if measure == "realized" and report.whole.is_partly_labelled:  # totals of different rows do not compare
-        weights = [float(sums["weight"]), float(sums["labelled_weight_powers"][0])]
-    groups = []
-    for position, (name, *pair) in enumerate(totals):
-        pale, full = (Colour.PALE_GREY, Colour.GREY) if position else (Colour.PALE_BLUE, Colour.BLUE)
-        colours = (full if realized is None else pale, full)
-        kinds = zip(pair, weights, colours, ("expected", "realized"), strict=True)
-        bars = [Bar(total / per, colour, kind) for total, per, colour, kind in kinds if total is not None]
-        if bars:
-            groups.append((name, bars))
-    return groups
-
-
-def _in(currency: str | None) -> str:
-    return f", in {currency}" if currency else ""
+    others, whole = rivals(report), report.whole
+    kinds = compared_costs(report, others)
+    if whole.measure == "expected":
+        kinds.pop("Realized", None)
+    weights = {}
+    if whole.measure == "realized" and _is_per_row(report):
+        weights = {"Expected": whole.sums["weight"], "Realized": whole.sums["labelled_weight_powers"][0]}
+    groups: list[tuple[str, list[Bar]]] = [
+        (name, []) for name in (report.own_name, *(r.name for r in others))
+    ]
+    for kind, costs in kinds.items():
+        is_pale = kind == "Expected" and "Realized" in kinds
+        own, other = (Colour.PALE_BLUE, Colour.PALE_GREY) if is_pale else (Colour.BLUE, Colour.GREY)
+        remark = kind.lower() if len(kinds) > 1 else ""
+        for position, ((_, bars), cost) in enumerate(zip(groups, report.signed(costs), strict=True)):
+            if cost is not None:
+                bars.append(Bar(cost / float(weights.get(kind, 1)), other if position else own, remark))
+    return [(name, bars) for name, bars in groups if bars]
 
 
 def cells_plot(report: Report) -> Plot | None:
@@ -83,17 +78,17 @@ def cells_plot(report: Report) -> Plot | None:
     kind, costs = cell_costs(report)
     if costs is None or not costs.any() or not np.isfinite(costs).all():
         return None
-    classes, actions, currency = summary["classes"], summary["actions"], summary["currency"]
-    title = f"{kind} cost by truth and action" + _in(currency)
+    classes, actions, signed = summary["classes"], summary["actions"], report.sign * costs
+    title = in_currency(f"{kind} {report.noun} by true class and action", report.currency)
     order = np.argsort(-np.abs(costs), axis=None, kind="stable")[: min(_MOST_BARS, np.count_nonzero(costs))]
     largest = [divmod(cell, len(actions)) for cell in order.tolist()]
     description = "The largest cells: " + "; ".join(
-        f"{actions[action]} when the truth is {classes[truth]}, {number(costs[truth, action])}"
+        f"{actions[action]} when the truth is {classes[truth]}, {number(signed[truth, action])}"
         for truth, action in largest
     )
-    gains = ", and green is a gain." if (costs < 0).any() else "."
+    gains = "; blue is a cost, and green a gain." if (costs < 0).any() else "."
     room = (_LETTERS_ACROSS - min(max(map(letters_wide, classes)), _LONGEST_CLASS)) // len(actions) - 1
-    if figures := _heat_map_figures(costs, room):
+    if figures := _heat_map_figures(signed, room):
         caption = f"Each cell adds up the rows of one true class that got one action; darker is larger{gains}"
         height = 0.6 + len(classes) * (0.6 if len(classes) <= 4 else 0.34)
         names = [shortened(name, _LONGEST_CLASS) for name in classes], [shortened(a, room) for a in actions]
@@ -101,7 +96,7 @@ def cells_plot(report: Report) -> Plot | None:
     groups = [
         (
             f"{shortened(classes[truth], 21)} → {shortened(actions[action], 21)}",
-            [Bar(costs[truth, action], Colour.BLUE if costs[truth, action] > 0 else Colour.GREEN)],
+            [Bar(signed[truth, action], Colour.BLUE if costs[truth, action] > 0 else Colour.GREEN)],
         )
         for truth, action in largest
     ]
@@ -149,7 +144,7 @@ def _draw_heat_map(
         axes.text(cell[1] + 0.5, cell[0] + 0.5, figure, ha="center", va="center", color=colour)
     axes.set_xticks(np.arange(len(actions)) + 0.5, actions)
     axes.set_yticks(np.arange(len(classes)) + 0.5, classes)
-    axes.set(xlabel="Action", ylabel="Truth", ylim=(len(classes), 0))
+    axes.set(xlabel="Action", ylabel="True class", ylim=(len(classes), 0))
     axes.xaxis.set(ticks_position="top", label_position="top")
     axes.tick_params(labelcolor=Colour.INK)
     axes.spines[:].set_visible(False)

@@ -26,29 +26,32 @@ _BIN_HEIGHT = 0.23  # inches
 def drift_plots(report: Report) -> Iterator[Placed]:
     if not (drift := report.summary["drift"]):
         return
-    if scores := drift["bins"]["scores"]:
-        yield Placed(
-            "drift", "drift-scores", _plot(claim_name(report.summary["classes"]), scores, "Reference")
-        )
-    for name, bins in islice(drift["bins"]["features"].items(), _MOST_FEATURES):
-        yield Placed("drift", f"drift-feature-{name}", _plot(f"the feature {name}", bins, "Training rows"))
-    for name, bins in islice(drift["bins"]["columns"].items(), _MOST_FEATURES):
-        yield Placed("drift", f"drift-column-{name}", _plot(f"the column {name}", bins, "Reference"))
+    bins, reference = drift["bins"], report.summary["reference"]
+    earlier = reference["file"] if reference else "Reference"
+    if scores := bins["scores"]:
+        subject = claim_name(report.summary["classes"]).removeprefix("the ")
+        yield Placed("drift", "drift-scores", _plot(subject, scores, earlier))
+    for kind, before, named in (
+        ("feature", "Training rows", bins["features"]),
+        ("column", earlier, bins["columns"]),
+    ):
+        for name, shares in islice(named.items(), _MOST_FEATURES):
+            yield Placed("drift", f"drift-{kind}-{name}", _plot(name, shares, before))
 
 
 def _plot(subject: str, bins: Mapping[str, Shares], earlier_name: str) -> Plot:
     bins = {name: shares for name, shares in bins.items() if shares["before"] or shares["now"]}
     listed = (f"{name}: {percent(s['now'])} against {percent(s['before'])}" for name, s in bins.items())
     return Plot(
-        f"Drift of {subject}",
+        f"Drift: {subject}",
         "Without drift, a pair's bars differ only by chance. Each range starts where the one above ends.",
         f"Bar chart. {'; '.join(listed)}.",
         1 + _BIN_HEIGHT * len(bins),
-        partial(_draw, bins, earlier_name),
+        partial(_draw, bins, subject, earlier_name),
     )
 
 
-def _draw(bins: Mapping[str, Shares], earlier_name: str, axes: Axes) -> None:
+def _draw(bins: Mapping[str, Shares], subject: str, earlier_name: str, axes: Axes) -> None:
     places = np.arange(len(bins))
     bars = [
         axes.barh(
@@ -56,8 +59,8 @@ def _draw(bins: Mapping[str, Shares], earlier_name: str, axes: Axes) -> None:
         ),
         axes.barh(places + 0.2, [shares["now"] or 0 for shares in bins.values()], 0.38, color=Colour.BLUE),
     ]
-    add_legend(axes, bars, [earlier_name, "These rows"], 2)
+    add_legend(axes, bars, [shortened(earlier_name, 24), "These rows"], 2)
     axes.set_yticks(places, [shortened(name, 22) for name in bins])
-    axes.set(ylim=(len(bins) - 0.4, -0.6), xlabel="Share of rows")
+    axes.set(ylim=(len(bins) - 0.4, -0.6), xlabel="Share of rows", ylabel=shortened(subject, 30))
     axes.grid(axis="x")
     label_ticks(axes.xaxis, 5, is_share=True)

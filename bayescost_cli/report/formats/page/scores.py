@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bayescost_cli.core.arrays import Floats
-from bayescost_cli.core.digits import chance, money
+from bayescost_cli.core.digits import chance
+from bayescost_cli.report.document import cost_or_gain
 from bayescost_cli.report.formats.page.canvas import (
     Axes,
     Axis,
@@ -19,6 +20,7 @@ from bayescost_cli.report.formats.page.canvas import (
     label_ticks,
     shortened,
 )
+from bayescost_cli.report.formats.page.charts import LineChart, Series, in_currency
 from bayescost_cli.report.schema import Summary
 from bayescost_cli.report.topic import Report
 from bayescost_cli.report.topics.bins import BIN_WIDTH, BINS, EDGES, Pools, pool
@@ -57,7 +59,7 @@ class _ProbabilityAxis:
         axis.set_ticks(self.place(ticks), [chance(tick) for tick in ticks])
         set_limits = axis.axes.set_xlim if axis is axis.axes.xaxis else axis.axes.set_ylim
         set_limits(low - margin, high + margin)
-        axis.set_label_text(text + (" (log-odds scale)" if self.in_log_odds else ""))
+        axis.set_label_text(f"{text}\n(log-odds scale)" if self.in_log_odds else text)
 
     def _ticks(self) -> list[float]:
         from matplotlib.ticker import MaxNLocator
@@ -73,24 +75,30 @@ class _ProbabilityAxis:
         return [tick for tick in even.tolist() if self.low <= tick <= self.high]
 
 
+def _second_class(summary: Summary) -> str:
+    """A bare number would read as a figure."""
+    name = summary["classes"][1]
+    return f"class {name}" if name.isdigit() else name
+
+
 def reliability_plot(report: Report) -> Plot | None:
     summary = report.summary
     if (pools := pool(report.whole.context)) is None:
         return None
     if len(summary["classes"]) == 2:
-        name = summary["classes"][1]
-        labels = f"Probability of {shortened(name, 16)}", f"Share that were {shortened(name, 14)}"
+        name = _second_class(summary)
+        labels = f"Predicted chance of {shortened(name, 14)}", f"Observed share of {shortened(name, 14)}"
         title = f"Predicted and observed share of {name}"
-        miss = "above it the class was commoner than claimed"
+        miss = "above it the class was commoner than predicted"
     else:
-        labels = "Probability of the likeliest class", "Share that were right"
+        labels = "Predicted chance of that class", "Share that were right"
         title, miss = "How often the likeliest class was right", "below it the scores were too sure"
     caption = (
         "Each dot pools rows of similar score, with its 95% interval;"
         f" on the diagonal the scores were right, and {miss}."
     )
     if len(summary["classes"]) == 2 and report.whole.context.goes_by_deploy:
-        caption += " The shares are at the deploy priors."
+        caption += " The shares are at priors.deploy."
     elif summary["calibration"] and (reason := summary["calibration"]["reason"]):
         caption += f" Read it with care ({reason})."
     if summary["default_labels"]:
@@ -123,7 +131,25 @@ def _draw_reliability(pools: Pools, x_label: str, y_label: str, axes: Axes) -> N
     axes.grid()
     scale.label(axes.xaxis, x_label)
     scale.label(axes.yaxis, y_label)
-    axes.set_ylabel(y_label)
+
+
+def quantiles_plot(report: Report) -> Plot | None:
+    """With counts, an outcome can meet its quantile exactly, so there is a line for each side of it."""
+    calibration = report.summary["calibration"]
+    if len(quantiles := (calibration and calibration["quantiles"]) or []) < 2:
+        return None
+    levels = [each["level"] for each in quantiles]
+    series = [
+        Series("Below it", [each["below"] for each in quantiles], "main"),
+        Series("At or below it", [1 - (each["above"] or 0) for each in quantiles]),
+        Series("As forecast", levels, "guide"),
+    ]
+    ticks = [(tick / 4, f"{tick / 4:.0%}") for tick in range(5)]
+    chart = LineChart(levels, series, "Quantile of the forecast", "Share of outcomes", ticks, is_share=True)
+    caption = (
+        "Sound forecasts have the dashed line between the other two; lower lines mean too low a forecast."
+    )
+    return chart.plot("Outcomes against the forecasts’ quantiles", caption)
 
 
 def threshold_plot(report: Report) -> Plot | None:
@@ -131,37 +157,35 @@ def threshold_plot(report: Report) -> Plot | None:
     found = threshold_curves(report)
     if found is None or not any(np.ptp(curve.totals) for curve in found.curves):
         return None
-    currency = summary["currency"]
-    title = f"{'Realized' if found.is_realized else 'Expected'} cost against threshold"
+    title = f"{'Realized' if found.is_realized else 'Expected'} {report.noun} against threshold"
     if found.is_realized and report.whole.is_partly_labelled:
         title += " for the labelled rows"
-    title += " at the deploy priors" * (report.whole.measure == "deploy_mean")
-    title += f", in {currency}" if currency else ""
+    if report.whole.measure == "deploy_mean":
+        title += " at priors.deploy"
     names = [shortened(action, 14) for action in summary["actions"]]
     steps = [
         f"{names[each.below]} → {names[each.above]} at {chance(each.threshold)}" for each in found.curves
     ]
-    description = f"Line chart. The cost is {money(found.marked, currency)} with {', '.join(steps)}."
-    x_label = f"Threshold for {shortened(summary['classes'][1], 16)}"
-    draw = partial(_draw_thresholds, found, steps, x_label)
-    return Plot(title, _threshold_caption(found, summary), description, 3.5, draw)
-
-
-def _threshold_caption(found: Curves, summary: Summary) -> str:
-    moving, marks, best = "The curve is the cost of each fixed threshold", "dot is", "threshold"
-    if len(found.curves) != 1:
-        moving, marks, best = "Each curve moves one threshold and holds the rest", "dots are", "thresholds"
-    if not found.why_no_threshold:
-        return f"{moving}; the {marks} the rule’s own, which should lie near the bottom."
-    if found.is_realized:
-        best += " in hindsight"
-    if summary["limits"] or summary["constraints"]:
-        best += " and with no limits" if found.is_realized else " with no limits"
-    actual, marked = (money(total, summary["currency"]) for total in (found.actual, found.marked))
-    return (
-        f"These decisions follow no single threshold, as {found.why_no_threshold}, so the dashed level shows"
-        f" their cost, {actual}, against {marked} at the best fixed {best}. {moving}."
+    description = (
+        f"Line chart. The rows {cost_or_gain(found.marked, report.currency)} with {', '.join(steps)}."
     )
+    draw = partial(_draw_thresholds, found, steps, report)
+    return Plot(title, _threshold_caption(found, report), description, 3.5, draw)
+
+
+def _threshold_caption(found: Curves, report: Report) -> str:
+    moving = "Each curve moves one threshold and holds the rest."
+    if len(found.curves) == 1:
+        moving = f"The curve is the {report.noun} at each fixed threshold."
+    if not found.why_no_threshold:
+        end = "bottom" if report.sign > 0 else "top"
+        return f"{moving} A dot is the rule’s own threshold, which should lie near the {end}."
+    best = "A dot is the best fixed threshold" + (" in hindsight" if found.is_realized else "")
+    if report.summary["limits"] or report.summary["constraints"]:
+        best += ", whatever the bounds"
+    there = cost_or_gain(found.marked, report.currency)
+    dashed = "The dashed level is these decisions, which follow no single threshold"
+    return f"{moving} {best}; there the rows would {there}. {dashed}, as {found.why_no_threshold}."
 
 
 def _threshold_axis(found: Curves) -> _ProbabilityAxis:
@@ -185,26 +209,27 @@ def _cost_range(found: Curves) -> tuple[float, float]:
     return low - 0.08 * (high - low), high + 0.04 * (high - low)
 
 
-def _draw_thresholds(found: Curves, steps: Sequence[str], x_label: str, axes: Axes) -> None:
-    scale, (low, high) = _threshold_axis(found), _cost_range(found)
+def _draw_thresholds(found: Curves, steps: Sequence[str], report: Report, axes: Axes) -> None:
+    scale, sign = _threshold_axis(found), report.sign
+    (low, high), marked = sorted(sign * end for end in _cost_range(found)), sign * found.marked
     lines = []
     for curve, colour, marker in zip(
         found.curves, cycle([Colour.BLUE, Colour.RUST, Colour.GREEN]), cycle("osD")
     ):
         mark = scale.place(np.clip(curve.threshold, scale.low, scale.high))
-        axes.plot(scale.place(curve.thresholds), curve.totals, color=colour, linewidth=1.8)
-        axes.vlines(mark, low, found.marked, colour, linewidth=1, linestyles="dotted")
+        axes.plot(scale.place(curve.thresholds), sign * curve.totals, color=colour, linewidth=1.8)
+        axes.vlines(mark, low, marked, colour, linewidth=1, linestyles="dotted")
         lines += axes.plot(
-            mark, found.marked, marker, color=colour, markeredgecolor="white", markersize=8, zorder=3
+            mark, marked, marker, color=colour, markeredgecolor="white", markersize=8, zorder=3
         )
     names = list(steps) if len(steps) <= _MOST_NAMED_CURVES else []
     lines = lines[: len(names)]
     if found.why_no_threshold:
-        lines.append(axes.axhline(found.actual, color=Colour.INK, linewidth=1, linestyle=(0, (4, 3))))
-        names.append("These decisions")
+        lines.append(axes.axhline(sign * found.actual, color=Colour.INK, linewidth=1, linestyle=(0, (4, 3))))
+        names.append(report.own_name)
     if names:
         add_legend(axes, lines, names)
     axes.grid(axis="y")
-    axes.set_ylim(low, high)
+    axes.set(ylim=(low, high), ylabel=in_currency(f"Total {report.noun}", report.currency))
     label_ticks(axes.yaxis, 6)
-    scale.label(axes.xaxis, x_label)
+    scale.label(axes.xaxis, f"Threshold on the chance of {shortened(_second_class(report.summary), 16)}")

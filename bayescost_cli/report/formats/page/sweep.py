@@ -1,6 +1,7 @@
 """Each param's sweep: a decision curve, costs against the param, or the worth of a bound."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from bayescost_cli.report.formats.page.canvas import Placed, Plot
 from bayescost_cli.report.formats.page.charts import MOST_NAMED, LineChart, Series, in_currency, of_many
@@ -18,36 +19,40 @@ def sweep_plots(report: Report) -> Iterator[Placed]:
 def _plot(report: Report, curves: Curves) -> Plot:
     summary, param, is_partial = report.summary, curves.param, report.whole.is_partly_labelled
     series, expected = _realized(curves), [step["expected"] for step in curves.steps]
-    caption = "Every row is decided anew at each value"
+    what, y_label = f"Realized {report.noun}", f"Total {report.noun}"
+    if not series:
+        what, series = f"Expected {report.noun}", [Series("Expected by the scores", expected, "main")]
+    elif curves.is_reweighted:
+        y_label = f"{report.noun.capitalize()} per row"
+    elif is_partial:
+        y_label += " of the labelled rows"
+    elif curves.is_bound and not curves.is_benefit:
+        series.append(Series("Expected by the scores", expected, "guide"))
+    caption = (
+        f"Every row is decided anew at each value; {'lower' if report.sign > 0 else 'higher'} is better."
+    )
     if curves.is_benefit:
-        title, y_label = f"Decision curve: net benefit against {param}", "Net benefit per row"
-        caption += "; higher is better, and scores are worth using where they lie above every dashed line."
-    elif series:
-        title, y_label = f"Realized cost against {param}", "Total cost" + " of the labelled rows" * is_partial
-        caption += "; lower is better."
-        if curves.is_reweighted:
-            y_label = "Cost a row"
-        elif curves.is_bound and not is_partial:
-            series.append(Series("Expected by the scores", expected, "guide"))
+        what, y_label = "Decision curve: net benefit", "Net benefit per row"
+        caption = "Every row is decided anew at each value; scores are worth using above every dashed line."
     else:
-        title, y_label = f"Expected cost against {param}", "Total cost"
-        series = [Series("Expected by the scores", expected, "main")]
-        caption += "; lower is better."
+        series = [replace(each, values=report.signed(each.values)) for each in series]
     if curves.is_bound:
         caption += " Where a line is flat, loosening the bound buys nothing more."
     if curves.lines and curves.is_reweighted:
-        caption += " The classes are reweighted to the deploy priors."
+        caption += " The classes are as common as priors.deploy says."
     order = sorted(range(len(curves.steps)), key=lambda at: curves.steps[at]["value"])
     chart = LineChart(
         [curves.steps[at]["value"] for at in order],
         [Series(each.name, [each.values[at] for at in order], each.role) for each in series],
         param,
         in_currency(y_label, summary["currency"]),
-        y_range=None if curves.is_bound else _range(series, curves.is_benefit),
+        y_range=None
+        if curves.is_bound
+        else _range(series, curves.is_benefit, -1 if curves.is_benefit else report.sign),
         from_zero=False,
     )
-    caption += of_many(len(summary["versus"] or ()) if curves.lines else 0, "challengers")
-    return chart.plot(title, caption)
+    caption += of_many(len(summary["versus"] or ()) if curves.lines else 0, "other models")
+    return chart.plot(f"{what} against {param}", caption)
 
 
 def _realized(curves: Curves) -> list[Series]:
@@ -59,9 +64,8 @@ def _realized(curves: Curves) -> list[Series]:
     ]
 
 
-def _range(series: Sequence[Series], is_benefit: bool) -> tuple[float, float] | None:
+def _range(series: Sequence[Series], is_benefit: bool, sign: int) -> tuple[float, float] | None:
     """One action for all can do so badly that it would flatten the other lines, so it runs off the plot."""
-    sign = -1 if is_benefit else 1
     costs = [[sign * value for value in each.values if value is not None] for each in series]
     every = [cost for line in costs for cost in line]
     scored = [cost for each, line in zip(series, costs, strict=True) if each.role != "guide" for cost in line]

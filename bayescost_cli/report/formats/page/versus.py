@@ -1,5 +1,6 @@
 """What each challenger costs beyond the champion, with its interval."""
 
+import textwrap
 from collections.abc import Mapping
 from functools import partial
 
@@ -8,7 +9,7 @@ from bayescost_cli.report.formats.page.canvas import Axes, Colour, Plot, label_t
 from bayescost_cli.report.formats.page.charts import in_currency
 from bayescost_cli.report.schema import Mean
 from bayescost_cli.report.topic import Report
-from bayescost_cli.report.topics.versus import Entrants
+from bayescost_cli.report.topics.versus import Entrants, own_name
 
 _LINE = 0.3  # inches
 
@@ -18,15 +19,20 @@ def versus_plot(report: Report) -> Plot | None:
     savings = {name: saving for name, saving in entrants.savings.items() if saving}
     if not any(saving["mean"] or any(saving["interval"] or ()) for saving in savings.values()):
         return None
-    where = " at the deploy priors" * entrants.is_reweighted
-    caption = "Left of the line, a challenger was cheaper. A bar is its 95% interval, where there is one."
+    own = own_name(report.summary)
+    where = " at priors.deploy" if entrants.is_reweighted else ""
+    caption = (
+        f"Left of the line, a model did better than {own}. A bar is its 95% interval, where there is one."
+    )
     listed = "; ".join(f"{name}: {number(saving['mean'])}" for name, saving in savings.items())
+    more = "Extra cost" if report.sign > 0 else "Gain forgone"
+    x_label = in_currency(f"{more} per row against {shortened(own, 14)}", report.currency)
     return Plot(
-        f"Each challenger against the champion{where}",
+        f"Each model against {own}{where}",
         caption,
         f"Dot plot of the extra cost per row. {listed}.",
         0.9 + _LINE * len(savings),
-        partial(_draw, savings, in_currency("Extra cost per row", report.summary["currency"])),
+        partial(_draw, savings, x_label),
     )
 
 
@@ -37,7 +43,7 @@ def _draw(savings: Mapping[str, Mean], x_label: str, axes: Axes) -> None:
         axes.plot(saving["mean"] or 0, line, "o", color=Colour.BLUE, markersize=6)
     axes.axvline(0, color=Colour.INK, linewidth=1)
     axes.set_yticks(range(len(savings)), [shortened(name, 22) for name in savings], color=Colour.INK)
-    axes.set(ylim=(len(savings) - 0.5, -0.5), xlabel=x_label)
+    axes.set(ylim=(len(savings) - 0.5, -0.5), xlabel=textwrap.fill(x_label, 34))
     axes.spines["left"].set_visible(False)
     axes.grid(axis="x")
     label_ticks(axes.xaxis, 4)

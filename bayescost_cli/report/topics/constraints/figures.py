@@ -106,6 +106,10 @@ def is_priced(setting: Setting) -> bool:
     return any(each["kept_by"] in ("price", "hard") for each in (setting["constraints"] or {}).values())
 
 
+def reads_truth(name: str, whole: Sample) -> bool:
+    return f"use_actions/{name}" in whole.sums
+
+
 def side_of(facts: _Facts) -> str:
     return facts["side"].replace("_", " ")
 

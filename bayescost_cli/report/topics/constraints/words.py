@@ -7,7 +7,13 @@ from bayescost_cli.core.digits import DASH, column, column_style, money, number
 from bayescost_cli.core.texts import JOINT
 from bayescost_cli.report.document import Block, Paragraph, rest, table
 from bayescost_cli.report.topic import Passage, Report, Room
-from bayescost_cli.report.topics.constraints.figures import ConstraintFigures, is_priced, shown, side_of
+from bayescost_cli.report.topics.constraints.figures import (
+    ConstraintFigures,
+    is_priced,
+    reads_truth,
+    shown,
+    side_of,
+)
 
 _A_TENTH_OF_A_POINT = 0.001
 
@@ -43,7 +49,7 @@ def _details(each: Sequence["_Words"], report: Report, most_rows: int) -> Iterat
 class _Words:
     def __init__(self, name: str, figures: ConstraintFigures, report: Report) -> None:
         self._name, self._figures, self._report = name, figures, report
-        self._reads_truth = f"use_actions/{name}" in report.whole.sums
+        self._reads_truth = reads_truth(name, report.whole)
         self._is_guarantee = figures["confidence"] is not None
         self._realized = figures["realized"] if self._reads_truth else None
         self._by_labels = "on the labelled rows" if report.whole.is_partly_labelled else "by the labels"
