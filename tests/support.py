@@ -1,17 +1,24 @@
 """Running the real command in a scratch folder."""
 
+import atexit
 import csv
 import io
 import json
 import os
+import re
+import shlex
 import subprocess
 import sys
+import tempfile
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 STORED = ROOT / "tests/stored"
 ENVIRONMENT = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+# Words and quotes that a shell would only split. A device may be one of the pipes that a shell line gets.
+_NEEDS_NO_SHELL = re.compile(r"""(?!.*/dev/)(?:[\w ./,:=%@+-]|'[^']*'|"[^"$`\\]*")*""")
 
 SICK_COSTS = "costs:\n  well: {wait: 0, treat: 2}\n  sick: {wait: 10, treat: 1}\n"
 PATIENTS = "id,well,sick\n001,0.9,0.1\n002,0.6,0.4\n003,0.2,0.8\n"
@@ -23,6 +30,20 @@ class Result:
     status: int
     out: str
     err: str
+
+
+def _result(status, out, err):
+    result = Result(status, out.decode(errors="replace"), err.decode(errors="replace"))
+    assert "Traceback" not in result.err, result.err
+    return result
+
+
+@cache
+def _forks():
+    command, pipe = [sys.executable, "-P", ROOT / "tests/forks.py"], subprocess.PIPE
+    server = subprocess.Popen(command, env=ENVIRONMENT, stdin=pipe, stdout=pipe, text=True)
+    atexit.register(server.communicate)
+    return server
 
 
 class Workspace:
@@ -52,19 +73,25 @@ class Workspace:
                 out, err = process.communicate(timeout=300)
             finally:
                 process.kill()
-        result = Result(process.returncode, out.decode(errors="replace"), err.decode(errors="replace"))
-        assert "Traceback" not in result.err, result.err
-        return result
+        return _result(process.returncode, out, err)
+
+    def _command(self, arguments):
+        if not _NEEDS_NO_SHELL.fullmatch(arguments):
+            return self.shell(f"bayescost {arguments}")
+        with tempfile.NamedTemporaryFile() as out, tempfile.NamedTemporaryFile() as err:
+            request = [str(self.folder), out.name, err.name, "bayescost", *shlex.split(arguments)]
+            print(json.dumps(request), file=_forks().stdin, flush=True)
+            return _result(int(_forks().stdout.readline()), out.read(), err.read())
 
     def run(self, arguments):
         """A command that must succeed."""
-        result = self.shell(f"bayescost {arguments}")
+        result = self._command(arguments)
         assert result.status == 0, result.err
         return result
 
     def fail(self, arguments, status=1):
         """The message of a command that must fail before any output."""
-        result = self.shell(f"bayescost {arguments}")
+        result = self._command(arguments)
         assert (result.status, result.out) == (status, ""), result.err
         return result.err
 

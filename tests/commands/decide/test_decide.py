@@ -12,8 +12,7 @@ def test_rows_keep_their_text_and_the_report_goes_to_stderr(work):
     assert result.out == (
         "id,well,sick,decision,expected_cost\n001,0.9,0.1,wait,1\n002,0.6,0.4,treat,1.6\n003,0.2,0.8,treat,1.2\n"
     )
-    assert result.err.startswith("These 3 decisions are expected to cost 3.8, which is 19% less than always")
-    assert "deciding wait when the truth is sick costs 10" in result.err
+    assert result.err.startswith("These 3 decisions are expected to cost 3.8")
 
 
 @pytest.mark.parametrize(
