@@ -20,7 +20,7 @@ from bayescost_cli.tables.io.table import Files
 
 def trust_flag() -> Any:
     help = "Go on despite this doubt about the input, as its refusal names it. Repeatable."
-    return flags.listed("DOUBT", help, Choice(DoubtName), effect=Effect.NONE, not_for=["init"])
+    return flags.listed("DOUBT", help, Choice(DoubtName), effect=Effect.NONE, adds_up=True, not_for=["init"])
 
 
 def job_flag() -> Any:

@@ -46,6 +46,7 @@ _CURES = {
     "[&|]": "join conditions with and, or",
     "[0-9],0[0-9]": "write numbers like 1000 or 0.5",
     r"\bin\b": 'list the cases in brackets, as in tier in ["gold", "silver"]',
+    r"^[^\W\d]\w*( \w+)+$": 'if that is the name of a column, write it as in col("Credit amount")',
 }
 
 
