@@ -43,11 +43,14 @@ def predicted_class(random: Generator, rows: int, is_faulty: bool) -> None:
     p = chances(random, rows)
     while is_faulty and p.min() > 0.5:  # in a queue of alerts, the two scores are one
         p = chances(random, rows)
-    threshold = 0.5 if is_faulty else random.choice([0.05, 0.3, 0.5, 0.8])
+    threshold = 0.5 if is_faulty else random.choice([0.02, 0.05, 0.3, 0.5, 0.8])
     frame = pd.DataFrame({"p": np.maximum(p, 1 - p) if is_faulty else p, "predicted": named(p > threshold)})
     if random.random() < 0.3 and not is_faulty:  # true classes, which no flag names
         frame["label"] = named(random.random(rows) < p)
-    api.decide(frame, TWO, prob={"fraud": "p"})
+    if is_faulty or random.random() < 0.5:
+        api.decide(frame, TWO, prob={"fraud": "p"})
+    else:
+        api.decide(frame.assign(q=1 - p), TWO, prob={"fraud": "p", "ok": "q"})
 
 
 def sorted_vectors(random: Generator, rows: int, is_faulty: bool) -> None:

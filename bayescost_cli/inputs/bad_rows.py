@@ -55,7 +55,7 @@ class BadRows:
         stops = filter(None, [find_second_header(rows), *rows.contradictions])
         stop = min(stops, key=lambda stop: stop.row, default=None)
         if stop and (rows.bad is None or self.on_bad is not OnBad.STOP or stop.row <= rows.bad.argmax()):
-            rows.refuse(np.arange(rows.size) >= stop.row, lambda *_: Fault(stop.error.message))
+            rows.refuse(np.arange(rows.size) >= stop.row, Fault(stop.error.message))
             raise stop.error
         if rows.bad is not None and self.on_bad is OnBad.STOP:
             error = next(rows.errors())

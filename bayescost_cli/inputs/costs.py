@@ -43,7 +43,7 @@ class CostReader:
         for formula in self.compiled.file.allow.values():
             block.required(formula)
         if block.allowed is not None:
-            rows.refuse(~any_of(block.allowed), lambda _, row: Fault("allow leaves this row no action"))
+            rows.refuse(~any_of(block.allowed), Fault("allow leaves this row no action"))
         return block.checked(self.compiled.cells, allowed=block.allowed)
 
     def unknown(self, rows: Rows) -> Mask:
@@ -120,7 +120,7 @@ class _Block:
         matrix = AmountCosts.of(plain, formulas, self._forecast, self._refuse_undefined)
         if never_negative:
             fault = Fault(f"{never_negative} cannot be negative, but is for some outcome of this row")
-            self._rows.refuse(any_of(matrix.lowest < 0), lambda _, row: fault)
+            self._rows.refuse(any_of(matrix.lowest < 0), fault)
         return matrix
 
     def _refuse_undefined(self, formula: OutcomeFormula, cells: Mask) -> None:

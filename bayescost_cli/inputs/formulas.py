@@ -7,14 +7,7 @@ from itertools import repeat
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices, Mask
-from bayescost_cli.core.errors import (
-    BayescostError,
-    Place,
-    as_usage_error,
-    choices,
-    quoted,
-    quoted_cell,
-)
+from bayescost_cli.core.errors import BayescostError, Place, as_usage_error, choices, quoted, quoted_cell
 from bayescost_cli.core.texts import text_keys, without_scale, yes_or_no
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.costs.formula.evaluate import Params, Reads, RowValues
@@ -63,7 +56,7 @@ class FormulaColumns:
     def numbers(self, rows: Rows) -> Iterator[tuple[str, Floats]]:
         """Give the name and the good rows of each column that is read as a number."""
         for column in sorted(self._numeric):
-            yield rows.names[column], _good(rows, rows.amounts(column))
+            yield rows.names[column], rows.of_good(rows.amounts(column))
 
     def named_texts(self, rows: Rows) -> Iterator[tuple[str, list[str], Indices]]:
         """Give each column whose texts the formulas name, those texts, and each good row's place among them.
@@ -74,7 +67,7 @@ class FormulaColumns:
             if column not in self._numeric and 0 < len(named := self.texts.of(name)) <= _MOST_NAMED:
                 places = {text: place for place, text in enumerate(sorted(named))}
                 found = _Cells(rows, self).by_text(ByText(name, places, len(places), name))
-                yield rows.names[column], list(places), _good(rows, found).astype(np.intp)
+                yield rows.names[column], list(places), rows.of_good(found).astype(np.intp)
 
     def refuse(self, rows: Rows, undefined: Mask, formula: Formula) -> None:
         rows.refuse(undefined, partial(self._why, formula))
@@ -104,10 +97,6 @@ class FormulaColumns:
         return Fault(f"{message} where {values}" if values else message, hint)
 
 
-def _good(rows: Rows, values: Floats) -> Floats:
-    return values if (good := rows.good) is None else values[good]
-
-
 class FormulaReader:
     """A flag's formula, with the cost file's params and lookups. A column's very name is that column."""
 
@@ -122,12 +111,10 @@ class FormulaReader:
         self._columns = FormulaColumns(header, params, params.reads_of([self.formula]), flag)
         self.columns = self._columns.positions
 
-    def read(self, rows: Rows, needed: Mask | None = None) -> Floats:
+    def read(self, rows: Rows, needed: Mask | bool = True) -> Floats:
         """NaN where the formula has no value. Such a row is marked as bad, if it is `needed`."""
         values = self._columns.values(rows).of(self.formula)
-        self._columns.refuse(
-            rows, np.isnan(values) if needed is None else np.isnan(values) & needed, self.formula
-        )
+        self._columns.refuse(rows, np.isnan(values) & needed, self.formula)
         return values
 
 

@@ -1,6 +1,7 @@
 """Outcomes that came later, in a file of their own. Only this file is held in memory."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 
 import numpy as np
 import pyarrow as pa
@@ -21,29 +22,23 @@ from bayescost_cli.tables.io.table import Table, TableSource
 
 
 class LabelFile:
-    def __init__(self, source: TableSource, id: str, label: str, classes: Vocabulary) -> None:
-        self.name = ", ".join(source.names)
-        self._classes = classes
-
-        def find(columns: list[str]) -> tuple[int, int]:
-            return Header(columns).find(id, "--id"), Header(columns).find(label, "--label")
-
-        with source.open(find) as table:
-            self._id, self._label = find(table.layouts[0].columns)
-            self._has_decimal_ids = False
-            parts = [(ids, labels) for _, ids, labels in self._read(table)]
-            encoded = pc.dictionary_encode(
-                pa.concat_arrays([arrow.from_texts([]), *(ids for ids, _ in parts)])
-            )
-            slots = arrow.to_indices(encoded.indices)
+    def __init__(self, sources: Sequence[TableSource], id: str, label: str, classes: Vocabulary) -> None:
+        self.name = ", ".join(name for source in sources for name in source.names)
+        self._id, self._label, self._classes = id, label, classes
+        self._has_decimal_ids = False
+        with ExitStack() as stack:  # each by itself, since their other columns may differ
+            tables = [stack.enter_context(source.open(self._find)) for source in sources]
+            parts = [(ids, labels) for _, ids, labels in self._read(tables)]
+            all_ids = pa.concat_arrays([arrow.from_texts([]), *(ids for ids, _ in parts)])
+            encoded = pc.dictionary_encode(all_ids)
+            self._ids, slots = encoded.dictionary, arrow.to_indices(encoded.indices)
             labels = np.concatenate([np.empty(0, np.int32), *(labels for _, labels in parts)])
-            self._ids = encoded.dictionary
             # One more slot, the last, stands for every id that is not here.
             self._labels = np.full(len(self._ids) + 1, MISSING)
             given = np.flatnonzero(labels != MISSING)[::-1]
             self._labels[slots[given]] = labels[given]
             if (conflicts := given[self._labels[slots[given]] != labels[given]]).size:
-                raise self._conflict(table, conflicts[-1], self._labels[slots[conflicts[-1]]])
+                raise self._conflict(tables, conflicts[-1], self._labels[slots[conflicts[-1]]])
         self._index = IdIndex(self._ids)
         self._rows_of_id = np.bincount(slots, minlength=len(self._ids))
         self._is_matched = np.zeros(len(self._labels), np.bool_)
@@ -74,19 +69,24 @@ class LabelFile:
                 "Does it cover another period?"
             )
 
-    def _read(self, table: Table) -> Iterator[tuple[Rows, pa.Array, Indices]]:
-        for block in table.blocks(needed=[self._id, self._label], again=True):
-            rows = Rows(block(), table.layouts[0].columns)
-            ids, labels = _read_ids(rows, self._id), self._classes.read(rows, self._label)
-            if rows.is_decimal(self._id):
-                ids, self._has_decimal_ids = without_scales(ids), True
-            # Leaving it out would hand its row the default label.
-            if error := next(rows.errors(), None):
-                raise error
-            yield rows, ids, labels.astype(np.int32)
+    def _find(self, columns: list[str]) -> tuple[int, int]:
+        return Header(columns).find(self._id, "--id"), Header(columns).find(self._label, "--label")
 
-    def _conflict(self, table: Table, position: int, earlier: int) -> BayescostError:
-        for rows, ids, labels in self._read(table):
+    def _read(self, tables: Sequence[Table]) -> Iterator[tuple[Rows, pa.Array, Indices]]:
+        for table in tables:
+            id, label = self._find(table.layouts[0].columns)
+            for block in table.blocks(needed=[id, label], again=True):
+                rows = Rows(block(), table.layouts[0].columns)
+                ids, labels = _read_ids(rows, id), self._classes.read(rows, label)
+                if rows.is_decimal(id):
+                    ids, self._has_decimal_ids = without_scales(ids), True
+                # Leaving it out would hand its row the default label.
+                if error := next(rows.errors(), None):
+                    raise error
+                yield rows, ids, labels.astype(np.int32)
+
+    def _conflict(self, tables: Sequence[Table], position: int, earlier: int) -> BayescostError:
+        for rows, ids, labels in self._read(tables):
             if position < rows.size:
                 here, above = (quoted(self._classes.names[label]) for label in (labels[position], earlier))
                 message = f"the id {quoted(ids[position].as_py())} is {here} here, but {above} further up"
@@ -98,5 +98,5 @@ class LabelFile:
 def _read_ids(rows: Rows, column: int) -> pa.Array:
     ids = as_ids(rows.text(column))
     is_empty = arrow.to_indices(pc.binary_length(ids)) == 0
-    rows.refuse(is_empty, lambda _, row: Fault("the id is empty, so no label can be joined", column=column))
+    rows.refuse(is_empty, Fault("the id is empty, so no label can be joined", column=column))
     return ids

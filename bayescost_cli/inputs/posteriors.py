@@ -140,9 +140,7 @@ class PosteriorReader(Scorer):
         if self.by_action:
             return RowPosteriors(np.stack([self._widened(bayes(each)[0]) for each in log_scores]))
         posteriors, log_evidence = bayes(log_scores, factors)
-        rows.refuse(
-            np.isnan(posteriors[0]), lambda _, row: Fault("the row and the priors leave no class possible")
-        )
+        rows.refuse(np.isnan(posteriors[0]), Fault("the row and the priors leave no class possible"))
         likelihoods = (log_scores, log_evidence) if self.has_likelihoods else ()
         return RowPosteriors(self._widened(posteriors), *likelihoods)
 

@@ -6,6 +6,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from bayescost_cli.core.arrays import Floats, Mask, has_any
 from bayescost_cli.core.errors import BayescostError
@@ -35,7 +36,7 @@ class Rows:
         self.left_out: Mask | None = None
         self.shown: dict[Check, tuple[Any, ...]] = {}
         self.matrices: dict[object, Floats] = {}  # by a model's features, once they are read
-        self._refusals: list[tuple[Mask, Why]] = []
+        self._refusals: list[tuple[Mask, Why | Fault]] = []
         self._converted: dict[tuple[str, int], Any] = {}
         if batch.faults:
             faulty = np.zeros(self.size, np.bool_)
@@ -106,7 +107,7 @@ class Rows:
     def show(self, check: Check, *marks: Any) -> None:
         self.shown[check] = marks
 
-    def refuse(self, rows: Mask, why: Why) -> None:
+    def refuse(self, rows: Mask, why: Why | Fault) -> None:
         """A row keeps the first reason that it is given."""
         for exempt in (self.left_out, self.batch.is_empty):
             rows = rows if exempt is None else rows & ~exempt
@@ -142,6 +143,9 @@ class Rows:
         unusable = [rows for rows in (self.bad, self.left_out, self.batch.is_empty) if rows is not None]
         return ~np.logical_or.reduce(unusable) if unusable else None
 
+    def of_good(self, values: NDArray[Any]) -> NDArray[Any]:
+        return values if (good := self.good) is None else values.compress(good, axis=-1)
+
     @property
     def uncounted(self) -> dict[str, int]:
         """How many rows are no part of the report's figures, by their key there."""
@@ -152,7 +156,8 @@ class Rows:
     def faults(self) -> Iterator[tuple[int, Fault]]:
         """Each bad row, in order, with what is wrong with it."""
         for row in np.flatnonzero(self.bad).tolist() if self.bad is not None else ():
-            yield row, next(why for refused, why in self._refusals if refused[row])(self, row)
+            why = next(why for refused, why in self._refusals if refused[row])
+            yield row, why if isinstance(why, Fault) else why(self, row)
 
     def errors(self) -> Iterator[BayescostError]:
         for row, fault in self.faults():

@@ -29,9 +29,7 @@ class RowTruth:
     hidden: Mask | None  # rows whose action hid the outcome
     mature: Mask | None  # rows that are old enough to have a label
     propensities: Floats | None
-    amounts: Floats | None = (
-        None  # where the outcome is a number; then a label says only whether there is one
-    )
+    amounts: Floats | None  # where the outcome is a number; then a label says only whether there is one
 
 
 class Truth:
@@ -60,8 +58,8 @@ class Truth:
                 raise UsageError(message, hint=choices(options.label_default, classes.names, "classes"))
         self.file: LabelFile | None = None
         if options.labels and options.id is not None and options.label is not None:
-            source = Files(options.labels, reading.for_side_file())
-            self.file = LabelFile(source, options.id, options.label, classes)
+            sources = [Files([path], reading.for_side_file()) for path in dict.fromkeys(options.labels)]
+            self.file = LabelFile(sources, options.id, options.label, classes)
 
     @staticmethod
     def of_cost_file(options: TruthOptions, costs: CostFile, reading: ReadOptions) -> "Truth":

@@ -74,10 +74,21 @@ def test_vectors_that_are_sorted_or_in_another_order():
     assert "is sorted" in about(ranked[:, ::-1])
     assert '"predicted" says' in about(SHARES, predicted=np.array(list("acb"))[likeliest])
     assert not about(SHARES, predicted=np.array(list("abc"))[likeliest])
+    confident = ranked[:, ::-1] / 5 + [0.8, 0, 0]
+    assert "always the likeliest" in about(confident, predicted=np.array(list("abc"))[likeliest])
+    assert not about(confident, predicted=np.where(confident[:, 2] > 0.04, "c", "a"))
     assert not about(ranked[:3])
     weak = np.array([0.6, 0.3, 0.1]) + np.outer(LUCK[:60] - 0.5, [0.1, -0.1, 0])
     assert not about(weak)
     assert not about(ranked[:, ::-1] / 10 + [0.9, 0, 0])
+
+
+def test_two_columns_beside_predicted_classes():
+    quiet = {"well": 1 - RISK / 5, "sick": RISK / 5}
+    assert not doubt("scores", quiet | {"predicted": named(RISK > 0.1)})
+    assert "always the likeliest" in doubt("scores", quiet | {"predicted": "sick"})
+    alerts = {"well": [0.97, 0.96, 0.8], "sick": [0.03, 0.04, 0.2], "predicted": "sick"}
+    assert not doubt("scores", alerts)
 
 
 def test_scores_of_another_kind():
@@ -219,6 +230,8 @@ def test_ids_that_differ_only_in_zeros_or_case(work, ours, theirs):
 
 def test_label_files_add_up(work):
     assert joined(work, "id,p\n1,0.1\n2,0.2\n3,0.3\n", [1], [3, 1]) == 3
+    work.write("late.jsonl", '{"y": "sick", "note": "x", "id": 2}\n')
+    assert joined(work, "id,p\n1,0.1\n2,0.2\n", [1], flags="--labels late.jsonl --labels 0.csv") == 2
 
 
 def test_a_repeated_row_is_one_with_every_cell_the_same(work):

@@ -37,6 +37,10 @@ _FEW, _ENOUGH = 3, 20  # rows
 _CLOSE_CALLS = 15
 _MOSTLY = 0.8
 _STANDARD_ERRORS = 4
+_WHOSE = (
+    "check whose score each is: name columns with --prob, and for a vector list the cost file's classes in "
+    "its order, or name their list with --prob-classes"
+)
 
 
 def header_as_row(cells: list[str], place: Place) -> Evidence:
@@ -66,34 +70,45 @@ class _BesidePredictions(Check):
 
 @dataclass(frozen=True)
 class ScoreOfPrediction(_BesidePredictions):
-    """One of two classes is always the likelier, also where the other is predicted."""
+    """One class is always the likeliest, also where another is predicted."""
 
-    owner: int
+    owner: int | None  # of a lone score, which alone can have been the predicted class's
 
     def add(self, seen: Any, *marks: Any) -> Any:
-        """Count the rows in each percent of the score: those predicted as its owner, the other, neither."""
-        scores, predicted = marks
-        kinds = np.where(predicted < 0, 2, predicted != self.owner)
-        percents = (scores * 100).astype(np.intp).clip(0, 99)
-        return seen + np.bincount(kinds * 100 + percents, minlength=300).reshape(3, 100)
+        """Keep the classes that are always on top, and count by the top's percent who agrees and who not."""
+        always, counts = seen or (np.True_, 0)
+        if always.any():
+            shares, predicted = marks
+            top = shares.max(axis=0)
+            is_opposed = pick(shares, np.maximum(predicted, 0)) < top
+            places = (is_opposed * 100 + (top * 100).astype(np.intp).clip(0, 99))[predicted >= 0]
+            always, counts = always & (shares == top).all(axis=1), counts + np.bincount(places, minlength=200)
+        return always, counts
 
-    def weigh(self, seen: Indices, rows: int, is_whole: bool) -> Evidence | None:
-        agreeing, opposed, _ = seen
-        if seen[:, :50].any():
+    def weigh(self, seen: Any, rows: int, is_whole: bool) -> Evidence | None:
+        always, (agreeing, opposed) = seen[0], seen[1].reshape(2, 100)
+        if not always[likeliest := always.argmax() if self.owner is None else self.owner] or rows < _FEW:
             return None
-        threshold = np.flatnonzero(agreeing).min(initial=94)  # the highest that could have been used
-        if self.is_sure and (opposed[threshold + 1 :].sum() < 2 or rows < _FEW):
+        if self.is_sure and self._could_be_a_threshold(agreeing, opposed):
             return None
         if not self.is_sure and (not is_whole or _could_be_true_classes(agreeing, opposed)):
             return None
+        flags = f"--prob-vector {shell_word(self.columns[0])} --prob-classes {shell_word(self.predicted)}"
+        cure = f"if the score is that of each row's predicted class, pass {flags}"
         return Evidence(
-            f"{listed(self.columns)} always makes {quoted(self.classes[self.owner])} the likelier class, but "
-            f"{quoted(self.predicted)} says {quoted(self.classes[1 - self.owner])} in {opposed.sum():,} of "
-            f"{rows:,} rows",
-            f"if the score is that of each row's predicted class, pass --prob-vector "
-            f"{shell_word(self.columns[0])} --prob-classes {shell_word(self.predicted)}"
+            f"by {listed(self.columns, 3)}, {quoted(self.classes[likeliest])} is always the likeliest class, "
+            f"but {quoted(self.predicted)} says otherwise in {opposed.sum():,} of {rows:,} rows",
+            (_WHOSE if self.owner is None else cure)
             + ("" if self.is_sure else "; if those are the true classes, name them with --label"),
         )
+
+    def _could_be_a_threshold(self, agreeing: Indices, opposed: Indices) -> bool:
+        """A threshold opposes only the rows that are less sure. Among many classes that holds roughly."""
+        if len(self.classes) == 2 or not agreeing.any():
+            highest = np.flatnonzero(agreeing).min(initial=98 if self.owner is None else 94)
+            return bool(opposed[highest + 1 :].sum() < 2)
+        median = agreeing.cumsum().searchsorted(agreeing.sum() / 2)
+        return bool(opposed[median + 1 :].sum() < max(_FEW, opposed.sum() / 10))
 
 
 def _could_be_true_classes(agreeing: Indices, opposed: Indices) -> bool:
@@ -134,8 +149,7 @@ class Swapped(_BesidePredictions):
             f"in {counts[first]:,} of {seen[first].sum():,} rows where {quoted(self.classes[first])} is the "
             f"likeliest class by {listed(self.columns, 3)}, {quoted(self.predicted)} says "
             f"{quoted(self.classes[usual[first]])}",
-            "check whose score each is: name columns with --prob, and for a vector list the cost file's "
-            "classes in its order, or name their list with --prob-classes",
+            _WHOSE,
         )
 
 

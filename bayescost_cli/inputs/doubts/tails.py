@@ -1,18 +1,16 @@
 """Decisions that turn on what a forecast of quantiles leaves unsaid."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, pick
 from bayescost_cli.core.errors import quoted
 from bayescost_cli.costs.amounts import AmountCosts
+from bayescost_cli.inputs.cases import Cases, Decided
 from bayescost_cli.inputs.doubts.doubt import Check, Doubt, Evidence
-
-if TYPE_CHECKING:
-    from bayescost_cli.inputs.cases import Cases, Decided
-    from bayescost_cli.inputs.rows import Rows
+from bayescost_cli.inputs.rows import Rows
 
 DOUBT = Doubt(
     "tails",
@@ -37,14 +35,14 @@ class Tails(Check):
     highest: str
     constraint: str | None = None
 
-    def show_costs(self, rows: "Rows", cases: "Cases") -> None:
+    def show_costs(self, rows: Rows, cases: Cases) -> None:
         if isinstance(costs := cases.costs, AmountCosts):
             short, long = cases.expected.values + costs.shifts
             perfect = np.einsum("kr,kr->r", costs.lowest, costs.forecast.chances)
             regret = pick(long, short.argmin(axis=0)) - long.min(axis=0)
             _show(self, rows, regret, _MOST_REGRET * np.abs(long.min(axis=0) - perfect), cases.weights)
 
-    def show_uses(self, rows: "Rows", decided: "Decided") -> None:
+    def show_uses(self, rows: Rows, decided: Decided) -> None:
         cases, actions = decided
         for name, use in cases.uses.items():
             if isinstance(terms := use.terms.value, AmountCosts):
@@ -67,9 +65,8 @@ class Tails(Check):
         )
 
 
-def _show(check: Tails, rows: "Rows", at_stake: Floats, allowed: Floats, weights: Floats | None) -> None:
+def _show(check: Tails, rows: Rows, at_stake: Floats, allowed: Floats, weights: Floats | None) -> None:
     marks, good = np.zeros((2, rows.size)), rows.good
-    marks[:, slice(None) if good is None else good] = np.stack([at_stake, allowed]) * (
-        1 if weights is None else weights
-    )
+    weighted = np.stack([at_stake, allowed]) * (1 if weights is None else weights)
+    marks[:, slice(None) if good is None else good] = weighted
     rows.show(check, marks)

@@ -78,7 +78,7 @@ def _listed_samples(rows: Rows, columns: Sequence[int]) -> Forecast:
     """Rows may have more or fewer samples, but a row has as many for each action."""
     samples, counts = zip(*(_lists(rows, column) for column in columns), strict=True)
     uneven = Fault("the actions' lists of samples differ in length", "give each as many")
-    rows.refuse(np.ptp(counts, axis=0) > 0, lambda _, row: uneven)
+    rows.refuse(np.ptp(counts, axis=0) > 0, uneven)
     places, count = np.arange(max(1, counts[0].max(initial=0)))[:, None], np.min(counts, axis=0)
     at = np.where(places < count, places, 0)  # the first sample fills a short list up, with no chance
     outcomes = np.stack([np.take_along_axis(each, at, axis=0) for each in samples])

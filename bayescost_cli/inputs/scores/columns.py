@@ -4,14 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from bayescost_cli.core.errors import (
-    BayescostError,
-    UsageError,
-    choices,
-    listed,
-    quoted,
-    shell_word,
-)
+from bayescost_cli.core.errors import BayescostError, UsageError, choices, listed, quoted, shell_word
 from bayescost_cli.core.texts import NO, YES, yes_or_no
 from bayescost_cli.inputs.output_columns import COST_OF
 from bayescost_cli.inputs.scores.options import ScoreOptions

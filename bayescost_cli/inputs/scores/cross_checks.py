@@ -98,7 +98,8 @@ class CrossChecks:
         if not self._predicted and self._sibling is None:
             return
         names = tuple(self._names[at] for at in self._scores.positions)
-        classes, owner = tuple(self._classes.names), next(iter(self._scores.by_class), 0)
+        classes, by_class = tuple(self._classes.names), self._scores.by_class
+        owner = next(iter(by_class)) if len(by_class) == 1 else None
         if self._sibling is not None and rows.size and rows.batch.first_line < 2 * checks.SIBLING_ROWS:
             sibling = checks.Sibling(names[0], self._names[self._sibling])
             # Apart from the job's own reading, so that nothing in this column makes a row bad.
@@ -108,8 +109,7 @@ class CrossChecks:
             about = names, classes, self._names[column], is_sure
             predicted = self._classes.codes(rows.text(column))
             rows.show(checks.Swapped(*about), scores, predicted)
-            if len(classes) == 2 and len(names) == 1:
-                rows.show(checks.ScoreOfPrediction(*about, owner), self._shares(scores)[owner], predicted)
+            rows.show(checks.ScoreOfPrediction(*about, owner), self._shares(scores), predicted)
 
     def show_vectors(self, rows: Rows, cells: ScoreCells) -> None:
         name, classes = self._names[self._scores.positions[0]], tuple(self._classes.names)

@@ -106,7 +106,7 @@ class ScoreReader:
             rows.refuse(np.abs(sums - 1) > SUM_TOLERANCE, lambda _, row: self._wrong_sum(sums[row], cure()))
         else:
             rows.refuse(sums == 0, lambda _, row: _IMPOSSIBLE)
-            rows.refuse(sums == np.inf, lambda _, row: Fault("the scores are too large to add up"))
+            rows.refuse(sums == np.inf, Fault("the scores are too large to add up"))
         return scores / sums
 
     def log_scores(self, rows: Rows) -> Floats:
@@ -115,7 +115,7 @@ class ScoreReader:
             return log(self.probabilities(rows))
         scores = self._read(rows)[0]
         scores = scores if self.kind.is_log else log(scores)
-        rows.refuse(scores.max(axis=0) == -np.inf, lambda _, row: _IMPOSSIBLE)
+        rows.refuse(scores.max(axis=0) == -np.inf, _IMPOSSIBLE)
         if self.kind.is_log and not self._is_lone:
             are_shares = (np.abs(total(scores) - 1) <= SUM_TOLERANCE) & ~any_of(scores < 0)
             rows.show(SharesAsLogarithms(tuple(self._names), self.kind), are_shares)
@@ -170,16 +170,12 @@ class ScoreReader:
         """What is left of 1 goes evenly to the classes that a row does not list."""
         sums = total(cells.scores)
         if self.kind is not ScoreKind.PROBABILITY:
-            message, refused = (
-                f"only probabilities may leave out classes, and these are {self.kind}s",
-                unlisted > 0,
-            )
+            message = f"only probabilities may leave out classes, and these are {self.kind}s"
+            refused = unlisted > 0
         else:
             message = "the scores leave out a class, but are no probabilities: they sum to more than 1"
             refused = (unlisted > 0) & (sums > 1 + SUM_TOLERANCE)
-        rows.refuse(
-            refused, lambda _, row: Fault(message, "give probabilities, or a score for every class", column)
-        )
+        rows.refuse(refused, Fault(message, "give probabilities, or a score for every class", column))
         np.copyto(cells.scores, np.maximum(1 - sums, 0) / np.maximum(unlisted, 1), where=~cells.listed)
 
     def _rest(self, lone: Floats) -> Floats:

@@ -41,7 +41,7 @@ class Identities(NamedTuple):
         """The hash is part of the state's format. The columns' order and empty cells do not change it."""
         ids = as_ids(rows.unscaled(id_column))
         fault = Fault("the id is empty, so --state could not know this row again", None, id_column)
-        rows.refuse(_is_empty(ids), lambda _, row: fault)
+        rows.refuse(_is_empty(ids), fault)
         total = np.zeros(rows.size, np.uint64)
         for column in Columns.of(rows.names).own:
             if column == id_column or rows.names[column] in ignored:
