@@ -47,6 +47,5 @@ def binomial_tail(events: Floats | float, trials: Floats | float, rate: float) -
     """The exact chance of so few events or fewer. The counts need not be whole."""
     from scipy.special import betainc
 
-    return np.where(
-        np.less(events, trials), betainc(np.subtract(trials, events), np.add(events, 1), 1 - rate), 1
-    )
+    others = np.subtract(trials, events)
+    return np.where(others > 0, betainc(others, np.add(events, 1), 1 - rate), 1)

@@ -177,9 +177,8 @@ class _Composer:
             name = key.value if key.is_quoted and isinstance(key.value, str) else key.as_text("a key")
             if name == "<<" and not key.is_quoted:
                 for parent in value.value if isinstance(value.value, list) else [value]:
-                    merged |= {
-                        k: v for k, v in parent.as_mapping("what << merges").items() if k not in merged
-                    }
+                    for inherited, entry in parent.as_mapping("what << merges").items():
+                        merged.setdefault(inherited, entry)
             elif in_brackets and value.value == "":
                 hint = "put a space after the colon" if ":" in name else _COMMA_HINT
                 raise key.error(f"{quoted(name)} has no value", hint)

@@ -254,9 +254,8 @@ def _read_priors(entry: Entry, classes: Axis, unscored: Collection[int]) -> Prio
             raise value.error(f"{quoted(key)} is not a key of priors", hint)
     train = read_shares(keys["train"], classes, "priors.train", unscored) if "train" in keys else None
     if train is not None and not np.delete(train, list(unscored)).all():
-        raise keys["train"].error(
-            "a share in priors.train is 0", "scores can say nothing of a class never seen"
-        )
+        hint = "scores can say nothing of a class never seen"
+        raise keys["train"].error("a share in priors.train is 0", hint)
     if "deploy" not in keys:
         return Priors(train, place=entry.place)
     deploy = keys["deploy"]

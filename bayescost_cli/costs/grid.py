@@ -110,9 +110,7 @@ def _of_amounts(root: Entry, scope: Scope) -> Grid:
     entry = keys.get("costs")
     is_one_formula = entry and isinstance(entry.value, str) and "actions" in keys
     if not entry or not (is_one_formula or isinstance(entry.value, dict)):
-        hint = (
-            "as in actions: 0:300:1 and costs: abs(truth - action), or costs: {no: -truth, mail: 1 - truth}"
-        )
+        hint = "as in actions: 0:300:1 and costs: abs(truth - action), or costs: {none: 0, mail: 1 - truth}"
         message = "truth: number needs actions and one formula for costs, or a formula for each action"
         raise (entry or root).error(message, hint)
     actions = _declared(keys, "actions", list(entry.value) if isinstance(entry.value, dict) else [])

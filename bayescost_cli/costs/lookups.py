@@ -78,10 +78,7 @@ def _lookup(name: str, entry: Entry, items: Sequence[_Item]) -> Lookup:
 def _written_items(entries: Mapping[str, Entry]) -> list[_Item]:
     texts = [value.as_text(f"the value for {quoted(key)}").strip() for key, value in entries.items()]
     numbers = NumberStyle().read(arrow.from_texts(texts)).tolist()
-    return [
-        _Item(key, text, number, entry.place)
-        for (key, entry), text, number in zip(entries.items(), texts, numbers, strict=True)
-    ]
+    return list(map(_Item, entries, texts, numbers, (entry.place for entry in entries.values())))
 
 
 def _check_columns(columns: Sequence[str]) -> None:

@@ -45,9 +45,8 @@ def read_actions(entry: Entry) -> list[str]:
     except BayescostError as error:
         raise entry.error(f"in actions, {error.message}", error.hint) from None
     if float(names[0]) >= float(names[-1]):
-        raise entry.error(
-            f"the range of actions {quoted(entry.value)} is empty: it must rise", _RANGE_EXAMPLE
-        )
+        message = f"the range of actions {quoted(entry.value)} is empty: it must rise"
+        raise entry.error(message, _RANGE_EXAMPLE)
     return names
 
 
@@ -85,9 +84,8 @@ def read_formula(text: str, place: Place, scope: Scope = NO_NAMES) -> Formula:
     if value is not None and math.isfinite(value):
         return Formula(text, Number(value), place)
     if _NOT_FINITE.fullmatch(text):
-        raise BayescostError(
-            f"{quoted(text)} is not a finite number", place, "to rule an action out, use allow"
-        )
+        hint = "to rule an action out, use allow"
+        raise BayescostError(f"{quoted(text)} is not a finite number", place, hint)
     return FormulaParser(text, place, scope).parse()
 
 

@@ -40,9 +40,7 @@ class BadRows:
         self, on_bad: OnBad, table: Table, rejects: Destination | None = None, fate: str = "left out"
     ) -> None:
         if rejects and on_bad is OnBad.STOP:
-            raise UsageError(
-                "--rejects needs --on-bad skip or blank, since a bad row otherwise stops the run"
-            )
+            raise UsageError("--rejects needs --on-bad skip or blank, or else a bad row stops the run")
         self.on_bad = on_bad
         self.are_written = rejects is not None
         self.count = 0
@@ -94,11 +92,8 @@ def _is_part_of_header(rows: Rows, row: int, fault: Fault) -> bool:
         return False
     refused = rows.cell(column, row)
     cells = [refused, *(rows.cell(each, row) for each in range(len(rows.names))[:_CELLS_PROBED])]
-    return (
-        not _NO_VALUE.search(refused)
-        and not batch.style(column).is_gap(refused)
-        and not any(map(_FIGURE.search, cells))
-    )
+    is_gap = _NO_VALUE.search(refused) or batch.style(column).is_gap(refused)
+    return not (is_gap or any(map(_FIGURE.search, cells)))
 
 
 def _rejects_shape(table: Table) -> Shape:

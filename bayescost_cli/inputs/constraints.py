@@ -81,9 +81,8 @@ def uneven_bound(constraint: Constraint, group: str, one: float, other: float) -
         f"the bound {quoted(constraint.bound.text)} must be one number {where}, "
         f"but is both {one:,.12g} and {other:,.12g}"
     )
-    return constraint.error(
-        problem, "a bound may read only columns that are constant within each group of per"
-    )
+    hint = "a bound may read only columns that are constant within each group of per"
+    return constraint.error(problem, hint)
 
 
 @dataclass(frozen=True)

@@ -155,9 +155,8 @@ def uneven_slopes(formula: Formula) -> BayescostError:
 
 
 def _negative(what: str, formula: Formula, values: Floats, _: Rows, row: int) -> Fault:
-    return Fault(
-        f"{what} cannot be negative, but {quoted(formula.text)} ({formula.place}) is {values[row]:g}"
-    )
+    written = f"{quoted(formula.text)} ({formula.place})"
+    return Fault(f"{what} cannot be negative, but {written} is {values[row]:g}")
 
 
 class SweepStep(NamedTuple):

@@ -59,10 +59,10 @@ class FeatureReader:
 
     def _show(self, rows: Rows, feature: Feature, values: Floats, is_unseen: Mask | None) -> None:
         name, known = feature.name, feature.training
-        is_gap = np.isnan(values) if is_unseen is None else np.isnan(values) & ~is_unseen
-        if known is None:  # the first release did not record what is usual
+        if known is None:
             rows.show(Unknown(name), np.isnan(values))
             return
+        is_gap = np.isnan(values) if is_unseen is None else np.isnan(values) & ~is_unseen
         rows.show(OddCells(name, "has no value", known.gaps, known.rows), is_gap)
         if is_unseen is not None and name not in self._periods:
             # New categories come about as often as a training row had one to itself (Good and Turing).
@@ -100,10 +100,8 @@ def read_numbers(rows: Rows, column: int, cells: Cells) -> Floats:
         return values
     values = np.where(is_odd, np.nan, values)
     if (is_word := _words(rows, column, is_odd)).any():
-        texts = arrow.select(rows.text(column), is_word)
-        values[is_word] = (
-            read_answers(texts) if cells is Cells.YES_NO else read_bounds(texts, rows.batch.style(column))
-        )
+        texts, style = arrow.select(rows.text(column), is_word), rows.batch.style(column)
+        values[is_word] = read_answers(texts) if cells is Cells.YES_NO else read_bounds(texts, style)
         rows.require(~(is_word & np.isnan(values)), column, "a number")
     return values
 
@@ -129,16 +127,14 @@ def read_clocks(texts: pa.Array) -> Floats:
 
 def read_seconds(rows: Rows, column: int, cells: Cells) -> Floats:
     """NaN for a gap. Any other text that is no time makes a bad row."""
-    seconds = read_clocks(rows.text(column)) if cells is Cells.CLOCK else rows.times(column)
+    is_clock = cells is Cells.CLOCK
+    seconds = read_clocks(rows.text(column)) if is_clock else rows.times(column)
+
+    def why(rows: Rows, row: int) -> Fault:
+        message = f"{quoted(rows.cell(column, row))} is not a time of day"
+        return Fault(message, "write it as in 14:30", column) if is_clock else rows.not_a_time(column, row)
+
     if (is_odd := np.isnan(seconds)).any():
-
-        def why(rows: Rows, row: int) -> Fault:
-            if cells is Cells.CLOCK:
-                return Fault(
-                    f"{quoted(rows.cell(column, row))} is not a time of day", "write it as in 14:30", column
-                )
-            return rows.not_a_time(column, row)
-
         rows.refuse(_words(rows, column, is_odd), why)
     return seconds
 
@@ -156,8 +152,6 @@ def time_part(seconds: Floats, cells: Cells) -> Floats:
 
 def _words(rows: Rows, column: int, among: Mask) -> Mask:
     """Those of these cells that are no gaps."""
-    is_word = among.copy()
-    is_word[among] = ~rows.batch.style(column).gaps(
-        arrow.select(rows.text(column), among), among_numbers=True
-    )
+    is_word, texts = among.copy(), arrow.select(rows.text(column), among)
+    is_word[among] = ~rows.batch.style(column).gaps(texts, among_numbers=True)
     return is_word

@@ -36,14 +36,11 @@ class FormulaColumns:
                 raise BayescostError(message, formula.place, "rename the param")
         for read, formula in reads.items():
             if not header.has(read.name):
-                message = (
-                    f"{quoted(formula.text)} uses {quoted(read.name)}, which is neither a param nor a column"
-                )
-                hint = choices(
-                    read.name, [*params.formulas, *header.names_near(read.name)], "params and columns"
-                )
+                name, known = quoted(read.name), [*params.formulas, *header.names_near(read.name)]
+                message = f"{quoted(formula.text)} uses {name}, which is neither a param nor a column"
+                hint = choices(read.name, known, "params and columns")
                 if any(sign in formula.text for sign in ("==", "!=", "[")):
-                    hint += f"; if it is meant as text, write {quoted(read.name)} with the quotes"
+                    hint += f"; if it is meant as text, write {name} with the quotes"
                 raise BayescostError(message, formula.place, hint)
         self.params = params
         self.texts = NamedTexts(reads)
@@ -111,10 +108,10 @@ class FormulaReader:
         self._columns = FormulaColumns(header, params, params.reads_of([self.formula]), flag)
         self.columns = self._columns.positions
 
-    def read(self, rows: Rows, needed: Mask | bool = True) -> Floats:
-        """NaN where the formula has no value. Such a row is marked as bad, if it is `needed`."""
+    def read(self, rows: Rows) -> Floats:
+        """NaN where the formula has no value. Such a row is marked as bad."""
         values = self._columns.values(rows).of(self.formula)
-        self._columns.refuse(rows, np.isnan(values) & needed, self.formula)
+        self._columns.refuse(rows, np.isnan(values), self.formula)
         return values
 
 

@@ -32,11 +32,7 @@ class Key:
 class KeyReader:
     def __init__(self, header: Header, texts: Sequence[str], purpose: str, are_ids: bool = False) -> None:
         """Each text is a key, or several with commas. `purpose` names the flag or constraint."""
-        listed = [
-            key
-            for text in texts
-            for key in ([text] if _is_one_key(header, text) else split_list(text) or [""])
-        ]
+        listed = (key for text in texts for key in _split(header, text))
         self.keys = list(dict.fromkeys(_key(header, text, purpose, are_ids) for text in listed))
 
     @property
@@ -87,8 +83,9 @@ def crossed(parts: Sequence[Grouping]) -> Grouping:
     return Grouping(groups, names)
 
 
-def _is_one_key(header: Header, text: str) -> bool:
-    return header.has(text) or header.has(split_key(text)[0])
+def _split(header: Header, text: str) -> list[str]:
+    is_one_key = header.has(text) or header.has(split_key(text)[0])
+    return [text] if is_one_key else split_list(text) or [""]
 
 
 def _key(header: Header, text: str, purpose: str, is_id: bool) -> Key:

@@ -32,7 +32,7 @@ class ModelScores:
     ) -> None:
         self._model = model = stored.model
         if isinstance(model, AmountModel):
-            message = f"this is a model of amounts, but {costs.source} has classes"
+            message = f"this is a model of amounts, but the outcome in {costs.source} is a class"
             raise BayescostError(message, Place(stored.source), "write a cost file with truth: number")
         self._order = class_order(stored, costs)
         self.priors = model.priors[self._order]
@@ -61,9 +61,8 @@ def class_order(stored: StoredModel, costs: CostFile) -> list[int]:
     order = Vocabulary(classes, "classes").order_of(scored)
     if order is None:
         kind = "the scored classes" if costs.unscored else "those"
-        message = (
-            f"the model's classes are {listed(classes)}, but {kind} of {costs.source} are {listed(scored)}"
-        )
+        theirs = f"{kind} of {costs.source} are {listed(scored)}"
+        message = f"the model's classes are {listed(classes)}, but {theirs}"
         hint = "use the same classes in both, and list under unscored just those that the model lacks"
         raise BayescostError(message, Place(stored.source), hint)
     return order
@@ -79,9 +78,8 @@ def action_order(stored: StoredModel, costs: CostFile) -> list[int] | None:
     known = Vocabulary([effect.action for effect in stored.model.effects], "actions")
     order = [known.code(name) for name in costs.actions]
     if unknown := [name for name, at in zip(costs.actions, order, strict=True) if at < 0]:
-        message = (
-            f"the model knows the effects of {listed(known.names)}, but {costs.source} has {listed(unknown)}"
-        )
+        theirs = f"{costs.source} has {listed(unknown)}"
+        message = f"the model knows the effects of {listed(known.names)}, but {theirs}"
         hint = "name the actions as the column of --treatment did; one that was never tried cannot be priced"
         raise BayescostError(message, Place(stored.source), hint)
     return order

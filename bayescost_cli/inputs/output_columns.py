@@ -92,8 +92,4 @@ def earlier_prefixes(columns: Sequence[str]) -> list[str]:
 
 def earlier_decisions(header: Header) -> list[int]:
     """The columns that look like the decisions of an earlier run."""
-    return [
-        column
-        for prefix in earlier_prefixes(header.columns)
-        for column in header.positions(prefix + DECISION)
-    ]
+    return [at for prefix in earlier_prefixes(header.columns) for at in header.positions(prefix + DECISION)]

@@ -141,10 +141,9 @@ class TruthReader:
         """The decisions to compare with may be those that were taken, so a gap after them gets no default."""
         if self._truth.observed is None or not recorded:
             return None
-        is_unobserved = ~np.isin(
-            recorded.get("decided", recorded.get("compare", ())), list(self._truth.observed)
-        )
-        return is_unobserved if "decided" in recorded else is_unobserved & (labels == MISSING)
+        if "decided" in recorded:
+            return ~np.isin(recorded["decided"], list(self._truth.observed))
+        return ~np.isin(recorded["compare"], list(self._truth.observed)) & np.equal(labels, MISSING)
 
     def _propensities(self, rows: Rows) -> Floats | None:
         if "propensity" not in self._formulas:
@@ -161,9 +160,9 @@ class TruthReader:
         """A column's amounts are given no codes, so that memory stays flat."""
         if not len(self._coded) or self._truth.options.label is None:
             return None
-        return (
-            self._coded[self._labels(rows)] if self._truth.file else read_amounts(rows, self.columns["label"])
-        )
+        if self._truth.file:
+            return self._coded[self._labels(rows)]
+        return read_amounts(rows, self.columns["label"])
 
     def _labels(self, rows: Rows) -> Indices | None:
         if self._truth.file:

@@ -79,9 +79,9 @@ def test_a_bad_row_names_the_cell_and_the_cure():
 
 
 def test_a_flag_takes_a_columns_very_name():
-    columns = {"p (taken)": [0.25, ""]}
+    columns = {"p (taken)": [0.25]}
     rows, reader = rows_of(columns), FormulaReader(Header(list(columns)), "p (taken)", "--flag", None)
-    assert reader.read(rows, needed=np.array([True, False]))[0] == 0.25
+    assert reader.read(rows)[0] == 0.25
     assert (reader.columns, rows.bad) == ({"p (taken)": 0}, None)
 
 

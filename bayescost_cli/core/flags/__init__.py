@@ -174,9 +174,8 @@ def words(record: Mapping[str, Any]) -> list[str]:
 
 
 def files_read(options: Any) -> list[str]:
-    named = (
-        value for flag, value in given(options) if flag.file is File.READ and not isinstance(value, Inline)
-    )
+    read = (value for flag, value in given(options) if flag.file is File.READ)
+    named = (value for value in read if not isinstance(value, Inline))
     return [path for value in named for path in ([value] if isinstance(value, str) else value)]
 
 

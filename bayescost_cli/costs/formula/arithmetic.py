@@ -1,7 +1,6 @@
 """Parsing a formula's arithmetic. Only what is listed here gets through; nothing is ever `eval`ed."""
 
 import ast
-import math
 import re
 import warnings
 from collections.abc import Collection
@@ -59,7 +58,7 @@ def _with_plain_spaces(text: str) -> str:
 class ArithmeticParser:
     """Turns one formula into a tree. A name is a param if it is listed, else a column."""
 
-    def __init__(self, text: str, place: Place, params: Collection[str] = ()) -> None:
+    def __init__(self, text: str, place: Place, params: Collection[str]) -> None:
         self.text = text.strip()
         self.place = place
         self.params = params
@@ -142,11 +141,8 @@ class ArithmeticParser:
                 self._check_commas(arguments)
                 return function, arguments
             case ast.Attribute():
-                path = quoted(self.as_typed(node))
-                raise self.error(
-                    "has a dot, which a bare name cannot",
-                    f"for a nested field or such a column, write col({path})",
-                )
+                hint = f"for a nested field or such a column, write col({quoted(self.as_typed(node))})"
+                raise self.error("has a dot, which a bare name cannot", hint)
             case ast.Tuple():
                 raise self.error("has a stray comma", "write numbers like 1000 or 0.5")
         raise self.error("uses something that a formula cannot")
@@ -162,11 +158,10 @@ class ArithmeticParser:
             raise self.error("calls an unknown function", hint)
         if function == "col":
             raise self.error("must give col one quoted name", 'as in col("Credit amount")')
-        takes_many = function in ("min", "max")
-        if count < 2 if takes_many else count != 1:
-            raise self.error(
-                f"must give {function} {'two values or more' if takes_many else 'one value'}", None
-            )
+        if function in ("min", "max") and count < 2:
+            raise self.error(f"must give {function} two values or more", None)
+        if function not in ("min", "max") and count != 1:
+            raise self.error(f"must give {function} one value", None)
 
     def _check_commas(self, arguments: list[ast.expr]) -> None:
         """A comma inside a number would make one more value for min or max, and a small one."""
@@ -186,12 +181,11 @@ class ArithmeticParser:
         if isinstance(value, str):
             raise self.error("uses text as a number", 'compare text with a column, as in tier == "gold"')
         if isinstance(value, bool):
-            raise self.error(
-                f"uses {value}", 'compare with the cell as it stands: flag == "true", or flag == 1'
-            )
+            hint = 'compare with the cell as it stands: flag == "true", or flag == 1'
+            raise self.error(f"uses {value}", hint)
         if not isinstance(value, int | float):
             raise self.error("uses something that a formula cannot")
-        if not (abs(value) < 1e308 and math.isfinite(value)):
+        if not abs(value) < 1e308:
             raise self.error("holds a number that is not finite", None)
         return Number(float(value))
 
@@ -209,6 +203,5 @@ class ArithmeticParser:
         return Apply(symbol, (self.convert(left, depth + 1), self.convert(right, depth + 1)))
 
     def _too_deep(self) -> BayescostError:
-        return self.error(
-            f"is nested deeper than the limit of {MOST_NESTING}", "move parts of it into params"
-        )
+        hint = "move parts of it into params"
+        return self.error(f"is nested deeper than the limit of {MOST_NESTING}", hint)

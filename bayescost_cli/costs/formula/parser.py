@@ -179,9 +179,8 @@ class FormulaParser(ArithmeticParser):
         codes = _codes(other.known)
         if (column := self.name_of(left)) is not None:
             if other.axis and isinstance(left, ast.Name) and Names(other.axis.names).matches(column):
-                hint = (
-                    f"write {quoted(column)} for the {other.axis.noun}, or col({quoted(column)}) for a column"
-                )
+                name = quoted(column)
+                hint = f"write {name} for the {other.axis.noun}, or col({name}) for a column"
                 raise self.error(f"has {column} without quotes", hint)
             code: Node = ByText(column, codes, -1.0, self.as_typed(left))
         elif (options := self._options(left)) is None or options.literal is not None:
@@ -215,9 +214,7 @@ class FormulaParser(ArithmeticParser):
         dates = self._options(right if self._holds_dates(right) else left)
         assert dates is not None
         offsets = read_offsets(arrow.from_texts(map(str, dates.known))).tolist()
-        zones = {
-            date: None if math.isnan(each) else each for date, each in zip(dates.known, offsets, strict=True)
-        }
+        zones = dict(zip(dates.known, (None if math.isnan(each) else each for each in offsets), strict=True))
         tests = {
             zone: Apply(symbol, (self._time(left, zone), self._time(right, zone)))
             for zone in dict.fromkeys(zones.values())
@@ -233,13 +230,12 @@ class FormulaParser(ArithmeticParser):
             return Time(column, zone)
         options = self._options(node)
         if options is None or options.are_numbers:
-            raise self.error(
-                "compares a text with a number", 'compare a date with a column: ts < "2026-03-01"'
-            )
+            hint = 'compare a date with a column: ts < "2026-03-01"'
+            raise self.error("compares a text with a number", hint)
         return options.mapped(lambda date: self._date(date, zone))
 
     def _date(self, text: Value, zone: float | None) -> float:
-        if math.isnan(seconds := read_time(str(text), zone=zone)):
+        if math.isnan(seconds := read_time(str(text), zone)):
             hint = 'write a date as in "2026-03-01" or "2026-03-01 14:30", and a number without quotes'
             raise self.error(f"orders by {quoted(str(text))}, which is not plainly a date", hint)
         return seconds

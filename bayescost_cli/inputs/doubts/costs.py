@@ -32,12 +32,8 @@ _FALSE_ALARMS = 1e-5
 def reads_the_label(costs: CostReader, label: int | None) -> Evidence | None:
     for read, formula in costs.compiled.reads.items():
         if costs.columns[read.name] == label:
-            message = (
-                f"{quoted(formula.text)} reads the label {quoted(read.name)}, which no decision can know"
-            )
-            return Evidence(
-                message, "write truth for the outcome, or give each class its cost", formula.place
-            )
+            message = f"{quoted(formula.text)} reads the label, which is not known when a row is decided"
+            return Evidence(message, "write truth for the outcome, or a cost for each class", formula.place)
     return None
 
 
@@ -79,10 +75,8 @@ class GivenAway(Check):
 
     def weigh(self, seen: Indices, rows: int, is_whole: bool) -> Evidence | None:
         labelled, are_set, swayed = seen
-        blank, full = (
-            int((labelled * (are_set == 0)).argmax()),
-            int((are_set * (2 * are_set >= labelled)).argmax()),
-        )
+        blank = int((labelled * (are_set == 0)).argmax())
+        full = int((are_set * (2 * are_set >= labelled)).argmax())
         if are_set[blank] or not swayed[full] or 2 * are_set[full] < labelled[full]:
             return None
         # The chance that the filled cells would all miss that class by accident.

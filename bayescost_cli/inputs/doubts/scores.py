@@ -137,9 +137,8 @@ class Swapped(_BesidePredictions):
     def weigh(self, seen: Indices, rows: int, is_whole: bool) -> Evidence | None:
         usual, counts = seen.argmax(axis=1), seen.max(axis=1)
         fewest = 1 if self.is_sure else _ENOUGH / 2
-        is_moved = (usual != np.arange(len(seen))) & (
-            counts >= np.maximum(fewest, _MOSTLY * seen.sum(axis=1))
-        )
+        is_clear = counts >= np.maximum(fewest, _MOSTLY * seen.sum(axis=1))
+        is_moved = is_clear & (usual != np.arange(len(seen)))
         while (is_moved & ~is_moved[usual]).any():  # leaves those that lead into a circle
             is_moved &= is_moved[usual]
         if counts[is_moved].sum() < _FEW:

@@ -31,7 +31,7 @@ class ScoreColumns:
 
 
 def find_score_columns(
-    header: Header, classes: Sequence[str], options: ScoreOptions, taken: Collection[int] = ()
+    header: Header, classes: Sequence[str], options: ScoreOptions, taken: Collection[int]
 ) -> ScoreColumns:
     """`taken` are the columns that the job reads for other purposes."""
     if options.prob_vector is not None:
@@ -151,9 +151,8 @@ def _no_scores(header: Header, classes: Sequence[str], taken: Collection[int]) -
         ]
         example = likely[0] if len(likely) == 1 else example
     flag = f"--prob {shell_word(example)}" + ("" if len(classes) == 2 else " for each class")
-    return NoScoresError(
-        message, hint=f"pass {flag}, --prob-pattern 'p_{{}}', --prob-vector COLUMN or --model"
-    )
+    hint = f"pass {flag}, --prob-pattern 'p_{{}}', --prob-vector COLUMN or --model"
+    return NoScoresError(message, hint=hint)
 
 
 def _strays(header: Header, pattern: str, known: Collection[int]) -> tuple[str, ...]:

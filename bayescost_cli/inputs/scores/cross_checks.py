@@ -140,9 +140,8 @@ def doubtful_cells(layout: Layout, columns: Sequence[str], options: ScoreOptions
     if layout.header_line is None:
         return []
     header = Header(layout.columns)
-    cells = [
-        layout.columns[at].strip() for at in sorted(at for name in columns for at in header.positions(name))
-    ]
+    positions = sorted(at for name in columns for at in header.positions(name))
+    cells = [layout.columns[at].strip() for at in positions]
     if not all(map(_DIGIT.search, cells)):  # as usual, and quicker to see than to read them
         return []
     numbers = layout.style.read(arrow.from_texts(cells))
@@ -155,9 +154,8 @@ def doubtful_cells(layout: Layout, columns: Sequence[str], options: ScoreOptions
 def names_a_column_of_numbers(batch: Batch) -> bool:
     """Whether a word stands above numbers, which only a header does."""
     style, names = batch.layout.style, batch.layout.columns
-    words = (
-        c for c, name in enumerate(names) if np.isnan(style.read_one(name)) and not style.is_gap(name, True)
-    )
+    is_word = np.isnan(style.read(texts := arrow.from_texts(names))) & ~style.gaps(texts, among_numbers=True)
+    words = np.flatnonzero(is_word).tolist()
     return bool(batch.size) and any(np.isfinite(batch.numbers(column)).all() for column in words)
 
 

@@ -71,9 +71,8 @@ class ScoreOptions:
 
     @property
     def by_action(self) -> bool:
-        return any(
-            ACTION in name for name in (*self.prob.values(), self.prob_pattern, self.prob_vector) if name
-        )
+        names = filter(None, (*self.prob.values(), self.prob_pattern, self.prob_vector))
+        return any(ACTION in name for name in names)
 
     def for_action(self, action: str) -> "ScoreOptions":
         def filled(name: str | None) -> str | None:

@@ -1,7 +1,7 @@
 """Scores that share a cell. Without names they are in the cost file's order, unless the input denies it."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -68,15 +68,14 @@ class ScoreCells:
                 return Fault(f"the class {quoted(twice)} has more than one score", column=column)
             name = names[start + is_class[start:stop].argmin()].as_py()
             if not name.strip():
-                return Fault(
-                    f"{quoted(rows.cell(column, row))} does not give each score a class", column=column
-                )
+                cell = quoted(rows.cell(column, row))
+                return Fault(f"{cell} does not give each score a class", column=column)
             hint = choices(name, known, "scored classes") + ": name them in the cost file as the scores do"
             return Fault(f"{quoted(name)} has a score, but is not one of the scored classes", hint, column)
 
         rows.refuse(self.listed.sum(axis=0) < vectors.lengths, why)
 
-    def _beside_names(self, rows: Rows, column: int, names_column: int) -> Sequence[Vectors]:
+    def _beside_names(self, rows: Rows, column: int, names_column: int) -> Iterator[Vectors]:
         counts, names = read_names(rows.text(names_column), lambda text: self._classes.code(text) >= 0)
         found = []
         # Read as any number of the table is, or a decimal comma would split it.
@@ -89,19 +88,14 @@ class ScoreCells:
 
         def why(rows: Rows, row: int) -> Fault:
             scores, classes = counted(lengths[row], "score"), counted(counts[row], "class", "classes")
-            return Fault(
-                f"this cell has {scores}, but {quoted(rows.names[names_column])} names {classes}",
-                column=column,
-            )
+            message = f"this cell has {scores}, but {quoted(rows.names[names_column])} names {classes}"
+            return Fault(message, column=column)
 
         rows.refuse((lengths != counts) & (lengths > 0), why)
-        paired = (_only(vectors, lengths == counts) for vectors in found)
-        return [
-            vectors
-            if vectors.names is not None
-            else replace(vectors, names=arrow.select(names, np.repeat(vectors.lengths > 0, counts)))
-            for vectors in paired
-        ]
+        for vectors in (_only(each, lengths == counts) for each in found):
+            if vectors.names is None:
+                vectors = replace(vectors, names=arrow.select(names, np.repeat(vectors.lengths > 0, counts)))
+            yield vectors
 
 
 def _only(vectors: Vectors, rows: Mask) -> Vectors:

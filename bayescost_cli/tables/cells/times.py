@@ -96,8 +96,8 @@ def in_zone(seconds: Floats, offsets: Floats, zone: float) -> Floats:
     return np.where(np.isnan(offsets), seconds, seconds + (zone - offsets))
 
 
-def read_time(text: str, order: DateOrder | None = None, zone: float | None = None) -> float:
-    seconds = read_times(texts := arrow.from_texts([text]), order)
+def read_time(text: str, zone: float | None) -> float:
+    seconds = read_times(texts := arrow.from_texts([text]))
     return float((seconds if zone is None else in_zone(seconds, read_offsets(texts), zone))[0])
 
 
@@ -116,10 +116,8 @@ def complaint(text: str, order: DateOrder | None) -> tuple[str, str]:
         hint = "pass --dates dmy if the day comes first, --dates mdy if the month does"
         return f"{quoted(text)} does not show which part is the day, the month or the century", hint
     read_as = f" in the order {order}" if order and _YEAR_LAST.match(text.strip()) else ""
-    return (
-        f"{quoted_cell(text)} is not a date or time{read_as}",
-        "write it as in 2026-03-02 or 2026-03-02 14:30",
-    )
+    hint = "write it as in 2026-03-02 or 2026-03-02 14:30"
+    return f"{quoted_cell(text)} is not a date or time{read_as}", hint
 
 
 def _parts(texts: pa.Array) -> dict[str, pa.Array]:

@@ -4,7 +4,11 @@ import numpy as np
 import pytest
 
 from bayescost_cli.tables import arrow
-from bayescost_cli.tables.cells.times import DateOrder, Period, complaint, name_periods, read_time, read_times
+from bayescost_cli.tables.cells.times import DateOrder, Period, complaint, name_periods, read_times
+
+
+def read_time(text, order=None):
+    return read_times(arrow.from_texts([text]), order)[0]
 
 
 def seconds(*parts):
