@@ -98,16 +98,16 @@ def _fallback(binding: Binding) -> str | None:
     action = costs.grid.actions.index(name, Place("--fallback"))
     for constraint in (each for each in costs.constraints.values() if each.hard):
         cells = binding.costs.compiled.terms[constraint.name].value
-        if cells.fixed[:, action].any() or any(counted == action for _, counted in cells.by_row):
-            problem = f"the hard bound counts {quoted(costs.actions[action])}, so --fallback could pass it"
+        by_formula = *cells.actions_by_formula.values(), *cells.by_outcome.values()
+        if cells.fixed[:, action].any() or any(action in actions for actions in by_formula):
+            problem = f"the hard bound counts {quoted(costs.actions[action])}, so --fallback could break it"
             raise constraint.error(problem, "choose a fallback that it does not count")
     return costs.actions[action]
 
 
 def _names(texts: pa.Array, indices: Indices, valid: Mask | None = None) -> pa.Array:
-    return pa.DictionaryArray.from_arrays(
-        arrow.from_numpy(indices.astype(np.int32), valid), texts, safe=False
-    )
+    codes = arrow.from_numpy(indices.astype(np.int32), valid)
+    return pa.DictionaryArray.from_arrays(codes, texts, safe=False)
 
 
 def _numbers(values: Floats) -> pa.Array:

@@ -13,9 +13,8 @@ from bayescost_cli.commands.decide.job import LoadedJob
 from bayescost_cli.core.arrays import Floats, Indices, Mask, pick
 from bayescost_cli.core.errors import UsageError, Warn
 from bayescost_cli.costs.amounts import Forecast
-from bayescost_cli.costs.file import CostFile
 from bayescost_cli.inputs.buckets import BucketReader
-from bayescost_cli.inputs.cases import Cases, Scenario
+from bayescost_cli.inputs.cases import Cases
 from bayescost_cli.inputs.constraints import ConstraintReader
 from bayescost_cli.inputs.costs import CostReader, sweep_steps
 from bayescost_cli.inputs.doubts import costs as leaks
@@ -41,10 +40,8 @@ if TYPE_CHECKING:
 
 Column = TypeVar("Column", bound=NDArray[Any] | None)
 
-
 Scorers = dict[str | None, Scorer]
 """By the challenger's name as it was typed. The job's own come first, under None."""
-
 
 Variant = tuple[str | None, int | None]
 """A scenario's challenger and step: whose scores, under which costs."""
@@ -68,9 +65,6 @@ class BatchCases:
         assert cases is not None
         return cases
 
-    def cases_of(self, scenario: Scenario) -> Cases | None:
-        return self.variants[scenario.challenger, scenario.step]
-
 
 class EvaluatedCosts(NamedTuple):
     """What one cost file's formulas come to on a batch."""
@@ -87,9 +81,8 @@ class EvaluatedCosts(NamedTuple):
     def of(self, good: Mask | None) -> "EvaluatedCosts":
         if good is None:
             return self
-        return EvaluatedCosts(
-            self.matrix.select(good), {name: t.select(good) for name, t in self.terms.items()}
-        )
+        terms = {name: each.select(good) for name, each in self.terms.items()}
+        return EvaluatedCosts(self.matrix.select(good), terms)
 
 
 class Binding:
@@ -99,7 +92,7 @@ class Binding:
         self.job = job
         self.truth = truth
         self.header = header = Header(columns)
-        analysis = job.options.analysis
+        options, analysis = job.options, job.options.analysis
         self.costs = CostReader(header, job.costs)
         self.sweep = sweep_steps(header, job.costs, analysis.sweep)
         self._truth = TruthReader(header, truth, analysis.compare)
@@ -111,24 +104,20 @@ class Binding:
         roles |= self._truth.roles
         self._by = KeyReader(header, analysis.by, "--by") if analysis.by else None
         roles["by"] = self._by.positions if self._by else []
-        has_state = job.options.state is not None
-        self.buckets = BucketReader(header, job.options.group, job.options.truth, id_names_rows=has_state)
-        roles["group"] = [] if job.options.group is None else self.buckets.positions
+        self.buckets = BucketReader(header, options.group, options.truth, id_names_rows=bool(options.state))
+        roles["group"] = [] if options.group is None else self.buckets.positions
         self._taken = taken = {column for columns in roles.values() for column in columns}
         self.scorers = _bind_scorers(header, job, taken, warn)
         if own := self.scorers.get(None):
             roles = {own.role: own.positions} | roles
             roles["evidence"] = own.positions if analysis.weight_by_evidence else []
-            if job.options.truth.decided is None:
-                guarantee.DOUBT.stop(guarantee.other_scores(job.costs, own.origin), job.options.trust)
+            if options.truth.decided is None:
+                guarantee.DOUBT.stop(guarantee.other_scores(job.costs, own.origin), options.trust)
         # A report on past decisions applies the rule only to an experiment.
-        self._has_rule = own and (
-            job.options.truth.decided is None or job.options.truth.propensity is not None
-        )
-        if self._has_rule:
-            leaks.DOUBT.stop(
-                leaks.reads_the_label(self.costs, self._truth.columns.get("label")), job.options.trust
-            )
+        self.has_rule = bool(own) and (options.truth.decided is None or options.truth.propensity is not None)
+        if self.has_rule:
+            label = self._truth.columns.get("label")
+            leaks.DOUBT.stop(leaks.reads_the_label(self.costs, label), options.trust)
         self.row_id = self._truth.columns.get("id")  # under which no row may come twice
         self.only_reports = False  # then reversed scores are a finding, and no reason to stop
         roles["versus"] = [c for name in analysis.versus for c in self.scorers[name].positions]
@@ -151,9 +140,6 @@ class Binding:
         other.inspect(table, lambda _: None)
         return other
 
-    def cost_file(self, step: int | None) -> CostFile:
-        return self.job.costs if step is None else self.sweep[step].costs.compiled.file
-
     def settle_groups(self, tally: Tally) -> None:
         """Choose which column, if any, ties the rows together, now that all of them are counted."""
         columns = [keys[0].column for keys in self.buckets.ways]
@@ -170,9 +156,8 @@ class Binding:
         """Every reader first marks the rows that it cannot use, so that all variants have the same rows."""
         facts = self._truth.read(rows)
         scored = {name: scorer.read(rows, facts.amounts) for name, scorer in self.scorers.items()}
-        scored = scored or {
-            None: RowPosteriors.unknown(len(self.job.costs.classes), rows.size, facts.amounts)
-        }
+        if not scored:
+            scored[None] = RowPosteriors.unknown(len(self.job.costs.classes), rows.size, facts.amounts)
         # All scores of classes share their costs, but each forecast has outcomes of its own.
         evaluated = {
             forecast: EvaluatedCosts.read(self.costs, rows, forecast, list(facts.recorded.values()))
@@ -197,22 +182,27 @@ class Binding:
             uses = {n: self.constraints[n].use(terms, chances, places[n]) for n, terms in costs.terms.items()}
             return Cases(chances, costs.matrix, expected_costs(chances, costs.matrix), uses=uses, **common)
 
-        batch = BatchCases(
-            rows,
-            {(n, step): cases(posteriors[n], by_step[scored[n].forecast][step]) for n, step in self.variants},
-        )
-        self._watch(rows, scored[None], batch.cases)
-        if facts.labels is not None and self.scorers and not self.job.costs.is_number:
-            self._show_labels(rows, facts.labels, scored[None].posteriors)
+        variants = {(n, s): cases(posteriors[n], by_step[scored[n].forecast][s]) for n, s in self.variants}
+        batch = BatchCases(rows, variants)
+        self._show_doubts(rows, facts.labels, scored[None], batch.cases)
         return batch
 
-    def _show_labels(self, rows: Rows, labels: Indices, posteriors: Floats) -> None:
-        """Show the doubts that only labels can raise."""
-        own, check = self.scorers[None], ReportedReversed if self.only_reports else Reversed
-        if not own.by_action and SCORES.name not in self.job.options.trust:
-            rows.show(check(self.job.costs.classes, own.other_way_round), posteriors, labels)
-        if self._has_rule:
-            leaks.show_columns(self.costs, rows, labels, posteriors)
+    def _show_doubts(self, rows: Rows, labels: Indices | None, scored: RowPosteriors, cases: Cases) -> None:
+        options, own = self.job.options, self.scorers.get(None)
+        if own and own.tails and self.has_rule:
+            own.tails.show_costs(rows, cases)
+        if (allowed := cases.costs.allowed) is not None:
+            for flag, actions in cases.recorded.items():
+                rows.show(BarredActions(flag), ~pick(allowed, actions))
+        if scored.log_likelihoods is not None and options.truth.weight is None:
+            rows.show(LikelihoodSums(options.analysis.weight_by_evidence), scored.log_likelihoods)
+        if labels is None or not own or self.job.costs.is_number:
+            return
+        if not own.by_action and SCORES.name not in options.trust:
+            check = ReportedReversed if self.only_reports else Reversed
+            rows.show(check(self.job.costs.classes, own.other_way_round), scored.posteriors, labels)
+        if self.has_rule:
+            leaks.show_columns(self.costs, rows, labels, scored.posteriors)
 
     def _common(self, rows: Rows, facts: RowTruth, own: RowPosteriors) -> dict[str, Any]:
         """The fields of `Cases` that depend on neither the scores nor the costs."""
@@ -236,15 +226,6 @@ class Binding:
         check_group_count(len(groups.names))
         return common | {"groups": groups.positions, "group_names": groups.names}
 
-    def _watch(self, rows: Rows, scored: RowPosteriors, cases: Cases) -> None:
-        if self._has_rule and (tails := self.scorers[None].tails):
-            tails.show_costs(rows, cases)
-        if (allowed := cases.costs.allowed) is not None:
-            for flag, actions in cases.recorded.items():
-                rows.show(BarredActions(flag), ~pick(allowed, actions))
-        if scored.log_likelihoods is not None and self.job.options.truth.weight is None:
-            rows.show(LikelihoodSums(self.job.options.analysis.weight_by_evidence), scored.log_likelihoods)
-
 
 def _keep(values: Column, rows: Mask | None) -> Column:
     return values if values is None or rows is None else values.compress(rows, axis=-1)  # type: ignore[return-value]
@@ -254,9 +235,8 @@ def _what_if(reader: CostReader, rows: Rows, forecast: Forecast | None) -> Evalu
     """Of the good rows. None if these costs would make one of them bad: a what-if drops no row."""
     trial, good = rows.trial(), rows.good
     evaluated = EvaluatedCosts.read(reader, trial, forecast)
-    return (
-        None if trial.bad is not None and (good is None or (trial.bad & good).any()) else evaluated.of(good)
-    )
+    is_spoilt = trial.bad is not None and (good is None or (trial.bad & good).any())
+    return None if is_spoilt else evaluated.of(good)
 
 
 def _bind_scorers(header: Header, job: LoadedJob, taken: Collection[int], warn: Warn) -> Scorers:

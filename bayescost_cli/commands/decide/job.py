@@ -193,11 +193,8 @@ class LoadedJob:
             return {}
         stored = [(None, self.model), *self.challenger_models.items()]
         models: dict[str | None, Any] = {name: each.model for name, each in stored if each}
-        return {
-            name: (each.features, each.sketch)
-            for name, each in models.items()
-            if getattr(each, "sketch", None)
-        }
+        sketched = {name: each for name, each in models.items() if getattr(each, "sketch", None)}
+        return {name: (each.features, each.sketch) for name, each in sketched.items()}
 
     @property
     def features(self) -> tuple["Feature", ...]:

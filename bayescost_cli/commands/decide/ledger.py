@@ -1,7 +1,6 @@
 """Keeping each constraint's sums by its own groups, of which there may be more than a report lists."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
 from typing import Literal
 
 import numpy as np
@@ -11,59 +10,46 @@ from bayescost_cli.core.digits import figure
 from bayescost_cli.costs.constraints import Constraint
 from bayescost_cli.inputs.cases import Decisions, written
 from bayescost_cli.inputs.constraints import ConstraintReader, Groups
+from bayescost_cli.optimize.usage import Use
 from bayescost_cli.report.adder import Adder
 from bayescost_cli.report.tally import MOST_GROUPS, Keyed, Sums, Tally
 from bayescost_cli.report.topics.constraints.counting import counted_sums, sums_of
 from bayescost_cli.report.topics.constraints.figures import ConstraintFacts, Standing
 
-
-@dataclass(frozen=True)
-class Entry:
-    """One block's part of one constraint, by the block's groups."""
-
-    names: Sequence[str]
-    bounds: Floats
-    prices: Floats | None
-    sums: Sums
-    earlier: Floats | None
+Entry = tuple[Use, Sums]
+"""One block's part of one constraint, with its sums by the block's groups."""
 
 
 def entries(decisions: Decisions, tally: Tally) -> dict[str, Entry]:
     """`tally` is of the same block. May run in a worker thread."""
     cases, found = written(decisions).cases, {}
     for name, use in cases.uses.items():
-        positions, size = use.groups.positions if use.groups else None, len(use.bounds)
-        prices = None
-        if use.prices is not None:
-            prices = np.full(size, use.prices.flat[0] if use.prices.size else 0.0)
-            if positions is not None:
-                prices[positions] = use.prices
-        if positions is None:
-            sums = counted_sums(name, tally)
+        if use.groups:
+            adder = Adder(len(cases), cases.weights, use.groups.positions, len(use.bounds))
+            found[name] = use, sums_of(name, decisions, adder)
         else:
-            sums = sums_of(name, decisions, Adder(len(cases), cases.weights, positions, size))
-        sums = {key: each[:size] for key, each in sums.items()}
-        found[name] = Entry(use.group_names, use.bounds, prices, sums, use.earlier)
+            found[name] = use, counted_sums(name, tally)
     return found
 
 
 class Ledger:
     def __init__(self, reader: ConstraintReader) -> None:
-        self._constraint: Constraint = reader.constraint
+        self._constraint = reader.constraint
         self._per = [key.name for key in reader.keys.keys] if reader.keys else []
         self._groups = Groups(reader.constraint)
         self._sums: Sums = {}
         self._prices: Floats = np.empty(0)
 
     def add(self, entry: Entry) -> None:
-        numbers = self._groups.number(entry.names, entry.bounds, entry.earlier)
+        use, block = entry
+        numbers = self._groups.number(use.group_names, use.bounds, use.earlier)
         size = len(self._groups.numbers)
-        for key, sums in entry.sums.items():
+        for key, sums in block.items():
             self._sums[key] = grown(self._sums.get(key, sums[:0]), size)
-            self._sums[key][numbers] += sums
-        if entry.prices is not None:
+            self._sums[key][numbers] += sums[: len(numbers)]
+        if use.prices is not None:
             self._prices = grown(self._prices, size)
-            self._prices[numbers] = entry.prices
+            self._prices[numbers[use.groups.positions] if use.groups else numbers] = use.prices
 
     def table(self) -> Keyed:
         size = len(self._groups.numbers)

@@ -5,11 +5,11 @@ from itertools import compress
 
 import numpy as np
 
-from bayescost_cli.core.arrays import Floats, join
+from bayescost_cli.core.arrays import join
 from bayescost_cli.core.errors import Warn, listed
 from bayescost_cli.inputs.cases import Cases
 from bayescost_cli.inputs.posteriors import PosteriorReader
-from bayescost_cli.models.priors import MOST_ROUNDS, Estimate, estimate_priors
+from bayescost_cli.models.priors import Estimate, estimate_priors
 
 
 def settle_priors(
@@ -18,35 +18,25 @@ def settle_priors(
     """A class that the scorer does not know gets the share 0."""
     scored, train = scorer.scored, scorer.priors.train
     assumed = np.ones(len(scored)) if train is None else train[scored]
-    estimate = _estimate(blocks, scored, assumed / assumed.sum(), [classes[at] for at in scored], warn)
-    shares = np.zeros(len(classes))
-    shares[scored] = estimate.shares
-    return Estimate(shares, estimate.converged)
-
-
-def _estimate(
-    blocks: Iterable[Cases], scored: Sequence[int], assumed: Floats, classes: Sequence[str], warn: Warn
-) -> Estimate:
-    posteriors, weights = [np.empty((len(classes), 0))], [np.empty(0)]
+    assumed, shares = assumed / assumed.sum(), np.zeros(len(classes))
+    posteriors, weights = [np.empty((len(scored), 0))], [np.empty(0)]
     for cases in blocks:
         posteriors.append(cases.posteriors[scored])
         weights.append(np.ones(len(cases)) if cases.weights is None else cases.weights)
-    all_weights = join(weights)
-    if not all_weights.any():
+    if not (all_weights := join(weights)).any():
         warn("there are no rows to estimate the priors from")
-        return Estimate(assumed, converged=False)
+        shares[scored] = assumed
+        return Estimate(shares, converged=False)
     estimate = estimate_priors(join(posteriors), assumed, all_weights)
     if not estimate.converged:
-        warn(
-            f"the estimate of the priors did not converge in {MOST_ROUNDS} rounds: the scores say too little"
-        )
+        warn("the estimate of the priors did not converge, as the scores say too little about the classes")
     # No number of rows proves a share of 0, which would overrule any score. Each keeps that of one more row.
     least = assumed / (max(len(all_weights), all_weights.sum()) + 1)
-    if vanished := list(compress(classes, estimate.shares < least)):
+    shares[scored] = np.maximum(estimate.shares, least)
+    if vanished := [classes[at] for at in compress(scored, estimate.shares < least)]:
         warn(
             f"the estimated share of {listed(vanished, 5)} is next to 0, and is raised to what so many rows "
             "cannot rule out; with few rows or uncalibrated scores, give priors.deploy yourself"
         )
-        shares = np.maximum(estimate.shares, least)
-        return Estimate(shares / float(shares.sum()), estimate.converged)
-    return estimate
+        shares /= shares.sum()
+    return Estimate(shares, estimate.converged)

@@ -61,8 +61,10 @@ class Reasons:
         step = max(1, _CELLS_AT_ONCE // (matrix.shape[1] * len(leverage)))
         for start in range(0, len(matrix), step):
             part = slice(start, start + step)
-            pushes = np.einsum("fcr,cr->fr", self._model.contributions(matrix[part]), leverage[:, part])
-            pushes = self._by_column(pushes)
+            by_feature = np.einsum("fcr,cr->fr", self._model.contributions(matrix[part]), leverage[:, part])
+            pushes = np.zeros((len(self._names), by_feature.shape[1]))
+            for column, push in zip(self._columns, by_feature, strict=True):
+                pushes[column] += push  # the parts of a time are one reason
             best = np.argsort(-pushes, axis=0, kind="stable")[: self._count]
             reasons[: len(best), part] = np.where(np.take_along_axis(pushes, best, 0) > _LEAST_PUSH, best, -1)
         return [pc.take(self._names, arrow.from_numpy(ranked, ranked >= 0)) for ranked in reasons]
@@ -75,13 +77,6 @@ class Reasons:
         average[self._classes] = bayes(self._average, factors)[0]
         return decide(expected_costs(np.broadcast_to(average, cases.posteriors.shape), cases.costs))
 
-    def _by_column(self, pushes: Floats) -> Floats:
-        """The parts of a time are one reason."""
-        sums = np.zeros((len(self._names), pushes.shape[1]))
-        for column, push in zip(self._columns, pushes, strict=True):
-            sums[column] += push
-        return sums
-
 
 def _leverage(posteriors: Floats, savings: Floats) -> Floats:
     """As (class, row), how a class's score moves the log of what the decision saves over what it risks.
@@ -93,8 +88,5 @@ def _leverage(posteriors: Floats, savings: Floats) -> Floats:
     savings = np.where((least < 0) & (most > 0), savings, savings - (least + most) / 2)
     stakes = np.maximum(posteriors, 1e-200) * savings
     gains, losses = np.maximum(stakes, 0), np.maximum(-stakes, 0)
-    tiny = np.finfo(float).tiny
-    leverage: Floats = gains / np.maximum(gains.sum(axis=0), tiny) - losses / np.maximum(
-        losses.sum(axis=0), tiny
-    )
-    return leverage
+    saved, risked = (np.maximum(each.sum(axis=0), np.finfo(float).tiny) for each in (gains, losses))
+    return np.asarray(gains / saved - losses / risked)

@@ -19,17 +19,14 @@ class Scenarios:
         if options.truth.decided is not None:
             self._policies[Scenario("decided")] = Recorded("decided")
         if (share := options.exploring.explore) is not None:
-            self._policies[Scenario("explored")] = exploring_policy_of(
-                binding.job.costs, share, options.exploring.seed
-            )
-        # Beside the decisions taken, only their propensities can tell what the rule would have cost.
-        has_rule = options.truth.decided is None or (options.truth.propensity is not None and binding.scorers)
+            explored = exploring_policy_of(binding.job.costs, share, options.exploring.seed)
+            self._policies[Scenario("explored")] = explored
         constraints = binding.job.costs.constraints.values()
         is_priced_contest = len(binding.scorers) > 1 and any(each.price is not None for each in constraints)
         for challenger, step in binding.variants:
-            if not has_rule and challenger is None:
+            if not binding.has_rule and challenger is None:
                 continue
-            costs = held = binding.cost_file(step)
+            costs = held = binding.job.costs if step is None else binding.sweep[step].costs.compiled.file
             if is_priced_contest:
                 held = costs.without_prices()
             is_in_force = challenger is None and options.truth.decided is None
@@ -42,20 +39,15 @@ class Scenarios:
             self._policies[Scenario("compare")] = Recorded("compare")
         self._written = next(iter(self._policies))
         self._undefined: set[Scenario] = set()  # what-ifs that cannot decide every row
-
-    @property
-    def need_all_rows(self) -> bool:
-        return any(policy.needs_all_rows for policy in self._policies.values())
-
-    @property
-    def go_in_order(self) -> bool:
-        return any(policy.goes_in_order for policy in self._policies.values())
+        self.written = self._policies[self._written]
+        self.need_all_rows = any(policy.needs_all_rows for policy in self._policies.values())
+        self.go_in_order = any(policy.goes_in_order for policy in self._policies.values())
 
     def prepare(self, batches: Iterable[BatchCases]) -> None:
         waiting = {name: policy for name, policy in self._policies.items() if policy.needs_all_rows}
         for batch in batches:
             for name, policy in waiting.items():
-                if (cases := batch.cases_of(name)) is None:
+                if (cases := batch.variants[name.challenger, name.step]) is None:
                     self._undefined.add(name)
                 else:
                     policy.gather(batch.replays.pinned(cases) if batch.replays else cases)
@@ -72,7 +64,8 @@ class Scenarios:
     def choose(self, batch: BatchCases) -> Decisions:
         decisions: dict[Scenario, Decided | None] = dict.fromkeys(self._policies)
         for name, policy in self._policies.items():
-            if name not in self._undefined and (cases := batch.cases_of(name)) is not None:
+            cases = batch.variants[name.challenger, name.step]
+            if cases is not None and name not in self._undefined:
                 cases, actions = policy.choose(cases)
                 if batch.replays and name.policy in ("rule", "explored"):
                     cases, actions = batch.replays.repeat(Decided(cases, actions))
@@ -96,7 +89,3 @@ class Scenarios:
         if batch.replays:
             reasons = batch.replays.repeat_reasons(reasons)
         return Decided(replace(cases, why=reasons), actions)
-
-    @property
-    def written(self) -> Policy:
-        return self._policies[self._written]

@@ -71,6 +71,13 @@ class TestFallback:
         with pytest.raises(BayescostError, match='hard bound counts "treat"'):
             output(work, PATIENTS, "--fallback treat", costs=costs)
 
+    def test_a_hard_bound_may_count_the_outcome_itself(self, work):
+        costs = "truth: number\ncosts: {wait: truth, treat: 2}\n"
+        costs += "constraints: {c: {sum: {treat: truth}, at_most: 9, hard: true}}"
+        assert output(work, "m\n5\n?\n", "--forecast m --fallback wait", costs=costs).endswith("?,wait,\n")
+        with pytest.raises(BayescostError, match='hard bound counts "treat"'):
+            output(work, "m\n5\n", "--forecast m --fallback treat", costs=costs)
+
     @pytest.mark.parametrize(("flags", "naming"), [("pray", "pray"), ("wait --on-bad skip", "leaves it out")])
     def test_refusals(self, work, flags, naming):
         with pytest.raises(BayescostError, match=naming):

@@ -519,6 +519,12 @@ CASES |= {
         DRAWS,
         SAMPLES,
     ),
+    "samples with prices by group, and a fallback": of_amounts(
+        f"actions: 0:40:1\n{SHELF}\n"
+        "constraints: {room: {sum: action, at_most: 9, per: price, price: {2: 0.5, '*': 0.25}}}",
+        DRAWS,
+        SAMPLES + " --fallback 7",
+    ),
     "a mean for each action": of_amounts(
         OFFERS.replace("SHARE", "other"),
         EFFECTS.append_column("m_none", pa.array([1.0] * len(EFFECTS))),
