@@ -15,7 +15,6 @@ from bayescost_cli.core.arrays import Floats, pick
 from bayescost_cli.core.digits import column, column_style, figure, money, whole_number
 from bayescost_cli.core.errors import listed
 from bayescost_cli.inputs.cases import Decisions, Scenario, contender, unexplored, written
-from bayescost_cli.report.adder import Adder
 from bayescost_cli.report.block import DecidedRows, constant_costs, regret
 from bayescost_cli.report.document import Block, Paragraph, rest, side_by_side
 from bayescost_cli.report.sample import NOT_COUNTED, Sample, challengers_of, flattery
@@ -77,9 +76,9 @@ def _count(tally: Tally, rows: DecidedRows) -> None:
     expected, recosted, rebounded = np.full((3, len(steps)), np.nan)
     for at, best in enumerate(steps):
         if best:
-            values = best.cases.expected.values
-            expected[at] = add.total(pick(values, best.actions))[0]
-            recosted[at] = np.count_nonzero((values != cases.expected.values).any(axis=0))
+            expected[at] = add.total(best.cases.expected.of(best.actions))[0]
+        if best and cases.uses:
+            recosted[at] = np.count_nonzero((best.cases.expected.values != cases.expected.values).any(axis=0))
             pairs = zip(best.cases.uses.values(), cases.uses.values(), strict=True)
             rebounded[at] = sum(np.any(new.terms.bound != old.terms.bound) for new, old in pairs)
     regrets = np.array([regret(unexplored(decisions).actions, best) for best in steps])
@@ -92,20 +91,24 @@ def _count(tally: Tally, rows: DecidedRows) -> None:
 def _count_realized(tally: Tally, decisions: Decisions, steps: int, with_priors: bool) -> None:
     own = written(decisions).cases
     assert own.labels is not None
-    labelled, (classes, actions) = own.labels >= 0, own.costs.fixed.shape
-    add, labels = Adder(len(own), own.weights).select(labelled), own.labels[labelled]
+    # Only deploy priors need the classes apart. A product with these is far quicker than a count by class.
+    (classes, actions), labels = own.costs.fixed.shape, own.labels.clip(0)
+    unlabelled = np.flatnonzero(own.labels < 0)
+    counts = own.labels == np.arange(classes)[:, None] if with_priors else own.labels[None] >= 0
+    weights = (counts * (1.0 if own.weights is None else own.weights)).T
     keys = {s.challenger: f"versus/{s.challenger}" if s.challenger else "realized" for s in decisions}
-    totals = {key: np.full((steps, classes), np.nan) for key in keys.values()}
-    totals["always"] = np.full((steps, actions, classes), np.nan)
+    totals = {key: np.full((steps, len(counts)), np.nan) for key in keys.values()}
+    totals["always"] = np.full((steps, actions, len(counts)), np.nan)
     for step in range(steps):
         each = {key: decided for name, key in keys.items() if (decided := contender(decisions, name, step))}
         if not each:
             continue
-        costs = next(iter(each.values())).cases.costs.select(labelled)
+        costs = next(iter(each.values())).cases.costs
         cells = costs.given(labels)
-        totals["always"][step] = add.by(labels, classes, constant_costs(costs, cells))[0]
+        cells[:, unlabelled] = 0  # where the outcome is a number, they have no value
+        totals["always"][step] = constant_costs(costs, cells) @ weights
         for key, decided in each.items():
-            totals[key][step] = add.by(labels, classes, pick(cells, decided.actions[labelled]))[0]
+            totals[key][step] = pick(cells, decided.actions) @ weights
     tally.overall |= {f"sweep_{key}": sums.sum(axis=-1) for key, sums in totals.items()}
     if with_priors:
         tally.overall |= {f"class_sweep/{key}": sums for key, sums in totals.items()}
