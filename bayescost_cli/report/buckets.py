@@ -33,15 +33,14 @@ _PLAIN_SIZE = 1.25
 
 def count_moments(tally: Tally, name: str, values: Floats, add: Adder) -> None:
     """Keep what the interval of a mean needs. The values are one for each row, or several lines of those."""
-    tally.by_group[name] = moments = add.moments(values)
+    tally.by_group[name] = add.moments(values)
     if add.buckets is not None:
-        tally.overall[MOMENTS_OF + name] = values_by_bucket(add, np.atleast_2d(values), moments)
+        lines = list(np.atleast_2d(values)) if values.ndim == 1 or len(values) <= MOST_LINES else []
+        tally.overall[MOMENTS_OF + name] = values_by_bucket(add.overall(), lines)
 
 
-def values_by_bucket(add: Adder, lines: Floats, moments: Floats) -> Floats:
-    add, squares = add.overall(), moments.sum(axis=0).reshape(len(lines), -1)[:, 1:3]
-    if len(lines) > MOST_LINES:
-        lines, squares = lines[:0], squares[:0]
+def values_by_bucket(add: Adder, lines: list[Floats]) -> Floats:
+    squares = np.array([add.total(each, power=2) for line in lines for each in (line, line * line)])
     return _series(add, lambda way: [add.by(way, _WIDTH, line)[0] for line in (None, *lines)], squares)
 
 
@@ -60,7 +59,7 @@ def shares_by_bucket(add: Adder, index: Indices, size: int) -> Floats:
 def _series(add: Adder, totals: Callable[[Indices], list[Floats]], squares: Floats) -> Floats:
     """As (way, line, sum): the total of each bucket, then `Σ w² x` and `Σ w² x²`. The weights come first."""
     assert add.buckets is not None
-    squares = np.vstack([np.repeat(add.total(power=2), 2), squares])
+    squares = np.append(np.repeat(add.total(power=2), 2), squares).reshape(-1, 2)
     return np.array([np.hstack([totals(way), squares]) for way in add.buckets])
 
 

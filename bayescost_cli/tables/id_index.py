@@ -50,10 +50,12 @@ def hash_texts(texts: pa.Array, seed: int | NDArray[np.uint64] = 0) -> NDArray[n
     data = arrow.to_bytes(texts).to_pybytes() + bytes(_WORD)
     words = np.ndarray(len(data) - _WORD + 1, "<u8", data, strides=1)  # one starts at every byte
     hashes = (left.astype(np.uint64) + seed) * _MIXER
-    rows, starts = np.arange(len(texts)), np.cumsum(left) - left
+    rows, starts, mixed = np.arange(len(texts)), np.cumsum(left) - left, hashes
     while len(rows):
-        mixed = (hashes[rows] ^ (words[starts] & _FIRST_BYTES[np.minimum(left, _WORD)])) * _MIXER
-        hashes[rows] = mixed ^ (mixed >> np.uint64(32))
-        is_longer = left > _WORD
-        rows, starts, left = rows[is_longer], starts[is_longer] + _WORD, left[is_longer] - _WORD
+        mixed = (mixed ^ (words[starts] & _FIRST_BYTES.take(left, mode="clip"))) * _MIXER
+        mixed ^= mixed >> np.uint64(32)
+        if not (is_longer := left > _WORD).all():
+            hashes[rows] = mixed
+            rows, starts, left, mixed = (each[is_longer] for each in (rows, starts, left, mixed))
+        starts, left = starts + _WORD, left - _WORD
     return hashes

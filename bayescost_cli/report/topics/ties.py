@@ -29,17 +29,17 @@ def _count_labelled(tally: Tally, rows: LabelledRows) -> None:
     if rows.add.buckets is None:
         return
     add, labels, (classes, actions) = rows.add.overall(), rows.labels, rows.costs.fixed.shape
-    watched = np.arange(1 if classes == 2 else min(classes, MOST_LINES // 2))
-    misses = (labels == watched[:, None]) - rows.posteriors[: len(watched)]
+    watched = range(1 if classes == 2 else min(classes, MOST_LINES // 2))
+    misses = [(labels == truth) - rows.posteriors[truth] for truth in watched]
     if isinstance(rows.costs, AmountCosts):  # an amount's class is whether it passed its forecast, or else 0
         outcomes = rows.costs.forecast.after(rows.actions)
         is_above = outcomes[LABEL] > np.where(np.isnan(rows.posteriors[LABEL]), 0, outcomes[MEAN])
-        labels, classes, misses = is_above.astype(np.intp), 2, is_above[None] - 0.5
-    misses = np.vstack([misses, rows.paid - pick(rows.expected, rows.actions)])
+        labels, classes, misses = is_above.astype(np.intp), 2, [is_above - 0.5]
+    misses.append(rows.paid - pick(rows.expected, rows.actions))
     tally.overall |= {
         buckets.CLASSES: buckets.shares_by_bucket(add.unweighted(), labels, classes),
         buckets.CELLS: buckets.shares_by_bucket(add, labels * actions + rows.actions, classes * actions),
-        buckets.MISSES: buckets.values_by_bucket(add, misses, add.moments(misses)),
+        buckets.MISSES: buckets.values_by_bucket(add, misses),
     }
 
 
