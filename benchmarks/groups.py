@@ -21,17 +21,23 @@ COSTS = {"costs": {"no": {"pass": 0, "stop": 1}, "yes": {"pass": MISS, "stop": 0
 TOLERANCE = 0.1
 GUARANTEE = {"mean": 'truth == "yes"', "among": 'action == "pass"', "at_most": TOLERANCE, "confidence": "95%"}
 EASY_GOING = {"costs": {"no": {"pass": 0, "stop": 1}, "yes": {"pass": 1, "stop": 0}}}
+CASES = [(5, 1, "--group"), (20, 1, "--group"), (5, 0.5, "by its name"), (5, 1, "ignored")]
 FLAGGED = ("understated", "overstated", "miscalibrated")
 
 
-def customers(random: Random, count: int, rows_each: int) -> pd.DataFrame:
-    """Each has a true risk `p` and one outcome. The rivals `a` and `b` see the risk through equal noise."""
+def customers(random: Random, count: int, rows_each: int, shared: float = 1) -> pd.DataFrame:
+    """Each has a true risk `p`, which the rivals `a` and `b` see through equal noise.
+
+    A `shared` part of the rows have their customer's one outcome, and the others draw their own.
+    """
     logits = random.normal(-2, 1.5, count)
     frame = pd.DataFrame({"p": expit(logits), "customer": random.permutation(10 * count)[:count]})
     frame["y"] = np.where(random.random(count) < frame["p"], "yes", "no")
     frame["a"], frame["b"] = expit(logits + random.normal(0, 0.7, (2, count)))
     sizes = 1 + random.poisson(rows_each - 1, count)
-    return frame.loc[frame.index.repeat(sizes)].reset_index(drop=True)
+    frame = frame.loc[frame.index.repeat(sizes)].reset_index(drop=True)
+    own = np.where(random.random(len(frame)) < frame["p"], "yes", "no")
+    return frame.assign(y=frame["y"].where(random.random(len(frame)) < shared, own))
 
 
 RISKS = expit(np.random.default_rng(1).normal(-2, 1.5, 1_000_000))
@@ -43,13 +49,15 @@ def covers(amount: dict[str, Any], truth: float) -> bool | None:
     return amount["interval"] and bool(amount["interval"][0] <= truth <= amount["interval"][1])
 
 
-def grouped(random: Random, rows_each: int, way: str) -> Trial:
+def grouped(random: Random, rows_each: int, shared: float, way: str) -> Trial:
     options: dict[str, Any] = {"group": "customer"} if way == "--group" else {}
-    frame, later = (customers(random, CUSTOMERS, rows_each) for _ in range(2))
+    name = "customer_id" if way == "by its name" else "customer"
+    frame, later = (customers(random, CUSTOMERS, rows_each, shared) for _ in range(2))
+    frame, later = (each.rename(columns={"customer": name}) for each in (frame, later))
     report = partial(api.report, costs=COSTS, label="y", **options)
     first = report(frame, prob={"yes": "p"})
     # An alarm needs a large change too, which chance gives only in a small batch.
-    night = later[later["customer"].isin(later["customer"].unique()[:40])]
+    night = later[later[name].isin(later[name].unique()[:40])]
     return {
         "Cost covered": covers(first["realized"], TRUE_COST),
         "Recall covered": covers(first["realized"]["rates"]["yes"]["stop"]["of_class"], TRUE_RECALL),
@@ -72,7 +80,7 @@ def is_broken(frame: pd.DataFrame, options: dict[str, Any]) -> bool | None:
     return bool(risks[passed].mean() > TOLERANCE)
 
 
-def uneven(random: Random, trials: int, rows: int, column: str, spread: float) -> list[bool | None]:
+def uneven(random: Random, trials: int, rows: int, column: str, spread: float) -> list[Trial]:
     """Each trial is a value of --by. The column is the weight, or else a factor of every cost."""
     frame = customers(random, trials * rows, 1).assign(size=random.lognormal(0, spread, trials * rows))
     frame["trial"] = frame.index // rows
@@ -87,10 +95,17 @@ def uneven(random: Random, trials: int, rows: int, column: str, spread: float) -
         weight="size" if is_weight else None,
     )
     truth = TRUE_COST * (1 if is_weight else np.exp(spread**2 / 2))
-    return [covers(group["realized"], truth) for group in report["groups"].values()]
+    return [
+        {
+            "Covered": covers(group["realized"], truth),
+            "Recall covered": covers(group["realized"]["rates"]["yes"]["stop"]["of_class"], TRUE_RECALL),
+            "False verdict": group["calibration"]["verdict"] in FLAGGED,
+        }
+        for group in report["groups"].values()
+    ]
 
 
-def experiment(random: Random, trials: int, rows: int, spread: float) -> list[bool | None]:
+def experiment(random: Random, trials: int, rows: int, spread: float) -> list[Trial]:
     """A mail raises the share who spend anything from 0.8% to 1.2%. Did mailing half of them pay?"""
     is_mailed = random.random(trials * rows) < 0.5
     buys = random.random(trials * rows) < np.where(is_mailed, 0.012, 0.008)
@@ -99,36 +114,41 @@ def experiment(random: Random, trials: int, rows: int, spread: float) -> list[bo
     costs = {"costs": {"no": {"none": 0, "mail": 0.1}, "yes": {"none": "-spend", "mail": "0.1 - spend"}}}
     groups = api.report(frame, costs, label="y", decided="arm", propensity=0.5, by="trial")["groups"]
     truth = (0.004 * np.exp(4 + spread**2 / 2) - 0.1) / 2
-    return [
-        covers(each["counterfactual"]["always"]["none"]["taken_saves"], truth) for each in groups.values()
-    ]
+    savings = (each["counterfactual"]["always"]["none"]["taken_saves"] for each in groups.values())
+    return [{"Covered": covers(saving, truth)} for saving in savings]
 
 
 def share(results: Sequence[bool | None]) -> str:
     made = [each for each in results if each is not None]
-    return (f"{np.mean(made):.1%}" if made else "-") + f" of {len(made)}" * (len(made) < len(results))
+    if not made:
+        return "-"
+    return f"{np.mean(made):.1%}" + ("" if len(made) == len(results) else f" of {len(made)}")
 
 
 def print_groups(trials: int) -> None:
-    for at, (rows_each, way) in enumerate((n, w) for n in (5, 20) for w in ("ignored", "--group")):
-        random = np.random.default_rng(rows_each)
-        results = [grouped(random, rows_each, way) for _ in range(trials)]
+    for at, case in enumerate(CASES):
+        random = np.random.default_rng(at)
+        results = [grouped(random, *case) for _ in range(trials)]
         if not at:
-            print(f"| Rows each | Groups | {' | '.join(results[0])} |\n|--:|---|{'--:|' * len(results[0])}")
+            print(f"| Rows each | With one outcome | Groups | {' | '.join(results[0])} |")
+            print(f"|--:|--:|---|{'--:|' * len(results[0])}")
         shares = (share([each[key] for each in results]) for key in results[0])
-        print(f"| {rows_each} | {way} | {' | '.join(shares)} |", flush=True)
+        print("| {} | {:.0%} | {} |".format(*case), " | ".join(shares), "|", flush=True)
 
 
 def print_uneven(trials: int) -> None:
-    worlds: dict[str, Callable[..., list[bool | None]]] = {
+    worlds: dict[str, Callable[..., list[Trial]]] = {
         f"{column.capitalize()}, lognormal of spread {spread}": partial(uneven, column=column, spread=spread)
         for column in ("weights", "amounts")
         for spread in (1, 2)
     } | {f"Did it pay: 1% spend, spread {spread}": partial(experiment, spread=spread) for spread in (1, 1.5)}
-    print("| Covered | 1,000 rows | 5,000 rows |\n|---|--:|--:|")
+    keys = "Covered", "Recall covered", "False verdict"
+    print(f"\n| Uneven | Rows | {' | '.join(keys)} |\n|---|--:|--:|--:|--:|")
     for name, simulate in worlds.items():
-        shares = (share(simulate(np.random.default_rng(0), trials, rows)) for rows in (1000, 5000))
-        print(f"| {name} | {' | '.join(shares)} |", flush=True)
+        for rows in (1000, 5000):
+            results = simulate(np.random.default_rng(0), trials, rows)
+            shares = (share([each.get(key) for each in results]) for key in keys)
+            print(f"| {name} | {rows:,} | {' | '.join(shares)} |", flush=True)
 
 
 def main() -> None:

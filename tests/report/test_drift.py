@@ -102,7 +102,7 @@ def three_classes(sharpness, seed):
 
 def test_with_more_classes_it_is_the_likeliest_ones_posterior():
     found = api.report(three_classes(4, 1), THREE, reference=api.report(three_classes(1, 0), THREE))
-    assert found["drift"]["moved"][0].startswith("the chance of the likeliest class has risen")
+    assert found["drift"]["moved"][0].startswith("the score for the likeliest class has risen")
 
 
 def test_an_older_report_of_more_classes_has_only_decisions_to_compare():
@@ -253,3 +253,13 @@ def test_the_columns_that_the_costs_read_can_drift():
     assert any('the column "amount" has fallen' in text for text in drift["moved"])
     for name, shares in list(drift["bins"]["columns"]["amount"].items())[:1]:
         assert shares["before"] == pytest.approx((before["amount"] <= float(name.split()[-1])).mean())
+
+
+def test_a_year_and_a_counter_may_run_on():
+    def rows(year, first):
+        frame = payments(600, seed=year)[["exact", "y"]]
+        return frame.assign(year=year + frame.index % 3, serial=first + frame.index)
+
+    model, later = api.fit(rows(2021, 0), "y", method="naive-bayes", calibrate=False), rows(2024, 600)
+    drift = api.report(later, {"miss_cost": {"ok": 1, "fraud": 9}}, model=model)["drift"]
+    assert (drift["moved"], drift["features"]["year"]) == ([], 0)

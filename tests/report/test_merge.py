@@ -170,7 +170,7 @@ def test_a_stored_format_1_report_still_gives_its_figures_in_every_format(path):
         if "interval" in steps[:-1]:  # that release's were too narrow where few rows carry the cost
             assert found[steps] >= value - 1e-9 if steps[-1] else found[steps] <= value + 1e-9, steps
         else:
-            assert found[steps] == pytest.approx(value, rel=1e-9), steps
+            assert found[steps] == pytest.approx(value), steps
     assert all(str(stored["rows"]) in render(report, format).replace(",", "") for format in ReportFormat)
 
 

@@ -164,7 +164,7 @@ def test_uneven_weights_shift_a_pool_and_widen_its_interval(work):
 def test_with_more_classes_the_pools_follow_the_likeliest(work):
     table = "a,b,c,y\n" + "0.5,0.3,0.2,a\n0.2,0.3,0.5,b\n" * 15 + "0.1,0.8,0.1,b\n" * 30
     report = report_of(work, table, "classes: [a, b, c]\ncosts: zero-one\n", "--label y")
-    pools = pool(report.tally.whole())
+    pools = pool(report.whole.context)
     assert (pools.claimed, pools.observed) == (pytest.approx([0.5, 0.8]), pytest.approx([0.5, 1]))
 
 

@@ -56,9 +56,9 @@ def test_the_saving_is_the_sum_of_the_rows_differences():
 @pytest.mark.parametrize(
     ("scores", "versus", "verdict", "words"),
     [
-        ("exact", ["poor"], "champion", 'The winner is "exact", at'),
-        ("exact", ["poor", "fair"], "champion", 'less than the next best, "fair".'),
-        ("poor", ["fair", "exact"], "challenger", 'The winner is "exact", at'),
+        ("exact", ["poor"], "champion", 'The winner is "exact", which beat'),
+        ("exact", ["poor", "fair"], "champion", 'beat the next best, "fair", by'),
+        ("poor", ["fair", "exact"], "challenger", 'The winner is "exact", which beat'),
         ("poor", ["exact", "near"], "too close", "but it is too close to call between it and"),
         ("exact", ["near", "poor"], "too close", "It is too close to call"),
         ("exact", ["twin"], "too close", "agree on every row"),
@@ -112,7 +112,7 @@ def test_a_resampled_set_is_judged_at_the_deploy_priors(work):
     found = report(frame, costs=costs, label="y", versus="eager")
     assert found["versus"]["eager"]["saving"]["total"] < 0 < found["versus"]["eager"]["deploy_saving"]["mean"]
     assert found["contest"]["verdict"] == "champion"
-    assert "a row at the deploy priors less than" in said(work, found)
+    assert "a row at priors.deploy." in said(work, found)
 
 
 def hidden_by(frame, scores):

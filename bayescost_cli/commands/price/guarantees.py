@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from decimal import Decimal
+from itertools import count, takewhile
 
 import numpy as np
 
@@ -119,6 +120,8 @@ class Guarantee:
         most, labels = int(ladder.counts.max()), len(self._rows[pool])
         claim = f"{self.constraint.side} {as_percent(self.bounds[pool])}"
         claim += f" in {quoted(self.pools.names[pool])}" if self.pools.keys else ""
+        nearest = None if self.pools.keys or not most else self._tightest(ladder, tolerance)
+        loosen = "loosen the bound" + ("" if nearest is None else f" to about {as_percent(nearest)}")
         if most < (fewest := math.ceil(self._ties * fewest_rows(tolerance, self.risk))):
             some = f"{most:,} of the " if most < labels else ""
             why = f"{some}{counted(labels, 'labelled row')} would count, and it takes {fewest:,}"
@@ -133,12 +136,20 @@ class Guarantee:
             rate = percent(self.rate(counts[best], misses[best]))
             why = f"at best the rate is {rate} of {counted(int(counts[best]), 'labelled row')}"
             if (times := self._times_as_many(counts[best], misses[best], tolerance)) is None:
-                hint = "loosen the bound, or use scores that tell the classes apart better"
+                hint = f"{loosen}, or use scores that tell the classes apart better"
                 return self.constraint.error(f"{claim} cannot be guaranteed: {why}", hint)
             why += f", which may be luck; at that rate it would take about {rounded(times * labels, 2):,.0f} "
             why += f"labels in place of {labels:,}"
         problem = f"there are too few labels to guarantee {claim}: {why}"
-        return self.constraint.error(problem, "label more rows, or loosen the bound or the confidence")
+        return self.constraint.error(problem, f"label more rows, or {loosen}")
+
+    def _tightest(self, ladder: Ladder, tolerance: float) -> float | None:
+        """Find about the nearest bound that the labels vouch for."""
+        looser = (rounded(tolerance * 1.1**step, 2) for step in count(1))
+        passing = (
+            each for each in takewhile(lambda t: t < 1, looser) if len(ladder.vouched(each, self.risk))
+        )
+        return next(map(self._turned, passing), None)
 
     def _times_as_many(self, counts: float, misses: float, tolerance: float) -> float | None:
         """By what factor the labels must grow for this rate to pass at a later start's share of risk."""

@@ -49,7 +49,8 @@ def _kept(constraint: Constraint, file: CostFile, history: History, actions: Ind
         cells = {h: [DASH if np.isnan(v) else shown(v) for v in each] for h, each in figures.items()}
         yield from _by_pool(history, constraint, cells)
     else:
-        price = f"at a price of {prices[0]:.15g}" if prices[0] else "with no price needed"
+        price = " ".join(filter(None, [f"at a price of {prices[0]:.15g}", file.currency]))
+        price = price if prices[0] else "with no price needed"
         found = "counts no row" if np.isnan(values[0]) else f"comes to {shown(values[0])}{on_average}"
         yield Paragraph(
             f"{name}: {price}, it {found}; the bound is {constraint.side} {shown(pools.bounds[0])}."
@@ -116,9 +117,9 @@ def _about_guarantees(pricing: Pricing, actions: Indices) -> Iterator[Block]:
     if (is_moved := actions != without).any():
         is_labelled = history.labels >= 0
         dear, cheap = (pick(history.realized, each[is_labelled]).mean() for each in (actions, without))
-        first, *others = np.unique(actions[is_moved]).tolist()
-        target = "other actions" if others else quoted(file.actions[first])
-        moves = f"{percent(is_moved.mean())} of the rows move to {target}"
+        rising = int(np.bincount(actions[is_moved]).argmax())
+        now, before = (percent(np.mean(each == rising)) for each in (actions, without))
+        moves = f"{now} of the rows get {quoted(file.actions[rising])} instead of {before}"
         cost = f"{money(dear, file.currency)}, which is {_difference(dear, cheap, file.currency)}"
         yield Paragraph(f"To keep {'them' if several else 'it'}, {moves}. A row then costs {cost}.")
     text = "This assumes that later rows are like these, and that the scores were not fitted on these labels."

@@ -258,9 +258,9 @@ def _verdict_in_words(report: Report) -> Iterator[Block]:
         cure = "Check that --mature waits long enough" if is_waiting else "Leave young rows out with --mature"
         text = f"Rows whose outcome is still to come count as {listed(summary['default_labels'] or ())}"
         yield Paragraph(f"{text}, by --label-default, which may explain what follows. {cure}.", "warning")
-    if verdict == "unknown":
-        yield Paragraph(f"The labels cannot tell whether the scores are right ({calibration['reason']}).")
-    else:
+    if verdict == "unknown" and not report.whole.context.is_resampled:  # or the headline has said so
+        yield Paragraph(f"Whether the scores are right is unknown ({calibration['reason']}).")
+    elif verdict != "unknown":
         text = _misestimate(worst) if worst else f"{_cost_of_mistakes(report)} That gap is more than chance."
         yield Paragraph(" ".join([text, *_other_causes(report)]), "warning")
         yield from _advice(report, calibration, may_be_young)

@@ -54,11 +54,8 @@ def rates(sample: Sample) -> AllRates | None:
     if sample.biased:
         of_class[:] = np.nan
         # The rows of an action whose outcomes were seen are still all there, unless another column hid some.
-        is_hidden_by_others = (
-            context.prevented
-            or context.unlabelled_others
-            or (not context.were_taken and sample.sums.get("hidden_rows"))
-        )
+        is_hidden_by_compared = sample.sums.get("hidden_rows") and not context.were_taken
+        is_hidden_by_others = context.prevented or context.unlabelled_others or is_hidden_by_compared
         of_action[:, slice(None) if is_hidden_by_others else context.unlabelled_actions] = np.nan
     is_listed = _listed(weights, context)
     listed = (np.argwhere(is_listed).tolist(), of_class[is_listed].tolist(), of_action[is_listed].tolist())
@@ -66,21 +63,15 @@ def rates(sample: Sample) -> AllRates | None:
     for (truth, action), class_share, action_share in zip(*listed, strict=True):
         pair: Rates = {"of_class": _rate(*class_share), "of_action": _rate(*action_share)}
         result[context.classes[truth]][context.actions[action]] = pair
-        if None in (pair["of_class"]["value"], pair["of_action"]["value"]):
-            sample.null(
-                sample.biased or "no labelled row is of that class, or got that action", "realized.rates"
-            )
+    if np.isnan([of_class[is_listed, 0], of_action[is_listed, 0]]).any():
+        sample.null(sample.biased or "no labelled row is of that class, or got that action", "realized.rates")
     return result
 
 
 def outcomes_of(sample: Sample) -> Floats | None:
     """`Σ w` and `Σ w²` by class and action. A report that lacks the second still has it, if unweighted."""
     sums = sample.sums
-    if (
-        "outcomes" not in sums
-        and "cells_rows" in sums
-        and np.array_equal(sums["cells_rows"], sums["cells_weight"])
-    ):
+    if "outcomes" not in sums and np.array_equal(sums.get("cells_rows", 0), sums.get("cells_weight", 1)):
         return np.stack([sums["cells_rows"]] * 2)
     return sums.get("outcomes")
 
@@ -161,31 +152,29 @@ def rates_table(report: Report, most_rows: int) -> Iterator[Block]:
             return
         rows = [(each.name, each.meaning, percent(rate["value"]), _range(rate)) for each, rate in known]
         yield TextTable(["Rate", "Share of", "Value", "95% interval"], rows, name_columns=2)
+    elif blocks := list(_by_class(realized["confusion"] or {}, rates, most_rows)):
+        yield from blocks
     else:
-        yield from _by_class(realized["confusion"] or {}, rates, most_rows)
+        return
     if report.whole.context.goes_by_deploy:
-        yield Paragraph("Precision and NPV are at the deploy priors.", "note")
+        yield Paragraph("Precision and NPV are for classes as common as priors.deploy says.", "note")
     if report.whole.biased:
         yield Paragraph("A biased sample gives no sensitivity (recall) or specificity.", "note")
 
 
 def _by_class(weights: dict[str, dict[str, float]], rates: AllRates, most_rows: int) -> Iterator[Block]:
-    """Each class with the action of its name, or else the one that it got most."""
-    confusion = {truth: row for truth, row in weights.items() if any(row.values())}
-    classes = largest(list(confusion), [sum(row.values()) for row in confusion.values()], most_rows)
-    actions = [c if c in rates[c] else max(confusion[c], key=confusion[c].__getitem__) for c in classes]
-    pairs = [rates[truth][action] for truth, action in zip(classes, actions, strict=True)]
+    """Only a class that has an action of its name has a recall and a precision."""
+    sizes = {name: n for name, row in weights.items() if name in rates[name] and (n := sum(row.values()))}
+    if not (classes := largest(list(sizes), list(sizes.values()), most_rows)):
+        return
     figures = {
-        "Recall": [_with_range(pair["of_class"]) for pair in pairs],
-        "Precision": [_with_range(pair["of_action"]) for pair in pairs],
+        "Recall": [_with_range(rates[name][name]["of_class"]) for name in classes],
+        "Precision": [_with_range(rates[name][name]["of_action"]) for name in classes],
     }
-    yield table({"Truth": classes, "Action": actions}, figures)
-    yield Paragraph(
-        "Recall (sensitivity) is the share of the class that got the action, and precision the share of the "
-        "action that was the class, each with its 95% interval.",
-        "note",
-    )
-    yield from rest(len(confusion) - len(classes), "rarer class", "rarer classes")
+    yield table({"Class": classes}, figures)
+    text = "Recall is how much of the class was found, and precision how often deciding it was right"
+    yield Paragraph(f"{text}, each with its 95% interval.", "note")
+    yield from rest(len(sizes) - len(classes), "rarer class", "rarer classes")
 
 
 def _range(rate: Rate) -> str:

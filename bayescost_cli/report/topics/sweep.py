@@ -13,7 +13,7 @@ import numpy as np
 
 from bayescost_cli.core.arrays import Floats, pick
 from bayescost_cli.core.digits import column, column_style, figure, money, whole_number
-from bayescost_cli.core.errors import listed
+from bayescost_cli.core.errors import joined
 from bayescost_cli.inputs.cases import Decisions, Scenario, contender, unexplored, written
 from bayescost_cli.report.block import DecidedRows, constant_costs, regret
 from bayescost_cli.report.document import Block, Paragraph, rest, side_by_side
@@ -268,15 +268,15 @@ def _blocks(report: Report, curves: Curves, most_rows: int) -> Iterator[Block]:
     steps = [curves.steps[at] for at in shown]
     names = [f"{curves.param} = {_value_text(step['value'])}" for step in steps]
     changed = "Decisions to change", column(step["changed"] for step in steps)
+    total = f"Expected {report.noun}, deciding anew", column(report.signed(s["expected"] for s in steps))
     if not curves.is_bound:
         loss = "Expected loss if they are not", column(step["regret"] for step in steps)
-        yield from side_by_side("If really", names, [changed, loss])
+        yield from side_by_side("If really", names, [changed, loss, total])
     elif is_priced(report.whole.setting):
         text = "A priced bound keeps its price at every step. To see what it is worth, sweep without prices."
         yield Paragraph(text, "warning")
     else:
         yield Paragraph(_purchase(report.summary, curves))
-        total = "Expected total", column(step["expected"] for step in steps)
         saving = "Expected saving", column(step["saving"] for step in steps)
         yield from side_by_side("With", names, [changed, total, saving])
     yield from _dashes(report, curves)
@@ -313,14 +313,15 @@ def _dashes(report: Report, curves: Curves) -> Iterator[Block]:
 def _realized(report: Report, curves: Curves, shown: Sequence[int], names: Sequence[str]) -> Iterator[Block]:
     whole, lines = report.whole, curves.shown_lines
     row = "labelled row" if whole.is_partly_labelled else "row"
-    what = f"Realized cost per {row}" if curves.is_reweighted else f"Realized cost of all {row}s"
+    rows = f"per {row}" if curves.is_reweighted else f"of all {row}s"
+    sign, what = report.sign, f"Realized {report.noun} {rows}"
     if curves.is_benefit:
-        what = f"The decision curve: net benefit per {row}"
-    where = " at the deploy priors" if curves.is_reweighted else ""
+        sign, what = 1, f"The decision curve: net benefit per {row}"
+    where = " at priors.deploy" if curves.is_reweighted else ""
     yield Paragraph(f"{what}{where}, deciding anew at each value:")
     # Treating everybody loses so much at a high threshold that its digits would blur the others'.
     style = column_style(v for line in lines if line.role != "constant" for v in line.values)
-    columns = [(line.name, [style(line.values[at]) for at in shown]) for line in lines]
+    columns = [(line.name, [style((v := line.values[at]) and sign * v) for at in shown]) for line in lines]
     yield from side_by_side("With", names, columns)
     if len(lines) > 1 and (leaders := _leaders(curves)):
         yield Paragraph(f"Best on these rows, perhaps by luck: {leaders}.")
@@ -340,7 +341,7 @@ def _leaders(curves: Curves) -> str | None:
     for names, run in groupby(best, key=lambda pair: pair[1]):
         first, *others = (value for value, _ in run)
         values = f"from {first} to {others[-1]}" if others else f"at {first}"
-        stretches += [f"{listed(names, 2)} {values}"] if names else []
+        stretches += [f"{joined(names, most=2)} {values}"] if names else []
     return "; ".join(stretches) if len(stretches) <= _MOST_STRETCHES else None
 
 

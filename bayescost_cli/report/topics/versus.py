@@ -19,7 +19,7 @@ from bayescost_cli.core.tails import normal_deviations
 from bayescost_cli.inputs.cases import Scenario
 from bayescost_cli.report.block import DecidedRows, LabelledRows
 from bayescost_cli.report.buckets import MOMENTS_OF
-from bayescost_cli.report.document import Block, Paragraph, intervals, side_by_side, table
+from bayescost_cli.report.document import Block, Paragraph, capitalized, intervals, side_by_side, table
 from bayescost_cli.report.intervals import Z
 from bayescost_cli.report.sample import Sample, challengers_of, flattery
 from bayescost_cli.report.schema import ActionName, Amount, ChallengerName, Figures, Mean, Summary, spell
@@ -297,15 +297,15 @@ def _outcome(summary: Summary, entrants: Entrants, contest: Contest) -> str:
     saving = entrants.figures[rival]["saving"]
     gap = money(abs((saving and saving["total"]) or 0), summary["currency"])
     if entrants.is_reweighted:
-        gap = f"{money(abs(leads.get(rival, 0)), summary['currency'])} a row at the deploy priors"
+        gap = f"{money(abs(leads.get(rival, 0)), summary['currency'])} a row at priors.deploy"
     if contest["verdict"] != "too close":
-        which = "the next best, " if len(rivals) > 1 and not cheapest else ""
-        return f"The winner is {first}, at {gap} less than {which}{second}."
+        second = f"the next best, {second}," if len(rivals) > 1 and not cheapest else second
+        return f"The winner is {first}, which beat {second} by {gap}."
     if cheapest in contest["beat_champion"]:
         return (
-            f"{first} beats {second} by {gap}, but it is too close to call between it and {listed(close, 3)}."
+            f"{first} beat {second} by {gap}, but it is too close to call between it and {listed(close, 3)}."
         )
-    text = f"It is too close to call: {first} cost {gap} less than {second}, which could be chance."
+    text = f"It is too close to call: {first} beat {second} by {gap}, which could be chance."
     if better := contest["beat_champion"]:
         text += f" {listed(better, 3)} beat {own} by less, but more surely."
     return text
@@ -315,12 +315,13 @@ def _table(report: Report, entrants: Entrants, held: Side | None) -> Iterator[Bl
     summary, versus, gaps = report.summary, entrants.figures, [None, *entrants.savings.values()]
     sides: list[Summary | Side] = [held or summary, *versus.values()]
     key: Literal["deploy_mean", "total"] = "deploy_mean" if entrants.is_reweighted else "total"
-    figures = {"Expected": column(side["expected"]["total"] for side in sides)}
+    figures = {f"Expected {report.noun}": column(report.signed(side["expected"]["total"] for side in sides))}
     if any(gaps):
         costs = [side["realized"] and side["realized"][key] for side in sides]
         means = [saving and saving["mean"] for saving in gaps]
+        title = "{} per row at priors.deploy" if entrants.is_reweighted else "Realized {}"
         figures = {
-            "Per row at the deploy priors" if entrants.is_reweighted else "Realized": column(costs),
+            capitalized(title.format(report.noun)): column(report.signed(costs)),
             "Extra cost per row": column(means),
             "95% interval": intervals([saving and saving["interval"] for saving in gaps], means),
         }
@@ -328,7 +329,7 @@ def _table(report: Report, entrants: Entrants, held: Side | None) -> Iterator[Bl
     figures["Calibration"] = [calibration_word(side["calibration"]) for side in sides]
     yield table({summary["currency"] or "": [own_name(summary), *versus]}, figures)
     if not any(gaps):
-        yield Paragraph("Each predicts its own cost, so a lower one may be mere overconfidence.", "note")
+        yield Paragraph("Each goes by its own scores, so a better figure may be overconfidence.", "note")
     elif report.whole.is_partly_labelled:
         yield Paragraph(
             f"The costs are of the {counted(report.whole.labelled_rows, 'labelled row')}.", "note"

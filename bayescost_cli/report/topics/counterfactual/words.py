@@ -113,7 +113,7 @@ def _paragraph(report: Report, subject: str, amount: Amount, savings: Mapping[st
         low, high = saving["interval"] or (0, 0)
         doubt = ", which could be chance" if low <= 0 <= high else interval(saving)
         way = "more" if (saving["total"] > 0) == is_gain else "less"
-        sentences.append(f"That is {size(saving)} {way} than {phrase}{doubt}.")
+        sentences.append(f"{'It' if sentences[1:] else 'That'} is {size(saving)} {way} than {phrase}{doubt}.")
     return " ".join(sentences)
 
 
@@ -126,19 +126,20 @@ def passages(report: Report, room: Room) -> Iterator[Passage]:
     if report.whole.rows and (found := report.summary["counterfactual"]):
         lead, *others = _headline(report, found)
         yield Passage("answer/costs", [Paragraph(lead, "lead"), *map(Paragraph, others)])
-        yield Passage("counterfactual", _tables(report.summary, found, room.most_rows), "Did it pay")
+        yield Passage("counterfactual", _tables(report, found, room.most_rows), "Did it pay")
         yield Passage("groups/counterfactual", _group_tables(report.summary, room.most_rows))
 
 
-def _tables(summary: Summary, found: Counterfactual, most_rows: int) -> Iterator[Block]:
-    constants = _constants(found)
+def _tables(report: Report, found: Counterfactual, most_rows: int) -> Iterator[Block]:
+    summary, constants = report.summary, _constants(found)
     shown = largest(constants, [-each.total for each in constants], most_rows)
     policies = _deciders(found) + shown
     amounts = [found["taken"], *(each.figures for each in policies)]
     if any(amount["total"] is not None for amount in amounts):
         names = ["Actions taken", *(each.name for each in policies)]
-        totals = {"Total": column(amount["total"] for amount in amounts)}
-        yield table({summary["currency"] or "": names}, totals | _per_row("Cost per row", amounts))
+        amounts = amounts if report.sign > 0 else list(map(_reversed, amounts))
+        totals = {f"Total {report.noun}": column(amount["total"] for amount in amounts)}
+        yield table({summary["currency"] or "": names}, totals | _per_row("Per row", amounts))
     yield from _saving_table(policies, "taken_saves", "The actions taken saved")
     yield from _saving_table(policies, "rule_saves", "The rule would save")
     yield from rest(len(constants) - len(shown), "costlier action")

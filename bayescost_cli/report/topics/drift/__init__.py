@@ -31,7 +31,7 @@ from bayescost_cli.report.topics.drift.inputs import count
 _FALSE_ALARMS = {"scores": 0.01, "decisions": 0.01, "features": 0.01, "columns": 0.0025, "groups": 0.005}
 _FEWEST_IN_GROUP = 30  # so far out in its tail, the test of scores takes more
 _GROUP_PARTS = 5
-_MOST_WARNINGS = 5
+_MOST_WARNINGS = 3
 _NO_RECORD = {
     "columns": "the reference has no record of a column that the costs read",
     "features": "there is no model of features that describes its training rows, or not one for all rows",
@@ -143,12 +143,14 @@ def _add_groups(found: Drift, sample: Sample, earlier: str) -> None:
         sample.null("the reference has none of these groups of --by", "drift.groups")
         return
     found["groups"] = groups = dict[str, Indices]()
+    moved = {}
     for name, ours in zip(table.groups, as_spelled_in(tally.grouped.groups, table.groups), strict=True):
         groups[name] = {"scores": None, "decisions": None}
         for key, pair in _group_pairs(table.group(name), tally.grouped.group(ours), sample):
             groups[name][key] = pair.index
             if what := _change(key, pair, _FALSE_ALARMS["groups"] / 2 / len(table.groups), sample):
-                found["moved"].append(f"in the group {quoted(name)}, {what} in {earlier}")
+                moved[f"in the group {quoted(name)}, {what} in {earlier}"] = -pair.terms.sum()
+    found["moved"] += sorted(moved, key=moved.__getitem__)
 
 
 def _group_pairs(
@@ -167,7 +169,7 @@ def _group_pairs(
 
 
 def claim_name(classes: Sequence[str]) -> str:
-    return f"the chance of {quoted(classes[1]) if len(classes) == 2 else 'the likeliest class'}"
+    return f"the score for {quoted(classes[1]) if len(classes) == 2 else 'the likeliest class'}"
 
 
 def _shares(pair: Histograms) -> dict[str, Shares]:
@@ -182,8 +184,10 @@ def _along_the_scale(pair: Histograms, subject: str) -> str:
     way, at = "fallen" if gaps.max() > -gaps.min() else "risen", int(np.abs(gaps).argmax())
     if min(gaps.max(), -gaps.min()) > abs(gaps[at]) / 2:
         way = "spread out" if gaps.argmax() < gaps.argmin() else "bunched up"
-    change = f"{percent(now[at])} of values are {pair.names[at]}, against {percent(before[at])}"
-    return f"{subject} has {way}: {change}"
+    side, shares = pair.names[at], np.array([now[at], before[at]])
+    if way == "risen":
+        side, shares = side.replace("up to", "over"), 1 - shares
+    return f"{subject} has {way}: {percent(shares[0])} of values are {side}, against {percent(shares[1])}"
 
 
 def _rows_in(pair: Histograms, at: int) -> str:
@@ -202,7 +206,7 @@ def _warnings(report: Report) -> Iterator[str]:
 
 
 def _words(report: Report, room: Room) -> Iterator[Passage]:
-    """An alarm is a warning already, so only the all-clear is more than a detail."""
+    """An alarm is a warning already, so only the all-clear that was asked for is more than a detail."""
     summary, most_rows, reference = report.summary, room.most_rows // 3, report.summary["reference"]
     if not (drift := summary["drift"]):
         return
@@ -215,7 +219,8 @@ def _words(report: Report, room: Room) -> Iterator[Passage]:
     quiet = "Nothing has plainly drifted" if reference else "No feature is plainly unlike the training rows"
     if any((index or 0) > LARGE for _, index, _ in rows):
         quiet += f", though {counted(summary['rows'], 'row')} can show only a great change"
-    yield Passage("drift", [] if drift["alarms"] else [Paragraph(f"{quiet}.")], "Drift")
+    all_clear = [] if drift["alarms"] else [Paragraph(f"{quiet}.")]
+    yield Passage("drift" if reference else "drift/detail", all_clear, "Drift")
     if reference or drift["alarms"]:
         moved = (Paragraph(f"{capitalized(text)}.", "warning") for text in drift["moved"][:most_rows])
         note = Paragraph(f"An index under 0.1 is commonly read as stable, and over {LARGE} as drift.", "note")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices
-from bayescost_cli.models.features import Distribution, Feature, count_in_bins
+from bayescost_cli.models.features import Distribution, Feature, count_in_bins, names_periods
 from bayescost_cli.report.block import DecidedRows
 from bayescost_cli.report.tally import Keyed, Tally
 from bayescost_cli.report.topics.drift.histograms import as_table, scale_names
@@ -20,6 +20,7 @@ ENDS = np.r_[-_SIZES[::-1], 0, _SIZES]
 """A number's bins end at each of these, in every run. One more bin holds the rest, and the last the gaps."""
 
 _FEWEST_DIGITS = 4
+_MOST_CUTS_OF_A_CONSTANT = 2
 
 
 def count(tally: Tally, rows: DecidedRows) -> None:
@@ -49,14 +50,21 @@ def _bins(values: Floats) -> Indices:
 
 
 def make_feature_tables(tally: Tally, features: Sequence[Feature]) -> None:
+    has_reaches = any(each.training and each.training.reach for each in features)  # an older model has none
     for feature in {feature.name: feature for feature in features}.values():
         if known := feature.training:
             now = tally.overall.pop(f"feature_bins/{feature.name}")
-            tally.tables[f"drift/features/{feature.name}"] = _feature_table(feature, known, now)
+            is_counter = has_reaches and not known.reach and len(known.cuts) > _MOST_CUTS_OF_A_CONSTANT
+            runs_on = names_periods(feature) or (is_counter and not feature.categories)
+            if feature.cells.is_time or not (runs_on and feature.categories):
+                tally.tables[f"drift/features/{feature.name}"] = _feature_table(feature, known, now, runs_on)
 
 
-def _feature_table(feature: Feature, known: Distribution, now: Floats) -> Keyed:
+def _feature_table(feature: Feature, known: Distribution, now: Floats, runs_on: bool) -> Keyed:
+    """Later rows must have later years and counters, so only their gaps are compared."""
     before = np.array(known.shares) * known.rows
+    if runs_on:
+        return as_table(["present", "missing"], *(np.r_[each[:-1].sum(), each[-1]] for each in (before, now)))
     if feature.categories is None or feature.cells.is_time:
         names = scale_names(distinct(known.cuts))
         return as_table([*names, "missing"], before, now, len(names))
