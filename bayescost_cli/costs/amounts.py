@@ -15,6 +15,7 @@ from bayescost_cli.rule.matrix import CostMatrix
 
 LABEL, MEAN, FORESEEN = 0, 1, slice(2, None)
 
+_BY_ROW = "averages", "known", "lowest", "shifts"
 _CELLS_AT_ONCE = 1 << 15  # so that a formula's temporaries stay in the cache
 
 
@@ -86,9 +87,8 @@ class AmountCosts(CostMatrix):
                 averages[at, part], known[at, :, part] = average, cells[:, : FORESEEN.start]
                 if plain.allowed is not None:
                     cells = np.where(plain.allowed[at, None, part], cells, np.inf)
-                np.minimum(
-                    lowest[:, part], cells.min(axis=0) if len(at) > 1 else cells[0], out=lowest[:, part]
-                )
+                least = cells.min(axis=0) if len(at) > 1 else cells[0]
+                np.minimum(lowest[:, part], least, out=lowest[:, part])
             refuse(formula, undefined)
             for shift, tail in zip(shifts, forecast.tails, strict=True):
                 for at, part, cells in _cells(formula, tail):
@@ -118,15 +118,9 @@ class AmountCosts(CostMatrix):
         return sorted({*super().used_actions, *(a for each in self.formulas for a in each.actions.tolist())})
 
     def select(self, rows: Mask) -> "AmountCosts":
-        plain = super().select(rows)
-        averages, known, lowest, shifts = (
-            each.compress(rows, axis=-1) for each in (self.averages, self.known, self.lowest, self.shifts)
-        )
-        return AmountCosts(
-            plain.fixed, plain.varying, plain.allowed,
-            forecast=self.forecast.select(rows), formulas=[each.select(rows) for each in self.formulas],
-            averages=averages, known=known, lowest=lowest, shifts=shifts,
-        )  # fmt: skip
+        sums = {name: vars(self)[name].compress(rows, axis=-1) for name in _BY_ROW}
+        forecast, formulas = self.forecast.select(rows), [each.select(rows) for each in self.formulas]
+        return replace(super().select(rows), forecast=forecast, formulas=formulas, **sums)
 
     def average(self, posteriors: Floats) -> Floats:
         """The posteriors are the forecast's own chances, or NaN where there is no forecast."""

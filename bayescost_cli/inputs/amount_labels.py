@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices
-from bayescost_cli.core.errors import UsageError, quoted
+from bayescost_cli.core.errors import BayescostError, UsageError, quoted
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.inputs.vocabulary import MISSING, Vocabulary
 from bayescost_cli.tables import arrow
@@ -60,7 +60,18 @@ class AmountVocabulary(Vocabulary):
         return self._codes[value]
 
 
-def are_amounts(labels: Sequence[str], sizes: Indices) -> bool:
+def check_classes(name: str, labels: Sequence[str], sizes: Indices, most: int, may_be_amounts: bool) -> None:
+    """Refuse different labels, each with its number of rows, that are more likely amounts or ids."""
+    found = f"{quoted(name)} holds {len(labels):,} different labels in {sizes.sum():,} rows"
+    if may_be_amounts and len(labels) > 1 and _are_amounts(labels, sizes):
+        hint = "pass --truth number to learn an amount, or --truth class if they are the codes of classes"
+        raise BayescostError(f"{found}, and they look like amounts", hint=hint)
+    if len(labels) > min(most, max(_FEW_CLASSES, sizes.sum() / 2)):
+        hint = f"--label names a column of at most {most:,} classes; for an amount, pass --truth number"
+        raise BayescostError(found, hint=hint)
+
+
+def _are_amounts(labels: Sequence[str], sizes: Indices) -> bool:
     """Codes of classes are whole numbers, and few or all in common use. Counts thin out towards the top."""
     values = NumberStyle().read_amounts(arrow.from_texts([label.replace(",", ".") for label in labels]))
     if np.isnan(values).mean() > 0.1:

@@ -48,12 +48,12 @@ class Calibration:
 
     scales: Floats  # one per estimator, so calibrating several also blends them
     bias: Floats  # one per class
-    floor: float | None = None  # the least log posterior that is believed: a raw 0 is rarely a true 0
+    floor: float | None  # the least log posterior that is believed: a raw 0 is rarely a true 0
 
     @staticmethod
     def none(estimators: int, classes: int) -> "Calibration":
         """The plain average, which leaves a single estimator as it is."""
-        return Calibration(np.full(estimators, 1 / estimators), np.zeros(classes))
+        return Calibration(np.full(estimators, 1 / estimators), np.zeros(classes), None)
 
     def apply(self, scores: Sequence[Floats]) -> Floats:
         result = self.bias[:, None]
@@ -76,14 +76,9 @@ def floored(scores: Floats, floor: float) -> Floats:
     return np.maximum(scores - bayes(scores)[1], floor)
 
 
-@dataclass(frozen=True, eq=False)
-class Effect:
-    """`log p(y|x,a) = scale[a] × shared[y] + score_a[y]`, up to a constant per row."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Effect(Estimator):
+    """An action's scores are `scale` times those that all actions share, plus these."""
 
     action: str
     scale: float
-    estimator: Estimator
-
-    def apply(self, shared: Floats, columns: Floats) -> Floats:
-        """`shared` are the (class, row) scores whatever the action, of the scaled (feature, row) columns."""
-        return self.scale * shared + self.estimator.scores(columns)

@@ -3,7 +3,7 @@
 import re
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from itertools import accumulate
 from typing import Any
@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bayescost_cli.core.arrays import Floats, Indices
+from bayescost_cli.core.arrays import Floats
 from bayescost_cli.tables.cells.times import DateOrder
 
 UNSEEN = -1
@@ -65,7 +65,7 @@ class Distribution:
     rows: int
     cuts: tuple[float, ...]
     shares: tuple[float, ...]
-    novel: float = 0.0  # the share of rows whose category no other row has
+    novel: float  # the share of rows whose category no other row has
     reach: tuple[float, float, float] | None = None  # a number is far out beyond two ends; the share that was
 
     @property
@@ -82,9 +82,35 @@ class Feature:
     training: Distribution | None = None
     missing: tuple[str, ...] = ()  # these two as the training table was read
     dates: DateOrder | None = None
+    centre: float | None = None  # a number loses its origin and unit before any estimator sees it
+    spread: float | None = None
 
 
-def describe(feature: Feature, values: Floats, weights: Floats) -> Distribution:
+def scaled(features: Sequence[Feature], matrix: Floats) -> Floats:
+    """Turn (row, feature) values into the (feature, row) columns that estimators read."""
+    with np.errstate(over="ignore"):
+        columns: Floats = np.subtract(matrix.T, [[each.centre or 0.0] for each in features], order="C")
+        columns /= [[each.spread or 1.0] for each in features]
+    return columns.clip(-FARTHEST, FARTHEST, out=columns)
+
+
+def described(feature: Feature, values: Floats, weights: Floats) -> Feature:
+    """A number is scaled by its median, and the median distance from that, which no outlier can move."""
+    feature = replace(feature, training=_distribution(feature, values, weights))
+    if feature.categories:
+        return feature
+    present = values[~np.isnan(values)]
+    centre = _low_median(present, 0.0)
+    with np.errstate(over="ignore"):
+        spread = _low_median(np.abs(present[present != centre] - centre), 1.0)
+    return replace(feature, centre=centre, spread=min(max(spread, sys.float_info.min), sys.float_info.max))
+
+
+def _low_median(values: Floats, of_none: float) -> float:
+    return float(np.quantile(values, 0.5, method="lower")) if len(values) else of_none
+
+
+def _distribution(feature: Feature, values: Floats, weights: Floats) -> Distribution:
     """Of a time only the gaps count, since any later run has other times."""
     present, novel = values[~np.isnan(values)], 0.0
     if feature.cells.is_time or not len(present):
@@ -100,11 +126,10 @@ def describe(feature: Feature, values: Floats, weights: Floats) -> Distribution:
         common = np.sort(np.argsort(-counts, kind="stable")[:_MOST_CATEGORIES_APART])
         cuts = common[counts[common] > 1]
         novel = np.count_nonzero(counts == 1) / len(values)
-    sums = np.bincount(_bins(feature, cuts, values), weights, len(cuts) + 2)
+    sums = _count(feature, cuts, values, weights)
     shares = (float(f"{share:.4g}") for share in sums / sums.sum())
-    reach = (
-        _reach(present) if feature.categories is None and len(cuts) and not names_periods(feature) else None
-    )
+    has_reach = feature.categories is None and len(cuts) and not names_periods(feature)
+    reach = _reach(present) if has_reach else None
     return Distribution(len(values), tuple(cuts.tolist()), tuple(shares), float(f"{novel:.4g}"), reach)
 
 
@@ -147,56 +172,11 @@ def count_in_bins(
 
 def _count(feature: Feature, cuts: Floats, values: Floats, weights: Floats | None) -> Floats:
     """Every run with a model does this, and a comparison for each cut is far quicker than a search."""
-    if weights is not None:
-        return np.bincount(_bins(feature, cuts, values), weights, len(cuts) + 2).astype(np.float64)
+    size: Any = np.count_nonzero if weights is None else weights.dot
     values = np.ascontiguousarray(values)
     if feature.categories is None:
-        ends = [np.count_nonzero(values <= cut) for cut in cuts]
+        ends = [size(values <= cut) for cut in cuts]
     else:
-        ends = list(accumulate(np.count_nonzero(values == cut) for cut in cuts))
-    present = len(values) - np.count_nonzero(np.isnan(values))
-    return np.diff(np.array([0, *ends, present, len(values)], np.float64))
-
-
-def _bins(feature: Feature, cuts: Floats, values: Floats) -> Indices:
-    bins = cuts.searchsorted(values)
-    if feature.categories is not None:
-        bins[~np.isin(values, cuts)] = len(cuts)
-    bins[np.isnan(values)] = len(cuts) + 1
-    return bins
-
-
-@dataclass(frozen=True, eq=False)
-class Scaling:
-    """Numeric features lose their unit and origin before any estimator sees them."""
-
-    centres: Floats  # 0 for a categorical feature
-    spreads: Floats  # 1 for a categorical feature
-
-    @staticmethod
-    def of(features: tuple[Feature, ...], matrix: Floats) -> "Scaling":
-        """Takes the median, and the median distance from it, which no outlier can move."""
-        centres, spreads = np.zeros(len(features)), np.ones(len(features))
-        for position, feature in enumerate(features):
-            values = matrix[:, position][~np.isnan(matrix[:, position])]
-            if feature.categories is None and len(values):
-                centres[position] = _low_median(values)
-                with np.errstate(over="ignore"):
-                    distances = np.abs(values[values != centres[position]] - centres[position])
-                if len(distances):
-                    spreads[position] = np.clip(
-                        _low_median(distances), sys.float_info.min, sys.float_info.max
-                    )
-        return Scaling(centres, spreads)
-
-    def apply(self, matrix: Floats) -> Floats:
-        """Turn (row, feature) values into scaled (feature, row) columns."""
-        with np.errstate(over="ignore"):
-            columns: Floats = np.subtract(matrix.T, self.centres[:, None], order="C")
-            columns /= self.spreads[:, None]
-        return columns.clip(-FARTHEST, FARTHEST, out=columns)
-
-
-def _low_median(values: Floats) -> float:
-    middle = (len(values) - 1) // 2
-    return float(np.partition(values, middle)[middle])
+        ends = list(accumulate(size(values == cut) for cut in cuts))
+    present, gaps = size(~np.isnan(values)), size(np.isnan(values))
+    return np.diff(np.array([0, *ends, present, present + gaps], np.float64)).clip(0)

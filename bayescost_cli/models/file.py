@@ -5,8 +5,7 @@ Every later release must read every format, so a key's meaning never changes.
 
 import json
 import sys
-from dataclasses import asdict
-from enum import StrEnum
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -14,12 +13,12 @@ import numpy as np
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.errors import BayescostError, Place
 from bayescost_cli.models.amounts import MOST_DECIMALS, Link, Residuals
-from bayescost_cli.models.estimator import Blend, Calibration, Effect, Estimator
-from bayescost_cli.models.features import PARTS, Cells, Distribution, Feature, Scaling
-from bayescost_cli.models.fields import LARGEST, Field, without_none
+from bayescost_cli.models.estimator import Blend, Calibration, Effect
+from bayescost_cli.models.features import PARTS, Cells, Distribution, Feature
+from bayescost_cli.models.fields import Field
 from bayescost_cli.models.model import ONE_SCORE, AmountModel, Calibrator, FeatureModel, Method, Predictor
 from bayescost_cli.models.sketch import Sketch
-from bayescost_cli.models.term_format import TermReader, dump_term
+from bayescost_cli.models.term_format import TERM_KINDS, EstimatorReader
 from bayescost_cli.rule.posteriors import ScoreKind
 from bayescost_cli.tables.cells.times import DateOrder
 
@@ -31,55 +30,49 @@ _FOR_OTHER_MODELS = (
     "them with --prob, or in Python pass it to api.decide(model=...)"
 )
 _LARGEST = sys.float_info.max
-
-
-class _Kind(StrEnum):
-    FEATURES = "features"
-    CALIBRATOR = "calibrator"
-    AMOUNTS = "amounts"
-
-
-_KINDS = {FeatureModel: _Kind.FEATURES, Calibrator: _Kind.CALIBRATOR, AmountModel: _Kind.AMOUNTS}
+_KINDS = {FeatureModel: "features", Calibrator: "calibrator", AmountModel: "amounts"}
+_BULKY = "features", "estimators", "effects", "residuals", "spread", "sketch"
 
 
 def dump_model(model: Predictor) -> bytes:
     """One top-level key a line, the bulky ones last, so that `head` shows what the model is."""
-    document = {
-        "format": FORMAT,
-        "model": _KINDS[type(model)],
-        **(
-            {"link": vars(model.link)}
-            if isinstance(model, AmountModel)
-            else {"classes": model.classes, "priors": model.priors}
-        ),
-        "calibration": asdict(model.calibration),
-        **(_dump_calibrator(model) if isinstance(model, Calibrator) else _dump_features(model)),
-        **(_dump_amounts(model) if isinstance(model, AmountModel) else {}),
-    }
-    encoder = json.JSONEncoder(
-        ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=np.ndarray.tolist
-    )
-    lines = ",\n".join(f'"{key}": {encoder.encode(value)}' for key, value in document.items())
+    document = {"format": FORMAT, "model": _KINDS[type(model)], **_plain(model)}
+    if isinstance(model, Calibrator):
+        document["scores"] = document.pop("kind")
+    elif isinstance(model, AmountModel):
+        del document["classes"], document["priors"]
+    encoder = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=_plain)
+    keys = sorted(document, key=_BULKY.__contains__)
+    lines = ",\n".join(f'"{key}": {encoder.encode(document[key])}' for key in keys)
     return f"{{\n{lines}\n}}\n".encode()
+
+
+def _plain(part: Any) -> Any:
+    """A dataclass's fields are its keys in the file, but for those that have their default."""
+    if isinstance(part, np.ndarray):
+        return part.tolist()
+    if isinstance(part, Sketch):
+        return part.dump()
+    keys = {"kind": TERM_KINDS[type(part)]} if type(part) in TERM_KINDS else {}
+    for field in fields(part):
+        if isinstance(value := getattr(part, field.name), np.ndarray) or value != field.default:
+            keys[field.name] = value
+    return keys
 
 
 def parse_model(data: bytes, source: str) -> Predictor:
     root = Field(_parse_document(data, source), source)
-    if root["model"].choice(_Kind) is _Kind.AMOUNTS:
+    if (kind := root["model"].choice(_KINDS.values())) == _KINDS[AmountModel]:
         return _read_amounts(root)
     classes = root["classes"].names(least=2)
-    priors = root["priors"].numbers(len(classes), least=0)
-    root["priors"].require(priors.min() > 0 and abs(priors.sum() - 1) < 1e-6, "positive shares that sum to 1")
-    read = _read_calibrator if root["model"].choice(_Kind) is _Kind.CALIBRATOR else _read_features
-    return read(root, classes, priors)
+    read = _read_calibrator if kind == _KINDS[Calibrator] else _read_features
+    return read(root, classes, root["priors"].shares(len(classes)))
 
 
 def _parse_document(data: bytes, source: str) -> dict[str, Any]:
     place = Place(source)
     if not data.strip():
-        raise BayescostError(
-            "the model file is empty", place, "did the command that should have made it fail?"
-        )
+        raise BayescostError("the model file is empty", place, "did the command that makes it fail?")
     try:
         document = json.loads(data)
     except (ValueError, RecursionError) as error:
@@ -97,184 +90,102 @@ def _parse_document(data: bytes, source: str) -> dict[str, Any]:
 
 
 def _read_calibration(field: Field, estimators: int, classes: int) -> Calibration:
-    floor = None if field["floor"].value is None else field["floor"].number(most=0)
+    floor = field["floor"].optional(lambda found: found.number(most=0))
     return Calibration(field["scales"].numbers(estimators, least=0), field["bias"].numbers(classes), floor)
 
 
-def _dump_calibrator(model: Calibrator) -> dict[str, Any]:
-    return {
-        "scores": model.kind,
-        "normalize": model.normalize,
-        "columns": dict(model.columns),
-        "vector": model.vector,
-    } | without_none({"vector_classes": model.vector_classes})
-
-
 def _read_calibrator(root: Field, classes: tuple[str, ...], priors: Floats) -> Calibrator:
-    vector = None if root["vector"].value is None else root["vector"].text()
-    field = root["columns"]
-    field.require(
-        isinstance(field.value, dict) and set(field.value) <= set(classes), "an object keyed by class"
-    )
+    field, vector = root["columns"], root["vector"].optional(Field.text)
+    field.require(isinstance(field.value, dict) and set(field.value) <= set(classes), "keyed by class")
     columns = {name: field[name].text() for name in field.value}
-    vector_classes = found.text() if (found := root.get("vector_classes")) else None
     if vector is None:
         is_lone = len(classes) == 2 and len(columns) == 1
         field.require(is_lone or len(set(columns.values())) == len(classes), "a column for each class")
     else:
         field.require(not columns, "empty where there is a vector")
-    return Calibrator(
-        classes,
-        priors,
-        columns,
-        vector,
-        root["scores"].choice(ScoreKind),
-        root["normalize"].flag(),
-        _read_calibration(root["calibration"], 1, len(classes)),
-        vector_classes,
-    )
-
-
-def _dump_features(model: FeatureModel) -> dict[str, Any]:
-    features = list(map(_dump_feature, model.features, model.scaling.centres, model.scaling.spreads))
-    estimators = list(map(_dump_estimator, model.estimators))
-    effects = [
-        {"action": each.action, "scale": each.scale} | _dump_estimator(each.estimator)
-        for each in model.effects
-    ]
-    dumped = {"method": model.method, "features": features, "estimators": estimators}
-    return dumped | without_none({"effects": effects or None, "sketch": model.sketch and model.sketch.dump()})
-
-
-def _dump_estimator(estimator: Estimator) -> dict[str, Any]:
-    dumped = {"intercepts": estimator.intercepts, "terms": [dump_term(term) for term in estimator.terms]}
-    return dumped | without_none({"averages": estimator.averages})
+    kind, normalize = root["scores"].choice(ScoreKind), root["normalize"].flag()
+    calibration = _read_calibration(root["calibration"], 1, len(classes))
+    named_by = root["vector_classes"].optional(Field.text)
+    return Calibrator(classes, priors, columns, vector, kind, normalize, calibration, named_by)
 
 
 def _read_features(root: Field, classes: tuple[str, ...], priors: Floats) -> FeatureModel:
-    described = [_read_feature(field) for field in root["features"].items()]
-    root["features"].require(described, "a list of one or more")
-    features, centres, spreads = zip(*described, strict=True)
-    root["features"].require(
-        len({(each.name, each.cells) for each in features}) == len(features), "all different"
-    )
-    blend = _read_blend(root, len(classes), features)
+    features = root["features"].each(_read_feature, least=1)
+    root["features"].require(len({(f.name, f.cells) for f in features}) == len(features), "all different")
+    reader = EstimatorReader(len(classes), features)
+    blend, method = _read_blend(root, reader), root["method"].choice(Method)
+    effects = root["effects"].optional(lambda found: _read_effects(found, reader)) or ()
+    sketch = root["sketch"].optional(Sketch.read)
     return FeatureModel(
-        classes,
-        priors,
-        features,
-        root["method"].choice(Method),
-        Scaling(np.array(centres), np.array(spreads)),
-        blend.estimators,
-        blend.calibration,
-        _read_effects(found, len(classes), features) if (found := root.get("effects")) else (),
-        Sketch.read(found) if (found := root.get("sketch")) else None,
+        blend.estimators, blend.calibration, classes, priors, features, method, effects, sketch
     )
 
 
-def _read_blend(field: Field, classes: int, features: tuple[Feature, ...]) -> Blend:
-    estimators = tuple(_read_estimator(each, classes, features) for each in field["estimators"].items())
-    field["estimators"].require(estimators, "a list of one or more")
-    return Blend(estimators, _read_calibration(field["calibration"], len(estimators), classes))
+def _read_blend(field: Field, reader: EstimatorReader) -> Blend:
+    estimators = field["estimators"].each(reader.read, least=1)
+    return Blend(estimators, _read_calibration(field["calibration"], len(estimators), reader.classes))
 
 
-def _dump_amounts(model: AmountModel) -> dict[str, Any]:
-    spread = model.spread and {
-        "calibration": asdict(model.spread.calibration),
-        "estimators": list(map(_dump_estimator, model.spread.estimators)),
-    }
-    return without_none({"residuals": model.residuals and vars(model.residuals), "spread": spread})
+def _read_effects(field: Field, reader: EstimatorReader) -> tuple[Effect, ...]:
+    effects = tuple(
+        Effect(**vars(reader.read(each)), action=each["action"].text(), scale=each["scale"].number(least=0))
+        for each in field.items()
+    )
+    field.require(len({each.action for each in effects}) == len(effects) > 1, "of several different actions")
+    return effects
 
 
 def _read_amounts(root: Field) -> AmountModel:
     mean, field = _read_features(root, ONE_SCORE, np.ones(1)), root["link"]
     unit, reach = (field[key].number(least=sys.float_info.min) for key in ("unit", "reach"))
     link = Link(field["is_log"].flag(), field["centre"].number(), unit, reach)
-    if mean.effects:
-        return AmountModel(**vars(mean), link=link)
-    spread = _read_blend(found, 1, mean.features) if (found := root.get("spread")) else None
-    return AmountModel(
-        **vars(mean), link=link, residuals=_read_residuals(root["residuals"], link), spread=spread
-    )
+    residuals = None if mean.effects else _read_residuals(root["residuals"], link)
+    spread = root["spread"].optional(lambda found: _read_blend(found, EstimatorReader(1, mean.features)))
+    return AmountModel(**vars(mean), link=link, residuals=residuals, spread=spread)
 
 
 def _read_residuals(field: Field, link: Link) -> Residuals:
     means, spreads = field["mean_knots"].knots(), field["spread_knots"].knots()
-    weights = field["weights"].numbers(len(field["weights"].items()), least=1 / LARGEST)
-    field["weights"].require(abs(weights.sum() - 1) < 1e-6, "shares that sum to 1")
-    return Residuals(
-        field["power"].number(0, int(link.is_log)),
-        means,
-        spreads,
-        field["values"].numbers(len(means) * len(spreads), len(weights)),
-        weights,
-        field["may_be_negative"].flag(),
-        int(field["decimals"].number(0, MOST_DECIMALS)),
-    )
+    weights, power = field["weights"].shares(None), field["power"].number(0, int(link.is_log))
+    values = field["values"].numbers(len(means) * len(spreads), len(weights))
+    decimals = int(field["decimals"].number(0, MOST_DECIMALS))
+    return Residuals(power, means, spreads, values, weights, field["may_be_negative"].flag(), decimals)
 
 
-def _read_effects(field: Field, classes: int, features: tuple[Feature, ...]) -> tuple[Effect, ...]:
-    effects = tuple(
-        Effect(each["action"].text(), each["scale"].number(least=0), _read_estimator(each, classes, features))
-        for each in field.items()
-    )
-    field.require(
-        len({each.action for each in effects}) == len(effects) > 1, "of two or more different actions"
-    )
-    return effects
-
-
-def _read_estimator(field: Field, classes: int, features: tuple[Feature, ...]) -> Estimator:
-    averages = found.numbers(len(features), classes) if (found := field.get("averages")) else None
-    reader = TermReader(classes, features, has_averages=averages is not None)
-    return Estimator(
-        field["intercepts"].numbers(classes), tuple(map(reader.read, field["terms"].items())), averages
-    )
-
-
-def _dump_feature(feature: Feature, centre: float, spread: float) -> dict[str, Any]:
-    is_numeric = feature.categories is None
-    keys = {
-        "name": feature.name,
-        "cells": None if feature.cells is Cells.PLAIN else feature.cells,
-        **({"centre": centre, "spread": spread} if is_numeric else {"categories": feature.categories}),
-        "span": feature.span,
-        "missing": feature.missing or None,
-        "dates": feature.dates,
-        "training": feature.training and without_none(vars(feature.training)),
-    }
-    return without_none(keys)
-
-
-def _read_feature(field: Field) -> tuple[Feature, float, float]:
-    """Gives a feature, its centre and its spread."""
-    cells = found.choice(Cells) if (found := field.get("cells")) else Cells.PLAIN
-    categories = found.names(least=1) if (found := field.get("categories")) else None
+def _read_feature(field: Field) -> Feature:
+    cells = field["cells"].optional(lambda found: found.choice(Cells)) or Cells.PLAIN
+    categories = field["categories"].optional(Field.names)
     field.require(cells is Cells.PLAIN or categories == PARTS.get(cells), "of categories that suit its cells")
-    span = None
-    if cells is Cells.TIME:
-        first, last = field["span"].numbers(2).tolist()
-        field["span"].require(first <= last, "rising numbers")
-        span = first, last
-    training = _read_distribution(found) if (found := field.get("training")) else None
-    missing = tuple(word.text() for word in found.items()) if (found := field.get("missing")) else ()
-    dates = found.choice(DateOrder) if (found := field.get("dates")) else None
-    feature = Feature(field["name"].text(), categories, cells, span, training, missing, dates)
-    if categories:
-        return feature, 0.0, 1.0
-    centre = field["centre"].number(-_LARGEST, _LARGEST)
-    return feature, centre, field["spread"].number(sys.float_info.min, _LARGEST)
+    return Feature(
+        field["name"].text(),
+        categories,
+        cells,
+        _read_span(field["span"]) if cells is Cells.TIME else None,
+        field["training"].optional(_read_distribution),
+        field["missing"].optional(lambda found: found.each(Field.text)) or (),
+        field["dates"].optional(lambda found: found.choice(DateOrder)),
+        None if categories else field["centre"].number(-_LARGEST, _LARGEST),
+        None if categories else field["spread"].number(sys.float_info.min, _LARGEST),
+    )
+
+
+def _read_span(field: Field) -> tuple[float, float]:
+    first, last = field.numbers(2).tolist()
+    field.require(first <= last, "rising numbers")
+    return first, last
 
 
 def _read_distribution(field: Field) -> Distribution:
-    cuts = field["cuts"].numbers(len(field["cuts"].items()), least=-_LARGEST, most=_LARGEST)
+    cuts = field["cuts"].numbers(None, least=-_LARGEST, most=_LARGEST)
     field["cuts"].require((cuts[1:] > cuts[:-1]).all(), "rising numbers")
     shares = field["shares"].numbers(len(cuts) + 2, least=0, most=1)
     field["shares"].require(np.isclose(shares.sum(), 1, atol=0.01), "shares that sum to 1")
     rows, novel = int(field["rows"].number(least=1)), field["novel"].number(0, 1)
-    reach = None
-    if found := field.get("reach"):
-        low, high, beyond = found.numbers(3, least=-_LARGEST, most=_LARGEST).tolist()
-        found.require(low <= high and 0 <= beyond <= 1, "two rising numbers and a share")
-        reach = low, high, beyond
+    reach = field["reach"].optional(_read_reach)
     return Distribution(rows, tuple(cuts.tolist()), tuple(shares.tolist()), novel, reach)
+
+
+def _read_reach(field: Field) -> tuple[float, float, float]:
+    low, high, beyond = field.numbers(3, least=-_LARGEST, most=_LARGEST).tolist()
+    field.require(low <= high and 0 <= beyond <= 1, "two rising numbers and a share")
+    return low, high, beyond

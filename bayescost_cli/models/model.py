@@ -8,8 +8,8 @@ import numpy as np
 
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.models.amounts import Link, Residuals
-from bayescost_cli.models.estimator import Blend, Calibration, Effect, Estimator
-from bayescost_cli.models.features import Feature, Scaling
+from bayescost_cli.models.estimator import Blend, Calibration, Effect
+from bayescost_cli.models.features import Feature, scaled
 from bayescost_cli.models.sketch import Sketch
 from bayescost_cli.rule.posteriors import ScoreKind
 
@@ -29,14 +29,11 @@ class Method(StrEnum):
 
 
 @dataclass(frozen=True, eq=False)
-class FeatureModel:
+class FeatureModel(Blend):
     classes: tuple[str, ...]
     priors: Floats  # the classes' shares in training
     features: tuple[Feature, ...]
     method: Method
-    scaling: Scaling
-    estimators: tuple[Estimator, ...]
-    calibration: Calibration
     effects: tuple[Effect, ...] = ()  # one for each action, where actions change the outcome
     sketch: Sketch | None = None  # of its training rows
 
@@ -48,9 +45,9 @@ class FeatureModel:
         result = np.empty((max(len(self.effects), 1), len(self.classes), len(matrix)))
         step = max(1024, _CELLS_AT_ONCE // (len(self.features) + len(self.classes)))
         for start in range(0, len(matrix), step):
-            columns = self.scaling.apply(matrix[start : start + step])
-            shared = Blend(self.estimators, self.calibration).scores(columns)
-            by_action = [each.apply(shared, columns) for each in self.effects]
+            columns = scaled(self.features, matrix[start : start + step])
+            shared = self.scores(columns)
+            by_action = [each.scale * shared + each.scores(columns) for each in self.effects]
             result[..., start : start + step] = by_action or shared
         return result if self.effects else result[0]
 
@@ -70,7 +67,7 @@ class FeatureModel:
 
         That is up to a constant per row, and before the calibration's floor.
         """
-        columns = self.scaling.apply(matrix)
+        columns = scaled(self.features, matrix)
         totals = np.zeros((len(self.features), len(self.classes), len(matrix)))
         for scale, estimator in zip(self.calibration.scales, self.estimators, strict=True):
             totals += scale * estimator.contributions(columns)
@@ -90,7 +87,7 @@ class AmountModel(FeatureModel):
         scores = self.log_posteriors(matrix)
         if self.residuals is None:
             return self.link.means(scores)
-        spreads = self.spread.scores(self.scaling.apply(matrix)) if self.spread else np.zeros_like(scores)
+        spreads = self.spread.scores(scaled(self.features, matrix)) if self.spread else np.zeros_like(scores)
         return self.residuals.outcomes(self.link, scores[0], spreads[0])
 
 

@@ -3,7 +3,6 @@
 from base64 import b64decode, b64encode
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,7 +45,7 @@ class Sketch:
         hashes = _hash_rows(matrix)
         return int(np.count_nonzero(np.isin(hashes[hashes <= self.hashes[-1]], self.hashes)))
 
-    def dump(self) -> dict[str, Any]:
+    def dump(self) -> dict[str, object]:
         return vars(self) | {"hashes": b64encode(self.hashes.astype("<u4").tobytes()).decode()}
 
     @staticmethod

@@ -47,9 +47,8 @@ class TreeShap:
             first = (features == feature).argmax(axis=0)
             steps[first, leaves] |= 1 << step
             shares[first, leaves] *= reaching[step + 1] / reaching[step]
-        return TreeShap(
-            forest.scores[forest.leaves].astype(np.float64), positions, asked, features, steps, shares
-        )
+        scores = forest.scores[forest.leaves].astype(np.float64)
+        return TreeShap(scores, positions, asked, features, steps, shares)
 
     def contribute(self, answers: Answers, totals: Floats) -> None:
         """Adds to (feature, row) totals."""
@@ -82,7 +81,7 @@ class TreeShap:
 
 @dataclass(frozen=True, eq=False)
 class Trees:
-    by_class: tuple[tuple[Tree, ...], ...]  # a class's score is the sum of its trees
+    trees: tuple[tuple[Tree, ...], ...]  # by class, whose score is their sum
     rows: tuple[list[float], ...] | None = None  # by class, the training rows in every leaf, left to right
 
     def scores(self, columns: Floats) -> Floats:
@@ -111,7 +110,7 @@ class Trees:
     @cached_property
     def _compiled(self) -> tuple[Questions, list[Forest]]:
         questions = Questions()
-        return questions, [Forest.of(trees, questions) for trees in self.by_class]
+        return questions, [Forest.of(trees, questions) for trees in self.trees]
 
     @cached_property
     def _shaps(self) -> list[TreeShap]:

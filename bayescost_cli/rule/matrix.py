@@ -1,8 +1,9 @@
 """The costs `λ[y][a]` of a block of rows."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -38,9 +39,9 @@ class CostMatrix:
         """Apply a function that keeps 0 at 0 to every cell."""
         return CostMatrix(function(self.fixed), self._each_vector(function), self.allowed)
 
-    def select(self, rows: Mask) -> "CostMatrix":
+    def select(self, rows: Mask) -> Self:
         varying = self._each_vector(lambda values: values[rows])
-        return CostMatrix(self.fixed, varying, None if self.allowed is None else self.allowed[:, rows])
+        return replace(self, varying=varying, allowed=None if self.allowed is None else self.allowed[:, rows])
 
     def _each_vector(self, function: Callable[[Floats], Floats]) -> dict[tuple[int, int], Floats]:
         """Cells that share a vector go on sharing one, since a formula may fill thousands."""

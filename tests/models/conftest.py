@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
+from bayescost_cli.core.listener import Listener
 from bayescost_cli.models.features import Feature
 from bayescost_cli.models.file import dump_model, parse_model
-from bayescost_cli.models.fitting.methods import fit_model
+from bayescost_cli.models.fitting.folds import FoldKeys
+from bayescost_cli.models.fitting.learning import learn
 from bayescost_cli.models.fitting.options import FitOptions
 from bayescost_cli.models.fitting.sample import Outcomes
 from bayescost_cli.models.model import Method
@@ -24,7 +26,7 @@ class Trained(NamedTuple):
 
 
 def _train(matrix, labels, method, weights=None, categorical=(), **options):
-    matrix, labels, warnings = np.array(matrix, float), np.array(labels, int), []
+    matrix, labels, heard = np.array(matrix, float), np.array(labels, int), Listener()
     features = tuple(
         Feature(f"x{at}", tuple(map(str, range(int(np.nanmax(column)) + 1))) if at in categorical else None)
         for at, column in enumerate(matrix.T)
@@ -33,11 +35,9 @@ def _train(matrix, labels, method, weights=None, categorical=(), **options):
     outcomes = Outcomes(
         labels, np.ones(len(labels)) if weights is None else np.array(weights, float), len(classes)
     )
-    fit = fit_model(
-        classes, features, matrix, outcomes, FitOptions(method=Method(method), **options), warnings.append
-    )
-    held_out = None if fit.held_out is None else softmax(fit.held_out, axis=0).T
-    return Trained(dump_model(fit.model), fit.members, held_out, warnings)
+    fit = learn(features, matrix, outcomes, FoldKeys(), FitOptions(method=Method(method), **options), heard)
+    held_out = softmax(fit.held_out, axis=0).T if fit.judged.any() else None
+    return Trained(dump_model(fit.model), fit.members, held_out, heard.warnings)
 
 
 @pytest.fixture

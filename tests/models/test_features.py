@@ -1,14 +1,12 @@
 import numpy as np
 import pytest
 
-from bayescost_cli.models.features import Cells, Feature, count_in_bins, describe
+from bayescost_cli.models import features
+from bayescost_cli.models.features import Cells, Feature, count_in_bins
 
 
 def described(feature, values):
-    values = np.array(values, float)
-    return Feature(
-        feature.name, feature.categories, feature.cells, None, describe(feature, values, np.ones(len(values)))
-    )
+    return features.described(feature, np.array(values, float), np.ones(len(values)))
 
 
 def counts(feature, values):

@@ -16,8 +16,8 @@ from bayescost_cli.core.errors import BayescostError
 from bayescost_cli.models.features import Feature
 from bayescost_cli.models.file import parse_model
 from bayescost_cli.models.fitting import boosting
-from bayescost_cli.models.fitting.bases import choose_bases, design_matrix
 from bayescost_cli.models.fitting.booster import Binned
+from bayescost_cli.models.fitting.design import Design
 from bayescost_cli.models.fitting.folds import Fold
 from bayescost_cli.models.fitting.linear import Regression, to_scores
 from bayescost_cli.models.fitting.sample import Outcomes, Sample
@@ -184,7 +184,7 @@ def test_the_ridge_optimum_is_scikit_learns_in_dense_sparse_and_wide_designs(cla
     )
     features = Feature("x"), Feature("c", tuple(map(str, range(categories))))
     sample = Sample(features, columns, Outcomes(y, weights, classes))
-    design = design_matrix(choose_bases(sample, ranked=False), columns)
+    design = Design(sample, ranked=False).matrix
     found = softmax(to_scores(Regression(design, sample.outcomes).solve(1.0), design), axis=0).T
     theirs = LogisticRegression(solver="newton-cg", tol=1e-9).fit(design[:, :-1], y, weights)
     assert found == pytest.approx(theirs.predict_proba(design[:, :-1]), abs=2e-3)

@@ -6,14 +6,14 @@ from itertools import compress
 import numpy as np
 
 from bayescost_cli.commands.calibrate.prevention import without_prevented
-from bayescost_cli.commands.calibrate.summary import Comparison, summarize_calibration
+from bayescost_cli.commands.calibrate.summary import compare, summarize
 from bayescost_cli.commands.fit.examples import Fitted, SideOutputs, read_examples
 from bayescost_cli.commands.fit.fold_keys import FoldKeyReader
-from bayescost_cli.commands.fit.held_out import HeldOutWriter, added_columns
+from bayescost_cli.commands.fit.held_out import HeldOutWriter
 from bayescost_cli.commands.fit.job import LearningJob
 from bayescost_cli.core import flags
 from bayescost_cli.core.arrays import Floats
-from bayescost_cli.core.errors import BayescostError, Place, UsageError, Warn, listed, quoted
+from bayescost_cli.core.errors import BayescostError, UsageError, Warn, listed, quoted
 from bayescost_cli.core.listener import Listener
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.inputs.costs import CostReader
@@ -46,22 +46,18 @@ class CalibrateJob(LearningJob):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.truth.label is None:
-            raise UsageError("calibrate needs --label", hint="name the column that holds the true class")
         check_seed(self.seed)
 
 
 class _Binding:
     def __init__(
-        self, job: CalibrateJob, costs: CostFile, truth: Truth, columns: list[str], warn: Warn
+        self, job: CalibrateJob, costs: CostFile, truth: Truth, names: list[str], warn: Warn
     ) -> None:
-        self.header = header = Header(columns)
+        self.header = header = Header(names)
         self._costs = CostReader(header, costs)
         taken = {*self._costs.columns.values(), *TruthReader(header, truth).positions}
         self.fold_keys = FoldKeyReader(header, job.group)
-        self.scored = costs.scored
-        self.classes = tuple(costs.classes[label] for label in self.scored)
-        self.scores = ScoreReader(header, self.classes, job.scores, taken, warn)
+        self.scores = ScoreReader(header, tuple(costs.scored_classes), job.scores, taken, warn)
         self.needed = {*taken, *self.scores.columns.positions}
         self.raw: list[Floats] = []
         self.matrices: list[CostMatrix] = []
@@ -76,61 +72,52 @@ def calibrate(
 ) -> Fitted:
     if costs.is_number:
         message = f"calibrate corrects the scores of classes, but {costs.source} has truth: number"
-        raise UsageError(
-            message, hint="fit --truth number learns the outcome, also from a forecast's columns"
-        )
-    truth = Truth.of_cost_file(job.truth, costs, job.table.options)
+        raise UsageError(message, hint="to correct a forecast, give its columns to fit --truth number")
+    truth, warn = Truth.of_cost_file(job.truth, costs, job.table.options), listener.warn
+    classes, default = tuple(costs.scored_classes), None
 
     def check(columns: list[str]) -> None:
         kept_columns(_Binding(job, costs, truth, columns, warn=lambda message: None).header, job.columns)
 
     with source.open(check) as table:
-        binding = _Binding(job, costs, truth, table.layouts[0].columns, listener.warn)
-        binding.needed |= binding.scores.inspect(table, listener.warn, job.trust)
-        examples = read_examples(
-            table, truth, binding.fold_keys, binding.read, binding.needed, job, side, listener
-        )
-        every_score = np.concatenate(binding.raw, axis=1)
-        classes, labelled, examples = binding.classes, examples, examples.among(binding.scored)
+        binding = _Binding(job, costs, truth, table.layouts[0].columns, warn)
+        needed = binding.needed | binding.scores.inspect(table, warn, job.trust)
+        labelled = read_examples(table, truth, binding.fold_keys, binding.read, needed, job, side, listener)
+        scores, examples = np.concatenate(binding.raw, axis=1), labelled.among(costs.scored)
         is_unscored = labelled.is_training & ~examples.is_training
-        if truth.default in binding.scored:
-            default = binding.scored.index(truth.default)
-            examples = without_prevented(examples, every_score, default, truth, listener.warn)
+        if truth.default in costs.scored:
+            default = costs.scored.index(truth.default)
+            examples = without_prevented(examples, scores, default, truth, warn)
         is_training = examples.is_training
         if len(np.unique(examples.labels[is_training])) < 2:
-            message = "a model needs two classes or more, and unscored ones do not count"
-            raise BayescostError(message, Place(table.layouts[0].file))
-        outcomes = Outcomes(
-            examples.labels[is_training], examples.weights[is_training], len(classes)
-        ).counting_rows()
-        writer = side.held_out and HeldOutWriter(table, side.held_out, job, added_columns(classes), outcomes)
-        raw = every_score[:, is_training]
-        is_in_doubt = truth.default in binding.scored and _warn_of_the_default(
-            job, raw, outcomes, binding.scored.index(truth.default), listener.warn
+            raise BayescostError("a model needs two classes or more, and unscored ones do not count")
+        outcomes = (
+            Outcomes(examples.labels, examples.weights, len(classes)).select(is_training).counting_rows()
         )
+        writer = side.held_out and HeldOutWriter(table, side.held_out, job, classes)
+        raw = scores[:, is_training]
+        is_in_doubt = default is not None and _warn_of_the_default(job, raw, outcomes, default, warn)
         if absent := list(compress(classes, outcomes.class_weights == 0)):
-            listener.warn(
-                f"no row has the label {listed(absent, 5)}, so its correction is little more than a guess"
-            )
+            warn(f"no row has the label {listed(absent, 5)}, so its correction is little more than a guess")
         listener.progress("Calibrating")
-        calibration, held_out = _fit(raw, outcomes, examples.training_keys, job.seed, listener.warn)
-        model = _calibrator(job, binding, _priors(raw, outcomes, calibration), calibration)
-        if writer and held_out is not None:
-            writer.write(model, lambda rows: every_score[:, rows], examples, held_out, listener)
-    comparison = None
+        calibration, held_out = _fit(raw, outcomes, examples.training_keys, job.seed, warn)
+        model = _calibrator(job, binding, classes, _priors(raw, outcomes, calibration), calibration)
+        if writer:
+            judged = np.full(len(outcomes), held_out is not None)
+            writer.write(
+                model, lambda rows: scores[:, rows], examples, raw if held_out is None else held_out, judged
+            )
+    changes = None
     if held_out is not None:
         # Rows of an unscored class teach nothing, but they are decided and paid for like any other.
-        judged = is_training | is_unscored
-        corrected = model.log_posteriors(every_score[:, judged])
-        corrected[:, is_training[judged]] = held_out
-        every = Outcomes(labelled.labels[judged], labelled.weights[judged], len(costs.classes))
-        matrix = _end_to_end(binding.matrices).select(judged)
-        comparison = Comparison.of(
-            every_score[:, judged], corrected, every.counting_rows(), model, matrix, costs
+        paid = is_training | is_unscored
+        corrected = model.log_posteriors(scores[:, paid])
+        corrected[:, is_training[paid]] = held_out
+        every = Outcomes(labelled.labels, labelled.weights, len(costs.classes)).select(paid).counting_rows()
+        changes = compare(
+            scores[:, paid], corrected, every, model, _joined(binding.matrices).select(paid), costs
         )
-    return Fitted(
-        model, summarize_calibration(model, len(outcomes), comparison, costs, is_in_doubt, listener.warn)
-    )
+    return Fitted(model, summarize(model, len(outcomes), changes, costs, is_in_doubt, warn))
 
 
 def _warn_of_the_default(
@@ -142,13 +129,9 @@ def _warn_of_the_default(
     is_within_chance = excess <= _STANDARD_ERRORS * np.sqrt(weights**2 @ (chances * (1 - chances)))
     if is_within_chance and not job.scores.kind.is_likelihood:  # likelihoods expect no number of rows
         return False
-    cure = "make sure that --mature is strict enough"
-    if job.may_be_immature:
-        cure = "leave such rows out with --mature"
-    warn(
-        f"--label-default may explain this result: a row whose outcome is still to come counts as "
-        f"{quoted(job.truth.label_default or '')}, and then calibration makes the scores worse; {cure}"
-    )
+    cure = "leave such rows out with --mature" if job.may_be_immature else "check that --mature is strict"
+    label = quoted(job.truth.label_default or "")
+    warn(f"a row whose outcome is still to come counts as {label}, which makes the scores worse; {cure}")
     return True
 
 
@@ -163,28 +146,18 @@ def _fit(
     floor = choose_floor(raw, outcomes)
     calibration = fit_calibration([raw], outcomes, floor)
     if not calibration.scales.any():
-        _refuse_reversed_scores(raw, outcomes, floor)
+        even, turned = outcomes.with_mean_weight_one(), -floored(raw, floor)
+        gain = -even.weights @ even.baseline[even.labels]
+        gain -= even.log_loss(fit_calibration([turned], even, floor).apply([turned]))
+        if gain / np.mean(even.weights**2) > _LEAST_GAIN_FROM_REVERSING:
+            hint = "the scores or the labels are the wrong way round: name each class's column with --prob"
+            raise BayescostError("a higher score makes its class less likely, far beyond chance", hint=hint)
         warn("a higher score does not make its class more likely, so every row gets the class shares")
     if not can_cross_validate(outcomes):
-        warn(f"{TOO_FEW}, so nothing shows whether this calibration helps")
+        warn(f"{TOO_FEW}; so nothing shows whether this calibration helps")
         return calibration, None
-    held_out = validate_calibration(
-        [raw], outcomes, floor, Folds.deal(outcomes, seed, fold_keys.select(pieces.rows))
-    )
-    return calibration, held_out[:, pieces.firsts]
-
-
-def _refuse_reversed_scores(raw: Floats, outcomes: Outcomes, floor: float) -> None:
-    from bayescost_cli.models.fitting.calibrating import fit_calibration
-
-    outcomes, turned = outcomes.with_mean_weight_one(), -floored(raw, floor)
-    losses = outcomes.log_losses(fit_calibration([turned], outcomes, floor).apply([turned]))
-    gains = -outcomes.weights * outcomes.log_priors[outcomes.labels] - losses
-    if gains.sum() / np.mean(outcomes.weights**2) > _LEAST_GAIN_FROM_REVERSING:
-        raise BayescostError(
-            "a higher score makes its class less likely, far beyond chance",
-            hint="the score columns or the labels are the wrong way round: name the columns with --prob",
-        )
+    folds = Folds.deal(outcomes, seed, fold_keys.select(pieces.rows))
+    return calibration, validate_calibration([raw], outcomes, floor, folds)[:, pieces.firsts]
 
 
 def _priors(raw: Floats, outcomes: Outcomes, calibration: Calibration) -> Floats:
@@ -196,21 +169,18 @@ def _priors(raw: Floats, outcomes: Outcomes, calibration: Calibration) -> Floats
     return shares / float(shares.sum())
 
 
-def _end_to_end(parts: list[CostMatrix]) -> CostMatrix:
+def _joined(parts: list[CostMatrix]) -> CostMatrix:
     varying = {cell: np.concatenate([part.varying[cell] for part in parts]) for cell in parts[0].varying}
     allowed = [part.allowed for part in parts if part.allowed is not None]
     return CostMatrix(parts[0].fixed, varying, np.concatenate(allowed, axis=1) if allowed else None)
 
 
-def _calibrator(job: CalibrateJob, binding: _Binding, priors: Floats, calibration: Calibration) -> Calibrator:
-    classes, names, found = binding.classes, binding.header.columns, binding.scores.columns
+def _calibrator(
+    job: CalibrateJob, binding: _Binding, classes: tuple[str, ...], priors: Floats, calibration: Calibration
+) -> Calibrator:
+    names, found, options = binding.header.columns, binding.scores.columns, job.scores
+    columns = {classes[label]: names[column] for label, column in found.by_class.items()}
+    vector, named_by = (None if column is None else names[column] for column in (found.vector, found.classes))
     return Calibrator(
-        classes,
-        priors,
-        {classes[label]: names[column] for label, column in found.by_class.items()},
-        None if found.vector is None else names[found.vector],
-        job.scores.kind,
-        job.scores.normalize,
-        calibration,
-        None if found.classes is None else names[found.classes],
+        classes, priors, columns, vector, options.kind, options.normalize, calibration, named_by
     )

@@ -39,11 +39,10 @@ def without_prevented(examples: Examples, scores: Floats, default: int, truth: T
     for action in actions:
         if action != safest and _falls_short(rows[action], risks, due, happened, noise):
             labels[rows[action]] = MISSING
+            name, seen = quoted(truth.actions.names[action]), happened[rows[action]]
             warn(
-                f"{quoted(truth.actions.names[action])} seems to prevent the outcome: of its "
-                f"{counted(int(rows[action].sum()), 'row')}, {happened[rows[action]].sum():,} had one, where "
-                f"at least {due[rows[action]].sum():,.0f} were due. Those rows are left out; list only the "
-                "actions that change nothing under observed in the cost file"
+                f"{name} seems to prevent the outcome: {seen.sum():,} of its {counted(len(seen), 'row')} had "
+                f"one, not {due[rows[action]].sum():,.0f} or more. They are left out; take it out of observed"
             )
     return replace(examples, labels=labels)
 
@@ -56,8 +55,7 @@ def _due(risks: Floats, happened: Mask, weights: Floats, known: Mask) -> Floats:
     raw = np.log([1 - capped, capped])
     outcomes = Outcomes(happened[known].astype(np.intp), weights[known], 2)
     calibration = fit_calibration([raw[:, known]], outcomes, choose_floor(raw[:, known], outcomes))
-    chances: Floats = bayes(calibration.apply([raw]))[0][1]
-    return chances
+    return np.asarray(bayes(calibration.apply([raw]))[0][1])
 
 
 def _falls_short(rows: Mask, risks: Floats, due: Floats, happened: Mask, noise: float) -> bool:
@@ -66,9 +64,7 @@ def _falls_short(rows: Mask, risks: Floats, due: Floats, happened: Mask, noise: 
         chosen = rows & (risks <= np.quantile(risks[rows], part))
         expected, seen = float(due[chosen].sum()), int(happened[chosen].sum())
         step = 1 + 2 * noise * expected
-        if (
-            seen < _MOST_LEFT * expected
-            and poisson_tail(seen - expected, expected * step, step) < _FALSE_ALARMS
-        ):
+        chance = poisson_tail(seen - expected, expected * step, step) if seen < _MOST_LEFT * expected else 1
+        if chance < _FALSE_ALARMS:
             return True
     return False

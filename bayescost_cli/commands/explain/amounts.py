@@ -42,39 +42,34 @@ class AmountExplanation(Explanation):
         return super().as_json() | own | {"takes_a_mean": self.takes_a_mean}
 
     def lead(self) -> Iterator[Block]:
+        text = "Each row gets the action that costs least on average, over all that its outcome may be."
         if (share := self.fractile) is not None:
-            text = (
-                f"The best action is the {percent(share)} quantile of the outcome: the amount that it will "
-                f"pass only {percent(1 - share)} of the time."
-            )
+            text = f"The best amount is the one that is enough {percent(share)} of the time."
         elif self.break_even:
+            verb = "raises" if max(self.break_even.values()) > 0 else "lowers"
             needs = (
-                f"{action} pays where it moves the outcome by more than {number(uplift)}"
-                for action, uplift in self.break_even.items()
+                f"{name} pays where it {verb} the outcome by over {number(abs(uplift))}"
+                for name, uplift in self.break_even.items()
             )
             text = f"Against {self.file.actions[0]}, {joined(needs, most=5)}."
-        else:
-            text = "Each row gets the action that costs least on average, over all that its outcome may be."
         yield Paragraph(text, "lead")
-        if self.takes_a_mean:
-            yield Paragraph("The costs are straight lines in truth, so a forecast of the mean will do.")
-        else:
-            yield Paragraph("A forecast of the mean will not do: it takes quantiles, samples or a model.")
+        if not self.takes_a_mean:
+            yield Paragraph("A forecast of the average will not do: it takes quantiles, samples or a model.")
         if self.example.lacking:
-            settings = " ".join(f"--set {name}={value}" for name, value in self.example.lacking.items())
-            yield Paragraph(f"The costs depend on the row. To see them for one, pass {settings}.")
+            yield from self.example.ask("costs")
+        elif self.is_priced:
+            yield Paragraph("That includes the constraints' prices.")
 
     def costs(self) -> Iterator[Block]:
-        file, formulas = self.file, self.formulas
-        unit = f" Costs are in {file.currency}." if file.currency else ""
-        yield Paragraph(f"The outcome is a number, which the formulas call truth.{unit}")
-        if whole := file.grid.whole:
-            actions = file.grid.action_range or joined(file.actions[: file.grid.whole_actions])
-            yield Paragraph(f"The actions {actions} cost {whole.text}.")
-        rows = [[action, str(cost)] for action, cost in formulas.items()][file.grid.whole_actions :]
-        if rows:
-            yield TextTable(["Action", "Cost"], rows[:_MOST_ACTIONS], name_columns=2)
-            yield from rest(len(rows) - _MOST_ACTIONS, "more action")
+        grid = self.file.grid
+        unit = f" Costs are in {self.file.currency}." if self.file.currency else ""
+        yield Paragraph(f"The formulas call the outcome truth.{unit}")
+        rows = [[action, str(cost)] for action, cost in self.formulas.items()][grid.whole_actions :]
+        if grid.whole:
+            actions = grid.action_range or joined(self.file.actions[: grid.whole_actions])
+            rows.insert(0, [actions, grid.whole.text])
+        yield TextTable(["Action", "Cost"], rows[:_MOST_ACTIONS], name_columns=2)
+        yield from rest(len(rows) - _MOST_ACTIONS, "more action")
 
 
 def amount_explanation(file: CostFile, settings: Mapping[str, str]) -> AmountExplanation:
@@ -107,6 +102,4 @@ def _break_even(file: CostFile, outcomes: Floats, costs: Floats) -> dict[str, fl
     extras = at_zero[1:] - at_zero[0]
     if not slopes[0] or not np.allclose(slopes, slopes[0], rtol=1e-9, atol=0) or not (extras > 0).all():
         return None
-    return {
-        name: figure(-extra / slopes[0]) or 0 for name, extra in zip(file.actions[1:], extras, strict=True)
-    }
+    return {name: figure(-cost / slopes[0]) or 0 for name, cost in zip(file.actions[1:], extras, strict=True)}

@@ -1,12 +1,12 @@
 """The matrix for one imagined row, whose columns come from --set."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats
-from bayescost_cli.core.errors import BayescostError, UsageError, choices, quoted
+from bayescost_cli.core.errors import BayescostError, UsageError, choices, joined, quoted, shell_word
 from bayescost_cli.core.texts import ANY_OTHER, Names, group_values, text_key
 from bayescost_cli.costs.compiled import CompiledCosts
 from bayescost_cli.costs.constraints import Constraint
@@ -15,6 +15,7 @@ from bayescost_cli.costs.formula.cells import Cells
 from bayescost_cli.costs.formula.evaluate import RowValues
 from bayescost_cli.costs.formula.outcomes import OutcomeFormula
 from bayescost_cli.costs.formula.tree import ByText, Column, Formula, NamedTexts, Time
+from bayescost_cli.report.document import Block, Command, Paragraph
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.cells.numbers import NumberStyle
 from bayescost_cli.tables.cells.times import read_time
@@ -34,6 +35,10 @@ class Example:
     @property
     def open_actions(self) -> list[int]:
         return [action for action in range(self.costs.shape[1]) if action not in self.barred]
+
+    def ask(self, subject: str) -> Iterator[Block]:
+        yield Paragraph(f"The {subject} depend on {joined(self.lacking)}. To see them for one row, add:")
+        yield Command(" ".join(f"--set {shell_word(f'{k}={value}')}" for k, value in self.lacking.items()))
 
 
 def example_row(file: CostFile, settings: Mapping[str, str], outcomes: Floats | None = None) -> Example:
@@ -140,13 +145,10 @@ class _Row:
         prices = constraint.prices_by_values(len(keys))
         if prices and any(key not in self.cells for key in keys):
             example = group_values(next(group for group in constraint.price if group != ANY_OTHER), len(keys))
-            self.lacking |= {
-                key: value for key, value in zip(keys, example, strict=False) if key not in self.cells
-            }
+            self.lacking |= {k: value for k, value in zip(keys, example, strict=False) if k not in self.cells}
             return np.nan
-        return prices.get(
-            tuple(text_key(self.cells.get(key, "")) for key in keys), constraint.price[ANY_OTHER]
-        )
+        group = tuple(text_key(self.cells.get(key, "")) for key in keys)
+        return prices.get(group, constraint.price[ANY_OTHER])
 
     def _keys(self, constraint: Constraint) -> list[str]:
         return constraint.price_keys(lambda name: bool(self._given.matches(name)))
@@ -155,11 +157,7 @@ class _Row:
         positions = {column: self._given.find(column) for column in columns}
         for position, name in enumerate(settings):
             if position not in positions.values():
-                message = (
-                    f"--set names {quoted(name)}, which is neither a param nor a column that a formula uses"
-                )
-                raise UsageError(
-                    message, hint=choices(name, [*self._params.formulas, *positions], "params and columns")
-                )
+                hint = choices(name, [*self._params.formulas, *positions], "params and columns")
+                raise UsageError(f"--set names {quoted(name)}, which no formula uses", hint=hint)
         texts = list(settings.values())
         return {column: texts[position] for column, position in positions.items() if position is not None}

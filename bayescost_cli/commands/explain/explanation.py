@@ -1,9 +1,7 @@
 """What a cost file means: the one result that the words and the JSON both show."""
 
-import ast
-import keyword
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,12 +10,10 @@ import numpy as np
 from bayescost_cli.commands.explain.example import Example, example_row
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.costs.file import CostFile
-from bayescost_cli.costs.formula.tree import Apply, Column, Formula, Node, Number, Param
 from bayescost_cli.costs.transposed import transposed_warning
 from bayescost_cli.rule.regions import Region, always_as_good, never_chosen, regions
 
 _KEYS_AS_GIVEN = ("priors", "limits", "allow", "observed", "currency", "unscored", "lookups", "constraints")
-_PREFIXES = {"neg": "-", "not": "not "}
 
 
 @dataclass(frozen=True)
@@ -46,30 +42,24 @@ class Explanation:
     @property
     def deciding_costs(self) -> Floats:
         """With the charges, of the scored classes and the open actions."""
-        return (self.example.costs + self.example.charges)[
-            np.ix_(self.file.scored, self.example.open_actions)
-        ]
+        example = self.example
+        return (example.costs + example.charges)[np.ix_(self.file.scored, example.open_actions)]
 
     def cell(self, truth: int, action: int) -> float | str:
         """A cost, or its formula if the example row does not settle it."""
-        if not math.isnan(cost := float(self.example.costs[truth, action])):
-            return cost
-        formula = self.example.compiled.cells.by_row[truth, action]
-        return formula.text if (truth, action) in self.file.grid.formulas else _cell_formula(formula)
+        cost = float(self.example.costs[truth, action])
+        return self.example.compiled.cells.by_row[truth, action].text if math.isnan(cost) else cost
 
     def as_json(self) -> dict[str, Any]:
         file, example = self.file, self.example
         never = None if self.never_chosen is None else sorted([*self.never_chosen, *example.barred])
-        resolved = file.resolved()
+        resolved, charges = file.resolved(), self._by_cell(lambda *at: _finite(example.charges[at] + 0.0))
         return {
             "format": 1,
             "classes": list(file.classes),
             "actions": list(file.actions),
-            "costs": {
-                name: {action: self.cell(truth, index) for index, action in enumerate(file.actions)}
-                for truth, name in enumerate(file.classes)
-            },
-            "charges": self._charges_json(),
+            "costs": self._by_cell(self.cell),
+            "charges": charges if self.is_priced and not file.is_number else None,
             "params": example.compiled.param_values(),
             "columns": dict.fromkeys([*(read.name for read in example.compiled.reads), *example.lacking])
             | dict(example.cells),
@@ -82,25 +72,15 @@ class Explanation:
             "warnings": self.warnings,
         }
 
-    def _charges_json(self) -> dict[str, dict[str, float | None]] | None:
-        if not self.is_priced or self.file.is_number:
-            return None
+    def _by_cell(self, value: Callable[[int, int], Any]) -> dict[str, dict[str, Any]]:
         return {
-            name: dict(zip(self.file.actions, (_finite(charge + 0.0) for charge in row), strict=True))
-            for name, row in zip(self.file.classes, self.example.charges.tolist(), strict=True)
+            name: {action: value(truth, at) for at, action in enumerate(self.file.actions)}
+            for truth, name in enumerate(self.file.classes)
         }
 
     def _regions_json(self, found: list[Region] | None) -> list[dict[str, Any]] | None:
-        if found is None:
-            return None
-        return [
-            {
-                "action": self.file.actions[region.action],
-                "from": _finite(region.start),
-                "to": _finite(region.end),
-            }
-            for region in found
-        ]
+        ends = ((self.file.actions[r.action], _finite(r.start), _finite(r.end)) for r in found or ())
+        return [{"action": action, "from": start, "to": end} for action, start, end in ends] or None
 
 
 def explanation_of(file: CostFile, settings: Mapping[str, str]) -> Explanation:
@@ -136,32 +116,3 @@ def _in_shares(region: Region, factor: float) -> Region:
 
 def _finite(value: float) -> float | None:
     return value if math.isfinite(value) else None
-
-
-def _cell_formula(formula: Formula) -> str:
-    """What is left of a matrix's one formula in a cell. A tree has no texts or dates, so those keep all."""
-    try:
-        return ast.unparse(ast.parse(_bracketed(formula.tree)))  # which drops the needless brackets
-    except (ValueError, SyntaxError):
-        return formula.text
-
-
-def _bracketed(node: Node) -> str:
-    match node:
-        case Number(value) if math.isfinite(value):
-            return f"({value:.15g})"
-        case Param(name) | Column(name) if (
-            name.isascii() and name.isidentifier() and not keyword.iskeyword(name)
-        ):
-            return name
-        case Column(name):
-            return f"col({name!r})"
-        case Apply("if", (condition, then, otherwise)):
-            return f"({_bracketed(then)} if {_bracketed(condition)} else {_bracketed(otherwise)})"
-        case Apply(operator, (argument,)) if operator in _PREFIXES:
-            return f"({_PREFIXES[operator]}{_bracketed(argument)})"
-        case Apply(operator, arguments) if operator.isalpha() and operator not in ("and", "or"):
-            return f"{operator}({', '.join(map(_bracketed, arguments))})"
-        case Apply(operator, arguments):
-            return "(" + f" {operator} ".join(map(_bracketed, arguments)) + ")"
-    raise ValueError(node)

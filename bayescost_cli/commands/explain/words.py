@@ -1,7 +1,6 @@
 """An explanation as sentences and tables."""
 
 import math
-import shlex
 from collections.abc import Callable, Iterator
 from itertools import chain
 
@@ -13,8 +12,7 @@ from bayescost_cli.commands.explain.explanation import Explanation
 from bayescost_cli.core.arrays import Indices
 from bayescost_cli.core.digits import money, number, percent
 from bayescost_cli.core.errors import counted, joined
-from bayescost_cli.costs.lookups import Lookup
-from bayescost_cli.report.document import Block, Command, Paragraph, Section, TextTable
+from bayescost_cli.report.document import Block, Paragraph, Section, TextTable, rest
 from bayescost_cli.rule.regions import Region, sure_choice
 
 _MOST_ROWS = 20
@@ -44,13 +42,11 @@ def _lead(explained: Explanation) -> Iterator[Block]:
 
     def sentence(truth: int, action: int) -> Paragraph:
         cost = explained.cell(truth, action)
-        if isinstance(cost, str):
-            price = f"costs {cost}"
-        else:
+        price = f"costs {cost}"
+        if not isinstance(cost, str):
             price = f"{'gains' if cost < 0 else 'costs'} {money(abs(cost), file.currency)}"
-        return Paragraph(
-            f"Deciding {file.actions[action]} when the truth is {file.classes[truth]} {price}.", "lead"
-        )
+        text = f"Deciding {file.actions[action]} when the truth is {file.classes[truth]} {price}."
+        return Paragraph(text, "lead")
 
     truth, action = divmod(int(_costliest_first(explained)[0]), len(file.actions))
     yield sentence(truth, action)
@@ -68,17 +64,12 @@ def _costliest_first(explained: Explanation) -> Indices:
 
 
 def _costs(explained: Explanation, width: int) -> Iterator[Block]:
-    file, example = explained.file, explained.example
-
-    def shown(truth: int, action: int) -> str:
-        cost = explained.cell(truth, action)
-        return cost if isinstance(cost, str) else number(cost)
-
+    file, example, cell = explained.file, explained.example, explained.cell
     unit = f" Costs are in {file.currency}." if file.currency else ""
     table = None
     if max(example.costs.shape) <= _MOST_ROWS:
         actions = range(len(file.actions))
-        rows = [[name, *(shown(truth, a) for a in actions)] for truth, name in enumerate(file.classes)]
+        rows = [[name, *(_shown(cell(y, a)) for a in actions)] for y, name in enumerate(file.classes)]
         table = TextTable(["Truth", *file.actions], rows)
     if table and _width_of(table) <= width:
         yield Paragraph(f"Each row is a true class, and each column an action.{unit}")
@@ -89,7 +80,7 @@ def _costs(explained: Explanation, width: int) -> Iterator[Block]:
         size = f"{counted(len(file.classes), 'class', 'classes')} and {counted(len(file.actions), 'action')}"
         some = f" These are the {most} costliest cells; --format json has all."
         yield Paragraph(f"There are {size}.{unit}{some if most < example.costs.size else ''}")
-        rows = [[file.classes[truth], file.actions[action], shown(truth, action)] for truth, action in cells]
+        rows = [[file.classes[y], file.actions[a], _shown(cell(y, a))] for y, a in cells]
         has_formulas = np.isnan(example.costs).any()
         yield TextTable(["Truth", "Action", "Cost"], rows, name_columns=3 if has_formulas else 2)
 
@@ -97,22 +88,18 @@ def _costs(explained: Explanation, width: int) -> Iterator[Block]:
 def _names(explained: Explanation) -> Iterator[Block]:
     file, example = explained.file, explained.example
     if params := example.compiled.param_values():
-        values = (
-            f"{name} = {value if isinstance(value, str) else number(value)}" for name, value in params.items()
-        )
+        values = (f"{name} = {_shown(value)}" for name, value in params.items())
         yield Paragraph(f"Params: {joined(values)}.")
-    if file.lookups:
-        yield Paragraph(f"Lookups: {joined(_lookup(*item) for item in file.lookups.items())}.")
-    if example.cells:
-        yield Paragraph(
-            f"For a row where {joined(f'{name} is {cell}' for name, cell in example.cells.items())}."
-        )
+    for name, lookup in file.lookups.items():
+        source = f" from {lookup.path}" if lookup.path else ""
+        others = "; any other makes a bad row" if lookup.otherwise is None else ""
+        yield Paragraph(f"The lookup {name} has {counted(len(lookup.values), 'key')}{source}{others}.")
+    if cells := [f"{name} is {cell}" for name, cell in example.cells.items()]:
+        yield Paragraph(f"For a row where {joined(cells)}.")
 
 
-def _lookup(name: str, lookup: Lookup) -> str:
-    source = f" from {lookup.path}" if lookup.path else ""
-    others = "any other makes a bad row" if lookup.otherwise is None else "a value for any other"
-    return f"{name} ({counted(len(lookup.values), 'key')}{source}; {others})"
+def _shown(value: float | str) -> str:
+    return value if isinstance(value, str) else number(value)
 
 
 def _width_of(table: TextTable) -> int:
@@ -123,14 +110,12 @@ def _decisions(explained: Explanation) -> Iterator[Block]:
     file, example = explained.file, explained.example
     if file.unscored:
         unscored = joined(file.classes[truth] for truth in file.unscored)
-        yield Paragraph(f"The scores leave out {unscored}: that can be a label, but has the posterior 0.")
+        yield Paragraph(f"The scores leave out {unscored}: it can be a label, but is never expected.")
     if explained.never_chosen is None:
-        flags = (shlex.quote(f"{name}={value}") for name, value in example.lacking.items())
-        yield Paragraph(f"The thresholds depend on {joined(example.lacking)}. To see them for one row, add:")
-        yield Command(" ".join(f"--set {flag}" for flag in flags))
+        yield from example.ask("thresholds")
         return
     if explained.is_priced:
-        yield Paragraph("What follows includes the constraints' charges, which no reported cost does.")
+        yield Paragraph("What follows includes the constraints' prices.")
     if explained.regions is None:
         yield from _sure_choices(explained)
     else:
@@ -142,13 +127,9 @@ def _decisions(explained: Explanation) -> Iterator[Block]:
         for action, rival in explained.never_chosen.items()
     ]
     if reasons:
-        yield Paragraph(f"Never chosen at any posterior: {joined(reasons)}.", "warning")
-        if any(constraint.price is None or constraint.hard for constraint in file.constraints.values()):
-            yield Paragraph("That can change where a constraint binds.")
-        elif file.limits or file.allow:
-            yield Paragraph("That can change for a row that limits or allow deny a better action.")
-    elif not example.barred:
-        yield Paragraph("Every action is chosen at some posterior.")
+        is_bound = file.constraints or file.limits or file.allow
+        unless = ", unless a bound or a rule forces it" if is_bound else ""
+        yield Paragraph(f"Never chosen{unless}: {joined(reasons)}.", "warning")
 
 
 def _thresholds(explained: Explanation, regions: list[Region]) -> Iterator[Block]:
@@ -157,18 +138,17 @@ def _thresholds(explained: Explanation, regions: list[Region]) -> Iterator[Block
     if len(regions) == 1:
         yield Paragraph(f"The decision is always {actions[0]}.")
         return
-    columns = {"Posterior": [_span(region, _probability) for region in regions]}
-    text = f"By the posterior of {second}."
+    text = f"The decision goes by the chance of {second}. A tie goes to the action listed first."
+    columns = {"Chance": [_span(region, _probability) for region in regions]}
     if explained.score_regions:
         columns["Raw score"] = [_span(region, _probability) for region in explained.score_regions]
-        text += " The raw score is that probability as the input gives it, before the priors."
+        text += " The raw score is that chance as the input gives it, before the priors."
     if explained.ratio_regions:
         columns["Likelihood ratio"] = [_span(region, number) for region in explained.ratio_regions]
         text += f" The likelihood ratio is p(x|{second}) / p(x|{first})."
-    yield Paragraph(f"{text} On a threshold, the action that the cost file lists first wins.")
-    yield TextTable(
-        ["Action", *columns], list(zip(actions, *columns.values(), strict=True)), 1 + len(columns)
-    )
+    yield Paragraph(text)
+    rows = list(zip(actions, *columns.values(), strict=True))
+    yield TextTable(["Action", *columns], rows, 1 + len(columns))
 
 
 def _span(region: Region, style: Callable[[float], str]) -> str:
@@ -193,35 +173,23 @@ def _sure_choices(explained: Explanation) -> Iterator[Block]:
         posterior = {0.0: "any", 1.0: "exactly 1"}.get(above, f"above {_probability(above)}")
         rows.append([name, posterior, file.actions[actions[action]]])
     some = f" For the first {shown} classes:" if shown < len(classes) else ""
-    yield Paragraph(
-        "A high enough posterior of one class settles the action, however the rest is shared. "
-        f"Below it, the other classes' posteriors count too.{some}"
-    )
-    yield TextTable(["Class", "Posterior", "Action"], rows, name_columns=3)
+    yield Paragraph(f"A high enough chance of one class settles the action, whatever the others'.{some}")
+    yield TextTable(["Class", "Chance", "Action"], rows, name_columns=3)
 
 
 def _priors(explained: Explanation) -> Iterator[Block]:
     classes, priors = explained.file.classes, explained.file.priors
-    given = {"Train": priors.train, "Deploy": priors.deploy}
-    shares = {
-        title: list(map(percent, values.tolist())) for title, values in given.items() if values is not None
-    }
-    if priors.estimate:
-        yield Paragraph("The classes' shares are estimated from each input, and the scores adjusted to them.")
-    elif priors.deploy is not None and priors.train is not None:
-        yield Paragraph("The scores assume the train shares, and are adjusted to the deploy shares.")
+    if priors.estimate or priors.deploy is not None:
+        target = "those found in each input" if priors.estimate else "the deploy shares"
+        yield Paragraph(f"The scores are adjusted from the classes' shares in training to {target}.")
+        if priors.train is None:
+            yield Paragraph("Without train shares, that works only for likelihoods or --model.")
     elif priors.train is not None:
         yield Paragraph("Without deploy shares, the train shares have no effect.", "warning")
-    if priors.train is None and (priors.estimate or priors.deploy is not None):
-        yield Paragraph(
-            "Without train shares, this suits likelihoods or --model, but not probabilities or logits."
-        )
-    if shares:
+    given = {"Train": priors.train, "Deploy": priors.deploy}
+    if shares := {title: map(percent, each.tolist()) for title, each in given.items() if each is not None}:
         yield TextTable(["Class", *shares], list(zip(classes, *shares.values(), strict=True))[:_MOST_ROWS])
-        if len(classes) > _MOST_ROWS:
-            yield Paragraph(
-                f"And {counted(len(classes) - _MOST_ROWS, 'more class', 'more classes')}.", "note"
-            )
+        yield from rest(len(classes) - _MOST_ROWS, "more class", "more classes")
 
 
 def _rules(explained: Explanation) -> Iterator[Block]:
@@ -229,13 +197,8 @@ def _rules(explained: Explanation) -> Iterator[Block]:
     for action, limit in file.limits.items():
         most = f"{limit.text} of the rows" if limit.is_share else counted(int(limit.amount), "row")
         yield Paragraph(f"At most {most} may get {file.actions[action]}.")
-    if file.limits:
-        yield Paragraph("A limit that binds moves the thresholds: the rows that gain most get its slots.")
-    if solved := [name for name, constraint in file.constraints.items() if constraint.price is None]:
-        yield Paragraph(
-            f"Solved over the whole input: {joined(solved)}. Where such a constraint binds, it moves the "
-            "thresholds; bayescost price finds by how much."
-        )
+    if file.limits or any(constraint.price is None for constraint in file.constraints.values()):
+        yield Paragraph("The decisions above can change where a limit or a constraint is reached.")
     for action, condition in file.allow.items():
         yield Paragraph(f"A row may get {file.actions[action]} only where {condition.text}.")
     if file.observed:

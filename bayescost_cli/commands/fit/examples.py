@@ -9,7 +9,7 @@ from bayescost_cli.commands.fit.fold_keys import FoldKeyReader
 from bayescost_cli.commands.fit.job import LearningJob
 from bayescost_cli.core.arrays import Floats, Indices, Mask
 from bayescost_cli.core.digits import percent
-from bayescost_cli.core.errors import BayescostError, Place, Warn, counted, listed, quoted
+from bayescost_cli.core.errors import BayescostError, Place, Warn, counted, listed, quoted, shell_word
 from bayescost_cli.core.listener import Listener
 from bayescost_cli.inputs.bad_rows import BadRows
 from bayescost_cli.inputs.output_columns import earlier_decisions
@@ -122,17 +122,13 @@ def _require_two_classes(examples: Examples, truth: Truth, place: Place) -> None
     present = np.unique(examples.labels[examples.is_training])
     if len(present) >= 2:
         return
-    found = (
-        f"every label is {quoted(truth.classes.names[present[0]])}" if len(present) else "no row has a label"
-    )
+    found, hint = "no row has a label", None
+    if len(present):
+        found = f"every label is {quoted(truth.classes.names[present[0]])}"
+        if truth.default == MISSING and not examples.is_training.all():
+            hint = "if only such cases are listed, give the others a label with --label-default"
     if (examples.weights == 0).any():
         found += " once those with a weight of 0 are set aside"
-    may_be_partial = len(present) and truth.default == MISSING and not examples.is_training.all()
-    hint = (
-        "if only such cases are listed, give the others a label with --label-default"
-        if may_be_partial
-        else None
-    )
     raise BayescostError(f"a model needs two {truth.classes.plural} or more, but {found}", place, hint)
 
 
@@ -142,25 +138,17 @@ def _warn_of_hidden_outcomes(
     has_default = truth.default != MISSING
     if truth.options.decided is None:
         if (has_default or truth.observed is not None) and (found := earlier_decisions(header)):
-            name = header.columns[found[0]]
-            warn(
-                f"the input has a column {quoted(name)}, but every label is believed, also where the action "
-                f"hid the outcome; to leave those rows out, pass --decided {name.strip()}"
-            )
+            cure = f"to leave those rows out, pass --decided {shell_word(header.columns[found[0]].strip())}"
+            warn(f"every label is believed, also where an earlier decision hid the outcome; {cure}")
         return
     if truth.observed is None and has_default and not by_action:
-        warn(
-            "--label-default also labels the rows whose action hid the outcome, if there are any; "
-            "name the other actions with --observed for fit, or observed in the cost file for calibrate"
-        )
+        cure = "name the actions that hide nothing under observed (for fit, --observed)"
+        warn(f"--label-default also labels any row whose action hid the outcome; {cure}")
     blind = np.setdiff1d(decided, decided[labels != MISSING])
     if blind.size and (by_action or truth.options.propensity is None):
         actions = listed(truth.actions.names[action] for action in blind)
-        warn(
-            f"the labelled rows are a biased sample: no outcome is known after {actions} "
-            f"({counted(int(np.isin(decided, blind).sum()), 'row')}). The model can only extrapolate to such "
-            "rows, and its priors are those of the others"
-        )
+        rows = counted(int(np.isin(decided, blind).sum()), "row")
+        warn(f"the labels are biased: none is known after {actions} ({rows}), so the model guesses there")
 
 
 def _propensity_factors(
@@ -192,6 +180,6 @@ def _check_count(found: Floats, rows: int, action: str, warn: Warn) -> None:
     share = found.sum() / rows
     chance = _DEVIATIONS * np.sqrt(found @ (found - 1) / share) / rows
     if abs(share - 1) > max(chance, _NEGLIGIBLE_SHARE):
-        cause = "too small" if share > 1 else "too large, or the model can only guess at the other rows"
+        cause = "too small" if share > 1 else "too large, or some rows could never get it"
         stand = f"the rows that got {quoted(action)} stand for {percent(share)} of all"
         warn(f"by their propensities, {stand}: those are {cause}")

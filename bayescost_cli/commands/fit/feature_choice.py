@@ -15,13 +15,7 @@ from bayescost_cli.inputs import output_columns as added
 from bayescost_cli.inputs.keys import is_named_like_an_id
 from bayescost_cli.tables.header import Header
 
-_OWN_COLUMNS = (
-    added.DECISION,
-    added.EXPECTED_COST,
-    added.RUNNER_UP,
-    added.MOST_PROBABLE,
-    added.REALIZED_COST,
-)
+_OWN_COLUMNS = added.DECISION, added.EXPECTED_COST, added.RUNNER_UP, added.MOST_PROBABLE, added.REALIZED_COST
 _OWN_FAMILIES = (added.COST_OF, added.POSTERIOR_OF)
 _ROLES = {
     "weight": "the weights",
@@ -37,9 +31,9 @@ WITH_UNITS = "numbers with a unit"
 COUNTER = "counts the rows"
 REPEATED_NAME = "its name is repeated"
 CURES = {
-    FREE_TEXT: "if it tells something of the label, make columns of numbers or categories from it",
+    FREE_TEXT: "if it matters, make columns of numbers or categories from it",
     WITH_UNITS: "move the unit into the column's name",
-    COUNTER: "it goes with the label: if it is a quantity, not the table's order, name it in --features",
+    COUNTER: "if it is a quantity, and not just the table's order, name it in --features",
     REPEATED_NAME: "give each column a name of its own",
 }
 """For the reasons that may cost money."""
@@ -58,9 +52,7 @@ _QUANTITY = re.compile(
 class FeatureOptions:
     features: Sequence[str] = flags.listed("A,B", "Use only these columns; by default all but the label.")
     exclude: Sequence[str] = flags.listed("A,B", "Do not use these columns.")
-    categorical: Sequence[str] = flags.listed(
-        "A,B", "Read these columns as names, even if they hold numbers."
-    )
+    categorical: Sequence[str] = flags.listed("A,B", "Read these columns as names, even if they are numbers.")
 
 
 @dataclass(frozen=True)
@@ -77,12 +69,7 @@ def choose_features(
 ) -> FeatureChoice:
     """`roles` are the columns that the job reads as the label, the weights and so on."""
     named, excluded, categorical = (
-        {header.find(name, f"--{flag}") for name in names}
-        for flag, names in (
-            ("features", options.features),
-            ("exclude", options.exclude),
-            ("categorical", options.categorical),
-        )
+        {header.find(name, f"--{flag}") for name in names} for flag, names in vars(options).items()
     )
     if roles.get("label") in named:
         raise UsageError(f"--features names the label {quoted(label)}, which a model must not see")
@@ -95,9 +82,7 @@ def choose_features(
         if strays := sorted(categorical - named - {roles.get("label")}):
             names = listed(header.columns[column] for column in strays)
             raise UsageError(f"--categorical names {names}, which --features does not")
-        return FeatureChoice(
-            sorted(named), categorical, named, {}, [c for c in own if c not in named | taken]
-        )
+        return FeatureChoice(sorted(named), categorical, named, {}, sorted({*own} - named - taken))
     others = [c for c in own if c not in excluded and c != roles.get("label")]
     left_out = {column: reasons[column] for column in others if column in reasons}
     columns = [column for column in others if column not in left_out]
@@ -110,9 +95,7 @@ def no_features(header: Header, left_out: Mapping[int, str]) -> BayescostError:
     if not left_out:
         return BayescostError("there is no column to use as a feature")
     reasons = ", ".join(f"{quoted(header.columns[c])} ({why})" for c, why in list(left_out.items())[:5])
-    return BayescostError(
-        f"no feature remains without {reasons}", hint="--features names columns to use anyway"
-    )
+    return BayescostError(f"no feature remains without {reasons}", hint="name some anyway with --features")
 
 
 def _reasons_to_leave_out(header: Header, roles: Mapping[str, int], label: str) -> dict[int, str]:

@@ -1,7 +1,6 @@
 """Telling numbers, times and categories apart, by a first pass over every cell."""
 
 import re
-import shlex
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -10,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from bayescost_cli.core.arrays import Floats, Mask
-from bayescost_cli.core.errors import BayescostError, printable
+from bayescost_cli.core.errors import BayescostError, shell_word
 from bayescost_cli.core.listener import Listener
 from bayescost_cli.core.texts import fold
 from bayescost_cli.inputs.features import read_answers, read_bounds, read_clocks
@@ -138,18 +137,15 @@ class ColumnProfile:
                 self._first_strays[kind] = self._complaint(batch, column, row, kind)
 
     def _complaint(self, batch: Batch, column: int, row: int, kind: Cells) -> BayescostError:
-        as_names = f"--categorical {printable(shlex.quote(self.name))} if the values are names"
+        as_names = f"--categorical {shell_word(self.name)} if the values are names"
         rows = Rows(batch, batch.layout.columns)
-        word = rows.cell(column, row)
         message, cure, _ = (
             rows.not_a_time(column, row) if kind is Cells.TIME else rows.unreadable(column, row, "a number")
         )
         if cure is None:
             message += ", unlike other cells of this column"
-            cure = (
-                f"fix the cell, or pass --missing {printable(shlex.quote(word.strip()))} if it means a gap, "
-                f"{as_names}, or --on-bad skip"
-            )
+            as_gap = f"--missing {shell_word(rows.cell(column, row).strip())} if it means a gap"
+            cure = f"fix the cell, or pass {as_gap}, {as_names}, or --on-bad skip"
         elif kind is Cells.TIME:
             cure += f"; or pass {as_names}"
         return BayescostError(message, batch.place(row, self.name), cure)

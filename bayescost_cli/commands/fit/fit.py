@@ -4,17 +4,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 
-import numpy as np
-
 from bayescost_cli.commands.fit.examples import Examples, Fitted, SideOutputs, read_examples
 from bayescost_cli.commands.fit.feature_choice import choose_features
 from bayescost_cli.commands.fit.feature_types import profile_columns
 from bayescost_cli.commands.fit.fold_keys import FoldKeyReader
-from bayescost_cli.commands.fit.held_out import HeldOutWriter, added_columns
+from bayescost_cli.commands.fit.held_out import HeldOutWriter
 from bayescost_cli.commands.fit.job import FitJob
-from bayescost_cli.commands.fit.labels import label_vocabulary, settle_amounts, settle_classes
+from bayescost_cli.commands.fit.labels import label_vocabulary, settle_labels
 from bayescost_cli.commands.fit.leaks import GroupFinder, count_copies, warn_of_leaks
-from bayescost_cli.commands.fit.summary import summarize_effects, summarize_fit
+from bayescost_cli.commands.fit.summary import summarize
 from bayescost_cli.commands.fit.training_table import TrainingReader
 from bayescost_cli.commands.fit.treatment import balance_actions, settle_treatments
 from bayescost_cli.core.arrays import Floats, Indices
@@ -24,11 +22,10 @@ from bayescost_cli.inputs.amount_labels import AmountVocabulary
 from bayescost_cli.inputs.output_columns import kept_columns
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.inputs.truth import Truth, TruthReader
-from bayescost_cli.inputs.vocabulary import MISSING, OpenVocabulary
-from bayescost_cli.models.features import Feature
+from bayescost_cli.inputs.vocabulary import OpenVocabulary
+from bayescost_cli.models.features import Feature, names_periods
 from bayescost_cli.models.fitting.folds import FoldKeys
 from bayescost_cli.models.fitting.options import TruthKind
-from bayescost_cli.models.fitting.sample import Amounts
 from bayescost_cli.models.sketch import Sketch
 from bayescost_cli.tables.header import Header
 from bayescost_cli.tables.io.table import Table, TableSource
@@ -45,16 +42,14 @@ class _Binding:
         if job.treatment is not None:
             column = header.find(job.treatment, "--treatment")
             if any(column in header.positions(name) for name in (label, *job.features.features)):
-                message = "--treatment names the actions, which can be neither the label nor a feature"
-                raise UsageError(message)
+                raise UsageError("--treatment can name neither the label nor a feature")
         reader = TruthReader(header, truth)
         self._fold_keys, roles = FoldKeyReader(header, job.group, job.time), dict(reader.columns)
         for column in reader.roles.get("propensity", []):
             if column in header.positions(job.truth.propensity or ""):  # and not a formula over features
                 roles["propensity"] = column
         if roles.get("label") in self._fold_keys.columns:
-            hint = "name what rows share, or their time"
-            raise UsageError("--group and --time cannot name the label", hint=hint)
+            raise UsageError("--group and --time cannot name the label")
         if self._fold_keys.group_column is not None:
             roles["group"] = self._fold_keys.group_column
         self._choice = choose_features(header, job.features, roles, label)
@@ -79,15 +74,14 @@ class _Binding:
         self, features: Sequence[Feature], matrix: Floats, labels: Indices, examples: Examples, warn: Warn
     ) -> FoldKeys:
         """Gives those of the flags, or else any plain groups. It also warns of leaks."""
-        keys = examples.training_keys
-        groups = self._finder and self._finder.find(features, matrix, labels, examples.is_training, warn)
+        keys, finder = examples.training_keys, self._finder
+        if self._job.fitting.truth is TruthKind.NUMBER and any(f.span or names_periods(f) for f in features):
+            finder = None  # over time, the same shops and products come again, and each is to be learnt
+        groups = finder and finder.find(features, matrix, labels, examples.is_training, warn)
         warn_of_leaks(features, matrix, labels, groups.numbers if groups else keys.groups, warn)
         if not groups or not groups.are_sure or keys.times is not None:
             return keys
-        warn(
-            f"{groups.reason}, so each such group stays in one fold, as for a model that is to decide "
-            "for others; to judge it on later rows of the same ones, pass --time"
-        )
+        warn(f"{groups.reason}, so they are held out together; if the same ones come again, pass --time")
         return FoldKeys(groups.numbers)
 
 
@@ -100,48 +94,26 @@ def fit(job: FitJob, source: TableSource, side: SideOutputs, listener: Listener)
         binding = _Binding(job, truth, table.layouts[0].columns)
         examples, reader = binding.read(table, side, listener)
         _check_observed(job.observed, actions)
-        classes, outcomes = (
-            (None, settle_amounts(labels, examples))
-            if isinstance(labels, AmountVocabulary)
-            else settle_classes(labels, examples, job, warn)
-        )
-        labelled = np.full(len(examples.labels), MISSING)
-        labelled[examples.is_training] = outcomes.labels
-        read = reader.assemble(labelled, warn)
-        features, matrix = read.features, read.matrix
-        if not examples.is_training.all():
-            matrix = matrix[examples.is_training]
-        fold_keys = binding.fold_keys(features, matrix, outcomes.labels, examples, warn)
-        names: tuple[str, ...] = ()
+        classes, outcomes = settle_labels(labels, examples, job, warn)
+        read = reader.assemble(examples.is_training, outcomes.labels, warn)
+        features = read.features
+        matrix = read.matrix if examples.is_training.all() else read.matrix[examples.is_training]
+        keys, treatment = binding.fold_keys(features, matrix, outcomes.labels, examples, warn), None
         if job.treatment is not None:
-            names, taken = settle_treatments(actions, examples, outcomes, job.treatment, warn)
-            outcomes = balance_actions(taken, features, matrix, outcomes, fold_keys.groups, warn)
-        writer = side.held_out and HeldOutWriter(
-            table, side.held_out, job, added_columns(classes, names), outcomes
-        )
+            treatment = settle_treatments(actions, examples, outcomes, job.treatment, warn)
+            outcomes = balance_actions(treatment[1], features, matrix, outcomes, keys.groups, listener)
+        names = treatment[0] if treatment else ()
+        writer = side.held_out and HeldOutWriter(table, side.held_out, job, classes, names)
 
-        from bayescost_cli.models.fitting.amounts import fit_amounts  # these load scipy
-        from bayescost_cli.models.fitting.effects import fit_effects
-        from bayescost_cli.models.fitting.methods import fit_model
+        from bayescost_cli.models.fitting.learning import learn  # it loads scipy
 
-        seed, progress = job.fitting.seed, listener.progress
-        if isinstance(outcomes, Amounts):
-            result = fit_amounts(
-                features, matrix, outcomes, seed, progress, fold_keys, means_only=bool(names)
-            )
-        else:
-            result = fit_model(
-                classes or (), features, matrix, outcomes, job.fitting, warn, progress, fold_keys
-            )
-        model, held_out, more = result.model, result.held_out, []
-        if names:
-            found = fit_effects(result, matrix, outcomes, names, taken, fold_keys, seed, progress)
-            model, held_out = replace(model, effects=found.effects), found.held_out
-            more = [summarize_effects(found, classes)]
-        model = replace(model, sketch=Sketch.of(features, matrix, count_copies(matrix, outcomes.labels) > 0))
-        if writer and held_out is not None:
-            writer.write(model, read.matrix.__getitem__, examples, held_out, listener, result.judged)
-    return Fitted(model, [summarize_fit(job, result, read, examples, outcomes, warn), *more], read.left_out)
+        found = learn(features, matrix, outcomes, keys, job.fitting, listener, treatment)
+        sketch = Sketch.of(features, matrix, count_copies(matrix, outcomes.labels) > 0)
+        model = replace(found.model, classes=classes or found.model.classes, sketch=sketch)
+        if writer:
+            writer.write(model, read.matrix.__getitem__, examples, found.held_out, found.judged)
+    summary = summarize(job, replace(found, model=model), read, examples, outcomes, warn)
+    return Fitted(model, summary, read.left_out)
 
 
 def _check_observed(observed: Sequence[str], actions: OpenVocabulary) -> None:

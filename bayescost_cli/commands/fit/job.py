@@ -14,17 +14,17 @@ from bayescost_cli.models.fitting.options import FitOptions
 @dataclass(frozen=True, kw_only=True)
 class LearningJob(TableJob):
     truth: TruthOptions = flags.group(TruthOptions)
-    group: str | None = flags.flag("COLUMN", "Keep the rows of each value, such as a customer, in one fold.")
+    group: str | None = flags.flag("COLUMN", "Hold out the rows of each value, such as a customer, together.")
     held_out: str | None = flags.flag(
-        "FILE",
-        "Write the input here with out-of-fold posteriors, for an honest report.",
-        file=flags.File.WRITTEN,
+        "FILE", "Write the input here, scored by fits that did not see the row.", file=flags.File.WRITTEN
     )
     columns: ColumnOptions = flags.group(ColumnOptions)  # of `held_out`
     quiet: bool = flags.switch("No summary or progress on stderr.", short="-q", effect=flags.Effect.NONE)
     bad_rows: BadRowOptions = flags.group(BadRowOptions)
 
     def __post_init__(self) -> None:
+        if self.truth.label is None:
+            raise UsageError("learning needs --label", hint="name the column that holds the true outcome")
         if self.truth.propensity is not None and self.taken is None:
             hint = "name the column of the actions taken with --decided, or for fit with --treatment"
             raise UsageError("--propensity is the chance of an action, but none is named", hint=hint)
@@ -54,27 +54,19 @@ class LearningJob(TableJob):
 
 @dataclass(frozen=True, kw_only=True)
 class FitJob(LearningJob):
-    time: str | None = flags.flag(
-        "COLUMN", "Times or years: judge each period by a model of the earlier ones."
-    )
-    treatment: str | None = flags.flag(
-        "COLUMN", "The actions taken, where they change the outcome: learn posteriors for each."
-    )
+    time: str | None = flags.flag("COLUMN", "Times or years: judge each period by a model of earlier ones.")
+    treatment: str | None = flags.flag("COLUMN", "The actions taken: learn how each changes the outcome.")
     features: FeatureOptions = flags.group(FeatureOptions)
     fitting: FitOptions = flags.group(FitOptions)
     observed: Sequence[str] = flags.listed("A,B", "The --decided actions after which a label is the truth.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.truth.label is None:
-            raise UsageError("fit needs --label", hint="name the column that holds the true class")
         if self.treatment is not None and self.truth.decided not in (None, self.treatment):
             raise UsageError("--treatment and --decided name different columns", hint="drop --decided")
         if self.observed and self.treatment is not None:
-            message = (
-                "--observed is for actions that hide the outcome, and --treatment for those that change it"
-            )
-            raise UsageError(message, hint="drop one of the two")
+            hint = "keep --observed if the actions hide the outcome, and --treatment if they change it"
+            raise UsageError("--observed and --treatment do not go together", hint=hint)
         if self.observed and self.truth.decided is None:
             raise UsageError("--observed needs --decided", hint="name the column of the actions taken")
 

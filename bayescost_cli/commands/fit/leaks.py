@@ -89,12 +89,10 @@ class GroupFinder:
         if doubtful is None:
             return None
         name, groups = doubtful
-        may_be_a_leak = name in used and not is_named_like_an_id(name)
-        warn(
-            f"{groups.reason}; if the model is to decide for values of it that it has not seen, it is too "
-            f"sure and its held-out figures are too good: pass --group {shell_word(name)}"
-            + ("; if it is known only after the outcome, pass it to --exclude" if may_be_a_leak else "")
-        )
+        cure = f"if the model is to decide for new ones, it is too sure: pass --group {shell_word(name)}"
+        if name in used and not is_named_like_an_id(name):
+            cure += "; if it is known only after the outcome, pass it to --exclude"
+        warn(f"{groups.reason}; {cure}")
         return replace(groups, are_sure=False)
 
 
@@ -105,14 +103,10 @@ def _fingerprints(rows: Rows, column: int) -> Floats:
 
 def _is_one_of_several_traits(name: str, features: Mapping[str, Floats], groups: Indices) -> bool:
     """Tells whether another feature stays the same within the groups too, as a customer's traits do."""
-    order = np.argsort(groups, kind="stable")
-    is_same_group = np.diff(groups[order]) == 0
-    for other, values in features.items():
-        codes = np.unique(values, return_inverse=True)[1][order]
-        changes = np.count_nonzero(is_same_group & (np.diff(codes) != 0))
-        if other != name and _far_below_chance(changes, codes[1:][is_same_group], _SHARE_OF_CHANCE_IN_TRAITS):
-            return True
-    return False
+    others = (
+        np.unique(values, return_inverse=True)[1] for other, values in features.items() if other != name
+    )
+    return any(_neighbours_agree(*_in_order(groups, codes), _SHARE_OF_CHANCE_IN_TRAITS) for codes in others)
 
 
 def warn_of_leaks(
@@ -127,10 +121,7 @@ def warn_of_leaks(
     )
     if leaks:
         subject = listed(leaks) if len(leaks) == 1 else f"each of {listed(leaks)}"
-        warn(
-            f"{subject} gives the label away by itself; if it is known only after the outcome, "
-            "it is a leak: pass it to --exclude"
-        )
+        warn(f"{subject} gives the label away; if it is known only afterwards, pass it to --exclude")
 
 
 def count_copies(matrix: Floats, labels: Indices) -> int:
@@ -149,35 +140,28 @@ def gives_label_away(column: Floats, labels: Indices, *, is_categorical: bool) -
     """Whether rows that are alike in this feature, or in lacking it, nearly always share their label."""
     shuffled = np.random.default_rng(0).permutation(len(labels))  # the table may be sorted by label
     column, labels = np.nan_to_num(column[shuffled], nan=np.inf), labels[shuffled]
-    if _equals_agree(column, labels) or _equals_agree(np.isinf(column).astype(np.float64), labels):
+    is_gap = np.isinf(column).astype(np.float64)
+    if _equals_agree(column, labels) or _equals_agree(is_gap, labels) or _marks_one_class(column, labels):
         return True
-    if _marks_one_class(column, labels):
-        return True
-    if is_categorical:
-        return False
-    ordered = labels[np.argsort(column, kind="stable")]
-    boundaries = np.count_nonzero(np.bincount(labels)) - 1
-    return _far_below_chance(np.count_nonzero(ordered[1:] != ordered[:-1]) - boundaries, ordered)
+    everyone, boundaries = np.ones(len(labels) - 1, np.bool_), len(np.unique(labels)) - 1
+    return not is_categorical and _neighbours_agree(
+        _in_order(column, labels)[0], everyone, excused=boundaries
+    )
 
 
 def _is_grouping(codes: Floats, labels: Indices, *, is_strict: bool = False) -> bool:
     """Whether the codes name many small groups, within which labels differ far less than by chance."""
     rows = np.random.default_rng(0).permutation(np.flatnonzero(~np.isnan(codes)))
-    rows = rows[np.argsort(codes[rows], kind="stable")]
-    labels, is_tie = labels[rows], np.diff(codes[rows]) == 0
-    sizes = np.diff(np.flatnonzero(np.concatenate([[True], ~is_tie, [True]])))
+    sizes = np.unique(codes[rows], return_counts=True)[1]
     if len(sizes) < _FEWEST_GROUPS or sizes.max() > _MOST_SHARE_OF_ONE_GROUP * len(rows):
         return False
-    is_change = labels[1:] != labels[:-1]
-    share = _SHARE_OF_CHANCE if is_strict else _SHARE_OF_CHANCE_IN_GROUPS
-    return bool(
-        is_tie.mean() >= _LEAST_SHARE_OF_REPEATS
-        and _far_below_chance(np.count_nonzero(is_tie & is_change), labels[1:][is_tie], share)
-        # Where neighbouring values agree as well, this is a quantity that predicts the label.
-        and not (
-            is_strict and _far_below_chance(np.count_nonzero(~is_tie & is_change), labels[1:][~is_tie], 0.5)
-        )
-    )
+    labels, is_tie = _in_order(codes[rows], labels[rows])
+    if is_tie.mean() < _LEAST_SHARE_OF_REPEATS:
+        return False
+    if not is_strict:
+        return _neighbours_agree(labels, is_tie, _SHARE_OF_CHANCE_IN_GROUPS)
+    # Where neighbouring values agree as well, this is a quantity that predicts the label.
+    return _neighbours_agree(labels, is_tie) and not _neighbours_agree(labels, ~is_tie, 0.5)
 
 
 def _marks_one_class(column: Floats, labels: Indices) -> bool:
@@ -189,27 +173,28 @@ def _marks_one_class(column: Floats, labels: Indices) -> bool:
         label = marked.argmax()
         by_chance = marked.sum() * (1 - sizes[label] / len(labels))
         is_pure = marked.sum() - marked[label] <= _SHARE_OF_CHANCE * by_chance
-        if (
-            is_pure
-            and by_chance >= _FEWEST_CHANCE_DISAGREEMENTS
-            and marked[label] > _LEAST_SHARE_MARKED * sizes[label]
-        ):
+        is_most = marked[label] > _LEAST_SHARE_MARKED * sizes[label]
+        if is_pure and is_most and by_chance >= _FEWEST_CHANCE_DISAGREEMENTS:
             return True
     return False
 
 
 def _equals_agree(column: Floats, labels: Indices) -> bool:
+    labels, is_tie = _in_order(column, labels)
+    return bool(is_tie.mean() >= 0.5) and _neighbours_agree(labels, is_tie)  # a few repeats prove nothing
+
+
+def _in_order(column: NDArray[Any], labels: Indices) -> tuple[Indices, Mask]:
+    """Sort the labels by the column, and tell which rows have the value of the row before."""
     order = np.argsort(column, kind="stable")
-    column, labels = column[order], labels[order]
-    is_tie = column[1:] == column[:-1]
-    if is_tie.mean() < 0.5:  # a few repeated rows prove nothing
-        return False
-    return _far_below_chance(np.count_nonzero(is_tie & (labels[1:] != labels[:-1])), labels[1:][is_tie])
+    return labels[order], column[order[1:]] == column[order[:-1]]
 
 
-def _far_below_chance(
-    disagreements: int | np.integer, labels: Indices, share: float = _SHARE_OF_CHANCE
+def _neighbours_agree(
+    labels: Indices, among: Mask, share: float = _SHARE_OF_CHANCE, excused: int = 0
 ) -> bool:
-    shares = np.bincount(labels) / len(labels)
-    by_chance = len(labels) * (1 - shares @ shares)
-    return bool(by_chance >= _FEWEST_CHANCE_DISAGREEMENTS and disagreements <= share * by_chance)
+    """Whether these rows differ from the row before in at most a share of what chance would give."""
+    later = labels[1:][among]
+    shares = np.bincount(later) / len(later)
+    by_chance, changes = len(later) * (1 - shares @ shares), np.count_nonzero(later != labels[:-1][among])
+    return bool(by_chance >= _FEWEST_CHANCE_DISAGREEMENTS and changes - excused <= share * by_chance)

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,65 +10,60 @@ from bayescost_cli.commands.fit.job import FitJob
 from bayescost_cli.commands.fit.training_table import TrainingTable
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.digits import column, number, percent
-from bayescost_cli.core.errors import Warn, counted, listed, quoted
+from bayescost_cli.core.errors import Warn, counted, listed
 from bayescost_cli.models.features import Cells, Feature
+from bayescost_cli.models.fitting.result import Fit
 from bayescost_cli.models.fitting.sample import Amounts, Outcomes
 from bayescost_cli.models.model import AmountModel, FeatureModel, Method
 from bayescost_cli.report.document import Block, Paragraph, Section, TextTable
 
-if TYPE_CHECKING:
-    from bayescost_cli.models.fitting.effects import Effects
-    from bayescost_cli.models.fitting.methods import Fit
-
 _MOST_NAMES = 50
 _MOST_CLASSES = 10
-_LEVELS = np.array([0.1, 0.5, 0.9])
 
 
-def summarize_fit(
-    job: FitJob, fit: "Fit", table: TrainingTable, examples: Examples, outcomes: Outcomes, warn: Warn
-) -> Section:
-    model = fit.model
-    method = str(model.method) + ("" if fit.members == (model.method,) else f" ({' + '.join(fit.members)})")
-    calibrated = "" if model.calibration.floor is None else ", calibrated,"
-    lead = f"Fitted {method}{calibrated} on {counted(len(outcomes), 'row')}."
-    if unused_rows := int(np.count_nonzero(examples.is_good & ~examples.is_training)):
-        lead += f" Not used: {counted(unused_rows, 'row')} with no label or no weight."
+def summarize(
+    job: FitJob, fit: Fit, table: TrainingTable, examples: Examples, outcomes: Outcomes, warn: Warn
+) -> list[Section]:
+    model, lead = fit.model, f"Learnt from {counted(len(outcomes), 'row')}."
+    if unused := int(np.count_nonzero(examples.is_good & ~examples.is_training)):
+        lead += f" Not used: {counted(unused, 'row')} with no label or no weight."
     lists = {
         **_list_outcomes(model, outcomes),
         **_list_features(model.features),
-        "Bounds read as their number": [f"{name} ({quoted(cell)})" for name, cell in table.bounds.items()],
+        "Read as plain numbers": [f"{name} (such as {cell})" for name, cell in table.bounds.items()],
         "Left out": [f"{name.strip() or 'a column'} ({why})" for name, why in table.left_out],
+        "Method": [" + ".join(fit.members) + ("" if model.calibration.floor is None else ", calibrated")],
     }
     blocks: list[Block] = [Paragraph(lead, "lead")]
     blocks += [Paragraph(f"{title}: {_some(names)}") for title, names in lists.items() if names]
-    if fit.held_out is not None and not (isinstance(model, AmountModel) and job.treatment):
+    if model.effects:
+        blocks += _effects(fit)
+    elif fit.judged.any():
         judged = outcomes.select(fit.judged).with_mean_weight_one()
-        may_be_too_sure = not calibrated and model.method in (Method.NAIVE_BAYES, Method.LDA, Method.QDA)
-        held_out = fit.held_out[:, fit.judged]
-        if isinstance(judged, Amounts) and isinstance(model, AmountModel) and model.residuals:
-            blocks.append(_amounts_table(model.residuals.quantiles(held_out, _LEVELS), judged))
-        else:
-            blocks.append(_held_out_table(held_out, judged, may_be_too_sure, warn))
+        blocks.append(_accuracy(model, fit.held_out[:, fit.judged], judged, warn))
         if early := len(outcomes) - len(judged):
-            note = f"The earliest {counted(early, 'row')} cannot be judged, and get no held-out figures."
-            blocks.append(Paragraph(note, "note"))
+            blocks.append(Paragraph(f"The earliest {counted(early, 'row')} cannot be judged.", "note"))
     if job.may_be_immature:
-        note = (
-            "--label-default also labels any row whose outcome is still to come; --mature leaves those out."
-        )
+        note = "--label-default also labels rows whose outcome is still to come; --mature leaves them out."
         blocks.append(Paragraph(note, "note"))
-    return Section(None, blocks)
+    return [Section(None, blocks)]
+
+
+def _some(names: Sequence[str]) -> str:
+    rest = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
+    return ", ".join(names[:_MOST_NAMES]) + rest
 
 
 def _list_outcomes(model: FeatureModel, outcomes: Outcomes) -> dict[str, list[str]]:
     if not isinstance(outcomes, Amounts):
         shares = zip(model.classes, model.priors, strict=True)
         return {"Classes": [f"{name} ({percent(share)})" for name, share in shares]}
-    values, weights = outcomes.values, outcomes.with_mean_weight_one().weights
-    mean, zeros = (float(np.average(each, weights=weights)) for each in (values, values == 0))
-    facts = [f"from {values.min():,.12g} to {values.max():,.12g}", f"{number(mean)} on average"]
-    return {"Amounts": [*facts, f"{percent(zeros)} are 0"] if zeros else facts}
+    values = outcomes.values
+    facts = [
+        f"from {values.min():,.12g} to {values.max():,.12g}",
+        f"{number(outcomes.mean(values))} on average",
+    ]
+    return {"Amounts": facts if values.all() else [*facts, f"{percent(outcomes.mean(values == 0))} are 0"]}
 
 
 def _list_features(features: Sequence[Feature]) -> dict[str, list[str]]:
@@ -85,73 +79,47 @@ def _list_features(features: Sequence[Feature]) -> dict[str, list[str]]:
     return {"Numeric features": numeric, "Categorical features": categorical, "Times": times}
 
 
-def _some(names: Sequence[str]) -> str:
-    rest = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
-    return ", ".join(names[:_MOST_NAMES]) + rest
-
-
-def _held_out_table(scores: Floats, outcomes: Outcomes, may_be_too_sure: bool, warn: Warn) -> TextTable:
-    rivals = scores, np.broadcast_to(outcomes.log_priors[:, None], scores.shape)
-    losses = [outcomes.log_loss(each) / len(outcomes) for each in rivals]
-    errors = [np.average(each.argmax(axis=0) != outcomes.labels, weights=outcomes.weights) for each in rivals]
-    if losses[0] >= losses[1]:
-        cause = "; the features say little, or the method needs --calibrate" if may_be_too_sure else ""
-        warn(f"on held-out rows the posteriors are no better than the class shares alone{cause}")
-    rows = zip(("this model", "class shares alone"), column(losses), map(percent, errors), strict=True)
-    return TextTable(("On held-out rows", "Log loss", "Likeliest class is wrong"), list(rows))
-
-
-def _amounts_table(quantiles: Floats, amounts: Amounts) -> TextTable:
-    values, weights = amounts.values, amounts.weights
-    rivals = quantiles, np.quantile(values, _LEVELS, weights=weights, method="inverted_cdf")
-    misses = [np.average(np.abs(values - middle), weights=weights) for _, middle, _ in rivals]
-    widths = [
-        np.average(np.broadcast_to(high - low, len(values)), weights=weights) for low, _, high in rivals
-    ]
-    inside = [np.average((low <= values) & (values <= high), weights=weights) for low, _, high in rivals]
-    names = "this model", "without features"
-    rows = zip(names, column(misses), column(widths), map(percent, inside), strict=True)
-    return TextTable(("On held-out rows", "Mean miss", "Width of 80% range", "Rows in it"), list(rows))
-
-
-def summarize_effects(found: "Effects", classes: Sequence[str] | None) -> Section:
-    return Section("Effects of the actions", list(_effect_blocks(found, classes)))
-
-
-def _effect_blocks(found: "Effects", classes: Sequence[str] | None) -> Iterator[Block]:
-    actions = [effect.action for effect in found.effects]
-    yield Paragraph(f"Actions: {', '.join(actions)}")
-    if not found.differ:
-        yield Paragraph(
-            "No action changes the outcome beyond chance, so the model treats all alike, and targeting "
-            "does not beat the best single action."
-        )
-        return
-    targets = dict(zip(classes or ["amount"], found.targeting, strict=True))
-    level = percent if classes else number
-    gain = (lambda share: f"{100 * share:z.1f}") if classes else number
-    rows = [
-        (
-            name,
-            actions[each.action],
-            level(each.share),
-            level(each.share + each.gain),
-            " to ".join(map(gain, each.interval)),
-        )
-        for name, each in sorted(targets.items(), key=lambda item: -item[1].interval[0])[:_MOST_CLASSES]
-    ]
-    own = "Its share" if classes else "Its mean"
-    yield TextTable(("For more of", "Best single action", own, "Targeted", "Gain, 95% interval"), rows, 2)
-    if beaten := [name for name, each in targets.items() if each.interval[0] > 0]:
-        yield Paragraph(
-            "On held-out rows, targeting beats the best single action beyond chance, "
-            f"when the aim is more of {listed(beaten, 5) if classes else 'the amount'}."
-        )
+def _accuracy(model: FeatureModel, held_out: Floats, outcomes: Outcomes, warn: Warn) -> TextTable:
+    """Set the model against one without features."""
+    if isinstance(outcomes, Amounts) and isinstance(model, AmountModel) and model.residuals:
+        usual = np.quantile(outcomes.values, 0.5, weights=outcomes.weights, method="inverted_cdf")
+        middles = model.residuals.quantiles(held_out, np.array([0.5]))[0], usual
+        figures = {"Off on average by": column(outcomes.mean(abs(outcomes.values - m)) for m in middles)}
     else:
-        yield Paragraph("On held-out rows, targeting does not beat the best single action beyond chance.")
-    scores = "--prob-pattern 'posterior_{}_{action}'" if classes else "--forecast 'forecast_{action}'"
-    yield Paragraph(
-        "That leaves the costs aside, and sparing a costly action can pay in itself. For money, give "
-        f"--held-out to report, with {scores}, --decided and --propensity.",
-        "note",
-    )
+        rivals = held_out, np.broadcast_to(outcomes.baseline[:, None], held_out.shape)
+        losses = [outcomes.log_loss(each) / len(outcomes) for each in rivals]
+        errors = [percent(outcomes.mean(each.argmax(axis=0) != outcomes.labels)) for each in rivals]
+        figures = {"Log loss": column(losses), "Likeliest class is wrong": errors}
+        if losses[0] >= losses[1]:
+            is_raw = model.calibration.floor is None and model.method in (
+                Method.NAIVE_BAYES,
+                Method.LDA,
+                Method.QDA,
+            )
+            cure = "; try --calibrate" if is_raw else ""
+            warn(f"on held-out rows the model is no better than one without features{cure}")
+    rows = zip(("this model", "without features"), *figures.values(), strict=True)
+    return TextTable(("On held-out rows", *figures), list(rows))
+
+
+def _effects(fit: Fit) -> Iterator[Block]:
+    actions = [effect.action for effect in fit.model.effects]
+    yield Paragraph(f"Actions: {_some(actions)}")
+    if not fit.targeting:
+        yield Paragraph("No action changes the outcome by more than chance, so the model treats all alike.")
+        return
+    is_amount = isinstance(fit.model, AmountModel)
+    level, names = (number, ["the amount"]) if is_amount else (percent, fit.model.classes)
+    targets = sorted(zip(names, fit.targeting, strict=True), key=lambda pair: -pair[1].least_gain)
+    rows = [
+        (n, actions[t.action], level(t.share), level(t.share + t.gain)) for n, t in targets[:_MOST_CLASSES]
+    ]
+    yield TextTable(("For more of", "Best action for all", "Gives", "Best for each row gives"), rows, 2)
+    if beaten := [name for name, each in targets if each.least_gain > 0]:
+        aim = "" if is_amount else f", for more of {listed(beaten, 5)}"
+        yield Paragraph(f"On held-out rows, choosing row by row beats the best action for all{aim}.")
+    else:
+        yield Paragraph("On held-out rows, any gain from choosing row by row could be chance.")
+    scores = "--forecast 'forecast_{action}'" if is_amount else "--prob-pattern 'posterior_{}_{action}'"
+    note = f"That ignores costs. For money, report on --held-out with {scores}, --decided and --propensity."
+    yield Paragraph(note, "note")

@@ -32,7 +32,7 @@ class TrainingTable:
     features: tuple[Feature, ...]
     matrix: Floats  # (row, feature), for every row of the input
     left_out: list[tuple[str, str]]  # a column's name, and why
-    bounds: dict[str, str]  # by column, one of its cells such as ">4"
+    bounds: dict[str, str | None]  # by column, one of its cells such as ">4"
 
 
 class TrainingReader:
@@ -45,14 +45,9 @@ class TrainingReader:
         self._profiles = profiles
         self._styles: dict[str, NumberStyle] = {}
         self._parts: list[dict[int, Floats]] = []
-        self._cells = {
-            c: cells for c in choice.columns if c not in choice.categorical and (cells := profiles[c].cells)
-        }
-        self._categories = {
-            column: OpenVocabulary("categories", text_key)
-            for column in choice.columns
-            if column not in self._cells
-        }
+        kinds = {c: None if c in choice.categorical else profiles[c].cells for c in choice.columns}
+        self._cells = {column: cells for column, cells in kinds.items() if cells}
+        self._categories = {c: OpenVocabulary("categories", text_key) for c in kinds if not kinds[c]}
 
     def read(self, rows: Rows) -> None:
         values = {
@@ -65,9 +60,10 @@ class TrainingReader:
         self._parts.append(values)
         self._styles = {self._header.columns[column]: rows.batch.style(column) for column in values}
 
-    def assemble(self, labels: Indices, warn: Warn) -> TrainingTable:
-        """Only the rows with a label, which is not negative, can name a category."""
-        names, is_training = self._header.columns, labels >= 0
+    def assemble(self, is_training: Mask, known: Indices, warn: Warn) -> TrainingTable:
+        """Only the training rows, whose labels are `known`, can name a category."""
+        names, labels = self._header.columns, np.full(len(is_training), -1)
+        labels[is_training] = known
         values = {c: np.concatenate([part.pop(c) for part in self._parts]) for c in self._choice.columns}
         reasons = {c: reason for c in values if (reason := self._why_useless(c, values[c], labels))}
         if len(reasons) == len(values) and len(is_training) < _FEWEST_ROWS_TO_BE_SURE:
@@ -79,19 +75,13 @@ class TrainingReader:
         for reason, cure in why.CURES.items():
             if lost := dict.fromkeys(names[column] for column in left_out if left_out[column] == reason):
                 warn(f"the model leaves out {listed(lost, 5)} ({reason}); {cure}")
-        found = [
-            pair for column in kept for pair in self._features(column, values.pop(column), is_training, warn)
-        ]
+        found = [pair for c in kept for pair in self._features(c, values.pop(c), is_training, warn)]
         features = tuple(self._as_read(feature) for feature, _ in found)
         matrix = np.empty((len(found), len(is_training)))
         for line in matrix[::-1]:
             line[:] = found.pop()[1]
-        bounds = {
-            names[c]: self._profiles[c].a_bound or "" for c in kept if self._cells.get(c) is Cells.BOUNDED
-        }
-        return TrainingTable(
-            features, matrix.T, [(names[c], reason) for c, reason in left_out.items()], bounds
-        )
+        bounds = {names[c]: self._profiles[c].a_bound for c in kept if self._cells.get(c) is Cells.BOUNDED}
+        return TrainingTable(features, matrix.T, [(names[c], text) for c, text in left_out.items()], bounds)
 
     def _why_useless(self, column: int, values: Floats, labels: Indices) -> str | None:
         name = self._header.columns[column]
@@ -133,9 +123,7 @@ class TrainingReader:
         used = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
         names, positions = self._categories[column].settle(used[:MOST_CATEGORIES])
         if len(names) > _MANY_CATEGORIES and column not in self._choice.categorical and why.has_units(names):
-            warn(
-                f"{name} is read as {len(names):,} categories, such as {quoted(names[0])}; "
-                f"if they are {why.WITH_UNITS}, {why.CURES[why.WITH_UNITS]}"
-            )
+            cure = f"if they are {why.WITH_UNITS}, {why.CURES[why.WITH_UNITS]}"
+            warn(f"{name} is read as {len(names):,} categories, such as {quoted(names[0])}; {cure}")
         codes[:] = np.where(positions < 0, np.nan, positions)[whole]
         return names

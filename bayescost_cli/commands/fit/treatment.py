@@ -7,6 +7,7 @@ import numpy as np
 from bayescost_cli.commands.fit.examples import Examples, inverse_weights
 from bayescost_cli.core.arrays import Floats, Indices, pick
 from bayescost_cli.core.errors import BayescostError, Warn, counted, listed, quoted
+from bayescost_cli.core.listener import Listener
 from bayescost_cli.inputs.vocabulary import MISSING, OpenVocabulary
 from bayescost_cli.models.features import Feature
 from bayescost_cli.models.fitting.folds import TOO_FEW, FoldKeys, can_cross_validate
@@ -27,10 +28,8 @@ def settle_treatments(
 ) -> tuple[tuple[str, ...], Indices]:
     """Gives the actions' names, and the one that each training row got."""
     if empty := int(np.count_nonzero((examples.actions == MISSING) & ~examples.is_bad)):
-        warn(
-            f"{quoted(column)} is empty in {counted(empty, 'row')}, which the model leaves out; "
-            "if that means no treatment, fill in a name for it"
-        )
+        cure = "if that means no treatment, fill in a name for it"
+        warn(f"{quoted(column)} is empty in {counted(empty, 'row')}, which the model leaves out; {cure}")
     codes = examples.actions[examples.is_training]
     names, positions = actions.settle(np.unique(codes))
     if not 2 <= len(names) <= MOST_ACTIONS:
@@ -50,7 +49,7 @@ def balance_actions(
     matrix: Floats,
     outcomes: Outcomes,
     groups: Indices | None,
-    warn: Warn,
+    listener: Listener,
 ) -> Outcomes:
     """Gives weights under which no feature tells of the action. The rows' own hold any propensities."""
     pieces = Pieces.of(matrix.T, outcomes)
@@ -63,24 +62,18 @@ def balance_actions(
         feature.name: _chance_of_balance(_bins(feature, values[rows]), taken[rows], weights)
         for feature, values in zip(features, matrix.T, strict=True)
     }
-    uneven = [
-        n for n in sorted(chances, key=chances.__getitem__) if chances[n] < _FALSE_ALARMS / len(features)
-    ]
-    if not uneven:
+    ranked = sorted(chances, key=chances.__getitem__)
+    if not (uneven := [name for name in ranked if chances[name] < _FALSE_ALARMS / len(features)]):
         return outcomes
-    warn(
-        f"the actions do not look randomised: they depend on {listed(uneven, 3)}. The rows are reweighted to "
-        "even that out, but whatever else decided who was chosen passes for an effect. Pass --propensity "
-        "with each row's true chance of its action, or --exclude a column filled in after the action"
+    listener.warn(
+        f"the actions do not look randomised: they depend on {listed(uneven, 3)}. That is evened out, but "
+        "any reason that the table lacks passes for an effect. Pass --propensity if you know each row's "
+        "chance of its action, or --exclude a column that was filled in afterwards"
     )
-    from bayescost_cli.models.fitting.methods import fit_model
+    from bayescost_cli.models.fitting.learning import learn
 
     actions = Outcomes(taken, outcomes.weights, int(taken.max()) + 1)
-    names = tuple(map(str, range(actions.classes)))
-    scores = fit_model(
-        names, features, matrix, actions, FitOptions(), warn, fold_keys=FoldKeys(groups)
-    ).held_out
-    assert scores is not None
+    scores = learn(features, matrix, actions, FoldKeys(groups), FitOptions(), listener).held_out
     factors = inverse_weights(pick(bayes(scores)[0], taken), taken, len(taken))
     return replace(outcomes, weights=outcomes.weights * factors)
 

@@ -54,12 +54,11 @@ class ScoreCell:
     def _names_in(self, batch: Batch, column: int) -> list[pa.Array]:
         if column != self.column:
             return [_listed_names(batch, column)[1]]
-        return [
-            each.names for each in read_vectors(batch.values(column), MOST_CLASSES) if each.names is not None
-        ]
+        vectors = read_vectors(batch.values(column), MOST_CLASSES)
+        return [each.names for each in vectors if each.names is not None]
 
 
-def reach_likely_fields(header: Header) -> None:
+def reach_fields(header: Header) -> None:
     """Nested fields that are named like scores or classes become columns, to be looked at with the rest."""
     for column in list(header.columns):
         for field in header.columns.near(column + "."):
@@ -119,9 +118,7 @@ def _beside_prediction(batch: Batch, column: int, free: Sequence[int]) -> Iterat
         return
     for other in free:
         if other != column and PREDICTED.search(names[other].rpartition(".")[2]):
-            predicted = [
-                text for text in arrow.distinct(batch.text(other))[0] if not batch.style(other).is_gap(text)
-            ]
+            predicted = [t for t in arrow.distinct(batch.text(other))[0] if not batch.style(other).is_gap(t)]
             are_classes = len(predicted) > 1 and not np.nan_to_num(batch.numbers(other) % 1).any()
             has_an_owner = any(text.lower() in names[column].lower() for text in predicted)  # as prob_fraud
             if are_classes and not has_an_owner and scores.min() >= 1 / len(predicted):

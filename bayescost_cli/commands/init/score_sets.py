@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from os.path import commonprefix
 
 import numpy as np
 
@@ -34,9 +35,7 @@ def score_sets(sample: Mapping[str, Floats]) -> list[ScoreSet]:
 
 
 def _summing_sets(sample: Mapping[str, Floats]) -> list[ScoreSet]:
-    alike = [
-        each for each in _named_alike(list(sample)) if _are_posteriors([sample[c] for c in each.columns])
-    ]
+    alike = [each for each in _named_alike([*sample]) if _are_posteriors([sample[c] for c in each.columns])]
     return alike or [each for columns in _summing_runs(sample) if (each := _score_set(columns))]
 
 
@@ -106,16 +105,10 @@ def _trimmed(run: list[str], sample: Mapping[str, Floats]) -> list[str]:
     return run
 
 
-def _shared_length(names: Sequence[str]) -> int:
-    """How many characters they all start with."""
-    alike = [len(set(letters)) == 1 for letters in zip(*names, strict=False)]
-    return [*alike, False].index(False)
-
-
 def _score_set(columns: Sequence[str]) -> ScoreSet | None:
     """The classes are what is left between the words that all the names share."""
-    shared_start = _shared_length(columns)
-    shared_end = _shared_length([column[::-1] for column in columns])
+    shared_start = len(commonprefix(columns))
+    shared_end = len(commonprefix([column[::-1] for column in columns]))
     starts = set.intersection(*(set(_edges(column)[:-1]) for column in columns))
     start = max((start for start in starts if start <= shared_start), default=0)
     ends = set.intersection(*({len(c) - e for e in _edges(c) if e > start} for c in columns))

@@ -7,17 +7,12 @@ from decimal import Decimal
 
 import numpy as np
 
-from bayescost_cli.commands.init.score_cells import (
-    MOST_CLASSES,
-    ScoreCell,
-    find_score_cell,
-    reach_likely_fields,
-)
+from bayescost_cli.commands.init.score_cells import MOST_CLASSES, ScoreCell, find_score_cell, reach_fields
 from bayescost_cli.commands.init.score_sets import ScoreSet, are_shares, score_sets, sum_to_one
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.errors import BayescostError, Place, listed, quoted
 from bayescost_cli.core.texts import loose_key, without_point_zero
-from bayescost_cli.inputs.amount_labels import are_amounts
+from bayescost_cli.inputs.amount_labels import check_classes
 from bayescost_cli.inputs.doubts.scores import header_as_row
 from bayescost_cli.inputs.scan import Scan
 from bayescost_cli.inputs.scores.columns import find_score_columns, is_named_as_score_of
@@ -34,11 +29,6 @@ from bayescost_cli.tables.io.table import Table, TableSource
 
 _SAMPLE_ROWS = 1000
 _NAME_THE_CLASSES = "pass --label COLUMN for the column of true classes, or --classes a,b"
-_FEW_CLASSES = 20  # with more, and most of them seen once, the column is probably an id or an amount
-_WRONG_COLUMN = (
-    "--label names the column of true classes; if this is it, list them with --classes, "
-    "or for an amount pass --truth number"
-)
 
 
 @dataclass(frozen=True)
@@ -47,10 +37,8 @@ class Survey:
     scores: ScoreOptions | None = None  # what `decide` must be told; None if no scores were found
 
 
-def survey(
-    source: TableSource, label: str | None, classes: Sequence[str], may_be_amounts: bool = True
-) -> Survey:
-    """`classes` is empty unless the user named them."""
+def survey(source: TableSource, label: str | None, classes: Sequence[str], is_sure: bool = False) -> Survey:
+    """`classes` are those that the user named, and `is_sure` is whether they passed `--truth class`."""
 
     def check(columns: list[str]) -> None:
         header = Header(columns)
@@ -58,7 +46,7 @@ def survey(
             header.find(label, "--label")
         elif len(columns) < 2 and not classes and not isinstance(columns, Columns):  # a title line
             raise BayescostError("one column cannot show the classes", hint=_NAME_THE_CLASSES)
-        reach_likely_fields(header)
+        reach_fields(header)
 
     with source.open(check) as table:
         header, place = Header(table.layouts[0].columns), Place(table.layouts[0].file)
@@ -72,7 +60,7 @@ def survey(
                 _require_header(cells, batch.layout)
         cell = find_score_cell(batch, taken) if batch.size and not all_sets else None
         stated = cell.classes(table) if cell else []
-        may_be_amounts = may_be_amounts and not (classes or cell or all_sets)
+        may_be_amounts = not (is_sure or cell or all_sets)
         labels = _label_values(table, taken[0], classes, may_be_amounts) if taken else []
 
     if cell:
@@ -108,9 +96,7 @@ def _sample(batch: Batch, taken: Sequence[int]) -> dict[str, Floats]:
     """Each column that is mostly numbers."""
     names = batch.layout.columns if batch.size else []
     numbers = {name: batch.numbers(column) for column, name in enumerate(names) if column not in taken}
-    return {
-        name: values for name, values in numbers.items() if name.strip() and np.isnan(values).mean() <= 0.5
-    }
+    return {name: each for name, each in numbers.items() if name.strip() and np.isnan(each).mean() <= 0.5}
 
 
 def _fits(found: ScoreSet, known: Sequence[str], exactly: bool) -> bool:
@@ -182,24 +168,20 @@ def _label_values(table: Table, column: int, classes: Sequence[str], may_be_amou
     If `classes` are given, any other label is an error.
     """
     layout, counts, vocabulary = table.layouts[0], Counter[str](), Vocabulary(classes, "classes")
-    place = Place(layout.file, column=layout.columns[column])
     for rows in Scan(table, needed=[column]):
         batch = rows.batch
         for text, count, row in _distinct(batch, column):
             code = vocabulary.code(text, batch.style(column))
             if classes and code == UNKNOWN and text not in dots_among_numbers([*classes, text]):
-                message = f"{quoted(text)} is not among --classes"
-                raise BayescostError(message, batch.place(row, place.column), "add it, or drop --classes")
+                place = batch.place(row, layout.columns[column])
+                raise BayescostError(f"{quoted(text)} is not among --classes", place, "add it there")
             if code != MISSING:
                 counts[text.strip()] += count
         if len(counts) > MOST_CLASSES:
-            raise BayescostError(f"there are over {MOST_CLASSES:,} different labels", place, _WRONG_COLUMN)
-    if len(counts) > max(_FEW_CLASSES, counts.total() / 2) and not classes:
-        message = f"there are {len(counts):,} different labels in {counts.total():,} rows"
-        raise BayescostError(message, place, _WRONG_COLUMN)
-    if may_be_amounts and counts and are_amounts(list(counts), np.array(list(counts.values()))):
-        hint = "pass --truth number for an amount, or --truth class if they are the codes of classes"
-        raise BayescostError(f"the {len(counts):,} different labels look like amounts", place, hint)
+            break
+    if not classes:
+        sizes = np.array(list(counts.values()), np.intp)
+        check_classes(layout.columns[column], list(counts), sizes, MOST_CLASSES, may_be_amounts)
     for gap in dots_among_numbers(counts):
         del counts[gap]
     spellings: dict[str | Decimal, str] = {}

@@ -69,18 +69,13 @@ def require_straight_lines(costs: CostFile, cure: str) -> None:
     """For a forecast that is only a mean."""
     for formula in costs.outcome_formulas:
         if not is_straight(formula):
-            message = (
-                f"{quoted(formula.text)} is not a straight line in truth, so a mean cannot decide by it: "
-                "the best action also depends on how far off the mean may be"
-            )
+            message = f"a mean cannot decide by {quoted(formula.text)}: it also matters how far off it may be"
             raise BayescostError(message, formula.place, cure)
 
 
 def _uplifts(header: Header, costs: CostFile, pattern: str, names: Sequence[str]) -> list[list[int]]:
     if ACTION not in pattern:
-        hint = (
-            f"name it after its action, as in uplift_{costs.actions[-1]}, with --forecast 'uplift_{ACTION}'"
-        )
+        hint = f"name it after its action, as in up_{costs.actions[-1]}, with --forecast 'up_{ACTION}'"
         raise UsageError(f"nothing says which action's uplift {quoted(pattern)} is", hint=hint)
     lacking = [name for name in names if not header.has(name)]
     if len(lacking) != 1:

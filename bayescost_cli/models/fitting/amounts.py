@@ -1,23 +1,24 @@
 """Learning an outcome that is a number: its mean, its spread, and how held-out rows fell around those."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import compress, product
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from bayescost_cli.core.arrays import Floats, Indices, Mask
+from bayescost_cli.core.listener import Listener
 from bayescost_cli.models.amounts import MOST_DECIMALS, Link, Residuals, nearness_to_grid
 from bayescost_cli.models.estimator import Blend, Calibration
-from bayescost_cli.models.features import Cells, Feature, Scaling, names_periods
+from bayescost_cli.models.features import Cells, names_periods
 from bayescost_cli.models.fitting.booster import PERIODS
 from bayescost_cli.models.fitting.boosting import validate_boosting
 from bayescost_cli.models.fitting.folds import FoldKeys, Folds
 from bayescost_cli.models.fitting.linear import validate_linear
-from bayescost_cli.models.fitting.methods import Fit, Progress, described
-from bayescost_cli.models.fitting.sample import Amounts, Pieces, Sample, bands
+from bayescost_cli.models.fitting.result import Fit
+from bayescost_cli.models.fitting.sample import Amounts, Sample, bands
 from bayescost_cli.models.fitting.stack import Form, fit_stack
 from bayescost_cli.models.model import ONE_SCORE, AmountModel, Method
 
@@ -36,40 +37,28 @@ _LARGEST_PERIOD = 0.2  # as a share of the rows
 _MOST_DIGITS = 8
 
 
-def fit_amounts(
-    features: tuple[Feature, ...],
-    matrix: Floats,
-    amounts: Amounts,
-    seed: int,
-    progress: Progress,
-    fold_keys: FoldKeys,
-    means_only: bool = False,
-) -> Fit:
-    pieces = Pieces.of(matrix.T, amounts)
-    assert isinstance(pieces.outcomes, Amounts)
-    scaling, amounts = Scaling.of(features, matrix[pieces.rows]), pieces.outcomes.with_mean_weight_one()
-    sample = Sample(features, scaling.apply(matrix[pieces.rows]), amounts)
-    folds = Folds.deal(amounts, seed, _by_period(sample, fold_keys.select(pieces.rows)))
-    learner = _Learner(sample, scaling.apply(_by_month(features, matrix[pieces.rows])), folds, seed, progress)
-    with threadpool_limits(1):
-        mean, members, scores = learner.fit(amounts, "Fitting the mean")
-        model = AmountModel(
-            ONE_SCORE,
-            np.ones(1),
-            described(features, matrix[pieces.rows], amounts.weights),
-            Method.AUTO,
-            scaling,
-            mean.estimators,
-            mean.calibration,
-            link=amounts.link,
-        )
-        if means_only:
-            model = replace(
-                model, link=_true_to_the_total(amounts.select(folds.judged), scores[0, folds.judged])
-            )
-        else:
-            model, scores = _with_residuals(model, learner, amounts, scores[0])
-    return Fit(model, members, scores[:, pieces.firsts], folds.judged[pieces.firsts])
+def fit_amounts(sample: Sample, keys: FoldKeys, seed: int, listener: Listener, *, means_only: bool) -> Fit:
+    listener.progress("Fitting the mean")
+    amounts = sample.outcomes.with_mean_weight_one()
+    assert isinstance(amounts, Amounts)
+    folds = Folds.deal(amounts, seed, _by_period(sample, keys))
+    learn = partial(_blend, sample, _by_month(sample), folds, listener)
+    mean, scores = learn(amounts)
+    model = AmountModel(
+        mean.estimators,
+        mean.calibration,
+        ONE_SCORE,
+        np.ones(1),
+        sample.features,
+        Method.AUTO,
+        link=amounts.link,
+    )
+    if means_only:
+        model = replace(model, link=_true_to_the_total(amounts.select(folds.judged), scores[folds.judged]))
+    else:
+        scores = np.where(folds.judged, scores, mean.scores(sample.columns)[0])
+        model, scores = _with_residuals(model, _Rows.of(amounts, scores), folds, learn)
+    return Fit(model, ("lines", "trees")[: len(mean.estimators)], np.atleast_2d(scores), folds.judged)
 
 
 def _by_period(sample: Sample, keys: FoldKeys) -> FoldKeys:
@@ -84,51 +73,35 @@ def _by_period(sample: Sample, keys: FoldKeys) -> FoldKeys:
     return keys
 
 
-def _by_month(features: tuple[Feature, ...], matrix: Floats) -> Floats:
+def _by_month(sample: Sample) -> Floats:
     """Moves times to the middle of their month, or a line would take a fall after payday for a trend."""
-    matrix = matrix.copy()
-    for feature, seconds in zip(features, matrix.T, strict=True):
+    columns = sample.columns.copy()
+    for feature, times in zip(sample.features, columns, strict=True):
         if feature.span:
-            is_known = ~np.isnan(seconds)
-            months = seconds[is_known].astype("datetime64[s]").astype("datetime64[M]")
-            middles = (months + np.timedelta64(15, "D")).astype("datetime64[s]")
-            seconds[is_known] = middles.astype(np.float64)
-    return matrix
+            is_known, centre, spread = ~np.isnan(times), feature.centre or 0, feature.spread or 1
+            seconds = (times[is_known] * spread + centre).round().astype("datetime64[s]")
+            middles = (seconds.astype("datetime64[M]") + np.timedelta64(15, "D")).astype("datetime64[s]")
+            times[is_known] = (middles.astype(np.float64) - centre) / spread
+    return columns
 
 
-@dataclass(frozen=True, eq=False)
-class _Learner:
-    sample: Sample
-    columns_for_lines: Floats
-    folds: Folds
-    seed: int
-    progress: Progress
-
-    def fit(self, amounts: Amounts, task: str) -> tuple[Blend, tuple[str, ...], Floats]:
-        """Blends lines, trees on what those leave, and trees alone. Also gives the held-out scores."""
-        folds, judged = self.folds, self.folds.judged
-        self.progress(task)
-        for_lines = Sample(self.sample.features, self.columns_for_lines, amounts)
-        lines = min(
-            (validate_linear(for_lines, folds, ranked=ranked) for ranked in (True, False)),
-            key=lambda each: amounts.log_losses(each.held_out)[judged].sum(),
-        )
-        trees = [
-            validate_boosting(
-                replace(self.sample, outcomes=each), folds, self.seed, lambda: self.progress(task)
-            )
-            for each in (amounts.beyond(lines.estimator.scores(self.sample.columns)[0]), amounts)
-        ]
-        form = Form(members=[each.held_out[None] for each in trees])
-        actions = np.zeros(judged.sum(), np.intp)
-        stack = fit_stack(lines.held_out[:, judged], amounts.select(judged), actions, 1, form.select(judged))
-        scales = np.append(stack.scales, stack.factors)
-        is_used = scales > 0
-        is_used[0] = True
-        estimators = tuple(each.estimator for each in compress([lines, *trees], is_used))
-        names = ("lines", "trees") if len(estimators) > 1 else ("lines",)
-        blend = Blend(estimators, Calibration(scales[is_used], stack.biases[0]))
-        return blend, names, stack.scores(lines.held_out, form)[0]
+def _blend(
+    sample: Sample, by_month: Floats, folds: Folds, listener: Listener, amounts: Amounts
+) -> tuple[Blend, Floats]:
+    """Blends lines, trees on what those leave, and trees alone. Also gives the held-out scores."""
+    judged, for_lines = folds.judged, Sample(sample.features, by_month, amounts)
+    lines = min(
+        (validate_linear(for_lines, folds, ranked=ranked) for ranked in (True, False)),
+        key=lambda each: amounts.log_losses(each.held_out)[judged].sum(),
+    )
+    left = amounts.beyond(lines.estimator.scores(sample.columns)[0])
+    trees = [validate_boosting(replace(sample, outcomes=each), folds, listener) for each in (left, amounts)]
+    form, actions = Form(members=[each.held_out[None] for each in trees]), np.zeros(judged.sum(), np.intp)
+    stack = fit_stack(lines.held_out[:, judged], amounts.select(judged), actions, 1, form.select(judged))
+    scales, is_used = np.append(stack.scales, stack.factors), np.append(True, stack.factors > 0)
+    estimators = tuple(each.estimator for each in compress([lines, *trees], is_used))
+    calibration = Calibration(scales[is_used], stack.biases[0], None)
+    return Blend(estimators, calibration), stack.scores(lines.held_out, form)[0, 0]
 
 
 def _true_to_the_total(amounts: Amounts, scores: Floats) -> Link:
@@ -140,24 +113,20 @@ def _true_to_the_total(amounts: Amounts, scores: Floats) -> Link:
 
 
 def _with_residuals(
-    model: AmountModel, learner: _Learner, amounts: Amounts, scores: Floats
+    model: AmountModel, rows: "_Rows", folds: Folds, learn: Callable[[Amounts], tuple[Blend, Floats]]
 ) -> tuple[AmountModel, Floats]:
     """Also gives each row's outcomes under residuals other than its own."""
-    link, folds = amounts.link, learner.folds
-    judged = np.random.default_rng(learner.seed).permutation(np.flatnonzero(folds.judged))
-    in_sample = Blend(model.estimators, model.calibration).scores(learner.sample.columns)[0]
-    scores, limits = np.where(folds.judged, scores, in_sample), _limits(amounts)
-    rows = _Rows(amounts, scores, np.zeros(len(scores)), limits)
+    amounts, scores, link = rows.amounts, rows.scores, model.link
+    judged = np.random.default_rng(folds.seed).permutation(np.flatnonzero(folds.judged))
     few, many = judged[:_ROWS_TO_CHOOSE_BY], judged[:_MOST_RESIDUALS]
-    powers = _POWERS if link.is_log else (0.0,)
-    power, knots, _ = rows.select(few).best_grid(powers, _MEAN_KNOTS, (1,))
+    power, knots, _ = rows.select(few).best_grid(_POWERS if link.is_log else (0.0,), _MEAN_KNOTS, (1,))
 
     # The spread is learnt as a multiple of what is usual at the row's mean.
     plain, means = rows.select(many).residuals(power, knots, 1), link.means(rows.scores)
     usual = plain.weights @ np.abs(plain.outcomes(link, rows.scores, rows.spreads) - means)
     misses = np.abs(amounts.values - means) / np.maximum(usual, 1e-3 * usual.mean() + 1e-300)
-    spread, _, spreads = learner.fit(Amounts.of(misses, amounts.weights), "Fitting the spread")
-    rows = replace(rows, spreads=spreads[0])
+    spread, spreads = learn(Amounts.of(misses, amounts.weights))
+    rows = replace(rows, spreads=spreads)
     grid = rows.select(few).best_grid((power,), {knots, max(knots // 2, 1)}, _SPREAD_KNOTS)
 
     held_out = np.empty((_OUTCOMES, len(scores)))
@@ -178,16 +147,22 @@ class _Rows:
     spreads: Floats
     limits: tuple[bool, int]  # whether any amount is negative, and their decimals
 
+    @staticmethod
+    def of(amounts: Amounts, scores: Floats) -> "_Rows":
+        values, most = (
+            amounts.values,
+            int(np.clip(_MOST_DIGITS - np.log10(amounts.link.unit), 0, MOST_DECIMALS)),
+        )
+        decimals = next((count for count in range(most) if (values.round(count) == values).all()), most)
+        return _Rows(amounts, scores, np.zeros(len(scores)), (bool(values.min() < 0), decimals))
+
     def select(self, rows: Mask | Indices) -> "_Rows":
         return _Rows(self.amounts.select(rows), self.scores[rows], self.spreads[rows], self.limits)
 
     def best_grid(self, *choices: Collection[Any]) -> tuple[float, int, int]:
         """Chooses a power and the numbers of knots by the held-out cost of stocking at every fractile."""
-        grids = [
-            g
-            for g in product(*map(sorted, choices))
-            if g[1] * g[2] <= max(1, len(self.scores) / _FEWEST_ROWS_PER_POINT)
-        ]
+        most_points = max(1, len(self.scores) / _FEWEST_ROWS_PER_POINT)
+        grids = [grid for grid in product(*map(sorted, choices)) if grid[1] * grid[2] <= most_points]
         losses, levels = np.zeros(len(grids)), (_EDGES[1:] + _EDGES[:-1])[:, None] / 2
         for part in range(_FOLDS):
             is_held = np.arange(len(self.scores)) % _FOLDS == part
@@ -211,12 +186,6 @@ class _Rows:
             sums = np.interp(_EDGES, shares.cumsum(), (shares * np.append(0, found[order])).cumsum())
             table.append(np.diff(sums) / np.diff(_EDGES))
         return Residuals(power, *knots, np.array(table), np.diff(_EDGES), *self.limits)
-
-
-def _limits(amounts: Amounts) -> tuple[bool, int]:
-    values, most = amounts.values, int(np.clip(_MOST_DIGITS - np.log10(amounts.link.unit), 0, MOST_DECIMALS))
-    decimals = next((count for count in range(most) if (values.round(count) == values).all()), most)
-    return bool(values.min() < 0), decimals
 
 
 def _knots(scores: Floats, count: int) -> Floats:

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from bayescost_cli.core.arrays import Floats, Indices
 from bayescost_cli.core.errors import BayescostError
-from bayescost_cli.models.features import FARTHEST, Cells, Feature
+from bayescost_cli.models.features import FARTHEST, Cells
 from bayescost_cli.models.fitting.folds import Fold
 from bayescost_cli.models.fitting.sample import Amounts, Sample
 from bayescost_cli.models.forest import Split, Tree
@@ -24,18 +24,12 @@ from bayescost_cli.models.forest import Split, Tree
 PERIODS = 20
 
 _MOST_BINS = 256
-_MOST_CATEGORIES = 64
-_MOST_CATEGORIES_FOR_AMOUNTS = 1000
+_MOST_CATEGORIES = {False: 64, True: 1000}  # by whether the outcome is an amount
 _FEWEST_IN_CATEGORY = 5
 
 Singles = NDArray[np.float32]
-_SETTINGS = {
-    "max_bin": _MOST_BINS,
-    "verbosity": 0,
-    # So that neither the number of cores nor the thread that a booster lands on can change it.
-    "nthread": 1,
-    "seed_per_iteration": True,
-}
+# With one thread, neither the number of cores nor the thread that a booster lands on can change it.
+_SETTINGS = {"max_bin": _MOST_BINS, "verbosity": 0, "nthread": 1, "seed_per_iteration": True}
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +56,8 @@ class NumberBins:
         at = math.ceil(first_right) - 1
         # Beyond the edges, a split parts only the gaps from the values.
         edge = self.edges[at] if 0 <= at < len(self.edges) else math.copysign(2 * FARTHEST, at)
-        return Split(self.feature, _shortest(edge), missing_goes_left, left, right)
+        shortest = float(str(np.float32(edge)))  # the fewest digits that are the same 32-bit float
+        return Split(self.feature, shortest, missing_goes_left, left, right)
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,31 +84,21 @@ class CategoryBins:
         return Split(self.feature, tuple(listed.tolist()), True, left, right) if len(listed) else left
 
 
-Bins = NumberBins | CategoryBins
-
-
 class Binned:
     """A sample's features as small whole numbers, for all its boosters."""
 
     def __init__(self, sample: Sample) -> None:
-        self.bins: list[Bins] = []
+        self.bins: list[NumberBins | CategoryBins] = []
+        is_for_amounts = isinstance(sample.outcomes, Amounts)
         self.codes = np.empty(sample.columns.shape[::-1], np.float32)  # (row, feature)
         for at, (feature, column) in enumerate(zip(sample.features, sample.columns, strict=True)):
-            kind = CategoryBins if feature.categories else NumberBins
-            self.bins.append(kind.of(at, column, _most_bins(feature, isinstance(sample.outcomes, Amounts))))
+            # Amounts tell more of each category. Their time is coarse, or an odd last week would last.
+            if feature.categories:
+                self.bins.append(CategoryBins.of(at, column, _MOST_CATEGORIES[is_for_amounts]))
+            else:
+                is_coarse = is_for_amounts and feature.cells is Cells.TIME
+                self.bins.append(NumberBins.of(at, column, PERIODS if is_coarse else _MOST_BINS))
             self.codes[:, at] = self.bins[at].encode(column)
-
-
-def _most_bins(feature: Feature, is_for_amounts: bool) -> int:
-    """Amounts tell more of each category. Their time is coarse, or an odd last week would last for ever."""
-    if feature.categories:
-        return _MOST_CATEGORIES_FOR_AMOUNTS if is_for_amounts else _MOST_CATEGORIES
-    return PERIODS if is_for_amounts and feature.cells is Cells.TIME else _MOST_BINS
-
-
-def _shortest(value: float | np.float32) -> float:
-    """The float with the fewest digits that is the same 32-bit float."""
-    return float(str(np.float32(value)))
 
 
 class Booster:
@@ -162,9 +147,7 @@ class Booster:
         return [(output, self._restate(tree, share)) for output, tree in trees]
 
     def _restate(self, tree: dict[str, Any], share: float) -> Tree:
-        spans = zip(
-            tree["categories_nodes"], tree["categories_segments"], tree["categories_sizes"], strict=True
-        )
+        spans = zip(*(tree[f"categories_{key}"] for key in ("nodes", "segments", "sizes")), strict=True)
         categories = {node: tree["categories"][start : start + size] for node, start, size in spans}
 
         def restate(node: int) -> Tree:
@@ -172,7 +155,7 @@ class Booster:
             if tree["left_children"][node] < 0:
                 return float(f"{share * value:.5g}")
             left, right = restate(tree["left_children"][node]), restate(tree["right_children"][node])
-            bins: Bins = self._bins[tree["split_indices"][node]]
+            bins = self._bins[tree["split_indices"][node]]
             missing_goes_left = bool(tree["default_left"][node])
             if isinstance(bins, CategoryBins):
                 return bins.split(categories[node], missing_goes_left, left, right)
@@ -185,8 +168,7 @@ def _import_xgboost() -> ModuleType:
     try:
         import xgboost
     except (ImportError, ValueError) as error:  # its own error for a missing OpenMP is a ValueError
-        raise BayescostError(
-            f"boosted trees need XGBoost, which does not load: {str(error).strip().splitlines()[0]}",
-            hint="on macOS, run `brew install libomp`; or fit with another --method, such as logistic",
-        ) from error
+        message = f"boosted trees need XGBoost, which does not load: {str(error).strip().splitlines()[0]}"
+        hint = "on macOS, run `brew install libomp`; or fit classes with --method logistic"
+        raise BayescostError(message, hint=hint) from error
     return xgboost

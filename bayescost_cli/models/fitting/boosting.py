@@ -1,13 +1,14 @@
 """Boosted trees: one booster a fold, grown side by side until their held-out loss stops falling."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices
+from bayescost_cli.core.listener import Listener
 from bayescost_cli.models.estimator import Estimator
 from bayescost_cli.models.fitting.booster import Binned, Booster
 from bayescost_cli.models.fitting.folds import MOST_FOLDS, Fold, Folds, Validated
@@ -34,24 +35,20 @@ def fit_boosting(sample: Sample) -> Estimator:
     return _on_all_rows(sample, Binned(sample), _ROUNDS_WITHOUT_FOLDS, seed=0)
 
 
-def validate_boosting(sample: Sample, folds: Folds, seed: int, progress: Callable[[], None]) -> Validated:
+def validate_boosting(sample: Sample, folds: Folds, listener: Listener) -> Validated:
     """The estimator is the mean of the folds' boosters, or one on all rows where that mean would be slow."""
-    outcomes = sample.outcomes.with_mean_weight_one()
-    binned = Binned(sample)
-    boosters = [
-        _ScoreBooster(binned, outcomes, fold, seed * MOST_FOLDS + at) for at, fold in enumerate(folds)
-    ]
+    outcomes, binned, seed = sample.outcomes.with_mean_weight_one(), Binned(sample), folds.seed
+    boosters = [_ScoreBooster(binned, outcomes, f, seed * MOST_FOLDS + at) for at, f in enumerate(folds)]
 
     def step(booster: _ScoreBooster) -> Floats:
         booster.grow(_ROUNDS_PER_STEP)
         return booster.held_out()
 
-    most_rounds = _most_rounds(outcomes)
     least, best, held_out = np.inf, 0, np.empty(0)
     with ThreadPoolExecutor(min(len(boosters), os.cpu_count() or 1)) as pool:
-        for rounds in range(_ROUNDS_PER_STEP, most_rounds + 1, _ROUNDS_PER_STEP):
+        for rounds in range(_ROUNDS_PER_STEP, _most_rounds(outcomes) + 1, _ROUNDS_PER_STEP):
             scores = folds.gather(pool.map(step, boosters))
-            progress()
+            listener.progress("Growing trees")
             if (loss := outcomes.log_losses(scores)[folds.fair].sum()) < least * (1 - _LEAST_PROGRESS):
                 least, best, held_out = loss, rounds, scores
             elif rounds - best >= _PATIENCE:

@@ -45,9 +45,8 @@ def choose_floor(scores: Floats, outcomes: Outcomes) -> float:
     candidates = [floor, *(higher for higher in _HIGHER_FLOORS if higher > max(floor, logs.min()))]
     if len(candidates) == 1:
         return floor
-    losses = np.array(
-        [outcomes.log_loss(fit_calibration([logs], outcomes, each).apply([logs])) for each in candidates]
-    )
+    fits = (fit_calibration([logs], outcomes, each) for each in candidates)
+    losses = np.array([outcomes.log_loss(each.apply([logs])) for each in fits])
     return candidates[int(np.argmax(losses <= losses.min() + _WORTH_A_FLOOR))]
 
 
@@ -64,8 +63,7 @@ def fit_calibration(scores: Sequence[Floats], outcomes: Outcomes, floor: float) 
     loose = likelihood.maximise(_WIDEST_BIAS_VARIANCE)
     if np.count_nonzero(sizes) < _CLASSES_TO_SHRINK:
         return loose
-    spread = _variance_beyond_chance(loose.bias[sizes > 0], 1 / sizes[sizes > 0])
-    return likelihood.maximise(spread)
+    return likelihood.maximise(_variance_beyond_chance(loose.bias[sizes > 0], 1 / sizes[sizes > 0]))
 
 
 def _variance_beyond_chance(values: Floats, noises: Floats) -> float:
@@ -94,7 +92,7 @@ class _Likelihood:
         self._bias_units = 1 / np.sqrt(np.maximum(outcomes.priors, 1 / len(outcomes)))
         known_spreads = np.nan_to_num(spreads, posinf=0)
         self._plain, self._leeway = known_spreads / len(scores), np.maximum(known_spreads, _PLAUSIBLE_SPREAD)
-        self._point = np.concatenate([np.zeros(len(scores)), outcomes.log_priors / self._bias_units])
+        self._point = np.concatenate([np.zeros(len(scores)), outcomes.baseline / self._bias_units])
 
     def maximise(self, bias_variance: float) -> Calibration:
         bounds = [(0, None)] * self._count + [(None, None)] * self._outcomes.classes
@@ -117,10 +115,6 @@ class _Likelihood:
         pull, bias = (scales - self._plain) / self._leeway, self._calibration(point).bias
         drawn = bias / bias_variance
         loss += (pull @ pull + drawn @ bias) / 2
-        gradient = [
-            np.tensordot(self._standard, errors)
-            + pull / self._leeway
-            - self._centres @ drawn / self._spreads,
-            (errors.sum(axis=1) + drawn) * self._bias_units,
-        ]
-        return loss / rows, np.concatenate(gradient) / rows
+        of_scales = np.tensordot(self._standard, errors) + pull / self._leeway
+        of_scales -= self._centres @ drawn / self._spreads
+        return loss / rows, np.append(of_scales, (errors.sum(axis=1) + drawn) * self._bias_units) / rows

@@ -6,14 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 from bayescost_cli.core.arrays import Floats, Indices
 from bayescost_cli.models.estimator import Estimator
-from bayescost_cli.models.fitting.bases import Design, choose_bases, design_matrix
 from bayescost_cli.models.fitting.booster import Binned, Booster
+from bayescost_cli.models.fitting.design import Design, Matrix, dense
 from bayescost_cli.models.fitting.folds import Fold, Folds
-from bayescost_cli.models.fitting.linear import estimator_of
 from bayescost_cli.models.fitting.sample import Outcomes, Sample
 from bayescost_cli.models.forest import Tree
 from bayescost_cli.models.trees import Trees
@@ -69,8 +67,7 @@ def contrasts(scores: Floats, outcomes: Outcomes, actions: Indices) -> Iterator[
 
 def learn_lines(sample: Sample, contrasts: Sequence[Contrast], actions: int, folds: Folds) -> ContrastFit:
     """Learns effects that run straight with the features' ranks, or differ by category."""
-    bases = choose_bases(sample, ranked=True)
-    design = design_matrix(bases, sample.columns)
+    design = (bases := Design(sample, ranked=True)).matrix
     coefficients = np.zeros((actions, sample.outcomes.classes, design.shape[1]))
     held_out = np.zeros((actions, sample.outcomes.classes, len(sample)))
     for each in contrasts:
@@ -78,10 +75,10 @@ def learn_lines(sample: Sample, contrasts: Sequence[Contrast], actions: int, fol
         for train, held in folds:
             found = _regress(design, each.targets, each.weights * train)
             held_out[each.action, each.label, held] = design[held] @ found
-    return ContrastFit(held_out, lambda action, factor: estimator_of(factor * coefficients[action], bases))
+    return ContrastFit(held_out, lambda action, factor: bases.estimator(factor * coefficients[action]))
 
 
-def _regress(design: Design, targets: Floats, weights: Floats) -> Floats:
+def _regress(design: Matrix, targets: Floats, weights: Floats) -> Floats:
     """The design's last column is all ones. Its coefficient only makes the effects average 0."""
     total = weights.sum()
     means = weights @ design / total
@@ -90,7 +87,7 @@ def _regress(design: Design, targets: Floats, weights: Floats) -> Floats:
     varying = np.flatnonzero(precisions > 1e-9 * total)
     kept = varying[np.argsort(-(pulls[varying] ** 2) / precisions[varying], kind="stable")[:_MOST_COLUMNS]]
     gram = (design[:, kept].T * weights) @ design[:, kept]
-    gram = (gram.toarray() if sparse.issparse(gram) else gram) - total * np.outer(means[kept], means[kept])
+    gram = dense(gram) - total * np.outer(means[kept], means[kept])
     coefficients = np.zeros(len(means))
     coefficients[kept] = _shrunk(gram, pulls[kept], len(varying) - len(kept))
     coefficients[-1] = -means @ coefficients
@@ -121,20 +118,13 @@ def _shrunk(gram: Floats, pulls: Floats, left_out: int) -> Floats:
     return coefficients
 
 
-def learn_trees(
-    sample: Sample,
-    contrasts: Sequence[Contrast],
-    actions: int,
-    folds: Folds,
-    seed: int,
-    progress: Callable[[], None],
-) -> ContrastFit:
+def learn_trees(sample: Sample, contrasts: Sequence[Contrast], actions: int, folds: Folds) -> ContrastFit:
     """Learns effects with thresholds and interactions, by as many shallow trees as held-out rows bear out."""
     binned, classes = Binned(sample), sample.outcomes.classes
     held_out = np.zeros((actions, classes, len(sample)))
 
     def booster(contrast: Contrast, fold: Fold) -> Booster:
-        settings = _TREE_SETTINGS | {"seed": seed}
+        settings = _TREE_SETTINGS | {"seed": folds.seed}
         return Booster(binned, contrast.targets, contrast.weights, np.zeros(1), fold, settings)
 
     def learn(contrast: Contrast) -> tuple[Booster, int]:
@@ -154,11 +144,8 @@ def learn_trees(
         whole.grow(best)
         return whole, best
 
-    grown = []
     with ThreadPoolExecutor(os.cpu_count() or 1) as pool:
-        for result in pool.map(learn, contrasts):
-            grown.append(result)
-            progress()
+        grown = list(pool.map(learn, contrasts))
 
     def estimator(action: int, factor: float) -> Estimator:
         by_class: list[tuple[Tree, ...]] = [()] * classes

@@ -5,20 +5,20 @@ actions, and the effects are learnt from what it leaves unexplained, each kind o
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import chdtri
-from threadpoolctl import threadpool_limits
 
 from bayescost_cli.core.arrays import Floats, Indices, pick
-from bayescost_cli.models.estimator import Effect, Estimator
+from bayescost_cli.core.listener import Listener
+from bayescost_cli.models.estimator import Effect
 from bayescost_cli.models.fitting.contrasts import ContrastFit, contrasts, learn_lines, learn_trees
 from bayescost_cli.models.fitting.folds import FoldKeys, Folds
-from bayescost_cli.models.fitting.methods import Fit, Progress
-from bayescost_cli.models.fitting.sample import Amounts, Outcomes, Pieces, Sample
+from bayescost_cli.models.fitting.result import Fit, Targeting
+from bayescost_cli.models.fitting.sample import Amounts, Outcomes, Sample
 from bayescost_cli.models.fitting.stack import Form, Stack, fit_stack, own
-from bayescost_cli.models.model import Method
+from bayescost_cli.models.model import AmountModel, Method
 
 _FALSE_ALARMS = 0.03  # for each kind of effect
 # Of total held-out log loss, for effects that depend on the features. Actions that are known to have
@@ -28,76 +28,48 @@ _MOST_CONTRASTS_FOR_TREES = 24
 _STANDARD_ERRORS = 1.96
 
 
-@dataclass(frozen=True)
-class Targeting:
-    action: int  # the best for all rows alike
-    share: float  # of the class under that action, or the mean amount
-    gain: float  # in that, from giving each row its own best
-    interval: tuple[float, float]
-
-
-@dataclass(frozen=True, eq=False)
-class Effects:
-    effects: tuple[Effect, ...]
-    held_out: Floats  # (action, class, row) scores
-    differ: bool  # whether the actions were found to change the outcome at all
-    targeting: list[Targeting]  # by class
-
-
 def fit_effects(
     shared: Fit,
-    matrix: Floats,
-    outcomes: Outcomes,
+    sample: Sample,
     names: Sequence[str],
     taken: Indices,
-    fold_keys: FoldKeys,
+    keys: FoldKeys,
     seed: int,
-    progress: Progress,
-) -> Effects:
+    listener: Listener,
+) -> Fit:
     """The weights must make the actions independent of the rows, as a plain experiment's are."""
-    assert shared.held_out is not None
-    model, scores = shared.model, shared.held_out.copy()
-    scores[:, ~shared.judged] = model.log_posteriors(matrix[~shared.judged])
+    listener.progress("Fitting the actions' effects")
+    model, outcomes, scores = shared.model, sample.outcomes, shared.held_out.copy()
+    scores[:, ~shared.judged] = model.scores(sample.columns[:, ~shared.judged])
     if isinstance(outcomes, Amounts):
         outcomes = replace(outcomes, dispersion=outcomes.dispersion_around(scores))
     else:
         scores -= scores.mean(axis=0)
-    pieces = Pieces.of(matrix.T, outcomes)
-    scores = scores[:, pieces.rows]
-    taken, fold_keys = taken[pieces.rows], fold_keys.select(pieces.rows)
-    weights = pieces.outcomes.with_mean_weight_one().weights
-    outcomes = replace(pieces.outcomes, weights=weights / np.mean(weights**2))  # uneven ones prove less
-    sample = Sample(model.features, model.scaling.apply(matrix[pieces.rows]), outcomes)
-    folds, count = Folds.deal(outcomes, seed, fold_keys), len(names)
+    weights = outcomes.with_mean_weight_one().weights
+    outcomes = replace(outcomes, weights=weights / np.mean(weights**2))  # uneven ones prove less
+    sample, folds, count = replace(sample, outcomes=outcomes), Folds.deal(outcomes, seed, keys), len(names)
 
-    progress(task := "Fitting the actions' effects")
-    with threadpool_limits(1):
-        form, stack = _levels(scores, outcomes, taken, count)
-        wanted = list(contrasts(own(stack.scores(scores, form), taken), outcomes, taken))
-        members = [] if model.method is Method.BOOSTING else [learn_lines(sample, wanted, count, folds)]
-        has_few_contrasts = len(wanted) <= _MOST_CONTRASTS_FOR_TREES
-        if model.method is Method.BOOSTING or (model.method is Method.AUTO and has_few_contrasts):
-            members.append(learn_trees(sample, wanted, count, folds, seed, lambda: progress(task)))
-        fuller = replace(form, members=[member.held_out for member in members])
-        better = fit_stack(scores, outcomes, taken, count, fuller)
-        if better.loss < stack.loss - _LEAST_GAIN[form.differs]:
-            form, stack = fuller, better
-        held_out = stack.scores(scores, form)
-        for train, held in folds:
-            part = fit_stack(
-                scores[:, train], outcomes.select(train), taken[train], count, form.select(train)
-            )
-            held_out[:, :, held] = part.scores(scores[:, held], form.select(held))
+    form, stack = _levels(scores, outcomes, taken, count)
+    wanted = list(contrasts(own(stack.scores(scores, form), taken), outcomes, taken))
+    members = [] if model.method is Method.BOOSTING else [learn_lines(sample, wanted, count, folds)]
+    if not members or (model.method is Method.AUTO and len(wanted) <= _MOST_CONTRASTS_FOR_TREES):
+        members.append(learn_trees(sample, wanted, count, folds))
+    fuller = replace(form, members=[member.held_out for member in members])
+    better = fit_stack(scores, outcomes, taken, count, fuller)
+    if better.loss < stack.loss - _LEAST_GAIN[form.differs]:
+        form, stack = fuller, better
+    held_out = stack.scores(scores, form)
+    for train, held in folds:
+        part = fit_stack(scores[:, train], outcomes.select(train), taken[train], count, form.select(train))
+        held_out[:, :, held] = part.scores(scores[:, held], form.select(held))
 
-    judged = folds.judged
-    chances = np.stack([outcomes.expected(each[:, judged]) for each in held_out], axis=1)
-    log = outcomes.select(judged), taken[judged], fold_keys.select(judged).groups
-    return Effects(
-        tuple(_effect(name, action, stack, members) for action, name in enumerate(names)),
-        held_out[..., pieces.firsts],
-        form.differs,
-        [_judge_targeting(each, label, *log) for label, each in enumerate(chances)],
-    )
+    chances = np.stack([outcomes.expected(each[:, folds.judged]) for each in held_out], axis=1)
+    log = outcomes.select(folds.judged), taken[folds.judged], keys.select(folds.judged).groups
+    targeting = [_judge_targeting(each, label, *log) for label, each in enumerate(chances) if form.differs]
+    effects = tuple(_effect(name, action, stack, members) for action, name in enumerate(names))
+    if isinstance(model, AmountModel):
+        held_out = model.link.means(held_out)
+    return Fit(replace(model, effects=effects), shared.members, held_out, shared.judged, tuple(targeting))
 
 
 def _levels(scores: Floats, outcomes: Outcomes, actions: Indices, count: int) -> tuple[Form, Stack]:
@@ -118,7 +90,7 @@ def _effect(name: str, action: int, stack: Stack, members: Sequence[ContrastFit]
     parts = [member.estimator(action, factor) for member, factor in factors if factor]
     intercepts = stack.biases[action] + sum(part.intercepts for part in parts)
     terms = tuple(term for part in parts for term in part.terms)
-    return Effect(name, float(stack.scales[action]), Estimator(intercepts, terms))
+    return Effect(intercepts, terms, action=name, scale=float(stack.scales[action]))
 
 
 def _judge_targeting(
@@ -135,4 +107,4 @@ def _judge_targeting(
     misses = weights * (gains - gain)
     by_group = misses if groups is None else np.bincount(groups, misses)
     reach = _STANDARD_ERRORS * float(np.linalg.norm(by_group))
-    return Targeting(best, float(values[best] @ weights), gain, (gain - reach, gain + reach))
+    return Targeting(best, float(values[best] @ weights), gain, gain - reach)

@@ -19,10 +19,7 @@ _FEWEST_ROWS = 20
 _FEWEST_IN_CLASS = 3
 _NEVER_HELD_OUT = -1
 
-TOO_FEW = (
-    f"there are too few labelled rows to cross-validate (it takes {_FEWEST_ROWS}, "
-    f"with {_FEWEST_IN_CLASS} in each of two classes)"
-)
+TOO_FEW = f"there are too few labels: it takes {_FEWEST_ROWS}, with {_FEWEST_IN_CLASS} in each of two classes"
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,13 +30,7 @@ class FoldKeys:
     times: Floats | None = None
 
     def select(self, rows: Mask | Indices | slice) -> "FoldKeys":
-        return FoldKeys(
-            None if self.groups is None else self.groups[rows],
-            None if self.times is None else self.times[rows],
-        )
-
-
-NO_KEYS = FoldKeys()
+        return FoldKeys(*(None if keys is None else keys[rows] for keys in (self.groups, self.times)))
 
 
 class Fold(NamedTuple):
@@ -55,20 +46,21 @@ class Fold(NamedTuple):
 class Folds:
     parts: list[Fold]
     outcomes: Outcomes
+    seed: int  # also for what is fitted on them
     in_time: bool = False
 
     @staticmethod
-    def deal(outcomes: Outcomes, seed: int, fold_keys: FoldKeys = NO_KEYS) -> "Folds":
+    def deal(outcomes: Outcomes, seed: int, keys: FoldKeys) -> "Folds":
         count = _FOLDS_FOR_MANY_ROWS if len(outcomes) > _MANY_ROWS else MOST_FOLDS
-        if fold_keys.times is not None:
-            return Folds(_in_time(outcomes.labels, fold_keys.times, fold_keys.groups, count), outcomes, True)
+        if keys.times is not None:
+            return Folds(_in_time(outcomes.labels, keys.times, keys.groups, count), outcomes, seed, True)
         random = np.random.default_rng(seed)
-        if fold_keys.groups is None:
+        if keys.groups is None:
             of_row = _deal_rows(outcomes.labels, count, random)
         else:
-            of_row = _deal_groups(outcomes.labels, fold_keys.groups, count, random)
+            of_row = _deal_groups(outcomes.labels, keys.groups, count, random)
         parts = [Fold(of_row != fold, of_row == fold) for fold in range(int(of_row.max()) + 1)]
-        return Folds(parts, outcomes)
+        return Folds(parts, outcomes, seed)
 
     def __iter__(self) -> Iterator[Fold]:
         return iter(self.parts)
@@ -127,10 +119,8 @@ def _deal_groups(labels: Indices, groups: Indices, count: int, random: np.random
     """Whole groups go round, by their rarest class and their size, so that the folds are alike."""
     _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     if len(sizes) < 2:
-        raise BayescostError(
-            "all labelled rows have the same value of --group, so none can be held out",
-            hint="name a column that tells customers, patients or sites apart",
-        )
+        hint = "name a column that tells customers, patients or sites apart"
+        raise BayescostError("all labelled rows are in one --group, so none can be held out", hint=hint)
     rarity = np.argsort(np.argsort(np.bincount(labels), kind="stable"))
     rarest = np.full(len(sizes), len(rarity))
     np.minimum.at(rarest, groups, rarity[labels])
@@ -151,12 +141,10 @@ def _in_time(labels: Indices, times: Floats, groups: Indices | None, count: int)
             train &= ~np.isin(groups, groups[held])
         if np.count_nonzero(np.bincount(labels[train])) > 1:
             folds.append(Fold(train, held))
-    if not folds:
-        others = "" if groups is None else " of other groups"
-        raise BayescostError(
-            f"--time leaves nothing to judge by: no period has earlier rows{others} with different labels",
-            hint="it takes labelled rows from several times"
-            if groups is None
-            else "drop --group if the model is to decide for the same groups later on, or else --time",
-        )
-    return folds
+    if folds:
+        return folds
+    others, hint = "", "it takes labelled rows from several times"
+    if groups is not None:
+        others, hint = " of other groups", "drop --group if the same groups come again later, or else --time"
+    message = f"--time leaves nothing to judge by: no period has earlier rows{others} with different labels"
+    raise BayescostError(message, hint=hint)

@@ -4,13 +4,11 @@ All estimates are closed forms in which a weight counts rows. Floors and shrinka
 feature's own variance, so a unit changes nothing.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.models.estimator import Estimator, Term
-from bayescost_cli.models.fitting.sample import Sample, varies
+from bayescost_cli.models.fitting.sample import Sample
 from bayescost_cli.models.terms import Bell, CategoryScores, Gaussian
 
 _ROUNDING = 1e-20  # a variance this far below the feature's own is rounding error
@@ -18,96 +16,56 @@ _LEAST_RIDGE = 1e-7
 
 
 def fit_naive_bayes(sample: Sample) -> Estimator:
-    moments = _Moments.of(sample)
-    bells = map(Bell, moments.features, moments.means.T, moments.variances.T)
-    return _times_prior(sample, list(bells))
+    bells = [Bell(feature, *_fit_bells(sample, feature)[:2]) for feature in sample.numeric]
+    return _times_prior(sample, *bells)
 
 
-def fit_lda(sample: Sample) -> Estimator:
-    moments = _Moments.of(sample)
-    if not moments.features:
-        return _times_prior(sample, [])
-    residuals = moments.residuals(sample)
-    covariance = _covariance(_correlation(residuals, sample.outcomes.weights), moments.pooled)
-    covariance += np.diag(_ridge(sample, moments) * moments.pooled)
-    return _times_prior(sample, [Gaussian(moments.features, moments.means, covariance[None])])
+def fit_gaussian(sample: Sample, *, is_shared: bool) -> Estimator:
+    """LDA's classes share one covariance, and QDA's have one each."""
+    if not (features := sample.numeric):
+        return _times_prior(sample)
+    labels, weights = sample.outcomes.labels, sample.outcomes.weights
+    means, variances, pooled = map(np.array, zip(*(_fit_bells(sample, at) for at in features), strict=True))
+    residuals = sample.columns[list(features)] - means[:, labels]
+    shared = _correlation(residuals, weights)
+    # This share of each variance is added to it, so that duplicate or too many columns still fit.
+    ridge = max((len(features) - 1) / float(weights.sum()), _LEAST_RIDGE)
+    if is_shared:
+        covariances = [_covariance(shared, pooled, ridge * pooled)]
+    else:
+        covariances = []
+        for label, (weight, own) in enumerate(zip(sample.outcomes.class_weights, variances.T, strict=True)):
+            rows, trust = labels == label, weight / (weight + len(shared))  # a small class borrows
+            correlation = trust * _correlation(residuals[:, rows], weights[rows]) + (1 - trust) * shared
+            # The same ridge for all, or a duplicate column would favour the class with the smallest one.
+            added = np.maximum(ridge * variances.min(axis=1), _LEAST_RIDGE * own)
+            covariances.append(_covariance(correlation, own, added))
+    return _times_prior(sample, Gaussian(features, means.T, np.array(covariances)))
 
 
-def fit_qda(sample: Sample) -> Estimator:
-    moments = _Moments.of(sample)
-    if not moments.features:
-        return _times_prior(sample, [])
-    residuals = moments.residuals(sample)
-    shared = _correlation(residuals, sample.outcomes.weights)
-    # The same ridge for all, or a duplicate column would favour the class with the smallest one.
-    ridge = _ridge(sample, moments) * moments.variances.min(axis=0)
-    covariances = []
-    for label, (weight, variances) in enumerate(
-        zip(sample.outcomes.class_weights, moments.variances, strict=True)
-    ):
-        rows = sample.outcomes.labels == label
-        trust = weight / (weight + len(shared))  # a small class borrows the shared correlations
-        correlation = (
-            trust * _correlation(residuals[:, rows], sample.outcomes.weights[rows]) + (1 - trust) * shared
-        )
-        covariances.append(
-            _covariance(correlation, variances) + np.diag(np.maximum(ridge, _LEAST_RIDGE * variances))
-        )
-    return _times_prior(sample, [Gaussian(moments.features, moments.means, np.array(covariances))])
-
-
-def _times_prior(sample: Sample, numeric: list[Term]) -> Estimator:
+def _times_prior(sample: Sample, *numeric: Term) -> Estimator:
     tables = [
         _count_categories(sample, position, len(feature.categories))
         for position, feature in enumerate(sample.features)
         if feature.categories
     ]
-    return Estimator(sample.outcomes.log_priors, (*numeric, *tables))
+    return Estimator(sample.outcomes.baseline, (*numeric, *tables))
 
 
 def _count_categories(sample: Sample, feature: int, categories: int) -> CategoryScores:
     """Add-one smoothing. A category that this sample lacks is unseen, and drops out."""
-    present = ~np.isnan(sample.columns[feature])
-    counts = np.zeros((sample.outcomes.classes, categories))
-    np.add.at(
-        counts,
-        (sample.outcomes.labels[present], sample.columns[feature, present].astype(np.intp)),
-        sample.outcomes.weights[present],
-    )
+    present = ~np.isnan(codes := sample.columns[feature])
+    known, counts = sample.outcomes.select(present), np.zeros((sample.outcomes.classes, categories))
+    np.add.at(counts, (known.labels, codes[present].astype(np.intp)), known.weights)
     seen = counts.any(axis=0)
     smoothed = counts[:, seen] + 1
     counts[:, seen] = np.log(smoothed / smoothed.sum(axis=1, keepdims=True))
     return CategoryScores(feature, counts, np.zeros(sample.outcomes.classes))
 
 
-@dataclass(frozen=True, eq=False)
-class _Moments:
-    features: tuple[int, ...]  # the numeric ones that vary
-    means: Floats  # (class, feature)
-    variances: Floats  # (class, feature)
-    pooled: Floats  # the variance within the classes, by feature
-
-    @staticmethod
-    def of(sample: Sample) -> "_Moments":
-        features = tuple(
-            position
-            for position, feature in enumerate(sample.features)
-            if feature.categories is None and varies(sample.columns[position])
-        )
-        means, variances = np.empty((2, sample.outcomes.classes, len(features)))
-        pooled = np.empty(len(features))
-        for at, feature in enumerate(features):
-            means[:, at], variances[:, at], pooled[at] = _fit_bells(sample, sample.columns[feature])
-        return _Moments(features, means, variances, pooled)
-
-    def residuals(self, sample: Sample) -> Floats:
-        residuals: Floats = sample.columns[list(self.features)] - self.means[sample.outcomes.labels].T
-        return residuals
-
-
-def _fit_bells(sample: Sample, column: Floats) -> tuple[Floats, Floats, float]:
+def _fit_bells(sample: Sample, feature: int) -> tuple[Floats, Floats, float]:
     """One feature's mean and variance in each class, and its pooled variance."""
-    present = ~np.isnan(column)
+    present = ~np.isnan(column := sample.columns[feature])
     x, labels, weights = column[present], sample.outcomes.labels[present], sample.outcomes.weights[present]
     mean = np.average(x, weights=weights)
     variance = max(np.average((x - mean) ** 2, weights=weights), _ROUNDING)
@@ -142,12 +100,5 @@ def _correlation(residuals: Floats, weights: Floats) -> Floats:
     return correlation
 
 
-def _covariance(correlation: Floats, variances: Floats) -> Floats:
-    spread = np.sqrt(variances)
-    covariance: Floats = correlation * np.outer(spread, spread)
-    return covariance
-
-
-def _ridge(sample: Sample, moments: _Moments) -> float:
-    """The share of each variance that is added to it, so that duplicate or too many columns still fit."""
-    return max((len(moments.features) - 1) / float(sample.outcomes.weights.sum()), _LEAST_RIDGE)
+def _covariance(correlation: Floats, variances: Floats, ridge: Floats) -> Floats:
+    return np.asarray(correlation * np.outer(np.sqrt(variances), np.sqrt(variances)) + np.diag(ridge))

@@ -11,7 +11,7 @@ import numpy as np
 from bayescost_cli.core.arrays import Floats, Mask
 from bayescost_cli.models.estimator import Estimator
 from bayescost_cli.models.fitting.folds import Folds, Validated
-from bayescost_cli.models.fitting.sample import Outcomes, Sample, varies
+from bayescost_cli.models.fitting.sample import Outcomes, Sample
 from bayescost_cli.models.terms import Kernel, nearness, to_points
 
 _MOST_LANDMARKS = 768
@@ -25,10 +25,10 @@ _TAILS = 0.005
 _SCORE_SCALE = 8.0  # about what a calibration finds
 
 
-def validate_kernel(sample: Sample, folds: Folds, seed: int) -> Validated:
+def validate_kernel(sample: Sample, folds: Folds) -> Validated:
     sample = replace(sample, outcomes=sample.outcomes.with_mean_weight_one())
-    order = np.random.default_rng(seed).permutation(len(sample))
-    features = tuple(numeric_features(sample))
+    order = np.random.default_rng(folds.seed).permutation(len(sample))
+    features = sample.numeric
     columns = sample.columns[list(features)]
     widths, ridge = _choose(columns, sample.outcomes, folds, order)
     points = to_points(columns, widths)
@@ -38,16 +38,10 @@ def validate_kernel(sample: Sample, folds: Folds, seed: int) -> Validated:
     def fit(sums: Floats) -> Kernel:
         return Kernel(features, widths, ridges.landmarks, _SCORE_SCALE * ridges.solve(sums, ridge))
 
-    held_out = folds.cross(
-        lambda train, held: fit(whole - ridges.sums(~train)).scores(sample.columns[:, held])
-    )
-    return Validated(Estimator(np.zeros(sample.outcomes.classes), (fit(whole),)), held_out)
+    def score(train: Mask, held: Mask) -> Floats:
+        return fit(whole - ridges.sums(~train)).scores(sample.columns[:, held])
 
-
-def numeric_features(sample: Sample) -> list[int]:
-    return [
-        at for at, each in enumerate(sample.features) if not each.categories and varies(sample.columns[at])
-    ]
+    return Validated(Estimator(np.zeros(sample.outcomes.classes), (fit(whole),)), folds.cross(score))
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,12 +3,11 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, cg
 
 from bayescost_cli.core.arrays import Floats, Mask
 from bayescost_cli.models.estimator import Estimator
-from bayescost_cli.models.fitting.bases import Basis, Design, choose_bases, design_matrix
+from bayescost_cli.models.fitting.design import Design, Matrix, dense
 from bayescost_cli.models.fitting.folds import Folds, Validated
 from bayescost_cli.models.fitting.sample import Outcomes, Sample
 
@@ -25,10 +24,9 @@ _ROWS_TO_CHOOSE_BY = 5000
 _SCORES_TO_CHOOSE_BY = 50_000  # rows times classes
 
 
-def to_scores(coefficients: Floats, design: Design) -> Floats:
+def to_scores(coefficients: Floats, design: Matrix) -> Floats:
     """As (class, row), of (class, column) coefficients."""
-    scores: Floats = np.ascontiguousarray(coefficients @ design.T)
-    return scores
+    return np.ascontiguousarray(coefficients @ design.T)
 
 
 def _centred(by_class: Floats) -> Floats:
@@ -39,7 +37,7 @@ def _centred(by_class: Floats) -> Floats:
 class Regression:
     """The design's last column is all ones. Of two classes, the first has no coefficients but zeros."""
 
-    def __init__(self, design: Design, outcomes: Outcomes) -> None:
+    def __init__(self, design: Matrix, outcomes: Outcomes) -> None:
         self._design = design
         self._outcomes = outcomes
         self._free = slice(int(outcomes.classes == 2), None)
@@ -89,10 +87,8 @@ class Regression:
             return curved
 
         def operator(apply: Callable[[Floats], Floats]) -> LinearOperator:
-            shape = gradient.size, gradient.size
-            return LinearOperator(
-                shape, lambda flat: apply(flat.reshape(gradient.shape)).ravel(), dtype=float
-            )
+            size, shape = gradient.size, gradient.shape
+            return LinearOperator((size, size), lambda flat: apply(flat.reshape(shape)).ravel(), dtype=float)
 
         rough_inverse = self._rough_inverse(curvatures, precisions)
         guide = operator(lambda vector: _centred(rough_inverse(_centred(vector))))
@@ -108,36 +104,31 @@ class Regression:
         if design.shape[1] > _WIDEST_FOR_FULL_CURVATURE:
             diagonal = shares * (by_row @ (design * design)) + precisions
             return lambda vector: vector / diagonal
-        gram = (design.T * by_row) @ design
         units = 1 / np.sqrt(precisions)
-        values, vectors = np.linalg.eigh(
-            (gram.toarray() if sparse.issparse(gram) else gram) * np.outer(units, units)
-        )
+        values, vectors = np.linalg.eigh(dense((design.T * by_row) @ design) * np.outer(units, units))
         vectors *= units[:, None]
         return lambda vector: (vector @ vectors / (shares * np.maximum(values, 0) + 1)) @ vectors.T
 
 
 def fit_logistic(sample: Sample) -> Estimator:
     """Serves a sample that is too small to choose a penalty on."""
-    bases = choose_bases(sample, ranked=False)
-    return estimator_of(Regression(design_matrix(bases, sample.columns), sample.outcomes).solve(1.0), bases)
+    design = Design(sample, ranked=False)
+    return design.estimator(Regression(design.matrix, sample.outcomes).solve(1.0))
 
 
 def validate_linear(sample: Sample, folds: Folds, *, ranked: bool = False) -> Validated:
-    outcomes = sample.outcomes.with_mean_weight_one()
-    bases = choose_bases(sample, ranked=ranked)
-    design = design_matrix(bases, sample.columns)
-    variance, start = _choose_variance(design, outcomes, folds)
-    whole = Regression(design, outcomes).solve(variance, start)
+    outcomes, design = sample.outcomes.with_mean_weight_one(), Design(sample, ranked=ranked)
+    variance, start = _choose_variance(design.matrix, outcomes, folds)
+    whole = Regression(design.matrix, outcomes).solve(variance, start)
 
     def score(train: Mask, held: Mask) -> Floats:
-        fit = Regression(design[train], outcomes.select(train)).solve(variance, whole)
-        return to_scores(fit, design[held])
+        fit = Regression(design.matrix[train], outcomes.select(train)).solve(variance, whole)
+        return to_scores(fit, design.matrix[held])
 
-    return Validated(estimator_of(whole, bases), folds.cross(score))
+    return Validated(design.estimator(whole), folds.cross(score))
 
 
-def _choose_variance(design: Design, outcomes: Outcomes, folds: Folds) -> tuple[float, Floats | None]:
+def _choose_variance(design: Matrix, outcomes: Outcomes, folds: Folds) -> tuple[float, Floats | None]:
     """Weaken the penalty while the held-out loss falls. A large sample needs only some of its folds."""
     wanted = min(_ROWS_TO_CHOOSE_BY, _SCORES_TO_CHOOSE_BY / outcomes.classes)
     judges = folds.parts[: int(np.cumsum([fold.held.sum() for fold in folds]).searchsorted(wanted)) + 1]
@@ -153,9 +144,3 @@ def _choose_variance(design: Design, outcomes: Outcomes, folds: Folds) -> tuple[
         elif variance >= best[0] * _SEARCH_BEYOND_BEST:
             break
     return best
-
-
-def estimator_of(coefficients: Floats, bases: list[Basis]) -> Estimator:
-    *parts, intercepts = np.split(coefficients, np.cumsum([basis.width for basis in bases]), axis=1)
-    terms, offsets = zip(*(basis.term(part) for basis, part in zip(bases, parts, strict=True)), strict=True)
-    return Estimator(intercepts[:, 0] + np.sum(offsets, axis=0), terms)

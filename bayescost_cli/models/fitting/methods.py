@@ -1,36 +1,26 @@
-"""From a matrix of features and its labels to a model, by any method."""
+"""Learning classes by any method, or by a blend of those that earn their place."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from itertools import compress
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
-from bayescost_cli.core.arrays import Floats, Mask
-from bayescost_cli.core.errors import Warn
+from bayescost_cli.core.arrays import Floats
+from bayescost_cli.core.listener import Listener
 from bayescost_cli.models.estimator import Calibration, Estimator
-from bayescost_cli.models.features import Feature, Scaling, describe
 from bayescost_cli.models.fitting.boosting import fit_boosting, validate_boosting
 from bayescost_cli.models.fitting.calibrating import choose_floor, fit_calibration, validate_calibration
-from bayescost_cli.models.fitting.folds import (
-    NO_KEYS,
-    TOO_FEW,
-    FoldKeys,
-    Folds,
-    Validated,
-    can_cross_validate,
-)
-from bayescost_cli.models.fitting.generative import fit_lda, fit_naive_bayes, fit_qda
-from bayescost_cli.models.fitting.landmarks import numeric_features, validate_kernel
+from bayescost_cli.models.fitting.folds import TOO_FEW, FoldKeys, Folds, Validated, can_cross_validate
+from bayescost_cli.models.fitting.generative import fit_gaussian, fit_naive_bayes
+from bayescost_cli.models.fitting.landmarks import validate_kernel
 from bayescost_cli.models.fitting.linear import fit_logistic, validate_linear
 from bayescost_cli.models.fitting.options import MOST_COVARIANCES, FitOptions
-from bayescost_cli.models.fitting.sample import Outcomes, Pieces, Sample
+from bayescost_cli.models.fitting.result import Fit
+from bayescost_cli.models.fitting.sample import Outcomes, Sample
 from bayescost_cli.models.model import FeatureModel, Method
 from bayescost_cli.models.trees import Trees
-
-Progress = Callable[[str], None]
-"""Is told what is being fitted."""
 
 _ON_RANKS = "logistic on ranks"
 _KERNEL = "kernel"
@@ -45,8 +35,8 @@ _CELLS_AT_ONCE = 1 << 22
 
 _WITHOUT_FOLDS: Mapping[Method, Callable[[Sample], Estimator]] = {
     Method.NAIVE_BAYES: fit_naive_bayes,
-    Method.LDA: fit_lda,
-    Method.QDA: fit_qda,
+    Method.LDA: partial(fit_gaussian, is_shared=True),
+    Method.QDA: partial(fit_gaussian, is_shared=False),
     Method.LOGISTIC: fit_logistic,
     Method.BOOSTING: fit_boosting,
 }
@@ -55,75 +45,50 @@ _STANDARD_ERRORS_TO_JOIN = 2.5  # more than 2, as the candidate's weight is fitt
 _LEAST_GAIN_TO_JOIN = 2.0  # of total log loss
 
 
-@dataclass(frozen=True, eq=False)
-class Fit:
-    model: FeatureModel
-    members: tuple[str, ...]  # what each of the model's estimators is
-    held_out: Floats | None  # (class, row) scores, or (outcome, row) amounts; None with too few rows
-    judged: Mask  # the rows whose held-out scores mean something: in time, not the earliest
-
-
-def fit_model(
-    classes: tuple[str, ...],
-    features: tuple[Feature, ...],
-    matrix: Floats,
-    outcomes: Outcomes,
-    options: FitOptions,
-    warn: Warn,
-    progress: Progress = lambda task: None,
-    fold_keys: FoldKeys = NO_KEYS,
-) -> Fit:
-    """`matrix` is (row, feature), as for `FeatureModel.log_posteriors`. Every class needs a row."""
-    options.check_size(sum(feature.categories is None for feature in features), len(classes))
-    pieces = Pieces.of(matrix.T, outcomes)
-    scaling = Scaling.of(features, matrix[pieces.rows])
-    sample = Sample(features, scaling.apply(matrix[pieces.rows]), pieces.outcomes)
-    method, held_out, judged = options.method, None, np.zeros(len(outcomes), np.bool_)
-    # With one thread, sums keep their order, and so the model its bits, on any number of cores.
-    with threadpool_limits(1):
-        if can_cross_validate(sample.outcomes):
-            folds = Folds.deal(sample.outcomes, options.seed, fold_keys.select(pieces.rows))
-            members, calibration, scores = _fit_on_folds(sample, folds, options, progress)
-            held_out, judged = scores[:, pieces.firsts], folds.judged[pieces.firsts]
-        else:
-            method = Method.NAIVE_BAYES if method is Method.AUTO else method
-            if options.calibrate or options.method in (Method.AUTO, Method.LOGISTIC, Method.BOOSTING):
-                warn(f"{TOO_FEW}, so the model is plain {method}, neither tuned nor calibrated")
-            members = {str(method): _WITHOUT_FOLDS[method](sample)}
-            calibration = Calibration.none(1, len(classes))
-        estimators = tuple(_with_averages(estimator, sample) for estimator in members.values())
-    features = described(features, matrix[pieces.rows], sample.outcomes.weights)
-    model = FeatureModel(classes, sample.outcomes.priors, features, method, scaling, estimators, calibration)
+def fit_classes(sample: Sample, keys: FoldKeys, options: FitOptions, listener: Listener) -> Fit:
+    """Every class needs a row. The model's classes are numbered, for the caller to name."""
+    method, outcomes = options.method, sample.outcomes
+    options.check_size(sum(feature.categories is None for feature in sample.features), outcomes.classes)
+    if can_cross_validate(outcomes):
+        folds = Folds.deal(outcomes, options.seed, keys)
+        (members, calibration, held_out), judged = (
+            _fit_on_folds(sample, folds, options, listener),
+            folds.judged,
+        )
+    else:
+        method = Method.NAIVE_BAYES if method is Method.AUTO else method
+        if options.calibrate or options.method in (Method.AUTO, Method.LOGISTIC, Method.BOOSTING):
+            listener.warn(f"{TOO_FEW}; so the model is plain {method}, and nothing has checked it")
+        members, calibration = (
+            {str(method): _WITHOUT_FOLDS[method](sample)},
+            Calibration.none(1, outcomes.classes),
+        )
+        held_out, judged = np.zeros((outcomes.classes, len(sample))), np.zeros(len(sample), np.bool_)
+    estimators = tuple(_with_averages(estimator, sample) for estimator in members.values())
+    classes = tuple(map(str, range(outcomes.classes)))
+    model = FeatureModel(estimators, calibration, classes, outcomes.priors, sample.features, method)
     return Fit(model, tuple(members), held_out, judged)
 
 
-def described(features: tuple[Feature, ...], matrix: Floats, weights: Floats) -> tuple[Feature, ...]:
-    return tuple(
-        replace(feature, training=describe(feature, values, weights))
-        for feature, values in zip(features, matrix.T, strict=True)
-    )
-
-
 def _fit_on_folds(
-    sample: Sample, folds: Folds, options: FitOptions, progress: Progress
+    sample: Sample, folds: Folds, options: FitOptions, listener: Listener
 ) -> tuple[dict[str, Estimator], Calibration, Floats]:
     is_auto, outcomes = options.method is Method.AUTO, sample.outcomes.select(folds.fair)
     if is_auto:
         sample = replace(sample, outcomes=sample.outcomes.with_mean_weight_one())
-    names = _regulars(sample) if is_auto else [str(options.method)]
-    candidates = _candidates(sample) if is_auto and options.calibrate is not False else []
-    members = {name: _validate(name, sample, folds, options.seed, progress) for name in names + candidates}
+    names, candidates = _auto_members(sample) if is_auto else ([str(options.method)], [])
+    if options.calibrate is False:  # which leaves nothing to weigh them
+        candidates = []
+    members = {name: _validate(name, sample, folds, listener) for name in names + candidates}
     fair = {name: member.held_out.compress(folds.fair, axis=1) for name, member in members.items()}
     if candidates:
-        names = _choose_members(
-            {name: fair[name] for name in names}, {name: fair[name] for name in candidates}, outcomes
-        )
+        names = _choose_members(names, candidates, fair, outcomes)
     estimators = {name: members[name].estimator for name in names}
     scores = [members[name].held_out for name in names]
     if not (is_auto if options.calibrate is None else options.calibrate):
         average = Calibration.none(len(scores), outcomes.classes)
         return estimators, average, average.apply(scores)
-    progress("Calibrating")
+    listener.progress("Calibrating")
     floor = _blend_floor(outcomes) if is_auto else choose_floor(fair[names[0]], outcomes)
     calibration = fit_calibration([fair[name] for name in names], outcomes, floor)
     blended = validate_calibration(scores, sample.outcomes, floor, folds.training_only_on(folds.fair))
@@ -134,35 +99,27 @@ def _fit_on_folds(
     return dict(compress(estimators.items(), is_used)), calibration, blended
 
 
-def _is_thinly_spread(sample: Sample) -> bool:
-    """Whether there are so many classes, with so few rows each, that a slow member cannot earn its time."""
-    return sample.outcomes.classes > max(_MANY_CLASSES, len(sample) / _FEW_ROWS_PER_CLASS)
-
-
-def _regulars(sample: Sample) -> list[str]:
-    return [_ON_RANKS] if _is_thinly_spread(sample) else [_ON_RANKS, str(Method.BOOSTING)]
-
-
-def _candidates(sample: Sample) -> list[str]:
-    """They differ from the regular members only in how they read numbers."""
-    numeric, classes = len(numeric_features(sample)), sample.outcomes.classes
+def _auto_members(sample: Sample) -> tuple[list[str], list[str]]:
+    """Give the regular members, and the candidates, which differ from them in how they read numbers."""
+    numeric, classes = len(sample.numeric), sample.outcomes.classes
+    # With many classes of few rows each, a slow member cannot earn its time.
+    is_thin = classes > max(_MANY_CLASSES, len(sample) / _FEW_ROWS_PER_CLASS)
     suits = {
         _KERNEL: numeric >= _FEWEST_FEATURES_FOR_KERNEL and classes > 2,
-        Method.LOGISTIC: numeric > 0 and not _is_thinly_spread(sample),
-        Method.QDA: 1 < numeric <= _MOST_FEATURES_FOR_BLENDED_QDA
-        and classes * numeric**2 <= MOST_COVARIANCES,
+        "logistic": numeric > 0 and not is_thin,
+        "qda": 1 < numeric <= _MOST_FEATURES_FOR_BLENDED_QDA and classes * numeric**2 <= MOST_COVARIANCES,
     }
-    return [str(name) for name, is_suited in suits.items() if is_suited]
+    return [_ON_RANKS] if is_thin else [_ON_RANKS, "boosting"], list(compress(suits, suits.values()))
 
 
-def _validate(name: str, sample: Sample, folds: Folds, seed: int, progress: Progress) -> Validated:
-    progress(f"Fitting {name}")
+def _validate(name: str, sample: Sample, folds: Folds, listener: Listener) -> Validated:
+    listener.progress(f"Fitting {name}")
     if name in (Method.LOGISTIC, _ON_RANKS):
         return validate_linear(sample, folds, ranked=name == _ON_RANKS)
     if name == Method.BOOSTING:
-        return validate_boosting(sample, folds, seed, lambda: progress("Fitting boosting"))
+        return validate_boosting(sample, folds, listener)
     if name == _KERNEL:
-        return validate_kernel(sample, folds, seed)
+        return validate_kernel(sample, folds)
     fit = _WITHOUT_FOLDS[Method(name)]
     held_out = folds.cross(lambda train, held: fit(sample.select(train)).scores(sample.columns[:, held]))
     return Validated(fit(sample), held_out)
@@ -187,24 +144,24 @@ def _with_averages(estimator: Estimator, sample: Sample) -> Estimator:
 
 def _blend_floor(outcomes: Outcomes) -> float:
     """No member can outvote the others by being absurdly sure."""
-    return float(outcomes.log_priors.min()) - _FLOOR_BELOW_RAREST_CLASS
+    return float(outcomes.baseline.min()) - _FLOOR_BELOW_RAREST_CLASS
 
 
 def _choose_members(
-    regulars: Mapping[str, Floats], candidates: Mapping[str, Floats], outcomes: Outcomes
+    members: list[str], candidates: Sequence[str], held_out: Mapping[str, Floats], outcomes: Outcomes
 ) -> list[str]:
     """A candidate must gain beyond chance on held-out rows, since every fitted weight adds noise."""
     outcomes = outcomes.with_mean_weight_one()
 
-    def losses_of(scores: Sequence[Floats]) -> Floats:
+    def losses_of(names: Sequence[str]) -> Floats:
+        scores = [held_out[name] for name in names]
         return outcomes.log_losses(fit_calibration(scores, outcomes, _blend_floor(outcomes)).apply(scores))
 
-    members = dict(regulars)
-    losses = losses_of(list(members.values()))
-    for name, candidate in candidates.items():
-        gains = losses - losses_of([*members.values(), candidate])
-        standard_error = np.sqrt(len(gains)) * gains.std()
-        if gains.sum() > max(_STANDARD_ERRORS_TO_JOIN * standard_error, _LEAST_GAIN_TO_JOIN):
-            members[name] = candidate
-            losses -= gains
-    return list(members)
+    losses = losses_of(members)
+    for name in candidates:
+        gains = losses - losses_of([*members, name])
+        if gains.sum() > max(
+            _STANDARD_ERRORS_TO_JOIN * np.sqrt(len(gains)) * gains.std(), _LEAST_GAIN_TO_JOIN
+        ):
+            members, losses = [*members, name], losses - gains
+    return members

@@ -20,30 +20,22 @@ class TruthKind(StrEnum):
 
 @dataclass(frozen=True)
 class FitOptions:
-    truth: TruthKind | None = flags.choice(
-        "KIND", "What the label is: a class (the default), or a number, such as demand or spend.", TruthKind
-    )
+    truth: TruthKind | None = flags.choice("class|number", "What kind of outcome the label is.", TruthKind)
     method: Method = flags.choice("NAME", "One of " + ", ".join(Method) + ".", Method, Method.AUTO)
-    calibrate: bool | None = flags.switch(
-        "Calibrate on out-of-fold posteriors; by default only auto is.", default=None
-    )
+    calibrate: bool | None = flags.switch("Correct the scores on held-out rows, as auto does.", default=None)
     seed: int = flags.whole(SEED_HELP, 0)
 
     def __post_init__(self) -> None:
         check_seed(self.seed)
         if self.truth is TruthKind.NUMBER and (self.method is not Method.AUTO or self.calibrate is not None):
-            hint = "drop them: a number is learnt by a blend of lines and trees, and is always calibrated"
-            raise UsageError("--method and --calibrate are for classes, not for --truth number", hint=hint)
+            raise UsageError("--method and --calibrate are for classes, not for --truth number")
 
     def check_size(self, numeric: int, classes: int = 2) -> None:
         """Of so many numeric features and classes, or more."""
         matrices = {Method.LDA: 1, Method.QDA: classes}.get(self.method)
         if matrices and numeric > (most := int((MOST_COVARIANCES / matrices) ** 0.5)):
-            with_classes = f" with {classes:,} classes" if matrices > 1 else ""
-            raise BayescostError(
-                f"{self.method} takes at most {most:,} numeric features{with_classes}, not {numeric:,}",
-                hint="use --method logistic or naive-bayes, or choose fewer with --features",
-            )
+            message = f"{self.method} takes at most {most:,} numeric features here, not {numeric:,}"
+            raise BayescostError(message, hint="use --method logistic, or choose fewer with --features")
 
 
 def check_seed(seed: int) -> None:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from bayescost_cli.core.arrays import Floats, Indices, Mask, pick
 from bayescost_cli.models.amounts import Link
-from bayescost_cli.models.features import Feature
+from bayescost_cli.models.features import Feature, described, scaled
 from bayescost_cli.rule.posteriors import bayes
 
 _MOST_MEAN_WEIGHT = 1e9
@@ -53,14 +53,9 @@ class Outcomes:
         return self.class_weights / float(self.weights.sum())
 
     @property
-    def log_priors(self) -> Floats:
-        """A class that these rows lack counts as half a row."""
-        return np.log(np.where(self.priors > 0, self.priors, 0.5 / len(self)))
-
-    @property
     def baseline(self) -> Floats:
-        """Gives the scores of a model without features."""
-        return self.log_priors
+        """Give the scores of a model without features. A class that these rows lack counts as half a row."""
+        return np.log(np.where(self.priors > 0, self.priors, 0.5 / len(self)))
 
     def observed(self, label: int) -> Floats:
         return np.where(self.labels == label, 1.0, 0.0)
@@ -85,6 +80,9 @@ class Outcomes:
 
     def log_losses(self, scores: Floats) -> Floats:
         return self.weights * self.judge(scores)[1]
+
+    def mean(self, values: Floats | Mask) -> float:
+        return float(np.average(values, weights=self.weights / self.weights.max()))
 
     def log_loss(self, scores: Floats) -> float:
         return float(self.log_losses(scores).sum())
@@ -141,11 +139,11 @@ class Amounts(Outcomes):
     def dispersion_around(self, scores: Floats) -> float:
         means = self.link.in_units(scores)
         squares = self.dispersion * self.errors(means) ** 2 / self.curvatures(means)
-        return max(float(np.average(squares[0], weights=self.weights / self.weights.max())), 1e-6)
+        return max(self.mean(squares[0]), 1e-6)
 
     @property
     def baseline(self) -> Floats:
-        mean = np.average(self.targets, weights=self.weights / self.weights.max())
+        mean = self.mean(self.targets)
         return np.array([np.log(max(mean, 1e-6)) if self.link.is_log else mean])
 
     def observed(self, label: int) -> Floats:
@@ -175,8 +173,20 @@ class Sample:
     columns: Floats  # (feature, row), scaled
     outcomes: Outcomes
 
+    @staticmethod
+    def of(features: tuple[Feature, ...], matrix: Floats, outcomes: Outcomes) -> "Sample":
+        features = tuple(described(*each, outcomes.weights) for each in zip(features, matrix.T, strict=True))
+        return Sample(features, scaled(features, matrix), outcomes)
+
     def __len__(self) -> int:
         return len(self.outcomes)
+
+    @property
+    def numeric(self) -> tuple[int, ...]:
+        """List the features that are numbers, and vary."""
+        return tuple(
+            at for at, f in enumerate(self.features) if not f.categories and varies(self.columns[at])
+        )
 
     def select(self, rows: Mask | Indices) -> "Sample":
         return Sample(self.features, self.columns[:, rows], self.outcomes.select(rows))

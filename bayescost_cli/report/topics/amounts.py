@@ -157,9 +157,9 @@ def verdict_in_words(report: Report, calibration: "Calibration") -> Iterator[Blo
         f"a {'gain' if total < 0 else 'cost'} of {money(abs(total), report.summary['currency'])}"
         for total in _totals(report.whole)
     )
-    rows = " for the labelled rows" * report.whole.is_partly_labelled
+    rows = " for the labelled rows" if report.whole.is_partly_labelled else ""
     low, high = _overrun(report.whole) or (0, 0)
-    gap = "could be chance" if low <= 0 <= high else "is no more than so coarse a forecast leaves open"
+    gap = "could be chance" if low <= 0 <= high else "is small for so rough a forecast"
     if verdict in ("understated", "overstated"):
         gap = "is more than chance"
     text = f"The forecasts predicted {expected}{rows}, and it came to {realized}. That gap {gap}."
@@ -173,32 +173,25 @@ def _excesses(quantile: Quantile) -> tuple[float, float]:
 
 
 def _miss(quantile: Quantile) -> str:
-    above, below = _excesses(quantile)
-    level = quantile["level"]
-    side, seen, due = ("above", quantile["above"], 1 - level)
-    if below > above:
-        side, seen, due = ("below", quantile["below"], level)
-    return (
-        f"The outcome was {side} the forecast's {100 * level:g}% quantile in {percent(seen)} of the rows, "
-        f"where it should be in {100 * due:g}%."
-    )
+    (above, below), level = _excesses(quantile), quantile["level"]
+    side, due, excess = ("below", level, below) if below > above else ("above", 1 - level, above)
+    fell = f"The outcome was {side} the {100 * level:g}% forecast in {percent(due + excess)} of the rows"
+    return f"{fell}, not {100 * due:g}%."
 
 
 def _words(report: Report, room: Room) -> Iterator[Passage]:
     calibration = report.summary["calibration"]
     if calibration and (quantiles := calibration["quantiles"]):
-        step = math.ceil(len(quantiles) / room.most_rows)
-        shown = quantiles[::step]
+        shown = quantiles[:: math.ceil(len(quantiles) / room.most_rows)]
         figures = {
+            "Outcome below it": [percent(each["below"]) for each in shown],
             "Above it": [percent(each["above"]) for each in shown],
-            "Below it": [percent(each["below"]) for each in shown],
-            "Due below": [percent(each["level"]) for each in shown],
             "As forecast": ["yes" if each["holds"] else "no" for each in shown],
         }
         names = [f"{100 * each['level']:g}%" for each in shown]
         yield Passage("quantiles", [table({"Quantile": names}, figures)], "Where the outcomes fell")
     if report.whole.sums.get("uplift_rows"):
-        note = "An expected cost is what an action adds to that of the one without an uplift."
+        note = "Expected costs are counted from that of the action without an uplift."
         yield Passage("answer/calibration", [Paragraph(note, "note")])
 
 
@@ -214,12 +207,11 @@ def sizes_of(decisions: Sequence[Mapping[str, int]]) -> dict[str, Sequence[str]]
         taken = np.array([(float(name), rows) for name, rows in counts.items() if rows and name != "abstain"])
         sizes, rows = taken.T if len(taken) else np.full((2, 1), np.nan)
         each.append(list(map(figure, [sizes @ rows, sizes @ rows / rows.sum(), sizes.min(), sizes.max()])))
-    figures = dict(
-        zip(("In all", "Mean", "Least", "Most"), map(column, zip(*each, strict=True)), strict=True)
-    )
+    columns = map(column, zip(*each, strict=True))
+    figures: dict[str, Sequence[str]] = dict(zip(("In all", "Mean", "Least", "Most"), columns, strict=True))
     if "abstain" in decisions[0]:
         figures["Rows that abstain"] = column(counts["abstain"] for counts in decisions)
-    return dict(figures)
+    return figures
 
 
 def _warnings(report: Report) -> Iterator[str]:
@@ -227,16 +219,11 @@ def _warnings(report: Report) -> Iterator[str]:
     summary, whole = report
     if not (written := range_of(summary)) or whole.context.were_taken or summary["merged"]:
         return
-    ends = {
-        "lowest": summary["actions"][0],
-        "highest": summary["actions"][-1 - ("abstain" in summary["actions"])],
-    }
-    for which, action in ends.items():
+    amounts = [action for action in summary["actions"] if action != "abstain"]
+    for action in (amounts[0], amounts[-1]):
         if float(action) and (rows := summary["decisions"][action]) and rows >= _OFTEN * whole.rows:
-            yield (
-                f"{counted(rows, 'row')} ({percent(rows / whole.rows)}) got {action}, the {which} action at "
-                f"the end of the range {written}, which may be too short; widen it if you can"
-            )
+            got = f"{counted(rows, 'row')} ({percent(rows / whole.rows)}) got {action}"
+            yield f"{got}, the end of the range {written}, which may be too short; widen it if you can"
 
 
 TOPIC = Topic(sums=SUMS, count=_count, count_labelled=_count_passed, words=_words, warnings=_warnings)

@@ -174,14 +174,13 @@ constraints:
         ),
         (
             "{mean: {review: minutes}, among: x, at_most: 3, price: 2, aim: 2.5}",
-            "With each row weighted by x, the mean of minutes for review must be at most 3. "
-            "Each row is charged 2 times (its value minus 2.5), times its weight.",
+            "With each row weighted by x, the mean of minutes for review must be at most 3. Its price is 2.",
         ),
         (
             '{sum: {review: x}, at_most: 9, per: g, price: {n: 1.28, "*": 1}, hard: true}',
-            "Each unit is charged a price: 1.28 for n and 1 for any other. The bound is hard",
+            "Its price is 1.28 for n and 1 for any other. The bound is hard",
         ),
-        ("{sum: {review: 1}, at_least: 9, price: 0.5}", "Each such row is credited 0.5."),
+        ("{sum: {review: 1}, at_least: 9, price: 0.5}", "Its price is 0.5."),
         ('{mean: truth == "bad", among: {pass: 1}, at_most: 2%, confidence: 95%}', "That needs a price"),
     ],
 )
@@ -241,3 +240,17 @@ def test_a_lookups_file_is_not_overwritten(work, command):
     work.write("costs.yaml", SICK_COSTS + "lookups: {t: t.csv}")
     assert "t.csv" in work.fail(f"{command} -c costs.yaml -o t.csv", 2)
     assert work.read("t.csv") == "k,v\na,1\n"
+
+
+@pytest.mark.parametrize(
+    ("costs", "words"),
+    [
+        ("actions: 0:9:1\ncosts: max(3 * (truth - action), action - truth)", "enough 75.0% of the time"),
+        ("costs: {none: -truth / 4, mail: 1 - truth / 4}", "mail pays where it raises the outcome by over 4"),
+        ("costs: {none: truth / 2, call: 1 + truth / 2}", "call pays where it lowers the outcome by over 2"),
+        ("actions: 0:9:1\ncosts: price * abs(truth - action)", "--set price=100"),
+    ],
+)
+def test_the_costs_of_an_amount_are_put_in_words(work, costs, words):
+    assert words in words_of(work, f"truth: number\n{costs}")
+    assert json_of(work, f"truth: number\n{costs}")["takes_a_mean"] == ("pays" in words)

@@ -68,7 +68,7 @@ def test_the_summary_lists_the_features_and_the_held_out_figures(fit):
     err = fit(history()).err
     assert "Numeric features: amount Categorical features: channel (2 values)" in err
     shares = history()["outcome"].value_counts(normalize=True)
-    assert f"class shares alone {-(shares * np.log(shares)).sum():.4f} {shares.min():.1%}" in err
+    assert f"without features {-(shares * np.log(shares)).sum():.4f} {shares.min():.1%}" in err
 
 
 def test_every_format_and_way_of_saving_gives_the_same_model(fit, work):
@@ -207,7 +207,7 @@ def test_leaks_copies_and_lone_labels_are_warned_of(fit):
         in fit(table.assign(refund=table["amount"] * (table["outcome"] != "ok"))).err
     )
     wide = table.assign(noise=np.random.default_rng(1).random(200))
-    assert "stays in one fold" in fit(pd.concat([wide, wide])).err
+    assert "held out together" in fit(pd.concat([wide, wide])).err
     table.loc[3, "outcome"] = "frud"
     assert 'only one row has the label "frud"' in fit(table).err
 

@@ -53,7 +53,7 @@ def test_a_feature_that_repeats_and_settles_the_label_is_offered_to_group(fit):
 def test_plain_groups_stay_in_one_fold_and_no_feature_is_blamed(fit, work, table, flags):
     err = fit(table, f"-q --method boosting --held-out held.csv {flags}").err
     assert held_out_loss(work) > 0.66
-    assert "stays in one fold" in err
+    assert "held out together" in err
     assert "leak" not in err
     assert "--exclude" not in err
 

@@ -87,9 +87,7 @@ def test_the_summary_says_when_targeting_wins(work, capfd):
     log = customers()
     is_full = log["plan"] == "full"
     harmed = customers(effect=-1.6).assign(plan="full")[~is_full]
-    assert "targeting beats the best single action" in command(
-        work, capfd, FIT, pd.concat([log[~is_full], harmed])
-    )
+    assert "row by row beats" in command(work, capfd, FIT, pd.concat([log[~is_full], harmed]))
 
 
 def test_a_targeted_log_is_doubted_and_its_propensities_remove_the_false_effect():

@@ -204,3 +204,18 @@ def test_the_outcomes_beside_forecasts_are_not_the_scores(work, sides, outcome):
     found = survey(Files([str(work.folder / "games.parquet")], ReadOptions()), None, [])
     assert found.classes == [side.lstrip("_") for side in sides]
     assert found.scores.prob_pattern in (None, "prob{}", "prob_{}")
+
+
+@pytest.mark.parametrize(
+    ("amounts", "actions"),
+    [
+        ([*np.arange(3000) % 80, -2, 50_000], "0:79:1"),
+        (np.arange(-50, 50), "-50:49:1"),
+        (np.arange(60) / 100, "0:0.59:0.001"),
+        ([0, 0], "0:100:1"),
+    ],
+)
+def test_the_actions_for_an_amount_follow_neither_returns_nor_outliers(work, amounts, actions):
+    work.write("data.csv", "x,y\n" + "".join(f"1,{amount}\n" for amount in amounts))
+    text = work.run("init data.csv --label y --truth number").out
+    assert load(text).resolved()["actions"] == actions
