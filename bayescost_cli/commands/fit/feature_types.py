@@ -28,7 +28,10 @@ _MOST_PLACEHOLDERS = 3  # words such as "unknown", however often they stand amon
 _MANY_NUMBERS = 20  # ...this many different numbers
 _LIKELY_TIMES = -200 * 3.16e7, 250 * 3.16e7  # from about 1770 to 2220: 1001-05 is more likely a code
 
-_CODE_NAME = re.compile(r"(?i:(.*[\W_])?(id|code|zip|zipcode|postcode|sku|mcc))|.*[a-z](I[dD]|Code)")
+_CODE_NAME = re.compile(
+    r"(?i:(.*[\W_])?(id|code|nbr|zip|zipcode|postcode|sku|mcc))|.*[a-z](I[dD]|Code)"
+    r"|(?i:(store|shop|branch|outlet|warehouse|dept|department|item|product|article)[\W_]?(no|nr|number)?)"
+)
 
 
 @dataclass

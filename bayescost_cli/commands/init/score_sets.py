@@ -107,8 +107,8 @@ def _trimmed(run: list[str], sample: Mapping[str, Floats]) -> list[str]:
 
 def _score_set(columns: Sequence[str]) -> ScoreSet | None:
     """The classes are what is left between the words that all the names share."""
-    shared_start = len(commonprefix(columns))
-    shared_end = len(commonprefix([column[::-1] for column in columns]))
+    both_ways = columns, [column[::-1] for column in columns]
+    shared_start, shared_end = (len(commonprefix(names)) for names in both_ways)  # noqa: RUF071
     starts = set.intersection(*(set(_edges(column)[:-1]) for column in columns))
     start = max((start for start in starts if start <= shared_start), default=0)
     ends = set.intersection(*({len(c) - e for e in _edges(c) if e > start} for c in columns))

@@ -155,7 +155,7 @@ class Booster:
             if tree["left_children"][node] < 0:
                 return float(f"{share * value:.5g}")
             left, right = restate(tree["left_children"][node]), restate(tree["right_children"][node])
-            bins = self._bins[tree["split_indices"][node]]
+            bins: NumberBins | CategoryBins = self._bins[tree["split_indices"][node]]
             missing_goes_left = bool(tree["default_left"][node])
             if isinstance(bins, CategoryBins):
                 return bins.split(categories[node], missing_goes_left, left, right)

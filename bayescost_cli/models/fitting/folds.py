@@ -30,7 +30,8 @@ class FoldKeys:
     times: Floats | None = None
 
     def select(self, rows: Mask | Indices | slice) -> "FoldKeys":
-        return FoldKeys(*(None if keys is None else keys[rows] for keys in (self.groups, self.times)))
+        groups = None if self.groups is None else self.groups[rows]
+        return FoldKeys(groups, None if self.times is None else self.times[rows])
 
 
 class Fold(NamedTuple):
