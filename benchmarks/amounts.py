@@ -50,6 +50,25 @@ def shop(random):
     return table[day < 180], table[day >= 180]
 
 
+def chain(random):
+    """3 numbered stores sell 6 items for 500 days: seasons, drift, closed Sundays, bulk orders, returns."""
+    day, store, item = (each.ravel() for each in np.indices((500, 3, 6)))
+    drift = random.normal(0, 0.012, (500, 6)).cumsum(axis=0)[day, item] + random.normal(0, 0.1, 500)[day]
+    season = 0.3 * np.sin(2 * np.pi * day / 365 + random.uniform(0, 1.5, 6)[item]) + 0.4 * (day % 7 == 5)
+    rate = np.exp(random.normal(2.5, 0.7, (3, 6))[store, item] + day / 2000 + drift + season)
+    is_open, luck = (day % 7 < 6) | (store == 1), random.random(len(day))
+    sold = random.poisson(rate * random.gamma(12, 1 / 12, len(day))) * is_open
+    table = pd.DataFrame(
+        {
+            "day": pd.Timestamp("2024-01-01") + pd.to_timedelta(day, "D"),
+            "store": pd.Categorical(store),
+            "item": pd.Categorical(item),
+            "amount": np.select([luck < 0.001, luck > 0.997], [10 * sold, -1], sold),
+        }
+    )
+    return table[day < 440], table[day >= 440]
+
+
 STOCKING = {
     "Skewed": independent(5000, lambda x, r: r.lognormal(3 + 0.5 * x[0] + 0.4 * np.sin(2 * x[1]), 0.8)),
     "Mostly zeros": independent(
@@ -63,6 +82,7 @@ STOCKING = {
         5000, lambda x, r: 20 * x[0] + 30 * (x[1] > 0.5) * x[2] + 12 * r.standard_t(3, x.shape[1])
     ),
     "A shop, 60 days ahead": shop,
+    "A chain, 60 days ahead": chain,
 }
 
 
@@ -72,7 +92,7 @@ def paid(stocked, amounts, fractile):
 
 def stock_with_bayescost(past, later):
     model = api.fit(past, "amount", truth="number")
-    actions = f"{min(0, past['amount'].min()):.0f}:{past['amount'].max():.0f}:1"
+    actions = f"{min(0, past['amount'].min()):.0f}:{past['amount'].quantile(0.999):.0f}:1"
     for fractile in FRACTILES:
         formula = f"max({fractile} * (truth - action), {1 - fractile} * (action - truth))"
         costs = {"truth": "number", "actions": actions, "costs": formula}
@@ -83,7 +103,9 @@ def stock_with_bayescost(past, later):
 def stock_with_lightgbm(past, later):
     def numbers(table):
         if "day" in table:
-            table = table.assign(weekday=table["day"].dt.day_of_week, day=table["day"].dt.day_of_year)
+            days = table["day"].dt
+            order = (table["day"] - past["day"].min()).dt.days
+            table = table.assign(weekday=days.day_of_week, month=days.month, day=order)
         return table.drop(columns="amount"), table["amount"]
 
     is_held = np.arange(len(past)) >= 0.8 * len(past)
