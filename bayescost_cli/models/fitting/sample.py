@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -81,7 +81,7 @@ class Outcomes:
     def log_losses(self, scores: Floats) -> Floats:
         return self.weights * self.judge(scores)[1]
 
-    def mean(self, values: Floats | Mask) -> float:
+    def mean(self, values: NDArray[Any]) -> float:
         return float(np.average(values, weights=self.weights / self.weights.max()))
 
     def log_loss(self, scores: Floats) -> float:
