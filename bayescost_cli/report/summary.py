@@ -68,6 +68,7 @@ def _natural_order(name: str) -> list[tuple[int, str]]:
     return [(len(part) * (index % 2), part) for index, part in enumerate(parts)] + [(-1, name)]
 
 
+@np.errstate(all="ignore")
 def sections_of(report: Report, room: Room) -> list[Section]:
     passages = [passage for topic in TOPICS for passage in topic.words(report, room)]
     for text in report.summary["warnings"]:

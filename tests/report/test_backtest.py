@@ -95,8 +95,3 @@ def test_a_run_that_fails_leaves_no_plots(work):
     with pytest.raises(BayescostError):
         command(work, "report in.csv -c c.yaml --prob fraud=fair --plots figures")
     assert work.files() == ["c.yaml", "in.csv"]
-
-
-def test_the_shares_are_drawn_with_their_limit(work):
-    page = text(work, report(payments(300), limits={"check": 30}, by="day:day"), "html")
-    assert re.search(r"Limit on check from 0\.10* to 0\.10*", page)

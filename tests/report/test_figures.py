@@ -162,7 +162,7 @@ def test_a_balanced_test_set_is_reweighted_and_gets_no_verdict():
     assert (report["realized"]["mean"], report["realized"]["deploy_mean"]) == pytest.approx(
         (1.25, 0.9 * 0.5 + 0.1 * 2)
     )
-    assert (report["calibration"]["verdict"], "resampled" in report["calibration"]["reason"]) == (
+    assert (report["calibration"]["verdict"], "priors.deploy" in report["calibration"]["reason"]) == (
         "unknown",
         True,
     )

@@ -90,7 +90,7 @@ def test_the_suggested_calibrate_command_runs_and_mends_the_verdict(work):
     job = f"low.csv -c {ROOT}/configs/payments.yaml --prob 'fraud=my score' --label outcome"
     text = work.run(f"report {job}").out
     [command] = [line for line in text.splitlines() if line.startswith("  bayescost calibrate")]
-    assert "understated" in text
+    assert 'underestimate "fraud"' in text
     work.run(shlex.join(shlex.split(command)[1:]))
     mended = parse_json(work.run(f"report {job} --model calibrator.json --format json").out)
     assert mended["calibration"]["verdict"] == "consistent"
@@ -140,7 +140,7 @@ def test_a_figure_is_never_cut(work):
         (
             "0.01,well\n0.99,sick\n",
             "priors: {train: uniform, deploy: {well: 0.9, sick: 0.1}}",
-            "At the deploy priors, a decision would cost 0.1,",
+            "as priors.deploy says, a decision would cost 0.1,",
         ),
         ("0.01,well\n0.01,\n0.99,sick\n", "", "100.0% of the rows that got treat have a label, but 50.0%"),
     ],

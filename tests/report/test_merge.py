@@ -169,6 +169,8 @@ def test_a_stored_format_1_report_still_gives_its_figures_in_every_format(path):
     for steps, value in expected.items():
         if "interval" in steps[:-1]:  # that release's were too narrow where few rows carry the cost
             assert found[steps] >= value - 1e-9 if steps[-1] else found[steps] <= value + 1e-9, steps
+        elif isinstance(value, str):
+            assert found[steps] == value, steps
         else:
             assert found[steps] == pytest.approx(value), steps
     assert all(str(stored["rows"]) in render(report, format).replace(",", "") for format in ReportFormat)

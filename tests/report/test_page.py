@@ -109,19 +109,19 @@ def test_bars_are_means_where_only_some_rows_have_a_label(work):
     costs = SICK_MATRIX[PATIENTS.y, PATIENTS.actions(SICK_MATRIX)]
     realized = np.average(costs, weights=PATIENTS.w * PATIENTS.is_known)
     assert bar_values(report)["These decisions"] == pytest.approx([expected, realized])
-    assert "Cost a row against the baselines" in render(report, ReportFormat.HTML)
+    assert "Cost per row of each way to decide" in render(report, ReportFormat.HTML)
 
 
 def test_biased_labels_are_not_held_against_baselines_or_thresholds(work):
     report = report_of(work, costs=SICK_COSTS + "observed: [wait]\n", flags="--label y --decided done")
-    assert {bar.remark for _, bars in baseline_bars(report) for bar in bars} == {"expected"}
+    assert bar_values(report)["Decisions taken"] == [report.summary["expected"]["total"]]
     assert not threshold_curves(report).is_realized
 
 
 def test_resampled_labels_place_the_threshold_at_the_deploy_priors(work):
     priors = "priors: {train: {well: 0.6, sick: 0.4}, deploy: {well: 0.98, sick: 0.02}}\n"
     report = report_of(work, costs=SICK_COSTS + priors, flags="--label y")
-    assert "Realized cost against threshold at the deploy priors" in render(report, ReportFormat.HTML)
+    assert "Realized cost against threshold at priors.deploy" in render(report, ReportFormat.HTML)
     (curve,) = threshold_curves(report).curves
     never, always = 0.02 * 10, 0.98 * 2 + 0.02 * 1
     assert curve.totals[[-1, 0]] / len(PATIENTS.y) == pytest.approx([never, always])
@@ -247,8 +247,8 @@ def test_a_fixed_threshold_is_bound_by_allow(work):
 )
 def test_the_page_says_why_there_is_no_single_threshold(work, extra, flags, reason):
     page = page_of(work, costs=SICK_COSTS + extra, flags=f"--label y {flags}")
-    assert re.findall("no single threshold, as (.*?),", page) == ([reason] if reason else [])
-    assert ("These decisions" in plots_of(page)["threshold"]) == bool(reason)
+    assert re.findall("no single threshold, as (.*?)[.]", page) == ([reason] if reason else [])
+    assert bool({"These decisions", "Decisions taken"} & set(plots_of(page)["threshold"])) == bool(reason)
 
 
 def test_merged_reports(work):

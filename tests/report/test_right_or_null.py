@@ -138,7 +138,7 @@ def test_a_total_over_hidden_outcomes_is_not_the_whole_cost(work):
     found = report(frame, costs=COSTS | {"observed": ["pass"]}, label="y", decided="took")
     total = found["realized"]["total"] + 2 * found["decisions"]["check"]
     assert said(work, found).startswith(
-        f"In all, these 400 decisions cost {total:,.0f}, if the scores are right"
+        f"In all, the 400 decisions taken cost {total:,.0f}, if the scores are right"
     )
 
 
@@ -202,7 +202,7 @@ def test_only_a_param_that_moves_a_bound_is_a_bound():
 def test_decisions_are_like_for_like_with_themselves(work):
     frame, costs = payments(300), desk(0.05)
     frame["old"] = api.decide(frame, costs, prob={"fraud": "fair"})["decision"]
-    assert "like for like" not in said(work, report(frame, costs=costs, compare="old"))
+    assert 'the same as the decisions in "old"' in said(work, report(frame, costs=costs, compare="old"))
 
 
 def test_reasons_say_what_took_a_row_from_the_usual_action():

@@ -37,12 +37,16 @@ def said(work, content, more="--label y", costs=COSTS, suffix="txt"):
     [
         (SOUND, "--label y", "cost 240, which is 29% less than choosing the likeliest class. The"),
         ([(0.05, 100, 5), (0.4, 600, 240)], "--label y", "less than always choosing refuse"),
-        (SOUND, "--label y --compare old", 'less than the current decisions in "old".'),
+        (SOUND, "--label y --compare old", 'less than the decisions in "old".'),
         (SOUND, "", "than choosing the likeliest class, if the scores are right."),
-        ([(0.05, 400, 20), (0.21, 100, 21), (0.8, 100, 80)], "--label y", "but that is within chance"),
+        ([(0.05, 400, 20), (0.21, 100, 21), (0.8, 100, 80)], "--label y", "but that could be chance"),
         ([(0.05, 40, 2), (0.3, 20, 6), (0.8, 10, 8)], "--label y", "too few to rule out chance"),
-        (SOUND, "--label y --limit refuse=50", "not like for like"),
-        (SOUND, "--label y --decided old", "baselines assume that an action does not change the outcome"),
+        (
+            SOUND,
+            "--label y --limit refuse=50",
+            "less than always choosing lend. The limits change 250 decisions",
+        ),
+        (SOUND, "--label y --decided old", "wrong if an action changes the outcome"),
         (SOUND, "--label y", "Sensitivity (recall) bad that got refuse 87.5%"),
         (SOUND, "--label y", "Specificity good that got lend 70.4%"),
         (
@@ -61,14 +65,15 @@ def test_what_is_said(work, bands, more, words):
 
 
 def test_a_limit_that_does_not_bind_is_no_handicap(work):
-    assert "like for like" not in said(work, table(SOUND), "--label y --limit refuse=300")
+    text = said(work, table(SOUND), "--label y --limit refuse=300")
+    assert "less than choosing the likeliest class. The limits change no decision." in text
 
 
 def test_a_resampled_set_is_led_by_the_winner_at_the_deploy_priors(work):
     costs = COSTS + "priors: {train: {good: 0.99, bad: 0.01}, deploy: {good: 0.99, bad: 0.01}}\n"
     text = said(work, table(SOUND), "--label y --compare old", costs)
     assert text.startswith(
-        "At the deploy priors, a decision would cost 0.2983, which is 0.2583 worse than the current"
+        "With the classes as common as priors.deploy says, a decision would cost 0.2983, which is 0.2583 more"
     )
 
 
@@ -174,4 +179,4 @@ def test_a_limit_is_said_to_undo_a_guarantee(work):
 def test_the_headline_owns_up_to_exploring(work):
     work.write("in.csv", table(SOUND))
     run(work, "decide in.csv --prob bad=p --explore 20% --seed 1 -o out.csv --report out.txt", COSTS)
-    assert "for exploring." in work.read("out.txt").partition("\n\n")[0]
+    assert "drew their action at random" in work.read("out.txt").partition("\n\n")[0]

@@ -31,7 +31,7 @@ _NAMED_KEYS = {
     "priors.train": ("truth",),
     "priors.deploy": ("truth",),
 }
-_OF_PARTS = ("versus", "sweep", "constraints", "drift.features", "drift.columns")
+_OF_PARTS = ("versus", "sweep", "constraints", "drift.features", "drift.columns", "drift.groups")
 _LEFT_OUT = ("format", "classes", "actions", "run.costs", "merged.fingerprints")
 _FORMULA = r"""(?=[\s"]*[-=+@])"""
 
@@ -90,7 +90,7 @@ def _rows(value: Any, path: str, place: str, names: Mapping[str, str]) -> Iterat
             inner = "" if place == "groups" else place
             yield from _rows(item, "" if path == "groups" else path, inner, {**names, unnamed[0]: name})
     elif isinstance(value, dict):
-        is_cell = value.keys() >= {"truth", "action"} and place not in _OF_PARTS
+        is_cell = _is_cell(value) and place not in _OF_PARTS
         own = {key: value[key] for key in ("truth", "action") if is_cell}
         for key in (key for key in value if key not in own):
             yield from below(key, value[key], {**names, **own})
@@ -99,9 +99,14 @@ def _rows(value: Any, path: str, place: str, names: Mapping[str, str]) -> Iterat
             yield from below(end, item, names)
     elif isinstance(value, list):
         for index, item in enumerate(value):
-            yield from below(index, item, names) if place == "sweep" else _rows(item, path, place, names)
+            is_told_apart = not isinstance(item, dict) or _is_cell(item)
+            yield from _rows(item, path, place, names) if is_told_apart else below(index, item, names)
     else:
         yield {**names, "figure": path, "value": value}
+
+
+def _is_cell(value: Mapping[str, Any]) -> bool:
+    return value.keys() >= {"truth", "action"}
 
 
 def _cell(value: object, starts_line: bool) -> str:

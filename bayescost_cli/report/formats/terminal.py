@@ -34,8 +34,8 @@ def _lines(section: Section, width: int) -> Iterator[_Line]:
     if section.title:
         yield from ((line, f"{_BOLD};{_CYAN}") for line in _wrap(section.title, width))
     for block in section.blocks:
-        is_caption = isinstance(block, Paragraph) and block.text.endswith(":")
-        if previous and (is_caption or TextTable in (type(previous), type(block))):
+        is_after_notes = getattr(previous, "tone", "") == "note" and getattr(block, "text", "").endswith(":")
+        if previous and (is_after_notes or TextTable in (type(previous), type(block))):
             yield "", ""
         if isinstance(block, Paragraph):
             yield from ((line, _TONES[block.tone]) for line in _wrap(block.text, width))

@@ -57,6 +57,10 @@ class Keys(TypedDict):
 
 
 def _words(report: Report, room: Room) -> Iterator[Passage]:
+    if report.summary["run"]["stopped"] and not room.is_stored:  # there, a warning says so
+        yield Passage(
+            "answer/uncounted", [Paragraph("The run was stopped before the input ended.", "warning")]
+        )
     if replayed := report.summary["run"]["replayed"]:
         text = f"Sent again: {counted(replayed, 'row')}, decided as before and not charged to a bound twice."
         yield Passage("answer/uncounted", [Paragraph(text)])

@@ -32,8 +32,8 @@ def test_the_earlier_of_two_equal_rows_gets_the_slot(work):
 
 def test_the_report_prices_a_limit_in_words(work):
     text = work.run(f"report {work.job(WARD, SICK_COSTS + 'currency: GBP')} --limit treat=25%").out
-    assert "treat: 1 of 1 used; one more treat is expected to save 2.4 GBP." in text
-    assert "The limits move 2 rows to another action, at an expected cost of 4.8 GBP" in text
+    assert "treat: 1 of 1 used; one more would save about 2.4 GBP." in text
+    assert "The limits change 2 decisions, at an expected cost of 4.8 GBP" in text
 
 
 def test_a_limit_that_does_not_bind_changes_nothing(work):

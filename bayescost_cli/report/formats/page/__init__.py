@@ -79,6 +79,6 @@ def render_page(title: str, sections: Sequence[Section], report: Report) -> str:
 
 def _with_plot_sections(sections: Sequence[Section], plots: Container[str]) -> Iterator[Section]:
     for section in sections:
-        yield section
-        if section.key == "costs":
+        if section.key == "decisions":
             yield from (added for added in _PLOT_SECTIONS if added.key in plots)
+        yield section

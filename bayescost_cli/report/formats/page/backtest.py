@@ -85,16 +85,7 @@ class _Plots:
         actions = largest(list(counts), list(counts.values()), MOST_NAMED)
         series = [Series(action, [group["shares"][action] for group in self._groups]) for action in actions]
         caption += of_many(len(counts), "actions")
-        if limits := list(self._limits(actions)):
-            series += limits
-            caption += f" A limit is drawn as a share of all rows, which no single {self._period} must keep."
         return self._plot(f"Actions by {self._period}", caption, series, "Share of rows", is_share=True)
-
-    def _limits(self, actions: Sequence[str]) -> Iterator[Series]:
-        rows, periods = self._summary["rows"], len(self._timeline.names)
-        for action, figures in (self._summary["limits"] or {}).items():
-            if action in actions and figures["limit"] < rows:
-                yield Series(f"Limit on {action}", [figures["limit"] / rows] * periods, "guide")
 
     def use(self, name: str) -> Plot:
         figures = (self._summary["constraints"] or {})[name]
@@ -112,11 +103,8 @@ class _Plots:
             is_own = set(self._summary["columns"]["by"]) <= set(figures["per"])
             caption = "The dashed line is the bound"
             caption += "." if is_own else f", which no single {self._period} must keep."
-        title, y_label = (
-            f"The constraint {name}, by {self._period}",
-            f"{shortened(name, 20)} ({figures['kind']})",
-        )
-        return self._plot(title, caption, series, y_label, figures["is_share"])
+        y_label = f"{shortened(name, 20)} ({figures['kind']})"
+        return self._plot(f"{name} by {self._period}", caption, series, y_label, figures["is_share"])
 
     def _plot(
         self, title: str, caption: str, series: Sequence[Series], y_label: str, is_share: bool = False

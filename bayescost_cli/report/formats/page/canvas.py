@@ -152,7 +152,7 @@ def label_ticks(axis: Axis, most: int, is_share: bool = False) -> None:
     rounded = MaxNLocator(most, steps=[1, 2, 5, 10]).tick_values(low, high)
     ticks = [float(tick) for tick in rounded if low <= tick <= high]
     texts = column(tick * (100 if is_share else 1) for tick in ticks)
-    axis.set_ticks(ticks, [text + "%" * is_share for text in texts])
+    axis.set_ticks(ticks, [f"{text}%" for text in texts] if is_share else texts)
 
 
 def shortened(name: str, most: int) -> str:
@@ -165,7 +165,7 @@ def shortened(name: str, most: int) -> str:
         name = f"{name[:head]}…{name[len(name) - tail :]}"
     # Unmarked, two right-to-left names would swap places around an arrow.
     is_right_to_left = any(unicodedata.bidirectional(letter) in ("R", "AL") for letter in name)
-    return name + "\N{LEFT-TO-RIGHT MARK}" * is_right_to_left
+    return name + "\N{LEFT-TO-RIGHT MARK}" if is_right_to_left else name
 
 
 def letters_wide(text: str) -> int:

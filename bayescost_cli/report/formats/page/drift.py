@@ -31,12 +31,10 @@ def drift_plots(report: Report) -> Iterator[Placed]:
     if scores := bins["scores"]:
         subject = claim_name(report.summary["classes"]).removeprefix("the ")
         yield Placed("drift", "drift-scores", _plot(subject, scores, earlier))
-    for kind, before, named in (
-        ("feature", "Training rows", bins["features"]),
-        ("column", earlier, bins["columns"]),
-    ):
-        for name, shares in islice(named.items(), _MOST_FEATURES):
-            yield Placed("drift", f"drift-{kind}-{name}", _plot(name, shares, before))
+    for name, shares in islice(bins["features"].items(), _MOST_FEATURES):
+        yield Placed("drift", f"drift-feature-{name}", _plot(name, shares, "Training rows"))
+    for name, shares in islice(bins["columns"].items(), _MOST_FEATURES):
+        yield Placed("drift", f"drift-column-{name}", _plot(name, shares, earlier))
 
 
 def _plot(subject: str, bins: Mapping[str, Shares], earlier_name: str) -> Plot:

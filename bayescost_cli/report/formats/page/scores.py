@@ -146,9 +146,7 @@ def quantiles_plot(report: Report) -> Plot | None:
     ]
     ticks = [(tick / 4, f"{tick / 4:.0%}") for tick in range(5)]
     chart = LineChart(levels, series, "Quantile of the forecast", "Share of outcomes", ticks, is_share=True)
-    caption = (
-        "Sound forecasts have the dashed line between the other two; lower lines mean too low a forecast."
-    )
+    caption = "Sound forecasts follow the dashed line; lines under it mean that they were too low."
     return chart.plot("Outcomes against the forecasts’ quantiles", caption)
 
 
@@ -166,9 +164,7 @@ def threshold_plot(report: Report) -> Plot | None:
     steps = [
         f"{names[each.below]} → {names[each.above]} at {chance(each.threshold)}" for each in found.curves
     ]
-    description = (
-        f"Line chart. The rows {cost_or_gain(found.marked, report.currency)} with {', '.join(steps)}."
-    )
+    description = f"Line chart, marked at {', '.join(steps)}."
     draw = partial(_draw_thresholds, found, steps, report)
     return Plot(title, _threshold_caption(found, report), description, 3.5, draw)
 

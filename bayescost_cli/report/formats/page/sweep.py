@@ -28,9 +28,8 @@ def _plot(report: Report, curves: Curves) -> Plot:
         y_label += " of the labelled rows"
     elif curves.is_bound and not curves.is_benefit:
         series.append(Series("Expected by the scores", expected, "guide"))
-    caption = (
-        f"Every row is decided anew at each value; {'lower' if report.sign > 0 else 'higher'} is better."
-    )
+    better = "lower" if report.sign > 0 else "higher"
+    caption = f"Every row is decided anew at each value; {better} is better."
     if curves.is_benefit:
         what, y_label = "Decision curve: net benefit", "Net benefit per row"
         caption = "Every row is decided anew at each value; scores are worth using above every dashed line."
@@ -70,9 +69,9 @@ def _range(series: Sequence[Series], is_benefit: bool, sign: int) -> tuple[float
     every = [cost for line in costs for cost in line]
     scored = [cost for each, line in zip(series, costs, strict=True) if each.role != "guide" for cost in line]
     constants = [min(line) for each, line in zip(series, costs, strict=True) if each.role == "guide" and line]
-    best, worst = min(every), max(*scored, min(constants, default=min(every)), *[0] * is_benefit)
+    best, worst = min(every), max(*scored, min(constants, default=min(every)))
     if is_benefit:  # a poor model's losses at a high threshold are of no more interest
-        worst = min(worst, -best / 4) if best < 0 else worst
+        worst = min(max(worst, 0), -best / 4) if best < 0 else worst
     if not (span := worst - best):
         return None
     ends = sign * (best - 0.05 * span), sign * min(worst + 0.25 * span, max(every) + 0.05 * span)

@@ -21,9 +21,7 @@ def versus_plot(report: Report) -> Plot | None:
         return None
     own = own_name(report.summary)
     where = " at priors.deploy" if entrants.is_reweighted else ""
-    caption = (
-        f"Left of the line, a model did better than {own}. A bar is its 95% interval, where there is one."
-    )
+    caption = f"Left of the line, a model did better than {own}. A bar is its 95% interval."
     listed = "; ".join(f"{name}: {number(saving['mean'])}" for name, saving in savings.items())
     more = "Extra cost" if report.sign > 0 else "Gain forgone"
     x_label = in_currency(f"{more} per row against {shortened(own, 14)}", report.currency)

@@ -54,9 +54,8 @@ class _Words:
         self._realized = figures["realized"] if self._reads_truth else None
         self._by_labels = "on the labelled rows" if report.whole.is_partly_labelled else "by the labels"
         self._per = f" per {JOINT.join(figures['per'])}" if figures["per"] else ""
-        self._bound = (
-            "a bound" if figures["bound"] is None else f"{side_of(figures)} {self._show(figures['bound'])}"
-        )
+        bound = figures["bound"]
+        self._bound = "a bound" if bound is None else f"{side_of(figures)} {self._show(bound)}"
 
     def _show(self, value: float | None) -> str:
         return shown(value, self._figures)

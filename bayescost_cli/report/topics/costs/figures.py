@@ -92,9 +92,8 @@ def count_expected(tally: Tally, rows: DecidedRows) -> None:
     }
     if (current := rows.rivals.get("current")) is not None:
         tally.by_group["current_decisions"] = add.unweighted().by(current, len(rows.expected))
-    tally.overall["most_probable_decisions"] = (
-        add.overall().unweighted().by(rows.rivals["most_probable"], len(rows.expected))[0]
-    )
+    likeliest = np.bincount(rows.rivals["most_probable"], minlength=len(rows.expected))
+    tally.overall["most_probable_decisions"] = likeliest.astype(np.float64)
     tally.overall["weight_squares"] = add.overall().total(power=2)[0]
     tally.overall["gains"] = np.array(float(rows.costs.has_gains))
 

@@ -17,16 +17,12 @@ _UNEVEN_SHARES = 0.3  # with that many rows, over four standard errors
 
 
 def headline(report: Report) -> Iterator[Paragraph]:
-    summary, whole = report
-    if not whole.rows:
-        yield Paragraph("There are no rows to decide.", "lead")
-    elif not summary["counterfactual"]:  # an experiment has a headline of its own
-        lead, *others = _answer(report)
-        yield Paragraph(lead, "lead")
-        yield from map(Paragraph, others)
-        yield from (Paragraph(text, "warning") for text in _second_rival(report))
-        if (realized := summary["realized"]) and realized["total"] is not None:
-            yield from (Paragraph(text, "warning") for text in _caveats_of_the_labels(report, realized))
+    lead, *others = _answer(report)
+    yield Paragraph(lead, "lead")
+    yield from map(Paragraph, others)
+    yield from (Paragraph(text, "warning") for text in _second_rival(report))
+    if (realized := report.summary["realized"]) and realized["total"] is not None:
+        yield from (Paragraph(text, "warning") for text in _caveats_of_the_labels(report, realized))
 
 
 def _answer(report: Report) -> Iterator[str]:
@@ -37,11 +33,10 @@ def _answer(report: Report) -> Iterator[str]:
         what = "The Bayes risk" if _is_bayes_risk(report) else "Over all these results, the expected cost"
         yield f"{what} is {money(expected['mean'], currency)}{comparison}."
         return
-    expectation = f"expected to {cost_or_gain(expected['total'], currency)}"
-    if whole.measure == "expected":
-        expectation += f"{comparison}, if the {'scores' if summary['classes'] else 'forecasts'} are right"
+    source = "scores" if summary["classes"] else "forecasts"
     if not realized or realized["total"] is None:
-        yield f"{_these(report, whole.rows)} {'is' if whole.rows == 1 else 'are'} {expectation}."
+        these = f"{_these(report, whole.rows)} {'is' if whole.rows == 1 else 'are'} expected to"
+        yield f"{these} {cost_or_gain(expected['total'], currency)}{comparison}, if the {source} are right."
         return
     these = _these(report, whole.labelled_rows)
     outcome = f"{these} {cost_or_gain(realized['total'], currency, past=True)}"
@@ -57,7 +52,10 @@ def _answer(report: Report) -> Iterator[str]:
         yield _with_hidden_outcomes(report, realized["total"])
     yield f"{outcome}{comparison}." if whole.measure == "realized" else f"{outcome}."
     if whole.is_partly_labelled and expected["total"] is not None:
-        yield f"All {whole.rows:,} are {expectation}."
+        by_scores = cost_or_gain(expected["total"], currency) + (
+            "" if whole.measure == "realized" else comparison
+        )
+        yield f"By the {source} alone, all {whole.rows:,} would {by_scores}."
 
 
 def _these(report: Report, rows: int) -> str:
@@ -165,7 +163,7 @@ def _caveats_of_the_labels(report: Report, realized: Realized) -> Iterator[str]:
         yield f"The labels cannot show what other decisions would have cost: {whole.biased}."
         return
     if whole.context.is_resampled:
-        yield _resampling(report, realized["deploy_mean"])
+        yield _resampling(report)
     decisions = summary["decisions"]
     shares = {a: realized["rows_by_action"][a] / rows for a, rows in decisions.items() if rows >= _MANY_ROWS}
     if shares:
@@ -177,12 +175,9 @@ def _caveats_of_the_labels(report: Report, realized: Realized) -> Iterator[str]:
             )
 
 
-def _resampling(report: Report, deploy_mean: float | None) -> str:
+def _resampling(report: Report) -> str:
     finding = "The labels' class shares are far from priors.deploy"
     if report.whole.measure == "deploy_mean":
         causes = "the default labels and those priors" if report.summary["default_labels"] else "those priors"
         return f"{finding}, so this is taken for a resampled test set. If it is not one, check {causes}."
-    text = f"{finding}, so that holds for this test set only."
-    if deploy_mean is not None:
-        text += f" At those priors, a decision would {cost_or_gain(deploy_mean, report.currency)}."
-    return text
+    return f"{finding}, so that holds for this test set only."

@@ -1,24 +1,14 @@
 """The table of what these decisions and their rivals cost, or gain."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from bayescost_cli.core.digits import DASH, column, column_style, money
 from bayescost_cli.core.errors import counted
 from bayescost_cli.report.document import Block, Paragraph, intervals, table
-from bayescost_cli.report.schema import Amount, Summary
+from bayescost_cli.report.schema import Amount
 from bayescost_cli.report.topic import Report
 from bayescost_cli.report.topics.costs.rivals import Rival, rivals
-
-_FIGURE_NAMES = {
-    "expected.mean": "mean",
-    "expected.interval": "expected interval",
-    "realized.total": "realized cost",
-    "realized.interval": "realized intervals",
-    "realized.normalized": "normalized cost",
-    "realized.deploy_mean": "mean at priors.deploy",
-}
 
 
 def compared_costs(report: Report, others: Sequence[Rival]) -> dict[str, list[float | None]]:
@@ -35,8 +25,7 @@ def compared_costs(report: Report, others: Sequence[Rival]) -> dict[str, list[fl
 
 
 def cost_section(report: Report) -> Iterator[Block]:
-    summary, whole = report
-    others = rivals(report)
+    whole, others = report.whole, rivals(report)
     savings = [None, *(rival.saving(whole.measure) for rival in others[:-1]), None]  # nothing beats foresight
     means = [saving and saving["mean"] for saving in savings]
     figures = {kind: column(report.signed(costs)) for kind, costs in compared_costs(report, others).items()}
@@ -46,7 +35,7 @@ def cost_section(report: Report) -> Iterator[Block]:
     full = table({report.currency or "": names}, figures)
     yield replace(full, rows=[row for row in full.rows if set(row[1:]) != {DASH}])
     yield from map(Paragraph, _per_row(report))
-    yield from (Paragraph(text, "note") for text in (*_assumptions(report, others), *_gaps(summary)))
+    yield from (Paragraph(text, "note") for text in _assumptions(report, others))
 
 
 def _assumptions(report: Report, others: Sequence[Rival]) -> Iterator[str]:
@@ -68,12 +57,12 @@ def _per_row(report: Report) -> Iterator[str]:
     realized, noun, is_resampled = summary["realized"], report.noun, whole.context.is_resampled
     where = " in this test set" if is_resampled else ""
     if summary["expected"]["mean"] is not None and not is_resampled and not whole.goes_by_evidence:
-        yield f"Expected {noun} per row: {_mean(summary['expected'], report)}."
+        yield f"Expected {noun} per row: {_mean(summary['expected'], 'expected', report)}."
     if not realized:
         return
     if realized["mean"] is not None:
         which = "labelled row" if whole.is_partly_labelled else "row"
-        yield f"Realized {noun} per {which}{where}: {_mean(realized, report)}."
+        yield f"Realized {noun} per {which}{where}: {_mean(realized, 'realized', report)}."
     if realized["deploy_mean"] is not None and whole.measure != "deploy_mean":
         [mean] = report.signed([realized["deploy_mean"]])
         yield f"Realized {noun} per row at priors.deploy: {money(mean, report.currency)}."
@@ -82,16 +71,11 @@ def _per_row(report: Report) -> Iterator[str]:
         yield f"Normalized cost{where}: {realized['normalized']:z.3f} ({scale})."
 
 
-def _gaps(summary: Summary) -> Iterator[str]:
-    missing = defaultdict[str, list[str]](list)
-    for path, name in _FIGURE_NAMES.items():
-        if path in summary["undefined"] and (summary["realized"] or path.startswith("expected")):
-            missing[summary["undefined"][path]].append(name)
-    return (f"No {' or '.join(lacking[:2])} ({reason})." for reason, lacking in missing.items())
-
-
-def _mean(amount: Amount, report: Report) -> str:
+def _mean(amount: Amount, path: str, report: Report) -> str:
     mean, *ends = report.signed([amount["mean"], *(amount["interval"] or ())])
     style = column_style([mean, *ends])
-    interval = f"(95% interval {' to '.join(map(style, ends[:: report.sign]))})" if ends else None
-    return " ".join(filter(None, [style(mean), report.currency, interval]))
+    text = f"{style(mean)} {report.currency or ''}".rstrip()
+    if ends:
+        return f"{text} (95% interval {' to '.join(map(style, ends[:: report.sign]))})"
+    reason = report.summary["undefined"].get(f"{path}.interval")
+    return f"{text}, with no interval ({reason})" if reason else text
