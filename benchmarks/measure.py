@@ -24,8 +24,12 @@ print(json.dumps([time.perf_counter() - start, resource.getrusage(resource.RUSAG
 
 @dataclass(frozen=True)
 class Usage:
-    seconds: float
-    megabytes: float
+    rounds: Sequence[float]  # the seconds of each
+    megabytes: float = 0  # the highest peak
+
+    @property
+    def seconds(self) -> float:
+        return statistics.median(self.rounds)
 
 
 def measure(command: Command) -> Usage:
@@ -34,11 +38,11 @@ def measure(command: Command) -> Usage:
     if done.returncode:
         sys.exit(f"{' '.join(map(str, command))} failed:\n{done.stderr}")
     seconds, peak = json.loads(done.stdout)
-    return Usage(seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e6)
+    return Usage([seconds], peak * (1 if sys.platform == "darwin" else 1024) / 1e6)
 
 
 def race(commands: Mapping[str, Command], rounds: int, output: Path | None = None) -> dict[str, Usage]:
-    """The median time and the highest peak of each. The folder `output` is emptied before every round."""
+    """The commands take turns. The folder `output` is emptied before every round."""
     runs: dict[str, list[Usage]] = {name: [] for name in commands}
     for _ in range(rounds):
         for stale in output.iterdir() if output else ():
@@ -46,7 +50,7 @@ def race(commands: Mapping[str, Command], rounds: int, output: Path | None = Non
         for name, command in commands.items():
             runs[name].append(measure(command))
     return {
-        name: Usage(statistics.median(u.seconds for u in usages), max(u.megabytes for u in usages))
+        name: Usage([u.seconds for u in usages], max(u.megabytes for u in usages))
         for name, usages in runs.items()
     }
 

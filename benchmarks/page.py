@@ -1,4 +1,4 @@
-"""Prints the tables of docs/performance.md, in its order. Takes about ten minutes on two idle cores."""
+"""Measures the tables of docs/performance.md. It should have two idle cores to itself."""
 
 import argparse
 import re
@@ -8,42 +8,48 @@ from pathlib import Path
 
 HERE = Path(__file__).parent
 PAGE = HERE.parent / "docs" / "performance.md"
-TIMINGS = re.compile(r"^\|.*\| Seconds \|.*\n(?:\|.*\n)+", re.MULTILINE)
+TABLE = re.compile(r"(?:^\|.*\n)+", re.MULTILINE)
 
-RUNS = [
-    ("speed.py", 5_000_000, "--only peers small"),
-    ("trees.py", 1_000_000, ""),
-    ("speed.py", 5_000_000, "--only paths tenfold"),
-    ("limits.py", 1_000_000, ""),
-    ("constraints.py", 1_000_000, "--only plain"),
-    ("prices.py", 500_000, ""),
-    ("labels.py", 2_500_000, ""),
-    ("challengers.py", 1_000_000, ""),
-]
+# By the page's heading, the scripts that print its tables.
+SECTIONS = {
+    "speed": ["speed.py"],
+    "other-paths": ["paths.py", "trees.py --rows 1000000"],
+    "bounds": ["limits.py --rows 1000000", "constraints.py --rows 1000000 --only plain"],
+    "one-row": ["rule.py"],
+}
 
 
-def printed_by(script: str, rows: int, flags: str) -> str:
-    command = [sys.executable, HERE / script, "--rows", str(rows), *flags.split()]
-    if (done := subprocess.run(command, stdout=subprocess.PIPE, text=True)).returncode:
-        sys.exit(f"{done.stdout}\n{script} failed")
-    print(done.stdout, end="", flush=True)
-    return done.stdout
+def printed_by(run: str) -> str:
+    script, *flags = run.split()
+    lines = []
+    with subprocess.Popen(
+        [sys.executable, HERE / script, *flags], stdout=subprocess.PIPE, text=True
+    ) as process:
+        for line in process.stdout:
+            print(line, end="", flush=True)
+            lines.append(line)
+    if process.returncode:
+        sys.exit(f"{script} failed")
+    return "".join(lines)
+
+
+def write(section: str, tables: list[str]) -> None:
+    page, heading = PAGE.read_text(), section.replace("-", " ").capitalize()
+    [old] = re.findall(rf"^## {heading}\n.*?(?=^## |\Z)", page, re.MULTILINE | re.DOTALL)
+    if len(tables) != len(TABLE.findall(old)):
+        sys.exit(f'{PAGE} does not have {len(tables)} tables under "{heading}"')
+    PAGE.write_text(page.replace(old, TABLE.sub(lambda _: tables.pop(0), old)))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    how = parser.add_mutually_exclusive_group()
-    how.add_argument("--quick", action="store_true", help="a tenth of the rows, where start-up weighs more")
-    how.add_argument("--write", action="store_true", help="also put the tables into the page")
+    parser.add_argument("--only", choices=SECTIONS, nargs="+", default=list(SECTIONS))
+    parser.add_argument("--write", action="store_true", help="also put the tables into the page")
     options = parser.parse_args()
-    printed = [
-        printed_by(script, rows // 10 if options.quick else rows, flags) for script, rows, flags in RUNS
-    ]
-    if options.write:
-        tables, page = TIMINGS.findall("".join(printed)), PAGE.read_text()
-        if len(tables) != len(TIMINGS.findall(page)):
-            sys.exit(f"{PAGE} does not have a place for each of these {len(tables)} tables")
-        PAGE.write_text(TIMINGS.sub(lambda _: tables.pop(0), page))
+    for section in options.only:
+        tables = TABLE.findall("\n".join(map(printed_by, SECTIONS[section])))
+        if options.write:
+            write(section, tables)
 
 
 if __name__ == "__main__":

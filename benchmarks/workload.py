@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 CLASSES = ["low", "mid", "high"]
 MATRIX = "classes: [low, mid, high]\ncosts: [[0, 1, 4], [3, 0, 1], [12, 5, 0]]\n"
+TWO_CLASSES = "classes: [ok, fraud]\ncosts: [[0, 1], [9, 0]]\n"
 FORMULAS = """
 params: {fee: 2}
 costs:
@@ -17,6 +19,7 @@ costs:
 """
 
 _ROWS_AT_ONCE = 1_000_000
+_TEAMS, _TICKETS = [f"t{number}" for number in range(50)], 20_000
 
 
 def _parts(rows: int) -> Iterator[pl.DataFrame]:
@@ -35,12 +38,43 @@ def _parts(rows: int) -> Iterator[pl.DataFrame]:
         )
 
 
-def write_table(path: Path, rows: int, change: Callable[[pl.DataFrame], pl.DataFrame] | None = None) -> Path:
+def write_table(
+    path: Path, rows: int, change: Callable[[pl.DataFrame], pl.DataFrame] | None = None, **style: Any
+) -> Path:
     """A zero-padded id, an amount, a label and three full-precision probabilities."""
     with path.open("wb") as file:
         for number, part in enumerate(_parts(rows)):
-            (change(part) if change else part).write_csv(file, include_header=number == 0)
+            (change(part) if change else part).write_csv(file, include_header=number == 0, **style)
     return path
+
+
+def write_served(path: Path, rows: int) -> Path:
+    """JSON Lines as model servers write them: a list of labels with their scores, the highest first."""
+    entries = pl.concat_list(pl.struct(label=pl.lit(name), score=f"p_{name}") for name in CLASSES)
+    ranked = entries.list.eval(pl.element().sort_by(pl.element().struct.field("score"), descending=True))
+    with path.open("wb") as file:
+        for part in _parts(rows):
+            part.select("id", output=pl.struct(top=ranked)).write_ndjson(file)
+    return path
+
+
+def write_teams(path: Path) -> Path:
+    """For each ticket, the chance that it belongs to each of 50 teams."""
+    chances = np.random.default_rng(0).dirichlet(np.full(len(_TEAMS), 0.2), _TICKETS)
+    pl.DataFrame(chances, schema=_TEAMS).write_csv(path)
+    return path
+
+
+def teams_with_limits(count: int) -> str:
+    """So many of the teams can take only 70% of an even share."""
+    limits = dict.fromkeys(_TEAMS[:count], int(0.7 * _TICKETS / len(_TEAMS)))
+    return f"classes: {_TEAMS}\ncosts: zero-one\nabstain: 0.97\nlimits: {limits}\n"
+
+
+def as_short_rows(part: pl.DataFrame) -> pl.DataFrame:
+    """An id, one score of four decimals, and a note."""
+    note = pl.format("shop {}", pl.col("id").str.tail(3))
+    return part.select(pl.col("id").cast(pl.Int64), p_fraud=pl.col("p_high").round(4), note=note)
 
 
 def with_quoted_text(part: pl.DataFrame) -> pl.DataFrame:
