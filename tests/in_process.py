@@ -47,9 +47,9 @@ def refusal(work, content, flags="", name="in.csv", costs=SICK_COSTS):
     return str(caught.value)
 
 
-def batches(path, most_rows=MOST_BATCH_ROWS, **options):
+def batches(path, most_rows=MOST_BATCH_ROWS, with_empty_rows=False, **options):
     with Files([str(path)], ReadOptions(**options)).open(lambda columns: None) as table:
-        return [block() for block in table.blocks(most_rows)]
+        return [block() for block in table.blocks(most_rows, with_empty_rows=with_empty_rows)]
 
 
 def save(frame, path):

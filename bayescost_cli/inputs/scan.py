@@ -120,10 +120,11 @@ class Scan:
 
     def _blocks(self) -> Iterator[Block]:
         rejects_whole_rows = self.bad_rows is not None and self.bad_rows.are_written
-        return self.table.blocks(self.most_rows, None if rejects_whole_rows else self.needed, self.again)
+        needed = None if rejects_whole_rows else self.needed
+        return self.table.blocks(self.most_rows, needed, self.again, self.with_empty_rows)
 
     def _parse(self, block: Block) -> Rows:
-        batch = block().with_empty_rows() if self.with_empty_rows else block()
+        batch = block()
         rows = Rows(batch, self.table.layouts[0].columns)
         if self._repeats:
             rows.show(self._repeats, *self._repeats.marks(batch))

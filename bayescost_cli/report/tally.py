@@ -64,6 +64,9 @@ class Keyed:
         return {key: sums[self.groups[name]] for key, sums in self.sums.items()}
 
     def add(self, other: "Keyed", addition: "_Addition") -> None:
+        if self.groups == other.groups:  # as for every block of a run without --by
+            self.sums = addition.add(self.sums, other.sums)
+            return
         known = len(self.groups)
         names = as_spelled_in(self.groups, other.groups)
         positions = np.array([self.groups.setdefault(name, len(self.groups)) for name in names], np.intp)
@@ -99,14 +102,20 @@ class _Addition(NamedTuple):
     are_runs: bool
 
     def known(self, ours: Mapping[str, object], theirs: Mapping[str, object]) -> list[str]:
-        return [
-            *(name for name in ours if name in theirs or self.rules[_family(name)].over in self.theirs_lacks),
-            *(
-                name
-                for name in theirs
-                if name not in ours and self.rules[_family(name)].over in self.ours_lacks
-            ),
-        ]
+        kept = [name for name in ours if name in theirs or self._over(name) in self.theirs_lacks]
+        return kept + [name for name in theirs if name not in ours and self._over(name) in self.ours_lacks]
+
+    def add(self, ours: Sums, theirs: Sums) -> Sums:
+        sums = {}
+        for name in self.known(ours, theirs):
+            if name not in ours or name not in theirs:
+                sums[name] = ours[name] if name in ours else theirs[name]
+            elif ours[name].shape == theirs[name].shape:
+                sums[name] = self.combine(name, ours[name], theirs[name])
+        return sums
+
+    def _over(self, name: str) -> Over:
+        return self.rules[_family(name)].over
 
     def combine(self, name: str, ours: Floats, theirs: Floats) -> Floats:
         merging = self.rules[_family(name)]
@@ -132,12 +141,7 @@ class Tally:
         addition = _Addition(self.rules, self._lacks(), other._lacks(), are_runs)
         self.grouped.add(other.grouped, addition)
         check_group_count(len(self.grouped.groups))
-        ours, theirs, self.overall = self.overall, other.overall, {}
-        for name in addition.known(ours, theirs):
-            if name not in ours or name not in theirs:
-                self.overall[name] = (ours | theirs)[name]
-            elif ours[name].shape == theirs[name].shape:
-                self.overall[name] = addition.combine(name, ours[name], theirs[name])
+        self.overall = addition.add(self.overall, other.overall)
         self.tables = {
             name: self.tables.get(name, Keyed()) for name in addition.known(self.tables, other.tables)
         }
@@ -151,10 +155,8 @@ class Tally:
 
     def _lacks(self) -> set[Over]:
         counts = {Over.ALL_ROWS: "decisions", Over.LABELLED_ROWS: "labelled_by_class"}
-        return {
-            Over.RARE_ROWS,
-            *(over for over, name in counts.items() if not np.any(self.by_group.get(name, 0))),
-        }
+        absent = (over for over, name in counts.items() if not np.count_nonzero(self.by_group.get(name, 0)))
+        return {Over.RARE_ROWS, *absent}
 
     def drop(self, *names: str) -> None:
         for name in names:

@@ -1,7 +1,6 @@
 """What every reader gives: a layout, and the rows in batches."""
 
 from abc import ABC, abstractmethod
-from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,12 +14,10 @@ from bayescost_cli.core.arrays import Floats, Mask
 from bayescost_cli.core.errors import Place
 from bayescost_cli.core.texts import fold
 from bayescost_cli.tables import arrow
-from bayescost_cli.tables.cells.numbers import MARKS, NumberStyle, mark_of_rows
+from bayescost_cli.tables.cells.numbers import NumberStyle
 from bayescost_cli.tables.cells.typed import json_cells
 from bayescost_cli.tables.cells.vectors import Vectors, read_vectors
 from bayescost_cli.tables.history import History, Stop
-
-_TOP_ROWS = 100
 
 HeaderCheck = Callable[[list[str]], object]
 """Raises BayescostError unless these column names hold what the job needs."""
@@ -69,7 +66,7 @@ class Batch(ABC):
         self.late_columns: Mapping[str, int] = {}  # keys that the layout lacks, with their first row
         self.share_read: float | None = None  # of the whole input, after this batch
         self.empty_rows = 0  # how many had no value at all, whether they are in the batch or not
-        self.is_empty: Mask | None = None  # those that are, after `with_empty_rows`
+        self.is_empty: Mask | None = None  # those that are in it
 
     @cached_property
     def history(self) -> History:
@@ -139,52 +136,9 @@ class Batch(ABC):
         """False only if no cell shows this decimal mark."""
         return True
 
-    def rows_showing(self, rows: Mask) -> dict[str, Mask]:
-        """For each decimal mark, those of these rows whose numbers mostly show it."""
-        found = {mark: np.zeros(self.size, np.bool_) for mark in MARKS}
-        if count := int(np.count_nonzero(rows)):
-            for mark, showing in mark_of_rows(self.cells(rows), count).items():
-                found[mark][rows] = showing
-        return found
-
-    @cached_property
-    def top_rows_showing(self) -> dict[str, Mask]:
-        count = bisect_right(range(self.size), self._last_top_line, key=self.line) if self.is_at_top else 0
-        return self.rows_showing(np.arange(self.size) < count)
-
-    @property
-    def is_at_top(self) -> bool:
-        """Whether it holds some of its file's first rows."""
-        return self.first_line <= self._last_top_line
-
     @property
     def first_line(self) -> int:
         return self.line(0)
-
-    @property
-    def _last_top_line(self) -> int:
-        return (self.layout.header_line or 0) + _TOP_ROWS
-
-    @property
-    def is_whole(self) -> Mask:
-        """The rows without a fault."""
-        rows = np.ones(self.size, np.bool_)
-        rows[list(self.faults)] = False
-        return rows
-
-    def with_empty_rows(self) -> "Batch":
-        """With the empty rows that data follows, for an output that must line up with its input."""
-        if not self.empty_rows or (batch := self.keeping_empty_rows()) is self:
-            return self
-        assert batch.is_empty is not None
-        rows = np.flatnonzero(~batch.is_empty).tolist()
-        batch.faults = {rows[row]: fault for row, fault in self.faults.items()}
-        batch.history, batch.number, batch.share_read = self.history, self.number, self.share_read
-        return batch
-
-    def keeping_empty_rows(self) -> "Batch":
-        """The same rows parsed again, where the format has empty rows."""
-        return self
 
     def values(self, column: int) -> pa.Array:
         """The cells in the column's own type, which is text unless the format has types."""
@@ -222,10 +176,18 @@ Block = Callable[[], Batch]
 """A batch that is yet to be parsed, so that a worker thread can do it."""
 
 
+class Request(NamedTuple):
+    """What one pass asks of a reader."""
+
+    most_rows: int  # in a batch
+    needed: Collection[int] | None  # other columns may be left unread
+    with_empty_rows: bool  # those that data follows, for an output that must line up with its input
+
+
 class Reader(Protocol):
     """One input whose header has been found."""
 
     layout: Layout
 
-    def blocks(self, most_rows: int, needed: Collection[int] | None) -> Iterator[Block]:
-        """From the first row, at each call. Columns that are not `needed` may be left unread."""
+    def blocks(self, request: Request) -> Iterator[Block]:
+        """Start from the first row, at each call."""

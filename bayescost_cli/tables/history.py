@@ -4,39 +4,29 @@
 read only one way, or through the other cells of a row: one of its first rows, or one that holds a `2.500`.
 """
 
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import replace
-from enum import Enum, auto
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
-from weakref import WeakValueDictionary
+from typing import TYPE_CHECKING, Literal, NamedTuple
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 import numpy as np
+import pyarrow as pa
 
 from bayescost_cli.core.arrays import Floats, Mask
 from bayescost_cli.core.errors import BayescostError, Place, quoted
 from bayescost_cli.tables import arrow
-from bayescost_cli.tables.cells.numbers import (
-    DECIMAL_HINT,
-    MARKS,
-    OTHER_MARK,
-    NumberStyle,
-    currencies,
-    shows,
-    two_faced,
-)
+from bayescost_cli.tables.cells import numbers
+from bayescost_cli.tables.cells.numbers import DECIMAL_HINT, MARKS, OTHER_MARK, NumberStyle
 
 if TYPE_CHECKING:
     from bayescost_cli.tables.batch import Batch, Block, NumberCells
 
+_TOP_ROWS = 100
 _ROWS_TRIED = 64
 _MARK_NAMES = {".": "point", ",": "comma"}
-
-
-class _Kind(Enum):
-    SHOWN = auto()  # a decimal mark
-    ASSUMED = auto()  # a decimal mark, in reading a cell such as 2.500
-    CURRENCY = auto()
+_TOP_MARKS: WeakKeyDictionary["Batch", dict[str, Mask]] = WeakKeyDictionary()
 
 
 class Stop(NamedTuple):
@@ -47,7 +37,9 @@ class Stop(NamedTuple):
 
 
 class _Sign(NamedTuple):
-    kind: _Kind
+    """A decimal mark that was shown, one that was assumed in reading a `2.500`, or a currency."""
+
+    kind: Literal["shown", "assumed", "currency"]
     symbol: str
     usual_mark: str | None = None  # of its file: an export with semicolons says nothing of one with commas
 
@@ -58,6 +50,9 @@ class _Sighting(NamedTuple):
     file: str
     place: Place
     cell: str
+
+
+_Signs = dict[_Sign, _Sighting]
 
 
 class History:
@@ -88,68 +83,65 @@ class History:
     def read(
         self, batch: "Batch", column: int, money: bool, catch_up: bool = True
     ) -> tuple[Floats, Stop | None]:
-        """NaN where a cell is no number, or is ambiguous."""
+        """Give NaN where a cell is no number, or is ambiguous."""
         cells = batch.number_cells(column, money)
         if cells.texts is None or not batch.size:
             return cells.values, None
         known = self._known_before(batch.number, column)
-        reading = _Reading(batch, column, cells, money, known)
+        if cells.are_bare and _is_settled(batch, batch.style(column), cells.may_be_two_faced, known):
+            return cells.values, None
+        texts = cells.texts()
+        reading = _Reading(batch, column, cells, texts, money, known)
         if catch_up and (reading.new or reading.has_ambiguous_cells):
-            self._catch_up(batch.number, column, money)
+            for number in sorted(ref.key for ref in self._in_work.valuerefs() if ref.key < batch.number):
+                if earlier := self._in_work.get(number):
+                    self.read(earlier(), column, money, catch_up=False)
             if (since := self._known_before(batch.number, column)) != known:
-                reading = _Reading(batch, column, cells, money, known := since)
+                reading = _Reading(batch, column, cells, texts, money, known := since)
         self._firsts.setdefault(column, []).extend(reading.new.items())
-        if not reading.new:
-            return reading.values, None
-        stops = (stop for later, stop in _contradictions(known | reading.new) if later.block == batch.number)
+        found = _contradictions(known | reading.new)
+        stops = (Stop(later.row, error) for later, error in found if later.block == batch.number)
         return reading.values, min(stops, key=lambda stop: stop.row, default=None)
 
-    def _known_before(self, block: int, column: int) -> dict[_Sign, _Sighting]:
+    def _known_before(self, block: int, column: int) -> _Signs:
         earlier = [pair for pair in self._firsts.get(column, ()) if pair[1].block < block]
         return dict(sorted(earlier, key=lambda pair: -pair[1].block))
 
-    def _catch_up(self, block: int, column: int, money: bool) -> None:
-        for number in sorted(ref.key for ref in self._in_work.valuerefs() if ref.key < block):
-            if earlier := self._in_work.get(number):
-                self.read(earlier(), column, money, catch_up=False)
+
+def _is_settled(batch: "Batch", style: NumberStyle, may_be_two_faced: bool, known: _Signs) -> bool:
+    """Tell whether bare numbers can neither show anything new nor be doubted, as is usual."""
+    if style.declared:
+        return True
+    seen = {(sign.kind, sign.symbol) for sign in known if sign.usual_mark == style.mark}
+    if batch.first_line <= _last_top_line(batch) or (("shown", ".") not in seen and batch.may_show(".")):
+        return False
+    return not may_be_two_faced or (
+        ("assumed", ".") in seen and ("shown", ",") not in seen and not batch.may_show(",")
+    )
 
 
 class _Reading:
     """One column of one batch: its values, and the signs that earlier batches have not shown."""
 
     def __init__(
-        self, batch: "Batch", column: int, cells: "NumberCells", money: bool, known: dict[_Sign, _Sighting]
+        self, batch: "Batch", column: int, cells: "NumberCells", texts: pa.Array, money: bool, known: _Signs
     ) -> None:
-        assert cells.texts
         self.values = cells.values
-        self.new: dict[_Sign, _Sighting] = {}
+        self.new: _Signs = {}
         self.has_ambiguous_cells = False
-        self._batch, self._column, self._known, self._texts = batch, column, known, cache(cells.texts)
+        self._batch, self._column, self._known, self._texts = batch, column, known, texts
         self._style = batch.style(column)
-        if not self._style.declared and not self._is_settled(cells):
+        self._is_whole = np.ones(batch.size, np.bool_)
+        self._is_whole[list(batch.faults)] = False
+        if not self._style.declared:
             self._settle_marks(money, cells)
         if money and not cells.are_bare:
-            for currency, rows in currencies(self._texts()):
-                self._see(_Sign(_Kind.CURRENCY, currency), rows & ~np.isnan(self.values))
-
-    def _is_settled(self, cells: "NumberCells") -> bool:
-        """Whether these are bare numbers that can neither show anything new nor be doubted."""
-        batch, known = (
-            self._batch,
-            {(sign.kind, sign.symbol) for sign in self._known if sign == self._mark(*sign[:2])},
-        )
-        if not cells.are_bare or batch.is_at_top or ((_Kind.SHOWN, ".") not in known and batch.may_show(".")):
-            return False
-        if not cells.may_be_two_faced:
-            return True
-        return (_Kind.ASSUMED, ".") in known and (_Kind.SHOWN, ",") not in known and not batch.may_show(",")
-
-    def _mark(self, kind: _Kind, mark: str) -> _Sign:
-        return _Sign(kind, mark, self._style.mark)
+            for currency, rows in numbers.currencies(texts):
+                self._see(_Sign("currency", currency), rows & ~np.isnan(self.values))
 
     def _settle_marks(self, money: bool, cells: "NumberCells") -> None:
-        texts, batch = self._texts(), self._batch
-        in_doubt = two_faced(texts) if cells.may_be_two_faced else np.zeros(batch.size, np.bool_)
+        texts, batch = self._texts, self._batch
+        in_doubt = numbers.two_faced(texts) if cells.may_be_two_faced else np.zeros(batch.size, np.bool_)
         if in_doubt.any():
             in_doubt[in_doubt] = ~self._style.gaps(arrow.select(texts, in_doubt))
         shown = {mark: self._shown_since(mark, in_doubt, cells.are_bare) for mark in MARKS}
@@ -162,61 +154,70 @@ class _Reading:
                 style, chosen = NumberStyle(mark), arrow.select(texts, rows)
                 values = style.read_amounts(chosen) if money else style.read(chosen)
                 self.values[rows] = self._style.without_gaps(values)
-                self._see(self._mark(_Kind.ASSUMED, mark), rows & ~np.isnan(self.values))
+                self._see(_Sign("assumed", mark, self._style.mark), rows & ~np.isnan(self.values))
         self.has_ambiguous_cells = bool(np.isnan(self.values[in_doubt]).any())
 
     def _shown_since(self, mark: str, in_doubt: Mask, are_bare: bool) -> Mask:
-        """The rows at or below the first that shows this mark."""
-        sign, batch = self._mark(_Kind.SHOWN, mark), self._batch
+        """Give the rows at or below the first that shows this mark."""
+        sign, batch = _Sign("shown", mark, self._style.mark), self._batch
         if sign not in self._known and batch.may_show(mark):
-            rows = batch.top_rows_showing[mark].copy()
+            rows = _top_marks(batch)[mark].copy()
             for end in (_ROWS_TRIED, batch.size):  # the search is slow, and its first rows mostly end it
-                rows |= batch.rows_showing(in_doubt & (np.arange(batch.size) < end))[mark]
+                rows |= _marks(batch, in_doubt & (np.arange(batch.size) < end))[mark]
                 if mark == "." or not are_bare:
-                    rows[:end] |= shows(self._texts()[:end], mark)
-                if (rows & batch.is_whole)[:end].any():
+                    rows[:end] |= numbers.shows(self._texts[:end], mark)
+                if (rows & self._is_whole)[:end].any():
                     break
             self._see(sign, rows)
         first = self.new[sign].row if sign in self.new else batch.size
         return np.arange(batch.size) >= (0 if sign in self._known else first)
 
     def _see(self, sign: _Sign, rows: Mask) -> None:
-        batch = self._batch
-        rows = rows & batch.is_whole
+        batch, rows = self._batch, rows & self._is_whole
         if sign not in self._known and rows.any():
             row = int(rows.argmax())
             place = batch.place(row, batch.layout.columns[self._column])
-            self.new[sign] = _Sighting(
-                batch.number, row, batch.layout.file, place, self._texts()[row].as_py()
-            )
+            self.new[sign] = _Sighting(batch.number, row, batch.layout.file, place, self._texts[row].as_py())
 
 
-def _contradictions(firsts: dict[_Sign, _Sighting]) -> Iterator[tuple[_Sighting, Stop]]:
-    """Each with the later of the two cells that disagree."""
-    for sign, assumed in firsts.items():
-        if sign.kind is _Kind.ASSUMED and (
-            shown := firsts.get(sign._replace(kind=_Kind.SHOWN, symbol=OTHER_MARK[sign.symbol]))
-        ):
+def _marks(batch: "Batch", rows: Mask) -> dict[str, Mask]:
+    """For each decimal mark, give those of these rows whose numbers mostly show it."""
+    found = {mark: np.zeros(batch.size, np.bool_) for mark in MARKS}
+    if count := int(np.count_nonzero(rows)):
+        for mark, showing in numbers.mark_of_rows(batch.cells(rows), count).items():
+            found[mark][rows] = showing
+    return found
+
+
+def _top_marks(batch: "Batch") -> dict[str, Mask]:
+    """Give the `_marks` of the file's first rows, which every column asks for."""
+    if batch not in _TOP_MARKS:
+        count = bisect_right(range(batch.size), _last_top_line(batch), key=batch.line)
+        _TOP_MARKS[batch] = _marks(batch, np.arange(batch.size) < count)
+    return _TOP_MARKS[batch]
+
+
+def _last_top_line(batch: "Batch") -> int:
+    return (batch.layout.header_line or 0) + _TOP_ROWS
+
+
+def _contradictions(firsts: _Signs) -> Iterator[tuple[_Sighting, BayescostError]]:
+    """Each comes with the later of the two cells that disagree."""
+    for (kind, mark, usual), assumed in firsts.items():
+        if kind == "assumed" and (shown := firsts.get(_Sign("shown", OTHER_MARK[mark], usual))):
             message = (
-                f"the numbers here show the decimal mark to be a {_MARK_NAMES[OTHER_MARK[sign.symbol]]}, but "
-                f"{_earlier(assumed, shown)} was read as if it were a {_MARK_NAMES[sign.symbol]}"
+                f"the numbers here show the decimal mark to be a {_MARK_NAMES[OTHER_MARK[mark]]}, but "
+                f"{_earlier(assumed, shown)} was read as if it were a {_MARK_NAMES[mark]}"
             )
             hint = DECIMAL_HINT
             if assumed.file != shown.file:
                 hint += "; if the files differ in their marks, run each by itself"
-            yield shown, Stop(shown.row, BayescostError(message, shown.place, hint))
-    amounts = sorted((each for sign, each in firsts.items() if sign.kind is _Kind.CURRENCY), key=_position)
+            yield shown, BayescostError(message, shown.place, hint)
+    amounts = [each for sign, each in firsts.items() if sign.kind == "currency"]
     if len(amounts) > 1:
-        first, second, *_ = amounts
+        first, second, *_ = sorted(amounts, key=lambda each: (each.block, each.row))
         message = f"{quoted(second.cell)} is in another currency than {_earlier(first, second)}"
-        yield (
-            second,
-            Stop(second.row, BayescostError(message, second.place, "convert the column to one currency")),
-        )
-
-
-def _position(sighting: _Sighting) -> tuple[int, int]:
-    return sighting.block, sighting.row
+        yield second, BayescostError(message, second.place, "convert the column to one currency")
 
 
 def _earlier(sighting: _Sighting, later: _Sighting) -> str:

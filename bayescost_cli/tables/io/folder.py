@@ -2,7 +2,7 @@
 
 import os
 from codecs import BOM_UTF8
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -14,7 +14,7 @@ import pyarrow as pa
 from bayescost_cli.core.errors import BayescostError, Place, UsageError
 from bayescost_cli.core.texts import Names
 from bayescost_cli.tables import arrow
-from bayescost_cli.tables.batch import Batch, Block, HeaderCheck, Reader
+from bayescost_cli.tables.batch import Batch, Block, HeaderCheck, Reader, Request
 from bayescost_cli.tables.header import Columns
 from bayescost_cli.tables.io.batches import Rearranged
 from bayescost_cli.tables.io.formats import split_suffixes, table_format
@@ -153,9 +153,10 @@ class PartitionReader:
             schema = pa.schema([*own.schema, *map(arrow.text_field, keys)], own.schema.metadata)
             self.layout = replace(self.layout, schema=schema)
 
-    def blocks(self, most_rows: int, needed: Collection[int] | None) -> Iterator[Block]:
-        stored = None if needed is None else [column for column in needed if column < self._width]
-        return (partial(self._batch, block) for block in self._reader.blocks(most_rows, stored))
+    def blocks(self, request: Request) -> Iterator[Block]:
+        if request.needed is not None:
+            request = request._replace(needed=[column for column in request.needed if column < self._width])
+        return (partial(self._batch, block) for block in self._reader.blocks(request))
 
     def _batch(self, block: Block) -> Batch:
         return Rearranged(block(), self._sources, self.layout)

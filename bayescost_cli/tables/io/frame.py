@@ -45,7 +45,7 @@ class Frame:
         yield self
 
     def blocks(
-        self, most_rows: int = MOST_BATCH_ROWS, needed: Collection[int] | None = None, again: bool = False
+        self, most_rows: int = MOST_BATCH_ROWS, needed: Collection[int] | None = None, *_: bool, **__: bool
     ) -> Iterator[Block]:
         array = cache(lambda column: _to_arrow(self._cells(column)))
         for column in range(len(self._columns)) if needed is None else needed:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from bayescost_cli.core.errors import BayescostError, Place, listed
 from bayescost_cli.core.texts import Names
-from bayescost_cli.tables.batch import Batch, Block, HeaderCheck, Layout, Reader
+from bayescost_cli.tables.batch import Batch, Block, HeaderCheck, Layout, Reader, Request
 from bayescost_cli.tables.history import History
 from bayescost_cli.tables.io.batches import Rearranged
 from bayescost_cli.tables.io.csv.reader import CsvReader
@@ -31,7 +31,11 @@ class Table(Protocol):
         """One for each input; the first gives the table its columns."""
 
     def blocks(
-        self, most_rows: int = MOST_BATCH_ROWS, needed: Collection[int] | None = None, again: bool = False
+        self,
+        most_rows: int = MOST_BATCH_ROWS,
+        needed: Collection[int] | None = None,
+        again: bool = False,
+        with_empty_rows: bool = False,
     ) -> Iterator[Block]:
         """Only `needed` columns may be asked for. `again` promises another pass, so a pipe is spooled."""
 
@@ -100,7 +104,11 @@ class _Concatenation:
         self._rereading = False
 
     def blocks(
-        self, most_rows: int = MOST_BATCH_ROWS, needed: Collection[int] | None = None, again: bool = False
+        self,
+        most_rows: int = MOST_BATCH_ROWS,
+        needed: Collection[int] | None = None,
+        again: bool = False,
+        with_empty_rows: bool = False,
     ) -> Iterator[Block]:
         most_rows = max(1, min(most_rows, _MOST_BATCH_CELLS // len(self.layouts[0].columns)))
         self._rereading |= again
@@ -108,7 +116,8 @@ class _Concatenation:
         for number, ((source, reader), order) in enumerate(zip(self._parts, self._orders, strict=True)):
             if not again:
                 source.stop_recording()
-            for block in reader.blocks(most_rows, None if needed is None else [order[c] for c in needed]):
+            own = None if needed is None else [order[column] for column in needed]
+            for block in reader.blocks(Request(most_rows, own, with_empty_rows)):
                 yield history.next_block(partial(self._parse, block, number))
             if self._rereading:
                 source.check_unchanged()

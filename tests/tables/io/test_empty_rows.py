@@ -15,7 +15,7 @@ def test_wherever_a_block_ends(work, monkeypatch, size):
     monkeypatch.setattr(source, "CHUNK_BYTES", size)
     plain = batches(work.write("in.csv", GAPPY))
     assert [row for batch in plain for row in cells(batch)] == [["1", "0"], ["0", "1"]]
-    whole = [batch.with_empty_rows() for batch in plain]
+    whole = batches(work.folder / "in.csv", with_empty_rows=True)
     lines = [
         (batch.line(row), batch.is_empty is not None and batch.is_empty[row])
         for batch in whole

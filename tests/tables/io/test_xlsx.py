@@ -124,7 +124,8 @@ def test_gaps_money_and_empty_rows(work):
     work.write("in.xlsx", workbook(bills=[["id", "fee"], ["a", -999], [], ["b", "$1,200.50"], [" "]]))
     [batch] = batches(work.folder / "in.xlsx", missing=("-999",))
     assert batch.amounts(1) == pytest.approx([float("nan"), 1200.5], nan_ok=True)
-    assert (batch.empty_rows, batch.with_empty_rows().is_empty.tolist()) == (1, [False, True, False])
+    [batch] = batches(work.folder / "in.xlsx", with_empty_rows=True)
+    assert (batch.empty_rows, batch.is_empty.tolist()) == (1, [False, True, False])
 
 
 def test_other_kinds_of_workbook_are_named(work):

@@ -66,19 +66,13 @@ class CsvBatch(Batch):
     _stops: Indices  # of each cell, as (row, column)
 
     def __init__(
-        self,
-        records: Records,
-        layout: Layout,
-        dialect: Dialect,
-        is_tail: bool = False,
-        keeps_empty: bool = False,
+        self, records: Records, layout: Layout, dialect: Dialect, is_tail: bool, keeps_empty: bool
     ) -> None:
         """No data follows the file's tail."""
         records.check_text()
         self._records = records
         self._dialect = dialect
         self._delimiter = dialect.delimiter
-        self._is_tail = is_tail
         self._has_returns = CR in records.data
         self._marks_shown: dict[str, bool] = {}
         width = len(layout.columns)
@@ -93,7 +87,7 @@ class CsvBatch(Batch):
             kept = ~is_blank | (is_empty & keeps_empty)
             self._starts, self._ends, self._stops = self._starts[kept], self._ends[kept], self._stops[kept]
             widths = None if widths is None else np.where(is_blank, width, widths)[kept]
-            is_empty = is_empty[kept] if keeps_empty else None
+            is_empty = is_empty[kept] if keeps_empty and empty_rows else None
         super().__init__(layout, len(self._starts))
         self.empty_rows, self.is_empty = empty_rows, is_empty
         if widths is not None:
@@ -103,11 +97,6 @@ class CsvBatch(Batch):
         if self._quoting and _BACKSLASH in records.data:
             self.faults = {**self.faults, **dict.fromkeys(self._find_escaped_quotes(), _ESCAPED_QUOTE)}
 
-    def keeping_empty_rows(self) -> Batch:
-        return (
-            self if self._is_tail else CsvBatch(self._records, self.layout, self._dialect, keeps_empty=True)
-        )
-
     def text(self, column: int) -> pa.Array:
         return self._cells(*self._spans(column))
 
@@ -115,21 +104,14 @@ class CsvBatch(Batch):
         """Bare numbers need not be copied out as texts."""
         starts, stops = self._spans(column)
         style, data = self.style(column), self._records.data
-        first_cells = zip(starts[:_CELLS_TRIED], stops[:_CELLS_TRIED], strict=True)
+        first_cells = zip(starts[:_CELLS_TRIED].tolist(), stops[:_CELLS_TRIED].tolist(), strict=True)
         # A cast is slow to fail.
-        if style.mark == "." and all(_BARE_NUMBER.fullmatch(data[start:stop]) for start, stop in first_cells):
+        if style.mark == "." and all(_BARE_NUMBER.fullmatch(data, *span) for span in first_cells):
             with suppress(pa.ArrowInvalid):
                 values = arrow.slices_as_floats(data, starts, stops)
-                large = np.flatnonzero(np.abs(values) >= 1)
-                points = stops[large] - len(".500")
-                may_be_two_faced = bool(
-                    (
-                        (self._records.bytes.take(points, mode="clip") == _POINT) & (points > starts[large])
-                    ).any()
-                )
-                return NumberCells(
-                    style.without_gaps(values), partial(self.text, column), True, may_be_two_faced
-                )
+                large = (np.abs(values) >= 1).nonzero()[0]
+                is_two_faced = len(large) > 0 and self._has_three_places(starts[large], stops[large])
+                return NumberCells(style.without_gaps(values), partial(self.text, column), True, is_two_faced)
         return super().number_cells(column, money)
 
     def cells(self, rows: Mask) -> pa.Array:
@@ -139,7 +121,10 @@ class CsvBatch(Batch):
 
     def may_show(self, mark: str) -> bool:
         if mark not in self._marks_shown:
-            self._marks_shown[mark] = self._holds_before_digit(mark) or self._holds_twice(OTHER_MARK[mark])
+            text, pairs = self._records.bytes, self._in_cells(OTHER_MARK[mark], then=4)
+            is_decimal = _is_digit(text[self._in_cells(mark) + 1])  # as in 0,9
+            is_group = _is_digit(text[pairs[:, None] + np.arange(1, 4)]).all(axis=1)  # as in 1.250.000
+            self._marks_shown[mark] = bool(is_decimal.any() or is_group.any())
         return self._marks_shown[mark]
 
     @property
@@ -159,7 +144,7 @@ class CsvBatch(Batch):
             if len(needless):
                 shifts = np.searchsorted(needless, ends)
                 starts, ends = starts - np.append(0, shifts[:-1]), ends - shifts
-                data = np.delete(self._records.bytes, needless).tobytes()
+                data = arrow.without(data, needless)
         if self._has_returns and (np.frombuffer(data, np.uint8)[starts[starts > 0] - 1] != LF).any():
             return None
         return arrow.slices(data, np.maximum(starts - 1, 0), ends)
@@ -202,46 +187,32 @@ class CsvBatch(Batch):
         stops = np.minimum(self._stops[:, column], self._ends)
         return np.minimum(self._stops[:, column - 1] + 1, stops) if column else self._starts, stops
 
-    def _may_be_in_cells(self, mark: str) -> bool:
-        return ord(mark) in self._records.data and (mark != self._delimiter or bool(self._quoting))
+    def _has_three_places(self, starts: Indices, stops: Indices) -> bool:
+        points = stops - len(".500")
+        return _POINT in self._records.bytes[points[points > starts]]
 
-    def _holds_before_digit(self, mark: str) -> bool:
-        if not self._may_be_in_cells(mark):
-            return False
-        marks = np.flatnonzero(self._records.bytes == ord(mark))
-        if mark == self._delimiter:
-            marks = marks[~self._records.is_unquoted(marks)]
-        return bool(_is_digit(self._records.bytes[marks + 1]).any())
-
-    def _holds_twice(self, mark: str) -> bool:
-        """With three digits between, as in `1.250.000`."""
-        if not self._may_be_in_cells(mark):
-            return False
-        text = self._records.bytes
-        is_mark = text == ord(mark)
-        firsts = np.flatnonzero(is_mark[:-4] & is_mark[4:])
-        if mark == self._delimiter:
-            firsts = firsts[~self._records.is_unquoted(firsts)]
-        return bool(_is_digit(text[firsts[:, None] + np.arange(1, 4)]).all(axis=1).any())
+    def _in_cells(self, mark: str, then: int = 0) -> Indices:
+        """Find the marks within cells that the same mark follows `then` bytes later."""
+        records = self._records
+        if ord(mark) not in records.data or (mark == self._delimiter and not self._quoting):
+            return np.empty(0, np.intp)
+        is_mark = records.bytes == ord(mark)
+        marks = np.flatnonzero(is_mark[:-then] & is_mark[then:] if then else is_mark)
+        return marks[~records.is_unquoted(marks)] if mark == self._delimiter else marks
 
     def _cells(self, starts: Indices, stops: Indices) -> pa.Array:
-        if self._quoting and (is_quoted := self._records.bytes[starts] == QUOTE).any():
-            return self._unquoted(starts, stops, is_quoted)
-        return self._slices(starts, stops)
-
-    def _slices(self, starts: Indices, stops: Indices) -> pa.Array:
-        return arrow.slices(self._records.data, starts, stops)
-
-    def _unquoted(self, starts: Indices, stops: Indices, is_quoted: Mask) -> pa.Array:
+        data = self._records.data
+        if not self._quoting or not (is_quoted := self._records.bytes[starts] == QUOTE).any():
+            return arrow.slices(data, starts, stops)
         is_closed = is_quoted & (self._records.bytes[stops - 1] == QUOTE)
-        cells = self._slices(starts + is_closed, stops - is_closed)
+        cells = arrow.slices(data, starts + is_closed, stops - is_closed)
         is_odd = is_quoted & ~is_closed  # such as "Big" Joe
         if arrow.holds_any(cells, '"'):
             marks, pairs = (arrow.to_indices(pc.count_substring(cells, text)) for text in ('"', '""'))
             is_odd |= is_closed & (marks != 2 * pairs)
             cells = pc.if_else(arrow.from_numpy(is_closed), pc.replace_substring(cells, '""', '"'), cells)
         if is_odd.any():
-            mended = map(quotes.unquote, self._slices(starts[is_odd], stops[is_odd]).to_pylist())
+            mended = map(quotes.unquote, arrow.slices(data, starts[is_odd], stops[is_odd]).to_pylist())
             cells = pc.replace_with_mask(cells, arrow.from_numpy(is_odd), arrow.from_texts(mended))
         return cells
 
@@ -269,7 +240,7 @@ class CsvBatch(Batch):
         return is_empty
 
     def _match(self, rows: Mask, pattern: str) -> Mask:
-        lines = self._slices(self._starts[rows], self._ends[rows])
+        lines = arrow.slices(self._records.data, self._starts[rows], self._ends[rows])
         pattern = pattern.format(delimiter=rf"\x{ord(self._delimiter):02x}")
         return arrow.matches(lines, pattern)
 

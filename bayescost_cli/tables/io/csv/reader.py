@@ -4,14 +4,13 @@ import codecs
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import pairwise, tee
 
 import numpy as np
 
 from bayescost_cli.core.errors import BayescostError, Place, counted, listed
 from bayescost_cli.tables import arrow
-from bayescost_cli.tables.batch import Batch, Block, HeaderCheck
+from bayescost_cli.tables.batch import Batch, Block, HeaderCheck, Request
 from bayescost_cli.tables.cells.numbers import NumberStyle, mark_of_rows
 from bayescost_cli.tables.io.csv.batch import CsvBatch, Dialect, split_records
 from bayescost_cli.tables.io.formats import refuse_by_signature
@@ -61,22 +60,23 @@ class CsvReader:
         delimiter = None if is_tsv and self._delimiter == "\t" else self._delimiter
         self.layout = options.layout(source.name, names, style, delimiter=delimiter, header_line=header_line)
 
-    def blocks(self, most_rows: int, needed: Collection[int] | None) -> Iterator[Block]:
+    def blocks(self, request: Request) -> Iterator[Block]:
         # A chunk of short rows would have to be searched and copied, to be cut into blocks.
-        chunks = self._source.chunks(max(_TOP_BYTES, int(_FILL * most_rows * self._row_bytes)))
-        blocks = cut(chunks, self._source.name, self._delimiter, most_rows, self._start)
+        chunks = self._source.chunks(max(_TOP_BYTES, int(_FILL * request.most_rows * self._row_bytes)))
+        blocks = cut(chunks, self._source.name, self._delimiter, request.most_rows, self._start)
         marked = _marking_the_tail(blocks, self._delimiter)
-        return marking_totals(self._piece(records, is_tail) for records, is_tail in marked)
+        return marking_totals(
+            self._piece(records, is_tail, request.with_empty_rows) for records, is_tail in marked
+        )
 
-    def _piece(self, records: Records, is_tail: bool) -> Piece:
+    def _piece(self, records: Records, is_tail: bool, with_empty_rows: bool) -> Piece:
+        def parse() -> Batch:
+            batch = CsvBatch(records, self.layout, self._dialect, is_tail, with_empty_rows and not is_tail)
+            batch.share_read = self._source.share(records.end_offset)
+            return batch
+
         last_cells = self._delimiter.join(records.last_lines(LAST_ROWS)).split(self._delimiter)
-        parse = partial(self._parse, records, is_tail)
         return Piece(parse, records.line_count, len(records.data), any_names_a_total(last_cells))
-
-    def _parse(self, records: Records, is_tail: bool) -> Batch:
-        batch = CsvBatch(records, self.layout, self._dialect, is_tail)
-        batch.share_read = self._source.share(records.end_offset)
-        return batch
 
     def _find_header(
         self, options: ReadOptions, check: HeaderCheck, is_tsv: bool

@@ -30,7 +30,7 @@ class Members:
         depths = np.cumsum(opens.view(np.int8) - closes, dtype=np.int8)
         if (is_space := kinds <= _SPACE).any():
             spaces = marks.compress(is_space)
-            data = np.delete(np.frombuffer(data, np.uint8), spaces).tobytes()
+            data = arrow.without(data, spaces)
             marks, ends = marks - np.cumsum(is_space), ends - np.searchsorted(spaces, ends)
         is_outermost = (depths + closes == 1) & ~is_space
         marks, colons = marks.compress(is_outermost), np.flatnonzero(kinds.compress(is_outermost) == _COLON)

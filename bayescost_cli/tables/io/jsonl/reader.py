@@ -1,10 +1,10 @@
 """Reading JSON Lines."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from bayescost_cli.core.errors import BayescostError, Place
-from bayescost_cli.tables.batch import Batch, Block, HeaderCheck
+from bayescost_cli.tables.batch import Batch, Block, HeaderCheck, Request
 from bayescost_cli.tables.header import Columns
 from bayescost_cli.tables.io.header_search import check_columns
 from bayescost_cli.tables.io.jsonl.batch import JsonBatch, filled_lines
@@ -15,7 +15,7 @@ from bayescost_cli.tables.io.source import Source
 from bayescost_cli.tables.io.totals import Piece, any_names_a_total, marking_totals
 
 RECORDS_SEARCHED = 1000
-_CHUNK_BYTES = 5 << 18  # parsing takes several times as much memory
+_CHUNK_BYTES = 1 << 20  # parsing takes several times as much memory
 
 Keys = dict[str, list[object]]
 """Each with a sample of its cells."""
@@ -34,8 +34,8 @@ class JsonLinesReader:
         check_columns(columns, check, source.name)
         self.layout = options.layout(source.name, columns.settled())
 
-    def blocks(self, most_rows: int, needed: Collection[int] | None) -> Iterator[Block]:
-        blocks = cut(self._source.chunks(_CHUNK_BYTES), self._source.name, None, most_rows)
+    def blocks(self, request: Request) -> Iterator[Block]:
+        blocks = cut(self._source.chunks(_CHUNK_BYTES), self._source.name, None, request.most_rows)
         return marking_totals(map(self._piece, blocks))
 
     def _piece(self, records: Records) -> Piece:

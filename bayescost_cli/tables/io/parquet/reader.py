@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from bayescost_cli.core.arrays import Indices
 from bayescost_cli.core.errors import BayescostError, Place
 from bayescost_cli.tables import arrow
-from bayescost_cli.tables.batch import Batch, Block, HeaderCheck
+from bayescost_cli.tables.batch import Batch, Block, HeaderCheck, Request
 from bayescost_cli.tables.header import Columns
 from bayescost_cli.tables.io.batches import TypedBatch
 from bayescost_cli.tables.io.header_search import check_columns
@@ -48,8 +48,8 @@ class ParquetReader:
         schema = pa.schema([*schema, *fields], schema.metadata)
         self.layout = options.layout(source.name, self._columns.settled(), schema=schema)
 
-    def blocks(self, most_rows: int, needed: Collection[int] | None) -> Iterator[Block]:
-        return marking_totals(self._read(most_rows, needed))
+    def blocks(self, request: Request) -> Iterator[Block]:
+        return marking_totals(self._read(request.most_rows, request.needed))
 
     def _read(self, most_rows: int, needed: Collection[int] | None) -> Iterator[Piece]:
         stored, fields = self._stored, self._columns.fields

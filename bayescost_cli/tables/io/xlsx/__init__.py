@@ -1,1 +1,1 @@
-"""Excel workbooks, which are only read."""
+"""Excel workbooks."""

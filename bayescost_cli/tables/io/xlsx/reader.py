@@ -1,7 +1,7 @@
 """Reading Excel workbooks."""
 
 import warnings
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
 from functools import partial
 from itertools import islice
@@ -11,11 +11,12 @@ import numpy as np
 import pyarrow as pa
 from openpyxl.utils import get_column_letter
 
+from bayescost_cli.core.arrays import Mask
 from bayescost_cli.core.errors import BayescostError, Place, choices, listed, quoted
 from bayescost_cli.core.texts import Names
-from bayescost_cli.tables.batch import Batch, Block, Fault, HeaderCheck, Layout
-from bayescost_cli.tables.cells.typed import to_text
-from bayescost_cli.tables.io.batches import CellBatch
+from bayescost_cli.tables import arrow
+from bayescost_cli.tables.batch import Batch, Block, Fault, HeaderCheck, Layout, Request
+from bayescost_cli.tables.cells.typed import to_json, to_text
 from bayescost_cli.tables.io.header_search import Candidate, check_columns, find_header
 from bayescost_cli.tables.io.options import ReadOptions
 from bayescost_cli.tables.io.source import Source
@@ -55,17 +56,16 @@ class XlsxReader:
         )
         self.layout = options.layout(source.name, columns, header_line=header_line, notes=notes)
 
-    def blocks(self, most_rows: int, needed: Collection[int] | None) -> Iterator[Block]:
-        return marking_totals(self._pieces(most_rows))
+    def blocks(self, request: Request) -> Iterator[Block]:
+        return marking_totals(self._pieces(request))
 
-    def _pieces(self, most_rows: int) -> Iterator[Piece]:
+    def _pieces(self, request: Request) -> Iterator[Piece]:
         with self._open() as book:
             rows = self._data_rows(book)
-            while some := list(islice(rows, min(most_rows, _MOST_BATCH_ROWS))):
+            while some := list(islice(rows, min(request.most_rows, _MOST_BATCH_ROWS))):
                 last_cells = (cell for _, cells in some[-LAST_ROWS:] for cell in cells)
-                yield Piece(
-                    partial(_SheetBatch, self.layout, some), len(some), 0, any_names_a_total(last_cells)
-                )
+                parse = partial(_SheetBatch, self.layout, some, request.with_empty_rows)
+                yield Piece(parse, len(some), 0, any_names_a_total(last_cells))
 
     def _data_rows(self, book: Workbook) -> Iterator[Row]:
         """Up to the last that holds anything."""
@@ -118,11 +118,12 @@ class XlsxReader:
             raise BayescostError(message, Place(self._source.name)) from None
 
 
-class _SheetBatch(CellBatch):
+class _SheetBatch(Batch):
     """A formula that was never computed is written out as an empty cell, but stops a job that reads it."""
 
-    def __init__(self, layout: Layout, rows: Sequence[Row], keeps_empty: bool = False) -> None:
-        self._all_rows = rows
+    has_types = True
+
+    def __init__(self, layout: Layout, rows: Sequence[Row], keeps_empty: bool) -> None:
         self._first_uncomputed: dict[int, int] = {}
         width = len(layout.columns)
         # In a table of one column, an empty row is a missing value.
@@ -137,14 +138,11 @@ class _SheetBatch(CellBatch):
                 faults[row] = Fault("the row has a cell to the right of the table")
                 cells = [*cells[: width - 1], ",".join(map(to_text, cells[width - 1 :]))]
             table.append(cells + [None] * (width - len(cells)))
-        super().__init__(layout, table, [line for line, _ in kept])
-        self.faults = faults
+        super().__init__(layout, len(kept))
+        self.faults, self._table, self._lines = faults, table, [line for line, _ in kept]
         self.empty_rows = 0 if width == 1 else sum(not cells for _, cells in rows)
-        if keeps_empty:
+        if keeps_empty and self.empty_rows:
             self.is_empty = np.array([not cells for _, cells in rows])
-
-    def keeping_empty_rows(self) -> Batch:
-        return _SheetBatch(self.layout, self._all_rows, keeps_empty=True)
 
     def text(self, column: int) -> pa.Array:
         if (row := self._first_uncomputed.get(column)) is not None:
@@ -155,7 +153,16 @@ class _SheetBatch(CellBatch):
         return self.values(column)
 
     def values(self, column: int) -> pa.Array:
-        return super().text(column)
+        return arrow.from_texts(to_text(row[column]) for row in self._table)
+
+    def json(self, column: int) -> pa.Array:
+        return arrow.from_texts(to_json(row[column]) for row in self._table)
+
+    def line(self, row: int) -> int:
+        return self._lines[row]
+
+    def typed_cells(self, column: int) -> Mask:
+        return np.array([type(row[column]) is not str for row in self._table], np.bool_)
 
 
 def _without_uncomputed(cells: list[object]) -> list[object]:
