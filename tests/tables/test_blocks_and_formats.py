@@ -9,7 +9,7 @@ import pytest
 from in_process import run, save
 
 from bayescost_cli.core.errors import BayescostError
-from bayescost_cli.tables import batch, history
+from bayescost_cli.tables import history
 from bayescost_cli.tables.io import table
 
 from support import parse_csv
@@ -63,7 +63,7 @@ def test_one_outcome(work, monkeypatch, seed):
     rng = random.Random(seed)
     frame = random_table(rng)
     flags = rng.choice(["", "--on-bad skip", "--on-bad blank"]) + rng.choice(["", "", " --missing fee=-9"])
-    monkeypatch.setattr(batch, "_TOP_ROWS", rng.choice([2, 100]))
+    monkeypatch.setattr(history, "_TOP_ROWS", rng.choice([2, 100]))
     monkeypatch.setattr(history, "_ROWS_TRIED", 2)
     for suffix in HAS_HEADER_LINE:
         save(frame, work.folder / f"in.{suffix}")

@@ -59,7 +59,12 @@ class Frame:
             _FrameBatch, self.layouts[0], lambda at: array(at).slice(start, most_rows), index, start
         )
         end = self._frame.iloc[start : start + most_rows].tail(LAST_ROWS)
-        return Piece(parse, len(index), 0, any_names_a_total([*end.index, *end.to_numpy(object).flat]))
+        return Piece(
+            parse,
+            len(index),
+            0,
+            any_names_a_total([*end.index.get_level_values(0), *end.to_numpy(object).flat]),
+        )
 
     def _search(self, path: str) -> list[Field]:
         """A named level of the index counts as a field, so it is never a feature unasked."""
@@ -90,7 +95,7 @@ class _FrameBatch(TypedBatch):
         self._index = index
 
     def label(self, row: int) -> str | None:
-        return name if isinstance(name := self._index[row], str) else None
+        return name if isinstance(name := self._index.get_level_values(0)[row], str) else None
 
     def place(self, row: int, column: str | None = None) -> Place:
         return Place(f"{self.layout.file}, index {self._index[row : row + 1].tolist()[0]}", column=column)

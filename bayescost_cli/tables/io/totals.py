@@ -1,17 +1,18 @@
 """A last row that names itself a total, and holds the sum of a column, is no case to decide.
 
-Only notes may follow it, which are rows without a number.
+Only notes may follow it, which are rows without a number, and other summaries such as an average.
 """
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
-from bayescost_cli.core.arrays import Floats
+from bayescost_cli.core.arrays import Floats, Mask
 from bayescost_cli.core.errors import BayescostError, quoted
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Batch, Block, Fault
@@ -26,6 +27,9 @@ _TOTAL = re.compile(
     r"\W*((grand|overall) ?)?(tota+l[se]?|sum|summe|summa|somme|suma|gesamt\w*|all|итого|合计|合計)\b\W*",
     re.IGNORECASE,
 )
+_SUBTOTAL = "(?i)tota+l|summe|ergebnis"
+_SUMMARY = re.compile(r"\W*(average|avg|mean|median|count|min(imum)?|max(imum)?)\W*", re.IGNORECASE)
+_BELOW = Fault("this row stands below the table's total", "delete it")
 _WORD = re.compile(r"[^\W\d]")
 _NUMBER = re.compile(r"([A-Z]+\$)?\W*\d[\d.,'\s]*([eE][-+]?\d+)?\W*")
 
@@ -39,6 +43,12 @@ class Piece(NamedTuple):
     may_end_in_total: bool
 
 
+class _Total(NamedTuple):
+    row: int
+    message: str
+    has_subtotals: bool
+
+
 def any_names_a_total(cells: Iterable[object]) -> bool:
     return any(isinstance(cell, str) and _TOTAL.match(cell) for cell in cells)
 
@@ -47,7 +57,7 @@ def marking_totals(pieces: Iterable[Piece]) -> Iterator[Block]:
     """Give one input's blocks. One that seems to hold the total waits, until the end or more data comes."""
     first_blocks, held = list[Block](), list[Block]()
     rows = size = 0
-    total: tuple[int, Fault] | None = None
+    total: _Total | None = None
     for piece in pieces:
         block, is_whole = cache(piece.parse), rows <= ROWS_SUMMED and size <= _MOST_BYTES_KEPT
         if (held or piece.may_end_in_total) and (last := _last_row_of_data(block())):
@@ -60,14 +70,24 @@ def marking_totals(pieces: Iterable[Piece]) -> Iterator[Block]:
         if is_whole:
             first_blocks.append(cache(piece.parse))  # parsed only if the sums are asked for
         rows, size = rows + piece.rows, size + piece.bytes
+    if total and total.has_subtotals:  # leaving the last row out would not do
+        hint = "delete these rows, or export the table without them"
+        raise BayescostError(
+            f"{total.message}, and rows above it hold subtotals", held[0]().place(total.row), hint
+        )
     if total:
-        yield partial(_with_fault, held[0], *total)
-        yield from held[1:]
+        yield partial(_with_bad_rows, held[0], {total.row: Fault(total.message, "delete it")})
+        yield from (partial(_with_bad_rows, block, {}) for block in held[1:])
 
 
-def _with_fault(block: Block, row: int, fault: Fault) -> Batch:
+def _with_bad_rows(block: Block, total: dict[int, Fault]) -> Batch:
+    """All rows from the total on are bad."""
     batch = block()
-    batch.faults = {**batch.faults, row: fault}
+    batch.faults = {
+        **batch.faults,
+        **dict.fromkeys(range(min(total, default=0), batch.size), _BELOW),
+        **total,
+    }
     return batch
 
 
@@ -75,30 +95,36 @@ def _last_row_of_data(batch: Batch) -> tuple[int, list[str]] | None:
     """Give its position and its cells, which its name outside the columns leads."""
     for row in reversed(range(batch.size)[-LAST_ROWS:]):
         cells = [batch.label(row) or "", *batch.cells(np.arange(batch.size) == row).to_pylist()]
-        if any(map(_NUMBER.fullmatch, cells)):
+        if any(map(_NUMBER.fullmatch, cells)) and not any(map(_SUMMARY.fullmatch, cells)):
             return row, cells
     return (0, [""]) if batch.size > LAST_ROWS else None
 
 
 def _as_total(
     batch: Batch, row: int, cells: list[str], earlier: Sequence[Block], is_whole: bool
-) -> tuple[int, Fault] | None:
+) -> _Total | None:
     """The row's first word must name it a total, and no row above may have that word in its place."""
     label = next((at for at, cell in enumerate(cells) if _WORD.search(cell)), 0)
     if not _TOTAL.match(word := cells[label]):
         return None
+    subtotals: list[Mask] = []
     for each, end in _rows_above(batch, row, earlier) if label else ():
-        if word in each.texts_at(batch.columns[label - 1], arrow.from_numpy(np.arange(end))).to_pylist():
-            return None  # it is a category, such as the segment `all`
+        names = each.texts_at(batch.columns[label - 1], arrow.from_numpy(np.arange(end)))
+        if word in names.to_pylist():  # it is a category, such as the segment `all`
+            return None
+        subtotals.append(arrow.matches(names, _SUBTOTAL))
     for at, column in enumerate(batch.columns):
         # "Total Energies" may have the amount of the one row above it, and the id 3 stands below 1 and 2.
         fewest = 3 if at < label else 1 + (not _TOTAL.fullmatch(word))
+        is_sum = partial(_is_sum, _amounts(batch, column)[row], fewest=fewest, is_whole=is_whole)
         terms = np.concatenate(
             [_amounts(each, column)[:end] for each, end in _rows_above(batch, row, earlier)]
         )
-        if _is_sum(_amounts(batch, column)[row], terms, fewest, is_whole):
-            name = quoted(batch.layout.columns[column])
-            return row, Fault(f"this last row, {quoted(word)}, holds a total of {name}", "delete it")
+        message = f"this row, {quoted(word)}, holds a total of {quoted(batch.layout.columns[column])}"
+        if is_sum(terms):
+            return _Total(row, message, has_subtotals=False)
+        if subtotals and is_sum(terms[~np.concatenate(subtotals)]):
+            return _Total(row, message, has_subtotals=True)
     return None
 
 
@@ -108,8 +134,13 @@ def _rows_above(batch: Batch, row: int, earlier: Sequence[Block]) -> Iterator[tu
 
 
 def _amounts(batch: Batch, column: int) -> Floats:
+    """An ambiguous `1,200` is read in the file's own mark, since no result rests on it."""
     with suppress(BayescostError):  # a workbook's formula without a value
-        return batch.number_cells(column, money=True).values
+        values = batch.number_cells(column, money=True).values
+        if np.isnan(values).any():
+            guesses = replace(batch.style(column), declared=True).read_amounts(batch.text(column))
+            return np.where(np.isnan(values), guesses, values)
+        return values
     return np.full(batch.size, np.nan)
 
 

@@ -39,8 +39,22 @@ def test_a_total_that_data_follows_is_a_row(work, monkeypatch):
 @pytest.mark.parametrize("size", [5, 9999])
 def test_notes_below_a_total_do_not_make_it_a_row(work, monkeypatch, size):
     monkeypatch.setattr(source, "CHUNK_BYTES", size)
-    table = ward("Total", 75.5).to_csv(index=False) + "\nTotal includes VAT,,,\nExported,2026-01-02\n"
+    table = (
+        ward("Total", 75.5).to_csv(index=False)
+        + "\nTotal includes VAT,,,\nMean,25,1,0\nExported,2026-01-02\n"
+    )
     assert len(decided(work, table, "--on-bad skip")) == 3
+
+
+def test_subtotals_stop_the_run_whatever_becomes_of_bad_rows(work):
+    regions = pd.concat([ward("North Total", 75.5), ward("South Total", 75.5)])
+    assert "subtotals" in refusal(
+        work, regions.to_csv(index=False) + "Grand Total,151,1,0\n", "--on-bad skip"
+    )
+
+
+def test_a_total_may_have_a_mark_for_thousands(work):
+    assert "holds a total" in refusal(work, 'name,fee,well,sick\na,700,1,0\nb,500,1,0\nSum,"1,200",1,0\n')
 
 
 def test_a_total_may_be_named_to_the_right_of_its_sums(work):
@@ -66,9 +80,10 @@ def test_the_total_of_more_rows_than_are_kept(work, monkeypatch):
     assert len(decided(work, table + "Sum,3,1,0\n")) == 51
 
 
-def test_a_frame_may_name_its_total_in_the_index():
+@pytest.mark.parametrize("index", [["name"], ["name", "ward"]])
+def test_a_frame_may_name_its_total_in_the_index(index):
     with pytest.raises(BayescostError, match="holds a total"):
-        api.decide(ward("All", 75.5).set_index("name"), {"miss_cost": {"well": 1, "sick": 9}})
+        api.decide(ward("All", 75.5).assign(ward="").set_index(index), {"miss_cost": {"well": 1, "sick": 9}})
 
 
 def test_a_workbooks_own_totals_row_is_left_out_with_a_note(work, capsys):
