@@ -189,7 +189,7 @@ def _from_one_text(keys: Mapping[str, Entry], scope: Scope) -> Grid:
 def _from_miss_costs(keys: Mapping[str, Entry], scope: Scope) -> Grid:
     entry = keys["miss_cost"]
     if _rows_are_actions(keys):
-        raise keys["rows"].error("miss_cost is always by true class", "remove rows")
+        raise keys["rows"].error("miss_cost is always by true class", "remove the line rows:")
     grid, named = _square_grid(keys, _declared(keys, "classes", list(entry.as_mapping("miss_cost"))), entry)
     for truth, cost in enumerate(grid.classes.each(entry, "miss_cost")):
         grid.fill([(truth, action) for action, said in enumerate(named) if said != truth], cost, scope)
@@ -220,7 +220,7 @@ def _from_table(keys: Mapping[str, Entry], scope: Scope, folder: Path | None) ->
     path = table_path(keys["costs"], "the matrix", folder)
     direction, cells = read_matrix(path)
     if "rows" in keys and _rows_are_actions(keys) != (direction == "action"):
-        raise keys["rows"].error(f"rows contradicts the corner cell of {path}", "remove rows")
+        raise keys["rows"].error(f"rows contradicts the corner cell of {path}", "remove the line rows:")
     grid = _from_cells({**keys, "costs": cells, "rows": replace(cells, value=direction)}, scope)
     return replace(grid, path=path)
 

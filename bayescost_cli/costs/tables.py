@@ -67,19 +67,25 @@ def read_matrix(path: str) -> tuple[str, Entry]:
     rows: dict[str, Entry] = {}
     with open_table(path, "the matrix", _check_header) as table:
         header = [name.strip() for name in table.layouts[0].columns]
+        corner = _corner(header)
         most_rows = min(MOST_ITEMS, MOST_CELLS // len(header))
         for batch in sound_batches(table, most_rows):
-            for name, row in _rows(batch, header):
+            for name, row in _rows(batch, header, corner):
                 if rows.setdefault(name, row) is not row:
                     raise row.error(f"the row {quoted(name)} is repeated")
         if not 0 < len(rows) <= most_rows:
             problem = f"more rows than the limit of {most_rows:,}" if rows else "no rows below the header"
             raise BayescostError(f"there are {problem}", Place(path))
-    return fold(header[0]), Entry(rows, path, None)
+    return fold(header[corner]), Entry(rows, path, None)
+
+
+def _corner(columns: Sequence[str]) -> int:
+    """A sheet often has blank columns to the left of its table."""
+    return next((at for at, name in enumerate(columns) if name.strip()), 0)
 
 
 def _check_header(columns: Sequence[str]) -> None:
-    names = [name.strip() for name in columns]
+    names = [name.strip() for name in columns[_corner(columns) :]]
     if fold(names[0]) not in DIRECTIONS:
         hint = "write truth there if each row is a true class, and action if each row is an action"
         raise BayescostError("the top left cell must say what the rows are: truth or action", hint=hint)
@@ -89,10 +95,10 @@ def _check_header(columns: Sequence[str]) -> None:
         raise BayescostError(f"the column {quoted(repeated[0])} is repeated")
 
 
-def _rows(batch: Batch, header: Sequence[str]) -> Iterator[tuple[str, Entry]]:
-    """A column without a name is what a trailing separator leaves, and must be empty."""
-    columns = [(name, _costs(batch, at, name)) for at, name in enumerate(header) if at]
-    for row, name in enumerate(arrow.trim(batch.text(0)).to_pylist()):
+def _rows(batch: Batch, header: Sequence[str], corner: int) -> Iterator[tuple[str, Entry]]:
+    """A column without a name is a margin, or what a trailing separator leaves, and must be empty."""
+    columns = [(name, _costs(batch, at, name)) for at, name in enumerate(header) if at != corner]
+    for row, name in enumerate(arrow.trim(batch.text(corner)).to_pylist()):
         line = Entry("", batch.layout.file, batch.line(row), cell=batch.place(row))
         if not name or any(costs[row] and not column for column, costs in columns):
             raise line.error("a cell has no name beside it or above it", "keep notes out of the table")

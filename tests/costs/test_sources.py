@@ -148,3 +148,8 @@ def test_a_condition_may_be_a_plain_answer(word, value):
 def test_a_long_list_is_refused_before_its_end_is_read():
     with pytest.raises(BayescostError, match=f"limit of {MOST_ITEMS:,}"):
         parse_cost_file(b"costs: [" + b"1," * (MOST_ITEMS + 999) + b"}", "c.yaml")
+
+
+def test_a_matrix_may_have_a_blank_margin(tmp_path):
+    (tmp_path / "m.csv").write_text(",,,\n,truth,ok,bad\n,ok,0,1\n,bad,9,0\n")
+    assert load_cost_file(str(tmp_path / "m.csv")).grid.numbers.tolist() == [[0, 1], [9, 0]]

@@ -203,6 +203,21 @@ def test_the_outcome_is_given_away_in_other_shapes():
     assert "reads the label" in about('50 * (Y == "sick")')
 
 
+@pytest.mark.parametrize(
+    ("missed", "treated", "bound", "is_doubted"),
+    [
+        ("1 + bill", "0", {"limits": {"treat": 20}}, True),
+        ("1 + bill", "0", {}, False),
+        ("1 + bill", "bill", {"limits": {"treat": 20}}, False),
+        ("1", "0", {"constraints": {"bills": {"sum": {"wait": "bill"}, "at_most": 99}}}, True),
+    ],
+)
+def test_the_outcome_is_given_away_to_a_bound(missed, treated, bound, is_doubted):
+    costs = {"costs": {"well": {"wait": 0, "treat": 0}, "sick": {"wait": missed, "treat": treated}}} | bound
+    columns = {"p": RISK, "y": named(LUCK < RISK), "bill": 50 * (LUCK < RISK)}
+    assert bool(doubt("costs", columns, costs, label="y", **LONE)) == is_doubted
+
+
 def test_the_outcome_of_a_rare_third_class_is_given_away():
     labels = np.array(list("aabbaabbc"))[np.arange(300) % 9]
     costs = {"costs": {name: {"wait": "bill" if name == "c" else 0, "treat": 1} for name in "abc"}}

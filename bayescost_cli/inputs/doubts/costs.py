@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from bayescost_cli.core.arrays import Floats, Indices, Mask
+from bayescost_cli.core.arrays import Floats, Indices, Mask, any_of
 from bayescost_cli.core.errors import quoted
 from bayescost_cli.costs.formula.tree import ByText, Column
 from bayescost_cli.inputs.costs import CostReader
@@ -44,13 +44,23 @@ def show_columns(costs: CostReader, rows: Rows, labels: Indices, posteriors: Flo
     def by_class(among: Mask | bool) -> Indices:
         return np.bincount(labels[among & (labels >= 0)], minlength=len(classes))
 
-    def decided(rows: Rows) -> Indices:
-        return np.asarray(expected_costs(posteriors, costs.read(rows)).values.argmin(axis=0))
-
     for column, is_set in _columns(costs, rows):
         is_cleared = by_class(is_set).all()  # as usual, and then nothing need be decided again
-        is_swayed = False if is_cleared else is_set & (decided(rows.trial()) != decided(rows.emptied(column)))
+        is_swayed = False if is_cleared else is_set & _swayed(costs, rows, column, posteriors)
         rows.show(GivenAway(rows.names[column], classes), *map(by_class, (True, is_set, is_swayed)))
+
+
+def _swayed(costs: CostReader, rows: Rows, column: int, posteriors: Floats) -> Mask | bool:
+    """Under a bound, rows compete by what an action saves, even if the cheapest stays the same."""
+    file, params = costs.compiled.file, costs.compiled.params
+    terms = (term for constraint in file.constraints.values() for term in constraint.terms)
+    if any(costs.columns[read.name] == column for read in params.reads_of(terms)):
+        return True
+    both = (costs.read(each) for each in (rows.trial(), rows.emptied(column)))
+    with_it, without = (expected_costs(posteriors, matrix).values for matrix in both)
+    if file.limits or file.constraints:
+        return any_of(~np.isclose(with_it - with_it.min(axis=0), without - without.min(axis=0)))
+    return np.asarray(with_it.argmin(axis=0) != without.argmin(axis=0))
 
 
 def _columns(costs: CostReader, rows: Rows) -> Iterator[tuple[int, Mask]]:
