@@ -12,7 +12,7 @@ from bayescost_cli.commands.fit.fold_keys import FoldKeyReader
 from bayescost_cli.commands.fit.held_out import HeldOutWriter
 from bayescost_cli.commands.fit.job import LearningJob
 from bayescost_cli.core import flags
-from bayescost_cli.core.arrays import Floats
+from bayescost_cli.core.arrays import Floats, Mask
 from bayescost_cli.core.errors import BayescostError, UsageError, Warn, listed, quoted
 from bayescost_cli.core.listener import Listener
 from bayescost_cli.costs.file import CostFile
@@ -57,7 +57,8 @@ class _Binding:
         self._costs = CostReader(header, costs)
         taken = {*self._costs.columns.values(), *TruthReader(header, truth).positions}
         self.fold_keys = FoldKeyReader(header, job.group)
-        self.scores = ScoreReader(header, tuple(costs.scored_classes), job.scores, taken, warn)
+        self.classes = tuple(costs.scored_classes)
+        self.scores = ScoreReader(header, self.classes, job.scores, taken, warn)
         self.needed = {*taken, *self.scores.columns.positions}
         self.raw: list[Floats] = []
         self.matrices: list[CostMatrix] = []
@@ -74,7 +75,7 @@ def calibrate(
         message = f"calibrate corrects the scores of classes, but {costs.source} has truth: number"
         raise UsageError(message, hint="to correct a forecast, give its columns to fit --truth number")
     truth, warn = Truth.of_cost_file(job.truth, costs, job.table.options), listener.warn
-    classes, default = tuple(costs.scored_classes), None
+    classes, default = costs.scored_classes, None
 
     def check(columns: list[str]) -> None:
         kept_columns(_Binding(job, costs, truth, columns, warn=lambda message: None).header, job.columns)
@@ -91,32 +92,25 @@ def calibrate(
         is_training = examples.is_training
         if len(np.unique(examples.labels[is_training])) < 2:
             raise BayescostError("a model needs two classes or more, and unscored ones do not count")
-        outcomes = (
-            Outcomes(examples.labels, examples.weights, len(classes)).select(is_training).counting_rows()
-        )
-        writer = side.held_out and HeldOutWriter(table, side.held_out, job, classes)
+        outcomes = examples.outcomes(len(classes), is_training)
+        writer = side.held_out and HeldOutWriter(table, side.held_out, job, classes, actions=())
         raw = scores[:, is_training]
         is_in_doubt = default is not None and _warn_of_the_default(job, raw, outcomes, default, warn)
         if absent := list(compress(classes, outcomes.class_weights == 0)):
             warn(f"no row has the label {listed(absent, 5)}, so its correction is little more than a guess")
         listener.progress("Calibrating")
-        calibration, held_out = _fit(raw, outcomes, examples.training_keys, job.seed, warn)
-        model = _calibrator(job, binding, classes, _priors(raw, outcomes, calibration), calibration)
+        calibration, held_out, judged = _fit(raw, outcomes, examples.training_keys, job.seed, warn)
+        model = _calibrator(job, binding, _priors(raw, outcomes, calibration), calibration)
         if writer:
-            judged = np.full(len(outcomes), held_out is not None)
-            writer.write(
-                model, lambda rows: scores[:, rows], examples, raw if held_out is None else held_out, judged
-            )
+            writer.write(model, lambda rows: scores[:, rows], examples, held_out, judged)
     changes = None
-    if held_out is not None:
+    if judged.any():
         # Rows of an unscored class teach nothing, but they are decided and paid for like any other.
         paid = is_training | is_unscored
-        corrected = model.log_posteriors(scores[:, paid])
+        corrected, matrix = model.log_posteriors(scores[:, paid]), _joined(binding.matrices).select(paid)
         corrected[:, is_training[paid]] = held_out
-        every = Outcomes(labelled.labels, labelled.weights, len(costs.classes)).select(paid).counting_rows()
-        changes = compare(
-            scores[:, paid], corrected, every, model, _joined(binding.matrices).select(paid), costs
-        )
+        every = labelled.outcomes(len(costs.classes), paid)
+        changes = compare(scores[:, paid], corrected, every, model, matrix, costs)
     return Fitted(model, summarize(model, len(outcomes), changes, costs, is_in_doubt, warn))
 
 
@@ -137,11 +131,11 @@ def _warn_of_the_default(
 
 def _fit(
     raw: Floats, outcomes: Outcomes, fold_keys: FoldKeys, seed: int, warn: Warn
-) -> tuple[Calibration, Floats | None]:
-    """The calibration, and the held-out scores where there are enough rows for them."""
+) -> tuple[Calibration, Floats, Mask]:
+    """Give the calibration, the held-out scores, and the rows that have them: all, or of too few, none."""
     from bayescost_cli.models.fitting.calibrating import choose_floor, fit_calibration, validate_calibration
 
-    pieces = Pieces.of(raw, outcomes)
+    pieces, everyone = Pieces.of(raw, outcomes), np.ones(len(outcomes), np.bool_)
     raw, outcomes = raw[:, pieces.rows], pieces.outcomes
     floor = choose_floor(raw, outcomes)
     calibration = fit_calibration([raw], outcomes, floor)
@@ -155,9 +149,9 @@ def _fit(
         warn("a higher score does not make its class more likely, so every row gets the class shares")
     if not can_cross_validate(outcomes):
         warn(f"{TOO_FEW}; so nothing shows whether this calibration helps")
-        return calibration, None
+        return calibration, raw[:, pieces.firsts], ~everyone
     folds = Folds.deal(outcomes, seed, fold_keys.select(pieces.rows))
-    return calibration, validate_calibration([raw], outcomes, floor, folds)[:, pieces.firsts]
+    return calibration, validate_calibration([raw], outcomes, floor, folds)[:, pieces.firsts], everyone
 
 
 def _priors(raw: Floats, outcomes: Outcomes, calibration: Calibration) -> Floats:
@@ -175,12 +169,9 @@ def _joined(parts: list[CostMatrix]) -> CostMatrix:
     return CostMatrix(parts[0].fixed, varying, np.concatenate(allowed, axis=1) if allowed else None)
 
 
-def _calibrator(
-    job: CalibrateJob, binding: _Binding, classes: tuple[str, ...], priors: Floats, calibration: Calibration
-) -> Calibrator:
-    names, found, options = binding.header.columns, binding.scores.columns, job.scores
+def _calibrator(job: CalibrateJob, binding: _Binding, priors: Floats, calibration: Calibration) -> Calibrator:
+    classes, names, found = binding.classes, binding.header.columns, binding.scores.columns
     columns = {classes[label]: names[column] for label, column in found.by_class.items()}
     vector, named_by = (None if column is None else names[column] for column in (found.vector, found.classes))
-    return Calibrator(
-        classes, priors, columns, vector, options.kind, options.normalize, calibration, named_by
-    )
+    kind, normalize = job.scores.kind, job.scores.normalize
+    return Calibrator(classes, priors, columns, vector, kind, normalize, calibration, named_by)

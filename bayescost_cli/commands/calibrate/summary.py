@@ -39,10 +39,13 @@ class Change(NamedTuple):
         return column(self[:2]) if np.isfinite(self.before) else ["infinite", number(self.after)]
 
 
+Changes = tuple[Change, Change]  # of the cost, and of the log loss
+
+
 def compare(
     raw: Floats, held_out: Floats, outcomes: Outcomes, model: Calibrator, costs: CostMatrix, file: CostFile
-) -> tuple[Change, Change]:
-    """Give those of the cost and the log loss, as `decide` would use the scores, and at `priors.deploy`.
+) -> Changes:
+    """Judge both sets of scores as `decide` would use them, and at `priors.deploy`.
 
     The scores are of the scored classes, and the outcomes and costs of all.
     """
@@ -66,12 +69,7 @@ def compare(
 
 
 def summarize(
-    model: Calibrator,
-    rows: int,
-    changes: tuple[Change, Change] | None,
-    costs: CostFile,
-    is_in_doubt: bool,
-    warn: Warn,
+    model: Calibrator, rows: int, changes: Changes | None, costs: CostFile, is_in_doubt: bool, warn: Warn
 ) -> list[Section]:
     """`is_in_doubt` is whether a default label may explain the result."""
     blocks: list[Block] = []

@@ -18,6 +18,7 @@ from bayescost_cli.inputs.scan import Scan
 from bayescost_cli.inputs.truth import Truth, TruthReader
 from bayescost_cli.inputs.vocabulary import MISSING, OpenVocabulary
 from bayescost_cli.models.fitting.folds import FoldKeys
+from bayescost_cli.models.fitting.sample import Outcomes
 from bayescost_cli.models.model import Predictor
 from bayescost_cli.report.document import Section
 from bayescost_cli.tables.cells.numbers import dots_among_numbers
@@ -58,12 +59,14 @@ class Examples:
 
     @property
     def is_training(self) -> Mask:
-        mask: Mask = self.labels != MISSING
-        return mask
+        return np.not_equal(self.labels, MISSING)
 
     @property
     def training_keys(self) -> FoldKeys:
         return self.fold_keys.select(self.is_training)
+
+    def outcomes(self, classes: int, rows: Mask) -> Outcomes:
+        return Outcomes(self.labels[rows], self.weights[rows], classes).counting_rows()
 
     def among(self, classes: Sequence[int]) -> "Examples":
         """Labels become positions among these classes, and a row of another is not learnt from."""
@@ -94,10 +97,8 @@ def read_examples(
             fold_keys.read(rows)
         decided = known.recorded.get("decided")
         given = known.labels, known.weights, decided, known.propensities, rows.good, rows.bad
-        defaults = MISSING, 1.0, MISSING, 1.0, True, False
-        facts.append(
-            [np.full(rows.size, d) if g is None else g for g, d in zip(given, defaults, strict=True)]
-        )
+        pairs = zip(given, (MISSING, 1.0, MISSING, 1.0, True, False), strict=True)
+        facts.append([np.full(rows.size, default) if each is None else each for each, default in pairs])
     place = Place(table.layouts[0].file)
     if not facts:
         raise BayescostError("there are no rows to learn from", place)
@@ -172,8 +173,7 @@ def inverse_weights(chances: Floats, kinds: Indices, rows: int) -> Floats:
     """They average 1 in each kind of row. A cap trades a little bias for much less noise (Ionides, 2008)."""
     sizes = np.bincount(kinds)
     found = np.minimum(1 / chances, np.maximum(rows / np.sqrt(sizes), _NEVER_CAPPED)[kinds])
-    weights: Floats = found / (np.bincount(kinds, found) / sizes)[kinds]
-    return weights.round(12)
+    return np.asarray(np.round(found / (np.bincount(kinds, found) / sizes)[kinds], 12))
 
 
 def _check_count(found: Floats, rows: int, action: str, warn: Warn) -> None:

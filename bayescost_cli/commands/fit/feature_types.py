@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -88,12 +88,6 @@ class ColumnProfile:
         return self._numbers > self._words[Cells.PLAIN]
 
     @property
-    def is_a_quantity(self) -> bool:
-        """As far as the cells so far show: numbers, and neither ids nor codes."""
-        is_no_id = not self._are_whole or (self._do_repeat and not _CODE_NAME.fullmatch(self.name.strip()))
-        return is_no_id and self.is_mostly_numbers
-
-    @property
     def first_stray(self) -> BayescostError | None:
         if (cells := self.cells) is None:
             return None
@@ -166,21 +160,13 @@ _READERS = {Cells.YES_NO: read_answers, Cells.TIME: _read_likely_times, Cells.CL
 
 
 def profile_columns(
-    table: Table,
-    columns: Sequence[int],
-    on_bad: OnBad,
-    check_width: Callable[[int], None],
-    listener: Listener,
+    table: Table, columns: Sequence[int], on_bad: OnBad, listener: Listener
 ) -> dict[int, ColumnProfile]:
-    """A stray word among numbers or times is a bad row.
-
-    `check_width` hears how many columns are sure to be numeric features, so that it can refuse early.
-    """
+    """A stray word among numbers or times is a bad row."""
     profiles = {column: ColumnProfile(table.layouts[0].columns[column]) for column in columns}
     for rows in Scan(table, listener, "Looking at the columns", columns, again=True) if columns else ():
         for column, profile in profiles.items():
             profile.add(rows.batch, column)
-        check_width(sum(profile.is_a_quantity for profile in profiles.values()))
     for profile in profiles.values():
         if on_bad is OnBad.STOP and (stray := profile.first_stray):
             raise stray

@@ -58,7 +58,7 @@ class _Binding:
     def read(self, table: Table, side: SideOutputs, listener: Listener) -> tuple[Examples, TrainingReader]:
         job, choice, fold_keys = self._job, self._choice, self._fold_keys
         undeclared = {c for c in (*({*choice.columns} - choice.categorical), fold_keys.time) if c is not None}
-        profiles = profile_columns(table, sorted(undeclared), job.on_bad, job.fitting.check_size, listener)
+        profiles = profile_columns(table, sorted(undeclared), job.on_bad, listener)
         fold_keys.is_time_a_number = fold_keys.time is not None and profiles[fold_keys.time].is_mostly_numbers
         features = TrainingReader(self._header, choice, profiles, job.fitting.truth is TruthKind.NUMBER)
 

@@ -19,6 +19,8 @@ from bayescost_cli.tables import arrow
 from bayescost_cli.tables.io.destination import Destination
 from bayescost_cli.tables.io.table import Table
 
+Inputs = Callable[[Mask], Floats]  # what the model reads of some rows
+
 _LEVELS = np.array([1, 2.5, 5, *range(10, 100, 10), 95, 97.5, 99]) / 100
 
 
@@ -26,12 +28,7 @@ class HeldOutWriter:
     """It is made before the fit, so that a refusal costs no wait. An amount has no `classes`."""
 
     def __init__(
-        self,
-        table: Table,
-        to: Destination,
-        job: LearningJob,
-        classes: Sequence[str],
-        actions: Sequence[str] = (),
+        self, table: Table, to: Destination, job: LearningJob, classes: Sequence[str], actions: Sequence[str]
     ) -> None:
         ends = [f"_{action}" for action in actions]
         names = [POSTERIOR_OF + name + end for name in classes for end in ends or [""]]
@@ -40,21 +37,14 @@ class HeldOutWriter:
         self._table, self._writer = table, to(output_shape(table.layouts, added, job.columns))
         self._keeps_all = job.on_bad is OnBad.BLANK
 
-    def write(
-        self,
-        model: Predictor,
-        inputs: Callable[[Mask], Floats],
-        examples: Examples,
-        held_out: Floats,
-        judged: Mask,
-    ) -> None:
-        """`held_out` and `judged` are for the training rows; the model scores the others' `inputs`."""
+    def write(self, model: Predictor, inputs: Inputs, examples: Examples, held: Floats, judged: Mask) -> None:
+        """The `held`-out scores and `judged` are for the training rows; the model scores the rest."""
         if not judged.any():
             raise BayescostError(f"--held-out cannot be written: {TOO_FEW}", hint="drop it, or add rows")
         has_scores, start = examples.is_good.copy(), 0
         has_scores[examples.is_training] = judged
-        scores = np.zeros((*held_out.shape[:-1], len(examples.labels)))
-        scores[..., examples.is_training] = held_out
+        scores = np.zeros((*held.shape[:-1], len(examples.labels)))
+        scores[..., examples.is_training] = held
         if (others := examples.is_good & ~examples.is_training).any():
             predict = model.outcomes if isinstance(model, AmountModel) else model.log_posteriors
             scores[..., others] = predict(inputs(others))

@@ -103,9 +103,7 @@ def _fingerprints(rows: Rows, column: int) -> Floats:
 
 def _is_one_of_several_traits(name: str, features: Mapping[str, Floats], groups: Indices) -> bool:
     """Tells whether another feature stays the same within the groups too, as a customer's traits do."""
-    others = (
-        np.unique(values, return_inverse=True)[1] for other, values in features.items() if other != name
-    )
+    others = (np.unique(features[other], return_inverse=True)[1] for other in features.keys() - {name})
     return any(_neighbours_agree(*_in_order(groups, codes), _SHARE_OF_CHANCE_IN_TRAITS) for codes in others)
 
 
@@ -143,10 +141,8 @@ def gives_label_away(column: Floats, labels: Indices, *, is_categorical: bool) -
     is_gap = np.isinf(column).astype(np.float64)
     if _equals_agree(column, labels) or _equals_agree(is_gap, labels) or _marks_one_class(column, labels):
         return True
-    everyone, boundaries = np.ones(len(labels) - 1, np.bool_), len(np.unique(labels)) - 1
-    return not is_categorical and _neighbours_agree(
-        _in_order(column, labels)[0], everyone, excused=boundaries
-    )
+    everyone, borders = np.ones(len(labels) - 1, np.bool_), len(np.unique(labels)) - 1
+    return not is_categorical and _neighbours_agree(_in_order(column, labels)[0], everyone, but=borders)
 
 
 def _is_grouping(codes: Floats, labels: Indices, *, is_strict: bool = False) -> bool:
@@ -190,11 +186,9 @@ def _in_order(column: NDArray[Any], labels: Indices) -> tuple[Indices, Mask]:
     return labels[order], column[order[1:]] == column[order[:-1]]
 
 
-def _neighbours_agree(
-    labels: Indices, among: Mask, share: float = _SHARE_OF_CHANCE, excused: int = 0
-) -> bool:
-    """Whether these rows differ from the row before in at most a share of what chance would give."""
+def _neighbours_agree(labels: Indices, among: Mask, share: float = _SHARE_OF_CHANCE, but: int = 0) -> bool:
+    """Whether these rows, `but` for so many, differ from the row before in at most a share of chance's."""
     later = labels[1:][among]
     shares = np.bincount(later) / len(later)
     by_chance, changes = len(later) * (1 - shares @ shares), np.count_nonzero(later != labels[:-1][among])
-    return bool(by_chance >= _FEWEST_CHANCE_DISAGREEMENTS and changes - excused <= share * by_chance)
+    return bool(by_chance >= _FEWEST_CHANCE_DISAGREEMENTS and changes - but <= share * by_chance)

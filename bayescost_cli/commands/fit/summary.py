@@ -14,7 +14,7 @@ from bayescost_cli.core.errors import Warn, counted, listed
 from bayescost_cli.models.features import Cells, Feature
 from bayescost_cli.models.fitting.result import Fit
 from bayescost_cli.models.fitting.sample import Amounts, Outcomes
-from bayescost_cli.models.model import AmountModel, FeatureModel, Method
+from bayescost_cli.models.model import AmountModel, FeatureModel
 from bayescost_cli.report.document import Block, Paragraph, Section, TextTable
 
 _MOST_NAMES = 50
@@ -58,12 +58,9 @@ def _list_outcomes(model: FeatureModel, outcomes: Outcomes) -> dict[str, list[st
     if not isinstance(outcomes, Amounts):
         shares = zip(model.classes, model.priors, strict=True)
         return {"Classes": [f"{name} ({percent(share)})" for name, share in shares]}
-    values = outcomes.values
-    facts = [
-        f"from {values.min():,.12g} to {values.max():,.12g}",
-        f"{number(outcomes.mean(values))} on average",
-    ]
-    return {"Amounts": facts if values.all() else [*facts, f"{percent(outcomes.mean(values == 0))} are 0"]}
+    values, zeros = outcomes.values, outcomes.mean(outcomes.values == 0)
+    facts = [f"{values.min():,.12g} to {values.max():,.12g}", f"{number(outcomes.mean(values))} on average"]
+    return {"Amounts": [*facts, f"{percent(zeros)} are 0"] if zeros else facts}
 
 
 def _list_features(features: Sequence[Feature]) -> dict[str, list[str]]:
@@ -91,12 +88,7 @@ def _accuracy(model: FeatureModel, held_out: Floats, outcomes: Outcomes, warn: W
         errors = [percent(outcomes.mean(each.argmax(axis=0) != outcomes.labels)) for each in rivals]
         figures = {"Log loss": column(losses), "Likeliest class is wrong": errors}
         if losses[0] >= losses[1]:
-            is_raw = model.calibration.floor is None and model.method in (
-                Method.NAIVE_BAYES,
-                Method.LDA,
-                Method.QDA,
-            )
-            cure = "; try --calibrate" if is_raw else ""
+            cure = "; try --calibrate" if model.calibration.floor is None else ""
             warn(f"on held-out rows the model is no better than one without features{cure}")
     rows = zip(("this model", "without features"), *figures.values(), strict=True)
     return TextTable(("On held-out rows", *figures), list(rows))
@@ -111,10 +103,8 @@ def _effects(fit: Fit) -> Iterator[Block]:
     is_amount = isinstance(fit.model, AmountModel)
     level, names = (number, ["the amount"]) if is_amount else (percent, fit.model.classes)
     targets = sorted(zip(names, fit.targeting, strict=True), key=lambda pair: -pair[1].least_gain)
-    rows = [
-        (n, actions[t.action], level(t.share), level(t.share + t.gain)) for n, t in targets[:_MOST_CLASSES]
-    ]
-    yield TextTable(("For more of", "Best action for all", "Gives", "Best for each row gives"), rows, 2)
+    rows = [(name, actions[t.action], level(t.share), level(t.share + t.gain)) for name, t in targets]
+    yield TextTable(("For more of", "Best for all", "Gives", "Row by row gives"), rows[:_MOST_CLASSES], 2)
     if beaten := [name for name, each in targets if each.least_gain > 0]:
         aim = "" if is_amount else f", for more of {listed(beaten, 5)}"
         yield Paragraph(f"On held-out rows, choosing row by row beats the best action for all{aim}.")

@@ -44,15 +44,8 @@ def fit_amounts(sample: Sample, keys: FoldKeys, seed: int, listener: Listener, *
     folds = Folds.deal(amounts, seed, _by_period(sample, keys))
     learn = partial(_blend, sample, _by_month(sample), folds, listener)
     mean, scores = learn(amounts)
-    model = AmountModel(
-        mean.estimators,
-        mean.calibration,
-        ONE_SCORE,
-        np.ones(1),
-        sample.features,
-        Method.AUTO,
-        link=amounts.link,
-    )
+    shared = mean.estimators, mean.calibration, ONE_SCORE, np.ones(1), sample.features, Method.AUTO
+    model = AmountModel(*shared, link=amounts.link)
     if means_only:
         model = replace(model, link=_true_to_the_total(amounts.select(folds.judged), scores[folds.judged]))
     else:
@@ -149,10 +142,8 @@ class _Rows:
 
     @staticmethod
     def of(amounts: Amounts, scores: Floats) -> "_Rows":
-        values, most = (
-            amounts.values,
-            int(np.clip(_MOST_DIGITS - np.log10(amounts.link.unit), 0, MOST_DECIMALS)),
-        )
+        values = amounts.values
+        most = int(np.clip(_MOST_DIGITS - np.log10(amounts.link.unit), 0, MOST_DECIMALS))
         decimals = next((count for count in range(most) if (values.round(count) == values).all()), most)
         return _Rows(amounts, scores, np.zeros(len(scores)), (bool(values.min() < 0), decimals))
 

@@ -59,16 +59,11 @@ def _bases(sample: Sample, ranked: bool) -> Iterator[_Basis]:
 
 
 def _categories(feature: int, codes: Floats, count: int) -> _Basis:
-    return _Basis(
-        _indicators(codes, count), lambda found: CategoryScores(feature, found[:, :-1], found[:, -1])
-    )
-
-
-def _indicators(codes: Floats, count: int) -> Matrix:
-    """Give a column for each code, and a last one for a gap."""
+    """Give a column to each category, and a last one to a gap."""
     positions = np.nan_to_num(codes, nan=count).astype(np.int32)
     cells = np.ones(len(codes)), positions, np.arange(len(codes) + 1, dtype=np.int32)
-    return sparse.csr_array(cells, shape=(len(codes), count + 1))
+    block = sparse.csr_array(cells, shape=(len(codes), count + 1))
+    return _Basis(block, lambda found: CategoryScores(feature, found[:, :-1], found[:, -1]))
 
 
 def _straight(feature: int, x: Floats, weights: Floats) -> _Basis:

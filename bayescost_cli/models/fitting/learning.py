@@ -35,7 +35,6 @@ def learn(
         else:
             fit = fit_classes(sample, keys, options, listener)
         if treatment:
-            fit = fit_effects(
-                fit, sample, treatment[0], treatment[1][pieces.rows], keys, options.seed, listener
-            )
+            names, taken = treatment
+            fit = fit_effects(fit, sample, names, taken[pieces.rows], keys, options.seed, listener)
     return replace(fit, held_out=fit.held_out[..., pieces.firsts], judged=fit.judged[pieces.firsts])

@@ -8,6 +8,7 @@ from itertools import compress
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats
+from bayescost_cli.core.errors import BayescostError
 from bayescost_cli.core.listener import Listener
 from bayescost_cli.models.estimator import Calibration, Estimator
 from bayescost_cli.models.fitting.boosting import fit_boosting, validate_boosting
@@ -16,7 +17,7 @@ from bayescost_cli.models.fitting.folds import TOO_FEW, FoldKeys, Folds, Validat
 from bayescost_cli.models.fitting.generative import fit_gaussian, fit_naive_bayes
 from bayescost_cli.models.fitting.landmarks import validate_kernel
 from bayescost_cli.models.fitting.linear import fit_logistic, validate_linear
-from bayescost_cli.models.fitting.options import MOST_COVARIANCES, FitOptions
+from bayescost_cli.models.fitting.options import FitOptions
 from bayescost_cli.models.fitting.result import Fit
 from bayescost_cli.models.fitting.sample import Outcomes, Sample
 from bayescost_cli.models.model import FeatureModel, Method
@@ -27,6 +28,7 @@ _KERNEL = "kernel"
 
 _MOST_FEATURES_FOR_BLENDED_QDA = 64
 _FEWEST_FEATURES_FOR_KERNEL = 5
+_MOST_COVARIANCES = 1_000_000
 _MANY_CLASSES = 50
 _FEW_ROWS_PER_CLASS = 25
 _MOST_ROWS_TO_AVERAGE = 5000
@@ -48,21 +50,20 @@ _LEAST_GAIN_TO_JOIN = 2.0  # of total log loss
 def fit_classes(sample: Sample, keys: FoldKeys, options: FitOptions, listener: Listener) -> Fit:
     """Every class needs a row. The model's classes are numbered, for the caller to name."""
     method, outcomes = options.method, sample.outcomes
-    options.check_size(sum(feature.categories is None for feature in sample.features), outcomes.classes)
+    if matrices := {Method.LDA: 1, Method.QDA: outcomes.classes}.get(method):
+        numeric = sum(feature.categories is None for feature in sample.features)
+        if numeric > (most := int((_MOST_COVARIANCES / matrices) ** 0.5)):
+            message = f"{method} takes at most {most:,} numeric features here, not {numeric:,}"
+            raise BayescostError(message, hint="use --method logistic, or choose fewer with --features")
     if can_cross_validate(outcomes):
-        folds = Folds.deal(outcomes, options.seed, keys)
-        (members, calibration, held_out), judged = (
-            _fit_on_folds(sample, folds, options, listener),
-            folds.judged,
-        )
+        judged = (folds := Folds.deal(outcomes, options.seed, keys)).judged
+        members, calibration, held_out = _fit_on_folds(sample, folds, options, listener)
     else:
         method = Method.NAIVE_BAYES if method is Method.AUTO else method
         if options.calibrate or options.method in (Method.AUTO, Method.LOGISTIC, Method.BOOSTING):
             listener.warn(f"{TOO_FEW}; so the model is plain {method}, and nothing has checked it")
-        members, calibration = (
-            {str(method): _WITHOUT_FOLDS[method](sample)},
-            Calibration.none(1, outcomes.classes),
-        )
+        members = {str(method): _WITHOUT_FOLDS[method](sample)}
+        calibration = Calibration.none(1, outcomes.classes)
         held_out, judged = np.zeros((outcomes.classes, len(sample))), np.zeros(len(sample), np.bool_)
     estimators = tuple(_with_averages(estimator, sample) for estimator in members.values())
     classes = tuple(map(str, range(outcomes.classes)))
@@ -107,7 +108,7 @@ def _auto_members(sample: Sample) -> tuple[list[str], list[str]]:
     suits = {
         _KERNEL: numeric >= _FEWEST_FEATURES_FOR_KERNEL and classes > 2,
         "logistic": numeric > 0 and not is_thin,
-        "qda": 1 < numeric <= _MOST_FEATURES_FOR_BLENDED_QDA and classes * numeric**2 <= MOST_COVARIANCES,
+        "qda": 1 < numeric <= _MOST_FEATURES_FOR_BLENDED_QDA and classes * numeric**2 <= _MOST_COVARIANCES,
     }
     return [_ON_RANKS] if is_thin else [_ON_RANKS, "boosting"], list(compress(suits, suits.values()))
 
@@ -128,17 +129,12 @@ def _validate(name: str, sample: Sample, folds: Folds, listener: Listener) -> Va
 def _with_averages(estimator: Estimator, sample: Sample) -> Estimator:
     """What reasons are measured against. Trees measure against the rows in their leaves."""
     weights = sample.outcomes.with_mean_weight_one().weights
-    terms = tuple(
-        term.counting(sample.columns, weights) if isinstance(term, Trees) else term
-        for term in estimator.terms
-    )
+    terms = tuple(t.counting(sample.columns, weights) if isinstance(t, Trees) else t for t in estimator.terms)
     others = replace(estimator, terms=tuple(term for term in terms if not isinstance(term, Trees)))
     most = min(_MOST_ROWS_TO_AVERAGE, _MOST_SCORES_TO_AVERAGE // sample.outcomes.classes)
     rows = np.random.default_rng(0).permutation(len(sample))[:most]
     parts = -(-len(rows) * len(sample.features) * sample.outcomes.classes // _CELLS_AT_ONCE)
-    sums = [
-        others.contributions(sample.columns[:, part]) @ weights[part] for part in np.array_split(rows, parts)
-    ]
+    sums = [others.contributions(sample.columns[:, at]) @ weights[at] for at in np.array_split(rows, parts)]
     return replace(estimator, terms=terms, averages=np.sum(sums, axis=0) / weights[rows].sum())
 
 
@@ -160,8 +156,7 @@ def _choose_members(
     losses = losses_of(members)
     for name in candidates:
         gains = losses - losses_of([*members, name])
-        if gains.sum() > max(
-            _STANDARD_ERRORS_TO_JOIN * np.sqrt(len(gains)) * gains.std(), _LEAST_GAIN_TO_JOIN
-        ):
+        standard_error = np.sqrt(len(gains)) * gains.std()
+        if gains.sum() > max(_STANDARD_ERRORS_TO_JOIN * standard_error, _LEAST_GAIN_TO_JOIN):
             members, losses = [*members, name], losses - gains
     return members

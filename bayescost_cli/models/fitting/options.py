@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from bayescost_cli.core import flags
-from bayescost_cli.core.errors import BayescostError, UsageError
+from bayescost_cli.core.errors import UsageError
 from bayescost_cli.models.model import Method
 
 SEED_HELP = "The same input and seed give the same model file."
-MOST_COVARIANCES = 1_000_000
 
 _SEEDS = 2**32
 
@@ -29,13 +28,6 @@ class FitOptions:
         check_seed(self.seed)
         if self.truth is TruthKind.NUMBER and (self.method is not Method.AUTO or self.calibrate is not None):
             raise UsageError("--method and --calibrate are for classes, not for --truth number")
-
-    def check_size(self, numeric: int, classes: int = 2) -> None:
-        """Of so many numeric features and classes, or more."""
-        matrices = {Method.LDA: 1, Method.QDA: classes}.get(self.method)
-        if matrices and numeric > (most := int((MOST_COVARIANCES / matrices) ** 0.5)):
-            message = f"{self.method} takes at most {most:,} numeric features here, not {numeric:,}"
-            raise BayescostError(message, hint="use --method logistic, or choose fewer with --features")
 
 
 def check_seed(seed: int) -> None:

@@ -184,9 +184,8 @@ class Sample:
     @property
     def numeric(self) -> tuple[int, ...]:
         """List the features that are numbers, and vary."""
-        return tuple(
-            at for at, f in enumerate(self.features) if not f.categories and varies(self.columns[at])
-        )
+        numbers = (at for at, feature in enumerate(self.features) if not feature.categories)
+        return tuple(at for at in numbers if varies(self.columns[at]))
 
     def select(self, rows: Mask | Indices) -> "Sample":
         return Sample(self.features, self.columns[:, rows], self.outcomes.select(rows))

@@ -153,13 +153,13 @@ def verdict_in_words(report: Report, calibration: "Calibration") -> Iterator[Blo
     if (verdict := calibration["verdict"]) == "unknown":
         yield Paragraph(f"The forecasts could not be checked ({calibration['reason']}).")
         return
-    expected, realized = (
-        f"a {'gain' if total < 0 else 'cost'} of {money(abs(total), report.summary['currency'])}"
-        for total in _totals(report.whole)
-    )
+    totals, currency = _totals(report.whole), report.summary["currency"]
+    expected, realized = (f"a {'gain' if t < 0 else 'cost'} of {money(abs(t), currency)}" for t in totals)
+    if (totals[0] < 0) == (totals[1] < 0):
+        realized = money(abs(totals[1]), currency)
     rows = " for the labelled rows" if report.whole.is_partly_labelled else ""
     low, high = _overrun(report.whole) or (0, 0)
-    gap = "could be chance" if low <= 0 <= high else "is small for so rough a forecast"
+    gap = "could be chance" if low <= 0 <= high else "can come from having so few quantiles or samples"
     if verdict in ("understated", "overstated"):
         gap = "is more than chance"
     text = f"The forecasts predicted {expected}{rows}, and it came to {realized}. That gap {gap}."
@@ -208,7 +208,7 @@ def sizes_of(decisions: Sequence[Mapping[str, int]]) -> dict[str, Sequence[str]]
         sizes, rows = taken.T if len(taken) else np.full((2, 1), np.nan)
         each.append(list(map(figure, [sizes @ rows, sizes @ rows / rows.sum(), sizes.min(), sizes.max()])))
     columns = map(column, zip(*each, strict=True))
-    figures: dict[str, Sequence[str]] = dict(zip(("In all", "Mean", "Least", "Most"), columns, strict=True))
+    figures: dict[str, Sequence[str]] = dict(zip(("Total", "Mean", "Least", "Most"), columns, strict=True))
     if "abstain" in decisions[0]:
         figures["Rows that abstain"] = column(counts["abstain"] for counts in decisions)
     return figures

@@ -94,6 +94,17 @@ def test_later_days_are_not_taken_for_the_last_of_training(learn, work, command)
         assert ("fitted on some of these very rows" in said) == is_known
 
 
+def test_numbered_items_are_learnt_one_by_one_and_a_closed_day_gets_nothing(learn):
+    random = np.random.default_rng(0)
+    day, item = (each.ravel() for each in np.indices((28, 100)))
+    usual = random.lognormal(6, 1, 100)[item] * (day % 7 < 6)
+    table = pd.DataFrame({"day": np.datetime64("2024-01-01") + day, "item": item, "aisle": item % 5})
+    later = learn(table.assign(sold=np.where(day < 21, random.poisson(usual), np.nan)))["forecast_q0.5"]
+    assert "warning" not in learn.said
+    assert (later / usual)[(day >= 21) & (usual > 0)].between(0.85, 1.15).mean() > 0.9
+    assert later[day == 27].median() == 0
+
+
 def test_each_action_gets_its_mean(learn):
     random = np.random.default_rng(0)
     is_new, is_mailed = random.random((2, 2000)) < 0.5
