@@ -20,8 +20,8 @@ DESK = """
 limits: {block: 1%}
 constraints:
   daily: {sum: {review: 1}, at_most: 10, per: "ts:day"}
-  regional: {sum: {review: amount}, at_most: 900, per: region}
-  wrong_blocks: {mean: truth == "ok", among: action == "block", at_most: 40%}
+  regional: {sum: {review: amount}, at_most: 90000, per: region}
+  wrong_blocks: {mean: truth == "ok", among: action == "block", at_most: 95%}
 """
 MISSED = 'constraints: {safe: {mean: truth == "fraud", among: action == "approve", '
 
