@@ -46,7 +46,7 @@ class IdIndex:
 
 def hash_texts(texts: pa.Array, seed: int | NDArray[np.uint64] = 0) -> NDArray[np.uint64]:
     """Reports and states rely on these staying the same. One column's hashes may seed the next one's."""
-    left = arrow.to_indices(pc.binary_length(texts)).astype(np.intp)
+    left = arrow.byte_lengths(texts).astype(np.intp)
     data = arrow.to_bytes(texts).to_pybytes() + bytes(_WORD)
     words = np.ndarray(len(data) - _WORD + 1, "<u8", data, strides=1)  # one starts at every byte
     hashes = (left.astype(np.uint64) + seed) * _MIXER

@@ -4,12 +4,14 @@ import csv
 import io
 import shutil
 import subprocess
+from datetime import datetime
 
 import openpyxl
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from in_process import batches, cells, run
+from in_process import batches, cells, run, save
 
 from bayescost_cli.core.errors import BayescostError
 from bayescost_cli.tables.io.xlsx import writer
@@ -103,3 +105,14 @@ def test_libreoffice_shows_every_cell_as_it_was(work):
     command = ["soffice", profile, "--headless", "--convert-to", as_shown, written(work, values)]
     subprocess.run(command, cwd=work.folder, check=True, capture_output=True)
     assert [row[0] for row in csv.reader(io.StringIO(work.read("out.csv")))] == ["=cell", *values]
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "parquet"])
+def test_typed_dates_stay_dates_and_texts_stay_texts(work, suffix):
+    times = [datetime(2026, 3, 2), datetime(2026, 3, 2, 9, 30, 1)]
+    save(
+        pd.DataFrame({"at": times, "code": "2026-03-02", "well": 1, "sick": 0}), work.folder / f"in.{suffix}"
+    )
+    run(work, f"decide in.{suffix} -q -o out.xlsx")
+    rows = openpyxl.load_workbook(work.folder / "out.xlsx").active.iter_rows(min_row=2, values_only=True)
+    assert [row[:2] for row in rows] == [(time, "2026-03-02") for time in times]

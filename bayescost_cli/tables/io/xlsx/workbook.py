@@ -31,6 +31,12 @@ _MERGED_AREA = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d
 _CHUNK_BYTES = 1 << 20
 
 
+class _Time(str):
+    """A date or a time of day, which its type tells from a text that is spelled alike."""
+
+    __slots__ = ()
+
+
 class Workbook(ExcelReader):  # type: ignore[misc]
     def __init__(self, file: IO[bytes], name: str) -> None:
         _refuse_other_kinds(file, name)
@@ -153,7 +159,7 @@ def _shown(value: object) -> object:
             return "TRUE" if value else "FALSE"
         case int() | float():
             return RawNumber(cell_text(value))
-    return value if value is None or value is UNCOMPUTED else cell_text(value)
+    return value if value is None or value is UNCOMPUTED else _Time(cell_text(value))
 
 
 def _is_blank(cell: object) -> bool:

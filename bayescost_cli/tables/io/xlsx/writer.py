@@ -15,7 +15,7 @@ from bayescost_cli.core.errors import BayescostError, Place
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Batch
 from bayescost_cli.tables.cells.numbers import NumberStyle
-from bayescost_cli.tables.cells.typed import text_cells
+from bayescost_cli.tables.cells.typed import cell_texts, text_cells
 from bayescost_cli.tables.io.sink import Sink
 from bayescost_cli.tables.io.writer import FileWriter, Shape
 
@@ -26,6 +26,8 @@ _DIGITS_SHOWN, _DIGITS_OF_A_FLOAT = 15, 17
 _WAY_OUT = "write CSV or Parquet"
 
 _NUMBER = r"^(0|-?(0\.\d+|[1-9]\d*(\.\d+)?|[1-9](\.\d+)?[eE](-\d\d?|\+\d\d)))$"  # 12e3 may be a code
+_DATE = r"^(19[1-9]\d|[2-9]\d{3})-\d\d-\d\d( \d\d:\d\d:\d\d)?$"  # with no zone or fraction to lose
+_DAYS_TO_1970 = 25_569
 _NEEDS_ESCAPE = "[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_x[0-9A-Fa-f]{4}"
 _ESCAPED = re.compile(_NEEDS_ESCAPE)
 
@@ -33,8 +35,9 @@ _SCHEMAS = "http://schemas.openxmlformats.org"
 _MAIN = f'xmlns="{_SCHEMAS}/spreadsheetml/2006/main"'
 _LINKS = f"{_SCHEMAS}/officeDocument/2006/relationships"
 _TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml"
-_PLACES = range(_DIGITS_SHOWN + 1)
-# Style 0 is the usual one, 1 keeps a text a text when it is edited, and 2 + n shows n decimals.
+# Style 0 is the usual one, 1 keeps a text a text when it is edited, and these follow.
+_FORMATS = ["yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss", *(f"{0:.{places}f}" for places in range(_DIGITS_SHOWN + 1))]
+_DAY_STYLE, _WHOLE_STYLE = 2, 4
 _PARTS = {
     "[Content_Types].xml": f"""<Types xmlns="{_SCHEMAS}/package/2006/content-types">
         <Default Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml"/>
@@ -49,17 +52,18 @@ _PARTS = {
     "xl/workbook.xml": f"""<workbook {_MAIN} xmlns:r="{_LINKS}"><bookViews><workbookView/></bookViews>
         <sheets><sheet name="Sheet1" sheetId="1" r:id="rId1"/></sheets></workbook>""",
     "xl/styles.xml": f"""<styleSheet {_MAIN}><numFmts>
-        {"".join(f'<numFmt numFmtId="{164 + n}" formatCode="{0:.{n}f}"/>' for n in _PLACES)}</numFmts>
+        {"".join(f'<numFmt numFmtId="{164 + n}" formatCode="{code}"/>' for n, code in enumerate(_FORMATS))}</numFmts>
         <fonts><font><sz val="11"/><name val="Calibri"/></font></fonts>
         <fills><fill><patternFill patternType="none"/></fill><fill><patternFill patternType="gray125"/></fill>
         </fills><borders><border/></borders><cellStyleXfs><xf/></cellStyleXfs>
         <cellXfs><xf xfId="0"/><xf xfId="0" quotePrefix="1"/>
-        {"".join(f'<xf xfId="0" numFmtId="{164 + n}" applyNumberFormat="1"/>' for n in _PLACES)}</cellXfs>
+        {"".join(f'<xf xfId="0" numFmtId="{164 + n}" applyNumberFormat="1"/>' for n in range(len(_FORMATS)))}
+        </cellXfs>
         <cellStyles><cellStyle name="Normal" xfId="0" builtinId="0"/></cellStyles></styleSheet>""",
 }
 _SHEET_TOP = f"""<worksheet {_MAIN}><dimension ref="A1:{{}}"/><sheetViews><sheetView workbookViewId="0">
     <pane ySplit="1" topLeftCell="A2" activePane="bottomLeft" state="frozen"/></sheetView></sheetViews>
-    <sheetFormatPr defaultColWidth="17" defaultRowHeight="15"/><sheetData>"""
+    <sheetFormatPr defaultColWidth="20" defaultRowHeight="15"/><sheetData>"""
 
 
 class XlsxWriter(FileWriter):
@@ -116,14 +120,18 @@ class XlsxWriter(FileWriter):
 
     def _kept(self, batch: Batch, column: int) -> pa.Array:
         """Where a format has types, they stand. Elsewhere a number is what a job would read as one."""
-        texts = text_cells(batch.values(column))
+        texts = text_cells(cells := batch.values(column))
+        if isinstance(cells, pa.TimestampArray | pa.Date32Array):
+            return pc.coalesce(_dates(cell_texts(cells), True), self._texts(texts))
         if batch.has_types:
             bare = batch.json(column)
             is_true = pc.equal(bare, arrow.scalar("true"))
             answers = arrow.join('<c t="b"><v>', text_cells(pc.cast(is_true, pa.int8())), "</v></c>")
             is_answer = pc.or_(is_true, pc.equal(bare, arrow.scalar("false")))
             others = pc.if_else(is_answer, answers, self._texts(texts))
-            return pc.coalesce(_numbers(bare, arrow.matches(bare, _NUMBER)), others)
+            return pc.coalesce(
+                _numbers(bare, arrow.matches(bare, _NUMBER)), _dates(texts, batch.typed_cells(column)), others
+            )
         bare = pc.replace_substring(texts, batch.style(column).mark, ".")
         if (is_number := arrow.matches(bare, _NUMBER)).any():
             values = arrow.to_floats(pc.cast(arrow.select(bare, is_number), pa.float64()))
@@ -132,7 +140,7 @@ class XlsxWriter(FileWriter):
 
     def _texts(self, texts: pa.Array) -> pa.Array:
         """Make cells that no spreadsheet takes for a formula or an error. An empty one is blank."""
-        lengths = arrow.to_indices(pc.binary_length(texts))
+        lengths = arrow.byte_lengths(texts)
         for text in arrow.select(texts, lengths > _MOST_CHARACTERS).to_pylist():
             if len(text.encode("utf-16-le")) > 2 * _MOST_CHARACTERS:
                 message = f"a sheet's cell holds at most {_MOST_CHARACTERS:,} characters, and one has more"
@@ -160,12 +168,22 @@ def _numbers(texts: pa.Array, is_number: Mask) -> pa.Array:
     is_fraction |= np.abs(arrow.to_floats(floats)) < 1
     fits = digits <= np.where(is_fraction, _DIGITS_OF_A_FLOAT, _DIGITS_SHOWN)
     is_fixed = (places <= _DIGITS_SHOWN) & ~arrow.matches(texts, "[eE]")
-    styles = text_cells(arrow.from_numpy(np.where(is_fixed, 2 + places, 0)))
-    cells = arrow.join('<c s="', styles, '"><v>', texts, "</v></c>")
+    cells = _styled(texts, np.where(is_fixed, _WHOLE_STYLE + places, 0))
     kept = is_number.copy()
     kept[is_number] = fits
     return arrow.spread(arrow.select(cells, fits), kept)
 
 
+def _dates(texts: pa.Array, is_typed: Mask | bool) -> pa.Array:
+    is_date = arrow.matches(texts, _DATE) & is_typed
+    seconds = arrow.select(texts, is_date).cast(pa.timestamp("s")).view(pa.int64()).cast(pa.float64())
+    days = arrow.to_floats(seconds) / 86_400 + _DAYS_TO_1970
+    return arrow.spread(_styled(text_cells(arrow.from_numpy(days)), _DAY_STYLE + (days % 1 > 0)), is_date)
+
+
+def _styled(numbers: pa.Array, styles: Indices) -> pa.Array:
+    return arrow.join('<c s="', text_cells(arrow.from_numpy(styles)), '"><v>', numbers, "</v></c>")
+
+
 def _lengths(texts: pa.Array, without: str) -> Indices:
-    return arrow.to_indices(pc.binary_length(pc.replace_substring_regex(texts, without, "")))
+    return arrow.byte_lengths(pc.replace_substring_regex(texts, without, ""))
