@@ -64,7 +64,6 @@ class BadRows:
             raise BayescostError(error.message, error.place, hint)
 
     def screen(self, rows: Rows) -> Screening | None:
-        self.check(rows)
         if rows.bad is None:
             return None
         encoded = self._writer.encode(rows.batch, _reject_cells(rows), rows.bad) if self._writer else None

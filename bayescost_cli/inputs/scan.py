@@ -88,7 +88,7 @@ class Scan:
 
         def end(pair: tuple[Step, Rows]) -> tuple[Result, _Findings]:
             step, rows = pair
-            return last(step), self._examine(rows)
+            return self._work_on(rows, lambda _: last(step)), self._examine(rows)
 
         steps = ((in_turn(item), rows) for item, rows in self._begun(first))
         return self._collect(in_order(end, steps))

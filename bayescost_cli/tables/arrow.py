@@ -44,7 +44,9 @@ def slices(data: bytes | pa.Buffer, starts: Indices, stops: Indices) -> pa.Array
 
 
 def slices_as_floats(data: bytes, starts: Indices, stops: Indices) -> Floats:
-    """Parsed where they lie. Raises ArrowInvalid unless each is a bare number."""
+    """Parse them where they lie. Raise ValueError unless each is a bare number."""
+    if len(starts) == 1:  # a cast's fixed cost is a tenth of all that a live pipe spends on a row
+        return np.array([float(data[starts[0] : stops[0]])])
     is_wanted = np.zeros(2 * len(starts), np.bool_)
     is_wanted[1::2] = True
     texts = from_offsets(data, _with_spaces(starts, stops), is_wanted)

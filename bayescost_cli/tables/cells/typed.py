@@ -78,6 +78,8 @@ def text_cells(values: pa.Array) -> pa.Array:
     """The cells as an output holds them, with "" for null."""
     values = _plain(values)
     kind = values.type
+    if kind == pa.string():
+        return _unless_null(values, values, "")
     if pa.types.is_nested(kind):
         return _unless_null(values, json_cells(values), "")
     if pa.types.is_floating(kind):

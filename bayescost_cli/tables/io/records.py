@@ -73,7 +73,7 @@ class Records:
         """The pieces up to each of these record ends."""
         line, base = self.first_line, self.end_offset - len(self.data)
         for start, stop in pairwise([0, *map(int, ends)]):
-            first, last = np.searchsorted(self.quotes, [start, stop])
+            first, last = self.quotes.searchsorted([start, stop])
             data = self.data[start:stop]
             count = int(np.count_nonzero(_is_line_end(data)))
             yield Records(data, self.quotes[first:last] - start, self.file, line, count, base + stop)

@@ -59,10 +59,12 @@ def marking_totals(pieces: Iterable[Piece]) -> Iterator[Block]:
     rows = size = 0
     total: _Total | None = None
     for piece in pieces:
-        block, is_whole = cache(piece.parse), rows <= ROWS_SUMMED and size <= _MOST_BYTES_KEPT
-        if (held or piece.may_end_in_total) and (last := _last_row_of_data(block())):
-            yield from held
-            held, total = [], _as_total(block(), *last, first_blocks, is_whole)
+        block, is_whole = piece.parse, rows <= ROWS_SUMMED and size <= _MOST_BYTES_KEPT
+        if held or piece.may_end_in_total:
+            block = cache(block)
+            if last := _last_row_of_data(block()):
+                yield from held
+                held, total = [], _as_total(block(), *last, first_blocks, is_whole)
         if total:
             held.append(block)
         else:

@@ -107,7 +107,7 @@ class CsvBatch(Batch):
         first_cells = zip(starts[:_CELLS_TRIED].tolist(), stops[:_CELLS_TRIED].tolist(), strict=True)
         # A cast is slow to fail.
         if style.mark == "." and all(_BARE_NUMBER.fullmatch(data, *span) for span in first_cells):
-            with suppress(pa.ArrowInvalid):
+            with suppress(ValueError):
                 values = arrow.slices_as_floats(data, starts, stops)
                 large = (np.abs(values) >= 1).nonzero()[0]
                 is_two_faced = len(large) > 0 and self._has_three_places(starts[large], stops[large])

@@ -52,8 +52,8 @@ _PARTS = {
     "xl/workbook.xml": f"""<workbook {_MAIN} xmlns:r="{_LINKS}"><bookViews><workbookView/></bookViews>
         <sheets><sheet name="Sheet1" sheetId="1" r:id="rId1"/></sheets></workbook>""",
     "xl/styles.xml": f"""<styleSheet {_MAIN}><numFmts>
-        {"".join(f'<numFmt numFmtId="{164 + n}" formatCode="{code}"/>' for n, code in enumerate(_FORMATS))}</numFmts>
-        <fonts><font><sz val="11"/><name val="Calibri"/></font></fonts>
+        {"".join(f'<numFmt numFmtId="{164 + n}" formatCode="{code}"/>' for n, code in enumerate(_FORMATS))}
+        </numFmts><fonts><font><sz val="11"/><name val="Calibri"/></font></fonts>
         <fills><fill><patternFill patternType="none"/></fill><fill><patternFill patternType="gray125"/></fill>
         </fills><borders><border/></borders><cellStyleXfs><xf/></cellStyleXfs>
         <cellXfs><xf xfId="0"/><xf xfId="0" quotePrefix="1"/>
