@@ -23,6 +23,7 @@ from bayescost_cli.cli.app import run_app
 from bayescost_cli.commands.decide import passes
 from bayescost_cli.commands.decide.policies import solved  # noqa: F401
 from bayescost_cli.commands.decide.state import memory  # noqa: F401
+from bayescost_cli.tables.io.sink import Sink
 
 BOUND = 60
 ROWS = 2400
@@ -48,9 +49,15 @@ def write_inputs(chance):
         Path(f"in{worker}.csv").write_text("id,ts,region,minutes,p\n" + "".join(own))
 
 
+def write_and_linger(sink, data, write=Sink.write):
+    """Many kills then fall just after a block has left, when its use must be stored already."""
+    write(sink, data)
+    time.sleep(0.02)
+
+
 def decide(worker, output, has_ids):
     """Most workers write to stdout, in small blocks, and the last to a file."""
-    passes.MOST_BATCH_ROWS = 25
+    passes.MOST_BATCH_ROWS, Sink.write = 25, write_and_linger
     flags = f"decide in{worker}.csv -c costs.yaml --prob fraud=p -q --state state.db" + " --id id" * has_ids
     if worker == WORKERS - 1:
         flags += f" -o {output}"

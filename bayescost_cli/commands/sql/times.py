@@ -14,8 +14,9 @@ _FINEST = 1e-20
 _INSTANT = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:[\d.]+\+0000")  # as `text_key` spells it
 
 _ZONE = "CASE WHEN t IN ('z', 'utc') THEN '+0000' WHEN t = '' THEN t ELSE SUBSTRING(t || '00', 1, 5) END"
-_CLOCK = "' ' || SUBSTRING(t, 12, 8) || RTRIM(RTRIM(SUBSTRING(seconds, 3, 20), '0'), '.')"
-_LOCAL_KEY = """CASE WHEN seconds <> '' AND zone = ''
+_CLOCK = """' ' || SUBSTRING(t, 12, 5) || ':' || COALESCE(NULLIF(SUBSTRING(seconds, 1, 2), ''), '00')
+    || RTRIM(RTRIM(SUBSTRING(seconds, 3, 20), '0'), '.')"""
+_LOCAL_KEY = """CASE WHEN LENGTH(t) > 10 AND zone = ''
     THEN CASE WHEN clock = ' 00:00:00' THEN SUBSTRING(t, 1, 10) ELSE SUBSTRING(t, 1, 10) || clock END
     ELSE folded END"""
 _ZONE_SECONDS = """CASE WHEN SUBSTRING(zone, 1, 1) = '+' THEN CAST(hours * 3600.0 + minutes * 60.0 AS DOUBLE)
@@ -64,8 +65,7 @@ class TimeText:
         times = zip(read_times(arrow.from_texts(zoned)).tolist(), zoned, strict=True)
         instants: dict[Keys, str] = {(at,): name for at, name in times if not math.isnan(at)}
         if instants:
-            parts |= {"a": self.clock_seconds(), "b": self.zone_seconds()}
-            instant = stages.compute("time", "CASE WHEN seconds <> '' THEN a - b END", **parts)
+            instant = stages.compute("time", "a - b", a=self.clock_seconds(), b=self.zone_seconds())
             key = sql("COALESCE(a, b)", a=stages.look_up([instant], instants), b=key)
         return stages.store(key, "key")
 
