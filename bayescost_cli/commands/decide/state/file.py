@@ -165,15 +165,16 @@ class StateFile:
             "SELECT decision, why, propensity, group_concat(key), group_concat(cells)"
             " FROM json_each(?) AS asked CROSS JOIN decided ON decided.id = asked.value GROUP BY 1, 2, 3"
         )
-        return [
-            Match(Outcome(*outcome), *(np.fromstring(each, np.int64, sep=",") for each in (rows, cells)))
-            for *outcome, rows, cells in self._run(query, f"[{_json_items(json_cells(ids))}]")
-        ]
+        order, matches = pc.sort_indices(ids), []  # neighbours share a page of the file
+        for *outcome, ranks, cells in self._run(query, f"[{_json_items(json_cells(ids.take(order)))}]"):
+            rows = arrow.to_indices(order)[np.fromstring(ranks, np.intp, sep=",")].astype(np.intp)
+            matches.append(Match(Outcome(*outcome), rows, np.fromstring(cells, np.int64, sep=",")))
+        return matches
 
     def remember(self, ids: pa.Array, cells: NDArray[np.int64], outcome: Outcome) -> None:
         pairs = arrow.join(json_cells(ids), pc.cast(arrow.from_numpy(cells), pa.string()), separator=":")
         query = "INSERT INTO decided SELECT key, value, ?, ?, ?, ? FROM json_each(?)"
-        self._run(query, *outcome, self._now, f"{{{_json_items(pairs)}}}")
+        self._run(query, *outcome, self._now, f"{{{_json_items(pairs.sort())}}}")
 
     def _write(self, bound: str, totals: Mapping[str, float]) -> None:
         rows = ((bound, _without_nul(group), total, self._now) for group, total in totals.items())
