@@ -165,9 +165,9 @@ class StateFile:
             "SELECT decision, why, propensity, group_concat(key), group_concat(cells)"
             " FROM json_each(?) AS asked CROSS JOIN decided ON decided.id = asked.value GROUP BY 1, 2, 3"
         )
-        order, matches = pc.sort_indices(ids), []  # neighbours share a page of the file
+        order, matches = pc.sort_indices(ids).cast(pa.int32()), []  # neighbours share a page of the file
         for *outcome, ranks, cells in self._run(query, f"[{_json_items(json_cells(ids.take(order)))}]"):
-            rows = arrow.to_indices(order)[np.fromstring(ranks, np.intp, sep=",")].astype(np.intp)
+            rows = arrow.to_indices(order)[np.fromstring(ranks, np.intp, sep=",")]
             matches.append(Match(Outcome(*outcome), rows, np.fromstring(cells, np.int64, sep=",")))
         return matches
 
