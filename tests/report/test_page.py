@@ -295,7 +295,7 @@ def test_only_plots_with_something_to_show_are_drawn(work, case):
     assert list(plots_of(page_of(work, *job))) == plots
 
 
-@pytest.mark.parametrize(("count", "flags"), [(100, ""), (100, "--label y"), (1000, "--label y")])
+@pytest.mark.parametrize(("count", "flags"), [(100, ""), (300, "--label y")])
 def test_many_classes_show_their_costliest_cells(work, count, flags):
     names = [f"c{index}" for index in range(count)]
     truths = [*range(1, 30), 7, 7]

@@ -24,9 +24,8 @@ _WIDEST_CONFUSION = 8
 SUMS = {
     **sums_over(Over.ALL_ROWS, "cells_expected_weight", "cells_expected_cost"),
     **sums_over(Over.LABELLED_ROWS, "cells_rows", "cells_weight", "cells_cost", "outcomes"),
-    **sums_over(
-        Over.LABELLED_ROWS, "miss_costs"
-    ),  # of two classes: what taking each for the other would lose
+    # Of two classes: what taking each for the other would lose.
+    **sums_over(Over.LABELLED_ROWS, "miss_costs"),
 }
 
 
@@ -143,24 +142,17 @@ def _as_count(weight: float) -> float:
 
 
 def _words(report: Report, room: Room) -> Iterator[Passage]:
-    if not report.summary["classes"]:
-        return
     realized = report.summary["realized"] if report.whole.labelled_rows else None
     realized = realized if realized and realized["confusion"] else None
-    if realized:
-        yield Passage(
-            "confusion",
-            _confusion_table(realized["confusion"] or {}, report.whole.context),
-            "Decisions by true class",
-        )
+    yield Passage("confusion", _confusion_table(realized, report.whole.context), "Decisions by true class")
     yield Passage("rates", rates_table(report, room.most_rows // 3), "Sensitivity and precision")
-    yield Passage(
-        "cells", _cells_table(report, realized, room.most_rows // 3), f"Where the {report.noun} comes from"
-    )
+    cells = _cells_table(report, realized, room.most_rows // 3)
+    yield Passage("cells", cells, f"Where the {report.noun} comes from")
 
 
-def _confusion_table(confusion: dict[str, dict[str, float]], context: Context) -> Iterator[Block]:
-    if len(context.actions) <= _WIDEST_CONFUSION and len(context.classes) <= LONGEST_UNSORTED:
+def _confusion_table(realized: WholeRealized | None, context: Context) -> Iterator[Block]:
+    is_small = len(context.actions) <= _WIDEST_CONFUSION and len(context.classes) <= LONGEST_UNSORTED
+    if is_small and realized and (confusion := realized["confusion"]):
         style = column_style(weight for row in confusion.values() for weight in row.values())
         rows = [[truth, *map(style, row.values())] for truth, row in confusion.items()]
         yield TextTable(["Truth", *context.actions], rows)
@@ -173,11 +165,12 @@ def _cells_table(report: Report, realized: WholeRealized | None, most_rows: int)
     if not (shown := cells[:most_rows]):
         return
     costs = [cell["cost"] or 0 for cell in shown]
-    style, kind = column_style(costs), "{}" if realized else "Expected {}"
+    style = column_style(costs)
+    rows, cost, gain = (noun if realized else f"Expected {noun.lower()}" for noun in ("Rows", "Cost", "Gain"))
     figures = {
-        kind.format("rows").capitalize(): column(cell["rows"] for cell in shown),
-        kind.format("cost").capitalize(): [style(cost if cost > 0 else None) for cost in costs],
-        kind.format("gain").capitalize(): [style(-cost if cost < 0 else None) for cost in costs],
+        "Weight" if report.whole.context.rows_are_outcomes else rows: column(cell["rows"] for cell in shown),
+        cost: [style(each if each > 0 else None) for each in costs],
+        gain: [style(-each if each < 0 else None) for each in costs],
         "Share": [percent(abs(cell["share"] or 0)) for cell in shown],
     }
     yield table({"Truth": [c["truth"] for c in shown], "Action": [c["action"] for c in shown]}, figures)

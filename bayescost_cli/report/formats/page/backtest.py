@@ -44,7 +44,7 @@ class _Plots:
         series = [Series("Realized", realized, "main"), Series("Expected", expected)]
         if not (series := [each for each in series if set(each.values) != {None}]):
             return None
-        caption = "Expected is what the scores predicted, over all rows"
+        caption = "Expected is what was predicted, over all rows"
         caption += "; realized is over those with a label." if series[0].role == "main" else "."
         noun = self._report.noun.capitalize()
         y_label = in_currency(f"{noun} per row", self._report.currency)

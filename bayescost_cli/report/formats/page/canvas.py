@@ -13,6 +13,7 @@ from itertools import accumulate
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from markupsafe import Markup
+from rich.cells import cell_len
 
 from bayescost_cli.core.digits import column
 from bayescost_cli.core.errors import printable
@@ -158,7 +159,7 @@ def label_ticks(axis: Axis, most: int, is_share: bool = False) -> None:
 def shortened(name: str, most: int) -> str:
     """Cuts a name to this many letters wide. The middle goes, as long names tend to differ at their ends."""
     name = _as_xml(name)
-    widths = [letters_wide(letter) for letter in name]
+    widths = list(map(cell_len, name))
     if sum(widths) > most:
         head = sum(width <= most // 2 for width in accumulate(widths))
         tail = sum(width <= (most - 1) // 2 for width in accumulate(reversed(widths)))
@@ -166,10 +167,6 @@ def shortened(name: str, most: int) -> str:
     # Unmarked, two right-to-left names would swap places around an arrow.
     is_right_to_left = any(unicodedata.bidirectional(letter) in ("R", "AL") for letter in name)
     return name + "\N{LEFT-TO-RIGHT MARK}" if is_right_to_left else name
-
-
-def letters_wide(text: str) -> int:
-    return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in text)
 
 
 @contextmanager

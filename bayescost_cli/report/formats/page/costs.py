@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
+from rich.cells import cell_len
 
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.digits import column_style, number, percent
-from bayescost_cli.report.formats.page.canvas import Axes, Colour, Plot, letters_wide, shortened
+from bayescost_cli.report.formats.page.canvas import Axes, Colour, Plot, shortened
 from bayescost_cli.report.formats.page.charts import Bar, Groups, bar_chart, in_currency
 from bayescost_cli.report.topic import Report
 from bayescost_cli.report.topics.costs.rivals import rivals
@@ -20,8 +21,8 @@ _LONGEST_CLASS = 14
 _NARROWEST_COLUMN = 5  # letters
 _EMPTY = "#f2f6fa"
 _MEASURES = {
-    "expected": "; these are what the scores predict.",
-    "realized": "; expected is what the scores predicted, and realized is what the labels show.",
+    "expected": "; these are predicted, not seen.",
+    "realized": "; expected is what was predicted, and realized is what the labels show.",
     "deploy_mean": "; these are by the labels, with the classes as common as priors.deploy says.",
 }
 
@@ -87,7 +88,7 @@ def cells_plot(report: Report) -> Plot | None:
         for truth, action in largest
     )
     gains = "; blue is a cost, and green a gain." if (costs < 0).any() else "."
-    room = (_LETTERS_ACROSS - min(max(map(letters_wide, classes)), _LONGEST_CLASS)) // len(actions) - 1
+    room = (_LETTERS_ACROSS - min(max(map(cell_len, classes)), _LONGEST_CLASS)) // len(actions) - 1
     if figures := _heat_map_figures(signed, room):
         caption = f"Each cell adds up the rows of one true class that got one action; darker is larger{gains}"
         height = 0.6 + len(classes) * (0.6 if len(classes) <= 4 else 0.34)

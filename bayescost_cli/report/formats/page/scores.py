@@ -140,7 +140,7 @@ def quantiles_plot(report: Report) -> Plot | None:
         return None
     levels = [each["level"] for each in quantiles]
     series = [
-        Series("Below it", [each["below"] for each in quantiles], "main"),
+        Series("Below the quantile", [each["below"] for each in quantiles], "main"),
         Series("At or below it", [1 - (each["above"] or 0) for each in quantiles]),
         Series("As forecast", levels, "guide"),
     ]

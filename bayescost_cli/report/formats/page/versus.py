@@ -1,6 +1,5 @@
 """What each challenger costs beyond the champion, with its interval."""
 
-import textwrap
 from collections.abc import Mapping
 from functools import partial
 
@@ -24,7 +23,7 @@ def versus_plot(report: Report) -> Plot | None:
     caption = f"Left of the line, a model did better than {own}. A bar is its 95% interval."
     listed = "; ".join(f"{name}: {number(saving['mean'])}" for name, saving in savings.items())
     more = "Extra cost" if report.sign > 0 else "Gain forgone"
-    x_label = in_currency(f"{more} per row against {shortened(own, 14)}", report.currency)
+    x_label = in_currency(f"{more} per row", report.currency) + f"\nagainst {shortened(own, 24)}"
     return Plot(
         f"Each model against {own}{where}",
         caption,
@@ -41,7 +40,7 @@ def _draw(savings: Mapping[str, Mean], x_label: str, axes: Axes) -> None:
         axes.plot(saving["mean"] or 0, line, "o", color=Colour.BLUE, markersize=6)
     axes.axvline(0, color=Colour.INK, linewidth=1)
     axes.set_yticks(range(len(savings)), [shortened(name, 22) for name in savings], color=Colour.INK)
-    axes.set(ylim=(len(savings) - 0.5, -0.5), xlabel=textwrap.fill(x_label, 34))
+    axes.set(ylim=(len(savings) - 0.5, -0.5), xlabel=x_label)
     axes.spines["left"].set_visible(False)
     axes.grid(axis="x")
     label_ticks(axes.xaxis, 4)
