@@ -58,7 +58,6 @@ docs: .venv/with-dev
 
 bench: .venv/with-bench
 	$(BIN)/python benchmarks/page.py
-	$(BIN)/python benchmarks/rule.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -4,7 +4,7 @@ pyarrow's own converters (`array`, `scalar`, `to_numpy`, a Python value given to
 import pandas, which would double the start-up time. These go through buffers instead.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Any
 
@@ -130,32 +130,11 @@ def join(*parts: pa.Array | str, separator: str = "") -> pa.Array:
     return pc.binary_join_element_wise(*arguments)
 
 
-def weave(columns: Sequence[pa.Array], glue: Sequence[str], rows: Mask | None = None) -> pa.Buffer:
-    """Put these rows' texts end to end, with the glue before, between and after the columns.
-
-    One `take` does it in half the time of `join`, and a dictionary takes the glue around it along for free.
-    """
-    each_row, glue = np.arange(len(columns[0]), dtype=np.int32), list(glue)
-    pieces: list[tuple[pa.Array, Indices | int]] = []
-    for at, cells in enumerate(columns):
-        if isinstance(cells, pa.DictionaryArray):
-            pieces.append((join(glue[at], cells.dictionary, glue[at + 1]), to_indices(cells.indices)))
-            glue[at + 1] = ""
-        else:
-            pieces += [(from_texts([glue[at]]), 0), (cells, each_row)] if glue[at] else [(cells, each_row)]
-    pieces += [(from_texts([glue[-1]]), 0)] if glue[-1] else []
-    order, start = np.empty((len(each_row), len(pieces)), np.int32), 0
-    for at, (texts, positions) in enumerate(pieces):
-        order[:, at], start = positions + start, start + len(texts)
-    chosen = from_numpy((order if rows is None else order[rows]).ravel())
-    return to_bytes(pc.take(pa.concat_arrays([texts for texts, _ in pieces]), chosen, boundscheck=False))
-
-
-def by_dictionary(values: pa.Array, spell: Callable[[pa.Array], pa.Array]) -> pa.Array:
-    """Spell only a dictionary's own texts, and keep it one for `weave`."""
-    if isinstance(values, pa.DictionaryArray) and values.indices.type == pa.int32() and not values.null_count:
-        return pa.DictionaryArray.from_arrays(values.indices, spell(values.dictionary), safe=False)
-    return spell(values)
+def weave(heads: pa.Array, words: pa.Array, chosen: Indices, tails: pa.Array) -> pa.Buffer:
+    """Put each row's head, chosen word and tail end to end. One `take` needs half the time of `join`."""
+    rows = np.arange(len(heads), dtype=np.int32)
+    order = np.stack([rows, chosen + 2 * len(rows), rows + len(rows)], axis=1).ravel()
+    return to_bytes(pc.take(pa.concat_arrays([heads, tails, words]), from_numpy(order), boundscheck=False))
 
 
 def rewrite(texts: pa.Array, rows: pa.Array, change: Callable[[str], str]) -> pa.Array:
@@ -167,8 +146,8 @@ def trim(texts: pa.Array) -> pa.Array:
     return pc.utf8_trim_whitespace(texts)
 
 
-def select(values: pa.Array, rows: Mask) -> pa.Array:
-    return values if rows.all() else pc.filter(values, from_numpy(rows))
+def select(values: pa.Array, rows: Mask | None) -> pa.Array:
+    return values if rows is None or rows.all() else pc.filter(values, from_numpy(rows))
 
 
 def spread(values: pa.Array, rows: Mask) -> pa.Array:

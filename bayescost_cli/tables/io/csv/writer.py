@@ -28,12 +28,17 @@ class CsvWriter(FileWriter):
     def encode(self, batch: Batch, added: Sequence[pa.Array], rows: Mask | None = None) -> pa.Buffer:
         self.refuse_late_columns(batch)
         lines = batch.csv_lines(self._delimiter) if self.shape.kept is None else None
-        kept = [lines] if lines is not None else [self._spell(batch.values(at)) for at in self.shape.columns]
-        cells = [*kept, *(arrow.by_dictionary(values, self._spell_added) for values in added)]
+        match added:  # the usual run adds a decision and its cost to every line
+            case [pa.DictionaryArray(null_count=0) as names, costs] if lines is not None and rows is None:
+                words = arrow.join("", self._spell(names.dictionary), "", separator=self._delimiter)
+                return arrow.weave(lines, words, arrow.to_indices(names.indices), self._spell_added(costs))
+        cells = list(map(self._spell_added, added))
         # A record is led by its LF, not ended by it, so that the input's own lines can be used as they lie.
-        return arrow.weave(
-            cells, ["\n" if lines is None else "", *self._delimiter * (len(cells) - 1), ""], rows
-        )
+        if lines is None:
+            first, *cells = [self._spell(batch.values(column)) for column in self.shape.columns] + cells
+            lines = arrow.join("\n", first)
+        records = arrow.join(lines, *cells, separator=self._delimiter)
+        return arrow.to_bytes(arrow.select(records, rows))
 
     def write(self, encoded: pa.Buffer) -> None:
         self.finish()

@@ -1,6 +1,7 @@
 """Checking JSON Lines: a whole block by Arrow or, where Arrow refuses it, each line by Python."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -90,10 +91,9 @@ class BulkParser:
 
 
 def _by_key(records: Sequence[Mapping[str, object]]) -> dict[str, list[object]]:
-    cells: dict[str, list[object]] = {}
-    for record in records:
-        for key, cell in record.items():
-            cells.setdefault(key, []).append(cell)
+    cells = defaultdict[str, list[object]](list)
+    for key, cell in (member for record in records for member in record.items()):
+        cells[key].append(cell)
     return cells
 
 

@@ -24,15 +24,17 @@ class JsonLinesWriter(FileWriter):
         objects = batch.json_objects() if self.shape.kept is None else None
         if objects is None:
             self.refuse_late_columns(batch)
-            cells, glue = [batch.json(column) for column in self.shape.columns], self._keys
+            parts, cells = [], [batch.json(column) for column in self.shape.columns]
         else:
             self._refuse_late_clash(batch)
-            cells, glue = [objects], ["", *self._keys[len(self.shape.columns) :]]
-        cells += [arrow.by_dictionary(values, self._spell) for values in added]
-        return arrow.weave(cells, [*glue, "}\n"], rows)
-
-    def _spell(self, values: pa.Array) -> pa.Array:
-        return json_cells(rounded(values, self.shape.digits) if values.type == pa.float64() else values)
+            parts, cells = [objects], []
+        for values in added:
+            is_float = values.type == pa.float64()
+            cells.append(json_cells(rounded(values, self.shape.digits) if is_float else values))
+        for key, cell in zip(self._keys[-len(cells) :], cells, strict=True):
+            parts += [key, cell]
+        records = arrow.join(*parts, "}\n")
+        return arrow.to_bytes(arrow.select(records, rows))
 
     def write(self, encoded: pa.Buffer) -> None:
         self.sink.write(encoded)

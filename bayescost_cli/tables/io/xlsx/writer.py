@@ -92,7 +92,7 @@ class XlsxWriter(FileWriter):
                 texts = text_cells(values)
                 cells.append(pc.coalesce(_numbers(texts, arrow.matches(texts, _NUMBER)), self._texts(texts)))
         records = arrow.join("<row>", *(pc.coalesce(each, arrow.scalar("<c/>")) for each in cells), "</row>")
-        return records if rows is None else arrow.select(records, rows)
+        return arrow.select(records, rows)
 
     def write(self, encoded: pa.Array) -> None:
         self._rows += len(encoded)
