@@ -22,7 +22,7 @@ SUMS = sums_over(Over.LABELLED_ROWS, "squared_errors", "ranks")
 _BINS = 3072  # which reach past the log-odds of the smallest float
 _WIDTH = 1 / 64  # in log-odds...
 _EVEN_REACH = 4  # ...to about here, beyond which bins widen in proportion
-_MOST_UNRANKED_PAIRS = 0.02
+_MOST_UNRANKED_PAIRS = 0.1
 _MOST_STEPS = 50
 
 
