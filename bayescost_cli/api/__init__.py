@@ -171,7 +171,7 @@ def price(
     asked = PricingJob.of(call.job.options, job_of(PricingJob, runs=runs).runs)
     with calling() as listener:
         found = pricing.price(asked, call.job, call.table, listener)
-    return Costs(replace(found.text, file=found.settled.file), call.costs._keys)
+    return Costs(replace(found.text, file=found.file), call.costs._keys)
 
 
 def fit(frame: AnyFrame, label: str, **options: Unpack[_FitOptions]) -> Model:

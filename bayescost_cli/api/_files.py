@@ -42,7 +42,7 @@ class Costs:
         """Write the cost file, whole or not at all."""
         path = path_of(path, "the file")
         with calling() as listener, Outputs(self._file.files) as outputs:
-            outputs.open(path).write(self._text.written(Path(path).parent, listener.warn)[0])
+            outputs.open(path).write(self._text.written(path, listener.warn)[0])
 
     def __repr__(self) -> str:
         priced = f", priced on {self._text.origin[-1]}" if self._text.origin else ""

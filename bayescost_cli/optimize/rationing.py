@@ -64,45 +64,27 @@ def ration(expected: ExpectedCosts, rations: Sequence[Ration]) -> Indices:
         for each, used in zip(rations, before, strict=True):
             each.used[each.groups] = used
         # A row whose best action uses nothing keeps it, whatever the others do.
-        _one_by_one(expected, rations, caps, actions, np.flatnonzero(is_stuck | (np.sum(uses, axis=0) > 0)))
+        _one_by_one(expected, rations, actions, np.flatnonzero(is_stuck | (np.sum(uses, axis=0) > 0)))
     return actions
 
 
-def _one_by_one(
-    expected: ExpectedCosts,
-    rations: Sequence[Ration],
-    caps: Sequence[Floats],
-    actions: Indices,
-    rows: Indices,
-) -> None:
+def _one_by_one(expected: ExpectedCosts, rations: Sequence[Ration], actions: Indices, rows: Indices) -> None:
     ranked = _ranked(ExpectedCosts(expected.values[:, rows], expected.scale[:, rows]))
-    tables = [
-        (
-            each.used,
-            each.groups[rows].tolist(),
-            cap[rows].tolist(),
-            {a: v[rows].tolist() for a, v in each.use.items()},
-        )
-        for each, cap in zip(rations, caps, strict=True)
-    ]
+    uses = [{action: use[rows].tolist() for action, use in each.use.items()} for each in rations]
+    accounts = [(each.used, each.groups[rows].tolist(), each.caps[rows].tolist()) for each in rations]
     for at, (row, choices) in enumerate(zip(rows.tolist(), ranked, strict=True)):
         full = 0
         for action in choices:
-            needs = [
-                (used, groups[at], cap[at], use[action][at] if action in use else 0)
-                for used, groups, cap, use in tables
-            ]
-            over = [
-                n for n, (used, group, cap, need) in enumerate(needs) if need and used[group] + need > cap
-            ]
+            needs = [(n, use[action][at], *accounts[n]) for n, use in enumerate(uses) if action in use]
+            over = [n for n, need, used, groups, caps in needs if need and used[groups[at]] + need > caps[at]]
             if not over:
                 break
             full = over[0]
         else:
             raise NoActionFitsError(row, full)
         actions[row] = action
-        for used, group, _, need in needs:
-            used[group] += need
+        for _, need, used, groups, _ in needs:
+            used[groups[at]] += need
 
 
 @np.errstate(invalid="ignore")  # a row with barred actions runs out of them early

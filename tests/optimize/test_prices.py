@@ -109,7 +109,7 @@ def test_the_guarantee_fails_no_more_often_than_it_allows(kind, tolerance, boldn
         costs = ExpectedCosts(values, values)
         trusting = trusting_price(costs, chances, tolerance)
         ladder = Ladder(costs, chances, rates(kind, is_bad * 1.0), tolerance, trusting)
-        if charge := ladder.first_charge(ladder.vouched(tolerance, risk)):
+        if charge := ladder.first_charge(ladder.vouched(tolerance, risk, ties=1)):
             charges = charge.price * (believed.misses - charge.aim * believed.counts)
             actions = at(np.stack([believed.misses[0], np.ones(4000)]), charges)
             achieved.append(pick(truth.misses, actions).sum() / pick(truth.counts, actions).sum())

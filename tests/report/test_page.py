@@ -240,7 +240,7 @@ def test_a_fixed_threshold_is_bound_by_allow(work):
     ("extra", "flags", "reason"),
     [
         ("allow: {treat: harm > 9}", "", "not every action is open to every row"),
-        ("", "--limit treat=50", "limits move some rows"),
+        ("", "--limit treat=50", "the bounds move some rows"),
         ("", "--decided done", "the decisions were read from a column"),
         ("", "--limit treat=600", None),
     ],

@@ -13,10 +13,11 @@ from typing import Any
 import yaml
 
 from bayescost_cli.commands.price.yaml_text import NotEditableError, YamlText, flow
-from bayescost_cli.core.errors import BayescostError, Place, Warn, printable
+from bayescost_cli.core.errors import BayescostError, Place, UsageError, Warn, printable, quoted
 from bayescost_cli.costs.constraints import Constraint
 from bayescost_cli.costs.document import Entry, decode, read_document
 from bayescost_cli.costs.file import CostFile, parse_cost_file
+from bayescost_cli.costs.tables import names_a_table
 from bayescost_cli.costs.values import read_formula
 
 _ORIGIN = "# bayescost price: "
@@ -28,8 +29,11 @@ class CostText:
     file: CostFile
     origin: Sequence[str] = ()  # what the prices were made from
 
-    def written(self, folder: Path, warn: Warn) -> tuple[bytes, CostFile]:
-        """The text for a file in this folder, and what that text loads as."""
+    def written(self, path: str, warn: Warn) -> tuple[bytes, CostFile]:
+        """Give the text for a file at this path, and what that text loads as."""
+        if names_a_table(path):
+            raise UsageError(f"a cost file is YAML, but {quoted(path)} names a table", hint="end it in .yaml")
+        folder = Path(path).parent
         if self.file.original is not None:
             with suppress(NotEditableError, yaml.YAMLError, BayescostError):
                 data = self._edited(self.file.original, folder)
@@ -46,9 +50,7 @@ class CostText:
         for name, entry in _section(keys, "params").items():
             if entry.as_text(name).strip() != file.params[name].text:
                 text.set(["params", name], file.params[name].text)
-        tables = [
-            (["lookups", name], e, file.lookups[name].path) for name, e in _section(keys, "lookups").items()
-        ]
+        tables = [(["lookups", n], e, file.lookups[n].path) for n, e in _section(keys, "lookups").items()]
         if "costs" in keys:
             tables.append((["costs"], keys["costs"], file.grid.path))
         for key, entry, path in tables:

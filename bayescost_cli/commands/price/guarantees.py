@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from decimal import Decimal
 from itertools import count, takewhile
+from typing import cast
 
 import numpy as np
 
@@ -15,7 +16,6 @@ from bayescost_cli.core.errors import BayescostError, counted, quoted
 from bayescost_cli.core.tails import binomial_tail
 from bayescost_cli.costs.constraints import Constraint
 from bayescost_cli.costs.file import CostFile
-from bayescost_cli.inputs.cases import Cases
 from bayescost_cli.optimize.prices.guarantee import Charge, Ladder, Rates, fewest_rows, trusting_price
 from bayescost_cli.optimize.prices.path import rounded
 from bayescost_cli.optimize.usage import ByAction
@@ -48,7 +48,8 @@ class Guarantee:
         values = np.concatenate([_dense(use.value, actions, use.rows) for use in uses], axis=1)
         self.chances = self._rates(among, values)
         values = history.by_labels(lambda cases: cases.uses[constraint.name].terms.value)
-        self.seen = self._rates(history.by_labels(self._among), values)
+        among = history.by_labels(lambda cases: cast(CostMatrix, cases.uses[constraint.name].terms.among))
+        self.seen = self._rates(among, values)
         self.selects = bool(np.ptp(self.chances.counts, axis=0).any())  # the action settles which rows count
         self._trusting: float | None = None
 
@@ -62,7 +63,7 @@ class Guarantee:
         assert before is not None
         for pool, ladder in enumerate(self._ladders(file)):
             tolerance = self._turned(self.bounds[pool])
-            rungs = ladder.vouched(tolerance, self.risk)
+            rungs = ladder.vouched(tolerance, self.risk, self._ties)
             charge: Charge | None = None
             if overshoot is not None:
                 kept = Charge(before[pool], tolerance if current.aim is None else self._turned(current.aim))
@@ -94,7 +95,7 @@ class Guarantee:
         """Give bounds around its one pool's, each with the labelled rows' actions if they vouch for it."""
         ladder, asked = next(self._ladders(file)), self._turned(self.bounds[0])
         for tolerance in (rounded(asked * times, 10) for times in _OTHER_TOLERANCES if asked * times < 1):
-            charge = ladder.first_charge(ladder.vouched(tolerance, self.risk))
+            charge = ladder.first_charge(ladder.vouched(tolerance, self.risk, self._ties))
             yield self._turned(tolerance), ladder.actions(charge) if charge else None
 
     def rate(self, counts: float, misses: float) -> float:
@@ -113,7 +114,7 @@ class Guarantee:
                 has_one_bound = not self.pools.keys and np.array_equal(*self.pools.bound_range)
                 can_aim = self.selects and has_one_bound
                 self._trusting = trusting_price(costs, chances, tolerance) if can_aim else 0.0
-            yield Ladder(costs, chances, self.seen.select(rows), tolerance, self._trusting, self._ties)
+            yield Ladder(costs, chances, self.seen.select(rows), tolerance, self._trusting)
 
     def _refusal(self, pool: int, ladder: Ladder) -> BayescostError:
         tolerance = self._turned(self.bounds[pool])
@@ -145,11 +146,10 @@ class Guarantee:
 
     def _tightest(self, ladder: Ladder, tolerance: float) -> float | None:
         """Find about the nearest bound that the labels vouch for."""
-        looser = (rounded(tolerance * 1.1**step, 2) for step in count(1))
-        passing = (
-            each for each in takewhile(lambda t: t < 1, looser) if len(ladder.vouched(each, self.risk))
-        )
-        return next(map(self._turned, passing), None)
+        for looser in takewhile(lambda t: t < 1, (rounded(tolerance * 1.1**step, 2) for step in count(1))):
+            if len(ladder.vouched(looser, self.risk, self._ties)):
+                return self._turned(looser)
+        return None
 
     def _times_as_many(self, counts: float, misses: float, tolerance: float) -> float | None:
         """By what factor the labels must grow for this rate to pass at a later start's share of risk."""
@@ -167,11 +167,6 @@ class Guarantee:
 
     def _rates(self, among: Floats, values: Floats) -> Rates:
         return Rates(among, values if self.constraint.is_at_most else among - values)
-
-    def _among(self, cases: Cases) -> CostMatrix:
-        among = cases.uses[self.constraint.name].terms.among
-        assert among is not None
-        return among
 
 
 def guarantees_of(file: CostFile, history: History, ties: float) -> list[Guarantee]:

@@ -45,9 +45,8 @@ class Pools:
         self._of_groups.update(zip(groups.tolist(), pools[firsts].tolist(), strict=True))
         if self.time_keys:
             periods = groups_by(self.time_keys, rows, rows.good)
-            self.periods.update(
-                dict(zip(periods.names, np.bincount(periods.positions).tolist(), strict=True))
-            )
+            sizes = np.bincount(periods.positions).tolist()
+            self.periods.update(dict(zip(periods.names, sizes, strict=True)))
 
     def _number(self, name: str) -> int:
         number = self._numbers.setdefault(group_key(name), len(self.names))

@@ -5,7 +5,6 @@ import keyword
 import shlex
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from bayescost_cli.commands.decide.job import LoadedJob
 from bayescost_cli.commands.decide.passes import Passes, RunOutputs
@@ -15,7 +14,7 @@ from bayescost_cli.commands.price.guarantees import Guarantee, guarantees_of
 from bayescost_cli.commands.price.history import History, advise, assumptions
 from bayescost_cli.commands.price.job import PricingJob
 from bayescost_cli.commands.price.samples import check_sample, require_usable_labels
-from bayescost_cli.commands.price.settling import Settled, settle, with_constraints
+from bayescost_cli.commands.price.settling import settle, with_constraints
 from bayescost_cli.core import flags
 from bayescost_cli.core.errors import BayescostError, Place, counted, listed, quoted
 from bayescost_cli.core.listener import Listener
@@ -31,7 +30,8 @@ from bayescost_cli.tables.io.table import TableSource
 class Pricing:
     text: CostText
     data: bytes
-    settled: Settled  # with the file that `data` loads as
+    file: CostFile  # what `data` loads as
+    unguaranteed: CostFile
     history: History
     guarantees: Sequence[Guarantee]
     assumed: str
@@ -48,18 +48,18 @@ def price(
     free = with_constraints(asked, asked.constraints.values(), price=0.0, aim=None, hard=False, priced_on=())
     history, guarantees, origin = _read(replace(job, costs=free), options.runs, source, rejects, listener)
     listener.progress("Finding the prices")
-    settled = settle(free, history, guarantees)
+    file, unguaranteed = settle(free, history, guarantees)
     restored = (
         replace(each, hard=asked.constraints[name].hard, priced_on=origin if each.confidence else ())
-        for name, each in settled.file.constraints.items()
+        for name, each in file.constraints.items()
     )
-    file = with_constraints(settled.file, restored)
+    file = with_constraints(file, restored)
     assumed = assumptions(file, history, options.runs)
     text = CostText(file, _origin(options, source, assumed))
-    data, loaded = text.written(Path(options.output or "").parent, listener.warn)
+    data, loaded = text.written(options.output or "", listener.warn)
     _check(loaded, history, guarantees)
     advise(loaded, history, options.runs, listener.warn)
-    return Pricing(text, data, replace(settled, file=loaded), history, guarantees, assumed)
+    return Pricing(text, data, loaded, unguaranteed, history, guarantees, assumed)
 
 
 def _to_be_priced(job: LoadedJob, listener: Listener) -> CostFile:

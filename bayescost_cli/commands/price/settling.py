@@ -1,7 +1,7 @@
 """Finding all the prices of a cost file, each of which moves the rows that the others are set by."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from bayescost_cli.commands.decide.policies.solved import Programme
@@ -20,14 +20,8 @@ _MOST_TURNS = 14
 _FIRST_OVERSHOOT = 0.004
 
 
-@dataclass(frozen=True)
-class Settled:
-    file: CostFile
-    unguaranteed: CostFile  # as it would be priced without the constraints that have a confidence
-
-
-def settle(free: CostFile, history: History, guarantees: Sequence[Guarantee]) -> Settled:
-    """`free` has every price at 0."""
+def settle(free: CostFile, history: History, guarantees: Sequence[Guarantee]) -> tuple[CostFile, CostFile]:
+    """Give the priced file, and that without its guarantees' prices. `free` has every price at 0."""
     file = unguaranteed = _keep_expected(free, history)
     for turn in range(_MOST_TURNS):
         overshoot = None if turn < _FREE_TURNS else _FIRST_OVERSHOOT * 2 ** (turn - _FREE_TURNS)
@@ -40,7 +34,7 @@ def settle(free: CostFile, history: History, guarantees: Sequence[Guarantee]) ->
         if _charges(file) == _charges(before):
             if refusal:
                 raise refusal
-            return Settled(file, unguaranteed)
+            return file, unguaranteed
         file = _keep_expected(file, history)
     names = listed(name for name, each in file.constraints.items() if each.price)
     message = f"no prices were found that keep the constraints {names} together, with their confidence"

@@ -25,7 +25,7 @@ def lead(pricing: Pricing) -> Paragraph:
 
 
 def summarize(pricing: Pricing) -> list[Section]:
-    file, history = pricing.settled.file, pricing.history
+    file, history = pricing.file, pricing.history
     actions, blocks = history.at_prices(file), list[Block]([lead(pricing)])
     if expected := [each for each in file.constraints.values() if each.confidence is None]:
         for each in expected:
@@ -112,8 +112,8 @@ def _guaranteed(guarantee: Guarantee, file: CostFile, history: History, actions:
 
 
 def _about_guarantees(pricing: Pricing, actions: Indices) -> Iterator[Block]:
-    history, file, several = pricing.history, pricing.settled.file, len(pricing.guarantees) > 1
-    without = history.at_prices(pricing.settled.unguaranteed)
+    history, file, several = pricing.history, pricing.file, len(pricing.guarantees) > 1
+    without = history.at_prices(pricing.unguaranteed)
     if (is_moved := actions != without).any():
         is_labelled = history.labels >= 0
         dear, cheap = (pick(history.realized, each[is_labelled]).mean() for each in (actions, without))

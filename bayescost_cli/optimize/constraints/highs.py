@@ -1,7 +1,7 @@
 """HiGHS, silent and repeatable: minimise `costs · x` with `matrix @ x ≤ bounds` and `0 ≤ x ≤ most`."""
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -16,10 +16,6 @@ _OPTIONS = {
     "mip_feasibility_tolerance": TOLERANCE,
     "small_matrix_value": 1e-12,
 }
-
-
-class ImpossibleError(Exception):
-    """The search came to its end, which proves that no whole numbers keep the bounds."""
 
 
 @dataclass(frozen=True)
@@ -45,26 +41,17 @@ def minimize(model: Model) -> tuple[Floats, Floats] | None:
     return None
 
 
-def minimize_whole(model: Model, start: Floats | None, gap: float, nodes: int) -> tuple[Floats, float] | None:
-    """The best whole numbers found, if any, and a cost that none go below."""
+def minimize_whole(model: Model, start: Floats | None, gap: float, nodes: int) -> tuple[Floats | None, float]:
+    """The best whole numbers found, if any, and a cost that none go below: infinite if there are none."""
     highs = _load(model, whole=True, mip_rel_gap=0.0, mip_abs_gap=gap, mip_max_nodes=nodes)
     if start is not None:
         highs.setSolution(len(start), np.arange(len(start), dtype=np.int32), start)
     _run(highs)
-    solution = highs.getSolution()
-    if not solution.value_valid or highs.getModelStatus().name == "kInfeasible":
-        return None
-    return np.round(solution.col_value), highs.getInfo().mip_dual_bound
-
-
-def any_whole(model: Model, nodes: int) -> Floats | None:
-    """The first whole numbers found that keep the bounds, whatever they cost. None if the search gave up."""
-    highs = _load(replace(model, costs=np.zeros(len(model.costs))), whole=True, mip_max_nodes=nodes)
-    _run(highs)
     if highs.getModelStatus().name == "kInfeasible":
-        raise ImpossibleError
-    solution = highs.getSolution()
-    return np.round(solution.col_value) if solution.value_valid else None
+        return None, np.inf
+    if not (solution := highs.getSolution()).value_valid:
+        return None, -np.inf
+    return np.round(solution.col_value), highs.getInfo().mip_dual_bound
 
 
 def _load(model: Model, whole: bool, **options: Any) -> Any:
@@ -75,23 +62,13 @@ def _load(model: Model, whole: bool, **options: Any) -> Any:
         highs.setOptionValue(name, value)
     width, height = len(model.costs), len(model.bounds)
     order = model.columns.argsort(kind="stable")
-    highs.passModel(
-        width,
-        height,
-        len(order),
-        int(highspy.MatrixFormat.kColwise),
-        int(highspy.ObjSense.kMinimize),
-        0.0,
-        model.costs,
-        np.zeros(width),
-        model.most,
-        np.full(height, -np.inf),
-        model.bounds,
-        model.columns[order].searchsorted(np.arange(width)).astype(np.int32),
-        model.lines[order].astype(np.int32),
-        model.values[order],
-        np.full(width, whole, np.int32),
-    )
+    starts = model.columns[order].searchsorted(np.arange(width)).astype(np.int32)
+    sizes = width, height, len(order)
+    objective = int(highspy.ObjSense.kMinimize), 0.0, model.costs
+    ranges = np.zeros(width), model.most, np.full(height, -np.inf), model.bounds
+    matrix = starts, model.lines[order].astype(np.int32), model.values[order]
+    layout, is_whole = int(highspy.MatrixFormat.kColwise), np.full(width, whole, np.int32)
+    highs.passModel(*sizes, layout, *objective, *ranges, *matrix, is_whole)
     return highs
 
 

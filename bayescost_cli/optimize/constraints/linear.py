@@ -53,10 +53,8 @@ class LinearConstraint:
         # The coarse parts are multiples of one power of two, and add up exactly.
         grid = 4 * np.abs(terms).sum()
         coarse = terms + grid - grid
-        count = len(self.bounds)
-        return np.asarray(
-            np.bincount(self.groups, coarse, count) + np.bincount(self.groups, terms - coarse, count)
-        )
+        exact, rest = (np.bincount(self.groups, each, len(self.bounds)) for each in (coarse, terms - coarse))
+        return np.asarray(exact + rest)
 
     def room(self, actions: Indices) -> Floats:
         """What each group has left: negative where it is overrun, and 0 where that is only rounding."""

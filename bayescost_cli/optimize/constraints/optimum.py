@@ -7,12 +7,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices, pick
-from bayescost_cli.optimize.constraints.highs import ImpossibleError
 from bayescost_cli.optimize.constraints.linear import LinearConstraint, as_count
-from bayescost_cli.optimize.constraints.points import Point
 from bayescost_cli.optimize.constraints.problem import Problem, sample
 from bayescost_cli.optimize.constraints.relaxation import UnboundedError, relax
-from bayescost_cli.optimize.constraints.search import Found, search, search_whole
+from bayescost_cli.optimize.constraints.search import search, search_whole
 
 MOST_GROUPS = 50_000  # that the plain actions overrun, over all constraints but the one with the most groups
 _ROWS_TO_FORESEE = 30_000
@@ -65,8 +63,9 @@ def optimize(
         part, lines = problem.only(active), problem.lines_of(active)
         _require_few_groups(part, active)
         prices = np.zeros(len(units))
+        is_mostly_known = len(broken) < len(optimum.active) and not part.has_groups
         try:
-            relaxed = relax(part)
+            relaxed = relax(part, optimum.prices[lines] if is_mostly_known else None)
         except UnboundedError as error:
             prices[lines] = error.prices
             raise UnboundedError(prices) from None
@@ -75,20 +74,12 @@ def optimize(
         if whole and not _broken(problem, relaxed.actions, active):
             found = search(part, relaxed, float(plain_costs.sum()), proves)
             if proves and not found:
-                found = _last_resort(part, relaxed.point, active)
+                found, is_impossible = search_whole(part, relaxed.point)
+                if not found:
+                    raise UnsolvedError(active, is_impossible)
             if found:
                 optimum = replace(optimum, actions=found.actions, is_met=True, gap=found.gap)
     return optimum
-
-
-def _last_resort(problem: Problem, point: Point, names: list[int]) -> Found:
-    try:
-        found = search_whole(problem, point)
-    except ImpossibleError:
-        raise UnsolvedError(names, is_impossible=True) from None
-    if found is None:
-        raise UnsolvedError(names, is_impossible=False)
-    return found
 
 
 def _restated(
@@ -106,9 +97,7 @@ def _restated(
 
 
 def _broken(problem: Problem, actions: Indices, active: list[int]) -> list[int]:
-    return [
-        k for k, each in enumerate(problem.constraints) if k not in active and not each.met(actions).all()
-    ]
+    return [k for k, c in enumerate(problem.constraints) if k not in active and not c.met(actions).all()]
 
 
 def _foreseen(problem: Problem, broken: list[int]) -> list[int]:

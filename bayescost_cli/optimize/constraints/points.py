@@ -90,9 +90,7 @@ def _distances(problem: Problem, point: Point, scales: Floats) -> Floats:
     """Each (action, row)'s regret, over the most that a shift of every price by its scale can take off it."""
     distances = np.empty(point.regrets.shape)
     # A move to any action that a constraint does not count sways it alike, so those are added up at once.
-    is_uncounted = np.array(
-        [[a not in each.use for each in problem.constraints] for a in range(len(distances))]
-    )
+    is_uncounted = np.array([[a not in c.use for c in problem.constraints] for a in range(len(distances))])
     for rows in batches(len(point.actions)):
         sway = np.zeros(distances[:, rows].shape)
         by_leaving = np.empty((len(problem.constraints), len(sway[0])))

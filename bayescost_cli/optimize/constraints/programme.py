@@ -16,7 +16,7 @@ from bayescost_cli.optimize.constraints.problem import Moves, typical
 
 _DEAREST = 1e12  # times the typical cost; HiGHS takes much more for infinite
 _MOST_NODES = 500
-# A last search is limited in nodes times columns. A limit in seconds would not give the same result twice.
+# A search for any whole rows is limited in nodes times columns. One in seconds would not be repeatable.
 _MOST_WORK = 5_000_000
 _FEWEST_COLUMNS = 100
 _SLIVER = 1e-9  # of a row
@@ -61,22 +61,16 @@ class Programme:
         prices[self.lines] += duals[overruns] * cost_unit / units
         return Split(columns.shares(amounts[:width]), prices)
 
-    def whole(self, start: Floats | None, gap: float, most_columns: int) -> tuple[Floats, float] | None:
+    def whole(self, start: Floats | None, gap: float, most_columns: int) -> tuple[Floats | None, float]:
         """Shares of 0 or 1, if any are found, and a cost that no such moves go below."""
         columns = _Columns(self.moves, self.moves.costs, self.is_listed)
         if len(columns.moves) > most_columns:
-            return None
+            return None, -np.inf
         model, cost_unit, _ = self._model(columns, self.moves.costs, np.inf)
         amounts = None if start is None else np.bincount(columns.of_move, start).astype(np.float64)
-        found = highs.minimize_whole(model, amounts, gap / cost_unit, _MOST_NODES)
-        return None if found is None else (columns.shares(found[0]), found[1] * cost_unit)
-
-    def any_whole(self) -> Floats | None:
-        """Shares of 0 or 1 at any cost, which a search finds far sooner than cheap ones. It may give up."""
-        columns = _Columns(self.moves, np.zeros(len(self.moves)), self.is_listed)
-        model, _, _ = self._model(columns, self.moves.costs, np.inf)
-        found = highs.any_whole(model, _MOST_WORK // max(len(model.costs), _FEWEST_COLUMNS))
-        return None if found is None else columns.shares(found)
+        nodes = _MOST_NODES if model.costs.any() else _MOST_WORK // max(len(model.costs), _FEWEST_COLUMNS)
+        found, least = highs.minimize_whole(model, amounts, gap / cost_unit, nodes)
+        return None if found is None else columns.shares(found), least * cost_unit
 
     def _model(
         self, columns: "_Columns", costs: Floats, largest_unit: float

@@ -106,9 +106,7 @@ def _estimate(problem: Problem) -> Floats:
         except UnboundedError as error:
             prices[lines] = error.prices
             _require_bounded(problem, point_at(problem, prices).prices)
-    coarser = [
-        k for k, each in enumerate(problem.constraints) if len(each.bounds) > 1 and k != problem.finest
-    ]
+    coarser = [k for k, c in enumerate(problem.constraints) if len(c.bounds) > 1 and k != problem.finest]
     if coarser:
         for index in [problem.finest, *coarser] * 2:
             prices = repriced(problem, prices, index)[0]

@@ -1,6 +1,6 @@
 """From the relaxation to whole actions that meet every constraint, and a proof of how good they are."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -55,18 +55,18 @@ def search(problem: Problem, relaxed: Relaxation, plain_total: float, proves: bo
     return best
 
 
-def search_whole(problem: Problem, point: Point) -> Found | None:
-    """As a last resort, give all of a small problem to the integer solver, which may prove it impossible."""
-    if problem.costs.size > _MOVES_TO_BRANCH[-1]:
-        return None
+def search_whole(problem: Problem, point: Point) -> tuple[Found | None, bool]:
+    """As a last resort, give all of a small problem to the integer solver. Say too if that is impossible."""
+    most = _MOVES_TO_BRANCH[-1]
+    if problem.costs.size > most:
+        return None, False
     moves = problem.moves_to(point.actions, problem.costs < np.inf)
-    if (shares := Programme(moves, problem.spare(point.actions)).any_whole()) is None:
-        return None
-    actions = _after(problem, point, moves[shares > 0])
-    if not problem.met(actions).all():
-        return None
+    free = replace(moves, costs=np.zeros(len(moves)))  # any assignment is found far sooner than a cheap one
+    shares, least = Programme(free, problem.spare(point.actions)).whole(None, 0, most)
+    if shares is None or not problem.met(actions := _after(problem, point, moves[shares > 0])).all():
+        return None, least == np.inf
     first = Found(actions, problem.cost(actions), point.bound, point.rounding)
-    return _by_branching(problem, point, first, _MOVES_TO_BRANCH[-1], point.rounding)
+    return _by_branching(problem, point, first, most, point.rounding), False
 
 
 def _by_rounding(problem: Problem, relaxed: Relaxation, enough: float) -> Found | None:
@@ -127,12 +127,8 @@ def _by_branching(
     if not len(moves):
         return known
     start = (known.actions[moves.rows] == moves.actions) * 1.0 if known else None
-    solved = Programme(moves, problem.room(point.actions)).whole(start, gap, most_columns=5 * count)
-    if solved is None:
-        return known
-    shares, least = solved
-    actions = _after(problem, point, moves[shares > 0])
-    if not problem.met(actions).all():
+    shares, least = Programme(moves, problem.room(point.actions)).whole(start, gap, most_columns=5 * count)
+    if shares is None or not problem.met(actions := _after(problem, point, moves[shares > 0])).all():
         return known
     if known and known.cost < problem.cost(actions):
         actions = known.actions

@@ -64,11 +64,8 @@ def _savings(optimum: Optimum) -> Floats:
     if optimum.is_unique:
         return optimum.prices
     problem = optimum.problem
-    tight = [
-        index
-        for index, each in enumerate(problem.constraints)
-        if index in optimum.active or (each.room(optimum.actions) <= 0).any()
-    ]
+    is_full = ((each.room(optimum.actions) <= 0).any() for each in problem.constraints)
+    tight = [index for index, full in enumerate(is_full) if full or index in optimum.active]
     prices, lines = optimum.prices.copy(), problem.lines_of(tight)
     prices[lines] = _lowest(problem.only(tight), prices[lines])
     return prices

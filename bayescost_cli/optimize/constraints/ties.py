@@ -10,7 +10,7 @@ import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices
 from bayescost_cli.optimize.constraints.problem import Moves, Problem
-from bayescost_cli.optimize.constraints.programme import fingerprints
+from bayescost_cli.optimize.constraints.programme import fingerprints, positions
 from bayescost_cli.optimize.constraints.search import Draft
 
 _MOST_PASSES = 6
@@ -37,11 +37,8 @@ def _settle(draft: Draft, rows: Indices, better: int, worse: int) -> None:
     rises = problem.moves(everyone, rows, np.full(len(rows), better))
     kinds = fingerprints([rises.costs, *rises.changes])
     within_groups = fingerprints([kinds >> np.uint64(11), *rises.lines * (rises.changes != 0)])
-    order = rows[within_groups.argsort(kind="stable")]
-    ordered = np.sort(within_groups)
-    start = ordered.searchsorted(ordered)
-    places = np.bincount(start, actions[order] == better)[start]
-    actions[order] = np.where(np.arange(len(order)) - start < places, better, worse)
+    leader, place = positions(within_groups)
+    actions[rows] = np.where(place < np.bincount(leader, actions[rows] == better)[leader], better, worse)
     if problem.has_groups:
         _between_groups(draft, rises, kinds, better, worse)
 

@@ -26,14 +26,13 @@ class Assignment:
     prices: dict[int, float]  # for each limited action, what one more slot would save
 
 
+@dataclass
 class InfeasibleLimitsError(Exception):
     """`rows` rows can take only these `actions`, which have fewer `slots` between them."""
 
-    def __init__(self, actions: list[int], rows: int, slots: int) -> None:
-        super().__init__(actions, rows, slots)
-        self.actions = actions
-        self.rows = rows
-        self.slots = slots
+    actions: list[int]
+    rows: int
+    slots: int
 
 
 @dataclass(frozen=True)

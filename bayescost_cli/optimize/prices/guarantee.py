@@ -93,17 +93,7 @@ class Ladder:
     scores need. So past that price only misses get dearer, and the aim falls towards 0.
     """
 
-    def __init__(
-        self,
-        costs: ExpectedCosts,
-        chances: Rates,
-        seen: Rates,
-        tolerance: float,
-        trusting: float,
-        ties: float = 1,
-    ) -> None:
-        """Where rows belong together, so many as `ties` tell no more than one."""
-        self._ties = ties
+    def __init__(self, costs: ExpectedCosts, chances: Rates, seen: Rates, tolerance: float, trusting: float):
         self._costs, self._chances, self._seen = costs, chances, seen
         self._tolerance, self._trusting = tolerance, trusting
         free, slopes = decide(costs), chances.misses - tolerance * chances.counts
@@ -112,9 +102,9 @@ class Ladder:
         self._rungs = Stretches(gentle.then(harsh), free, np.zeros(len(free), np.intp), 1)
         self.counts, self.misses = self._rungs.totals(seen.counts), self._rungs.totals(seen.misses)
 
-    def vouched(self, tolerance: float, risk: float) -> Indices:
-        """The rungs that pass, the most lenient first."""
-        counts, misses = self.counts[::-1] / self._ties, self.misses[::-1] / self._ties
+    def vouched(self, tolerance: float, risk: float, ties: float) -> Indices:
+        """The rungs that pass, the most lenient first. So many rows as `ties` tell no more than one."""
+        counts, misses = self.counts[::-1] / ties, self.misses[::-1] / ties
         return np.flatnonzero(passing(counts, misses, tolerance, risk)[::-1])
 
     def first_charge(self, rungs: Indices, least_price: float = 0) -> Charge | None:

@@ -114,10 +114,8 @@ class _Search:
             if before.any():
                 spent = pick(self._costs, self._actions)
                 self._reprice(index, before > 0, NEAR)
-                extra = (pick(self._costs, self._actions) - spent).sum()
-                if extra > TIE_TOLERANCE * np.abs(spent).max() or not all_met(
-                    self._constraints, self._actions
-                ):
+                extra, size = (pick(self._costs, self._actions) - spent).sum(), np.abs(spent).max()
+                if extra > TIE_TOLERANCE * size or not all_met(self._constraints, self._actions):
                     self._set(index, before)
         return self._prices
 

@@ -121,9 +121,8 @@ def _differences(parts: Sequence[Part], free_flags: Collection[str]) -> Iterator
         if len(holders) > 1:
             shown = list(holders)[:_MOST_VALUES]
             cases = [f"{_brief(value, shown)} in {listed(holders[value], 2)}" for value in shown]
-            yield f"The runs differ in {what}: {'; '.join(cases)}" + "; and so on" * (
-                len(holders) > len(shown)
-            )
+            cases += ["and so on"] if len(holders) > len(shown) else []
+            yield f"The runs differ in {what}: {'; '.join(cases)}"
 
 
 def _facts(run: Run, free_flags: Collection[str]) -> Mapping[str, Any]:

@@ -29,10 +29,8 @@ class Overlaps:
         halves = [fingerprint.partition("-")[::2] for fingerprint in fingerprints]
         for rows, run in halves:
             if run in self._runs:
-                other = self._runs[run]
-                problem = (
-                    "it is given twice" if other == report.name else f"it holds a run that {other} holds too"
-                )
+                is_same = (other := self._runs[run]) == report.name
+                problem = "it is given twice" if is_same else f"it holds a run that {other} holds too"
                 hint = "give each report once, and either a merged report or its parts"
                 raise BayescostError(f"{problem}, so its rows would count twice", Place(report.name), hint)
             if rows in self._rows:
@@ -56,9 +54,8 @@ def _fingerprint(report: StoredReport) -> Iterator[str]:
     sums, run = report.tally.whole(), report.setting["run"]
     if not sums["decisions"].any():
         return
-    totals = (
-        sums["cells_expected_weight"].sum(axis=1) if "cells_expected_weight" in sums else [sums["expected"]]
-    )
+    cells = sums.get("cells_expected_weight")
+    totals = [sums["expected"]] if cells is None else cells.sum(axis=1)
     rows = [sums["decisions"].sum(), *(f"{total:.11g}" for total in totals)]
     if sums.get("scoreless_rows"):  # any two shards of one size would look alike
         rows += [sums["decisions"].tolist(), f"{sums['realized'][0]:.11g}"]

@@ -53,9 +53,8 @@ def _checked(stored: dict[str, Any], name: str) -> StoredReport:
     classes, priors, steps = set(setting["classes"]), setting["priors"], setting["sweep"]
     if steps and len(steps) != len(tally.overall["regrets"]):
         raise ValueError("sweep")
-    if (priors and priors["deploy"].keys() != classes) or (
-        classes and not classes >= set(setting["default_labels"] or ())
-    ):
+    strays = classes and set(setting["default_labels"] or ()) - classes
+    if strays or (priors and priors["deploy"].keys() != classes):
         raise ValueError("classes")
     return StoredReport(name, setting, tally, stored["tally"]["checksum"])
 

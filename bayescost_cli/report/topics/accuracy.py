@@ -55,9 +55,8 @@ def figures(sample: Sample) -> Accuracy:
         return found
     factors = sample.context.to_deploy
     # Of two classes, only one's error counts.
-    found["brier"] = figure(
-        sums["squared_errors"] @ factors / (sums["class_weight"] @ factors) / (1 + is_binary)
-    )
+    errors = sums["squared_errors"] @ factors / (2 if is_binary else 1)
+    found["brier"] = figure(errors / (sums["class_weight"] @ factors))
     if no_ranks := _why_no_ranks(sample):
         sample.null(no_ranks, "calibration.auc", "calibration.slope")
         return found
@@ -95,14 +94,11 @@ def _slope(weights: Floats, places: Floats) -> float | None:
     labels, bins = np.nonzero(weights[:, 1:-1])  # a score of 0 or 1 that was right fits any rising line
     cells = labels, bins + 1
     shares = weights[cells] / weights.sum()
-    log_odds = _EVEN_REACH * np.sinh(
-        (cells[1] + places[cells] / weights[cells] - _BINS / 2) * _WIDTH / _EVEN_REACH
-    )
-    first, second = log_odds[labels == 0], log_odds[labels == 1]
-    if min(first.max(initial=-np.inf), second.max(initial=-np.inf)) <= 1e-9 + max(
-        first.min(initial=np.inf), second.min(initial=np.inf)
-    ):
-        return None
+    middles = cells[1] + places[cells] / weights[cells] - _BINS / 2
+    log_odds = _EVEN_REACH * np.sinh(middles * _WIDTH / _EVEN_REACH)
+    sides = log_odds[labels == 0], log_odds[labels == 1]
+    if not all(map(len, sides)) or min(map(np.max, sides)) <= max(map(np.min, sides)) + 1e-9:
+        return None  # the classes do not overlap
     terms, line = np.stack([np.ones(len(bins)), log_odds]), np.zeros(2)
     for _ in range(_MOST_STEPS):
         chances = 1 / (1 + np.exp(-line @ terms))

@@ -100,16 +100,15 @@ def pool(context: Context) -> Pools | None:
         return None
     if context.is_resampled and not (is_binary and context.goes_by_deploy):
         return None
-    bins = np.array(
-        [sums[f"bins_{key}"] for key in ("labelled_rows", "labelled_weight", "claimed", "came_true")]
-    )
+    keys = "labelled_rows", "labelled_weight", "claimed", "came_true"
+    bins = np.array([sums[f"bins_{key}"] for key in keys])
     bins = bins[:, bins[1] > 0]
     if not bins.size or not np.isfinite(bins).all():
         return None
     rows, weight, claimed, came_true = np.add.reduceat(bins, _pool_starts(bins[0], bins[2] / bins[1]), axis=1)
     # Uneven weights make a sample worth fewer rows. Only the whole input's unevenness is on record.
     total, squares, _ = sums["labelled_weight_powers"]
-    worth = np.fmin(equal_rows(total, squares) / rows.sum(), 1) / Ties.of(sums).misses
+    worth = np.fmin(equal_rows(total, squares) / rows.sum(), 1) / context.ties.misses
     observed = np.minimum(came_true / weight, 1)
     shares = np.array([observed, *wilson_interval(observed, rows * worth)])
     if is_binary and context.goes_by_deploy:

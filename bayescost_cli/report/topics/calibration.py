@@ -244,7 +244,13 @@ def _chance(count: Sequence[float], usual_weight: float) -> float:
 
 def _verdict_in_words(report: Report) -> Iterator[Block]:
     summary = report.summary
-    if report.whole.context.flattered or not summary["rows"] or not (calibration := summary["calibration"]):
+    context = report.whole.context
+    if (
+        context.flattered
+        or context.prevented
+        or not summary["rows"]
+        or not (calibration := summary["calibration"])
+    ):
         return
     if not summary["classes"]:
         yield from amounts.verdict_in_words(report, calibration)
@@ -257,8 +263,8 @@ def _verdict_in_words(report: Report) -> Iterator[Block]:
         is_waiting = "mature" in (summary["run"]["flags"] or {})
         cure = "Check that --mature waits long enough" if is_waiting else "Leave young rows out with --mature"
         text = f"Rows whose outcome is still to come count as {listed(summary['default_labels'] or ())}"
-        yield Paragraph(f"{text}, by --label-default, which may explain what follows. {cure}.", "warning")
-    if verdict == "unknown" and not report.whole.context.is_resampled:  # or the headline has said so
+        yield Paragraph(f"{text}, by --label-default, which can mislead. {cure}.", "warning")
+    if verdict == "unknown" and not context.is_resampled:  # or the headline has said so
         yield Paragraph(f"Whether the scores are right is unknown ({calibration['reason']}).")
     elif verdict != "unknown":
         text = _misestimate(worst) if worst else f"{_cost_of_mistakes(report)} That gap is more than chance."

@@ -79,9 +79,8 @@ def _costs_by_bin(report: Report) -> tuple[Floats, float | None] | None:
     if (of_second := sums.get("bins_second_realized")) is None:
         return None
     first, second = factors = whole.context.to_deploy
-    return first * (sums["bins_realized"] - of_second) + second * of_second, float(
-        sums["class_cost"] @ factors
-    )
+    costs = first * (sums["bins_realized"] - of_second) + second * of_second
+    return costs, float(sums["class_cost"] @ factors)
 
 
 def _rule(summary: Summary) -> list[Region] | str:
@@ -91,10 +90,8 @@ def _rule(summary: Summary) -> list[Region] | str:
         return "the decisions were read from a column"
     if file is None:
         return "the merged runs had different costs"
-    if summary["limits_cost"] and summary["limits_cost"]["changed"]:
-        return "limits move some rows"
-    if summary["constraints_cost"] and summary["constraints_cost"]["changed"]:
-        return "constraints move some rows"
+    if any(each and each["changed"] for each in (summary["limits_cost"], summary["constraints_cost"])):
+        return "the bounds move some rows"
     if summary["explore"]:
         return "some rows get a random action"
     if "allow" in file:

@@ -120,3 +120,12 @@ def test_many_groups_with_any_names_take_a_line_each(work, capsys):
 )
 def test_any_text_reads_back(text):
     assert yaml.load(flow({text: [text]}), yaml.BaseLoader) == {text: [text]}
+
+
+def test_prices_are_not_written_under_the_name_of_a_table(work):
+    work.write("in.csv", "sick\n0.5\n")
+    work.write("costs.yaml", WARD + "limits: {scan: 0}\n")
+    assert "a cost file is YAML" in work.fail(
+        "price in.csv -c costs.yaml --prob sick=sick -o live.csv", status=2
+    )
+    assert "live.csv" not in work.files()
