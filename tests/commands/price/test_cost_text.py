@@ -123,9 +123,7 @@ def test_any_text_reads_back(text):
 
 
 def test_prices_are_not_written_under_the_name_of_a_table(work):
-    work.write("in.csv", "sick\n0.5\n")
-    work.write("costs.yaml", WARD + "limits: {scan: 0}\n")
-    assert "a cost file is YAML" in work.fail(
-        "price in.csv -c costs.yaml --prob sick=sick -o live.csv", status=2
-    )
+    priced(work, WARD + "limits: {scan: 20}\n")
+    refusal = work.fail("price in.csv -c costs.yaml --prob sick=p -o live.csv", status=2)
+    assert "a cost file is YAML" in refusal
     assert "live.csv" not in work.files()
