@@ -4,7 +4,7 @@ import codecs
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -160,7 +160,8 @@ def cut(
 ) -> Iterator[Records]:
     """Without a delimiter, quotes have no meaning and a record is a line."""
     rest, (offset, line) = b"", start
-    for chunk, is_last in _with_final_line_end(_from_offset(chunks, offset)):
+    for read in chain(_from_offset(chunks, offset), [b""]):
+        chunk, is_last = read or b"\n", not read  # the last line may lack its end
         offset += len(chunk)
         data = rest + chunk
         if offset == len(data):
@@ -192,12 +193,6 @@ def _from_offset(chunks: Iterable[bytes], offset: int) -> Iterator[bytes]:
         if offset < len(chunk):
             yield chunk[offset:]
         offset = max(0, offset - len(chunk))
-
-
-def _with_final_line_end(chunks: Iterable[bytes]) -> Iterator[tuple[bytes, bool]]:
-    for chunk in chunks:
-        yield chunk, False
-    yield b"\n", True
 
 
 def _last_record_end(records: Records) -> int:

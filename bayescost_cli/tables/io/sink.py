@@ -245,15 +245,12 @@ class Outputs:
                 raise UsageError(f"two outputs would both go to {sink.name}", hint="give each its own file")
         for folder in filter(is_folder, self._inputs):
             if replaces_a_file(sink.path) and would_read(folder, sink.path):
-                message = (
-                    f"{sink.name} lies in the input folder {folder}, so it would be read as a part of it"
-                )
+                message = f"{sink.name} lies in the input folder {folder}, so it would be read as part of it"
                 raise UsageError(message, hint="write it elsewhere, or start its name with _")
         for path in (file.path for named in self._inputs for file in table_files(named)):
             if identity and identity == _identity(path, 0) and path not in may_replace:
-                message = (
-                    f"writing to {sink.name} would destroy the input {'on stdin' if path == '-' else path}"
-                )
+                which = "on stdin" if path == "-" else path
+                message = f"writing to {sink.name} would destroy the input {which}"
                 raise UsageError(message, hint="choose another file")
 
     def __enter__(self) -> Self:

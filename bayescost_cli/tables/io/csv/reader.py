@@ -24,7 +24,7 @@ _DELIMITERS = (",", ";", "\t", "|")
 _ANNOUNCEMENT = re.compile(rb'"?sep=([\t !#-~])"?[\r\n]', re.IGNORECASE)
 _LONGEST_OPENING = 16  # in bytes, of an announcement or a signature
 _ROWS_SAMPLED = 100
-_TOP_BYTES = 1 << 16
+_TOP_BYTES, _LEAST_CHUNK_BYTES = 1 << 16, 1 << 19
 _LINE_END_BYTES = 256
 _FILL = 0.95  # of a block, since later rows may be shorter than the first
 _NO_ROW_NAME = re.compile(r"\s*([-+]?\d*[.,]\d+([eE][-+]?\d+)?)?\s*")
@@ -62,7 +62,9 @@ class CsvReader:
 
     def blocks(self, request: Request) -> Iterator[Block]:
         # A chunk of short rows would have to be searched and copied, to be cut into blocks.
-        chunks = self._source.chunks(max(_TOP_BYTES, int(_FILL * request.most_rows * self._row_bytes)))
+        chunks = self._source.chunks(
+            max(_LEAST_CHUNK_BYTES, int(_FILL * request.most_rows * self._row_bytes))
+        )
         blocks = cut(chunks, self._source.name, self._delimiter, request.most_rows, self._start)
         marked = _marking_the_tail(blocks, self._delimiter)
         return marking_totals(

@@ -62,7 +62,7 @@ def shared_keys(sources: Sequence[Source]) -> Keys:
 def _first_keys(source: Source, check: HeaderCheck | None = None) -> Keys:
     keys: Keys = {}
     complaint = None
-    for records in cut(source.chunks(), source.name, None, RECORDS_SEARCHED):
+    for records in cut(source.chunks(_CHUNK_BYTES), source.name, None, RECORDS_SEARCHED):
         numbers, lines = filled_lines(records)
         for number, text in zip(numbers.tolist(), lines.to_pylist(), strict=True):
             if text.startswith("[") and not keys:  # skipping bad lines would keep only its last item

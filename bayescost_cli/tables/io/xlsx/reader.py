@@ -36,10 +36,8 @@ class XlsxReader:
         with self._open() as book:
             for name in self._sheets_to_search(book, options.sheet):
                 try:
-                    found[name] = (
-                        *self._find_header(book.rows(name), options, check),
-                        book.totals_rows(name),
-                    )
+                    columns, header_line = self._find_header(book.rows(name), options, check)
+                    found[name] = columns, header_line, book.totals_rows(name)
                 except BayescostError as error:
                     complaints.append(error)
         if not found:

@@ -151,10 +151,7 @@ def _refuse_other_kinds(file: IO[bytes], name: str) -> None:
 def _shown(value: object) -> object:
     match value:
         case str():  # an escape may be half of a surrogate pair
-            text = unescape(value)
-            return (
-                value if text == value else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-            )
+            return unescape(value).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
         case bool():
             return "TRUE" if value else "FALSE"
         case int() | float():
