@@ -72,14 +72,8 @@ def names_by_column(
 ) -> dict[str, Values]:
     """The `keys` come first. The lists serve the actions only if all of those are classes."""
     are_classes = all(map(Names(costs.classes).matches, costs.actions))
-    steps = (
-        [json.loads(name) for name in costs.actions if name != "abstain"] if costs.grid.action_range else []
-    )
+    steps = [json.loads(name) for name in costs.actions if costs.grid.action_range and name != "abstain"]
     actions = values_of(costs.actions, [keys[1], steps, *(class_lists if are_classes else ())])
     classes = values_of(costs.classes, [keys[0], *class_lists])
     found = {DECISION: actions, RUNNER_UP: actions, MOST_PROBABLE: classes}
-    return {
-        prefix + column: values
-        for column, values in found.items()
-        if values and list(values) != list(values.values())
-    }
+    return {prefix + name: each for name, each in found.items() if each and list(each) != list(each.values())}

@@ -16,6 +16,7 @@ from bayescost_cli.commands.decide.scenarios import Scenarios
 from bayescost_cli.core.errors import BayescostError, Place
 from bayescost_cli.core.listener import Listener
 from bayescost_cli.costs.compiled import CompiledCosts
+from bayescost_cli.costs.file import CostFile
 from bayescost_cli.inputs.cases import Decided, written
 from bayescost_cli.inputs.doubts.doubt import Scales, Shown
 from bayescost_cli.inputs.output_columns import output_shape
@@ -30,18 +31,11 @@ class RowDecider:
     def __init__(self, request: Request) -> None:
         self._request = request
         self._bound: dict[Hashable, _BoundRule] = {}
-        self._first_keys: list[Any] = []
+        self._key_order: list[Any] = []  # of the last row that an estimator took
         file = request.job.costs
         CompiledCosts(file)  # so that a service with a broken formula fails as it starts
-        policy = policy_of(file)
-        needs = {
-            "hard counts what earlier rows have used": any(each.hard for each in file.constraints.values()),
-            "a bound without a price is shared out among the rows": policy.needs_all_rows,
-            "estimated priors come from all the rows": file.priors.estimate,
-        }
-        for why in filter(needs.get, needs):
-            hint = "use decide on a frame; a Rule takes priors as shares, and bounds that price has priced"
-            raise BayescostError(f"a Rule sees one row at a time, but {why}", Place(file.source), hint)
+        if lack := _need_of_other_rows(file):
+            raise BayescostError(f"a Rule sees one row at a time, but {lack[0]}", Place(file.source), lack[1])
 
     def __call__(self, row: Mapping[Any, Any]) -> dict[str, Any]:
         """Give `decision`, `expected_cost` and the columns of `add`."""
@@ -50,11 +44,11 @@ class RowDecider:
                 raise CallError(f"a row must be a mapping from columns to values, not {kind_of(row)}")
             row = dict(row)
         if estimator := self._request.estimator:
-            self._first_keys = self._first_keys or list(row)
-            if estimator.goes_by_position and list(row) != self._first_keys:
+            if estimator.goes_by_position and self._key_order not in ([], list(row)):
                 message = "the estimator reads its features by position, but the keys' order has changed"
                 raise BayescostError(message, hint="give them in its order, or fit it on a frame with names")
-            row = row | {name: scores[0] for name, scores in estimator.of(frame_of_row(row), 1).items()}
+            scores, self._key_order = estimator.of(frame_of_row(row), 1), list(row)
+            row = row | {name: column[0] for name, column in scores.items()}
         keys = _keys(row)
         return (self._bound.get(keys) or self._bind(row, keys)).decide(row)
 
@@ -69,6 +63,16 @@ class RowDecider:
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_bound": {}}
+
+
+def _need_of_other_rows(file: CostFile) -> tuple[str, str] | None:
+    if any(each.hard for each in file.constraints.values()):
+        return "hard counts what earlier rows have used", "use api.decide with state=FILE"
+    if policy_of(file).needs_all_rows:
+        return "a bound without a price is shared out among the rows", "give it a price with api.price"
+    if file.priors.estimate:
+        return "estimated priors come from all the rows", "write each class's share under priors.deploy"
+    return None
 
 
 def _keys(row: Mapping[Any, Any], depth: int = 0) -> Hashable:

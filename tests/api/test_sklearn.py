@@ -126,6 +126,8 @@ def test_a_feature_s_name_may_have_lost_its_spaces_as_in_lightgbm():
 def test_a_rule_does_not_let_the_order_of_a_request_s_keys_swap_features():
     row, swapped = X.iloc[0].to_dict(), X.iloc[0, ::-1].to_dict()
     named, unnamed = (api.Rule(REFUNDS, model=model().fit(x, Y), prefix="my ") for x in (X, X.to_numpy()))
+    with pytest.raises(ValueError, match="features"):
+        unnamed({"price": 1})
     assert named(swapped) == named(row) == pytest.approx(unnamed(row))
     with pytest.raises(api.BayescostError, match="by position"):
         unnamed(swapped)

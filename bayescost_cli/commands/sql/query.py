@@ -36,14 +36,17 @@ from bayescost_cli.rule.posteriors import ScoreKind
 from bayescost_cli.tables.header import Header
 
 _UNSAFE_IN_COMMENT = re.compile(r"[^\w .,:=+/{}-]|(?<={){")  # to engines, drivers, dbt or terminals
-_PRICE_HINT = "bayescost price turns past rows into a cost file with prices, which sql takes"
+_PRICE_HINT = "run bayescost price on past rows, and give sql the cost file that it writes"
 
 
 def write_query(job: SqlJob, costs: CostFile, warn: Warn) -> str:
     _refuse_what_needs_decide(costs, job.scores)
     model = None if job.model is None else StoredModel.load(job.model)
     header, compiled = Header(job.columns), CompiledCosts(costs)
-    added = _added_names(header, job.added.prefix)
+    added = [job.added.prefix + name for name in (DECISION, EXPECTED_COST)]
+    for name in filter(header.has, added):
+        hint = "pass --prefix new_ to rename the added columns, or leave it out of --columns"
+        raise BayescostError(f"the table already has a column {quoted(name)}", hint=hint)
     reads = compiled.params.reads_of(compiled.deciding_formulas)
     read = FormulaColumns(header, compiled.params, reads).positions
     keys = {name: _price_columns(header, constraint) for name, constraint in costs.constraints.items()}
@@ -70,8 +73,10 @@ def write_query(job: SqlJob, costs: CostFile, warn: Warn) -> str:
 def _opening_comment(job: SqlJob, model: StoredModel | None) -> str:
     given = {name: value for name, value in flags.recorded(job).items() if name not in ("job", "output")}
     command = shlex.join(_UNSAFE_IN_COMMENT.sub("_", word) for word in flags.words(given))
-    lines = [f"Written by bayescost {__version__}. To change it, change the cost file and write it again:"]
-    lines += textwrap.wrap(f"bayescost sql {command}", 100, break_long_words=False, break_on_hyphens=False)
+    lines = [f"Written by bayescost {__version__}. Rather than edit it, change the costs and write it anew."]
+    lines += textwrap.wrap(
+        f"From: bayescost sql {command}", 100, break_long_words=False, break_on_hyphens=False
+    )
     if model:
         lines.append(f"The model's SHA-256 is {model.sha256}.")
     return "/* " + "\n   ".join(lines) + "\n*/\n"
@@ -124,15 +129,6 @@ def _calibration(stored: StoredModel, options: ScoreOptions) -> Calibration:
         message = f"{stored.source} reads the vector {quoted(stored.model.vector)}, which sql cannot"
         raise UsageError(message, hint="give each class a column, as in a view, and name them with --prob")
     return stored.model.calibration
-
-
-def _added_names(header: Header, prefix: str) -> list[str]:
-    names = [prefix + DECISION, prefix + EXPECTED_COST]
-    for name in names:
-        if header.has(name):
-            hint = "pass --prefix new_ to rename the added columns, or leave it out of --columns"
-            raise BayescostError(f"the table already has a column {quoted(name)}", hint=hint)
-    return names
 
 
 def _price_columns(header: Header, constraint: Constraint) -> list[int]:

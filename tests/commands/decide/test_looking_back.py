@@ -29,12 +29,13 @@ def test_a_month_of_nightly_runs_is_judged_against_the_known_truth(work):
         frauds["amount"][frauds["decision"] == "approve"].sum() + 4 * (seen["decision"] == "review").sum()
     )
 
+    nights = "night0.csv night1.csv night2.csv"
     join = "--decided decision --labels late.parquet --id id --label outcome --label-default ok"
-    report = parse_json(work.run(f"report night?.csv {costs} {join} --format json").out)
+    report = parse_json(work.run(f"report {nights} {costs} {join} --format json").out)
     assert report["decisions"] == taken["decision"].value_counts().to_dict()
     assert report["expected"]["total"] == pytest.approx(taken["expected_cost"].sum())
     assert report["expected"]["total"] == pytest.approx(
-        parse_json(work.run("merge night?.json --format json").out)["expected"]["total"]
+        parse_json(work.run(f"merge {nights.replace('csv', 'json')} --format json").out)["expected"]["total"]
     )
     assert (report["realized"]["rows"], report["realized"]["total"]) == (len(seen), pytest.approx(true_cost))
     assert report["realized"]["rows_by_action"]["block"] == 0
@@ -43,11 +44,9 @@ def test_a_month_of_nightly_runs_is_judged_against_the_known_truth(work):
     assert (report["realized"]["normalized"], report["baselines"]["perfect"]["realized"]) == (None, None)
     assert '"block"' in report["undefined"]["realized.normalized"]
 
-    assert work.shell(f"bayescost report night?.csv {costs} {join} --fail-if 'realized.mean > 1'").status == 3
-    work.run(f"calibrate night?.csv {costs} {join} -o calibrator.json")
-    after = parse_json(
-        work.run(f"report night?.csv {costs} {join} --model calibrator.json --format json").out
-    )
+    work.fail(f"report {nights} {costs} {join} -o report.txt --fail-if 'realized.mean > 1'", 3)
+    work.run(f"calibrate {nights} {costs} {join} -o calibrator.json")
+    after = parse_json(work.run(f"report {nights} {costs} {join} --model calibrator.json --format json").out)
     assert after["calibration"]["ratio"] == pytest.approx(1, abs=0.15)
     assert len(after["run"]["model"]["sha256"]) == 64
 

@@ -24,6 +24,7 @@ class Memory:
     def __init__(self, file: StateFile, binding: Binding, bad_rows: BadRows, warn: Warn) -> None:
         self._file, self._binding, self._bad_rows = file, binding, bad_rows
         costs, self._id = binding.job.costs, binding.row_id
+        self.reads_every_cell = self._id is not None
         self._hard = [name for name, each in costs.constraints.items() if each.hard]
         if not self._hard:
             problem = "--state keeps only a hard bound across runs, and the cost file has none"
@@ -32,10 +33,6 @@ class Memory:
             if costs.limits or costs.constraints:
                 warn(problem)
         file.check({name: _counts(binding.constraints[name], binding) for name in self._hard})
-
-    @property
-    def reads_every_cell(self) -> bool:
-        return self._id is not None
 
     def read(self, rows: Rows) -> Reading:
         """This part needs no turn, and may run in a worker thread."""
