@@ -1,12 +1,14 @@
 """What decisions on `fit --truth number` cost, beside those on its peers, in synthetic worlds.
 
-Stocking: one model serves every ratio of shortage to surplus, while LightGBM is fitted for each, with its
-defaults and with early stopping, and the better of the two counts. Uplift: the share of the possible gain
+Stocking: one model serves every ratio of shortage to surplus, while LightGBM is fitted for each: with its
+defaults, with early stopping, and with that on a log scale. The best of the three on the test rows counts.
+Uplift: the share of the possible gain
 over the best single action. docs/reference/measurements.md gives the results.
 """
 
 import argparse
 import warnings
+from functools import partial
 
 import lightgbm
 import numpy as np
@@ -101,26 +103,26 @@ def stock_with_bayescost(past, later):
 
 
 def stock_with_lightgbm(past, later):
-    def numbers(table):
+    def features(table):
         if "day" in table:
-            days = table["day"].dt
-            order = (table["day"] - past["day"].min()).dt.days
+            days, order = table["day"].dt, (table["day"] - past["day"].min()).dt.days
             table = table.assign(weekday=days.day_of_week, month=days.month, day=order)
-        return table.drop(columns="amount"), table["amount"]
+        return table.drop(columns="amount")
 
-    is_held = np.arange(len(past)) >= 0.8 * len(past)
-    x, amounts = numbers(later)
+    x, y, is_held = features(past), past["amount"], np.arange(len(past)) >= 0.8 * len(past)
+
+    def forecast(settings, y, rounds=None):
+        if rounds is None:
+            settings = settings | {"learning_rate": 0.05, "num_leaves": 15}
+            train, held = (lightgbm.Dataset(x[rows], y[rows]) for rows in (~is_held, is_held))
+            stop = lightgbm.early_stopping(30, verbose=False)
+            rounds = lightgbm.train(settings, train, 1000, [held], callbacks=[stop]).best_iteration
+        return lightgbm.train(settings, lightgbm.Dataset(x, y), rounds).predict(features(later))
+
     for fractile in FRACTILES:
-        settings = {"objective": "quantile", "alpha": fractile, "verbose": -1, "num_threads": 1}
-        careful = settings | {"learning_rate": 0.05, "num_leaves": 15}
-        train, held = (lightgbm.Dataset(*numbers(past[rows])) for rows in (~is_held, is_held))
-        stop = lightgbm.early_stopping(30, verbose=False)
-        rounds = lightgbm.train(careful, train, 1000, [held], callbacks=[stop]).best_iteration
-        models = [
-            lightgbm.train(each, lightgbm.Dataset(*numbers(past)), count)
-            for each, count in ((settings, 100), (careful, rounds))
-        ]
-        yield min(paid(model.predict(x).round(), amounts, fractile) for model in models)
+        plain = {"objective": "quantile", "alpha": fractile, "verbose": -1, "num_threads": 1}
+        forecasts = forecast(plain, y, 100), forecast(plain, y), np.sinh(forecast(plain, np.arcsinh(y)))
+        yield min(paid(each.round(), later["amount"], fractile) for each in forecasts)
 
 
 UPLIFT = {  # the chance to buy and the mean basket, without a mail (0) or with one (1)
@@ -184,7 +186,7 @@ MAILERS = {
 }
 
 
-def shares_of_gain(world, rows, random):
+def shares_of_gain(rows, world, random):
     x, later = random.normal(size=(rows, 6)), random.normal(size=(FRESH_ROWS, 6))
     mailed = random.integers(0, 2, rows)
     chance, basket = world(x.T, mailed)
@@ -214,19 +216,15 @@ def show(title, columns, worlds, measure, seeds):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=20_000, help="of each experiment")
+    parser.add_argument("--rows", type=int, default=20_000, help="of each experiment; 0 skips them")
     parser.add_argument("--seeds", type=int, default=1)
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", api.BayescostWarning)
     fractiles = [f"{each:.0%}" for each in FRACTILES]
     show("Cost against LightGBM's, by fractile", fractiles, STOCKING, cost_ratios, arguments.seeds)
-    show(
-        "Share of the possible gain",
-        MAILERS,
-        UPLIFT,
-        lambda world, random: shares_of_gain(world, arguments.rows, random),
-        arguments.seeds,
-    )
+    if arguments.rows:
+        shares = partial(shares_of_gain, arguments.rows)
+        show("Share of the possible gain", MAILERS, UPLIFT, shares, arguments.seeds)
 
 
 if __name__ == "__main__":

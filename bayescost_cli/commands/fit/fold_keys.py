@@ -44,12 +44,8 @@ class FoldKeyReader:
         if self._keys:
             self._keys.check(rows)
             grouping, groups = self._keys.groups(rows, good := rows.good), np.full(rows.size, _ALONE)
-            numbers = [
-                _ALONE
-                if rows.batch.style(self._keys.positions[0]).is_gap(name)
-                else self._numbers.setdefault(name, len(self._numbers))
-                for name in grouping.names
-            ]
+            is_gap, known = rows.batch.style(self._keys.positions[0]).is_gap, self._numbers
+            numbers = [_ALONE if is_gap(n) else known.setdefault(n, len(known)) for n in grouping.names]
             groups[slice(None) if good is None else good] = np.array(numbers, np.intp)[grouping.positions]
             self._groups.append(groups)
 

@@ -76,7 +76,8 @@ def _next_steps(found: Survey, job: InitJob) -> Iterator[str]:
             yield "The scores are not plain probabilities. Check that the flag above says what they are."
         return
     label, truth = label or ["--label", "COLUMN"], ["--truth", job.truth] if job.truth else []
-    held = [] if found.classes else ["--forecast", "forecast_q{}", "--scores", "quantiles"]
+    quantiles = ["--forecast", "forecast_q{}", "--scores", "quantiles"]
+    held = ["--prob-pattern", "posterior_{}"] if found.classes else quantiles
     yield "No columns look like scores. So fit a model, judge it on held-out rows, and decide new ones:"
     yield _command("fit", *data, *label, *truth, "-o", "model.json", "--held-out", "held_out.csv")
     yield _command("report", "held_out.csv", *costs, *label, *held)

@@ -69,7 +69,7 @@ def require_straight_lines(costs: CostFile, cure: str) -> None:
     """For a forecast that is only a mean."""
     for formula in costs.outcome_formulas:
         if not is_straight(formula):
-            message = f"a mean cannot decide by {quoted(formula.text)}: it also matters how far off it may be"
+            message = f"{quoted(formula.text)} is not a straight line in truth, so a mean cannot decide by it"
             raise BayescostError(message, formula.place, cure)
 
 

@@ -68,10 +68,8 @@ class _ColumnForecasts(Scorer):
                 rows.require(np.isfinite(numbers[action, at]), column, "a finite number")
         if self._interpolation:
             return self._interpolation.forecast(numbers)
-        count = numbers.shape[1]
-        return Forecast(
-            numbers, np.full((count, 1), 1 / count), found.kind is ScoreKind.SAMPLES, found.against
-        )
+        chances = np.full((numbers.shape[1], 1), 1 / numbers.shape[1])
+        return Forecast(numbers, chances, found.kind is ScoreKind.SAMPLES, found.against)
 
 
 def _listed_samples(rows: Rows, columns: Sequence[int]) -> Forecast:
@@ -97,9 +95,8 @@ def _lists(rows: Rows, column: int) -> tuple[Floats, np.ndarray]:
         samples[place[fits], row[fits]] = part.numbers[fits]
 
     def why(rows: Rows, row: int) -> Fault:
-        message = (
-            f"{quoted_cell(rows.cell(column, row))} is not a list of 2 to {MOST_SAMPLES:,} finite numbers"
-        )
+        cell = quoted_cell(rows.cell(column, row))
+        message = f"{cell} is not a list of 2 to {MOST_SAMPLES:,} finite numbers"
         return Fault(message, "write it as in [12, 7, 9], or name several columns, as in 'run_{}'", column)
 
     rows.refuse((counts < 2) | ~np.isfinite(samples).all(axis=0), why)

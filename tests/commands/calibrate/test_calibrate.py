@@ -105,7 +105,7 @@ def test_rows_whose_outcome_was_hidden_are_left_out(work, scores):
     work.write("late.csv", scores[is_passed & (scores["outcome"] == "fraud")].to_csv(index=False))
     flags = "--labels late.csv --id id --label-default ok"
     assert "pass --decided decision" in calibrate(work, flags)
-    assert 'no outcome is known after "check"' in calibrate(work, f"{flags} --decided decision")
+    assert 'none is known after "check"' in calibrate(work, f"{flags} --decided decision")
     model = json.loads(work.read("m.json"))
     assert model["calibration"]["scales"] == pytest.approx([1], abs=0.15)
     assert model["priors"][1] == pytest.approx((scores["outcome"][is_passed] == "fraud").mean())
@@ -134,7 +134,8 @@ def test_outcomes_that_are_still_to_come_are_named_first(command, scores):
     flags = "-c costs.yaml --label outcome --label-default ok"
     err = command("calibrate", young, flags, "t.csv").err
     assert re.match(
-        r"bayescost: warning: --label-default may explain.*with --mature.*If every outcome is in", err
+        r"bayescost: warning: a row whose outcome is still to come.*with --mature.*If every outcome is in",
+        err,
     )
     assert "--mature" not in command("calibrate", young, f"{flags} --mature 'id < 1000'", "t.csv").err
     assert "--mature" not in command("calibrate", young[:1000], flags, "t.csv").err

@@ -295,7 +295,7 @@ class TestCommands:
 
     def test_the_end_of_the_range_is_said_unless_it_is_zero(self, command):
         flags = "-c costs.json --forecast s{} --scores samples -q"
-        assert "40, the highest action" in command("decide", "s1,s2\n50,60\n", flags, "in.csv").err
+        assert "40, the end of the range" in command("decide", "s1,s2\n50,60\n", flags, "in.csv").err
         assert not command("decide", "s1,s2\n0,0\n", flags, "in.csv").err
 
     def test_explain_finds_the_fractile_and_the_break_even(self, command, work):
@@ -309,7 +309,7 @@ class TestCommands:
         assert explained("profit.json --set price=5")["fractile"] == pytest.approx(0.6)
         assert explained("profit.json")["fractile"] is None
         assert explained("letter.json")["break_even"] == {"post": 8}
-        assert "75.0% quantile" in command("explain", None, "costs.json", "-c").out
+        assert "enough 75.0%" in command("explain", None, "costs.json", "-c").out
 
     def test_init_writes_a_file_whose_command_runs(self, command, work):
         table = normal_quantiles(60, 4).assign(sold=np.arange(60) // 2)

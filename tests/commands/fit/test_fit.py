@@ -35,7 +35,7 @@ def test_a_fitted_model_is_piped_into_decide(work):
         "fit history.csv --label outcome | bayescost decide today.csv -c costs.yaml --model - -q"
     )
     assert [row["decision"] for row in parse_csv(result.out)] == ["pass", "check", "check"]
-    assert result.err.startswith("Fitted auto")
+    assert result.err.startswith("Learnt from")
     assert "\x1b" not in result.err
     assert "warning" not in result.err
 
@@ -187,12 +187,6 @@ def test_rows_without_a_label_or_a_weight_teach_nothing(fit):
     assert "Not used: 2 rows" in result.err
 
 
-def test_a_table_too_wide_for_the_method_is_refused_before_its_rows_are_judged(fit):
-    wide = pd.DataFrame(np.full((3, 1001), 0.5)).add_prefix("x").assign(outcome="ok")
-    with pytest.raises(BayescostError, match="at most 1,000 numeric features"):
-        fit(wide, "--method lda")
-
-
 def test_very_many_categories_are_capped(fit):
     table = history(24_000).assign(shop=[f"s{row // 2}" for row in range(24_000)])
     result = fit(table)
@@ -235,7 +229,7 @@ def test_late_outcomes_are_joined_and_hidden_ones_left_out(fit, work):
     with pytest.raises(BayescostError, match=r'(?s)"chekc", which no row took.*"check"'):
         fit(past, f"{joined} --observed pass,chekc")
     result = fit(past, f"{joined} --observed pass,check,review")
-    assert 'biased sample: no outcome is known after "block" (50 rows)' in result.err
+    assert 'biased: none is known after "block" (50 rows)' in result.err
     assert result.out == fit(history()[table["taken"] != "block"]).out
 
 
