@@ -2,8 +2,9 @@
 
 Stocking: one model serves every ratio of shortage to surplus, while LightGBM is fitted for each: with its
 defaults, with early stopping, and with that on a log scale. The best of the three on the test rows counts.
-Uplift: the share of the possible gain
-over the best single action. docs/reference/measurements.md gives the results.
+Uplift: the share of the possible gain over the best single action.
+
+docs/reference/measurements.md gives the results.
 """
 
 import argparse

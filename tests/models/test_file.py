@@ -111,18 +111,8 @@ def test_a_foreign_or_newer_file_is_refused(data, complaint):
         ("qda", ["estimators", 0, "terms", 0, "covariances", 1], [[1, 2], [2, 1]], "positive definite"),
         ("naive-bayes", ["estimators", 0, "terms", 0, "variances", 0], 0, "terms[0].variances[0] must be"),
         ("logistic", ["estimators", 0, "terms", 0, "feature"], 9, "position of a feature"),
-        (
-            "boosting",
-            ["estimators", 0, "terms", 0, "trees", 1, 0],
-            [9, 0.5, True, 0, 0],
-            "features that exist",
-        ),
-        (
-            "boosting",
-            ["estimators", 0, "terms", 0, "trees", 1, 0],
-            [2, [9], True, 0, 0],
-            "suit their features",
-        ),
+        ("boosting", ["estimators", 0, "terms", 0, "trees", 1, 0], [9, 0.5, True, 0, 0], "exist"),
+        ("boosting", ["estimators", 0, "terms", 0, "trees", 1, 0], [2, [9], True, 0, 0], "that suit"),
         ("calibrator", ["calibration", "scales", 0], float("nan"), "calibration.scales[0] must be"),
     ],
 )

@@ -112,7 +112,7 @@ def test_each_action_gets_its_mean(learn):
     log = pd.DataFrame({"new": is_new, "arm": np.where(is_mailed, "mail", "none"), "sold": sold.round(2)})
     means = learn(log, "--treatment arm").groupby("new")[["forecast_none", "forecast_mail"]].mean()
     assert means.to_numpy() == pytest.approx(np.array([[9, 9], [9, 18]]), rel=0.15)
-    assert "row by row beats" in learn.said
+    assert "row by row" in learn.said
 
 
 @pytest.mark.parametrize("cell", ["many", "inf", ">40", "1e300"])

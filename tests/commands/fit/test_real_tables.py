@@ -58,7 +58,7 @@ def test_a_bound_is_its_number_with_a_note(fit, decide, bound):
     assert not decide(today(children=[bound])).err
     result = fit(table(children=np.where(children == 4, bound, children.astype(str))))
     assert result.out["estimators"] == plain.out["estimators"]
-    assert f'Bounds read as their number: children ("{bound}")' in result.err
+    assert f"Read as plain numbers: children (such as {bound})" in result.err
     assert decide(today(children=[bound])).err == ""
 
 

@@ -74,7 +74,7 @@ def test_no_effect_is_invented(seed):
     assert (uplift(fitted(log, method="auto"), log) == 0).all()
 
 
-@pytest.mark.parametrize(("effect", "words"), [(1.6, "targeting does not"), (0, "No action changes")])
+@pytest.mark.parametrize(("effect", "words"), [(1.6, "could be chance"), (0, "No action changes")])
 def test_the_summary_claims_no_gain_from_targeting_where_one_action_is_best_for_all(
     work, capfd, effect, words
 ):
@@ -105,7 +105,7 @@ def test_a_log_that_was_targeted_by_its_features_shows_no_false_effect():
     log["label"] = np.where(
         np.random.default_rng(2).random(8000) < expit(1 - np.abs(2 * log["visits"] - 2)), "kept", "gone"
     )
-    with pytest.warns(api.BayescostWarning, match="reweighted"):
+    with pytest.warns(api.BayescostWarning, match="evened out"):
         model = fitted(log.assign(offer=ACTIONS[is_coupon.astype(int)]))
     assert abs(uplift(model, log).mean()) < 0.03
 
