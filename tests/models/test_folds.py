@@ -50,7 +50,7 @@ def test_in_time_a_judged_group_teaches_nothing():
 @pytest.mark.parametrize(
     ("fold_keys", "complaint"),
     [
-        ({"groups": np.zeros(60, int)}, "same value of --group"),
+        ({"groups": np.zeros(60, int)}, "in one --group"),
         ({"times": np.zeros(60)}, "several times"),
         ({"times": np.arange(60.0), "groups": np.arange(60) % 3}, "drop --group"),
     ],
