@@ -4,6 +4,7 @@ import json
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 from contests import COSTS, merged, paid, payments, report, said, text
 
@@ -104,3 +105,13 @@ def test_a_released_reports_steps_have_no_curves(work):
     total = merged(work, old)
     assert [step["regret"] for step in total["sweep"]] == [step["regret"] for step in old["sweep"]]
     assert {(step["expected"], step["realized"]) for step in total["sweep"]} == {(None, None)}
+
+
+def test_of_many_constant_actions_those_are_shown_that_do_best_along_the_sweep(work):
+    costs = {"truth": "number", "actions": "0:30:1", "params": {"short": 1}}
+    costs["costs"] = "short * max(truth - action, 0) + max(action - truth, 0)"
+    frame = pd.DataFrame({"s1": 5, "s2": 25, "y": np.arange(31)})
+    found = api.report(
+        frame, costs, forecast="s{}", scores="samples", label="y", sweep={"short": [0.25, 1, 4]}
+    )
+    assert "Always 6 Always 15 Always 24 ─" in said(work, found)

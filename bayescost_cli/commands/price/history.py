@@ -144,8 +144,6 @@ def _periods(pools: Pools) -> str:
 
 
 def advise(file: CostFile, history: History, runs: float, warn: Warn) -> None:
-    if file.priors.estimate:
-        warn("with estimated priors, a run still reads every row before it decides one")
     for name, each in file.constraints.items():
         pools, subject = history.pools[name], f"the constraint {quoted(name)}"
         if pools.time_keys and not each.is_mean:

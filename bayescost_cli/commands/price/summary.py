@@ -103,8 +103,8 @@ def _guaranteed(guarantee: Guarantee, file: CostFile, history: History, actions:
         [None if each is None else float(pick(values, each).mean()) for each in offers.values()]
         for values in (is_let_through, history.realized)
     )
-    figures = {"Rows accepted": list(map(percent, shares)), "Cost per row": column(costs)}
-    yield table({"With a bound of": list(map(as_percent, offers))}, figures)
+    figures = {} if set(shares) <= {None, 1} else {"Rows accepted": list(map(percent, shares))}
+    yield table({"With a bound of": list(map(as_percent, offers))}, figures | {"Cost per row": column(costs)})
     if None in costs:
         yield Paragraph("A dash: these labels cannot guarantee that bound.", "note")
     if len(file.constraints) > 1:

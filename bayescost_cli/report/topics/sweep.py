@@ -212,10 +212,13 @@ class Curves:
 
     @property
     def shown_lines(self) -> list[Line]:
-        """Of many constant actions, only those that do best are shown."""
+        """Of many constant actions, only those that do best at the first, middle or last step are shown."""
         constants = [line for line in self.lines if line.role == "constant"]
-        constants.sort(key=lambda line: min(math.inf if v is None else self.sign * v for v in line.values))
-        return [line for line in self.lines if line not in constants[_MOST_CONSTANTS:]]
+        if len(constants) <= _MOST_CONSTANTS:
+            return list(self.lines)
+        costs = np.nan_to_num(self.sign * np.array([line.values for line in constants], float), nan=np.inf)
+        best = [constants[at] for at in costs[:, [0, len(self.steps) // 2, -1]].argmin(axis=0)]
+        return [line for line in self.lines if line.role != "constant" or line in best]
 
 
 def curves_of(report: Report) -> Iterator[Curves]:
