@@ -44,7 +44,7 @@ class NoActionFitsError(Exception):
 
 
 def ration(expected: ExpectedCosts, rations: Sequence[Ration]) -> Indices:
-    """Each row's cheapest action among those that still fit after the rows before it.
+    """Give each row's cheapest action among those that still fit after the rows before it.
 
     Uses are added one by one in row order, so the result does not depend on how the rows are cut into blocks.
     """
@@ -89,7 +89,7 @@ def _one_by_one(expected: ExpectedCosts, rations: Sequence[Ration], actions: Ind
 
 @np.errstate(invalid="ignore")  # a row with barred actions runs out of them early
 def _ranked(expected: ExpectedCosts) -> list[list[int]]:
-    """Each row's open actions, in the order in which the rule would take them."""
+    """Give each row's open actions, in the order in which the rule would take them."""
     values, places = expected.values.copy(), []
     for _ in range(len(values)):
         best = decide(ExpectedCosts(values, expected.scale))

@@ -69,7 +69,7 @@ class Use:
         return replace(self, terms=terms, value={action: use * rows for action, use in self.value.items()})
 
     def beyond(self, level: Floats | float | None = None) -> ByAction:
-        """The linear form: a sum's values, or for a mean `(value − level) × among`; by default its bound."""
+        """Give a sum's values, or for a mean `(value − level) × among`. The default level is its bound."""
         if self.among is None:
             return self.value
         level = self.terms.bound if level is None else level
@@ -82,7 +82,7 @@ class Use:
 
 
 def bounds_by_group(bound: Floats, groups: Grouping | None) -> tuple[Floats, int | None]:
-    """Each group's bound, as its first row gives it, and a row that gives another, if there is one."""
+    """Give each group's bound, as its first row gives it, and a row that gives another, if there is one."""
     if not bound.ndim:
         return np.full(len(groups.names) if groups else 1, bound), None
     positions = groups.positions if groups else np.zeros(len(bound), np.intp)
@@ -93,7 +93,7 @@ def bounds_by_group(bound: Floats, groups: Grouping | None) -> tuple[Floats, int
 
 
 def taken(values: ByAction, actions: Indices) -> Floats:
-    """Each row's value under its own action."""
+    """Give each row's value under its own action."""
     result = np.zeros(len(actions))
     for action, column in values.items():
         result += column * (actions == action)

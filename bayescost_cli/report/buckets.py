@@ -57,7 +57,7 @@ def shares_by_bucket(add: Adder, index: Indices, size: int) -> Floats:
 
 
 def _series(add: Adder, totals: Callable[[Indices], list[Floats]], squares: Floats) -> Floats:
-    """As (way, line, sum): the total of each bucket, then `Σ w² x` and `Σ w² x²`. The weights come first."""
+    """Give, as (way, line, sum), each bucket's total, `Σ w² x` and `Σ w² x²`. The weights come first."""
     assert add.buckets is not None
     squares = np.append(np.repeat(add.total(power=2), 2), squares).reshape(-1, 2)
     return np.array([np.hstack([totals(way), squares]) for way in add.buckets])
@@ -83,7 +83,7 @@ def _largest(stored: Floats | None) -> float:
 
 
 def rows_per_group(counts: Floats | None) -> float:
-    """How many rows the group of an average row has, from how unevenly they fill the buckets."""
+    """Tell how many rows the group of an average row has, from how unevenly they fill the buckets."""
     if counts is None or not counts.any():
         return 1.0
     filled = counts[:-1]

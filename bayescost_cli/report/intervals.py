@@ -22,7 +22,7 @@ def centred_squares(mean: Floats, w2: Floats, w2x: Floats, w2x2: Floats) -> Floa
 
 
 def equal_rows(weight: Floats, squares: Floats) -> Floats:
-    """How many equal rows would tell as much as those with this `Σ w` and `Σ w²`."""
+    """Tell how many equal rows would tell as much as those with this `Σ w` and `Σ w²`."""
     return weight**2 / squares
 
 
@@ -38,7 +38,7 @@ def wilson_interval(share: Floats, rows: Floats) -> tuple[Floats, Floats]:
 
 
 def shares_with_intervals(weights: Floats, squares: Floats, axis: int) -> Floats:
-    """Each weight's share along the axis, and the two ends of its interval, on a new last axis."""
+    """Give each weight's share along the axis, and the two ends of its interval, on a new last axis."""
     total, all_squares = weights.sum(axis, keepdims=True), squares.sum(axis, keepdims=True)
     share = weights / total
     # Uneven weights make a sample worth fewer rows, and fewer still if the heavy ones are the rarer kind.
@@ -75,7 +75,7 @@ def skewed_interval(
 
 
 def unseen_weight(weight_powers: Floats) -> float:
-    """By what factor to widen an interval, since the few heaviest rows may all have missed the rare costs.
+    """Give a factor to widen an interval by, as the few heaviest rows may have missed the rare costs.
 
     It is 1 for equal weights, and tends to 1 with more rows. benchmarks/groups.py measures what it covers.
     """
@@ -94,12 +94,12 @@ def standard_error(moments: Floats, weight_powers: Floats) -> float:
 
 
 def unseen_events(z: float = Z) -> float:
-    """How many events can be due although none was seen: 3.7 for a 95% interval."""
+    """Tell how many events can be due although none was seen: 3.7 for a 95% interval."""
     return -math.log(math.erfc(z / math.sqrt(2)) / 2)
 
 
 def _hall_quantile(z: float, skew: float) -> float:
-    """Solves `t + skew t²/3 + skew² t³/27 + skew/6 = z`."""
+    """Solve `t + skew t²/3 + skew² t³/27 + skew/6 = z`."""
     if abs(skew) < 1e-6:
         return z
     return 3 * (math.cbrt(1 + skew * (z - skew / 6)) - 1) / skew

@@ -118,7 +118,7 @@ class Sample:
 
     @property
     def measure(self) -> Measure:
-        """The one measure by which these rows can fairly compare ways to decide."""
+        """Give the one measure by which these rows can fairly compare ways to decide."""
         if self.biased or not np.isfinite(self.sums["realized_perfect"]):
             return "expected"
         is_reweighted = not self.not_reweighted and "class_saving/perfect" in self.sums
@@ -132,7 +132,7 @@ class Sample:
 
     @property
     def outcome_ties(self) -> float:
-        """The design effect of what is yet to come true. Without labels, a group may share one outcome."""
+        """Give the design effect of what is yet to come. Without labels, a group may share one outcome."""
         return self.ties.rows if self.no_labels or self.few_groups else self.ties.misses
 
     def apart_from_the_model(self) -> "Sample":
@@ -150,14 +150,14 @@ class Sample:
         return dict(zip(self.context.actions, map(int, self.sums[name]), strict=True))
 
     def why_no_cells(self) -> str:
-        """For a sum of `count_cells` that is not there."""
+        """Say why a sum of `count_cells` is not there."""
         cells = len(self.context.classes) * len(self.context.actions)
         if self.groups and cells > MOST_CELLS_BY_GROUP:
             return f"groups have it only up to {MOST_CELLS_BY_GROUP} cells of class × action"
         return f"the matrix has over {MOST_DENSE_CELLS:,} cells" if cells > MOST_DENSE_CELLS else NOT_COUNTED
 
     def amount(self, moments: Floats, path: str, may_be_negative: bool = True, z: float = Z) -> Amount:
-        """From `Adder.moments` of the labelled rows."""
+        """The moments are those of the labelled rows."""
         if self.no_labels:
             self.null(self.no_labels, f"{path}.total", f"{path}.mean", f"{path}.interval")
             return {"total": None, "mean": None, "interval": None}
@@ -169,7 +169,7 @@ class Sample:
         return {"total": figure(moments[0]), "mean": figure(moments[0] / powers[0]), "interval": interval}
 
     def reweighted(self, totals: Floats, power: int = 1) -> Floats:
-        """From each class's total, on the last axis, to the mean at the deploy priors."""
+        """Turn each class's total, on the last axis, into the mean at the deploy priors."""
         deploy = self.context.deploy
         assert deploy is not None
         return np.asarray(totals @ np.where(deploy > 0, deploy / self.sums["class_weight"], 0) ** power)
@@ -291,7 +291,7 @@ def _possible_classes(whole: Sums, classes: int) -> Mask:
 
 
 def _is_plainly_resampled(sums: Sums, deploy: Floats, ties: Ties) -> bool:
-    """Whether a class's share of the labels is further from `deploy` than chance or drift explains."""
+    """Tell whether a class's share of the labels is further from `deploy` than chance or drift explains."""
     weight, squares, _ = sums["labelled_weight_powers"]
     shares = sums["class_weight"] / weight
     deviations = np.abs(shares - deploy) / np.sqrt(deploy * (1 - deploy) * ties.labels * squares / weight**2)

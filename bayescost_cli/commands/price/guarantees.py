@@ -54,7 +54,7 @@ class Guarantee:
         self._trusting: float | None = None
 
     def priced(self, file: CostFile, overshoot: float | None) -> Constraint:
-        """At the most lenient price that the labels vouch for, given the file's other prices.
+        """Find the most lenient price that the labels vouch for, given the file's other prices.
 
         With an `overshoot`, a price that they still vouch for stays, and another rises by that share or more.
         """
@@ -82,7 +82,7 @@ class Guarantee:
         return replace(current, price=price, aim=aims.pop() if aims else None)
 
     def evidence(self, actions: Indices) -> list[tuple[int, int]]:
-        """By pool, the labelled rows that count under these actions, and the misses among them."""
+        """Count, by pool, the labelled rows that count under these actions, and the misses among them."""
         return [self.seen.select(rows).under(actions[self._labelled[rows]]) for rows in self._rows]
 
     def is_vouched_for(self, actions: Indices) -> bool:
@@ -99,7 +99,7 @@ class Guarantee:
             yield self._turned(tolerance), ladder.actions(charge) if charge else None
 
     def rate(self, counts: float, misses: float) -> float:
-        """The rate as the constraint states it: of misses, or of their opposite."""
+        """Give the rate as the constraint states it: of misses, or of their opposite."""
         return self._turned(misses / counts)
 
     def _ladders(self, file: CostFile) -> Iterator[Ladder]:
@@ -152,7 +152,7 @@ class Guarantee:
         return None
 
     def _times_as_many(self, counts: float, misses: float, tolerance: float) -> float | None:
-        """By what factor the labels must grow for this rate to pass at a later start's share of risk."""
+        """Find by what factor the labels must grow for this rate to pass at a later start's share of risk."""
         times = 1.5
         while misses < tolerance * counts and times * counts < _MOST_LABELS:
             more = times / self._ties
@@ -162,7 +162,7 @@ class Guarantee:
         return None
 
     def _turned(self, share: float) -> float:
-        """From the constraint's rate to that of misses, or back. In decimal, so that 90% gives 10%."""
+        """Turn the constraint's rate into that of misses, or back, in decimal so that 90% gives 10%."""
         return float(share if self.constraint.is_at_most else 1 - Decimal(repr(float(share))))
 
     def _rates(self, among: Floats, values: Floats) -> Rates:

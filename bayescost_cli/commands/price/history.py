@@ -62,7 +62,7 @@ class History:
         return self.by_labels(lambda cases: cases.costs)
 
     def by_labels(self, of: Callable[[Cases], CostMatrix]) -> Floats:
-        """What a matrix comes to for each labelled row, as (action, row)."""
+        """Give what a matrix comes to for each labelled row, as (action, row)."""
         parts = []
         for cases in self.blocks:
             assert cases.labels is not None
@@ -71,7 +71,7 @@ class History:
         return np.concatenate(parts, axis=1)
 
     def priced(self, file: CostFile, pooled: bool = False) -> Iterator[Cases]:
-        """At the file's prices, as one long run with the bounds of all.
+        """Give the blocks at the file's prices, as one long run with the bounds of all.
 
         If `pooled`, the constraints without a price are those of an average run or period.
         """
@@ -93,11 +93,11 @@ class History:
         return ExpectedCosts(np.concatenate(values, axis=1), np.concatenate(scale, axis=1))
 
     def at_prices(self, file: CostFile) -> Indices:
-        """Each row's action by the prices alone, whether or not a bound is hard."""
+        """Give each row's action by the prices alone, whether or not a bound is hard."""
         return decide(self.charged(file))
 
     def decided(self, file: CostFile) -> Indices:
-        """Each row's action, as `decide` would give it."""
+        """Give each row's action, as `decide` would give it."""
         policy = policy_of(file)
         if policy.needs_all_rows:
             for cases in self.priced(file):

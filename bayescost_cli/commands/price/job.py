@@ -53,7 +53,7 @@ class PricingJob(TableJob):
 
     @property
     def deciding(self) -> DecidingJob:
-        """The job that reads the same rows."""
+        """Give the job that reads the same rows."""
         return DecidingJob(**{name: getattr(self, name) for name in _SHARED})
 
     @staticmethod

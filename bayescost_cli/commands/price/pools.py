@@ -67,13 +67,13 @@ class Pools:
 
     @cached_property
     def repeats(self) -> Floats:
-        """How many times over each pool's rows would fill one of its groups."""
+        """Tell how many times over each pool's rows would fill one of its groups."""
         groups = np.bincount(self._group_pools).astype(np.float64)
         return np.ones(len(groups)) if self._constraint.is_mean else groups * self.runs
 
     @cached_property
     def bounds(self) -> Floats:
-        """The average of each pool's groups."""
+        """Give the average of each pool's groups."""
         least, most = self.bound_range
         means = np.bincount(self._group_pools, self._groups.bounds) / np.bincount(self._group_pools)
         return np.where(least == most, least, means)
@@ -103,7 +103,7 @@ class Pools:
         return by_name | {ANY_OTHER: by_name.pop(ANY_OTHER, otherwise)}
 
     def prices_in(self, constraint: Constraint) -> Floats | None:
-        """The constraint's price for each pool, if it is priced."""
+        """Give the constraint's price for each pool, if it is priced."""
         if not isinstance(price := constraint.price, Mapping):
             return None if price is None else np.full(len(self.names), price)
         by_key = {group_key(name): each for name, each in price.items()}

@@ -79,7 +79,7 @@ def _to_be_priced(job: LoadedJob, listener: Listener) -> CostFile:
 def _read(
     job: LoadedJob, runs: float, source: TableSource, rejects: Destination | None, listener: Listener
 ) -> tuple[History, list[Guarantee], tuple[str, ...]]:
-    """Also gives where the scores come from."""
+    """Also give where the scores come from."""
     asking = next((each for each in job.costs.constraints.values() if each.confidence is not None), None)
     if asking:
         require_usable_labels(job, asking)

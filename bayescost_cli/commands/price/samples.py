@@ -80,7 +80,7 @@ def _biased(constraint: Constraint, why: str, hint: str = _DRAW_AT_RANDOM) -> Ba
 
 
 def require_usable_labels(job: LoadedJob, asking: Constraint) -> None:
-    """What can be refused before any row is read."""
+    """Refuse what can be refused before any row is read."""
     if job.options.scores.by_action:
         problem = "confidence needs labels that tell what any action would have led to"
         raise asking.error(problem, "where the scores differ by action, they do not: drop confidence")

@@ -47,7 +47,7 @@ def with_constraints(file: CostFile, changed: Iterable[Constraint], **changes: A
 
 
 def _keep_expected(file: CostFile, history: History) -> CostFile:
-    """With new prices for the constraints that go by the posteriors."""
+    """Find new prices for the constraints that go by the posteriors."""
     if not (wanted := [each for each in file.constraints.values() if each.confidence is None]):
         return file
     pools = [history.pools[each.name] for each in wanted]

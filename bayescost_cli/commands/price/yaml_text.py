@@ -30,7 +30,7 @@ class _Node:
         return bool(getattr(self.event, "flow_style", False))
 
     def position(self, key: str) -> int | None:
-        """Of a mapping's key among its children."""
+        """Find a mapping's key among its children."""
         if not isinstance(self.event, yaml.MappingStartEvent):
             raise NotEditableError
         keys = [getattr(child.event, "value", None) for child in self.children[::2]]
@@ -79,7 +79,7 @@ class YamlText:
         self._put(parent.children[at].start, parent.children[at].end, flow(new))
 
     def remove(self, path: Sequence[str]) -> list[str]:
-        """Gives the comments that went with it."""
+        """Give the comments that went with it."""
         parent = self._parent(path)
         if (at := parent.position(path[-1])) is None:
             return []
@@ -133,7 +133,7 @@ class YamlText:
 
 
 def flow(value: Any, indent: str = "") -> str:
-    """In braces and brackets, which can stand anywhere. A long mapping has a line for each key."""
+    """Write in braces and brackets, which can stand anywhere. A long mapping has a line for each key."""
     if isinstance(value, Mapping):
         items = [f"{flow(key)}: {flow(item, indent + '  ')}" for key, item in value.items()]
         if len(items) <= _MOST_IN_A_LINE:

@@ -30,7 +30,7 @@ class Model:
 
 
 def minimize(model: Model) -> tuple[Floats, Floats] | None:
-    """A vertex of least cost, and the price of each line. None if the numbers were too much for HiGHS."""
+    """Give a vertex of least cost and each line's price, unless the numbers are too much for HiGHS."""
     for presolve in ("off", "on"):  # it seldom pays here, but may rescue a badly scaled programme
         highs = _load(model, whole=False, presolve=presolve)
         _run(highs)
@@ -42,7 +42,7 @@ def minimize(model: Model) -> tuple[Floats, Floats] | None:
 
 
 def minimize_whole(model: Model, start: Floats | None, gap: float, nodes: int) -> tuple[Floats | None, float]:
-    """The best whole numbers found, if any, and a cost that none go below: infinite if there are none."""
+    """Give the best whole numbers found, and a cost that none go below: infinite if there are none."""
     highs = _load(model, whole=True, mip_rel_gap=0.0, mip_abs_gap=gap, mip_max_nodes=nodes)
     if start is not None:
         highs.setSolution(len(start), np.arange(len(start), dtype=np.int32), start)
@@ -73,7 +73,7 @@ def _load(model: Model, whole: bool, **options: Any) -> Any:
 
 
 def _run(highs: Any) -> None:
-    """In a thread, since Python heeds no signal while its main one is in a library."""
+    """Run it in a thread, since Python heeds no signal while its main one is in a library."""
     highs.HandleUserInterrupt = True
     pool = ThreadPoolExecutor(max_workers=1)
     try:

@@ -13,7 +13,7 @@ _MOST_UNITS = 1000
 
 
 def holds(total: Floats | float, bound: Floats | float, size: Floats | float) -> Mask:
-    """Whether `total ≤ bound` but for the rounding of a sum whose terms' magnitudes add up to `size`."""
+    """Tell whether `total ≤ bound` but for the rounding of a sum whose terms' magnitudes add up to `size`."""
     return np.asarray(total <= bound + ROUNDING * size)
 
 
@@ -29,7 +29,7 @@ class LinearConstraint:
         return np.zeros(len(rows), np.intp) if self.groups is None else self.groups[rows]
 
     def spread(self, by_group: Floats) -> Floats:
-        """Each row's group's value, in a shape that broadcasts."""
+        """Give each row's group's value, in a shape that broadcasts."""
         return by_group if self.groups is None else by_group[self.groups]
 
     def charge(self, costs: Floats, prices: Floats) -> None:
@@ -40,14 +40,14 @@ class LinearConstraint:
                 costs[action] += by_row * use
 
     def terms(self, actions: Indices, rows: Indices | slice = slice(None)) -> Floats:
-        """What each of these rows uses by taking its action."""
+        """Give what each of these rows uses by taking its action."""
         terms = np.zeros(len(actions))
         for action, use in self.use.items():
             terms += use[rows] * (actions == action)
         return terms
 
     def sums(self, terms: Floats) -> Floats:
-        """By group, with a rounding error that does not grow with the number of rows."""
+        """Add up by group, with a rounding error that does not grow with the number of rows."""
         if self.groups is None:
             return np.array([terms.sum()])
         # The coarse parts are multiples of one power of two, and add up exactly.
@@ -57,7 +57,7 @@ class LinearConstraint:
         return np.asarray(exact + rest)
 
     def room(self, actions: Indices) -> Floats:
-        """What each group has left: negative where it is overrun, and 0 where that is only rounding."""
+        """Give what each group has left: negative where it is overrun, and 0 where that is only rounding."""
         terms = self.terms(actions)
         room = self.bounds - self.sums(terms)
         return np.where(np.abs(room) <= ROUNDING / 10 * self._sizes(terms), 0, room)
@@ -72,7 +72,7 @@ class LinearConstraint:
         return holds(self.sums(terms), self.bounds, self._sizes(terms))
 
     def least_terms(self, costs: Floats) -> Floats:
-        """The least that each row can use, by an action whose cost is finite."""
+        """Give the least that each row can use, by an action whose cost is finite."""
         least = np.full(costs.shape[1], np.inf)
         for action, line in enumerate(costs):
             np.minimum(least, np.where(line < np.inf, self.use.get(action, 0.0), np.inf), out=least)
@@ -84,7 +84,7 @@ def all_met(constraints: Iterable[LinearConstraint], actions: Indices) -> bool:
 
 
 def as_count(constraint: LinearConstraint, actions: int, rows: int) -> tuple[LinearConstraint, float]:
-    """An equivalent constraint, and how much of the given one's use makes a unit of its own.
+    """Give an equivalent constraint, and how much of the given one's use makes a unit of its own.
 
     Some count rows in disguise: a flat fee, a share of a group, a bound of 12.5 reviews. In whole numbers,
     with the bound rounded down, they lose no assignment, and their linear programme splits no row needlessly.
@@ -103,7 +103,7 @@ def as_count(constraint: LinearConstraint, actions: int, rows: int) -> tuple[Lin
 
 
 def _in_units(use: dict[int, Floats]) -> tuple[dict[int, Floats], float] | None:
-    """The uses as multiples of the least, if they are that."""
+    """Give the uses as multiples of the least, if they are that."""
     use = {action: line for action, line in use.items() if line.any()}
     unit = min((float(np.abs(line[line != 0]).min()) for line in use.values()), default=1.0)
     for action, line in use.items():

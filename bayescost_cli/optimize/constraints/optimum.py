@@ -101,7 +101,7 @@ def _broken(problem: Problem, actions: Indices, active: list[int]) -> list[int]:
 
 
 def _foreseen(problem: Problem, broken: list[int]) -> list[int]:
-    """With those constraints without groups that meeting the broken ones will break, going by a sample."""
+    """Add the constraints without groups that meeting the broken ones will break, going by a sample."""
     candidates = [k for k, each in enumerate(problem.constraints) if k in broken or len(each.bounds) == 1]
     small = problem.only(candidates)
     while len(candidates) > len(broken) and len(small.plain) > _ROWS_TO_FORESEE and (drawn := sample(small)):

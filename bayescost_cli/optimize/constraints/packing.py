@@ -17,7 +17,7 @@ _SUBSETS_AT_ONCE = 2**17
 
 
 def pack(problem: Problem, point: Point, actions: Indices) -> tuple[Indices, float]:
-    """Better actions for the groups, and a loss that no assignment avoids.
+    """Give better actions for the groups, and a loss that no assignment avoids.
 
     The finest groups go first, and later ones respect them. Constraints without groups count only by their
     prices, and may be overrun.
@@ -44,7 +44,7 @@ def pack(problem: Problem, point: Point, actions: Indices) -> tuple[Indices, flo
 
 
 def _families(problem: Problem) -> list[list[int]]:
-    """The constraints that have groups, gathered by their keys, with the finest first."""
+    """Give the constraints that have groups, gathered by their keys, with the finest first."""
     families: list[list[int]] = []
     for index, each in sorted(enumerate(problem.constraints), key=lambda pair: -len(pair[1].bounds)):
         if len(each.bounds) > 1:
@@ -68,7 +68,7 @@ class _Groups:
         self.losses = np.maximum(_lost(self.room, self.prices) - point.rounding, 0)
 
     def worthwhile_moves(self) -> Moves:
-        """Those that change a use, and have less regret than their group's present loss."""
+        """Give those that change a use, and have less regret than their group's present loss."""
         changes_use = np.zeros(self.point.regrets.shape, np.bool_)
         for each in self.problem.constraints:
             using = each.terms(self.actions)
@@ -78,7 +78,7 @@ class _Groups:
         return self.problem.moves_to(self.actions, changes_use & (self.point.regrets < losses))
 
     def pack(self, moves: Moves, regrets: Floats) -> tuple[Indices, Floats]:
-        """The actions after each group's best subset of the moves, and the least that each group can lose."""
+        """Give the actions after each group's best subset of the moves, and the least that each can lose."""
         actions, losses = self.actions.copy(), self.losses.copy()
         order = by_group(moves.lines[0], regrets)
         groups, first, counts = np.unique(moves.lines[0][order], return_index=True, return_counts=True)
@@ -112,12 +112,12 @@ class _Groups:
 
 
 def _lost(room: Floats, prices: Floats) -> Floats:
-    """The price of the room left, over the constraints of the first axis; infinite after an overrun."""
+    """Give the price of the room left, over the constraints of the first axis; infinite after an overrun."""
     return np.asarray(np.where(room >= 0, prices * room, np.inf).sum(axis=0))
 
 
 def _affordable(counts: Indices, subsets: int) -> Indices:
-    """How many of each group's moves can be tried in all their combinations."""
+    """Tell how many of each group's moves can be tried in all their combinations."""
     depths = range(_FEWEST_MOVES, _MOST_MOVES + 1)
     depth = max((d for d in depths if (1 << counts.clip(max=d)).sum() <= subsets), default=_FEWEST_MOVES)
     return counts.clip(max=depth)

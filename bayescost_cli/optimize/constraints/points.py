@@ -35,7 +35,7 @@ def point_at(problem: Problem, prices: Floats) -> Point:
 
 
 def repriced(problem: Problem, prices: Floats, index: int, height: float = 0.5) -> tuple[Floats, Floats]:
-    """The prices with one constraint's at their best, and the priced costs.
+    """Give the prices with one constraint's at their best, and the priced costs.
 
     Of a range of best prices, it takes the one at this `height`. The middle leaves fewest rows in doubt.
     """
@@ -72,14 +72,14 @@ class CloseCalls:
         return programme.split(np.maximum(self.prices - radius, 0), self.prices + radius, largest_unit)
 
     def nearby_prices(self, loosened: Floats) -> Floats | None:
-        """The best prices under looser bounds, if these moves alone settle them."""
+        """Give the best prices under looser bounds, if these moves alone settle them."""
         split = self.split(self.reach, loosened=loosened)
         is_near = split and (np.abs(split.prices - self.prices) < 0.99 * self.reach * self.scales).all()
         return split.prices if split and is_near else None
 
 
 def _scales(problem: Problem, prices: Floats) -> Floats:
-    """What a change of each price is measured against. A small one is as uncertain as the larger ones."""
+    """Give what each price's change is measured against. A small price is as uncertain as the others."""
     usual = np.array([typical([prices[part]]) * prices[part].any() for part in problem.parts])
     charge = (usual * problem.typical_uses).max() or typical(list(problem.costs))
     floors = np.maximum(usual, charge / problem.typical_uses / 3)
@@ -87,7 +87,7 @@ def _scales(problem: Problem, prices: Floats) -> Floats:
 
 
 def _distances(problem: Problem, point: Point, scales: Floats) -> Floats:
-    """Each (action, row)'s regret, over the most that a shift of every price by its scale can take off it."""
+    """Divide each regret by the most that a shift of every price by its scale can take off it."""
     distances = np.empty(point.regrets.shape)
     # A move to any action that a constraint does not count sways it alike, so those are added up at once.
     is_uncounted = np.array([[a not in c.use for c in problem.constraints] for a in range(len(distances))])
@@ -107,7 +107,7 @@ def _distances(problem: Problem, point: Point, scales: Floats) -> Floats:
 
 
 def _best_prices(costs: Floats, constraint: LinearConstraint) -> tuple[Floats, Floats]:
-    """The lowest and the highest best price of each group; they differ where whole rows fill it exactly.
+    """Give the lowest and the highest best price of each group; they differ where whole rows fill it exactly.
 
     `costs` is (action, row), with the other constraints' charges. Each group is then a multiple-choice
     knapsack. As its price rises, each row steps down the lower convex hull of its actions' (use, cost), and
@@ -139,7 +139,7 @@ def _best_prices(costs: Floats, constraint: LinearConstraint) -> tuple[Floats, F
 def _steps(
     costs: Floats, constraint: LinearConstraint, rows: Indices, actions: Indices
 ) -> tuple[Indices, Floats, Floats]:
-    """Each step of these rows from these actions: its group, its price, and the use that it saves."""
+    """Give each step of these rows from these actions: its group, its price, and the use that it saves."""
     steps = []
     for _ in range(len(costs)):
         block = costs.take(rows, axis=1)
@@ -161,6 +161,6 @@ def _steps(
 
 
 def by_group(groups: Indices, values: Floats) -> Indices:
-    """Like `lexsort`, several times faster. A group's equal values come in any order."""
+    """Sort like `lexsort`, several times faster. A group's equal values come in any order."""
     by_value, count = values.argsort(), len(values)
     return by_value.take(np.sort(groups[by_value] * count + np.arange(count)) % max(count, 1))

@@ -49,7 +49,7 @@ class Problem:
 
     @cached_property
     def parts(self) -> list[slice]:
-        """Each constraint's lines."""
+        """Give each constraint's lines."""
         ends = accumulate((len(each.bounds) for each in self.constraints), initial=0)
         return [slice(*pair) for pair in pairwise(ends)]
 
@@ -59,7 +59,7 @@ class Problem:
 
     @cached_property
     def finest(self) -> int:
-        """The constraint with the most groups."""
+        """Give the constraint with the most groups."""
         return int(np.argmax([len(each.bounds) for each in self.constraints]))
 
     @cached_property
@@ -87,11 +87,11 @@ class Problem:
         return float(pick(self.costs, actions).sum())
 
     def room(self, actions: Indices) -> Floats:
-        """What each line has left; negative where it is overrun."""
+        """Give what each line has left; negative where it is overrun."""
         return np.concatenate([each.room(actions) for each in self.constraints])
 
     def spare(self, actions: Indices) -> Floats:
-        """The room, with an allowance for rounding that is well within that of `met`."""
+        """Give the room, with an allowance for rounding that is well within that of `met`."""
         return self.room(actions) + ROUNDING / 10 * np.abs(self.bounds)
 
     def met(self, actions: Indices) -> Mask:
@@ -104,7 +104,7 @@ class Problem:
         return costs
 
     def cheapest(self, costs: Floats) -> tuple[Indices, Floats]:
-        """Each row's action of least cost, the plain one if that ties, and its cost."""
+        """Give each row's action of least cost, the plain one if that ties, and its cost."""
         least = costs.min(axis=0)
         return np.where(pick(costs, self.plain) == least, self.plain, first_true(costs == least)), least
 
@@ -126,7 +126,7 @@ class Problem:
 
 
 def typical(arrays: list[Floats]) -> float:
-    """The median magnitude, leaving out 0 and infinity."""
+    """Give the median magnitude, leaving out 0 and infinity."""
     if not arrays:
         return 1.0
     for stride in (len(arrays[0]) // _GLANCE + 1, 1):
@@ -151,7 +151,7 @@ def nth_least(values: Floats, count: int, above: float) -> float:
 
 
 def sample(problem: Problem) -> tuple[Problem, Indices] | None:
-    """A like problem with fewer rows, to guess prices from, and its lines. Small groups are drawn whole."""
+    """Give a smaller problem to guess prices from, and its lines. Small groups are drawn whole."""
     count, finest = len(problem.plain), problem.constraints[problem.finest]
     if count < _FEW_ROWS:
         return None

@@ -39,7 +39,7 @@ class Programme:
         self.moves = moves
 
     def split(self, lowest: Floats, highest: Floats, largest_unit: float) -> Split | None:
-        """The linear programme with boxed prices: room earns the lowest, and overruns pay the highest."""
+        """Solve the linear programme in which room earns the lowest prices and overruns pay the highest."""
         costs = self.moves.priced(lowest)
         columns = _Columns(self.moves, costs, self.is_listed)
         model, cost_unit, units = self._model(columns, costs, largest_unit)
@@ -62,7 +62,7 @@ class Programme:
         return Split(columns.shares(amounts[:width]), prices)
 
     def whole(self, start: Floats | None, gap: float, most_columns: int) -> tuple[Floats | None, float]:
-        """Shares of 0 or 1, if any are found, and a cost that no such moves go below."""
+        """Give shares of 0 or 1, if any are found, and a cost that no such moves go below."""
         columns = _Columns(self.moves, self.moves.costs, self.is_listed)
         if len(columns.moves) > most_columns:
             return None, -np.inf
@@ -75,7 +75,7 @@ class Programme:
     def _model(
         self, columns: "_Columns", costs: Floats, largest_unit: float
     ) -> tuple[highs.Model, float, Floats]:
-        """In units that make the numbers about 1: with it, that of the costs and that of each line."""
+        """Give the model in units that make its numbers about 1, the costs' unit, and each line's."""
         moves, costs = self.moves[columns.moves], costs[columns.moves]
         cost_unit = min(typical([costs]), largest_unit)
         listed = np.nonzero(self.is_listed[:, columns.moves])
@@ -126,7 +126,7 @@ def _without_slivers(amounts: Floats) -> Floats:
 
 
 def fingerprints(traits: Sequence[NDArray[Any]]) -> NDArray[np.uint64]:
-    """A hash of each position's traits. No constraint depends on it: assignments are checked afterwards."""
+    """Hash each position's traits. No constraint depends on it: assignments are checked afterwards."""
     mixed = np.full(len(traits[0]), _ODD)
     for trait in traits:
         mixed += (trait + 0.0).view(np.uint64)  # as floats, and −0 as 0
@@ -137,7 +137,7 @@ def fingerprints(traits: Sequence[NDArray[Any]]) -> NDArray[np.uint64]:
 
 
 def positions(kinds: NDArray[np.uint64]) -> tuple[Indices, Indices]:
-    """For each item, the first of its kind, and how many of that kind come before it."""
+    """Give for each item the first of its kind, and how many of that kind come before it."""
     order = kinds.argsort(kind="stable")
     ordered = kinds[order]
     start = ordered.searchsorted(ordered)

@@ -73,7 +73,7 @@ def conflict(costs: Floats, constraints: Constraints, proof: Floats) -> Infeasib
 def least_ratio(
     costs: Floats, constraints: Constraints, error: InfeasibleError, among: Mapping[int, Floats]
 ) -> float:
-    """The least `Σ use / Σ among` in the error's group: how far the nearest mean is past its bound.
+    """Give the least `Σ use / Σ among` in the error's group: how far the nearest mean is past its bound.
 
     By Dinkelbach's method. The weights add up to more than 0, or the constraint could have been met.
     """
@@ -95,7 +95,7 @@ def least_ratio(
 
 
 def _most_that_fit(costs: Floats, others: Constraints, index: int, bounds: Floats, groups: Indices) -> int:
-    """How many of these groups of a constraint can be met with the others. Not all can."""
+    """Tell how many of these groups of a constraint can be met with the others. Not all can."""
 
     def is_too_many(count: int) -> bool:
         given = [each.bounds.copy() for each in others]
@@ -114,7 +114,7 @@ def _most_that_fit(costs: Floats, others: Constraints, index: int, bounds: Float
 def _nearest(
     costs: Floats, constraints: Constraints, error: InfeasibleError, use: Mapping[int, Floats]
 ) -> Optimum:
-    """The least sum of `use` in the error's group, within the bounds that the error takes as given."""
+    """Give the least sum of `use` in the error's group, within the bounds that the error takes as given."""
     target = replace(constraints[error.constraint], use=use)
     aim = np.where(costs < np.inf, 0, np.inf)
     target.charge(aim, 1.0 * (np.arange(len(target.bounds)) == error.group))

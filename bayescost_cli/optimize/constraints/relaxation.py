@@ -95,7 +95,7 @@ def _boxed(problem: Problem) -> Mask:
 
 
 def _estimate(problem: Problem) -> Floats:
-    """The prices of a sample, with those of groups, whose samples are small, set right in turn."""
+    """Give the prices of a sample, with those of groups, whose samples are small, set right in turn."""
     prices = np.zeros(len(problem.bounds))
     if len(problem.constraints) == 1 and problem.has_groups:
         return prices
@@ -124,7 +124,7 @@ def _room_left(room: Floats, moves: Moves, shares: Floats) -> Floats:
 
 
 def _disputed(problem: Problem, point: Point, before: Indices, moves: Moves, shares: Floats) -> Floats:
-    """The sizes of the costs at stake, wherever a part of a row has an action that is not cheapest here."""
+    """Give the costs at stake wherever a part of a row has an action that is not cheapest here."""
     staying = np.bincount(moves.rows, shares, len(before)) < 1 - TIE
     stayers = np.flatnonzero(staying & (before != point.actions))
     rows = np.append(stayers, moves.rows[shares > 0])
@@ -135,7 +135,7 @@ def _disputed(problem: Problem, point: Point, before: Indices, moves: Moves, sha
 
 
 def _rounded(problem: Problem, before: Indices, moves: Moves, shares: Floats) -> tuple[Indices, int]:
-    """Whole actions that keep the finest constraint, and how many parts of rows that leaves out."""
+    """Give whole actions that keep the finest constraint, and how many parts of rows that leaves out."""
     moves, shares = moves[shares > 0], shares[shares > 0]
     moved, of_move = np.unique(moves.rows, return_inverse=True)
     rest = 1 - np.bincount(of_move, shares)

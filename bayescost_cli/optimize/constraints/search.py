@@ -104,7 +104,7 @@ def _polished(problem: Problem, point: Point, actions: Indices, splits: int) -> 
 
 
 def _after(problem: Problem, point: Point, moves: Moves) -> Indices:
-    """The actions after the moves that HiGHS chose, mended since it allows itself small overruns."""
+    """Give the actions after the moves that HiGHS chose, mended since it allows itself small overruns."""
     actions = point.actions.copy()
     actions[moves.rows] = moves.actions
     return _polished(problem, point, actions, splits=0)
@@ -113,7 +113,7 @@ def _after(problem: Problem, point: Point, moves: Moves) -> Indices:
 def _by_branching(
     problem: Problem, point: Point, known: Found | None, count: int, gap: float
 ) -> Found | None:
-    """The integer programme on the moves of least regret.
+    """Give the integer programme on the moves of least regret.
 
     An assignment costs at least the relaxation's bound plus its regrets. So one that takes another move costs
     at least the bound plus that move's regret, and no move helps whose regret exceeds the known gap.

@@ -40,7 +40,7 @@ def solve(costs: Floats, plain: Indices, constraints: Sequence[LinearConstraint]
 
 
 def dual_prices(costs: Floats, plain: Indices, constraints: Sequence[LinearConstraint]) -> list[Floats]:
-    """Prices that, charged together, make the best assignment of split rows the cheapest for each row."""
+    """Find prices that together make the best assignment of split rows the cheapest for each row."""
     if not constraints:
         return []
     optimum = _optimum(costs, plain, constraints, whole=False)
@@ -56,7 +56,7 @@ def _optimum(costs: Floats, plain: Indices, constraints: Sequence[LinearConstrai
 
 
 def _savings(optimum: Optimum) -> Floats:
-    """What one more unit of room in each line would save.
+    """Give what one more unit of room in each line would save.
 
     That is its price, if only one is best. Where whole rows fill a bound exactly, a range of prices is best,
     and more room saves only the lowest: the price once the bound is loosened by a sliver.

@@ -44,7 +44,7 @@ def _settle(draft: Draft, rows: Indices, better: int, worse: int) -> None:
 
 
 def _rivals(problem: Problem, winners: Indices, losers: Indices, better: int, worse: int) -> Indices:
-    """Of the rows with either action, those that prefer the better by as much as one with the other."""
+    """Give the rows with either action that prefer the better by as much as one with the other."""
     losers, lost = _preferring(problem, losers[problem.plain[losers] != worse], better, worse)
     if not len(losers):
         return losers
@@ -54,7 +54,7 @@ def _rivals(problem: Problem, winners: Indices, losers: Indices, better: int, wo
 
 
 def _preferring(problem: Problem, rows: Indices, better: int, worse: int) -> tuple[Indices, Floats]:
-    """And by how much. Of equal costs, a row prefers its plain action, then the first declared."""
+    """Give them, and by how much. Of equal costs, a row prefers its plain action, then the first declared."""
     savings, plain = problem.costs[worse][rows] - problem.costs[better][rows], problem.plain[rows]
     wins_tie = (plain == better) | ((plain != worse) & (better < worse))
     prefers = (savings < np.inf) & ((savings > 0) | ((savings == 0) & wins_tie))

@@ -123,7 +123,7 @@ def _require_feasible(optimum: Placement, limited: list[int]) -> None:
 
 
 def _moves(problem: _Problem, optimum: Placement) -> Iterator[tuple[int, Indices, Floats, Floats]]:
-    """By batch: a node, rows at it, how much more they would cost at each node, and the rounding of that."""
+    """Yield a node, some rows at it, how much more they would cost at each node, and its rounding."""
     for node, members in enumerate(optimum.members):
         for batch in batches(len(members)):
             costs, rounding = problem.with_rounding(members[batch])
@@ -131,7 +131,7 @@ def _moves(problem: _Problem, optimum: Placement) -> Iterator[tuple[int, Indices
 
 
 def _savings(problem: _Problem, optimum: Placement) -> Floats:
-    """What one more slot at each node saves: the best chain of moves into it that gains beyond rounding."""
+    """One more slot at a node saves what the best chain of moves into it gains beyond rounding."""
     nodes = np.arange(len(problem.costs))
     weights, cautious_weights = np.full((2, len(nodes), len(nodes)), np.inf)
     for node, _, extra, rounding in _moves(problem, optimum):
@@ -144,7 +144,7 @@ def _savings(problem: _Problem, optimum: Placement) -> Floats:
 
 
 def _settle_ties(problem: _Problem, optimum: Placement, must_fill: Mask) -> Indices:
-    """Each row's node in the preferred optimum.
+    """Give each row's node in the preferred optimum.
 
     By complementary slackness, the optimal placements are those that fill every node with a price, and
     put each row where cost plus price is least. Choosing among them is a transportation problem again.

@@ -53,7 +53,7 @@ def shortest_paths(weights: Floats) -> ShortestPaths:
 
 
 def negative_cycle(weights: Floats) -> list[Edge]:
-    """A cycle of negative weight, the steepest as far as floats can tell; empty only if there is none."""
+    """Find a cycle of negative weight, if there is any: the steepest, as far as floats can tell."""
     cycle = _least_mean_cycle(weights)
     if sum(_exact(weights[edge]) for edge in cycle) < 0:
         return cycle

@@ -32,7 +32,7 @@ class Placement:
 
     @property
     def room(self) -> Indices:
-        """Each node's unused slots; negative where it is overfull."""
+        """Give each node's unused slots; negative where it is overfull."""
         return np.asarray(self.capacity - np.array([len(rows) for rows in self.members]))
 
     def nodes(self) -> Indices:
@@ -42,7 +42,7 @@ class Placement:
         return nodes
 
     def price_differences(self) -> Floats:
-        """The optimal dual prices, as `price[b] − price[a]` at (a, b). The spare's price is 0."""
+        """Give the optimal dual prices, as `price[b] − price[a]` at (a, b). The spare's price is 0."""
         return shortest_paths(self._graph(penalty=0)).differences()
 
     def optimize(self) -> None:
@@ -64,7 +64,7 @@ class Placement:
         return 2 * len(moves) * float(np.abs(moves[moves < np.inf]).max(initial=0)) or 1
 
     def _graph(self, penalty: float) -> Floats:
-        """The residual graph, in which mending a broken capacity earns the penalty."""
+        """Give the residual graph, in which mending a broken capacity earns the penalty."""
         spare, room = self.spare, self.room
         weights = np.full((spare + 1, spare + 1), np.inf)
         weights[:spare, :spare] = _with_friction(self.cheapest_moves)
@@ -120,13 +120,13 @@ class Placement:
         return rows
 
     def _moves(self, a: int, b: int) -> Floats:
-        """How much more each row at a would cost at b."""
+        """Tell how much more each row at a would cost at b."""
         extra: Floats = self.costs[b].take(self.members[a])
         extra -= self.costs[a].take(self.members[a])
         return extra
 
     def _least_moves(self, node: int, rows: Indices) -> Floats:
-        """The cheapest move of any of these rows from the node to each other one."""
+        """Give the cheapest move of any of these rows from the node to each other one."""
         least = np.full(len(self.costs), np.inf)
         for batch in batches(len(rows)):
             costs = self.costs.take(rows[batch], axis=1)
@@ -136,7 +136,7 @@ class Placement:
 
 
 def place(costs: Floats, capacity: Indices, must_fill: Mask) -> Placement:
-    """The cheapest placement. If the capacities cannot be met, it leaves some node's `room` negative."""
+    """Give the cheapest placement. If the capacities cannot be met, it leaves some node's `room` negative."""
     prices = _estimate_prices(costs, capacity, must_fill)
     nodes = np.empty(costs.shape[1], np.min_scalar_type(len(costs)))
     for rows in batches(len(nodes)):
@@ -148,7 +148,7 @@ def place(costs: Floats, capacity: Indices, must_fill: Mask) -> Placement:
 
 
 def _estimate_prices(costs: Floats, capacity: Indices, must_fill: Mask) -> Floats:
-    """The prices of the same problem on a sample, under which most rows go straight to their node."""
+    """Give the prices of the same problem on a sample, under which most rows go straight to their node."""
     rows = costs.shape[1]
     if rows < _FEW_ROWS:
         return np.zeros(len(costs))
@@ -164,7 +164,7 @@ def _with_friction(moves: Floats) -> Floats:
 
 
 def _profitable_rounds(moves: list[Floats], cheapest: list[float]) -> int:
-    """How often a negative cycle gains, if each round uses up the cheapest remaining move of every edge."""
+    """Tell how often a negative cycle gains, if each round uses up every edge's cheapest move."""
     gain = -sum(cheapest)
     queues = [np.sort(extra[extra <= least + gain]) for extra, least in zip(moves, cheapest, strict=True)]
     rounds = min(map(len, queues))
@@ -173,7 +173,7 @@ def _profitable_rounds(moves: list[Floats], cheapest: list[float]) -> int:
 
 
 def _least(values: Floats, count: int) -> Mask:
-    """Marks the `count` least values; of equal ones, the last, so that earlier rows tend to stay."""
+    """Mark the `count` least values; of equal ones, the last, so that earlier rows tend to stay."""
     if count >= len(values):
         return np.ones(len(values), np.bool_)
     threshold = np.partition(values, count - 1)[count - 1]

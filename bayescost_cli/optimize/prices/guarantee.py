@@ -44,12 +44,12 @@ class Charge:
 
 
 def fewest_rows(tolerance: float, risk: float) -> int:
-    """How many rows without a miss it takes to show that a rate is within the tolerance."""
+    """Tell how many rows without a miss it takes to show that a rate is within the tolerance."""
     return math.ceil(math.log(risk) / math.log1p(-tolerance))
 
 
 def passing(counts: Floats, misses: Floats, tolerance: float, risk: float) -> Mask:
-    """Which of these rules, from strict to lenient, the labels vouch for.
+    """Tell which of these rules, from strict to lenient, the labels vouch for.
 
     The strictest count too few rows to pass, and a run of bad luck just after the start would end it all. So
     there are several starts, which share the risk; testing that reaches the next start adds up their shares.
@@ -65,7 +65,7 @@ def passing(counts: Floats, misses: Floats, tolerance: float, risk: float) -> Ma
 
 
 def _starts(available: int, tolerance: float, risk: float) -> list[tuple[int, float]]:
-    """Numbers of rows that count, each with its share of the risk. No miss is looked at."""
+    """Give numbers of rows that count, each with its share of the risk. No miss is looked at."""
     fewest = fewest_rows(tolerance, risk)
     sizes = [min(_SPACING * fewest, max(fewest, available // 2))]
     while _SPACING * sizes[-1] <= available:
@@ -78,7 +78,7 @@ def _starts(available: int, tolerance: float, risk: float) -> list[tuple[int, fl
 
 
 def trusting_price(costs: ExpectedCosts, chances: Rates, tolerance: float) -> float:
-    """What would keep the tolerance if the scores were right; 0 if nothing would."""
+    """Give what would keep the tolerance if the scores were right; 0 if nothing would."""
     use = dict(enumerate(chances.misses - tolerance * chances.counts))
     constraint = LinearConstraint(use, None, np.zeros(1))
     price = least_prices(costs.values, decide(costs), constraint, np.ones(1, np.bool_))[0]
@@ -103,12 +103,12 @@ class Ladder:
         self.counts, self.misses = self._rungs.totals(seen.counts), self._rungs.totals(seen.misses)
 
     def vouched(self, tolerance: float, risk: float, ties: float) -> Indices:
-        """The rungs that pass, the most lenient first. So many rows as `ties` tell no more than one."""
+        """Give the rungs that pass, the most lenient first. So many rows as `ties` tell no more than one."""
         counts, misses = self.counts[::-1] / ties, self.misses[::-1] / ties
         return np.flatnonzero(passing(counts, misses, tolerance, risk)[::-1])
 
     def first_charge(self, rungs: Indices, least_price: float = 0) -> Charge | None:
-        """The charge of the first of these rungs to reach this price, in the fewest digits that do."""
+        """Give the charge of the first of these rungs to reach this price, in the fewest digits that do."""
         for rung in rungs[self._rungs.highs[rungs] >= least_price].tolist():
             price = self._rungs.price(rung)
             if price <= self._trusting:
@@ -121,7 +121,7 @@ class Ladder:
         return None
 
     def rung_of(self, charge: Charge) -> int | None:
-        """None if rounding has taken the charge off the ladder."""
+        """Give None if rounding has taken the charge off the ladder."""
         rung = int(self._rungs.lows.searchsorted(charge.price)) - 1 if charge.price else 0
         is_on_rung = self._seen.under(self.actions(charge)) == (self.counts[rung], self.misses[rung])
         return rung if is_on_rung else None

@@ -32,7 +32,7 @@ class NoPricesError(Exception):
 def keeping_prices(
     costs: Floats, plain: Indices, constraints: Sequence[LinearConstraint], duals: Sequence[Floats]
 ) -> list[Floats]:
-    """By constraint and group. `duals` is what `dual_prices` gives for the other arguments."""
+    """Give them by constraint and group. `duals` is what `dual_prices` gives for the other arguments."""
     margins = [np.zeros(len(each.bounds)) for each in constraints]
     if all_met(constraints, plain):
         return margins
@@ -57,7 +57,7 @@ def _tightened(costs: Floats, constraint: LinearConstraint, margins: Floats) -> 
 def least_prices(
     costs: Floats, actions: Indices, constraint: LinearConstraint, wanted: Mask, reach: float = NEAR
 ) -> Floats:
-    """For each of the `wanted` groups, the least that keeps its bound. NaN for the rest, and if none does.
+    """Give each `wanted` group the least price that keeps its bound, if any does, and the others NaN.
 
     The (action, row) `costs` and the `actions` are those at the price 0.
     """
@@ -93,7 +93,7 @@ class _Search:
         self.overruns = [np.zeros(len(each.bounds)) for each in constraints]  # the first that each group had
 
     def raise_until_kept(self) -> bool:
-        """Gives up once the overruns have stopped shrinking."""
+        """Give up once the overruns have stopped shrinking."""
         least, reach, idle_turns = np.full(len(self._constraints), np.inf), NEAR, 0
         while not all_met(self._constraints, self._actions):
             if (idle_turns := idle_turns + 1) > _MOST_IDLE_TURNS:

@@ -70,7 +70,7 @@ class Stretches:
         self._breaks_a_tie = (prices <= doubts)[ends]
 
     def totals(self, values: Floats) -> Floats:
-        """In each stretch, the group's sum of these (action, row) values under the actions taken."""
+        """Add up these (action, row) values under the actions taken, for each stretch's group."""
         moves, opening = self._moves, np.zeros(self._group_count, np.longdouble)
         np.add.at(opening, self._row_groups, pick(values, self._actions).astype(np.longdouble))
         steps = values[moves.after, moves.rows].astype(np.longdouble) - values[moves.before, moves.rows]
@@ -78,7 +78,7 @@ class Stretches:
         return np.asarray(running[self._ends + 1] - running[self._firsts][self.groups], np.float64)
 
     def price(self, stretch: int, reach: float = NEAR) -> float:
-        """One with few digits, which is at most `reach` of itself above the stretch's low end."""
+        """Give one with few digits, which is at most `reach` of itself above the stretch's low end."""
         if self.is_free[stretch]:
             return 0.0
         low, high = float(self.lows[stretch]), float(self.highs[stretch])

@@ -138,7 +138,7 @@ def _facts(run: Run, free_flags: Collection[str]) -> Mapping[str, Any]:
 
 
 def _brief(value: str, all_values: Iterable[str]) -> str:
-    """Of a long value, gives the part where it departs from the one that is most like it."""
+    """Give the part of a long value where it departs from the one that is most like it."""
     if len(value) <= _LONGEST_VALUE:
         return "none" if value == "null" else value
     alike = max(len(commonprefix([value, other])) for other in all_values if other != value)  # noqa: RUF071

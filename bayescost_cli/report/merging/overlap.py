@@ -21,7 +21,7 @@ class Overlaps:
         self._inputs: dict[str, tuple[str, frozenset[str]]] = {}
 
     def admit(self, report: StoredReport) -> list[str]:
-        """Refuses a run that is surely there already, and returns a warning if its rows may be."""
+        """Refuse a run that is surely there already, and give a warning if its rows may be."""
         merged = report.setting["merged"]
         fingerprints = merged["fingerprints"] if merged else None
         doubts = [] if fingerprints is not None else list(self._shared_inputs(report))

@@ -82,7 +82,7 @@ def _as_typed(value: Any) -> Any:
 
 
 def _conform(value: Any, kind: Any) -> Any:
-    """Drops the keys that the type does not know, and fills those that it may lack with None."""
+    """Drop the keys that the type does not know, and fill those that it may lack with None."""
     origin, arguments = get_origin(kind), get_args(kind)
     if kind is Any:
         return value

@@ -65,7 +65,7 @@ def _count_labelled(tally: Tally, rows: LabelledRows) -> None:
 
 
 def _claim(rows: DecidedRows) -> Floats:
-    """The posterior that the plots follow: the second class's, or with more classes the largest."""
+    """Give the posterior that the plots follow: the second class's, or with more classes the largest."""
     claim: Floats = rows.posteriors[1] if len(rows.posteriors) == 2 else rows.posteriors.max(axis=0)
     return claim
 

@@ -86,7 +86,7 @@ def count(tally: Tally, rows: LabelledRows) -> None:
 
 
 def _count_excess(tally: Tally, rows: LabelledRows) -> None:
-    """The cost beyond perfect foresight.
+    """Count the cost beyond perfect foresight.
 
     `excess` is what it came to, and its mean and variance by the posteriors. `excess_spread` is its third
     moment by them, and with weights its squared misses.
@@ -106,7 +106,7 @@ def _count_excess(tally: Tally, rows: LabelledRows) -> None:
 
 
 def _claims(posteriors: Floats, labels: Indices, actions: Indices, size: int, add: Adder) -> Floats:
-    """By class and action: the expected count, its variance, and with weights the squared misses."""
+    """Give by class and action the expected count, its variance, and with weights the squared misses."""
     expected = add.by(actions, size, posteriors)
     squares = add.by(actions, size, np.square(posteriors), power=2)
     if not add.is_weighted:

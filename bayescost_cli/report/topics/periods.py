@@ -31,7 +31,7 @@ class Timeline:
 
 
 def timeline_of(summary: Summary) -> Timeline | None:
-    """By the groups' names, so that a plain column of days or months counts too."""
+    """Go by the groups' names, so that a plain column of days or months counts too."""
     names = list(summary["groups"] or ())
     for period, shape in _SHAPES.items():
         if names and all(re.fullmatch(shape, name) for name in names):
@@ -50,7 +50,7 @@ def _number(name: str, period: Period) -> int:
 
 
 def bounds_by_group(summary: Summary, constraint: str) -> list[float | None]:
-    """The bound that holds for each group of --by, where the constraint has one for just those rows."""
+    """Give the bound that holds for each group of --by, where the constraint has one for just those rows."""
     figures, by = (summary["constraints"] or {})[constraint], summary["columns"]["by"]
     names, own = list(summary["groups"] or ()), figures["groups"] or {}
     if figures["per"] == by:

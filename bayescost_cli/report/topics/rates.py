@@ -69,7 +69,7 @@ def rates(sample: Sample) -> AllRates | None:
 
 
 def outcomes_of(sample: Sample) -> Floats | None:
-    """`Σ w` and `Σ w²` by class and action. A report that lacks the second still has it, if unweighted."""
+    """Give `Σ w` and `Σ w²` by class and action. Without weights, an older report's rows are both."""
     sums = sample.sums
     if "outcomes" not in sums and np.array_equal(sums.get("cells_rows", 0), sums.get("cells_weight", 1)):
         return np.stack([sums["cells_rows"]] * 2)
@@ -77,7 +77,7 @@ def outcomes_of(sample: Sample) -> Floats | None:
 
 
 def _listed(weights: Floats, context: Context) -> Mask:
-    """Of a large matrix: the fullest cells, and each class's fullest and that with the action of its name."""
+    """List a large matrix's fullest cells, each class's fullest, and that with the action of its name."""
     if weights.size <= MOST_CELLS_LISTED:
         return np.ones(weights.shape, np.bool_)
     is_listed: Mask = np.equal.outer(context.classes, context.actions)

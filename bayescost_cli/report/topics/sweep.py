@@ -149,7 +149,7 @@ def _why_no_regret(changed: float, loss: float, sample: Sample) -> str | None:
 
 
 def _bounds(sample: Sample) -> set[str]:
-    """Gives the params that move a constraint's bound and no cost."""
+    """Give the params that move a constraint's bound and no cost."""
     steps = sample.setting["sweep"]
     if not (steps and sample.setting["constraints"] and "sweep_recosted" in sample.sums):
         return set()
@@ -251,7 +251,7 @@ def _lines(summary: Summary, steps: Sequence[SweepStep], is_reweighted: bool) ->
 
 
 def _is_benefit(lines: Sequence[Line]) -> bool:
-    """Whether the costs are counted from an action that is always free, and some are gains."""
+    """Tell whether the costs are counted from an action that is always free, and some are gains."""
     has_free_action = any(line.role == "constant" and not any(line.values) for line in lines)
     return has_free_action and any((value or 0) < 0 for line in lines for value in line.values)
 
@@ -289,7 +289,7 @@ def _blocks(report: Report, curves: Curves, most_rows: int) -> Iterator[Block]:
 
 
 def _evenly(count: int, most: int) -> list[int]:
-    """Gives every nth position, and the last."""
+    """Give every nth position, and the last."""
     return sorted({*range(0, count, 1 if count <= most else -(-2 * count // most)), count - 1})
 
 
@@ -331,7 +331,7 @@ def _realized(report: Report, curves: Curves, shown: Sequence[int], names: Seque
 
 
 def _leaders(curves: Curves) -> str | None:
-    """Says who does best over which stretch of values, unless that changes too often to tell."""
+    """Say who does best over which stretch of values, unless that changes too often to tell."""
     best = list[tuple[str, tuple[str, ...]]]()
     for at, step in sorted(enumerate(curves.steps), key=lambda pair: pair[1]["value"]):
         costs = [(line, curves.sign * v) for line in curves.lines if (v := line.values[at]) is not None]

@@ -69,7 +69,7 @@ def threshold_curves(report: Report) -> Curves | None:
 
 
 def _costs_by_bin(report: Report) -> tuple[Floats, float | None] | None:
-    """Gives each action's total in each bin, and that of the decisions, by the report's one measure."""
+    """Give each action's total in each bin, and that of the decisions, by the report's one measure."""
     summary, whole = report
     sums, realized = whole.sums, summary["realized"]
     if not realized or whole.measure == "expected":
@@ -84,7 +84,7 @@ def _costs_by_bin(report: Report) -> tuple[Floats, float | None] | None:
 
 
 def _rule(summary: Summary) -> list[Region] | str:
-    """The ranges of the posterior that gave each action, or why there are none."""
+    """Give the ranges of the posterior that gave each action, or why there are none."""
     file = summary["run"]["costs"]
     if "decided" in summary["columns"]:
         return "the decisions were read from a column"
@@ -119,7 +119,7 @@ def _edge_at(lower: Region, upper: Region, expected: Floats) -> int:
 
 
 def _ladder(expected: Floats, weights: Floats, summary: Summary) -> list[int]:
-    """The actions in play, from the one that suits a low posterior to the one that suits a high one."""
+    """Give the actions in play, from the one that suits a low posterior to the one that suits a high one."""
     filled = weights > 0
     taken = np.flatnonzero(list(summary["decisions"].values()))
     in_play = np.union1d(taken, expected[:, filled].argmin(axis=0))
@@ -130,7 +130,7 @@ def _ladder(expected: Floats, weights: Floats, summary: Summary) -> list[int]:
 
 
 def _best_edges(below: Floats, ladder: list[int]) -> tuple[list[int], list[int]]:
-    """The cheapest rising edges, by dynamic programming, and the ladder less the rungs that they skip."""
+    """Find the cheapest rising edges by dynamic programming, and the rungs that they do not skip."""
     least, starts = below[ladder[0]], []  # least[edge]: of the bins below it, by the actions so far
     for action in ladder[1:]:
         starts.append(least - below[action])

@@ -85,7 +85,7 @@ def own_name(summary: Summary, in_sentence: bool = False) -> str:
 
 
 def _pair_key(first: str | None, second: str) -> str:
-    """Names the sums of what the first saves against the second. None is the champion."""
+    """Name the sums of what the first saves against the second. None is the champion."""
     return f"versus/{json.dumps([first, second])}"
 
 
@@ -178,7 +178,7 @@ def _side(sample: Sample) -> Side:
 
 
 def _sample_of(ours: Sample, name: str) -> Sample:
-    """Gives the same rows and labels, with the challenger's sums in place of the champion's."""
+    """Give the same rows and labels, with the challenger's sums in place of the champion's."""
     parts = ((key.split("/", 2), sums) for key, sums in ours.sums.items() if key.endswith(name))
     own = {key[1]: sums for key, sums in parts if key[0] in ("versus", "versus_labelled") and key[2] == name}
     shared = {key: sums for key, sums in ours.sums.items() if not key.startswith("passed/")}

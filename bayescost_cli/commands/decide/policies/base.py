@@ -25,7 +25,7 @@ class Policy(ABC):
         raise NotImplementedError
 
     def settle(self) -> None:
-        """May raise InfeasibleError."""
+        """This may raise InfeasibleError."""
         raise NotImplementedError
 
     @abstractmethod
@@ -43,7 +43,7 @@ class Policy(ABC):
         return {}
 
     def prices(self, constraint: str) -> Mapping[str, float] | None:
-        """Of a constraint that it solved, by the groups that bind."""
+        """Give those of a constraint that it solved, by the groups that bind."""
         return None
 
 

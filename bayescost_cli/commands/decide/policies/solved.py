@@ -150,7 +150,7 @@ class Programme:
             each.gather(cases)
 
     def run(self, solver: Callable[[Floats, Indices, Sequence[LinearConstraint]], Result]) -> Result:
-        """Once only: the rows are let go."""
+        """This works once only, as the rows are let go."""
         costs, plain = join(self._costs), join(self._plain)
         self.slots = {action: limit.slots(len(plain)) for action, limit in self._file.limits.items()}
         linear = [each.linear() for each in self.gathered] + [

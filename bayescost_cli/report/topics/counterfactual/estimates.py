@@ -104,7 +104,7 @@ class Log:
 
 
 def _may_read_outcomes(costs: CostMatrix, may_be_changed: bool) -> list[int]:
-    """Gives the actions whose costs read a column that may be an outcome itself, such as what was spent.
+    """Give the actions whose costs read a column that may be an outcome itself, such as what was spent.
 
     A 0 there is what came of the action taken, and says nothing of another. Where actions only hide the
     outcome, a formula that is the same for every class is known beforehand.
@@ -208,7 +208,7 @@ def _why_off(share: float) -> str:
 
 
 def _is_tilted(sums: _Sums) -> bool:
-    """Whether the rows that speak have, beyond chance, other expected costs than those they speak for."""
+    """Tell whether the rows that speak plainly have other expected costs than those they speak for."""
     mean = sums.expected / sums.needed
     tilt = abs(sums.tilt - mean * (sums.reached - sums.needed))
     variance = max(sums.g2_l2 - 2 * mean * sums.g2_l + mean * mean * sums.g2, 0)

@@ -178,7 +178,7 @@ def _shares(pair: Histograms) -> dict[str, Shares]:
 
 
 def _along_the_scale(pair: Histograms, subject: str) -> str:
-    """Gives the point where the two cumulative shares are furthest apart."""
+    """Give the point where the two cumulative shares are furthest apart."""
     before, now = (np.cumsum(s[: pair.ranked] / s[: pair.ranked].sum())[:-1] for s in (pair.before, pair.now))
     gaps = now - before
     way, at = "fallen" if gaps.max() > -gaps.min() else "risen", int(np.abs(gaps).argmax())

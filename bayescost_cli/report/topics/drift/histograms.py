@@ -66,7 +66,7 @@ class Histograms:
         return self.rows_now >= _FEWEST_ROWS and bool(self.terms.sum() > LARGE) and self.chance < false_alarms
 
     def jump(self, false_alarms: float) -> int | None:
-        """Gives the bin whose share has most surely changed by a factor of 1.5 or more, if any has.
+        """Give the bin whose share has most surely changed by a factor of 1.5 or more, if any has.
 
         Without a change, each of a bin's rows is an earlier or a present one in proportion to their numbers.
         """
@@ -105,11 +105,13 @@ class Histograms:
         if (freedom := counts.shape[1] - 1) < 1:
             return 1
         statistic = 2 * np.nansum(counts * np.log(counts / (sizes * counts.sum(axis=0) / sizes.sum())))
-        return chi_squared_tail(statistic, freedom)
+        # Without Williams's correction, a few dozen rows would raise too many false alarms.
+        sparsity = np.prod([(counts.sum() / counts.sum(axis)).sum() - 1 for axis in (0, 1)])
+        return chi_squared_tail(statistic / (1 + sparsity / (6 * counts.sum() * freedom)), freedom)
 
 
 def group_worth(group: Sums, whole: Sums, ties: Ties) -> tuple[float, float]:
-    """Gives how many independent rows a row of this group counts for, and how many a unit of its weight."""
+    """Give how many independent rows a row of this group counts for, and how many a unit of its weight."""
     of_row = 1 / Ties.of(group, ties).rows
     evenness = effective_rows(whole) * ties.rows / whole["decisions"].sum()
     rows, weight = group["decisions"].sum(), group["weight"]
@@ -117,7 +119,7 @@ def group_worth(group: Sums, whole: Sums, ties: Ties) -> tuple[float, float]:
 
 
 def quantile_edges(weights: Floats, parts: int = 10) -> Indices:
-    """Gives the edge nearest to each quantile. A bin that holds several so gets both its edges."""
+    """Give the edge nearest to each quantile. A bin that holds several so gets both its edges."""
     below, levels = np.r_[0, weights.cumsum()] / (weights.sum() or 1), np.arange(1, parts) / parts
     upper = below.searchsorted(levels).clip(1, len(weights))
     edges = upper - (levels - below[upper - 1] < below[upper] - levels)

@@ -73,7 +73,7 @@ def _feature_table(feature: Feature, known: Distribution, now: Floats, runs_on: 
 
 
 def distinct(cuts: Sequence[float]) -> list[str]:
-    """Spells the cuts with as few digits as tell them apart."""
+    """Spell the cuts with as few digits as tell them apart."""
     texts = (
         [np.format_float_positional(cut, digits, fractional=False, trim="-") for cut in cuts]
         for digits in range(_FEWEST_DIGITS, 18)

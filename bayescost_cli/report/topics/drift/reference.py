@@ -103,7 +103,7 @@ class Reference:
                 yield key.removeprefix(TEXTS), table
 
     def _groups(self, ours: Sequence[str]) -> Keyed:
-        """Gives the earlier histograms of each group that both have, in rows that count as independent."""
+        """Give the earlier histograms of each group that both have, in rows that count as independent."""
         theirs, ties = self._stored.tally.grouped, Ties.of(self._sums)
         pairs = zip(ours, as_spelled_in(theirs.groups, ours), strict=True)
         shared = {name: spelled for name, spelled in pairs if spelled in theirs.groups}
@@ -118,6 +118,6 @@ class Reference:
 
 
 def _among(names: Sequence[str], table: Keyed) -> Floats:
-    """Gives the weight of each of these texts, and then that of all the others."""
+    """Give the weight of each of these texts, and then that of all the others."""
     weights, at = table.sums["drift_now"], [table.groups[name] for name in names]
     return np.append(weights[at], np.delete(weights, at).sum())
