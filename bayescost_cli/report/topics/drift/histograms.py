@@ -104,10 +104,10 @@ class Histograms:
         counts = counts[:, counts.any(axis=0)]
         if (freedom := counts.shape[1] - 1) < 1:
             return 1
-        statistic = 2 * np.nansum(counts * np.log(counts / (sizes * counts.sum(axis=0) / sizes.sum())))
+        due = sizes * counts.sum(axis=0) / sizes.sum()
         # Without Williams's correction, a few dozen rows would raise too many false alarms.
-        sparsity = np.prod([(counts.sum() / counts.sum(axis)).sum() - 1 for axis in (0, 1)])
-        return chi_squared_tail(statistic / (1 + sparsity / (6 * counts.sum() * freedom)), freedom)
+        correction = 1 + (1 / due.clip(1)).sum() / (6 * freedom)
+        return chi_squared_tail(2 * np.nansum(counts * np.log(counts / due)) / correction, freedom)
 
 
 def group_worth(group: Sums, whole: Sums, ties: Ties) -> tuple[float, float]:
