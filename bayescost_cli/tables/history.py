@@ -192,7 +192,8 @@ def _marks(batch: "Batch", rows: Mask) -> dict[str, Mask]:
 def _top_marks(batch: "Batch") -> dict[str, Mask]:
     """Give the `_marks` of the file's first rows, which every column asks for."""
     if batch not in _TOP_MARKS:
-        count = bisect_right(range(batch.size), _last_top_line(batch), key=batch.line)
+        last = _last_top_line(batch)
+        count = bisect_right(range(batch.size), last, key=batch.line) if batch.first_line <= last else 0
         _TOP_MARKS[batch] = _marks(batch, np.arange(batch.size) < count)
     return _TOP_MARKS[batch]
 

@@ -12,10 +12,11 @@ from bayescost_cli.tables.io.jsonl.lines import FORMAT_HINT, BulkParser, parse_l
 from bayescost_cli.tables.io.options import ReadOptions
 from bayescost_cli.tables.io.records import Records, cut
 from bayescost_cli.tables.io.source import Source
-from bayescost_cli.tables.io.totals import Piece, any_names_a_total, marking_totals
+from bayescost_cli.tables.io.totals import LAST_ROWS, Piece, any_names_a_total, marking_totals
 
 RECORDS_SEARCHED = 1000
-_CHUNK_BYTES = 1 << 20  # parsing takes several times as much memory
+_BYTES_SAMPLED = 2 << 20  # further on, long lists and texts are not kept
+_CHUNK_BYTES = 5 << 18  # parsing takes several times as much memory
 
 Keys = dict[str, list[object]]
 """Each with a sample of its cells."""
@@ -39,8 +40,8 @@ class JsonLinesReader:
         return marking_totals(map(self._piece, blocks))
 
     def _piece(self, records: Records) -> Piece:
-        last = parse_line("".join(records.last_lines(1)))
-        may_end_in_total = isinstance(last, dict) and any_names_a_total(last.values())
+        last = [each for each in map(parse_line, records.last_lines(LAST_ROWS)) if isinstance(each, dict)]
+        may_end_in_total = any_names_a_total(cell for record in last for cell in record.values())
         return Piece(partial(self._batch, records), records.line_count, len(records.data), may_end_in_total)
 
     def _batch(self, records: Records) -> Batch:
@@ -69,7 +70,9 @@ def _first_keys(source: Source, check: HeaderCheck | None = None) -> Keys:
                 raise BayescostError("this is a JSON array", Place(records.file, number), FORMAT_HINT)
             if isinstance(record := parse_line(text), dict):
                 for key, cell in record.items():
-                    keys.setdefault(key, []).extend([] if cell is None else [cell])
+                    sample = keys.setdefault(key, [])
+                    is_spare = sample and isinstance(cell, list | str) and records.end_offset > _BYTES_SAMPLED
+                    sample += [] if cell is None or is_spare else [cell]
             elif not keys and not complaint:
                 complaint = BayescostError(record.message, Place(records.file, number), record.hint)
         if records.first_line + records.line_count > RECORDS_SEARCHED:
