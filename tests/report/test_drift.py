@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from contests import COSTS, command, flat, merged, payments, report
-from scipy.stats import chi2_contingency
+from scipy.stats import chi2, chi2_contingency
 
 from bayescost_cli import api
 from bayescost_cli.core.errors import BayescostError
@@ -91,9 +91,9 @@ def test_one_heavy_row_is_no_alarm(earlier):
 def test_the_chance_is_that_of_the_g_test():
     before, now = np.array([300.0, 500, 200, 80]), np.array([40.0, 45, 12, 14])
     pair = Histograms.of(as_table("abcd", before, now), now.sum())
-    assert pair.chance == pytest.approx(
-        chi2_contingency([before, now], lambda_="log-likelihood").pvalue, rel=0.05
-    )
+    plain = chi2_contingency([before, now], lambda_="log-likelihood")
+    williams = 1 + (1 / plain.expected_freq).sum() / (6 * plain.dof)
+    assert pair.chance == pytest.approx(chi2.sf(plain.statistic / williams, plain.dof), rel=0.05)
 
 
 def three_classes(sharpness, seed):
