@@ -1,6 +1,6 @@
 """Formulas in which `truth` is a number."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,27 +17,27 @@ class OutcomeFormula:
     formula: Formula
     actions: Indices  # those whose cells it gives
     tree: Node  # its params are the keys of the next two
-    by_row: Mapping[str, Floats]
-    by_action: Mapping[str, Floats]
+    by_row: dict[str, Floats]
+    by_action: dict[str, Floats]
 
     @staticmethod
     def of(formula: Formula, actions: Sequence[int], values: RowValues) -> "OutcomeFormula":
-        by_row: dict[str, Floats] = {}
-        by_action: dict[str, Floats] = {}
+        result = OutcomeFormula(formula, np.array(actions), formula.tree, {}, {})
+        return replace(result, tree=result._left_of(formula.tree, values))
 
-        def left_of(node: Node) -> Node:
-            part, slot = replace(formula, tree=node), str(len(by_row) + len(by_action))
-            if isinstance(node, ByName):
-                by_action[slot] = np.array(node.values)
-            elif any(isinstance(leaf, Amount | ByName) for leaf in part.leaves()):
-                if isinstance(node, Apply):
-                    return Apply(node.operator, tuple(map(left_of, node.arguments)))
-                return node
-            else:  # a constant too, since numpy takes a maximum twice as fast against a vector
-                by_row[slot] = np.ascontiguousarray(values.of(part))
-            return Param(slot)
-
-        return OutcomeFormula(formula, np.array(actions), left_of(formula.tree), by_row, by_action)
+    def _left_of(self, node: Node, values: RowValues) -> Node:
+        """Work out what can be. As a closure this would be a cycle, which keeps each batch in memory."""
+        part, slot = replace(self.formula, tree=node), str(len(self.by_row) + len(self.by_action))
+        if isinstance(node, ByName):
+            self.by_action[slot] = np.array(node.values)
+        elif not any(isinstance(leaf, Amount | ByName) for leaf in part.leaves()):
+            # A constant too, since numpy takes a maximum twice as fast against a vector.
+            self.by_row[slot] = np.ascontiguousarray(values.of(part))
+        elif isinstance(node, Apply):
+            return Apply(node.operator, tuple(self._left_of(each, values) for each in node.arguments))
+        else:
+            return node
+        return Param(slot)
 
     def select(self, rows: Mask | slice) -> "OutcomeFormula":
         return replace(self, by_row={slot: values[rows] for slot, values in self.by_row.items()})

@@ -1,5 +1,6 @@
 """Deciding on outcomes that are numbers, against brute force."""
 
+import gc
 import io
 import itertools
 import json
@@ -12,6 +13,7 @@ from scipy.stats import lognorm, norm
 from bayescost_cli import api
 from bayescost_cli.core.errors import BayescostError
 from bayescost_cli.costs.file import parse_cost_file
+from bayescost_cli.inputs.rows import Rows
 
 pytestmark = pytest.mark.filterwarnings("ignore::bayescost_cli.api.BayescostWarning")
 
@@ -67,6 +69,17 @@ def test_every_baseline_is_that_of_brute_force():
     assert report["groups"]["1"]["expected"]["total"] == pytest.approx(risk.min(axis=0)[1::3].sum())
     assert report["sweep"][0]["realized"] == shelf(risks(samples, 1).argmin(axis=0), sold, 1).sum()
     assert (report["classes"], report["realized"]["confusion"], report["worst_cell"]) == ([], None, None)
+
+
+def test_no_batch_waits_for_the_garbage_collector():
+    gc.collect()
+    gc.disable()
+    try:
+        before = sum(type(each) is Rows for each in gc.get_objects())
+        api.decide(draws()[0], SHELF, **SAMPLES)
+        assert sum(type(each) is Rows for each in gc.get_objects()) == before
+    finally:
+        gc.enable()
 
 
 def test_costs_may_read_columns_bar_actions_and_gain():
