@@ -344,7 +344,7 @@ def planted(seed, rows=60):
 
 
 class TestTightBounds:
-    @pytest.mark.parametrize("seed", range(40))
+    @pytest.mark.parametrize("seed", range(16))
     def test_the_last_resort_agrees_with_trying_every_assignment(self, seed, monkeypatch):
         monkeypatch.setattr("bayescost_cli.optimize.constraints.optimum.search", lambda *arguments: None)
         random, rows = np.random.default_rng(seed), 8

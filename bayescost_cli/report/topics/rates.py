@@ -147,19 +147,21 @@ def rates_table(report: Report, most_rows: int) -> Iterator[Block]:
     realized = report.summary["realized"]
     if not realized or not (rates := realized["rates"]) or report.summary["counterfactual"]:
         return
-    if named := named_rates(report):
-        if not (known := [(each, rate) for each in named if (rate := each.of(rates))["value"] is not None]):
-            return
-        rows = [(each.name, each.meaning, percent(rate["value"]), _range(rate)) for each, rate in known]
-        yield TextTable(["Rate", "Share of", "Value", "95% interval"], rows, name_columns=2)
-    elif blocks := list(_by_class(realized["confusion"] or {}, rates, most_rows)):
-        yield from blocks
-    else:
+    named, confusion = named_rates(report), realized["confusion"] or {}
+    blocks = list(_by_name(named, rates) if named else _by_class(confusion, rates, most_rows))
+    if not blocks:
         return
+    yield from blocks
     if report.whole.context.goes_by_deploy:
         yield Paragraph("Precision and NPV are for classes as common as priors.deploy says.", "note")
     if report.whole.biased:
         yield Paragraph("A biased sample gives no sensitivity (recall) or specificity.", "note")
+
+
+def _by_name(named: list[NamedRate], rates: AllRates) -> Iterator[Block]:
+    if known := [(each, rate) for each in named if (rate := each.of(rates))["value"] is not None]:
+        rows = [(each.name, each.meaning, percent(rate["value"]), _range(rate)) for each, rate in known]
+        yield TextTable(["Rate", "Share of", "Value", "95% interval"], rows, name_columns=2)
 
 
 def _by_class(weights: dict[str, dict[str, float]], rates: AllRates, most_rows: int) -> Iterator[Block]:

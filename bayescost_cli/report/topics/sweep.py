@@ -67,9 +67,8 @@ class Keys(TypedDict):
 
 def _count(tally: Tally, rows: DecidedRows) -> None:
     decisions = rows.decisions
-    steps = [
-        best for name, best in decisions.items() if name.step is not None and name == Scenario(step=name.step)
-    ]
+    own = [name for name in decisions if name.step is not None and name == Scenario(step=name.step)]
+    steps = [decisions[name] for name in own]
     if not steps:
         return
     cases, add = written(decisions).cases, rows.add.overall()

@@ -122,9 +122,8 @@ class GatheredConstraint:
         bounds = self.groups.bounds * (0.0 if self.constraint.is_mean else self.sign)
         if self.groups.earlier is not None:
             bounds -= np.minimum(self.groups.earlier[: len(bounds)], bounds.clip(0))
-        return LinearConstraint(
-            self._use.join(), join(self._numbers) if self.constraint.per else None, bounds
-        )
+        groups = join(self._numbers) if self.constraint.per else None
+        return LinearConstraint(self._use.join(), groups, bounds)
 
 
 class Programme:

@@ -85,9 +85,8 @@ class Log:
         is_unsure = self._costs.turns_on_truth(hiding) | self._is_unsure[hiding]
         needs = ~is_seen & is_unsure
         reaches = (stands_in & is_unsure) * (1 - chances) / chances
-        values = np.where(needs, expected, pick(self._realized, self._taken)) + reaches * (
-            realized - expected
-        )
+        paid = np.where(needs, expected, pick(self._realized, self._taken))
+        values = paid + reaches * (realized - expected)
         return Estimate(self._taken, values, expected, swings, needs, reaches, reaches / chances)
 
     def _estimate(self, actions: Indices) -> Estimate:
@@ -137,13 +136,10 @@ _SQUARES = "noise", "reach_squares", "g2", "g2_l", "g2_l2"
 
 
 def support_sums(estimate: Estimate, add: Adder, among: Mask | None = None) -> Floats:
-    needs, reaches, noise = estimate.needs.astype(np.float64), estimate.reaches, estimate.noise
-    swings, expected = estimate.swings, estimate.expected
-    if among is not None:
-        needs, reaches, noise, swings, expected = (
-            v[among] for v in (needs, reaches, noise, swings, expected)
-        )
-        add = add.select(among)
+    needs = estimate.needs.astype(np.float64)
+    lines = needs, estimate.reaches, estimate.noise, estimate.swings, estimate.expected
+    needs, reaches, noise, swings, expected = lines if among is None else (line[among] for line in lines)
+    add = add if among is None else add.select(among)
     surplus, squares = reaches - needs, reaches * reaches
     tilts = surplus * expected
     powers = (
@@ -173,9 +169,8 @@ class Support:
 def support_of(stored: Floats, weight: float, ties: float = 1) -> Support:
     """`weight` is that of all the judged rows, and `ties` their design effect."""
     sums = _Sums(*stored.tolist())
-    sums = sums._replace(
-        heavy_swings=sums.heavy_swings * ties**2, **{k: getattr(sums, k) * ties for k in _SQUARES}
-    )
+    squares = {name: getattr(sums, name) * ties for name in _SQUARES}
+    sums = sums._replace(heavy_swings=sums.heavy_swings * ties**2, **squares)
     if not sums.needed:
         return Support()
     if not all(map(math.isfinite, sums)):
@@ -223,9 +218,8 @@ def control_sums(values: Floats, estimate: Estimate, add: Adder) -> Floats:
     surplus = estimate.reaches - estimate.needs
     xs, gs = (1.0, values, values * values), (1.0, surplus, surplus * surplus, surplus * surplus * surplus)
     mixed = [add.total(np.multiply(xs[j], gs[k]), i) for i, j, k in _MIXED]
-    return np.stack(
-        [add.total(estimate.values * estimate.needs), add.total(estimate.reaches), *mixed], axis=-1
-    )
+    cost, reached = add.total(estimate.values * estimate.needs), add.total(estimate.reaches)
+    return np.stack([cost, reached, *mixed], axis=-1)
 
 
 def controlled(moments: Floats, control: Floats) -> Floats:

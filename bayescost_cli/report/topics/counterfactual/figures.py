@@ -11,6 +11,7 @@ from typing import TypedDict
 
 import numpy as np
 
+from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.digits import figure, percent
 from bayescost_cli.core.errors import quoted
 from bayescost_cli.inputs.cases import Decided, Decisions, Scenario, written
@@ -168,11 +169,8 @@ class _Figures:
             "taken": self._amount("cost/taken", self._taken, ("taken",)),
             "rule": None if self._rule is None else self._alternative("rule", "rule"),
             "current": self._alternative("current", "current") if is_compared else None,
-            "always": {
-                name: self._alternative(f"always/{at}", "always", name) for at, name in enumerate(actions)
-            },
-            "versus": {name: self._alternative(f"versus/{name}", "versus", name) for name in challengers}
-            or None,
+            "always": {a: self._alternative(f"always/{at}", "always", a) for at, a in enumerate(actions)},
+            "versus": {c: self._alternative(f"versus/{c}", "versus", c) for c in challengers} or None,
         }
 
     def _support(self, policy: str) -> Support:
@@ -182,9 +180,10 @@ class _Figures:
         if f"counterfactual/cost/{policy}" not in self._sums:
             is_unmet = f"counterfactual_unmet/{policy}" in self._sums
             return Support("no decisions were found that keep its bounds" if is_unmet else NOT_COUNTED)
-        return self._of_all + support_of(
-            self._sums[f"counterfactual_support/cost/{policy}"], self._powers[0], self._sample.ties.labels
-        )
+        return self._of_all + self._support_of(self._sums[f"counterfactual_support/cost/{policy}"])
+
+    def _support_of(self, sums: Floats) -> Support:
+        return support_of(sums, self._powers[0], self._sample.ties.labels)
 
     def _alternative(self, policy: str, *path: str) -> Alternative:
         support, rule_saves = self._support(policy), None
@@ -192,7 +191,7 @@ class _Figures:
             paired = support + self._rule
             if not paired.no_figure:  # only the rows where the two differ add doubt to their difference
                 sides = self._sums[f"counterfactual_support/rule_saves/{policy}"]
-                ours, theirs = (support_of(side, self._powers[0], self._sample.ties.labels) for side in sides)
+                ours, theirs = map(self._support_of, sides)
                 paired = replace(ours + theirs, no_interval=paired.no_interval)
             rule_saves = self._amount(f"rule_saves/{policy}", paired, (*path, "rule_saves"))
         against_taken = support + self._taken
@@ -214,12 +213,9 @@ class _Figures:
         if support.no_interval:
             sample.null(support.no_interval, spell(("counterfactual", *steps, "interval")))
         else:
-            below, above = (
-                math.hypot(end - mean, Z * math.sqrt(support.variance) / weight) + support.bias / weight
-                for end in skewed_interval(
-                    moments, self._powers, is_two_sided=series.partition("/")[0] != "cost"
-                )
-            )
+            ends = skewed_interval(moments, self._powers, is_two_sided=not series.startswith("cost/"))
+            reach, bias = Z * math.sqrt(support.variance) / weight, support.bias / weight
+            below, above = (math.hypot(end - mean, reach) + bias for end in ends)
             interval = as_interval((mean - below, mean + above), may_be_negative=True)
         return {"total": figure(moments[0]), "mean": figure(mean), "interval": interval}
 

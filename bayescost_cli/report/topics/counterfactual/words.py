@@ -65,7 +65,8 @@ def _headline(report: Report, found: Counterfactual) -> Iterator[str]:
     if has_taken := found["taken"]["total"] is not None:
         # The first action is most often to do nothing.
         savings = {each.phrase: each.figures["taken_saves"] for each in (*known[:1], *best)}
-        yield say(f"The actions taken in {counted(found['rows'], 'row')}", found["taken"], savings)
+        subject = f"The actions taken in {counted(found['rows'], 'row')}"
+        yield say(subject, {**found["taken"], "interval": None}, savings)  # that was paid, and is no estimate
     own = [each for each in deciders if each.path[0] != "versus" and each.total < math.inf]
     for policy in own:
         others: dict[str, Amount | None] = {"the actions taken": _reversed(policy.figures["taken_saves"])}
@@ -102,8 +103,7 @@ def _paragraph(report: Report, subject: str, amount: Amount, savings: Mapping[st
         low, high = sorted(end * math.copysign(weight, total) for end in ends)
         return f" (95% interval {intervals([(low, high)], [total])[0]})"
 
-    estimate = interval(amount) if subject.endswith("would have") else ""
-    sentences = [f"{subject} {'gained' if is_gain else 'cost'} {size(amount)}{estimate}."]
+    sentences = [f"{subject} {'gained' if is_gain else 'cost'} {size(amount)}{interval(amount)}."]
     for phrase, saving in savings.items():
         if saving is None or saving["total"] is None:
             continue
@@ -167,7 +167,10 @@ def _notes(summary: Summary, found: Counterfactual) -> Iterator[str]:
         yield "under Always, a row that may not get the action takes its first open one"
     if "weight" in summary["columns"]:
         yield "totals are weighted, and a figure per row is per unit of weight"
-    yield "this assumes that the propensities are the true chances, and that no row's action affected another"
+    yield (
+        "this assumes that the propensities are the true chances, that no row's action affected another, "
+        "and that no scores were fitted on these labels"
+    )
 
 
 def warnings(report: Report) -> Iterator[str]:
