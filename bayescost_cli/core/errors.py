@@ -5,7 +5,7 @@ import json
 import re
 import shlex
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 
 Warn = Callable[[str], None]
@@ -54,12 +54,19 @@ class UsageError(BayescostError):
 
 
 @contextmanager
-def as_usage_error(opening: str = "") -> Iterator[None]:
-    """What is wrong with a flag's value is a usage error, though the code that reads it serves files too."""
+def reworded(
+    opening: str, place: Place | None = None, kind: type[BayescostError] = BayescostError
+) -> Iterator[None]:
+    """Add to any refusal what only the caller knows."""
     try:
         yield
     except BayescostError as error:
-        raise UsageError(opening + error.message, error.place, error.hint) from None
+        raise kind(opening + error.message, place or error.place, error.hint) from None
+
+
+def as_usage_error(opening: str = "") -> AbstractContextManager[None]:
+    """What is wrong with a flag's value is a usage error, though the code that reads it serves files too."""
+    return reworded(opening, kind=UsageError)
 
 
 class ReaderGoneError(Exception):

@@ -1,7 +1,7 @@
 """From a cost file to the matrices of a block of rows: the costs, and each constraint's terms."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 
@@ -13,7 +13,7 @@ from bayescost_cli.costs.constraints import Constraint, Term, naming, weighted
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.costs.formula.cells import Cells
 from bayescost_cli.costs.formula.evaluate import Params, RowValues, evaluate
-from bayescost_cli.costs.formula.tree import ByName, Formula, Number
+from bayescost_cli.costs.formula.tree import ByName, Formula, Number, leaves_in
 
 _UNDEFINED_HINT = "look for a division by zero, or the log or root of a negative, here and in its params"
 
@@ -105,7 +105,7 @@ class CompiledCosts:
         sharing = defaultdict[Formula, list[int]](list)
         for action, formula in formulas.items():
             sharing[formula].append(action)
-        reads_truth = any(leaf.of_truth for leaf in _by_names(sharing))
+        reads_truth = any(leaf.of_truth for leaf in leaves_in(sharing, ByName))
         cells = Cells(np.zeros((len(self.file.classes) if reads_truth else 1, len(self.file.actions))))
         for formula, actions in sharing.items():
             self._fill(cells, formula, actions)
@@ -113,11 +113,14 @@ class CompiledCosts:
 
     def _fill(self, cells: Cells, formula: Formula, actions: list[int]) -> None:
         cells.fill(formula, actions, self.params.constants)
-        undefined = [cell for cell, left in cells.by_row.items() if any(map(_is_undefined, left.leaves()))]
-        if undefined := [*np.argwhere(np.isnan(cells.fixed))[:1].tolist(), *undefined]:
+        undefined = np.argwhere(np.isnan(cells.fixed))[:1].tolist()
+        for cell, left in cells.by_row.items():
+            if any(np.isnan(number.value) for number in leaves_in([left], Number)):
+                undefined.append(cell)
+        if undefined:
             truth, action = undefined[0]
             hint = _UNDEFINED_HINT
-            for leaf in _by_names([formula]):
+            for leaf in leaves_in([formula], ByName):
                 if np.isnan(leaf.values[at := truth if leaf.of_truth else action]):
                     name = (self.file.classes if leaf.of_truth else self.file.actions)[at]
                     hint = f"{leaf.written} has no value for {quoted(name)}"
@@ -135,11 +138,3 @@ class CompiledCosts:
     def _where(self, cells: Cells, truth: int, action: int) -> str:
         given = f" when the truth is {quoted(self.file.classes[truth])}" if len(cells.fixed) > 1 else ""
         return f"for the action {quoted(self.file.actions[action])}{given}"
-
-
-def _by_names(formulas: Iterable[Formula]) -> list[ByName]:
-    return [leaf for formula in formulas for leaf in formula.leaves() if isinstance(leaf, ByName)]
-
-
-def _is_undefined(leaf: object) -> bool:
-    return isinstance(leaf, Number) and bool(np.isnan(leaf.value))

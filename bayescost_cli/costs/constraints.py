@@ -2,18 +2,28 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
-from bayescost_cli.core.errors import BayescostError, Place, quoted
+from bayescost_cli.core.errors import BayescostError, Place, quoted, reworded
 from bayescost_cli.core.flags.forms import split_list
 from bayescost_cli.core.texts import ANY_OTHER, JOINT, aliases_of, group_values, on_or_off, text_key
 from bayescost_cli.costs.document import Entry
 from bayescost_cli.costs.formula.parser import ACTION, Scope
-from bayescost_cli.costs.formula.tree import Amount, Apply, ByName, ByText, Formula, Node, Number, Param
+from bayescost_cli.costs.formula.tree import (
+    Amount,
+    Apply,
+    ByName,
+    ByText,
+    Formula,
+    Node,
+    Number,
+    Param,
+    leaves_in,
+)
 from bayescost_cli.costs.values import read_formula, read_names, read_number
 from bayescost_cli.tables.cells.times import split_key
 
@@ -28,6 +38,7 @@ _KEYS = (
     "sum", "mean", "among", "at_most", "at_least", "per", "price", "aim", "hard", "confidence", "priced_on",
 )  # fmt: skip
 _EXAMPLE = '{sum: action == "review", at_most: 200}'
+_SHARE_HINT = "write a share from 50% to below 100%, as in 95%"
 
 
 @dataclass(frozen=True)
@@ -99,14 +110,13 @@ class Constraint:
 
     @property
     def reads_truth(self) -> bool:
-        leaves = (leaf for formula in self.terms for leaf in formula.leaves())
-        return any(leaf == Amount() or (isinstance(leaf, ByName) and leaf.of_truth) for leaf in leaves)
+        by_class = any(leaf.of_truth for leaf in leaves_in(self.terms, ByName))
+        return by_class or any(formula.reads_amount for formula in self.terms)
 
     @property
     def reads_action(self) -> bool:
-        leaves = (leaf for formula in self.terms for leaf in formula.leaves())
         is_by_action = isinstance(self.value, Mapping) or isinstance(self.among, Mapping)
-        return is_by_action or any(isinstance(leaf, ByName) and not leaf.of_truth for leaf in leaves)
+        return is_by_action or any(not leaf.of_truth for leaf in leaves_in(self.terms, ByName))
 
     def require_action(self) -> None:
         """For a run in which the action does not change the outcome."""
@@ -116,7 +126,7 @@ class Constraint:
             raise self.error(problem, hint)
 
     def error(self, problem: str, hint: str | None = None, place: Place | None = None) -> BayescostError:
-        return _error(self.name, problem, place or self.place, hint)
+        return BayescostError(f"in the constraint {quoted(self.name)}, {problem}", place or self.place, hint)
 
     def with_params(self, params: Mapping[str, Formula]) -> "Constraint":
         """Checked for what depends on the params."""
@@ -166,16 +176,8 @@ def price_key(group: str, keys: int) -> tuple[str, ...]:
     return tuple(map(text_key, group_values(group, keys)))
 
 
-def _error(name: str, problem: str, place: Place | None, hint: str | None) -> BayescostError:
-    return BayescostError(f"in the constraint {quoted(name)}, {problem}", place, hint)
-
-
-@contextmanager
-def naming(name: str) -> Iterator[None]:
-    try:
-        yield
-    except BayescostError as error:
-        raise _error(name, error.message, error.place, error.hint) from None
+def naming(name: str, place: Place | None = None) -> AbstractContextManager[None]:
+    return reworded(f"in the constraint {quoted(name)}, ", place)
 
 
 def _formulas(term: Term | None) -> list[Formula]:
@@ -227,7 +229,16 @@ def _read_constraint(name: str, entry: Entry, scope: Scope) -> Constraint:
     side = _one_of(entry, "at_most", "at_least", "for a range, write two constraints")
     if kind == "sum" and "among" in keys:
         raise keys["among"].error("among goes only with a mean", "multiply the sum's formula by it")
-    per = _read_keys(keys["per"]) if "per" in keys else ()
+    if "aim" in keys and not (kind == "mean" and "price" in keys):
+        raise keys["aim"].error("aim goes only with a mean that has a price", "remove it")
+    readers: dict[str, Callable[[Entry], Any]] = {
+        "per": lambda per: (per.as_text("per"),) if isinstance(per.value, str) else read_names(per, "per"),
+        "price": lambda price: _read_prices(price, has_groups=bool("per" in keys and keys["per"].value)),
+        "aim": lambda aim: read_number(aim, "a number to aim at", math.isfinite),
+        "hard": lambda hard: _read_hard(hard, may_be_hard=(kind, side) == ("sum", "at_most")),
+        "confidence": lambda share: read_number(share, "a confidence", lambda c: 0.5 <= c < 1, _SHARE_HINT),
+        "priced_on": lambda scores: read_names(scores, "priced_on"),
+    }
     constraint = Constraint(
         name,
         entry.place,
@@ -236,12 +247,7 @@ def _read_constraint(name: str, entry: Entry, scope: Scope) -> Constraint:
         among=_read_term(keys["among"], "among", scope) if "among" in keys else None,
         is_at_most=side == "at_most",
         bound=_read_bound(keys[side], side, scope),
-        per=per,
-        price=_read_prices(keys["price"], per) if "price" in keys else None,
-        aim=_read_aim(keys) if "aim" in keys else None,
-        hard="hard" in keys and _read_hard(keys),
-        confidence=_read_confidence(keys["confidence"]) if "confidence" in keys else None,
-        priced_on=tuple(read_names(keys["priced_on"], "priced_on")) if "priced_on" in keys else (),
+        **{key: read(keys[key]) for key, read in readers.items() if key in keys},
     )
     if not (constraint.reads_action or constraint.reads_truth):
         hint = "use action in the formula, or give a value by action, as in {review: minutes}"
@@ -292,14 +298,10 @@ def _check_bound(constraint: Constraint) -> None:
         raise constraint.error(problem, "for a share of the rows, write mean in place of sum", bound.place)
 
 
-def _read_keys(entry: Entry) -> tuple[str, ...]:
-    return (entry.as_text("per"),) if isinstance(entry.value, str) else tuple(read_names(entry, "per"))
-
-
-def _read_prices(entry: Entry, per: Sequence[str]) -> float | dict[str, float]:
+def _read_prices(entry: Entry, has_groups: bool) -> float | dict[str, float]:
     if not isinstance(entry.value, dict):
         return _read_price(entry)
-    if not per:
+    if not has_groups:
         raise entry.error("prices by group need per", "write one price, as in price: 2.5")
     if ANY_OTHER not in entry.value:
         raise entry.error('the prices lack "*", the price for any other group', 'add it, as in "*": 1.25')
@@ -315,33 +317,14 @@ def _read_prices(entry: Entry, per: Sequence[str]) -> float | dict[str, float]:
 
 
 def _read_price(entry: Entry) -> float:
-    if not (price := read_number(entry, "a price")) >= 0:
-        hint = "a price is a number, 0 or more, also under at_least; bayescost price writes them"
-        raise entry.error(f"{quoted(str(entry.value))} is not a price", hint)
-    return price
+    hint = "a price is a number, 0 or more, also under at_least; bayescost price writes them"
+    return read_number(entry, "a price", lambda price: price >= 0, hint)
 
 
-def _read_aim(keys: Mapping[str, Entry]) -> float:
-    entry = keys["aim"]
-    if "mean" not in keys or "price" not in keys:
-        raise entry.error("aim goes only with a mean that has a price", "remove it")
-    if math.isnan(aim := read_number(entry, "aim")):
-        raise entry.error(f"the aim {quoted(str(entry.value))} is not a number")
-    return aim
-
-
-def _read_hard(keys: Mapping[str, Entry]) -> bool:
-    entry = keys["hard"]
+def _read_hard(entry: Entry, may_be_hard: bool) -> bool:
     if (hard := on_or_off(entry.as_text("hard"))) is None:
         raise entry.error(f"hard must be true or false, not {quoted(str(entry.value))}")
-    if hard and not ("sum" in keys and "at_most" in keys):
+    if hard and not may_be_hard:
         hint = "only such a bound can be kept by closing actions as the rows go by"
         raise entry.error("hard goes only with a sum and at_most", hint)
     return hard
-
-
-def _read_confidence(entry: Entry) -> float:
-    if not 0.5 <= (confidence := read_number(entry, "confidence")) < 1:
-        hint = "write a share from 50% to below 100%, as in 95%"
-        raise entry.error(f"{quoted(str(entry.value))} is not a confidence", hint)
-    return confidence

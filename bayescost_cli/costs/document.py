@@ -90,9 +90,8 @@ def read_document(data: bytes, source: str, what: str = "the cost file") -> Entr
         place = Place(source, line + 1)
         if "nesting depth" in str(error.problem):  # the parser reads ahead, and has a limit of its own
             raise BayescostError(_TOO_DEEP, place) from None
-        message = f"this is not valid YAML: {error.problem}"
         hint = next(cure for slip, cure in _CURES.items() if re.search(slip, lines[line]))
-        raise BayescostError(message, place, hint) from None
+        raise BayescostError(f"this is not valid YAML: {error.problem}", place, hint) from None
 
 
 def _too_large(what: str, place: Place, when: str = "") -> BayescostError:
@@ -198,17 +197,10 @@ def decode(data: bytes, source: str) -> str:
         raise BayescostError("the cost file is not UTF-8 text", place, "save it as UTF-8") from None
     if found := _CONTROL.search(text):
         message = f"the cost file holds the control character {quoted(found[0])}"
-        raise BayescostError(message, _place_of(found, source), "save it as plain text in UTF-8")
-    if "\u00a0" in text and (found := _FALSE_SPACE.search(text)):
+        hint = "save it as plain text in UTF-8"
+    elif "\u00a0" in text and (found := _FALSE_SPACE.search(text)):
         message = "a no-break space stands where YAML needs a plain one"
-        raise BayescostError(message, _place_of(found, source), "type the spaces of this line again")
-    return _ESCAPED_PAIR.sub(_unescaped, text)
-
-
-def _unescaped(found: re.Match[str]) -> str:
-    """JSON escapes an emoji as two halves, which YAML would refuse."""
-    return str(json.loads(f'"{found[1]}"')) if found[1] else found[0]
-
-
-def _place_of(found: re.Match[str], source: str) -> Place:
-    return Place(source, found.string.count("\n", 0, found.start()) + 1)
+        hint = "type the spaces of this line again"
+    else:  # JSON escapes an emoji as two halves, which YAML would refuse
+        return _ESCAPED_PAIR.sub(lambda pair: json.loads(f'"{pair[1]}"') if pair[1] else pair[0], text)
+    raise BayescostError(message, Place(source, text.count("\n", 0, found.start()) + 1), hint)

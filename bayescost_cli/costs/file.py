@@ -16,11 +16,11 @@ from bayescost_cli.costs.axis import Axis
 from bayescost_cli.costs.constraints import Constraint, read_constraints
 from bayescost_cli.costs.document import MOST_BYTES, Entry, read_document
 from bayescost_cli.costs.formula.parser import Scope
-from bayescost_cli.costs.formula.tree import Column, Formula
-from bayescost_cli.costs.grid import Grid, read_grid
+from bayescost_cli.costs.formula.tree import Column, Formula, leaves_in
+from bayescost_cli.costs.grid import Grid, declared, read_grid
 from bayescost_cli.costs.lookups import Lookup, read_lookup
 from bayescost_cli.costs.tables import names_a_table
-from bayescost_cli.costs.values import Limit, read_actions, read_formula, read_limit, read_names, read_shares
+from bayescost_cli.costs.values import Limit, read_formula, read_limit, read_names, read_shares
 from bayescost_cli.tables.io.source import read_whole
 
 _KEYS = (
@@ -159,8 +159,7 @@ def parse_cost_file(data: bytes, source: str, folder: Path | None = None) -> Cos
 
 def _cost_file(root: Entry, folder: Path | None) -> CostFile:
     keys = root.with_keys(_KEYS, "a cost file")
-    names = read_names(keys["classes"], "classes") if "classes" in keys else []
-    names += read_actions(keys["actions"]) if "actions" in keys else []
+    names = [*declared(keys, "classes"), *declared(keys, "actions")]
     lookups = {
         name: read_lookup(name, entry, folder, names)
         for name, entry in _named(root, "lookups", "lookup").items()
@@ -211,8 +210,8 @@ def _parse_params(
     params: dict[str, Formula] = {}
     for name, (text, place) in texts.items():
         formula = read_formula(text, place, Scope(params, lookups))
-        for leaf in formula.leaves():
-            if isinstance(leaf, Column) and leaf.name in texts:
+        for leaf in leaves_in([formula], Column):
+            if leaf.name in texts:
                 message = f"the param {name} uses {leaf.name} before it is defined"
                 raise BayescostError(message, place, "a param may use the params above it")
         params[name] = formula
@@ -232,14 +231,13 @@ def _read_condition(entry: Entry, scope: Scope) -> Formula:
 
 
 def _read_observed(entry: Entry, actions: Axis) -> tuple[int, ...]:
-    names = read_names(entry, "observed")
-    if not names:
+    if not (names := read_names(entry, "observed")):
         raise entry.error("observed lists no action, so no label would count")
     return tuple(actions.index(name, entry.place) for name in names)
 
 
 def _read_unscored(entry: Entry, classes: Axis) -> tuple[int, ...]:
-    names = read_names(entry, "unscored") if entry.value else []
+    names = read_names(entry, "unscored") if entry.value else ()
     unscored = sorted({classes.index(name, entry.place) for name in names})
     if len(classes.names) - len(unscored) < 2:
         raise entry.error("unscored must leave at least two classes for the scores to tell apart")
@@ -256,9 +254,8 @@ def _read_priors(entry: Entry, classes: Axis, unscored: Collection[int]) -> Prio
     if train is not None and not np.delete(train, list(unscored)).all():
         hint = "scores can say nothing of a class never seen"
         raise keys["train"].error("a share in priors.train is 0", hint)
-    if "deploy" not in keys:
+    if (deploy := keys.get("deploy")) is None:
         return Priors(train, place=entry.place)
-    deploy = keys["deploy"]
     if isinstance(deploy.value, str) and deploy.value.lower() != "uniform":
         if deploy.value.lower() != "estimate":
             raise deploy.error("priors.deploy must give each class's share, or be uniform or estimate")

@@ -1,7 +1,7 @@
 """Every way to write the matrix, read into one form."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -41,18 +41,16 @@ class Grid:
 
     def fill(self, cells: list[tuple[int, int]], entry: Entry, scope: Scope) -> None:
         text = entry.as_text("a cost")
-        if (value := plain_number(text)) is None:
+        if (value := plain_number(text)) is None:  # a large matrix has no time for a formula in each cell
             formula = read_formula(text, entry.place, scope)
-            if not isinstance(formula.tree, Number):
-                self.formulas |= dict.fromkeys(cells, formula)
-                if len(self.formulas) > MOST_FORMULAS:
-                    raise entry.error(
-                        f"more cells of the matrix are formulas than the limit of {MOST_FORMULAS:,}"
-                    )
-                return
-            value = formula.tree.value
-        for cell in cells:
-            self.numbers[cell] = value
+            value = formula.tree.value if isinstance(formula.tree, Number) else None
+        if value is None:
+            self.formulas |= dict.fromkeys(cells, formula)
+        else:
+            for cell in cells:
+                self.numbers[cell] = value
+        if len(self.formulas) > MOST_FORMULAS:
+            raise entry.error(f"more cells of the matrix are formulas than the limit of {MOST_FORMULAS:,}")
 
     def fill_whole(self, entry: Entry, scope: Scope) -> None:
         self.whole = read_formula(entry.as_text("costs"), entry.place, scope.over(self.classes, self.actions))
@@ -78,14 +76,14 @@ def read_grid(root: Entry, scope: Scope, folder: Path | None) -> Grid:
     keys = root.as_mapping("the cost file")
     if "costs" in keys and "miss_cost" in keys:
         raise keys["miss_cost"].error("miss_cost stands in place of costs", "remove one of the two")
-    if _is_number(keys):
+    if _word(keys, "truth", ("class", "number")) == "number":
         grid = _of_amounts(root, scope)
     elif "miss_cost" in keys:
         grid = _from_miss_costs(keys, scope)
     elif "costs" not in keys:
         raise root.error("the cost file has neither costs nor miss_cost", "bayescost init writes a starter")
     elif not isinstance(keys["costs"].value, str):
-        grid = _from_cells(keys, scope)
+        grid = _from_cells(keys, keys["costs"], _word(keys, "rows", DIRECTIONS), scope)
     elif names_a_table(keys["costs"].value):
         grid = _from_table(keys, scope, folder)
     else:
@@ -95,11 +93,12 @@ def read_grid(root: Entry, scope: Scope, folder: Path | None) -> Grid:
     return _with_abstain(grid, keys["abstain"], scope) if "abstain" in keys else grid
 
 
-def _is_number(keys: Mapping[str, Entry]) -> bool:
-    kind = keys["truth"].as_text("truth").lower() if "truth" in keys else "class"
-    if kind not in ("class", "number"):
-        raise keys["truth"].error(f"truth must be class or number, not {quoted(kind)}")
-    return kind == "number"
+def _word(keys: Mapping[str, Entry], key: str, words: Sequence[str]) -> str:
+    """Read a key that takes one of two words. The first is its default."""
+    word = keys[key].as_text(key).lower() if key in keys else words[0]
+    if word not in words:
+        raise keys[key].error(f"{key} must be {' or '.join(words)}, not {quoted(word)}")
+    return word
 
 
 def _of_amounts(root: Entry, scope: Scope) -> Grid:
@@ -113,7 +112,7 @@ def _of_amounts(root: Entry, scope: Scope) -> Grid:
         hint = "as in actions: 0:300:1 and costs: abs(truth - action), or costs: {none: 0, mail: 1 - truth}"
         message = "truth: number needs actions and one formula for costs, or a formula for each action"
         raise (entry or root).error(message, hint)
-    actions = _declared(keys, "actions", list(entry.value) if isinstance(entry.value, dict) else [])
+    actions = declared(keys, "actions", list(entry.value) if isinstance(entry.value, dict) else [])
     grid = _empty_grid(None, actions, entry)
     scope = scope.over(grid.classes, grid.actions)
     if is_one_formula:
@@ -126,7 +125,7 @@ def _of_amounts(root: Entry, scope: Scope) -> Grid:
     return grid
 
 
-def _empty_grid(classes: list[str] | None, actions: list[str], entry: Entry) -> Grid:
+def _empty_grid(classes: Sequence[str] | None, actions: Sequence[str], entry: Entry) -> Grid:
     if (classes is not None and len(classes) < 2) or not actions:
         raise entry.error("a cost matrix needs at least two classes and an action")
     classes = classes or []
@@ -138,29 +137,22 @@ def _empty_grid(classes: list[str] | None, actions: list[str], entry: Entry) -> 
     return Grid(*axes, np.zeros((len(classes) or 1, len(actions))))
 
 
-def _declared(keys: Mapping[str, Entry], key: str, default: list[str]) -> list[str]:
+def declared(keys: Mapping[str, Entry], key: str, default: Sequence[str] = ()) -> Sequence[str]:
     if key not in keys:
         return default
     return read_actions(keys[key]) if key == "actions" else read_names(keys[key], key)
 
 
-def _required_classes(keys: Mapping[str, Entry]) -> list[str]:
+def _required_classes(keys: Mapping[str, Entry]) -> Sequence[str]:
     if "classes" not in keys:
         hint = "add a line like classes: [ok, fraud], or truth: number if the outcome is an amount"
         raise keys["costs"].error("costs in this form need classes", hint)
     return read_names(keys["classes"], "classes")
 
 
-def _rows_are_actions(keys: Mapping[str, Entry]) -> bool:
-    direction = keys["rows"].as_text("rows").lower() if "rows" in keys else "truth"
-    if direction not in DIRECTIONS:
-        raise keys["rows"].error(f"rows must be truth or action, not {quoted(direction)}")
-    return direction == "action"
-
-
-def _square_grid(keys: Mapping[str, Entry], classes: list[str], entry: Entry) -> tuple[Grid, list[int]]:
+def _square_grid(keys: Mapping[str, Entry], classes: Sequence[str], entry: Entry) -> tuple[Grid, list[int]]:
     """A grid whose actions are the classes, perhaps reordered, and the class of each action."""
-    grid = _empty_grid(classes, _declared(keys, "actions", classes), entry)
+    grid = _empty_grid(classes, declared(keys, "actions", classes), entry)
     named = [grid.classes.index(action, keys.get("actions", entry).place) for action in grid.actions.names]
     if sorted(named) != list(range(len(classes))):
         raise keys["actions"].error("here actions can only reorder the classes", "write costs cell by cell")
@@ -175,39 +167,37 @@ def _from_one_text(keys: Mapping[str, Entry], scope: Scope) -> Grid:
         named_ones = choices(text.lower(), _SHORTHANDS, "named matrices")
         hint = f"{named_ones}; a formula must use action, and a table be CSV or xlsx"
         raise entry.error(f"{quoted(text)} is not a cost matrix", hint)
-    _rows_are_actions(keys)  # checked, though these matrices have no rows
+    _word(keys, "rows", DIRECTIONS)  # checked, though these matrices have no rows
     classes = _required_classes(keys)
     if shorthand:
         grid, named = _square_grid(keys, classes, entry)
-        grid.numbers = shorthand(np.abs(np.arange(len(named), dtype=float)[:, None] - named))
-        return grid
-    grid = _empty_grid(classes, _declared(keys, "actions", classes), entry)
+        return replace(grid, numbers=shorthand(np.abs(np.arange(len(named), dtype=float)[:, None] - named)))
+    grid = _empty_grid(classes, declared(keys, "actions", classes), entry)
     grid.fill_whole(entry, scope)
     return grid
 
 
 def _from_miss_costs(keys: Mapping[str, Entry], scope: Scope) -> Grid:
     entry = keys["miss_cost"]
-    if _rows_are_actions(keys):
+    if _word(keys, "rows", DIRECTIONS) == "action":
         raise keys["rows"].error("miss_cost is always by true class", "remove the line rows:")
-    grid, named = _square_grid(keys, _declared(keys, "classes", list(entry.as_mapping("miss_cost"))), entry)
+    grid, named = _square_grid(keys, declared(keys, "classes", list(entry.as_mapping("miss_cost"))), entry)
     for truth, cost in enumerate(grid.classes.each(entry, "miss_cost")):
         grid.fill([(truth, action) for action, said in enumerate(named) if said != truth], cost, scope)
     return grid
 
 
-def _from_cells(keys: Mapping[str, Entry], scope: Scope) -> Grid:
-    entry, by_action = keys["costs"], _rows_are_actions(keys)
+def _from_cells(keys: Mapping[str, Entry], entry: Entry, rows: str, scope: Scope) -> Grid:
+    by_action = rows == "action"
     if isinstance(entry.value, dict):
         first = next(iter(entry.value.values()), entry)
         outer, inner = list(entry.value), list(first.as_mapping("a row of costs"))
-        classes = _declared(keys, "classes", inner if by_action else outer)
-        actions = _declared(keys, "actions", outer if by_action else inner)
+        classes = declared(keys, "classes", inner if by_action else outer)
+        actions = declared(keys, "actions", outer if by_action else inner)
     else:
         classes = _required_classes(keys)
-        actions = _declared(keys, "actions", classes)
-    grid = _empty_grid(classes, actions, entry)
-    grid.rows = "action" if by_action else "truth"
+        actions = declared(keys, "actions", classes)
+    grid = replace(_empty_grid(classes, actions, entry), rows=rows)
     down, across = (grid.actions, grid.classes) if by_action else (grid.classes, grid.actions)
     read = Axis.each if isinstance(entry.value, dict) else _in_order
     for i, row in enumerate(read(down, entry, "costs")):
@@ -219,10 +209,9 @@ def _from_cells(keys: Mapping[str, Entry], scope: Scope) -> Grid:
 def _from_table(keys: Mapping[str, Entry], scope: Scope, folder: Path | None) -> Grid:
     path = table_path(keys["costs"], "the matrix", folder)
     direction, cells = read_matrix(path)
-    if "rows" in keys and _rows_are_actions(keys) != (direction == "action"):
+    if "rows" in keys and _word(keys, "rows", DIRECTIONS) != direction:
         raise keys["rows"].error(f"rows contradicts the corner cell of {path}", "remove the line rows:")
-    grid = _from_cells({**keys, "costs": cells, "rows": replace(cells, value=direction)}, scope)
-    return replace(grid, path=path)
+    return replace(_from_cells(keys, cells, direction, scope), path=path)
 
 
 def _in_order(axis: Axis, entry: Entry, what: str) -> list[Entry]:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -44,7 +44,10 @@ class _Item(NamedTuple):
 def read_lookup(name: str, entry: Entry, folder: Path | None, keys: Collection[str]) -> Lookup:
     """`keys` are likely ones, such as the classes: a file's first line with one of them is no header."""
     if isinstance(entry.value, dict):
-        return _lookup(name, entry, _written_items(entry.value))
+        cells = entry.value
+        texts = [cell.as_text(f"the value for {quoted(key)}").strip() for key, cell in cells.items()]
+        numbers = NumberStyle().read(arrow.from_texts(texts)).tolist()
+        return _lookup(name, entry, [*map(_Item, cells, texts, numbers, (c.place for c in cells.values()))])
     if isinstance(entry.value, list) or not entry.value.strip():
         hint = 'as in {gold: 0.2, "*": 0.1}, or margins.csv'
         raise entry.error(f"the lookup {name} must be a mapping, or a file's name", hint)
@@ -75,12 +78,6 @@ def _lookup(name: str, entry: Entry, items: Sequence[_Item]) -> Lookup:
     return Lookup(written, values)
 
 
-def _written_items(entries: Mapping[str, Entry]) -> list[_Item]:
-    texts = [value.as_text(f"the value for {quoted(key)}").strip() for key, value in entries.items()]
-    numbers = NumberStyle().read(arrow.from_texts(texts)).tolist()
-    return list(map(_Item, entries, texts, numbers, (entry.place for entry in entries.values())))
-
-
 def _check_columns(columns: Sequence[str]) -> None:
     """A title, or a trailing separator, leaves the last names empty."""
     width = max((at for at, name in enumerate(columns, 1) if name.strip()), default=0)
@@ -90,7 +87,10 @@ def _check_columns(columns: Sequence[str]) -> None:
 
 def _items_in(table: Table, keys: Collection[str]) -> list[_Item]:
     """A first line that looks like the others is one of them: a header taken for a key does no harm."""
-    items, layout = list(_rows(table)), table.layouts[0]
+    items, layout = list[_Item](), table.layouts[0]
+    for batch in sound_batches(table, MOST_ITEMS):
+        names, texts = (arrow.trim(batch.text(column)).to_pylist() for column in (0, 1))
+        items += map(_Item, names, texts, batch.amounts(1).tolist(), map(batch.place, range(batch.size)))
     key, text = (cell.strip() for cell in layout.columns[:2])
     number = float(layout.style.read_amounts(arrow.from_texts([text]))[0])
     is_like_others = math.isfinite(number) or any(item.text == text for item in items)
@@ -100,9 +100,3 @@ def _items_in(table: Table, keys: Collection[str]) -> list[_Item]:
     if layout.schema is None and not is_listed and (is_like_others or (is_likely_key and not are_numbers)):
         items.insert(0, _Item(key, text, number, Place(layout.file, layout.header_line)))
     return items
-
-
-def _rows(table: Table) -> Iterator[_Item]:
-    for batch in sound_batches(table, MOST_ITEMS):
-        keys, texts = (arrow.trim(batch.text(column)).to_pylist() for column in (0, 1))
-        yield from map(_Item, keys, texts, batch.amounts(1).tolist(), map(batch.place, range(batch.size)))

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
@@ -10,7 +10,7 @@ from fractions import Fraction
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats
-from bayescost_cli.core.errors import BayescostError, Place, quoted
+from bayescost_cli.core.errors import BayescostError, Place, quoted, reworded
 from bayescost_cli.costs.axis import Axis
 from bayescost_cli.costs.document import Entry
 from bayescost_cli.costs.formula.evaluate import evaluate
@@ -26,24 +26,22 @@ _RANGE_EXAMPLE = "as in actions: 0:300:1, for 0 to 300 in steps of 1"
 _SHARES_TOLERANCE = 0.011  # three shares of 0.33
 
 
-def read_names(entry: Entry, what: str) -> list[str]:
+def read_names(entry: Entry, what: str) -> tuple[str, ...]:
     names: dict[str, None] = {}
     for item in entry.as_list(what):
         name = item.as_text(f"a name in {what}")
         if name in names:
             raise item.error(f"{quoted(name)} is repeated in {what}")
         names[name] = None
-    return list(names)
+    return tuple(names)
 
 
-def read_actions(entry: Entry) -> list[str]:
+def read_actions(entry: Entry) -> Sequence[str]:
     """Read a list of names, or a range of numbers."""
     if not (isinstance(entry.value, str) and ":" in entry.value):
         return read_names(entry, "actions")
-    try:
+    with reworded("in actions, ", entry.place):
         names = read_range(entry.value, MOST_ACTIONS_IN_RANGE, _RANGE_EXAMPLE)
-    except BayescostError as error:
-        raise entry.error(f"in actions, {error.message}", error.hint) from None
     if float(names[0]) >= float(names[-1]):
         message = f"the range of actions {quoted(entry.value)} is empty: it must rise"
         raise entry.error(message, _RANGE_EXAMPLE)
@@ -97,25 +95,21 @@ def read_shares(entry: Entry, classes: Axis, what: str, optional: Collection[int
         return np.full(len(classes.names), 1 / len(classes.names))
     given = classes.some(entry, what)
     zeros = {classes.names[truth]: replace(entry, value="0") for truth in optional if truth not in given}
-    entry = replace(entry, value=entry.as_mapping(what) | zeros)
-    shares: Floats = np.array([_read_share(item) for item in classes.each(entry, what)])
+    items = classes.each(replace(entry, value=entry.as_mapping(what) | zeros), what)
+    hint = "write a number from 0 to 1, as in 0.02 or 2%"
+    shares: Floats = np.array([read_number(item, "a share", lambda s: 0 <= s <= 1, hint) for item in items])
     if abs(shares.sum() - 1) > _SHARES_TOLERANCE:
         raise entry.error(f"the shares in {what} sum to {shares.sum():.6g}, not 1")
     return shares / float(shares.sum())
 
 
-def read_number(entry: Entry, what: str) -> float:
-    """A number, or arithmetic on numbers such as `1/3`. NaN for any other formula."""
+def read_number(entry: Entry, what: str, is_valid: Callable[[float], bool], hint: str | None = None) -> float:
+    """Read a number, or arithmetic on numbers such as `1/3`."""
     formula = read_formula(entry.as_text(what), entry.place)
     is_arithmetic = all(isinstance(leaf, Number) for leaf in formula.leaves())
-    return float(evaluate(formula.tree, {})) if is_arithmetic else math.nan
-
-
-def _read_share(entry: Entry) -> float:
-    if not 0 <= (share := read_number(entry, "a share")) <= 1:
-        hint = "write a number from 0 to 1, as in 0.02 or 2%"
-        raise entry.error(f"{quoted(str(entry.value).strip())} is not a share", hint)
-    return share
+    if not (is_arithmetic and is_valid(number := float(evaluate(formula.tree, {})))):
+        raise entry.error(f"{quoted(formula.text)} is not {what}", hint)
+    return number
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,6 @@ from typing import Any, Unpack
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from bayescost_cli.core import flags
 from bayescost_cli.core.arrays import Indices, Mask, scrambled
@@ -79,7 +78,7 @@ def _buckets(keys: list[Key], rows: Rows) -> Indices:
 
 def _gaps(ids: pa.Array, style: NumberStyle) -> Mask:
     """Most ids are too long to be a gap, and comparing them would take longer than all the rest."""
-    is_gap: Mask = arrow.to_indices(pc.binary_length(ids)) <= (np.inf if style.missing else len("#N/A"))
+    is_gap: Mask = arrow.byte_lengths(ids) <= (np.inf if style.missing else len("#N/A"))
     if is_gap.any():
         is_gap[is_gap] = style.gaps(arrow.select(ids, is_gap))
     return is_gap

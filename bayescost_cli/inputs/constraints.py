@@ -33,11 +33,8 @@ class ConstraintReader:
         self.constraint = constraint
         self.keys: KeyReader | None = None
         if constraint.per:
-            try:
-                with naming(constraint.name):
-                    self.keys = KeyReader(header, constraint.per, "per", are_ids=True)
-            except BayescostError as error:
-                raise BayescostError(error.message, constraint.place, error.hint) from None
+            with naming(constraint.name, constraint.place):
+                self.keys = KeyReader(header, constraint.per, "per", are_ids=True)
         self.positions = self.keys.positions if self.keys else []
         self._prices = cache(constraint.prices_by_values)
 
@@ -90,9 +87,9 @@ class _UnpricedGroups(Check):
     takes_whole_blocks = True
     constraint: str
 
-    def add(self, seen: Any, *marks: Any) -> Any:
+    def add(self, seen: Any, rows: int, groups: list[str]) -> Any:
         count, examples = seen or (0, [])
-        return count + marks[0], list(dict.fromkeys(examples + marks[1]))[:_EXAMPLES]
+        return count + rows, list(dict.fromkeys(examples + groups))[:_EXAMPLES]
 
     def weigh(self, seen: Any, rows: int, is_whole: bool) -> Evidence:
         count, examples = seen

@@ -97,6 +97,6 @@ class LabelFile:
 
 def _read_ids(rows: Rows, column: int) -> pa.Array:
     ids = as_ids(rows.text(column))
-    is_empty = arrow.to_indices(pc.binary_length(ids)) == 0
+    is_empty = arrow.byte_lengths(ids) == 0
     rows.refuse(is_empty, Fault("the id is empty, so no label can be joined", column=column))
     return ids

@@ -50,7 +50,7 @@ def _suspects(rows: Rows) -> Mask:
         longest = max(len(name.encode(errors="replace")) for name in rows.names) + len(_PADDING.encode())
         for column in rows.batch.columns[:_COLUMNS_SIEVED]:
             cells = rows.batch.values(column)
-            is_short = arrow.to_indices(pc.binary_length(cells)) <= longest  # unlike a vector of scores
+            is_short = arrow.byte_lengths(cells) <= longest  # unlike a vector of scores
             suspects[is_short] |= _positions(arrow.select(cells, is_short), names) >= 0
     return suspects
 
@@ -62,7 +62,7 @@ def _plain(texts: pa.Array) -> pa.Array:
 def _positions(cells: pa.Array, names: pa.Array) -> Indices:
     """The first column that each cell names, or else -1."""
     cells = _plain(cells)
-    is_name = arrow.to_mask(pc.is_in(cells, names)) & (arrow.to_indices(pc.binary_length(cells)) > 0)
+    is_name = arrow.to_mask(pc.is_in(cells, names)) & (arrow.byte_lengths(cells) > 0)
     positions = np.full(len(cells), -1)
     positions[is_name] = arrow.to_indices(pc.index_in(arrow.select(cells, is_name), names))
     return positions

@@ -21,7 +21,7 @@ _OPERATORS: dict[type[ast.AST], str] = {
 }  # fmt: skip
 _FUNCTIONS = ("min", "max", "abs", "log", "exp", "sqrt", "col")
 _QUOTED_TEXT = re.compile(r'"[^"]*"|\'[^\']*\'')
-_QUOTED_TEXT_OR_ODD_SPACE = re.compile(rf"({_QUOTED_TEXT.pattern})|[^\S ]")
+_TEXT_OR_ODD_SPACE = re.compile(rf"({_QUOTED_TEXT.pattern})|[^\S ]")
 _LAST_WHOLE = re.compile(r"(?<![\w.])[0-9]+$")
 _THOUSANDS = re.compile(r"[1-9][0-9]{0,2},[0-9]{3}")
 _BARE_DATE = re.compile(r"(?<![\w.])(19|20)\d\d([-/])[01]\d\2[0-3]\d(?![\w.])")
@@ -49,12 +49,6 @@ _CURES = {
 }
 
 
-def _with_plain_spaces(text: str) -> str:
-    """Python takes neither a line break nor a pasted no-break space between words."""
-    one_line = re.sub("[\r\n]", " ", text)
-    return _QUOTED_TEXT_OR_ODD_SPACE.sub(lambda found: found[1] or " ", one_line)
-
-
 class ArithmeticParser:
     """Turns one formula into a tree. A name is a param if it is listed, else a column."""
 
@@ -62,18 +56,20 @@ class ArithmeticParser:
         self.text = text.strip()
         self.place = place
         self.params = params
-        self._source = _with_plain_spaces(self.text).encode(errors="replace")
+        self._code = _QUOTED_TEXT.sub("", self.text)
+        # Python takes neither a line break nor a pasted no-break space between words.
+        spaced = _TEXT_OR_ODD_SPACE.sub(lambda found: found[1] or " ", re.sub("[\r\n]", " ", self.text))
+        self._source = spaced.encode(errors="replace")
         self._steps = 0
 
     def parse(self) -> Formula:
         if len(self.text) > MOST_CHARACTERS:
             raise self.error(f"is longer than the limit of {MOST_CHARACTERS:,} characters", None)
-        code = _QUOTED_TEXT.sub("", self.text)
-        if max(accumulate((c == "(") - (c == ")") for c in code), default=0) > MOST_NESTING:
+        if max(accumulate((c == "(") - (c == ")") for c in self._code), default=0) > MOST_NESTING:
             raise self._too_deep()
-        if "#" in code:
+        if "#" in self._code:
             raise self.error('holds a "#"', "put a space before a comment, and keep it out of the formula")
-        if date := _BARE_DATE.search(code):
+        if date := _BARE_DATE.search(self._code):
             raise self.error(f"has the date {date[0]} without quotes", f'write "{date[0]}"')
         try:
             with warnings.catch_warnings(action="ignore"):
@@ -123,8 +119,7 @@ class ArithmeticParser:
         return self._source[node.col_offset : node.end_col_offset].decode()
 
     def _cure(self, otherwise: str = _GRAMMAR) -> str:
-        code = _QUOTED_TEXT.sub("", self.text)
-        return next((cure for slip, cure in _CURES.items() if re.search(slip, code)), otherwise)
+        return next((cure for slip, cure in _CURES.items() if re.search(slip, self._code)), otherwise)
 
     def _operation(self, node: ast.expr) -> tuple[str, list[ast.expr]]:
         match node:

@@ -8,19 +8,8 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Mask, has_any
-from bayescost_cli.costs.formula.tree import (
-    Amount,
-    Apply,
-    ByName,
-    ByText,
-    Column,
-    Formula,
-    Node,
-    Number,
-    Param,
-    Read,
-    Time,
-)
+from bayescost_cli.costs.formula import tree
+from bayescost_cli.costs.formula.tree import ByText, Column, Formula, Node, Param, Read, Time, leaves_in
 
 Value = Floats | np.float64
 
@@ -94,19 +83,19 @@ class _Evaluator:
 
     def _value(self, node: Node) -> Value:
         match node:
-            case Apply():
+            case tree.Apply():
                 values, name = map(self._value, node.arguments), node.operator
                 value = reduce(_FOLDS[name], values) if name in _FOLDS else _FUNCTIONS[name](*values)
                 return _defined(value) if self._trouble else value
-            case Number():
+            case tree.Number():
                 return np.float64(node.value)
-            case Column() | Time() | ByText():
+            case tree.Column() | tree.Time() | tree.ByText():
                 return self._read(node)
-            case Param():
+            case tree.Param():
                 return self._params[node.name]
-            case Amount():
-                return self._params[Amount.NAME]
-            case ByName():
+            case tree.Amount():
+                return self._params[node.NAME]
+            case tree.ByName():
                 return np.array(node.values)[:, None] if node.of_truth else np.array([node.values])
 
     def _read(self, read: Read) -> Value:
@@ -158,14 +147,10 @@ class Params:
 
     def by_row(self, formulas: Iterable[Formula]) -> dict[str, Formula]:
         """The params that these need worked out for each row, in order."""
-
-        def names_in(formula: Formula) -> set[str]:
-            return {leaf.name for leaf in formula.leaves() if isinstance(leaf, Param)}
-
-        needed = set().union(*map(names_in, formulas))
-        for name in reversed(list(self.formulas)):
+        needed = {param.name for param in leaves_in(formulas, Param)}
+        for name, formula in reversed(list(self.formulas.items())):
             if name in needed:
-                needed |= names_in(self.formulas[name])
+                needed |= {param.name for param in leaves_in([formula], Param)}
         return {name: f for name, f in self.formulas.items() if name in needed and name not in self.constants}
 
     def needs(self, formula: Formula) -> _Needs:

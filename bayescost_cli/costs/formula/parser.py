@@ -92,7 +92,7 @@ class FormulaParser(ArithmeticParser):
                 return same if symbol == "==" else Apply("not", (same,))
         elif any(self._holds_dates(side) for side in (left, right)):
             return self._in_time_order(symbol, left, right)
-        return Apply(symbol, (self.convert(left, depth + 1), self.convert(right, depth + 1)))
+        return super().compare(operator, left, right, depth)
 
     def _axis(self, node: ast.expr) -> Axis | None:
         if not (isinstance(node, ast.Name) and node.id in self._scope.axes):

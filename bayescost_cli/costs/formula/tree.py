@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 from bayescost_cli.core.errors import Place
 from bayescost_cli.core.texts import aliases_of, fold, text_key
@@ -90,6 +91,7 @@ class Apply:
 Read = Column | Time | ByText
 Leaf = Number | Param | ByName | Amount | Read
 Node = Leaf | Apply
+_Kind = TypeVar("_Kind", bound=Leaf)
 
 
 @dataclass(frozen=True)
@@ -114,6 +116,10 @@ class Formula:
                 pending.extend(reversed(node.arguments))
             else:
                 yield node
+
+
+def leaves_in(formulas: Iterable[Formula], kind: type[_Kind]) -> list[_Kind]:
+    return [leaf for formula in formulas for leaf in formula.leaves() if isinstance(leaf, kind)]
 
 
 class NamedTexts:

@@ -6,7 +6,6 @@ from math import lgamma, log
 from typing import Any
 
 import numpy as np
-import pyarrow.compute as pc
 
 from bayescost_cli.core.arrays import Floats, Indices, Mask, any_of
 from bayescost_cli.core.errors import quoted
@@ -19,11 +18,9 @@ from bayescost_cli.tables import arrow
 
 DOUBT = Doubt(
     "costs",
-    {
-        "A column in the costs is 0 or empty on every row of one class and not on the others', and the rule "
-        "would decide by it": "Use what is known beforehand, or make the amount the outcome: `truth: number`",
-        "The costs read the `--label` column": "Write `truth` for the outcome",
-    },
+    "A column in the costs is 0 or empty on every row of one class and not on the others', and the rule "
+    "would decide by it",
+    "The costs read the `--label` column",
 )
 
 _FALSE_ALARMS = 1e-5
@@ -69,7 +66,7 @@ def _columns(costs: CostReader, rows: Rows) -> Iterator[tuple[int, Mask]]:
         if kind is Column:
             yield column, np.abs(rows.amounts(column)) > 0
         elif kind is ByText and (column, Column) not in kinds:
-            yield column, arrow.to_indices(pc.binary_length(rows.text(column))) > 0
+            yield column, arrow.byte_lengths(rows.text(column)) > 0
 
 
 @dataclass(frozen=True)
@@ -91,9 +88,8 @@ class GivenAway(Check):
             return None
         # The chance that the filled cells would all miss that class by accident.
         filled, others = int(are_set[full]), int(labelled[full])
-        if _log_draws(others, filled) - _log_draws(others + int(labelled[blank]), filled) > log(
-            _FALSE_ALARMS
-        ):
+        log_chance = _log_draws(others, filled) - _log_draws(others + int(labelled[blank]), filled)
+        if log_chance > log(_FALSE_ALARMS):
             return None
         return Evidence(
             f"the costs read {quoted(self.column)}, which gives the outcome away: it is 0 or empty in all "

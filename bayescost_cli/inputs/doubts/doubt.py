@@ -1,7 +1,6 @@
 """What a doubt is, and how its evidence is weighed as the rows go by."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, ClassVar, NamedTuple
 
@@ -28,12 +27,12 @@ class Evidence(NamedTuple):
     place: Place | None = None
 
 
-@dataclass(frozen=True)
 class Doubt:
-    """`signs` is its part of the manual's table: each kind of evidence, with its cure."""
+    """`signs` are its rows of the manual's table: one for each kind of evidence."""
 
-    name: str
-    signs: Mapping[str, str]
+    def __init__(self, name: str, *signs: str) -> None:
+        self.name = name
+        self.signs = signs
 
     def stop(self, evidence: Evidence | None, trusted: Trusted) -> None:
         """Stop the run if there is evidence, unless the user has overruled this doubt."""
@@ -52,8 +51,8 @@ class Check:
     doubt: ClassVar[Doubt | None] = None
     takes_whole_blocks: ClassVar[bool] = False  # with their bad rows, and so is weighed only at the end
 
-    def add(self, seen: Any, *marks: Any) -> Any:
-        """Take in some more rows. `seen` starts as 0, and by default counts the rows of each mask."""
+    def add(self, seen: Any, *marks: Any, **_: Any) -> Any:
+        """Take in what `Rows.show` was given. `seen` starts as 0, and by default counts each mask's rows."""
         return seen + np.array([np.count_nonzero(mask) for mask in marks])
 
     def weigh(self, seen: Any, rows: int, is_whole: bool) -> Evidence | None:

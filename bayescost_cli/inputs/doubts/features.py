@@ -11,12 +11,8 @@ from bayescost_cli.inputs.doubts.doubt import Check, Doubt, Evidence
 
 DOUBT = Doubt(
     "features",
-    {
-        "A model's feature is mostly empty, of unseen categories or far outside its training range, where it "
-        "seldom was. Times, years and counters may run on. Milder changes are drift": (
-            "Mend the export, or fit the model again"
-        )
-    },
+    "A model's feature is mostly empty, of unseen categories or far outside its training range, where it "
+    "seldom was. Times, years and counters may run on. Milder changes are drift",
 )
 
 _FEWEST_ODD_ROWS = 10
@@ -42,19 +38,15 @@ class OddCells(Check):
             return None
         if not is_whole and rows < max(1000, self.usual * _LONG_TABLE):  # a sorted table has them together
             return None
-        if binomial_tail(rows - odd, rows, 1 - self._plausible) > _FALSE_ALARMS:
+        # Twice the odds of training are plausible, and a little more. Few training rows rule out less.
+        share = (self.usual * self.training_rows + 0.5) / (self.training_rows + 1)
+        if binomial_tail(rows - odd, rows, (1 - 2 * share / (1 + share)) * (1 - _SLACK)) > _FALSE_ALARMS:
             return None
         return Evidence(
             f"in {odd:,} of {rows:,} rows, the feature {quoted(self.column)} {self.oddity}, against "
             f"{percent(self.usual)} in training",
             "check how that column is exported; if it has changed for good, fit the model again",
         )
-
-    @property
-    def _plausible(self) -> float:
-        """Twice the odds of training, and a little more. Few training rows rule out less."""
-        share = (self.usual * self.training_rows + 0.5) / (self.training_rows + 1)
-        return 1 - (1 - 2 * share / (1 + share)) * (1 - _SLACK)
 
 
 @dataclass(frozen=True)
@@ -76,8 +68,8 @@ class Respelt(Check):
     takes_whole_blocks = True
     column: str
 
-    def add(self, seen: Any, *pairs: Any) -> Any:
-        return min(seen or pairs[0], *pairs)
+    def add(self, seen: Any, pair: tuple[str, str]) -> Any:
+        return min(seen or pair, pair)
 
     def weigh(self, seen: tuple[str, str], rows: int, is_whole: bool) -> Evidence:
         text, category = map(quoted, seen)

@@ -10,10 +10,8 @@ from bayescost_cli.inputs.output_columns import POSTERIOR_OF
 
 DOUBT = Doubt(
     "guarantee",
-    {
-        "A `confidence` was priced on other score columns, or with another model file; `sql` checks too. "
-        "`--held-out` posteriors serve their model": "Run `price` again, on these scores"
-    },
+    "A `confidence` was priced on other score columns, or with another model file; `sql` checks too. "
+    "`--held-out` posteriors serve their model",
 )
 
 _MODEL = "model sha256:"

@@ -12,10 +12,7 @@ from bayescost_cli.inputs.doubts.doubt import Check, Doubt, Evidence
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.id_index import IdIndex
 
-DOUBT = Doubt(
-    "ids",
-    {"Unmatched ids of `--labels` would match but for leading zeros or case": "Export the ids as text"},
-)
+DOUBT = Doubt("ids", "Unmatched ids of `--labels` would match but for leading zeros or case")
 
 
 class NearMisses(Check):

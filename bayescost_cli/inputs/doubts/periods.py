@@ -6,14 +6,7 @@ from bayescost_cli.core.errors import quoted
 from bayescost_cli.inputs.constraints import ConstraintReader
 from bayescost_cli.inputs.doubts.doubt import Doubt, Evidence
 
-DOUBT = Doubt(
-    "periods",
-    {
-        "A `hard` bound has a time key, and `decide` has no `--state`": (
-            "Pass `--state FILE`. Trust it only if no other run has rows of the same periods"
-        )
-    },
-)
+DOUBT = Doubt("periods", "A `hard` bound has a time key, and `decide` has no `--state`")
 
 
 def bound_without_memory(constraints: Iterable[ConstraintReader]) -> Evidence | None:

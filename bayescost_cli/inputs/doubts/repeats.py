@@ -2,31 +2,29 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import reduce
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from bayescost_cli.core.arrays import Indices
+from bayescost_cli.core.arrays import Indices, Mask
 from bayescost_cli.core.errors import Place, quoted
 from bayescost_cli.inputs.doubts.doubt import Check, Doubt, Evidence
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Batch, Layout
 from bayescost_cli.tables.id_index import hash_texts
 
+_Hashes = NDArray[np.uint64]
 _WINDOW = 100_000
 
 DOUBT = Doubt(
     "repeats",
-    {
-        f"Under `--id`, a row comes again with every cell the same, within {_WINDOW:,} rows or as one of the "
-        f"first {_WINDOW:,}": "Drop the copies",
-        "One file is named twice, or by itself and with its folder": "Name it once",
-    },
+    f"Under `--id`, a row comes again with every cell the same, within {_WINDOW:,} rows or as one of the "
+    f"first {_WINDOW:,}",
+    "One file is named twice, or by itself and with its folder",
 )
 
 
@@ -40,11 +38,12 @@ def file_named_twice(layouts: Sequence[Layout]) -> Evidence | None:
     return None
 
 
-@dataclass
-class _Hashes:
-    first: NDArray[np.uint64] = field(default_factory=lambda: np.empty(0, np.uint64))  # of the first window
-    last: NDArray[np.uint64] = field(default_factory=lambda: np.empty(0, np.uint64))  # of the last full one
-    parts: list[tuple[NDArray[np.uint64], Indices, pa.Array]] = field(default_factory=list)  # of this one
+class _Windows:
+    """Holds the hashes of the first window, of the last full one, and of the parts of the present one."""
+
+    def __init__(self) -> None:
+        self.first = self.last = np.empty(0, np.uint64)
+        self.parts: list[tuple[_Hashes, Indices, pa.Array]] = []
 
 
 @dataclass(frozen=True)
@@ -59,15 +58,16 @@ class RepeatedRows(Check):
         texts = map(batch.text, range(len(batch.layout.columns)))
         hashes = reduce(lambda seed, column: hash_texts(column, seed), texts, np.zeros(batch.size, np.uint64))
         ids = batch.text(self.id)
-        return hashes, np.arange(batch.size), arrow.to_indices(pc.binary_length(ids)) > 0, ids
+        return hashes, np.arange(batch.size), arrow.byte_lengths(ids) > 0, ids
 
-    def add(self, seen: Any, *marks: Any) -> Any:
-        hashes, positions, has_id, ids = marks
-        seen = seen or _Hashes()
+    def add(
+        self, seen: _Windows, hashes: _Hashes, positions: Indices, has_id: Mask, ids: pa.Array
+    ) -> _Windows:
+        seen = seen or _Windows()
         seen.parts.append((hashes[has_id], positions[has_id], ids))
         return seen
 
-    def weigh(self, seen: _Hashes, rows: int, is_whole: bool) -> Evidence | None:
+    def weigh(self, seen: _Windows, rows: int, is_whole: bool) -> Evidence | None:
         if not seen.parts or not (is_whole or rows <= _WINDOW / 10 or rows % _WINDOW == 0):
             return None
         new = np.concatenate([hashes for hashes, _, _ in seen.parts])

@@ -15,19 +15,13 @@ from bayescost_cli.rule.posteriors import SUM_TOLERANCE
 
 DOUBT = Doubt(
     "scores",
-    {
-        "A column of predicted classes contradicts the scores, in a way that no threshold explains": (
-            "Name each class's score rightly, or pass `--prob-classes` if it is the predicted class's"
-        ),
-        "Vectors of three or more classes are all sorted, though the first is often far from certain": (
-            "Name the column of their classes with `--prob-classes`"
-        ),
-        "The header, such as `1,0`, could be a row of scores": "Pass `--header`, or name the score columns",
-        "A lone score and its sibling, `p_ok` beside `p_fraud`, do not make 1": "Add the missing classes",
-        "Logits are shares that sum to 1": "Drop `--scores`",
-        "`priors.deploy` would shift posteriors that `decide` wrote, under `--decided`": "Name raw scores",
-        "The labels show the scores to be reversed. `report` says so first, and goes on": "Swap the classes",
-    },
+    "A column of predicted classes contradicts the scores, in a way that no threshold explains",
+    "Vectors of three or more classes are all sorted, though the first is often far from certain",
+    "The header, such as `1,0`, could be a row of scores",
+    "A lone score and its sibling, `p_ok` beside `p_fraud`, do not make 1",
+    "Logits are shares that sum to 1",
+    "`priors.deploy` would shift posteriors that `decide` wrote, under `--decided`",
+    "The labels show the scores to be reversed. `report` says so first, and goes on",
 )
 
 REVERSED = "the scores look reversed"
@@ -74,11 +68,10 @@ class ScoreOfPrediction(_BesidePredictions):
 
     owner: int | None  # of a lone score, which alone can have been the predicted class's
 
-    def add(self, seen: Any, *marks: Any) -> Any:
+    def add(self, seen: Any, shares: Floats, predicted: Indices) -> Any:
         """Keep the classes that are always on top, and count by the top's percent who agrees and who not."""
         always, counts = seen or (np.True_, 0)
         if always.any():
-            shares, predicted = marks
             top = shares.max(axis=0)
             is_opposed = pick(shares, np.maximum(predicted, 0)) < top
             places = (is_opposed * 100 + (top * 100).astype(np.intp).clip(0, 99))[predicted >= 0]
@@ -95,11 +88,11 @@ class ScoreOfPrediction(_BesidePredictions):
             return None
         flags = f"--prob-vector {shell_word(self.columns[0])} --prob-classes {shell_word(self.predicted)}"
         cure = f"if the score is that of each row's predicted class, pass {flags}"
+        cure = _WHOSE if self.owner is None else cure
         return Evidence(
             f"by {listed(self.columns, 3)}, {quoted(self.classes[likeliest])} is always the likeliest class, "
             f"but {quoted(self.predicted)} says otherwise in {opposed.sum():,} of {rows:,} rows",
-            (_WHOSE if self.owner is None else cure)
-            + ("" if self.is_sure else "; if those are the true classes, name them with --label"),
+            cure if self.is_sure else f"{cure}; if those are the true classes, name them with --label",
         )
 
     def _could_be_a_threshold(self, agreeing: Indices, opposed: Indices) -> bool:
@@ -126,9 +119,8 @@ def _could_be_true_classes(agreeing: Indices, opposed: Indices) -> bool:
 class Swapped(_BesidePredictions):
     """A threshold moves rows from one class to another. Only a wrong order also moves them back."""
 
-    def add(self, seen: Any, *marks: Any) -> Any:
+    def add(self, seen: Any, scores: Floats, predicted: Indices) -> Any:
         """Count the rows by their likeliest class and their predicted one."""
-        scores, predicted = marks
         count, known = len(self.classes), np.maximum(predicted, 0)
         likeliest = np.where(pick(scores, known) < scores.max(axis=0), scores.argmax(axis=0), known)
         pairs = (likeliest * count + known)[predicted >= 0]
@@ -161,8 +153,7 @@ class BelowEvenShare(Check):
     column: str
     classes: tuple[str, ...]
 
-    def add(self, seen: Any, *marks: Any) -> Any:
-        scores, is_lone = marks
+    def add(self, seen: Any, scores: Floats, is_lone: Mask) -> Any:
         is_low = is_lone & (scores < 1 / len(scores) - SUM_TOLERANCE)
         return seen + np.array([is_lone.sum(axis=1), is_low.sum(axis=1)])
 
@@ -188,11 +179,10 @@ class AlwaysSorted(Check):
 
     column: str
 
-    def add(self, seen: Any, *marks: Any) -> Any:
+    def add(self, seen: Any, scores: Floats, by_position: Mask) -> Any:
         """Keep whether any vector rises or falls, how many are unsure or close, and some unsure tops."""
         rises, falls, counts, tops = seen or (False, False, 0, ())
         if not (rises and falls):
-            scores, by_position = marks
             scores = scores[:, by_position]
             steps, top = np.diff(scores, axis=0), scores.max(axis=0)
             rises, falls, is_unsure = rises or (steps > 0).any(), falls or (steps < 0).any(), top < 0.7
@@ -262,9 +252,8 @@ class Reversed(Check):
     classes: tuple[str, ...]
     other_way_round: str | None  # the flag that takes a lone score for the other class's
 
-    def add(self, seen: Any, *marks: Any) -> Any:
+    def add(self, seen: Any, scores: Floats, labels: Indices) -> Any:
         """For each class's score, add up its powers 0, 1 and 2: over that class's rows, and over all."""
-        scores, labels = marks
         if (labels < 0).any():
             scores, labels = scores[:, labels >= 0], labels[labels >= 0]
         own, count = pick(scores, labels), len(scores)

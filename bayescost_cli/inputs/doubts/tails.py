@@ -12,14 +12,7 @@ from bayescost_cli.inputs.cases import Cases, Decided
 from bayescost_cli.inputs.doubts.doubt import Check, Doubt, Evidence
 from bayescost_cli.inputs.rows import Rows
 
-DOUBT = Doubt(
-    "tails",
-    {
-        "The decisions, or a constraint, turn on what lies beyond the outermost quantiles": (
-            "Forecast quantiles further out, or give samples"
-        )
-    },
-)
+DOUBT = Doubt("tails", "The decisions, or a constraint, turn on what lies beyond the outermost quantiles")
 
 _MOST_REGRET = 0.02  # of the cost of mistakes
 _MOST_SWING = 0.5  # of a constraint's use
@@ -50,8 +43,8 @@ class Tails(Check):
                 allowed = _MOST_SWING * np.abs(pick(terms.averages, actions))
                 _show(Tails(self.lowest, self.highest, name), rows, swing, allowed, cases.weights)
 
-    def add(self, seen: Any, *marks: Any) -> Any:
-        return seen + marks[0].sum(axis=1)
+    def add(self, seen: Any, stakes: Floats) -> Any:
+        return seen + stakes.sum(axis=1)
 
     def weigh(self, seen: Any, rows: int, is_whole: bool) -> Evidence | None:
         at_stake, allowed = seen

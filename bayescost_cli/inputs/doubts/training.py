@@ -13,10 +13,8 @@ if TYPE_CHECKING:
 
 DOUBT = Doubt(
     "training",
-    {
-        "Over 3% of the labelled rows are a model's own training rows. The run goes on, but the figures that "
-        "they would flatter are `null`, and `price` gives no guarantee": "Use later rows, or `fit --held-out`"
-    },
+    "Over 3% of the labelled rows are a model's own training rows. The run goes on, but the figures that "
+    "they would flatter are `null`, and `price` gives no guarantee",
 )
 
 FLATTERED = (

@@ -185,7 +185,7 @@ def dots_among_numbers(names: Collection[str]) -> set[str]:
 def two_faced(texts: pa.Array) -> Mask:
     """The texts such as `2.500` and `$2,500`, whose worth hangs on which mark is the decimal one."""
     data = np.frombuffer(arrow.to_bytes(texts), np.uint8)
-    lengths = arrow.to_indices(pc.binary_length(texts))
+    lengths = arrow.byte_lengths(texts)
     found: Mask = lengths >= len("2.500")
     # The pattern is slow, so it sees only what ends in a mark and three digits, or in a sign.
     if found.any():
