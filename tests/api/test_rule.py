@@ -188,3 +188,8 @@ def test_what_needs_other_rows_is_refused_at_once(more):
 def test_what_is_no_row_is_refused(row):
     with pytest.raises(api.BayescostError):
         api.Rule(COSTS)(row)
+
+
+def test_a_text_cell_need_not_be_ascii():
+    rule = api.Rule({"costs": {"ok": {"pass": 0, "check": 50}, "fraud": {"pass": "amount", "check": 50}}})
+    assert rule({"amount": "£216", "ok": 0.875, "fraud": 0.125}) == {"decision": "pass", "expected_cost": 27}

@@ -149,8 +149,9 @@ class RowBatch(TypedBatch):
 
 
 def _cell_to_arrow(cell: object) -> pa.Array:
-    is_plain = type(cell) is str and cell.isascii()
-    return pa.array([cell], pa.string()) if is_plain else _to_arrow(pd.Series([cell]))
+    if type(cell) is not str:
+        return _to_arrow(pd.Series([cell]))
+    return pa.array([cell], pa.string()) if cell.isascii() else arrow.from_texts([cell])
 
 
 def _to_arrow(column: pd.Series) -> pa.Array:
