@@ -4,7 +4,6 @@ import os
 import sys
 import time
 from contextlib import suppress
-from types import TracebackType
 from typing import TYPE_CHECKING, Self
 
 from bayescost_cli.core.errors import printable
@@ -80,7 +79,7 @@ class Console(Listener):
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+    def __exit__(self, *error: object) -> None:
         self._clear()
 
 

@@ -68,8 +68,7 @@ def _buckets(keys: list[Key], rows: Rows) -> Indices:
             periods = values_of(key, rows, good)
             ids = arrow.from_texts(periods.names).take(arrow.from_numpy(periods.positions))
         else:
-            ids = as_ids(rows.unscaled(key.column))
-            ids = ids if good is None else arrow.select(ids, good)
+            ids = arrow.select(as_ids(rows.unscaled(key.column)), good)
         hashes = scrambled(hashes ^ hash_texts(ids))
         is_alone = is_alone & _gaps(ids, rows.batch.style(key.column))
     buckets = (hashes & np.uint64(BUCKETS - 1)).view(np.int64)

@@ -13,7 +13,6 @@ from bayescost_cli.costs.amounts import AmountCosts, Forecast
 from bayescost_cli.costs.compiled import CompiledCosts
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.costs.formula.cells import Cells
-from bayescost_cli.costs.formula.evaluate import RowValues
 from bayescost_cli.costs.formula.outcomes import OutcomeFormula
 from bayescost_cli.costs.formula.tree import Formula
 from bayescost_cli.costs.values import read_range
@@ -39,7 +38,7 @@ class CostReader:
         self.columns = self.reads.positions
 
     def read(self, rows: Rows, taken: Sequence[Indices] = (), forecast: Forecast | None = None) -> CostMatrix:
-        block = _Block(self.compiled, self.reads, rows, taken, forecast)
+        block = _Block(self, rows, taken, forecast)
         for formula in self.compiled.file.allow.values():
             block.required(formula)
         if block.allowed is not None:
@@ -60,7 +59,7 @@ class CostReader:
         """By constraint. A term that has no value, or may not be negative and is, is given as 0."""
         if not self.compiled.terms:
             return {}
-        block, found = _Block(self.compiled, self.reads, rows, taken, forecast), {}
+        block, found = _Block(self, rows, taken, forecast), {}
         for name, terms in self.compiled.terms.items():
             where = f"in the constraint {quoted(name)}"
             among = block.checked(terms.among, f"{where}, among") if terms.among else None
@@ -73,23 +72,16 @@ class CostReader:
 
 class _Block:
     def __init__(
-        self,
-        compiled: CompiledCosts,
-        columns: FormulaColumns,
-        rows: Rows,
-        taken: Sequence[Indices],
-        forecast: Forecast | None,
+        self, reader: CostReader, rows: Rows, taken: Sequence[Indices], forecast: Forecast | None
     ) -> None:
-        self._columns = columns
-        self._rows = rows
-        self._taken = taken
-        self._forecast = forecast
-        self._values: RowValues = columns.values(rows)
-        self.allowed = compiled.allowed(self._values)
+        self._rows, self._taken, self._forecast = rows, taken, forecast
+        self._refuse = partial(reader.reads.refuse, rows)
+        self._values = reader.reads.values(rows)
+        self.allowed = reader.compiled.allowed(self._values)
 
     def required(self, formula: Formula) -> Floats:
         values = self._values.of(formula)
-        self._columns.refuse(self._rows, np.isnan(values), formula)
+        self._refuse(np.isnan(values), formula)
         return values
 
     def checked(
@@ -100,16 +92,15 @@ class _Block:
         for formula, actions in cells.actions_by_formula.items():
             values = self._values.of(formula)
             if has_any(undefined := np.isnan(values)):
-                self._columns.refuse(self._rows, self._where_open(undefined, actions), formula)
+                self._refuse(self._where_open(undefined, actions), formula)
                 values = np.where(undefined, 0, values)
             if never_negative and (negative := values < 0).any():
                 why = partial(_negative, never_negative, formula, values)
                 self._rows.refuse(self._where_open(negative, actions), why)
                 values = np.where(negative, 0, values)
             usable[formula.tree] = values
-        matrix = CostMatrix(
-            cells.fixed, {cell: usable[each.tree] for cell, each in cells.by_row.items()}, allowed
-        )
+        varying = {cell: usable[each.tree] for cell, each in cells.by_row.items()}
+        matrix = CostMatrix(cells.fixed, varying, allowed)
         return self._by_outcome(matrix, cells, never_negative) if cells.by_outcome else matrix
 
     def _by_outcome(self, plain: CostMatrix, cells: Cells, never_negative: str | None) -> AmountCosts:
@@ -129,9 +120,7 @@ class _Block:
             for actions in self._taken:
                 is_open[np.maximum(actions, 0), np.arange(len(actions))] = True
             cells = cells & is_open
-        self._columns.refuse(
-            self._rows, any_of(cells) | self._values.unreadable(formula.formula), formula.formula
-        )
+        self._refuse(any_of(cells) | self._values.unreadable(formula.formula), formula.formula)
 
     def _where_open(self, rows: Mask, actions: list[int]) -> Mask:
         if self.allowed is None:

@@ -77,11 +77,10 @@ class FeatureReader:
         categories = self._categories[feature.name]
         texts, positions = arrow.distinct(rows.text(column))
         codes = categories.codes(arrow.from_texts(texts), rows.batch.style(column))
-        if respelt := [
-            (text.strip(), categories.names[code])
-            for text, code in zip(texts, codes.tolist(), strict=True)
-            if code > MISSING and not rows.is_decimal(column) and _is_respelt(text, categories.names[code])
-        ]:
+        known = zip(texts, codes.tolist(), strict=True)
+        pairs = [(text, categories.names[code]) for text, code in known if code > MISSING]
+        respelt = [(text.strip(), category) for text, category in pairs if _is_respelt(text, category)]
+        if respelt and not rows.is_decimal(column):
             rows.show(Respelt(feature.name), min(respelt))
         return np.where(codes < 0, np.nan, codes)[positions], (codes == UNKNOWN)[positions]
 
@@ -109,8 +108,7 @@ def read_numbers(rows: Rows, column: int, cells: Cells) -> Floats:
 def read_bounds(texts: pa.Array, style: NumberStyle) -> Floats:
     """The number in `>4`, `10+` or `<18`, and NaN for any other text."""
     values = style.read_amounts(pc.replace_substring_regex(texts, _BOUND, r"\1\2"))
-    is_bound = arrow.to_mask(pc.match_substring_regex(texts, _BOUND))
-    return np.where(is_bound & np.isfinite(values), values, np.nan)
+    return np.where(arrow.matches(texts, _BOUND) & np.isfinite(values), values, np.nan)
 
 
 def read_answers(texts: pa.Array) -> Floats:
@@ -121,7 +119,7 @@ def read_answers(texts: pa.Array) -> Floats:
 
 def read_clocks(texts: pa.Array) -> Floats:
     """The seconds since midnight of a time without a date, and NaN for any other text."""
-    has_colon = arrow.to_mask(pc.match_substring(texts, ":"))
+    has_colon = arrow.matches(texts, ":")
     return np.where(has_colon, read_times(arrow.join("1970-01-01 ", arrow.trim(texts))), np.nan)
 
 

@@ -116,5 +116,5 @@ def values_of(key: Key, rows: Rows, good: Mask | None) -> Grouping:
         names, positions = name_periods(times if good is None else times[good], key.period)
     else:
         cells = (as_ids if key.is_id else arrow.trim)(rows.unscaled(key.column))
-        names, positions = arrow.distinct(cells if good is None else arrow.select(cells, good))
+        names, positions = arrow.distinct(arrow.select(cells, good))
     return Grouping(positions.astype(np.intp, copy=False), names)

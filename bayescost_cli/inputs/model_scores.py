@@ -1,35 +1,26 @@
 """The scores that a model file gives: from features, or by correcting somebody else's."""
 
-from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats
-from bayescost_cli.core.errors import BayescostError, Place, UsageError, Warn, listed
+from bayescost_cli.core.errors import BayescostError, Place, UsageError, listed
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.inputs.features import FeatureReader
 from bayescost_cli.inputs.rows import Rows
-from bayescost_cli.inputs.scores.options import ScoreOptions
+from bayescost_cli.inputs.scores.options import ScoreOptions, ScoreSearch
 from bayescost_cli.inputs.scores.reader import ScoreReader
 from bayescost_cli.inputs.stored_model import StoredModel
 from bayescost_cli.inputs.vocabulary import Vocabulary
 from bayescost_cli.models.model import AmountModel, Calibrator, FeatureModel
-from bayescost_cli.tables.header import Header
 
 
 class ModelScores:
     """All is in the cost file's order of classes, without those that are unscored."""
 
-    def __init__(
-        self,
-        header: Header,
-        costs: CostFile,
-        options: ScoreOptions,
-        stored: StoredModel,
-        taken: Collection[int],
-        warn: Warn,
-    ) -> None:
+    def __init__(self, search: ScoreSearch, stored: StoredModel) -> None:
+        costs, options = search.costs, search.options
         self._model = model = stored.model
         if isinstance(model, AmountModel):
             message = f"this is a model of amounts, but the outcome in {costs.source} is a class"
@@ -42,10 +33,10 @@ class ModelScores:
             if options != ScoreOptions():
                 message = f"{stored.source} is a model of features, so the flags for scores do not apply"
                 raise UsageError(message, hint="drop --scores, --normalize and the --prob flags")
-            features = FeatureReader(header, model.features)
+            features = FeatureReader(search.header, model.features)
             self.role, self.positions, self._inputs = "features", features.positions, features.matrix
         else:
-            raw = ScoreReader(header, model.classes, _as_calibrated(options, model), taken, warn)
+            raw = ScoreReader(replace(search, options=_as_calibrated(options, model)), model.classes)
             self.corrected = [raw]
             self.role, self.positions, self._inputs = "scores", raw.columns.positions, raw.log_posteriors
 
@@ -91,10 +82,6 @@ def _as_calibrated(options: ScoreOptions, calibrator: Calibrator) -> ScoreOption
         message = f"the model corrects scores of the kind {calibrator.kind}, not {options.scores}"
         raise UsageError(message, hint="drop --scores, or calibrate again")
     if not options.names_columns:
-        options = replace(
-            options,
-            prob=calibrator.columns,
-            prob_vector=calibrator.vector,
-            prob_classes=options.prob_classes or calibrator.vector_classes,
-        )
+        named = calibrator.vector_classes  # --prob-classes cannot be given without --prob-vector
+        options = replace(options, prob=calibrator.columns, prob_vector=calibrator.vector, prob_classes=named)
     return replace(options, scores=calibrator.kind, normalize=options.normalize or calibrator.normalize)

@@ -121,12 +121,8 @@ class TruthOptions:
     def __post_init__(self) -> None:
         if self.labels and self.id is None:
             raise UsageError("--labels needs --id", hint="as in --labels outcomes.csv --id id")
-        about_labels = {
-            "labels": self.labels or None,
-            "label-default": self.label_default,
-            "mature": self.mature,
-        }
-        for name, value in about_labels.items():
+        given = {"labels": self.labels or None, "label-default": self.label_default, "mature": self.mature}
+        for name, value in given.items():
             if value is not None and self.label is None:
                 raise UsageError(f"--{name} needs --label", hint="name the column that holds the true class")
 

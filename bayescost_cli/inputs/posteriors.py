@@ -1,7 +1,7 @@
 """From a batch to its posteriors: scores or features, then calibration, then priors."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,13 +14,12 @@ from bayescost_cli.inputs.doubts import guarantee
 from bayescost_cli.inputs.doubts.doubt import Trusted
 from bayescost_cli.inputs.doubts.tails import Tails
 from bayescost_cli.inputs.rows import Rows
-from bayescost_cli.inputs.scores.options import ACTION, ScoreOptions
+from bayescost_cli.inputs.scores.options import ACTION, ScoreSearch
 from bayescost_cli.inputs.scores.reader import ScoreReader
 from bayescost_cli.inputs.stored_model import StoredModel
 from bayescost_cli.models.priors import Estimate
 from bayescost_cli.rule.posteriors import ScoreKind, bayes, log, prior_shift
 from bayescost_cli.tables.batch import Fault
-from bayescost_cli.tables.header import Header
 from bayescost_cli.tables.io.table import Table
 
 
@@ -57,7 +56,7 @@ class Scorer(ABC):
     width: int  # how many posteriors a row has
     tails: Tails | None = None  # the check on decisions, where the scores are quantiles
 
-    def inspect(self, table: Table, warn: Warn, trusted: Trusted) -> set[int]:
+    def inspect(self, table: Table, trusted: Trusted) -> set[int]:
         """Call this once the table is open. Gives the columns that must be read besides `positions`."""
         return set()
 
@@ -66,16 +65,11 @@ class Scorer(ABC):
         """`labels` are given where they are amounts."""
 
 
-def _score_readers(
-    header: Header, costs: CostFile, options: ScoreOptions, taken: Collection[int], warn: Warn
-) -> list[ScoreReader]:
-    """One reader, or one for each action where the score flags hold `{action}`.
-
-    They know only the scored classes.
-    """
-    classes = costs.scored_classes
+def _score_readers(search: ScoreSearch) -> list[ScoreReader]:
+    """Give one reader of the scored classes, or one for each action where the score flags hold `{action}`."""
+    costs, options = search.costs, search.options
     if not options.by_action:
-        return [ScoreReader(header, classes, options, taken, warn)]
+        return [ScoreReader(search, costs.scored_classes)]
     if options.kind.is_likelihood:
         message = f"scores with {ACTION} are posteriors, so they cannot be --scores {options.kind}"
         raise UsageError(message, hint="give probabilities or logits")
@@ -85,7 +79,7 @@ def _score_readers(
     readers = []
     for action in costs.actions:
         try:
-            readers.append(ScoreReader(header, classes, options, taken, warn, action))
+            readers.append(ScoreReader(search, costs.scored_classes, action))
         except BayescostError as error:
             message = f"{error.message}, under the action {quoted(action)}"
             raise type(error)(message, error.place, error.hint) from None
@@ -93,15 +87,8 @@ def _score_readers(
 
 
 class PosteriorReader(Scorer):
-    def __init__(
-        self,
-        header: Header,
-        costs: CostFile,
-        options: ScoreOptions,
-        stored: StoredModel | None,
-        taken: Collection[int],
-        warn: Warn,
-    ) -> None:
+    def __init__(self, search: ScoreSearch, stored: StoredModel | None) -> None:
+        costs, options = search.costs, search.options
         self.role, self.width = "scores", len(costs.classes)
         self.converged: bool | None = None  # whether the estimate of the priors did
         self.has_likelihoods = stored is None and options.kind.is_likelihood
@@ -110,22 +97,22 @@ class PosteriorReader(Scorer):
         self._ready: list[ScoreReader] = []  # where no prior or model comes between scores and posteriors
         self._log_scores: Callable[[Rows], Floats]
         if stored is None:
-            self._ready = self.scores = _score_readers(header, costs, options, taken, warn)
+            self._ready = self.scores = _score_readers(search)
             self.positions = list(dict.fromkeys(c for each in self.scores for c in each.columns.positions))
             self._log_scores, self.other_way_round = self.scores[0].log_scores, self.scores[0].other_way_round
-            self.origin, self.priors = [], _priors_in_force(costs, options.kind, warn)
+            self.origin, self.priors = [], _priors_in_force(costs, options.kind, search.warn)
         else:
             from bayescost_cli.inputs.model_scores import ModelScores
 
-            model = ModelScores(header, costs, options, stored, taken, warn)
+            model = ModelScores(search, stored)
             self.role, self.positions, self._log_scores = model.role, model.positions, model.log_scores
             self.scores, self.by_action = model.corrected, model.actions is not None
             self.origin = guarantee.of_model(stored.sha256)
             self.priors = replace(costs.priors, train=self._widened(model.priors))
         self.origin += [name for each in self.scores for name in each.origin]
 
-    def inspect(self, table: Table, warn: Warn, trusted: Trusted) -> set[int]:
-        return {column for scores in self.scores for column in scores.inspect(table, warn, trusted)}
+    def inspect(self, table: Table, trusted: Trusted) -> set[int]:
+        return {column for scores in self.scores for column in scores.inspect(table, trusted)}
 
     def adopt(self, estimate: Estimate) -> None:
         self.priors = replace(self.priors, deploy=estimate.shares)

@@ -32,24 +32,19 @@ class RowTruth:
     amounts: Floats | None  # where the outcome is a number; then a label says only whether there is one
 
 
+@dataclass(eq=False)
 class Truth:
     """The part that needs no header, so that a labels file is read only once."""
 
-    def __init__(
-        self,
-        options: TruthOptions,
-        classes: Vocabulary,
-        actions: Vocabulary,
-        observed: Collection[int] | None,
-        reading: ReadOptions,
-        costs: CostFile | None = None,  # whose params the flags' formulas may use
-    ) -> None:
-        self.costs = costs
-        self.options = options
-        self.classes = classes
-        self.actions = actions
-        self.observed = observed
-        self.reading = reading
+    options: TruthOptions
+    classes: Vocabulary
+    actions: Vocabulary
+    observed: Collection[int] | None
+    reading: ReadOptions
+    costs: CostFile | None = None  # whose params the flags' formulas may use
+
+    def __post_init__(self) -> None:
+        options, classes = self.options, self.classes
         self.default = MISSING
         if options.label_default is not None:
             self.default = classes.code(options.label_default)
@@ -58,7 +53,7 @@ class Truth:
                 raise UsageError(message, hint=choices(options.label_default, classes.names, "classes"))
         self.file: LabelFile | None = None
         if options.labels and options.id is not None and options.label is not None:
-            sources = [Files([path], reading.for_side_file()) for path in dict.fromkeys(options.labels)]
+            sources = [Files([path], self.reading.for_side_file()) for path in dict.fromkeys(options.labels)]
             self.file = LabelFile(sources, options.id, options.label, classes)
 
     @staticmethod
@@ -88,22 +83,16 @@ class TruthReader:
         if truth.costs and isinstance(truth.classes, AmountVocabulary):
             self._coded = truth.classes.amounts()
         truth.reading.refuse_unknown_columns(header, [options.label] if truth.file and options.label else [])
-        wanted = {
-            "label": None if truth.file else options.label,
-            "id": options.id,
-            "weight": options.weight,
-            "decided": options.decided,
-            "compare": compare,
-        }
-        self.columns = {
-            role: header.find(name, f"--{role}") for role, name in wanted.items() if name is not None
-        }
-        formulas = {"mature": options.mature, "propensity": options.propensity}
-        self._formulas = {
-            role: FormulaReader(header, text, f"--{role}", truth.costs)
-            for role, text in formulas.items()
-            if text is not None
-        }
+        label = None if truth.file else options.label
+        names = {"label": label, "id": options.id, "weight": options.weight, "decided": options.decided}
+        self.columns: dict[str, int] = {}
+        for role, name in (*names.items(), ("compare", compare)):
+            if name is not None:
+                self.columns[role] = header.find(name, f"--{role}")
+        self._formulas: dict[str, FormulaReader] = {}
+        for role, text in (("mature", options.mature), ("propensity", options.propensity)):
+            if text is not None:
+                self._formulas[role] = FormulaReader(header, text, f"--{role}", truth.costs)
         self.roles = {role: [column] for role, column in self.columns.items()}
         self.roles |= {role: list(dict.fromkeys(f.columns.values())) for role, f in self._formulas.items()}
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -54,11 +55,13 @@ class Vocabulary:
             texts, positions = arrow.distinct(arrow.select(rows.text(column), is_unknown))
             are_gaps = [text in dots_among_numbers([*self.names, text]) for text in texts]
             codes[is_unknown] = np.where(are_gaps, MISSING, UNKNOWN)[positions]
-        rows.refuse(
-            codes == UNKNOWN if may_be_missing else codes < 0,
-            lambda rows, row: Fault(*self.complaint(rows.cell(column, row)), column),
-        )
+        rows.refuse(codes == UNKNOWN if may_be_missing else codes < 0, partial(self._why, column))
         return codes
+
+    def _why(self, column: int, rows: Rows, row: int) -> Fault:
+        text = rows.cell(column, row)
+        hint = f"{choices(text, self.names, self.plural)}: use one"
+        return Fault(f"{quoted_cell(text)} is not one of the {self.plural}", hint, column)
 
     def order_of(self, names: Sequence[str]) -> list[int] | None:
         """Give the position of each of these names, if they are all of ours."""
@@ -66,10 +69,6 @@ class Vocabulary:
             return None
         codes = [self.code(name) for name in names]
         return codes if sorted(codes) == list(range(len(codes))) else None
-
-    def complaint(self, text: str) -> tuple[str, str]:
-        hint = f"{choices(text, self.names, self.plural)}: use one"
-        return f"{quoted_cell(text)} is not one of the {self.plural}", hint
 
 
 def _answers(names: Sequence[str]) -> dict[bool | None, int]:

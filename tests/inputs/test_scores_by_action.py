@@ -8,7 +8,7 @@ from bayescost_cli.core.errors import BayescostError, UsageError
 from bayescost_cli.costs.file import parse_cost_file
 from bayescost_cli.inputs.posteriors import PosteriorReader
 from bayescost_cli.inputs.rows import Rows
-from bayescost_cli.inputs.scores.options import ScoreOptions
+from bayescost_cli.inputs.scores.options import ScoreOptions, ScoreSearch
 from bayescost_cli.rule.posteriors import ScoreKind
 from bayescost_cli.tables.header import Header
 
@@ -20,7 +20,7 @@ LONE = {"prob": {"sick": "p_{action}"}}
 def posteriors(work, table, costs=SICK_COSTS, **options):
     (batch,) = batches(work.write("in.csv", table))
     header, costs = Header(batch.layout.columns), parse_cost_file(costs.encode(), "costs.yaml")
-    reader = PosteriorReader(header, costs, ScoreOptions(**options), None, (), pytest.fail)
+    reader = PosteriorReader(ScoreSearch(header, costs, ScoreOptions(**options), (), pytest.fail), None)
     return reader.read(Rows(batch, header.columns)).posteriors
 
 

@@ -20,7 +20,7 @@ from bayescost_cli.inputs.costs import CostReader
 from bayescost_cli.inputs.options import CostOptions
 from bayescost_cli.inputs.output_columns import kept_columns
 from bayescost_cli.inputs.rows import Rows
-from bayescost_cli.inputs.scores.options import ScoreOptions
+from bayescost_cli.inputs.scores.options import ScoreOptions, ScoreSearch
 from bayescost_cli.inputs.scores.reader import ScoreReader
 from bayescost_cli.inputs.truth import Truth, TruthReader
 from bayescost_cli.models.estimator import Calibration, floored
@@ -58,7 +58,7 @@ class _Binding:
         taken = {*self._costs.columns.values(), *TruthReader(header, truth).positions}
         self.fold_keys = FoldKeyReader(header, job.group)
         self.classes = tuple(costs.scored_classes)
-        self.scores = ScoreReader(header, self.classes, job.scores, taken, warn)
+        self.scores = ScoreReader(ScoreSearch(header, costs, job.scores, taken, warn), self.classes)
         self.needed = {*taken, *self.scores.columns.positions}
         self.raw: list[Floats] = []
         self.matrices: list[CostMatrix] = []
@@ -82,7 +82,7 @@ def calibrate(
 
     with source.open(check) as table:
         binding = _Binding(job, costs, truth, table.layouts[0].columns, warn)
-        needed = binding.needed | binding.scores.inspect(table, warn, job.trust)
+        needed = binding.needed | binding.scores.inspect(table, job.trust)
         labelled = read_examples(table, truth, binding.fold_keys, binding.read, needed, job, side, listener)
         scores, examples = np.concatenate(binding.raw, axis=1), labelled.among(costs.scored)
         is_unscored = labelled.is_training & ~examples.is_training

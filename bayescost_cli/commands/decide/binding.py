@@ -25,7 +25,8 @@ from bayescost_cli.inputs.keys import KeyReader
 from bayescost_cli.inputs.posteriors import PosteriorReader, RowPosteriors, Scorer
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.inputs.scores.columns import NoScoresError
-from bayescost_cli.inputs.scores.options import ScoreOptions
+from bayescost_cli.inputs.scores.options import ScoreOptions, ScoreSearch
+from bayescost_cli.inputs.stored_model import StoredModel
 from bayescost_cli.inputs.truth import RowTruth, Truth, TruthReader
 from bayescost_cli.optimize.usage import Terms
 from bayescost_cli.report.buckets import choose_way
@@ -127,17 +128,17 @@ class Binding:
         steps = (None, *range(len(self.sweep)))
         self.variants: list[Variant] = [(name, step) for name in self.scorers or [None] for step in steps]
 
-    def inspect(self, table: Table, warn: Warn) -> None:
+    def inspect(self, table: Table) -> None:
         """Check what the open table says of its scores, which may take a look at its first rows."""
         for scorer in self.scorers.values():
-            self.needed |= scorer.inspect(table, warn, self.job.options.trust)
+            self.needed |= scorer.inspect(table, self.job.options.trust)
 
     def for_other_rows(self, table: Table) -> "Binding":
         """Copy it for a table with the same header, without compiling the costs again."""
         other = copy(self)
         other.needed = set(self.needed)
         other.scorers = _bind_scorers(self.header, self.job, self._taken, lambda _: None)
-        other.inspect(table, lambda _: None)
+        other.inspect(table)
         return other
 
     def settle_groups(self, tally: Tally) -> None:
@@ -242,21 +243,21 @@ def _what_if(reader: CostReader, rows: Rows, forecast: Forecast | None) -> Evalu
 def _bind_scorers(header: Header, job: LoadedJob, taken: Collection[int], warn: Warn) -> Scorers:
     """`taken` are the columns that the job reads for other purposes."""
     options, costs = job.options.scores, job.costs
-    reader: Callable[..., Scorer] = PosteriorReader
+    reader: Callable[[ScoreSearch, StoredModel | None], Scorer] = PosteriorReader
     if costs.is_number:
         from bayescost_cli.inputs.forecasts.reader import forecaster as reader
-    challengers: Scorers = {
-        text: reader(header, costs, options.for_challenger(text, costs.is_number), None, taken, warn)
-        for text in job.options.analysis.versus
-    }
+    challengers: Scorers = {}
+    for text in job.options.analysis.versus:
+        search = ScoreSearch(header, costs, options.for_challenger(text, costs.is_number), taken, warn)
+        challengers[text] = reader(search, None)
     for name, stored in job.challenger_models.items():
         from bayescost_cli.models.model import Calibrator
 
         shared = options if isinstance(stored.model, Calibrator) else ScoreOptions()
-        challengers[name] = reader(header, costs, shared, stored, taken, warn)
+        challengers[name] = reader(ScoreSearch(header, costs, shared, taken, warn), stored)
     theirs = {c for text in job.options.analysis.versus for c in challengers[text].positions}
     try:
-        own = reader(header, costs, options, job.model, {*taken, *theirs}, warn)
+        own = reader(ScoreSearch(header, costs, options, {*taken, *theirs}, warn), job.model)
     except NoScoresError:
         if job.options.truth.propensity is None or challengers:
             raise

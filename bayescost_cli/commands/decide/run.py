@@ -78,7 +78,7 @@ def bound(job: LoadedJob, source: TableSource, listener: Listener) -> Iterator[t
 
     with source.open(check) as table, np.errstate(all="ignore"):
         binding = Binding(job, truth, table.layouts[0].columns, listener.warn)
-        binding.inspect(table, listener.warn)
+        binding.inspect(table)
         yield binding, table
 
 

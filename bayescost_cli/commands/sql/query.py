@@ -28,7 +28,7 @@ from bayescost_cli.inputs.formulas import FormulaColumns
 from bayescost_cli.inputs.model_scores import class_order
 from bayescost_cli.inputs.output_columns import DECISION, EXPECTED_COST
 from bayescost_cli.inputs.posteriors import PosteriorReader, log_factors
-from bayescost_cli.inputs.scores.options import ScoreOptions
+from bayescost_cli.inputs.scores.options import ScoreOptions, ScoreSearch
 from bayescost_cli.inputs.stored_model import StoredModel
 from bayescost_cli.models.estimator import Calibration
 from bayescost_cli.models.model import Calibrator
@@ -91,7 +91,7 @@ def _posteriors(
         calibration = _calibration(model, job.scores)
         # A calibrator has the scores in its own order of classes.
         classes = [classes[at] for at in np.argsort(class_order(model, costs))]
-    reader = PosteriorReader(Header(job.columns), costs, job.scores, model, taken, warn)
+    reader = PosteriorReader(ScoreSearch(Header(job.columns), costs, job.scores, taken, warn), model)
     _check_constraints(job, costs, reader.origin, reader.by_action)
     factors = log_factors(reader.priors, classes)
     each: list[ByClass] = []
@@ -107,7 +107,7 @@ def _forecast(job: SqlJob, costs: CostFile, taken: list[int], warn: Warn) -> For
     if job.model is not None or job.scores.scores is ScoreKind.QUANTILES:
         given = "--scores quantiles" if job.model is None else "a --model"
         raise UsageError(f"sql takes means, uplifts and samples, but not {given}", hint="use decide")
-    found = find_forecast_columns(Header(job.columns), costs, job.scores, taken, warn)
+    found = find_forecast_columns(ScoreSearch(Header(job.columns), costs, job.scores, taken, warn))
     if found.are_lists:
         raise UsageError("sql cannot read a list of samples", hint="give each a column, as in a view")
     origin = [job.columns[at] for at in chain(*found.by_action)]

@@ -1,14 +1,14 @@
 """Finding a forecast's columns, and refusing the costs that its kind cannot serve."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bayescost_cli.core.errors import BayescostError, UsageError, Warn, choices, listed, quoted
+from bayescost_cli.core.errors import BayescostError, UsageError, choices, listed, quoted
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.costs.formula.outcomes import is_straight
 from bayescost_cli.inputs.scores.columns import NoScoresError
-from bayescost_cli.inputs.scores.options import ACTION, ScoreOptions
+from bayescost_cli.inputs.scores.options import ACTION, ScoreSearch
 from bayescost_cli.rule.posteriors import ScoreKind
 from bayescost_cli.tables.header import Header
 
@@ -33,10 +33,8 @@ class ForecastColumns:
         return self.kind is ScoreKind.SAMPLES and len(self.by_action[0]) == 1
 
 
-def find_forecast_columns(
-    header: Header, costs: CostFile, options: ScoreOptions, taken: Collection[int], warn: Warn
-) -> ForecastColumns:
-    """`taken` are the columns that the job reads for other purposes."""
+def find_forecast_columns(search: ScoreSearch) -> ForecastColumns:
+    header, costs, options = search.header, search.costs, search.options
     if options.names_columns or options.normalize or (options.scores and not options.scores.is_forecast):
         message = f"{costs.source} has truth: number, so the flags for the scores of classes do not apply"
         raise UsageError(message, hint="pass --forecast, with --scores mean, samples, quantiles or uplift")
@@ -57,7 +55,7 @@ def find_forecast_columns(
             hint = "write a pattern, as in --forecast 'q{}' for q10, q50 and q90"
             raise UsageError("quantiles need their levels in the columns' names", hint=hint)
         return ForecastColumns(kind, [[header.find(each, "--forecast")] for each in names])
-    found = [_fitting(header, each, kind, taken, warn) for each in names]
+    found = [_fitting(search, each, kind) for each in names]
     if any(each.keys() != found[0].keys() for each in found):
         message = f"the actions do not all have the same columns of {quoted(name)}"
         raise BayescostError(message, hint=f"give each the same {kind}")
@@ -89,19 +87,18 @@ def _uplifts(header: Header, costs: CostFile, pattern: str, names: Sequence[str]
     return [[] if name in lacking else [header.find(name, "--forecast")] for name in names]
 
 
-def _fitting(
-    header: Header, pattern: str, kind: ScoreKind, taken: Collection[int], warn: Warn
-) -> dict[str, int]:
+def _fitting(search: ScoreSearch, pattern: str, kind: ScoreKind) -> dict[str, int]:
     """The columns by what stands for {}. Beside numbered columns, one such as run_id is no forecast."""
+    header = search.header
     form = re.compile("(.+)".join(map(re.escape, pattern.strip().split("{}"))), re.IGNORECASE)
     fits = [(fit[1], at) for at, name in enumerate(header.columns) if (fit := form.fullmatch(name.strip()))]
-    fits = [(middle, at) for middle, at in fits if at not in taken]
+    fits = [(middle, at) for middle, at in fits if at not in search.taken]
     numbered = [(middle, at) for middle, at in fits if _NUMBER.fullmatch(middle)]
     if kind is ScoreKind.QUANTILES:
         fits = numbered
     elif numbered and len(numbered) < len(fits):
         strays = listed(header.columns[at] for middle, at in fits if not _NUMBER.fullmatch(middle))
-        warn(f"ignoring {strays}: named like the samples, but without a number")
+        search.warn(f"ignoring {strays}: named like the samples, but without a number")
         fits = numbered
     if not 2 <= len(fits) <= MOST_SAMPLES:
         message = f"{kind} take 2 to {MOST_SAMPLES:,} columns, but {quoted(pattern)} fits {len(fits):,}"

@@ -1,11 +1,11 @@
 """From a batch to what each row's outcome may be."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats
-from bayescost_cli.core.errors import BayescostError, Place, UsageError, Warn, quoted_cell
+from bayescost_cli.core.errors import BayescostError, Place, UsageError, quoted_cell
 from bayescost_cli.costs.amounts import Forecast
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.inputs.doubts import guarantee
@@ -14,7 +14,7 @@ from bayescost_cli.inputs.forecasts.columns import MOST_SAMPLES, find_forecast_c
 from bayescost_cli.inputs.forecasts.quantiles import Interpolation
 from bayescost_cli.inputs.posteriors import RowPosteriors, Scorer
 from bayescost_cli.inputs.rows import Rows
-from bayescost_cli.inputs.scores.options import ScoreOptions
+from bayescost_cli.inputs.scores.options import ScoreSearch
 from bayescost_cli.inputs.stored_model import StoredModel
 from bayescost_cli.rule.posteriors import ScoreKind
 from bayescost_cli.tables.batch import Fault
@@ -23,36 +23,26 @@ from bayescost_cli.tables.header import Header
 _USUAL_LIST = 500  # samples, for the size of a block
 
 
-def forecaster(
-    header: Header,
-    costs: CostFile,
-    options: ScoreOptions,
-    stored: StoredModel | None,
-    taken: Collection[int],
-    warn: Warn,
-) -> Scorer:
+def forecaster(search: ScoreSearch, stored: StoredModel | None) -> Scorer:
     if stored is None:
-        return _ColumnForecasts(header, costs, options, taken, warn)
-    if options.forecast is not None or options.names_columns:
+        return _ColumnForecasts(search)
+    if search.options.forecast is not None or search.options.names_columns:
         message = f"{stored.source} makes its own forecasts, so the flags for others do not apply"
         raise UsageError(message, hint="drop them, or compare the two with --versus")
-    return _ModelForecasts(header, costs, stored)
+    return _ModelForecasts(search.header, search.costs, stored)
 
 
 class _ColumnForecasts(Scorer):
-    def __init__(
-        self, header: Header, costs: CostFile, options: ScoreOptions, taken: Collection[int], warn: Warn
-    ) -> None:
-        self._columns = found = find_forecast_columns(header, costs, options, taken, warn)
+    def __init__(self, search: ScoreSearch) -> None:
+        self._columns = found = find_forecast_columns(search)
         self._interpolation = Interpolation(found.levels) if found.levels else None
         self.role, self.by_action = "forecast", len(found.by_action) > 1
         self.positions = [column for columns in found.by_action for column in columns]
-        self.origin = [header.columns[column] for column in self.positions]
+        self.origin = [search.header.columns[column] for column in self.positions]
         size = _USUAL_LIST if found.are_lists else len(self._interpolation or found.by_action[0])
         self.width = (size + 2) * len(found.by_action)
         if found.levels:
-            names = [name for _, name in sorted(zip(found.levels, found.by_action[0], strict=True))]
-            self.tails = Tails(header.columns[names[0]], header.columns[names[-1]])
+            self.tails = Tails(self.origin[np.argmin(found.levels)], self.origin[np.argmax(found.levels)])
 
     def read(self, rows: Rows, labels: Floats | None = None) -> RowPosteriors:
         return RowPosteriors.of(self._forecast(rows).beside(labels))

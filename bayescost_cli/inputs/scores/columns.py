@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 from bayescost_cli.core.errors import BayescostError, UsageError, choices, listed, quoted, shell_word
 from bayescost_cli.core.texts import NO, YES, yes_or_no
@@ -146,10 +147,8 @@ def _no_scores(header: Header, classes: Sequence[str], taken: Collection[int]) -
     example = f"{classes[-1]}=COLUMN"
     if len(classes) == 2:
         free = [column for position, column in enumerate(header.columns) if position not in taken]
-        likely = [
-            f"{name}={column}" for name in classes for column in free if is_named_as_score_of(name, column)
-        ]
-        example = likely[0] if len(likely) == 1 else example
+        likely = [pair for pair in product(classes, free) if is_named_as_score_of(*pair)]
+        example = "=".join(likely[0]) if len(likely) == 1 else example
     flag = f"--prob {shell_word(example)}" + ("" if len(classes) == 2 else " for each class")
     hint = f"pass {flag}, --prob-pattern 'p_{{}}', --prob-vector COLUMN or --model"
     return NoScoresError(message, hint=hint)
@@ -160,6 +159,4 @@ def _strays(header: Header, pattern: str, known: Collection[int]) -> tuple[str, 
     if len(before + after) < 2:  # too little to tell a score from any other column
         return ()
     others = (column for position, column in enumerate(header.columns) if position not in known)
-    return tuple(
-        column for column in others if column.lower().startswith(before) and column.lower().endswith(after)
-    )
+    return tuple(name for name in others if name.lower().startswith(before) and name.lower().endswith(after))

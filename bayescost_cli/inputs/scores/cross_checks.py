@@ -1,16 +1,15 @@
 """Finding what else in a table speaks of its scores, and showing that to the checks of the doubt `scores`."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats
-from bayescost_cli.core.errors import Warn
 from bayescost_cli.inputs.doubts import scores as checks
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.inputs.scores.columns import ScoreColumns, sibling_column
-from bayescost_cli.inputs.scores.options import ScoreOptions
+from bayescost_cli.inputs.scores.options import ScoreOptions, ScoreSearch
 from bayescost_cli.inputs.scores.vectors import (
     ScoreCells,
     check_indexed_order,
@@ -38,30 +37,18 @@ _MOST_CLASSES = 300  # to set against predicted ones, pair by pair
 class CrossChecks:
     """Sets the scores against the table's other columns. It waits for `start`, which has those read."""
 
-    def __init__(
-        self,
-        header: Header,
-        classes: Vocabulary,
-        scores: ScoreColumns,
-        kind: ScoreKind,
-        taken: Collection[int],
-    ) -> None:
-        self._header = header
-        self._names = header.columns
-        self._classes = classes
-        self._scores = scores
-        self._kind = kind
+    def __init__(self, search: ScoreSearch, classes: Vocabulary, scores: ScoreColumns) -> None:
+        self._search, self._classes, self._scores = search, classes, scores
+        self._names, self._kind = search.header.columns, search.options.kind
         if len(scores.positions) == 1:  # a lone score, or a vector with no column of classes
-            _reach_neighbours(header, scores.positions[0])
-        self._others = sorted({*range(len(header.columns))} - {*taken, *scores.positions})
+            _reach_neighbours(search.header, scores.positions[0])
+        self._others = sorted({*range(len(self._names))} - {*search.taken, *scores.positions})
         self._has_started = False
         self._lists: list[int] = []
         self._predicted: dict[int, bool] = {}  # whether each such column surely holds predictions
         self._sibling: int | None = None
 
-    def start(
-        self, layouts: Sequence[Layout], first_rows: Callable[[], Batch], warn: Warn, by_action: bool
-    ) -> set[int]:
+    def start(self, layouts: Sequence[Layout], first_rows: Callable[[], Batch]) -> set[int]:
         """Refuses a vector whose order an input denies, and gives the columns that are to be watched."""
         self._has_started = True
         vector = self._scores.vector
@@ -70,16 +57,17 @@ class CrossChecks:
             cells = ScoreCells(first.trial(), self._classes, vector, None)
             if cells.by_position.any() or not cells.listed.any():
                 for layout in layouts:
-                    check_indexed_order(layout, self._classes, warn)
+                    check_indexed_order(layout, self._classes, self._search.warn)
                 self._lists = class_lists(first.batch, self._others, self._classes)
                 for column in self._lists:
                     refuse_other_orders(first, cells.by_position, column, self._classes)
                 # Skipping such rows would keep only those whose first class is the likeliest.
                 if not first.batch.faults and (error := next(first.errors(), None)):
                     raise error
+        by_action = self._search.options.by_action
         if not (by_action or self._kind.is_likelihood or len(self._classes.names) > _MOST_CLASSES):
             self._find_predictions(first_rows)
-            sibling = sibling_column(self._header, self._classes.names, self._scores)
+            sibling = sibling_column(self._search.header, self._classes.names, self._scores)
             if self._kind is ScoreKind.PROBABILITY and sibling in self._others:
                 self._sibling = sibling
         return {at for at in (*self._lists, *self._predicted, self._sibling) if at is not None}

@@ -1,12 +1,14 @@
 """Where the scores are, and what kind they are."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
 from bayescost_cli.core import flags
-from bayescost_cli.core.errors import UsageError, quoted
+from bayescost_cli.core.errors import UsageError, Warn, quoted
 from bayescost_cli.core.flags.forms import split_pair
+from bayescost_cli.costs.file import CostFile
 from bayescost_cli.rule.posteriors import ScoreKind
+from bayescost_cli.tables.header import Header
 
 ACTION = "{action}"
 """In a column's name, this gives each action scores of its own."""
@@ -75,16 +77,10 @@ class ScoreOptions:
         return any(ACTION in name for name in names)
 
     def for_action(self, action: str) -> "ScoreOptions":
-        def filled(name: str | None) -> str | None:
-            return name and name.replace(ACTION, action)
-
-        return replace(
-            self,
-            prob={name: column.replace(ACTION, action) for name, column in self.prob.items()},
-            prob_pattern=filled(self.prob_pattern),
-            prob_vector=filled(self.prob_vector),
-            prob_classes=filled(self.prob_classes),
-        )
+        names = {key: vars(self)[key] for key in ("prob_pattern", "prob_vector", "prob_classes")}
+        filled = {key: name and name.replace(ACTION, action) for key, name in names.items()}
+        prob = {name: column.replace(ACTION, action) for name, column in self.prob.items()}
+        return replace(self, prob=prob, **filled)
 
     def for_challenger(self, text: str, is_forecast: bool = False) -> "ScoreOptions":
         """What reads `--versus TEXT`: scores of the same kind, in other columns."""
@@ -103,3 +99,14 @@ class ScoreOptions:
             f"nothing says which class --versus {quoted(text)} scores",
             hint="write --versus CLASS=COLUMN, or a pattern with one {} for the class, as in 'old_{}'",
         )
+
+
+@dataclass(frozen=True)
+class ScoreSearch:
+    """What a job knows when it looks for its scores or its forecast."""
+
+    header: Header
+    costs: CostFile
+    options: ScoreOptions
+    taken: Collection[int]  # the columns that it reads for other purposes
+    warn: Warn

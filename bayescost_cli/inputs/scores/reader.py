@@ -1,12 +1,12 @@
 """Reading and checking the scores of a batch. Arrays are (class, row)."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices, Mask, any_of, has_any, total
-from bayescost_cli.core.errors import Place, UsageError, Warn, listed, quoted_cell, shell_word
+from bayescost_cli.core.errors import Place, UsageError, listed, quoted_cell, shell_word
 from bayescost_cli.core.texts import without_point_zero
 from bayescost_cli.inputs.doubts.doubt import Trusted
 from bayescost_cli.inputs.doubts.scores import DOUBT, SharesAsLogarithms, header_as_row
@@ -19,12 +19,11 @@ from bayescost_cli.inputs.scores.cross_checks import (
     names_a_column_of_numbers,
 )
 from bayescost_cli.inputs.scores.hints import scale_hint
-from bayescost_cli.inputs.scores.options import ACTION, ScoreOptions
+from bayescost_cli.inputs.scores.options import ACTION, ScoreSearch
 from bayescost_cli.inputs.scores.vectors import ScoreCells
 from bayescost_cli.inputs.vocabulary import Vocabulary
 from bayescost_cli.rule.posteriors import SUM_TOLERANCE, ScoreKind, bayes, log
 from bayescost_cli.tables.batch import Batch, BlankBatch, Fault
-from bayescost_cli.tables.header import Header
 from bayescost_cli.tables.io.table import Table
 
 _FIRST_ROWS = 20
@@ -35,15 +34,8 @@ _Cure = Callable[[], str | None]
 
 
 class ScoreReader:
-    def __init__(
-        self,
-        header: Header,
-        classes: Sequence[str],
-        options: ScoreOptions,
-        taken: Collection[int],
-        warn: Warn,
-        action: str | None = None,
-    ) -> None:
+    def __init__(self, search: ScoreSearch, classes: Sequence[str], action: str | None = None) -> None:
+        header, options, self._warn = search.header, search.options, search.warn
         if options.forecast is not None or options.kind.is_forecast:
             flag = "--forecast" if options.forecast is not None else f"--scores {options.kind}"
             hint = "it needs a cost file with truth: number; the scores of classes go by --prob"
@@ -51,17 +43,17 @@ class ScoreReader:
         options = options if action is None else options.for_action(action)
         if options.by_action:
             raise UsageError(f"a calibrator cannot correct scores with {ACTION}", hint="use them as they are")
-        self.columns = find_score_columns(header, classes, options, taken)
+        self.columns = find_score_columns(header, classes, options, search.taken)
         self.kind = options.kind
         self.options = options
         self._names = [header.columns[column] for column in self.columns.positions]
         self._classes = Vocabulary(classes, "classes")
         self._is_lone = len(self.columns.by_class) == 1
-        self._by_action = action is not None
-        self._header_is_sure = options.names_columns or bool(taken)  # the job names one of its columns
-        self._cross_checks = CrossChecks(header, self._classes, self.columns, self.kind, taken)
+        self._header_is_sure = options.names_columns or bool(search.taken)  # the job names a column
+        self._cross_checks = CrossChecks(search, self._classes, self.columns)
         if self.columns.strays and not options.must_sum_to_one:
-            warn(f"ignoring {listed(self.columns.strays)}: named like the scores, but for no scored class")
+            strays = listed(self.columns.strays)
+            search.warn(f"ignoring {strays}: named like the scores, but for no scored class")
 
     @property
     def origin(self) -> list[str]:
@@ -77,7 +69,7 @@ class ScoreReader:
         other = self._classes.names[1 - next(iter(self.columns.by_class))]
         return f"--prob {shell_word(f'{other}={self._names[0]}')}"
 
-    def inspect(self, table: Table, warn: Warn, trusted: Trusted) -> set[int]:
+    def inspect(self, table: Table, trusted: Trusted) -> set[int]:
         """Check what each input says of itself, before any output. Gives the other columns to be read."""
 
         @cache
@@ -91,10 +83,10 @@ class ScoreReader:
                 if cells and not names_a_column_of_numbers(first_rows()):
                     evidence = header_as_row(cells, Place(layout.file, layout.header_line))
                     if are_numbered([without_point_zero(cell) for cell in cells]):  # as pandas saves classes
-                        warn(f"{evidence.place}: {evidence.message}; {evidence.cure}")
+                        self._warn(f"{evidence.place}: {evidence.message}; {evidence.cure}")
                     else:
                         DOUBT.stop(evidence, trusted)
-        return self._cross_checks.start(table.layouts, first_rows, warn, self._by_action)
+        return self._cross_checks.start(table.layouts, first_rows)
 
     def probabilities(self, rows: Rows) -> Floats:
         """Each row rescaled to sum to 1, with no prior applied."""
@@ -105,7 +97,7 @@ class ScoreReader:
         if self.options.must_sum_to_one:
             rows.refuse(np.abs(sums - 1) > SUM_TOLERANCE, lambda _, row: self._wrong_sum(sums[row], cure()))
         else:
-            rows.refuse(sums == 0, lambda _, row: _IMPOSSIBLE)
+            rows.refuse(sums == 0, _IMPOSSIBLE)
             rows.refuse(sums == np.inf, Fault("the scores are too large to add up"))
         return scores / sums
 
