@@ -29,12 +29,10 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-def _root(
-    version: Annotated[
-        bool,
-        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit."),
-    ] = False,
-) -> None:
+_VERSION = typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
+
+
+def _root(version: Annotated[bool, _VERSION] = False) -> None:
     """Give each row of a table the action with the least expected cost, and report the risk.
 
     \b
@@ -99,7 +97,5 @@ def _parameter(flag: Flag, is_hidden: bool) -> inspect.Parameter:
     else:
         names = filter(None, (name, flag.short))
         declared = typer.Option(*names, metavar=flag.metavar or None, help=help, hidden=is_hidden)
-    annotation = Annotated[kind, declared]
-    return inspect.Parameter(
-        _identifier(flag), inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
-    )
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    return inspect.Parameter(_identifier(flag), keyword, default=None, annotation=Annotated[kind, declared])

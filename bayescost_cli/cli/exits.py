@@ -17,9 +17,8 @@ FAILED, MISUSED, GATE_FIRED = 1, 2, 3
 
 _STOPS = {
     **dict.fromkeys([signal.SIGINT, signal.SIGQUIT], "interrupted"),
-    **dict.fromkeys(
-        [signal.SIGTERM, signal.SIGHUP, signal.SIGALRM, signal.SIGUSR1, signal.SIGUSR2], "terminated"
-    ),
+    **dict.fromkeys([signal.SIGTERM, signal.SIGHUP, signal.SIGALRM], "terminated"),
+    **dict.fromkeys([signal.SIGUSR1, signal.SIGUSR2], "terminated"),
     signal.SIGXCPU: "terminated: the limit on CPU time was reached",
 }
 _TOLD_BY_STATUS = (signal.SIGTERM, signal.SIGHUP)  # callers rely on 143 and 129
@@ -84,11 +83,8 @@ def _status_of_run() -> int:
     except Stopped as signalled:
         return _die_by(signal.Signals(signalled.args[0]))
     except MemoryError:
-        say(
-            "out of memory",
-            "limits, constraints without a price, estimated priors, --labels, price and fitting "
-            "hold every row; try fewer at once",
-        )
+        holders = "limits, constraints without a price, estimated priors, --labels, price and fitting"
+        say("out of memory", f"{holders} hold every row; try fewer at once")
         return FAILED
     except OSError as error:
         say(str(error))

@@ -143,6 +143,12 @@ class Sample:
         sample.undefined = self.undefined
         return sample
 
+    def aside(self) -> "Sample":
+        """Give these rows for figures that are not in the report, so that their reasons are not either."""
+        sample = copy(self)
+        sample.undefined = {}
+        return sample
+
     def null(self, reason: str, *paths: str) -> None:
         self.undefined |= dict.fromkeys(paths, reason)
 

@@ -3,17 +3,18 @@
 import html
 import json
 import re
-from itertools import combinations_with_replacement, permutations
+from itertools import combinations_with_replacement, permutations, product
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from scipy.stats import binomtest
 
 from bayescost_cli.core.digits import chance
 from bayescost_cli.report.formats import ReportFormat, render
+from bayescost_cli.report.formats.page.bars import baselines_plot, cells_plot
 from bayescost_cli.report.formats.page.canvas import shortened
-from bayescost_cli.report.formats.page.costs import baseline_bars, cell_costs
 from bayescost_cli.report.merging.stored import load_report
 from bayescost_cli.report.summary import summarize
 from bayescost_cli.report.topics.bins import EDGES, pool
@@ -85,8 +86,12 @@ def plots_of(page):
     return plots
 
 
-def bar_values(report):
-    return {name: [bar.value for bar in bars] for name, bars in baseline_bars(report)}
+def bar_values(report, plot=baselines_plot):
+    """The lengths of the bars that are drawn beside each name."""
+    axes = Figure().add_subplot()
+    plot(report).draw(axes)
+    names = [label.get_text() for label in axes.get_yticklabels()]
+    return {name: [bars.datavalues[at] for bars in axes.containers] for at, name in enumerate(names)}
 
 
 def test_bars_are_totals_where_every_row_has_a_label(work):
@@ -134,9 +139,12 @@ def test_cells(work, flags, kind):
     for truth, action, weight in zip(truths, PATIENTS.actions(THREE_WAYS_MATRIX), PATIENTS.w, strict=True):
         cells[:, action] += weight * truth * THREE_WAYS_MATRIX[:, action]
     report = report_of(work, costs=THREE_WAYS, flags=f"{flags} --weight w")
-    assert cell_costs(report) == (kind, pytest.approx(cells))
-    texts = plots_of(render(report, ReportFormat.HTML))["cells"]
-    assert [float(text.replace(",", "")) for text in texts[-6:]] == pytest.approx(cells.ravel(), abs=0.5)
+    names = product(["well", "sick"], ["treat", "wait", "test"])
+    due = {
+        " → ".join(name): [pytest.approx(cost)] for name, cost in zip(names, cells.flat, strict=True) if cost
+    }
+    assert bar_values(report, cells_plot) == due
+    assert cells_plot(report).title.startswith(kind)
 
 
 @pytest.mark.parametrize("log_odds", [(-1, 2), (-6, 1.5)])
@@ -305,7 +313,7 @@ def test_many_classes_show_their_costliest_cells(work, count, flags):
     ]
     table = "".join(",".join(row) + "\n" for row in [[*names, "y"], *rows])
     page = page_of(work, table, f"classes: {json.dumps(names)}\ncosts: zero-one\n", flags)
-    assert plots_of(page)["cells"][:2] == ["c7 → c0", "3" if flags else "1.2"]
+    assert plots_of(page)["cells"][::10] == ["c7 → c0", "3" if flags else "1.2"]
     assert f"make up {12 / 31:.1%}" in page
 
 
@@ -322,7 +330,7 @@ def test_names_stay_text_inside_the_plots(work):
     job = work.job(PATIENTS.table.replace("well", "$x^$").replace("sick", '<g id="a">'), costs)
     result = work.run(f"report {job} --label y --format html")
     plots = plots_of(result.out)
-    assert {*classes, "_\\x1b[0m", "患者&amp;"} <= set(plots["cells"])
+    assert {"$x^$ → 患者&amp;", '<g id="a"> → _\\x1b[0m'} <= set(plots["cells"])
     assert "_\\x1b[0m → 患者&amp; at 18.2%" in plots["threshold"]
     assert "\x1b" not in html.unescape(result.out)
     assert result.err == ""

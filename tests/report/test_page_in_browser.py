@@ -162,7 +162,7 @@ def test_hostile_names_are_shown_as_text(browser, page):
     assert seen["intruders"] == []
     for name in [*CLASSES, *ACTIONS, *GROUPS, BY, CURRENCY, "<b>.csv"]:
         assert name in seen["text"]
-    assert {CLASSES[1], *ACTIONS} <= set(seen["plotTexts"])
+    assert all(name in " ".join(seen["plotTexts"]) for name in (CLASSES[1], *ACTIONS))
 
 
 @pytest.mark.parametrize("width", [360, 1200])

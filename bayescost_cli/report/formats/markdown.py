@@ -1,7 +1,7 @@
 """Sections as Markdown."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 
 from bayescost_cli.core.errors import printable
 from bayescost_cli.report.document import Block, Command, Section, TextTable
@@ -10,6 +10,7 @@ from bayescost_cli.report.document import Block, Command, Section, TextTable
 _ACTIVE = re.compile(
     r"[\\`*\[\]<>&|~$#!@]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.|^[-+=]|(?<=^\d)[.)](?= )"
 )
+_ENTITIES = {"<": "&lt;", ">": "&gt;"}
 
 
 def render_markdown(title: str, sections: Iterable[Section]) -> str:
@@ -22,26 +23,15 @@ def render_markdown(title: str, sections: Iterable[Section]) -> str:
 
 
 def _escape(text: str) -> str:
-    return _ACTIVE.sub(
-        lambda found: {"<": "&lt;", ">": "&gt;"}.get(found[0], "\\" + found[0]), printable(text)
-    )
+    return _ACTIVE.sub(lambda found: _ENTITIES.get(found[0], "\\" + found[0]), printable(text))
 
 
 def _block(block: Block) -> str:
     if isinstance(block, TextTable):
-        return "\n".join(_table_lines(block))
+        names = block.name_columns
+        rule = [":--"] * names + ["--:"] * (len(block.header) - names)
+        rows = ([*map(_escape, row[:names]), *row[names:]] for row in block.rows)
+        return "\n".join(f"| {' | '.join(cells)} |" for cells in (map(_escape, block.header), rule, *rows))
     if isinstance(block, Command):
         return "    " + printable(block.text)
     return f"**{_escape(block.text)}**" if block.tone == "lead" else _escape(block.text)
-
-
-def _table_lines(table: TextTable) -> Iterator[str]:
-    names = table.name_columns
-
-    def line(cells: Sequence[str]) -> str:
-        return f"| {' | '.join(cells)} |"
-
-    yield line([_escape(name) for name in table.header])
-    yield line([":--"] * names + ["--:"] * (len(table.header) - names))
-    for row in table.rows:
-        yield line([*map(_escape, row[:names]), *row[names:]])

@@ -63,9 +63,8 @@ def _column_widths(table: TextTable, width: int) -> list[int]:
     columns = [[printable(cell) for cell in column] for column in zip(table.header, *table.rows, strict=True)]
     widths = [max(1, *map(cell_len, column)) for column in columns]
     least = [min(natural, _NARROWEST_NAME) for natural in widths[: table.name_columns]]
-    least += [
-        max(1, *map(cell_len, [*header.split(), *cells])) for header, *cells in columns[table.name_columns :]
-    ]
+    for header, *cells in columns[table.name_columns :]:
+        least.append(max(1, *map(cell_len, [*header.split(), *cells])))
     excess = sum(widths) + _GAP * (len(widths) - 1) - width
     for position in sorted(range(len(widths)), key=lambda position: least[position] - widths[position]):
         cut = max(0, min(excess, widths[position] - least[position]))

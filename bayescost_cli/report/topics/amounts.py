@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from copy import copy
 from typing import TYPE_CHECKING, TypedDict
 
 import numpy as np
@@ -114,9 +113,8 @@ def judge(sample: Sample) -> "Calibration":
 
 
 def _overrun(sample: Sample) -> tuple[float, float] | None:
-    """Give the interval of its total. The reasons for none are not the report's."""
-    aside, weight = copy(sample), float(sample.sums["labelled_weight_powers"][0])
-    aside.undefined = {}
+    """Give the interval of its total."""
+    aside, weight = sample.aside(), float(sample.sums["labelled_weight_powers"][0])
     interval = aside.amount(sample.sums["overrun"], "", z=normal_deviations(_FALSE_ALARMS / 2))["interval"]
     return interval and (interval[0] * weight, interval[1] * weight)
 

@@ -8,7 +8,7 @@ from bayescost_cli.core.errors import counted
 from bayescost_cli.report.block import DecidedRows
 from bayescost_cli.report.document import Block, Paragraph, largest, rest, table
 from bayescost_cli.report.sample import NOT_COUNTED, Context, Sample
-from bayescost_cli.report.schema import ActionName, Figures, Summary
+from bayescost_cli.report.schema import ActionName, Figures
 from bayescost_cli.report.tally import Over, Sums, Tally, sums_over
 from bayescost_cli.report.topic import Passage, Report, Room, Topic
 from bayescost_cli.report.topics import amounts
@@ -57,9 +57,8 @@ def printed_shares(sums: Sums, context: Context) -> dict[str, str]:
     amounts = sums.get("decision_weights" if context.rows_are_outcomes else "decisions")
     if amounts is None or not amounts.any():
         return dict.fromkeys(context.actions, DASH)
-    return dict(
-        zip(context.actions, (percent(figure(share)) for share in amounts / amounts.sum()), strict=True)
-    )
+    each = map(figure, amounts / amounts.sum())
+    return dict(zip(context.actions, map(percent, each), strict=True))
 
 
 def _whole_figures(whole: Sample, _: Figures) -> Keys:
@@ -77,7 +76,7 @@ def _whole_figures(whole: Sample, _: Figures) -> Keys:
 
 def _words(report: Report, room: Room) -> Iterator[Passage]:
     title = "Decisions taken" if report.whole.context.were_taken else "Decisions"
-    yield Passage("answer/uncounted", _uncounted(report.summary))
+    yield Passage("answer/uncounted", _uncounted(report))
     yield Passage("decisions", _table(report, room.most_rows), title)
 
 
@@ -97,8 +96,8 @@ def _table(report: Report, most_rows: int) -> Iterator[Block]:
     yield from rest(len(decisions) - len(actions), "rarer action")
 
 
-def _uncounted(summary: Summary) -> Iterator[Block]:
-    fallback = (summary["run"]["flags"] or {}).get("fallback")
+def _uncounted(report: Report) -> Iterator[Block]:
+    summary, fallback = report.summary, report.flags.get("fallback")
     kinds = (
         (summary["bad_rows"], "bad row", f" that got {fallback}" if fallback else ""),
         (summary["undecided_rows"], "row", " with no decision"),

@@ -7,11 +7,11 @@ from bayescost_cli.core.digits import figure, money, number
 from bayescost_cli.core.errors import counted
 from bayescost_cli.inputs.cases import Scenario
 from bayescost_cli.report.block import DecidedRows, regret
-from bayescost_cli.report.document import Block, Paragraph
+from bayescost_cli.report.document import Paragraph
 from bayescost_cli.report.sample import Sample
-from bayescost_cli.report.schema import Figures, Summary
+from bayescost_cli.report.schema import Figures
 from bayescost_cli.report.tally import Over, Tally, sums_over
-from bayescost_cli.report.topic import Merge, Passage, Topic, common
+from bayescost_cli.report.topic import Merge, Passage, Report, Room, Topic, common
 
 # The rows that got another action than the rule's, and what that cost.
 SUMS = sums_over(Over.RARE_ROWS, "explored")
@@ -47,33 +47,22 @@ def _figures(whole: Sample, _: Figures) -> Keys:
     return {"explore": {**exploring, "changed": int(changed), "total": figure(loss)}}
 
 
-def _words(summary: Summary) -> Iterator[Block]:
-    if explored := summary["explore"]:
+def _words(report: Report, _: Room) -> Iterator[Passage]:
+    if explored := report.summary["explore"]:
         share = "Some" if explored["share"] is None else f"About {number(100 * explored['share'])}%"
         seed = "" if explored["seed"] is None else f" (seed {explored['seed']})"
-        cost = money(explored["total"], summary["currency"])
-        yield Paragraph(
-            f"{share} of the rows drew their action at random{seed}. That changed "
-            f"{counted(explored['changed'], 'decision')}, at an expected cost of {cost}, which is counted in."
-        )
+        changed, cost = counted(explored["changed"], "decision"), money(explored["total"], report.currency)
+        effect = f"That changed {changed}, at an expected cost of {cost}, which is counted in."
+        text = f"{share} of the rows drew their action at random{seed}. {effect}"
+        yield Passage("answer/exploring", [Paragraph(text)])
 
 
 def _merge(merge: Merge) -> SettingKeys:
     if not any(setting["explore"] for setting in merge.settings):
         return {"explore": None}
     each = [setting["explore"] or {"share": 0.0, "seed": None} for setting in merge.settings]
-    return {
-        "explore": {
-            "share": common(run["share"] for run in each),
-            "seed": common(run["seed"] for run in each),
-        }
-    }
+    share, seed = common(run["share"] for run in each), common(run["seed"] for run in each)
+    return {"explore": {"share": share, "seed": seed}}
 
 
-TOPIC = Topic(
-    sums=SUMS,
-    count=_count,
-    whole_figures=_figures,
-    words=lambda report, _: [Passage("answer/exploring", _words(report.summary))],
-    merge=_merge,
-)
+TOPIC = Topic(sums=SUMS, count=_count, whole_figures=_figures, words=_words, merge=_merge)

@@ -10,6 +10,7 @@ from bayescost_cli.report.document import Block, Column, Paragraph, largest, res
 from bayescost_cli.report.schema import Amount, Figures, Summary
 from bayescost_cli.report.topic import Passage, Report, Room, Topic
 from bayescost_cli.report.topics import amounts, versus
+from bayescost_cli.report.topics.constraints.figures import side_of
 from bayescost_cli.report.topics.decisions import printed_shares
 from bayescost_cli.report.topics.periods import Timeline, bounds_by_group, timeline_of
 from bayescost_cli.report.topics.rates import named_rates
@@ -25,20 +26,17 @@ def _words(report: Report, room: Room) -> Iterator[Passage]:
         return
     by, names = JOINT.join(summary["columns"]["by"]), _listed_groups(summary, room)
     first: Columns = {by: [name or "(empty)" for name in names]}
-    shown = [groups[name] for name in names]
-    costs, left_out = _costs(report, shown), len(groups) - len(names)
+    shown = {name: groups[name] for name in names}
+    each = list(shown.values())
+    costs, left_out = _costs(report, each), len(groups) - len(names)
     others = rest(left_out, "group with a smaller total", "groups with smaller totals")
     if timeline := timeline_of(summary):
         others = chain(rest(left_out, f"earlier {timeline.period}"), _absent(timeline))
     notes = (Paragraph(text, "note") for text in _notes(report, costs))
     yield Passage("groups", [table(first, costs), *notes, *others], f"By {by}")
-    details = chain(
-        versus.group_table(report, by, first[by], shown),
-        _shares(report, first, names),
-        _uses(summary, first, names),
-        _rates(report, first, shown),
-    )
-    yield Passage("groups/detail", details)
+    contest = versus.group_table(report, by, first[by], each)
+    details = _shares(report, first, shown), _uses(summary, first, names), _rates(report, first, each)
+    yield Passage("groups/detail", chain(contest, *details))
 
 
 def _listed_groups(summary: Summary, room: Room) -> list[str]:
@@ -62,15 +60,13 @@ def _realized(group: Figures) -> Amount:
 
 
 def _costs(report: Report, groups: Sequence[Figures]) -> Columns:
-    seen = [_realized(group) for group in groups]
-    means = [
-        each["mean"] for each in (seen if report.summary["realized"] else (g["expected"] for g in groups))
-    ]
+    seen, is_seen = [_realized(group) for group in groups], bool(report.summary["realized"])
+    expected = [group["expected"] for group in groups]
     return {
         "Rows": column(group["rows"] for group in groups),
-        f"Expected {report.noun}": column(report.signed(group["expected"]["total"] for group in groups)),
+        f"Expected {report.noun}": column(report.signed(each["total"] for each in expected)),
         f"Realized {report.noun}": column(report.signed(each["total"] for each in seen)),
-        "Per row": column(report.signed(means)),
+        "Per row": column(report.signed(each["mean"] for each in (seen if is_seen else expected))),
         "Calibration": [versus.calibration_word(group["calibration"]) for group in groups],
     }
 
@@ -86,15 +82,13 @@ def _notes(report: Report, costs: Mapping[str, Sequence[str]]) -> Iterator[str]:
         yield f"{young} {chance}" if report.summary["default_labels"] else chance
 
 
-def _shares(report: Report, first: Columns, names: Sequence[str]) -> Iterator[Block]:
+def _shares(report: Report, first: Columns, shown: Mapping[str, Figures]) -> Iterator[Block]:
     if amounts.range_of(report.summary):
         yield Paragraph("The actions in each group:")
-        yield table(
-            first, amounts.sizes_of([(report.summary["groups"] or {})[n]["decisions"] for n in names])
-        )
+        yield table(first, amounts.sizes_of([group["decisions"] for group in shown.values()]))
         return
     decisions = report.summary["decisions"]
-    groups = [printed_shares(report.tally.grouped.group(name), report.whole.context) for name in names]
+    groups = [printed_shares(report.tally.grouped.group(name), report.whole.context) for name in shown]
     actions = largest(list(decisions), list(decisions.values()), _MOST_ACTIONS)
     yield Paragraph("The share of each group's rows that got each action:")
     yield table(first, {action: [group[action] for group in groups] for action in actions})
@@ -110,7 +104,7 @@ def _uses(summary: Summary, first: Columns, names: Sequence[str]) -> Iterator[Bl
         style = percent if figures["is_share"] else column_style([*uses, *bounds.values()])
         columns.append((constraint, list(map(style, uses))))
         if any(bound is not None for bound in bounds.values()):
-            columns.append((figures["side"].replace("_", " "), [style(bounds[name]) for name in names]))
+            columns.append((side_of(figures), [style(bounds[name]) for name in names]))
     if columns:
         has_guarantee = any(each["confidence"] for each in (summary["constraints"] or {}).values())
         aside = ", and a guarantee's by the labels" if has_guarantee else ""
@@ -121,12 +115,8 @@ def _uses(summary: Summary, first: Columns, names: Sequence[str]) -> Iterator[Bl
 def _rates(report: Report, first: Columns, groups: Sequence[Figures]) -> Iterator[Block]:
     rates = [group["realized"] and group["realized"]["rates"] for group in groups]
     named = [each for each in named_rates(report) if each.name != "NPV"]
-    columns: Columns = {
-        f"{each.name.split()[0]} of {each.action}": [
-            percent(each.of(of_group)["value"]) for of_group in rates
-        ]
-        for each in named
-    }
+    headers = {f"{each.name.split()[0]} of {each.action}": each for each in named}
+    columns = {header: [percent(rate.of(own)["value"]) for own in rates] for header, rate in headers.items()}
     if any(set(cells) - {DASH} for cells in columns.values()):
         yield Paragraph(f"Each group's rates, with {named[0].truth} as the positive class:")
         yield table(first, columns)

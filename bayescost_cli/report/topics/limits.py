@@ -52,29 +52,20 @@ def _figures(whole: Sample, _: Figures) -> Keys:
 
 
 def _words(report: Report, _: Room) -> Iterator[Passage]:
-    yield Passage("answer/bounds", _cost_of_the_bounds(report))
-    yield Passage("limits", _lines(report), "Limits")
-    if report.summary["limits_cost"] and report.whole.context.is_weighted:
-        yield Passage("limits", [Paragraph("A limit counts rows, whatever their weights.", "note")])
-
-
-def _cost_of_the_bounds(report: Report) -> Iterator[Paragraph]:
-    summary = report.summary
+    summary, lines = report.summary, []
     if summary["rows"] and (loss := summary["constraints_cost"] or summary["limits_cost"]):
-        they = " and ".join(kind for kind in ("limits", "constraints") if summary.get(kind))
-        if loss["changed"]:
-            changed, total = counted(loss["changed"], "decision"), money(loss["total"], report.currency)
-            yield Paragraph(f"The {they or 'bounds'} change {changed}, at an expected cost of {total}.")
-        else:
-            yield Paragraph(f"The {they or 'bounds'} change no decision.")
-
-
-def _lines(report: Report) -> Iterator[Paragraph]:
-    for action, limit in (report.summary["limits"] or {}).items():
-        text = f"{action}: {limit['used']:,} of {limit['limit']:,} used"
-        if limit["price"]:
-            text += f"; one more would save about {money(limit['price'], report.currency)}"
-        yield Paragraph(f"{text}.")
+        they = " and ".join(kind for kind in ("limits", "constraints") if summary.get(kind)) or "bounds"
+        changed, total = counted(loss["changed"], "decision"), money(loss["total"], report.currency)
+        what = f"{changed}, at an expected cost of {total}" if loss["changed"] else "no decision"
+        yield Passage("answer/bounds", [Paragraph(f"The {they} change {what}.")])
+    for action, limit in (summary["limits"] or {}).items():
+        worth = (
+            f"; one more would save about {money(limit['price'], report.currency)}" if limit["price"] else ""
+        )
+        lines.append(Paragraph(f"{action}: {limit['used']:,} of {limit['limit']:,} used{worth}."))
+    if summary["limits_cost"] and report.whole.context.is_weighted:
+        lines.append(Paragraph("A limit counts rows, whatever their weights.", "note"))
+    yield Passage("limits", lines, "Limits")
 
 
 def _merge(merge: Merge) -> SettingKeys:
@@ -97,10 +88,4 @@ def _merge(merge: Merge) -> SettingKeys:
     return {"limits": limits or None}
 
 
-TOPIC = Topic(
-    sums=SUMS,
-    count=_count,
-    whole_figures=_figures,
-    words=_words,
-    merge=_merge,
-)
+TOPIC = Topic(sums=SUMS, count=_count, whole_figures=_figures, words=_words, merge=_merge)

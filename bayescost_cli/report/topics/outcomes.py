@@ -94,20 +94,18 @@ def _count_labelled(tally: Tally, rows: LabelledRows) -> None:
 
 
 def _figures(whole: Sample, found: Figures) -> Keys:
+    context, sums = whole.context, whole.sums
     realized: WholeRealized | None = None
-    if found["realized"] and not whole.context.classes:
-        realized = {**found["realized"], "resampled": False, "confusion": None, "cells": None}
-    elif found["realized"]:
-        confusion = {
-            truth: dict(zip(whole.context.actions, map(_as_count, weights), strict=True))
-            for truth, weights in zip(whole.context.classes, whole.sums["cells_weight"].tolist(), strict=True)
+    if found["realized"]:
+        realized = {**found["realized"], "resampled": context.is_resampled, "confusion": None, "cells": None}
+    if realized and context.classes and context.flattered and not context.were_taken:
+        whole.null(context.flattered, "realized.confusion", "realized.cells")
+    elif realized and context.classes:
+        realized["cells"] = _cells(sums["cells_rows"], sums["cells_cost"], context)
+        realized["confusion"] = {
+            truth: dict(zip(context.actions, map(_as_count, weights), strict=True))
+            for truth, weights in zip(context.classes, sums["cells_weight"].tolist(), strict=True)
         }
-        cells = _cells(whole.sums["cells_rows"], whole.sums["cells_cost"], whole.context)
-        resampled = whole.context.is_resampled
-        realized = {**found["realized"], "resampled": resampled, "confusion": confusion, "cells": cells}
-        if (reason := whole.context.flattered) and not whole.context.were_taken:
-            realized["confusion"] = realized["cells"] = None
-            whole.null(reason, "realized.confusion", "realized.cells")
     return {"expected": {**found["expected"], "cells": _expected_cells(whole)}, "realized": realized}
 
 
@@ -141,18 +139,23 @@ def _as_count(weight: float) -> float:
     return int(weight) if weight.is_integer() else figure(weight) or 0
 
 
+def costly_cells(report: Report) -> tuple[bool, list[Cell]]:
+    """Give the realized cells if any row has a label, or else the expected ones, and tell which."""
+    realized = (seen := report.summary["realized"]) and seen["cells"]
+    cells = realized or report.summary["expected"]["cells"] or ()
+    return bool(realized), [cell for cell in cells if cell["cost"]]
+
+
 def _words(report: Report, room: Room) -> Iterator[Passage]:
-    realized = report.summary["realized"] if report.whole.labelled_rows else None
-    realized = realized if realized and realized["confusion"] else None
-    yield Passage("confusion", _confusion_table(realized, report.whole.context), "Decisions by true class")
+    yield Passage("confusion", _confusion_table(report), "Decisions by true class")
     yield Passage("rates", rates_table(report, room.most_rows // 3), "Sensitivity and precision")
-    cells = _cells_table(report, realized, room.most_rows // 3)
-    yield Passage("cells", cells, f"Where the {report.noun} comes from")
+    yield Passage("cells", _cells_table(report, room.most_rows // 3), f"Where the {report.noun} comes from")
 
 
-def _confusion_table(realized: WholeRealized | None, context: Context) -> Iterator[Block]:
+def _confusion_table(report: Report) -> Iterator[Block]:
+    realized, context = report.summary["realized"], report.whole.context
     is_small = len(context.actions) <= _WIDEST_CONFUSION and len(context.classes) <= LONGEST_UNSORTED
-    if is_small and realized and (confusion := realized["confusion"]):
+    if is_small and realized and realized["rows"] and (confusion := realized["confusion"]):
         style = column_style(weight for row in confusion.values() for weight in row.values())
         rows = [[truth, *map(style, row.values())] for truth, row in confusion.items()]
         yield TextTable(["Truth", *context.actions], rows)
@@ -160,24 +163,23 @@ def _confusion_table(realized: WholeRealized | None, context: Context) -> Iterat
             yield Paragraph("These are sums of weights, not counts of rows.", "note")
 
 
-def _cells_table(report: Report, realized: WholeRealized | None, most_rows: int) -> Iterator[Block]:
-    cells = [cell for cell in (realized or report.summary["expected"])["cells"] or () if cell["cost"]]
+def _cells_table(report: Report, most_rows: int) -> Iterator[Block]:
+    is_realized, cells = costly_cells(report)
     if not (shown := cells[:most_rows]):
         return
-    costs = [cell["cost"] or 0 for cell in shown]
+    costs, shares = [cell["cost"] or 0 for cell in shown], [abs(cell["share"] or 0) for cell in shown]
     style = column_style(costs)
-    rows, cost, gain = (noun if realized else f"Expected {noun.lower()}" for noun in ("Rows", "Cost", "Gain"))
+    rows, cost, gain = (n if is_realized else f"Expected {n.lower()}" for n in ("Rows", "Cost", "Gain"))
     figures = {
         "Weight" if report.whole.context.rows_are_outcomes else rows: column(cell["rows"] for cell in shown),
         cost: [style(each if each > 0 else None) for each in costs],
         gain: [style(-each if each < 0 else None) for each in costs],
-        "Share": [percent(abs(cell["share"] or 0)) for cell in shown],
+        "Share": list(map(percent, shares)),
     }
     yield table({"Truth": [c["truth"] for c in shown], "Action": [c["action"] for c in shown]}, figures)
     if len(cells) > len(shown):
-        others = 1 - sum(abs(cell["share"] or 0) for cell in shown)
-        yield Paragraph(f"Smaller ones make up the other {percent(others)}.", "note")
-    if realized and report.whole.is_partly_labelled:
+        yield Paragraph(f"Smaller ones make up the other {percent(1 - sum(shares))}.", "note")
+    if is_realized and report.whole.is_partly_labelled:
         yield Paragraph("Of the labelled rows only.", "note")
 
 

@@ -31,10 +31,8 @@ def _words(report: Report, room: Room) -> Iterator[Passage]:
         "In training": [percent(train.get(name)) for name in classes],
         "Estimated now" if priors["estimated"] else "Now": [percent(deploy[name]) for name in classes],
     }
-    blocks = [
-        table({"Class": classes}, figures),
-        *rest(len(deploy) - len(classes), "rarer class", "rarer classes"),
-    ]
+    others = rest(len(deploy) - len(classes), "rarer class", "rarer classes")
+    blocks = [table({"Class": classes}, figures), *others]
     if priors["converged"] is False:
         blocks.append(Paragraph("The estimate did not settle, so do not rely on it.", "warning"))
     yield Passage("priors" if priors["estimated"] else "priors/detail", blocks, "Priors")

@@ -7,7 +7,7 @@ from typing import Any, TypedDict
 from bayescost_cli.core.digits import figure, money, number
 from bayescost_cli.core.errors import counted, listed
 from bayescost_cli.report.document import Block, Paragraph
-from bayescost_cli.report.schema import ActionName, ClassName, ParamName, Setting, Summary
+from bayescost_cli.report.schema import ActionName, ClassName, ParamName, Setting
 from bayescost_cli.report.topic import Merge, Part, Passage, Report, Room, Topic
 
 
@@ -57,47 +57,46 @@ class Keys(TypedDict):
 
 
 def _words(report: Report, room: Room) -> Iterator[Passage]:
-    if report.summary["run"]["stopped"] and not room.is_stored:  # there, a warning says so
-        yield Passage(
-            "answer/uncounted", [Paragraph("The run was stopped before the input ended.", "warning")]
-        )
-    if replayed := report.summary["run"]["replayed"]:
+    run = report.summary["run"]
+    if run["stopped"] and not room.is_stored:  # there, a warning says so
+        text = "The run was stopped before the input ended."
+        yield Passage("answer/uncounted", [Paragraph(text, "warning")])
+    if replayed := run["replayed"]:
         text = f"Sent again: {counted(replayed, 'row')}, decided as before and not charged to a bound twice."
         yield Passage("answer/uncounted", [Paragraph(text)])
-    yield Passage("sources", _sources(report.summary, room.is_stored), "What was read")
+    yield Passage("sources", _sources(report), "What was read")
+    if room.is_stored:
+        yield Passage("sources", _makers(run))
 
 
-def _sources(summary: Summary, is_stored: bool) -> Iterator[Block]:
-    run, worst = summary["run"], summary["worst_cell"]
+def _sources(report: Report) -> Iterator[Block]:
+    summary = report.summary
     read = [f"{role} {listed(names, 6)}" for role, names in summary["columns"].items()]
     yield Paragraph(f"Columns: {'; '.join(read)}.")
-    if worst:
-        yield Paragraph(_worst_in_words(worst, summary["currency"]))
+    if worst := summary["worst_cell"]:
+        cost = money(worst["cost"], report.currency)
+        if formula := worst["formula"]:
+            cost = formula if worst["cost"] is None else f"{cost} on average (formula: {formula})"
+        case = f"deciding {worst['action']} when the truth is {worst['truth']}"
+        yield Paragraph(f"Dearest case: {case} costs {cost}.")
     if labels := summary["labels"]:
         yield Paragraph(f"Labels file: {labels['matched']:,} matched, {labels['unmatched']:,} unmatched.")
-    if trusted := (run["flags"] or {}).get("trust"):
+    if trusted := report.flags.get("trust"):
         yield Paragraph(f"Not checked, because of --trust: {trusted[0].replace(',', ', ')}.")
     if merged := summary["merged"]:
         yield Paragraph(f"Merged from {counted(len(merged['reports']), 'report')}.")
         yield from (Paragraph(f"{note}.", "warning") for note in merged["notes"])
-    if is_stored:
-        yield Paragraph(f"Input: {listed(run['inputs'], 6)}.")
-        if params := run["params"]:
-            values = (f"{name} = {v if isinstance(v, str) else number(v)}" for name, v in params.items())
-            yield Paragraph(f"Params: {', '.join(values)}.")
-        models = [("Model", run["model"]), *(("Challenger", each) for each in run["versus_models"] or ())]
-        for role, model in models:
-            if model:
-                yield Paragraph(f"{role}: {model['file']} (SHA-256 {model['sha256'][:12]}).")
-        if run["version"]:
-            yield Paragraph(f"Made by bayescost {run['version']}.", "note")
 
 
-def _worst_in_words(worst: WorstCell, currency: str | None) -> str:
-    cost = money(worst["cost"], currency)
-    if formula := worst["formula"]:
-        cost = formula if worst["cost"] is None else f"{cost} on average (formula: {formula})"
-    return f"Dearest case: deciding {worst['action']} when the truth is {worst['truth']} costs {cost}."
+def _makers(run: Run) -> Iterator[Block]:
+    yield Paragraph(f"Input: {listed(run['inputs'], 6)}.")
+    if params := run["params"]:
+        values = (f"{name} = {v if isinstance(v, str) else number(v)}" for name, v in params.items())
+        yield Paragraph(f"Params: {', '.join(values)}.")
+    for model in filter(None, [run["model"], *(run["versus_models"] or ())]):
+        yield Paragraph(f"Model: {model['file']} (SHA-256 {model['sha256'][:12]}).")
+    if run["version"]:
+        yield Paragraph(f"Made by bayescost {run['version']}.", "note")
 
 
 def _merge(merge: Merge) -> dict[str, object]:

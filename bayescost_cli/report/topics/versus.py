@@ -30,9 +30,8 @@ from bayescost_cli.report.topics.calibration import Calibration
 from bayescost_cli.report.topics.constraints.figures import is_priced
 from bayescost_cli.report.topics.costs import figures as costs
 from bayescost_cli.report.topics.costs import savings
-from bayescost_cli.report.topics.costs.figures import CostFigures, Realized
+from bayescost_cli.report.topics.costs.figures import Realized
 from bayescost_cli.report.topics.decisions import shares
-from bayescost_cli.report.topics.rates import rates
 
 SUMS = {
     **sums_over(Over.ALL_ROWS, "versus"),
@@ -165,14 +164,13 @@ def _challenger(ours: Sample, name: str) -> Challenger | None:
 
 
 def _side(sample: Sample) -> Side:
-    costs = CostFigures(sample)
     if sample.biased:
         sample.null(sample.biased, "realized", "calibration")
     return {
         "decisions": sample.by_action("decisions"),
         "shares": shares(sample),
-        "expected": costs.expected(),
-        "realized": None if sample.biased else costs.realized(rates(sample)),
+        "expected": costs.expected(sample),
+        "realized": None if sample.biased else costs.realized(sample),
         "calibration": None if sample.biased else calibration.judge(sample),
     }
 

@@ -1,7 +1,7 @@
 """The report as one HTML page that needs no script and no other file, and the list of its plots."""
 
 import re
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Sequence
 from importlib.resources import files
 
 import numpy as np
@@ -11,15 +11,14 @@ from markupsafe import Markup
 from bayescost_cli.core.errors import printable
 from bayescost_cli.report.document import Command, Section, TextTable
 from bayescost_cli.report.formats.page.backtest import backtest_plots
+from bayescost_cli.report.formats.page.bars import baselines_plot, cells_plot, drift_plots, versus_plot
 from bayescost_cli.report.formats.page.canvas import Placed, to_svg
-from bayescost_cli.report.formats.page.costs import baselines_plot, cells_plot
-from bayescost_cli.report.formats.page.drift import drift_plots
 from bayescost_cli.report.formats.page.scores import quantiles_plot, reliability_plot, threshold_plot
 from bayescost_cli.report.formats.page.sweep import sweep_plots
-from bayescost_cli.report.formats.page.versus import versus_plot
 from bayescost_cli.report.topic import Report
 
 _LONGEST_NAME = 50
+_ONLY_PLOTS = {"reliability": "Can the scores be trusted", "threshold": "Would another threshold do better"}
 _SINGLE_PLOTS = {
     "versus": versus_plot,
     "costs": baselines_plot,
@@ -28,34 +27,34 @@ _SINGLE_PLOTS = {
     "threshold": threshold_plot,
     "cells": cells_plot,
 }
-_PLOT_SECTIONS = (
-    Section("Can the scores be trusted", [], "reliability"),
-    Section("Would another threshold do better", [], "threshold"),
-)
 
 
+@np.errstate(all="ignore")
 def plots_of(report: Report) -> list[Placed]:
     """Their names are made unique, and fit for a file on any system."""
+    if not report.summary["rows"]:
+        return []
+    singles = (Placed(key, key, plot) for key, make in _SINGLE_PLOTS.items() if (plot := make(report)))
     placed: dict[str, Placed] = {}
-    with np.errstate(all="ignore"):
-        for section, wanted, plot in _plots(report) if report.summary["rows"] else ():
-            name = re.sub(r"\W+", "-", wanted)[:_LONGEST_NAME].strip("-")
-            while name.casefold() in placed:
-                name += "_"
-            placed[name.casefold()] = Placed(section, name, plot)
+    for section, wanted, plot in (
+        *singles,
+        *sweep_plots(report),
+        *drift_plots(report),
+        *backtest_plots(report),
+    ):
+        name = re.sub(r"\W+", "-", wanted)[:_LONGEST_NAME].strip("-")
+        while name.casefold() in placed:
+            name += "_"
+        placed[name.casefold()] = Placed(section, name, plot)
     return list(placed.values())
-
-
-def _plots(report: Report) -> Iterator[Placed]:
-    yield from (Placed(key, key, plot) for key, make in _SINGLE_PLOTS.items() if (plot := make(report)))
-    for family in (sweep_plots, drift_plots, backtest_plots):
-        yield from family(report)
 
 
 def render_page(title: str, sections: Sequence[Section], report: Report) -> str:
     plots: dict[str, list[Placed]] = {}
     for placed in plots_of(report):
         plots.setdefault(placed.section, []).append(placed)
+    added = [Section(heading, [], key) for key, heading in _ONLY_PLOTS.items() if key in plots]
+    at = next((at for at, section in enumerate(sections) if section.key == "decisions"), 0)
     environment = Environment(
         autoescape=True,
         finalize=lambda value: value if isinstance(value, Markup) else printable(str(value)),
@@ -71,14 +70,7 @@ def render_page(title: str, sections: Sequence[Section], report: Report) -> str:
         title=title,
         inputs=report.summary["run"]["inputs"],
         style=Markup((folder / "page.css").read_text("utf-8")),
-        sections=list(_with_plot_sections(sections, plots)),
+        sections=[*sections[:at], *added, *sections[at:]],
         plots=plots,
         to_svg=to_svg,
     )
-
-
-def _with_plot_sections(sections: Sequence[Section], plots: Container[str]) -> Iterator[Section]:
-    for section in sections:
-        if section.key == "decisions":
-            yield from (added for added in _PLOT_SECTIONS if added.key in plots)
-        yield section

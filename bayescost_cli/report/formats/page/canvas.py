@@ -8,7 +8,6 @@ import unicodedata
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -20,7 +19,7 @@ from bayescost_cli.core.errors import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes as Axes
-    from matplotlib.axis import Axis as Axis
+    from matplotlib.axis import Axis
 else:  # matplotlib is loaded only to draw
     Axes = Axis = Any
 
@@ -59,16 +58,15 @@ _STYLE: dict[str, Any] = {
     "ytick.color": Colour.MUTED,
     "xtick.major.size": 0,
     "ytick.major.size": 0,
-    "xtick.major.pad": 5,
-    "ytick.major.pad": 5,
+    "legend.columnspacing": 1.2,
     "legend.frameon": False,
     "legend.handlelength": 1.4,
+    "legend.labelspacing": 0.3,
     "legend.borderaxespad": 0,
 }
 
 
-@dataclass(frozen=True)
-class Plot:
+class Plot(NamedTuple):
     title: str
     caption: str  # how to read it
     description: str  # what it shows, for those who cannot see it
@@ -130,16 +128,7 @@ def _drawn(plot: Plot, key: str, is_alone: bool) -> tuple[Markup, Markup]:
 
 
 def add_legend(axes: Axes, marks: Sequence[Any], names: Sequence[str], columns: int = 1) -> None:
-    legend = axes.legend(
-        marks,
-        ["-"] * len(names),
-        loc="lower left",
-        bbox_to_anchor=(0, 1.02),
-        labelspacing=0.3,
-        ncols=columns,
-        columnspacing=1.2,
-        handletextpad=0.5,
-    )
+    legend = axes.legend(marks, ["-"] * len(names), loc="lower left", bbox_to_anchor=(0, 1.02), ncols=columns)
     # Set afterwards, since some versions of matplotlib drop a label that starts with `_`.
     for text, name in zip(legend.get_texts(), names, strict=True):
         text.set_text(name)

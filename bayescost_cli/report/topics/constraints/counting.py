@@ -14,6 +14,7 @@ from bayescost_cli.rule.matrix import CostMatrix
 
 # A constraint's sums by --by are under "use/NAME" and "use_seen/NAME". By its own groups, they are under
 # those words in the table "constraint/NAME", with each group's bound and the runs that it was in.
+KINDS = "use", "use_seen"
 SUMS = {
     **sums_over(Over.ALL_ROWS, "constraint", "use", "use_actions", "use_unexplored", "bound", "runs"),
     **sums_over(
@@ -65,7 +66,7 @@ def shared_bounds(table: Keyed) -> Floats:
 
 def counted_sums(name: str, tally: Tally) -> Sums:
     """Gives what `sums_of` would give for one group of all the rows that were counted."""
-    found = {kind: tally.by_group.get(f"{kind}/{name}") for kind in ("use", "use_seen")}
+    found = {kind: tally.by_group.get(f"{kind}/{name}") for kind in KINDS}
     return {kind: sums.sum(axis=0, keepdims=True) for kind, sums in found.items() if sums is not None}
 
 
@@ -82,9 +83,7 @@ def _expected(use: Use, actions: Indices, add: Adder) -> Floats:
     value = taken(use.value, actions)
     among = None if use.among is None else taken(use.among, actions)
     linear = value if among is None else value - use.terms.bound * among
-    sums = Expected(
-        add.total(value), add.total(among), add.total(np.abs(value)), add.total(linear**2, power=2)
-    )
+    sums = add.total(value), add.total(among), add.total(np.abs(value)), add.total(linear**2, power=2)
     return np.stack(sums, axis=-1)
 
 

@@ -1,24 +1,23 @@
 """Each constraint's figures, and how each of its groups stands against its bound."""
 
-import math
 from collections.abc import Iterator, Sequence
 from typing import Literal, TypedDict
 
 import numpy as np
 
-from bayescost_cli.core.arrays import Floats, Mask
+from bayescost_cli.core.arrays import Mask
 from bayescost_cli.core.digits import figure, number, percent
 from bayescost_cli.core.errors import counted, quoted
 from bayescost_cli.core.tails import normal_deviations
 from bayescost_cli.core.texts import as_spelled_in
 from bayescost_cli.optimize.constraints.linear import holds
 from bayescost_cli.report.buckets import Ties
-from bayescost_cli.report.intervals import Z, wilson_interval
+from bayescost_cli.report.intervals import normal_interval, wilson_interval
 from bayescost_cli.report.sample import FEWEST_CASES, Sample, as_interval
 from bayescost_cli.report.schema import ConstraintName, Figures, Setting, spell
 from bayescost_cli.report.tally import Keyed, Sums, Tally
 from bayescost_cli.report.topic import Merge, all_agree, common
-from bayescost_cli.report.topics.constraints.counting import Expected, Seen, shared_bounds
+from bayescost_cli.report.topics.constraints.counting import KINDS, Expected, Seen, shared_bounds
 from bayescost_cli.report.topics.limits import cost
 from bayescost_cli.tables.cells.times import split_key
 
@@ -142,45 +141,31 @@ class Standing:
 
     def warning(self, name: str, ties: Ties) -> str | None:
         """Warns of a bound that prices were to keep, and that is passed by more than chance explains."""
-        facts = self._facts
-        if facts["kept_by"] == "price" and facts["confidence"] is not None:
-            return self._broken_guarantee(name, ties.labels)
-        if facts["kept_by"] not in ("price", "hard") or not self.is_known:
+        facts, use, z = self._facts, self._use, normal_deviations(_FALSE_ALARMS / max(len(self.bounds), 1))
+        is_guarantee = facts["kept_by"] == "price" and facts["confidence"] is not None
+        excess, values = self._sign * (use.value - self._due), use.value / self._among
+        if is_guarantee and "use_seen" in self._table.sums:
+            seen = Seen(*self._table.sums["use_seen"].T)
+            excess, values = self._sign * (seen.value - self.bounds * seen.among), seen.value / seen.among
+            spread = np.sqrt(self.bounds * (1 - self.bounds) * seen.among_squares * ties.labels)
+            over = (excess > z * spread + ties.labels) & (seen.hidden == 0)
+            cause = " by the labels, beyond chance; the rows are unlike those that it was priced on"
+        elif is_guarantee or facts["kept_by"] not in ("price", "hard") or not self.is_known:
             return None
-        excess = self._sign * (self._use.value - self._due)
-        # Rows arrive by chance. A shortfall is judged by the spread that the due amount would have.
-        shortfall = np.abs(self._due) / self._use.size if facts["kind"] == "sum" and self._sign < 0 else 1
-        spread = np.sqrt(np.nan_to_num(ties.rows * self._use.squares * np.maximum(shortfall, 1)))
-        over = ~self.met if facts["kept_by"] == "hard" else ~self.met & (excess > self._z * spread)
-        if facts["kept_by"] == "hard":
+        elif facts["kept_by"] == "hard":
+            over = ~self.met
             cause = "; each run kept it alone, which is enough only if each had a bound of its own"
         else:
+            # Rows arrive by chance. A shortfall is judged by the spread that the due amount would have.
+            shortfall = np.abs(self._due) / use.size if facts["kind"] == "sum" and self._sign < 0 else 1
+            spread = np.sqrt(np.nan_to_num(ties.rows * use.squares * np.maximum(shortfall, 1)))
+            over = ~self.met & (excess > z * spread)
             cause = ", beyond chance; if these rows are one whole run, price it again on recent ones"
-        return self._overrun(name, over, excess, self._use.value / self._among, cause)
-
-    def _broken_guarantee(self, name: str, ties: float) -> str | None:
-        if "use_seen" not in self._table.sums:
-            return None
-        seen = Seen(*self._table.sums["use_seen"].T)
-        excess = self._sign * (seen.value - self.bounds * seen.among)
-        spread = np.sqrt(self.bounds * (1 - self.bounds) * seen.among_squares * ties)
-        over = (excess > self._z * spread + ties) & (seen.hidden == 0)
-        cause = " by the labels, beyond chance; the rows are unlike those that it was priced on"
-        return self._overrun(name, over, excess, seen.value / seen.among, cause)
-
-    @property
-    def _z(self) -> float:
-        return normal_deviations(_FALSE_ALARMS / max(len(self.bounds), 1))
-
-    def _overrun(self, name: str, over: Mask, excess: Floats, values: Floats, cause: str) -> str | None:
         if not over.any():
             return None
-        worst, facts = int(np.where(over, excess, -np.inf).argmax()), self._facts
-        where = ""
-        if facts["per"]:
-            others = int(over.sum()) - 1
-            also = f" and {counted(others, 'other group')}" if others else ""
-            where = f" in {quoted(list(self._table.groups)[worst])}{also}"
+        worst, others = int(np.where(over, excess, -np.inf).argmax()), int(over.sum()) - 1
+        where = f" in {quoted(list(self._table.groups)[worst])}" if facts["per"] else ""
+        where += f" and {counted(others, 'other group')}" if others else ""
         against = f"{shown(values[worst], facts)} against {side_of(facts)} {shown(self.bounds[worst], facts)}"
         return f"the constraint {quoted(name)} is missed{where} ({against}){cause}"
 
@@ -188,9 +173,7 @@ class Standing:
 def figures(sample: Sample) -> GroupKeys:
     found = {}
     for name, facts in (sample.setting["constraints"] or {}).items():
-        sums = {
-            kind: sample.sums[key] for kind in ("use", "use_seen") if (key := f"{kind}/{name}") in sample.sums
-        }
+        sums = {kind: sample.sums[key] for kind in KINDS if (key := f"{kind}/{name}") in sample.sums}
         found[name], reasons = _measure(sums, facts, _why_unusable(name, sample), sample.share_ties)
         for key, reason in reasons.items():
             sample.null(reason, spell(("constraints", name, key)))
@@ -207,7 +190,7 @@ def whole_figures(whole: Sample, figures: Figures) -> Keys:
             if before is not None and totals["expected"] is not None:
                 found[name]["exploring"] = figure(totals["expected"] - before)
         if table := _table_of(name, whole.context.tally):
-            groups = _groups(table, facts, _why_unusable(name, whole), whole.share_ties)
+            groups = _groups(name, table, facts, whole)
             verdicts = [group["met"] for group in groups.values()]
             found[name]["met"] = None if None in verdicts else all(verdicts)
             found[name]["group_count"] = len(groups) if facts["per"] else None
@@ -225,9 +208,8 @@ def whole_figures(whole: Sample, figures: Figures) -> Keys:
 
 def warnings(tally: Tally, setting: Setting) -> Iterator[str]:
     for name, facts in (setting["constraints"] or {}).items():
-        if (table := _table_of(name, tally)) and (
-            message := Standing(facts, table).warning(name, Ties.of(tally.overall))
-        ):
+        table = _table_of(name, tally)
+        if table and (message := Standing(facts, table).warning(name, Ties.of(tally.overall))):
             yield message
 
 
@@ -236,20 +218,17 @@ def _table_of(name: str, tally: Tally) -> Keyed | None:
     return table if table and "use" in table.sums else None
 
 
-def _groups(
-    table: Keyed, facts: ConstraintFacts, unusable: str | None, ties: float
-) -> dict[str, GroupFigures]:
-    standing, prices = Standing(facts, table), facts["groups"] or {}
+def _groups(name: str, table: Keyed, facts: ConstraintFacts, whole: Sample) -> dict[str, GroupFigures]:
+    standing, prices, unusable = Standing(facts, table), facts["groups"] or {}, _why_unusable(name, whole)
     each = zip(table.groups, standing.bounds.tolist(), standing.met.tolist(), strict=True)
     return {
-        name: {
-            **_measure(table.group(name), facts, unusable, ties)[0],
+        group: {
+            **_measure(table.group(group), facts, unusable, whole.share_ties)[0],
             "bound": figure(bound),
             "met": met if standing.is_known else None,
-            "price": prices[name]["price"] if name in prices else None,
-            "earlier": prices[name]["earlier"] if name in prices else None,
+            **prices.get(group, {"price": None, "earlier": None}),
         }
-        for name, bound, met in each
+        for group, bound, met in each
     }
 
 
@@ -276,34 +255,28 @@ def _measure(
     if found["expected"] is None:
         reasons["expected"] = "there are no scores" if np.isnan(use.value) else "it is a mean among no rows"
     seen = Seen(*sums.get("use_seen", np.zeros(len(Seen._fields))))
-    seen = seen._replace(
-        **{name: getattr(seen, name) * ties for name in ("value_squares", "products", "among_squares")}
-    )
     if unusable or not seen.among > 0:
         reason = unusable or "no row that counts has a label"
         return found, reasons | {"realized": reason, "interval": reason}
-    found["realized"] = figure(seen.value / seen.among if is_mean else seen.value)
+    scale = float(seen.among) if is_mean else 1
+    found["realized"] = figure(seen.value / scale)
     if facts["is_share"]:
-        found["interval"] = as_interval(_share_interval(seen), may_be_negative=False)
-    elif seen.value_squares and np.square(seen.value) / seen.value_squares >= FEWEST_CASES:
-        found["interval"] = as_interval(_normal_interval(seen, is_mean), may_be_negative=True)
+        found["interval"] = as_interval(_share_interval(seen, ties), may_be_negative=False)
+    elif seen.value_squares and np.square(seen.value) / (seen.value_squares * ties) >= FEWEST_CASES:
+        ends = normal_interval(float(seen.value), _residual_squares(seen) * ties, scale)
+        found["interval"] = as_interval(ends, may_be_negative=True)
     else:
         reasons["interval"] = "too few labelled rows carry it"
     return found, reasons
 
 
-def _share_interval(seen: Seen) -> tuple[float, float]:
+def _share_interval(seen: Seen, ties: float) -> tuple[float, float]:
     """It is Wilson's, at the number of equal rows that would tell as much as these weighted ones."""
     share, rows = float(seen.value / seen.among), float(seen.among**2 / seen.among_squares)
     if 0 < share < 1:
         rows = min(rows, share * (1 - share) * float(seen.among**2) / _residual_squares(seen))
-    low, high = wilson_interval(np.array(share), np.array(rows))
+    low, high = wilson_interval(np.array(share), np.array(rows / ties))
     return float(low), float(high)
-
-
-def _normal_interval(seen: Seen, is_mean: bool) -> tuple[float, float]:
-    reach, scale = Z * math.sqrt(_residual_squares(seen)), float(seen.among) if is_mean else 1
-    return (float(seen.value) - reach) / scale, (float(seen.value) + reach) / scale
 
 
 def _residual_squares(seen: Seen) -> float:
@@ -362,8 +335,7 @@ def _merged_facts(name: str, facts: Sequence[ConstraintFacts], notes: list[str])
         "earlier": figure(sum(known)) if known and len(known) == len(earlier) else None,
         "group_count": None,
         "binding": sum(map(bool, groups.values())) if has_prices else None,
-        "groups": {group: {"price": price, "earlier": earlier[group]} for group, price in groups.items()}
-        or None,
+        "groups": {group: {"price": groups[group], "earlier": earlier[group]} for group in groups} or None,
     }
 
 

@@ -1,7 +1,7 @@
 """The sums and figures of the expected and realized costs, and of their baselines."""
 
 from collections.abc import Sequence
-from typing import TypedDict
+from typing import TypedDict, cast
 
 import numpy as np
 
@@ -21,6 +21,7 @@ from bayescost_cli.rule.rule import TIE_TOLERANCE
 
 _BASELINES = ("most_probable", "current", "constant", "perfect")
 _FORESEEING = ("most_probable", "perfect")  # those that act on a class, guessed or known
+_NO_SAMPLE = "the rows are possible outcomes, not a sample of cases"
 
 SUMS = {
     **sums_over(Over.ALL_ROWS, "decisions", "weight", "weight_squares", "gains"),
@@ -109,7 +110,7 @@ def count_own_realized(tally: Tally, rows: LabelledRows) -> None:
 
 def count_realized(tally: Tally, rows: LabelledRows) -> None:
     classes, actions = rows.costs.fixed.shape
-    add, labels, realized = rows.add, rows.labels, rows.realized
+    add, labels, costs = rows.add, rows.labels, rows.realized
     count_own_realized(tally, rows)
     by_class = add.unweighted().by(labels, classes)
     tally.grouped.sums |= {
@@ -118,8 +119,8 @@ def count_realized(tally: Tally, rows: LabelledRows) -> None:
         "labelled_weight_powers": np.stack([add.total(None, power) for power in (1, 2, 3)], axis=-1),
         "class_weight": add.by(labels, classes) if add.is_weighted else by_class,
     }
-    baselines = {name: pick(realized, rival) for name, rival in rows.rivals.items()}
-    baselines |= {"constant": rows.always(realized), "perfect": rows.costs.bar(realized).min(axis=0)}
+    baselines = {name: pick(costs, rival) for name, rival in rows.rivals.items()}
+    baselines |= {"constant": rows.always(costs), "perfect": rows.costs.bar(costs).min(axis=0)}
     for name, values in baselines.items():
         tally.by_group[f"realized_{name}"] = add.total(values)
         savings.count(tally, name, values - rows.paid, rows)
@@ -131,142 +132,107 @@ def count_realized(tally: Tally, rows: LabelledRows) -> None:
 
 
 def figures(sample: Sample) -> GroupKeys:
-    costs = CostFigures(sample)
     judged = sample.apart_from_the_model() if sample.context.were_taken else sample
     return {
-        "expected": costs.expected(),
-        "realized": CostFigures(judged).realized(rates(judged)) if sample.has_labels else None,
-        "baselines": costs.baselines(),
+        "expected": expected(sample),
+        "realized": realized(judged) if sample.has_labels else None,
+        "baselines": _baselines(sample),
     }
 
 
-class CostFigures:
-    def __init__(self, sample: Sample) -> None:
-        self._sample = sample
-        self._sums = sample.sums
-        self._context = sample.context
+def expected(sample: Sample) -> Amount:
+    total, weight, context = float(sample.sums["expected"]), float(sample.sums["weight"]), sample.context
+    if not weight > 0:
+        reason = "the weights sum to 0" if sample.rows else "there are no rows"
+        sample.null(reason, "expected.mean", "expected.interval")
+        return {"total": figure(total), "mean": None, "interval": None}
+    interval = None
+    if no_interval := _NO_SAMPLE if context.rows_are_outcomes else context.no_spread:
+        sample.null(no_interval, "expected.interval")
+    else:
+        variance = float(sample.sums["expected_variance"]) * sample.outcome_ties
+        interval = as_interval(normal_interval(total, variance, weight), context.has_gains)
+    return {"total": figure(total), "mean": figure(total / weight), "interval": interval}
 
-    def best_constant(self, among: Sequence[int] = ()) -> int:
-        """Give the cheapest single action, by default of all."""
-        costs = self._constants()
-        return among[_cheapest(costs[among])] if among else _cheapest(costs)
 
-    def constant(self, action: int) -> Baseline:
-        return self._baseline("best_constant", "constant", action)
+def realized(sample: Sample) -> Realized:
+    sums, all_rates = sample.sums, rates(sample)
+    amount = sample.amount(sums["realized"], "realized", sample.context.has_gains)
+    could_vary = "excess" not in sums or sums["excess"][2] > 0
+    if (bounds := amount["interval"]) and bounds[0] == bounds[1] and could_vary:
+        amount["interval"] = None
+        sample.null("the labelled rows' costs vary too little to show their spread", "realized.interval")
+    normalized = _normalized(sample)
+    if sample.not_reweighted and sample.context.deploy is not None:
+        sample.null(sample.not_reweighted, "realized.deploy_mean")
+    return {
+        "rows": sample.labelled_rows,
+        **amount,
+        "normalized": normalized,
+        "deploy_mean": None if sample.not_reweighted else figure(sample.reweighted(sums["class_cost"])),
+        "rows_by_action": sample.by_action("labelled_by_action"),
+        "rates": all_rates,
+    }
 
-    def _constants(self) -> Floats:
-        """What each constant action costs, by the best measure at hand."""
-        if self._sample.measure == "deploy_mean" and "class_saving/constant" in self._sums:
-            return self._sample.reweighted(self._sums["class_saving/constant"][..., 0])
-        is_biased = self._sample.apart_from_the_model().biased
-        return self._sums["expected_constant" if is_biased else "realized_constant"]
 
-    def expected(self) -> Amount:
-        total, weight = float(self._sums["expected"]), float(self._sums["weight"])
-        result: Amount = {"total": figure(total), "mean": None, "interval": None}
-        if not weight > 0:
-            reason = "the weights sum to 0" if self._sample.rows else "there are no rows"
-            self._sample.null(reason, "expected.mean", "expected.interval")
-            return result
-        result["mean"] = figure(total / weight)
-        if self._context.rows_are_outcomes:
-            self._sample.null("the rows are possible outcomes, not a sample of cases", "expected.interval")
-        elif self._context.no_spread:
-            self._sample.null(self._context.no_spread, "expected.interval")
-        else:
-            bounds = normal_interval(
-                total, float(self._sums["expected_variance"]) * self._sample.outcome_ties, weight
-            )
-            result["interval"] = as_interval(bounds, self._context.has_gains)
-        return result
+def _normalized(sample: Sample) -> float | None:
+    sums, reason = sample.sums, sample.biased
+    if not reason:
+        best = _cheapest(sums["realized_constant"])
+        perfect, constant = sums["realized_perfect"], sums["realized_constant"][best]
+        if not constant - perfect <= TIE_TOLERANCE * max(abs(constant), abs(perfect)):
+            return figure((sums["realized"][0] - perfect) / (constant - perfect))
+        reason = f"{quoted(sample.context.actions[best])} is the best action for every labelled row"
+    sample.null(reason, "realized.normalized")
+    return None
 
-    def realized(self, rates: AllRates | None) -> Realized:
-        moments = self._sums["realized"]
-        amount = self._sample.amount(moments, "realized", self._context.has_gains)
-        could_vary = "excess" not in self._sums or self._sums["excess"][2] > 0
-        if (bounds := amount["interval"]) and bounds[0] == bounds[1] and could_vary:
-            amount["interval"] = None
-            self._sample.null(
-                "the labelled rows' costs vary too little to show their spread", "realized.interval"
-            )
-        return {
-            "rows": self._sample.labelled_rows,
-            **amount,
-            "normalized": self._normalized(),
-            "deploy_mean": self._deploy_mean(),
-            "rows_by_action": self._sample.by_action("labelled_by_action"),
-            "rates": rates,
-        }
 
-    def _normalized(self) -> float | None:
-        if self._sample.biased:
-            self._sample.null(self._sample.biased, "realized.normalized")
-            return None
-        best = _cheapest(self._sums["realized_constant"])
-        perfect, constant = self._sums["realized_perfect"], self._sums["realized_constant"][best]
-        if constant - perfect <= TIE_TOLERANCE * max(abs(constant), abs(perfect)):
-            action = quoted(self._context.actions[best])
-            self._sample.null(f"{action} is the best action for every labelled row", "realized.normalized")
-            return None
-        return figure((self._sums["realized"][0] - perfect) / (constant - perfect))
+def best_constant(sample: Sample, among: Sequence[int] = ()) -> int:
+    """Give the cheapest single action by the best measure at hand, by default of all."""
+    if sample.measure == "deploy_mean" and "class_saving/constant" in sample.sums:
+        costs = sample.reweighted(sample.sums["class_saving/constant"][..., 0])
+    else:
+        costs = sample.sums[
+            "expected_constant" if sample.apart_from_the_model().biased else "realized_constant"
+        ]
+    return among[_cheapest(costs[among])] if among else _cheapest(costs)
 
-    def _deploy_mean(self) -> float | None:
-        if not self._sample.not_reweighted:
-            return figure(self._sample.reweighted(self._sums["class_cost"]))
-        if self._context.deploy is not None:
-            self._sample.null(self._sample.not_reweighted, "realized.deploy_mean")
-        return None
 
-    def baselines(self) -> Baselines:
-        is_known = self._sample.rows and not self._context.no_scores
-        best = self.best_constant()
-        return {
-            "most_probable": self._baseline("most_probable", "most_probable"),
-            "best_constant": {
-                "action": self._context.actions[best] if is_known else None,
-                **self.constant(best),
-            },
-            "current": self._baseline("current", "current") if "expected_current" in self._sums else None,
-            "perfect": self._baseline("perfect", "perfect"),
-        }
+def _baselines(sample: Sample) -> Baselines:
+    best = best_constant(sample)
+    action = sample.context.actions[best] if sample.rows and not sample.context.no_scores else None
+    return {
+        "most_probable": baseline(sample, "most_probable"),
+        "best_constant": {"action": action, **baseline(sample, "constant", best)},
+        "current": baseline(sample, "current") if "expected_current" in sample.sums else None,
+        "perfect": baseline(sample, "perfect"),
+    }
 
-    def _baseline(self, key: str, name: str, action: int | None = None) -> Baseline:
-        def of(kind: str) -> Floats:
-            sums = self._sums[f"{kind}_{name}"]
-            return sums if action is None else sums[action]
 
-        path, sample = f"baselines.{key}", self._sample
-        result: Baseline = {
-            "expected": figure(of("expected")),
-            "realized": None,
-            "saving": None,
-            "deploy_mean": None,
-            "deploy_saving": None,
-        }
-        if reason := self._context.no_foresight if name in _FORESEEING else self._context.no_scores:
-            result["expected"] = None
-            sample.null(reason, f"{path}.expected")
-        if reason := (sample if name == "most_probable" else sample.apart_from_the_model()).biased:
-            sample.null(reason, f"{path}.realized")
-        else:
-            result["realized"] = figure(of("realized"))
-        if sample.biased:
-            sample.null(sample.biased, f"{path}.saving")
-        else:
-            result["saving"] = savings.saving(sample, name, f"{path}.saving", action)
-        if self._context.deploy is None:
-            return result
-        if self._sample.not_reweighted or (by_class := self._sums.get(f"class_saving/{name}")) is None:
-            sample.null(
-                self._sample.not_reweighted or sample.why_no_cells(),
-                f"{path}.deploy_mean",
-                f"{path}.deploy_saving",
-            )
-            return result
-        by_class = by_class if action is None else by_class[action]
-        result["deploy_mean"] = figure(self._sample.reweighted(self._sums["class_cost"] + by_class[:, 0]))
-        result["deploy_saving"] = savings.deploy_saving(sample, by_class, f"{path}.deploy_saving")
-        return result
+def baseline(sample: Sample, name: str, action: int | None = None) -> Baseline:
+    """The constant baseline has sums for each action, so it needs one."""
+    sums, context, at = sample.sums, sample.context, ... if action is None else action
+    path = f"baselines.{name if action is None else 'best_constant'}"
+    found = cast(Baseline, dict.fromkeys(Baseline.__annotations__))
+    if reason := context.no_foresight if name in _FORESEEING else context.no_scores:
+        sample.null(reason, f"{path}.expected")
+    else:
+        found["expected"] = figure(sums[f"expected_{name}"][at])
+    if reason := (sample if name == "most_probable" else sample.apart_from_the_model()).biased:
+        sample.null(reason, f"{path}.realized")
+    else:
+        found["realized"] = figure(sums[f"realized_{name}"][at])
+    if sample.biased:
+        sample.null(sample.biased, f"{path}.saving")
+    else:
+        found["saving"] = savings.saving(sample, name, f"{path}.saving", action)
+    if not sample.not_reweighted and (by_class := sums.get(f"class_saving/{name}")) is not None:
+        found["deploy_mean"] = figure(sample.reweighted(sums["class_cost"] + by_class[at][:, 0]))
+        found["deploy_saving"] = savings.deploy_saving(sample, by_class[at], f"{path}.deploy_saving")
+    elif context.deploy is not None:
+        reason = sample.not_reweighted or sample.why_no_cells()
+        sample.null(reason, f"{path}.deploy_mean", f"{path}.deploy_saving")
+    return found
 
 
 def _cheapest(costs: Floats) -> int:

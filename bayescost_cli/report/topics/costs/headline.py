@@ -8,7 +8,6 @@ from bayescost_cli.core.digits import money, percent
 from bayescost_cli.core.errors import counted, listed
 from bayescost_cli.report.document import Paragraph, cost_or_gain
 from bayescost_cli.report.topic import Report
-from bayescost_cli.report.topics.costs.figures import Realized
 from bayescost_cli.report.topics.costs.rivals import Rival, compared, simple_rivals
 from bayescost_cli.rule.posteriors import SUM_TOLERANCE
 
@@ -20,15 +19,13 @@ def headline(report: Report) -> Iterator[Paragraph]:
     lead, *others = _answer(report)
     yield Paragraph(lead, "lead")
     yield from map(Paragraph, others)
-    yield from (Paragraph(text, "warning") for text in _second_rival(report))
-    if (realized := report.summary["realized"]) and realized["total"] is not None:
-        yield from (Paragraph(text, "warning") for text in _caveats_of_the_labels(report, realized))
+    yield from (Paragraph(text, "warning") for text in (*_second_rival(report), *_caveats(report)))
 
 
 def _answer(report: Report) -> Iterator[str]:
     summary, whole = report
     realized, expected, currency = summary["realized"], summary["expected"], summary["currency"]
-    comparison = _comparison(report, _main_rival(report))
+    comparison = _comparison(report)
     if whole.goes_by_evidence:
         what = "The Bayes risk" if _is_bayes_risk(report) else "Over all these results, the expected cost"
         yield f"{what} is {money(expected['mean'], currency)}{comparison}."
@@ -52,10 +49,10 @@ def _answer(report: Report) -> Iterator[str]:
         yield _with_hidden_outcomes(report, realized["total"])
     yield f"{outcome}{comparison}." if whole.measure == "realized" else f"{outcome}."
     if whole.is_partly_labelled and expected["total"] is not None:
-        by_scores = cost_or_gain(expected["total"], currency) + (
-            "" if whole.measure == "realized" else comparison
+        by_scores = (
+            f"By the {source} alone, all {whole.rows:,} would {cost_or_gain(expected['total'], currency)}"
         )
-        yield f"By the {source} alone, all {whole.rows:,} would {by_scores}."
+        yield f"{by_scores}." if whole.measure == "realized" else f"{by_scores}{comparison}."
 
 
 def _these(report: Report, rows: int) -> str:
@@ -74,7 +71,7 @@ def _is_bayes_risk(report: Report) -> bool:
     shares, is_bounded = whole.sums.get("cells_expected_weight"), summary["limits"] or summary["constraints"]
     if is_bounded or summary["explore"] or whole.context.were_taken or whole.context.deploy is None:
         return False
-    if shares is None or not shares.any():
+    if shares is None:
         return False
     return np.allclose(shares.sum(axis=1) / shares.sum(), whole.context.deploy, rtol=2 * SUM_TOLERANCE)
 
@@ -87,12 +84,6 @@ def _with_hidden_outcomes(report: Report, seen: float) -> str:
         return f"What {these} cost is not known, for want of a label on {hidden} of them."
     outcome = cost_or_gain(seen + expected - float(of_labelled), summary["currency"], past=True)
     return f"In all, {these} {outcome}, if the scores are right about the {hidden} without a label."
-
-
-def _main_rival(report: Report) -> Rival | None:
-    """Of those that keep the bounds, give the one that the user named, or else the toughest."""
-    named = compared(report)
-    return named if named and named.keeps_bounds else _toughest(report)
 
 
 def _toughest(report: Report) -> Rival | None:
@@ -118,11 +109,14 @@ def _second_rival(report: Report) -> Iterator[str]:
             yield f"These decisions did worse than simply {toughest.phrase}."
 
 
-def _comparison(report: Report, rival: Rival | None) -> str:
+def _comparison(report: Report) -> str:
+    """Of the rivals that keep the bounds, take the one that the user named, or else the toughest."""
+    named = compared(report)
+    rival = named if named and named.keeps_bounds else _toughest(report)
     if rival is None or (gap := _gap(report, rival)) is None:
         return ""
     # Against doing nothing, the gap would only repeat the gain.
-    if report.sign < 0 and rival.baseline[report.whole.measure] == 0 and rival != compared(report):
+    if report.sign < 0 and rival.baseline[report.whole.measure] == 0 and rival != named:
         return _chance(report, rival)
     return f", which is {gap}"
 
@@ -151,10 +145,12 @@ def _chance(report: Report, rival: Rival) -> str:
     return ", but that could be chance" if low <= 0 <= high else ""
 
 
-def _caveats_of_the_labels(report: Report, realized: Realized) -> Iterator[str]:
+def _caveats(report: Report) -> Iterator[str]:
     summary, whole = report
+    if not (realized := summary["realized"]) or realized["total"] is None:
+        return
     defaults, roles = summary["default_labels"], summary["columns"].keys()
-    if defaults and roles & {"decided", "compare"} and "observed" not in (summary["run"]["costs"] or {}):
+    if defaults and roles & {"decided", "compare"} and "observed" not in report.cost_file:
         yield (
             f"Every row without a label counts as {listed(defaults)}, whatever its action. If some actions "
             "hide the outcome, the comparison is wrong: list the others under observed in the cost file."
@@ -163,21 +159,13 @@ def _caveats_of_the_labels(report: Report, realized: Realized) -> Iterator[str]:
         yield f"The labels cannot show what other decisions would have cost: {whole.biased}."
         return
     if whole.context.is_resampled:
-        yield _resampling(report)
-    decisions = summary["decisions"]
-    shares = {a: realized["rows_by_action"][a] / rows for a, rows in decisions.items() if rows >= _MANY_ROWS}
-    if shares:
-        fewest, most = min(shares, key=shares.__getitem__), max(shares, key=shares.__getitem__)
-        if shares[most] - shares[fewest] > _UNEVEN_SHARES:
-            yield (
-                f"The labelled rows may not be typical: {percent(shares[most])} of the rows that got {most} "
-                f"have a label, but {percent(shares[fewest])} of those that got {fewest}."
-            )
-
-
-def _resampling(report: Report) -> str:
-    finding = "The labels' class shares are far from priors.deploy"
-    if report.whole.measure == "deploy_mean":
-        causes = "the default labels and those priors" if report.summary["default_labels"] else "those priors"
-        return f"{finding}, so this is taken for a resampled test set. If it is not one, check {causes}."
-    return f"{finding}, so that holds for this test set only."
+        causes = "the default labels and those priors" if defaults else "those priors"
+        result = f"this is taken for a resampled test set. If it is not one, check {causes}"
+        if whole.measure != "deploy_mean":
+            result = "that holds for this test set only"
+        yield f"The labels' class shares are far from priors.deploy, so {result}."
+    counts = summary["decisions"].items()
+    shares = sorted((realized["rows_by_action"][a] / rows, a) for a, rows in counts if rows >= _MANY_ROWS)
+    if shares and shares[-1][0] - shares[0][0] > _UNEVEN_SHARES:
+        fewest, *_, most = (f"{percent(share)} of the rows that got {action}" for share, action in shares)
+        yield f"The labelled rows may not be typical: {most} have a label, but {fewest}."

@@ -1,7 +1,6 @@
 """The other ways to decide that a report compares with, and whether each keeps the bounds."""
 
-from collections.abc import Iterator
-from copy import copy
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +10,7 @@ from bayescost_cli.core.errors import listed
 from bayescost_cli.report.sample import Measure, Sample
 from bayescost_cli.report.schema import Mean
 from bayescost_cli.report.topic import Report
-from bayescost_cli.report.topics.costs.figures import Baseline, CostFigures
+from bayescost_cli.report.topics.costs.figures import Baseline, baseline, best_constant
 
 
 class Rival(NamedTuple):
@@ -33,11 +32,11 @@ def rivals(report: Report) -> list[Rival]:
 
 def compared(report: Report) -> Rival | None:
     summary, whole = report
-    if not (baseline := summary["baselines"]["current"]):
+    if not (figures := summary["baselines"]["current"]):
         return None
     phrase = f"the decisions in {listed(summary['columns']['compare'], 2)}"
     keeps_bounds = _keeps_bounds(whole.sums.get("current_decisions"), whole)
-    return Rival(" / ".join(summary["columns"]["compare"]), phrase, baseline, keeps_bounds)
+    return Rival(" / ".join(summary["columns"]["compare"]), phrase, figures, keeps_bounds)
 
 
 def simple_rivals(report: Report) -> Iterator[Rival]:
@@ -49,13 +48,11 @@ def simple_rivals(report: Report) -> Iterator[Rival]:
     keeps_bounds = _keeps_bounds(whole.sums.get("most_probable_decisions"), whole)
     yield Rival(*names, summary["baselines"]["most_probable"], keeps_bounds)
 
-    aside = copy(whole)
-    aside.undefined = {}  # its reasons are not the report's
-    figures, actions = CostFigures(aside), summary["actions"]
+    actions = summary["actions"]
     within = [action for action in range(len(actions)) if _keeps_bounds(_always(action, whole), whole)]
-    for action in dict.fromkeys([figures.best_constant(), figures.best_constant(within)]):
-        name = actions[action]
-        yield Rival(f"Always {name}", f"always choosing {name}", figures.constant(action), action in within)
+    for action in dict.fromkeys([best_constant(whole), best_constant(whole, within)]):
+        name, figures = actions[action], baseline(whole.aside(), "constant", action)
+        yield Rival(f"Always {name}", f"always choosing {name}", figures, action in within)
 
 
 def _always(action: int, whole: Sample) -> Floats | None:
@@ -79,3 +76,16 @@ def _keeps_bounds(decisions: Floats | None, whole: Sample) -> bool:
         if not allows_none or (decisions * whole.sums.get(f"valued_actions/{name}", 1)).any():
             return False
     return all(decisions[setting["actions"].index(action)] <= limit for action, limit in limits.items())
+
+
+def compared_costs(report: Report, others: Sequence[Rival]) -> dict[str, list[float | None]]:
+    """Give each kind of figure that can be compared: for these decisions, and then for each rival."""
+    summary, whole = report
+    realized = summary["realized"]
+    if whole.measure == "deploy_mean":
+        return {"Per row at priors.deploy": [report.own_cost, *(r.baseline["deploy_mean"] for r in others)]}
+    expected = [summary["expected"]["total"], *(rival.baseline["expected"] for rival in others)]
+    if whole.goes_by_evidence:
+        return {"Risk": [total and total / float(whole.sums["weight"]) for total in expected]}
+    seen = [realized["total"] if realized else None, *(rival.baseline["realized"] for rival in others)]
+    return {"Expected": expected, "Realized": seen}

@@ -3,25 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from bayescost_cli.core.digits import DASH, column, column_style, money
+from bayescost_cli.core.digits import DASH, column, column_style
 from bayescost_cli.core.errors import counted
 from bayescost_cli.report.document import Block, Paragraph, intervals, table
 from bayescost_cli.report.schema import Amount
 from bayescost_cli.report.topic import Report
-from bayescost_cli.report.topics.costs.rivals import Rival, rivals
-
-
-def compared_costs(report: Report, others: Sequence[Rival]) -> dict[str, list[float | None]]:
-    """Give each kind of figure that can be compared: for these decisions, and then for each rival."""
-    summary, whole = report
-    realized = summary["realized"]
-    if whole.measure == "deploy_mean":
-        return {"Per row at priors.deploy": [report.own_cost, *(r.baseline["deploy_mean"] for r in others)]}
-    expected = [summary["expected"]["total"], *(rival.baseline["expected"] for rival in others)]
-    if whole.goes_by_evidence:
-        return {"Risk": [total and total / float(whole.sums["weight"]) for total in expected]}
-    seen = [realized["total"] if realized else None, *(rival.baseline["realized"] for rival in others)]
-    return {"Expected": expected, "Realized": seen}
+from bayescost_cli.report.topics.costs.rivals import compared_costs, rivals
 
 
 def cost_section(report: Report) -> Iterator[Block]:
@@ -35,21 +22,20 @@ def cost_section(report: Report) -> Iterator[Block]:
     full = table({report.currency or "": names}, figures)
     yield replace(full, rows=[row for row in full.rows if set(row[1:]) != {DASH}])
     yield from map(Paragraph, _per_row(report))
-    yield from (Paragraph(text, "note") for text in _assumptions(report, others))
-
-
-def _assumptions(report: Report, others: Sequence[Rival]) -> Iterator[str]:
-    summary, whole = report
     if whole.labelled_rows and whole.is_partly_labelled:
-        yield f"Realized is of the {counted(whole.labelled_rows, 'labelled row')} only."
+        yield Paragraph(f"Realized is of the {counted(whole.labelled_rows, 'labelled row')} only.", "note")
     if unbound := [rival.name for rival in others[:-1] if not rival.keeps_bounds]:
-        yield f"Not held to the bounds: {', '.join([*unbound, others[-1].name])}."
+        yield Paragraph(f"Not held to the bounds: {', '.join([*unbound, others[-1].name])}.", "note")
     if whole.context.were_taken and not whole.context.no_foresight:
-        yield "The other lines are wrong if an action changes the outcome."
-    if any(f"Always {a}" == r.name for a in (summary["run"]["costs"] or {}).get("allow", ()) for r in others):
-        yield "Under Always, a row that may not get the action takes its first open one."
-    if "weight" in summary["columns"]:
-        yield "Totals are weighted, and a figure per row is per unit of weight."
+        yield Paragraph("The other lines are wrong if an action changes the outcome.", "note")
+    yield from notes_on_totals(report, names)
+
+
+def notes_on_totals(report: Report, lines: Sequence[str]) -> Iterator[Paragraph]:
+    if any(f"Always {action}" in lines for action in report.cost_file.get("allow", ())):
+        yield Paragraph("Under Always, a row that may not get the action takes its first open one.", "note")
+    if "weight" in report.summary["columns"]:
+        yield Paragraph("Totals are weighted, and a figure per row is per unit of weight.", "note")
 
 
 def _per_row(report: Report) -> Iterator[str]:
@@ -58,15 +44,9 @@ def _per_row(report: Report) -> Iterator[str]:
     where = " in this test set" if is_resampled else ""
     if summary["expected"]["mean"] is not None and not is_resampled and not whole.goes_by_evidence:
         yield f"Expected {noun} per row: {_mean(summary['expected'], 'expected', report)}."
-    if not realized:
-        return
-    if realized["mean"] is not None:
-        which = "labelled row" if whole.is_partly_labelled else "row"
-        yield f"Realized {noun} per {which}{where}: {_mean(realized, 'realized', report)}."
-    if realized["deploy_mean"] is not None and whole.measure != "deploy_mean":
-        [mean] = report.signed([realized["deploy_mean"]])
-        yield f"Realized {noun} per row at priors.deploy: {money(mean, report.currency)}."
-    if realized["normalized"] is not None:
+    if realized and realized["mean"] is not None:
+        yield f"Realized {noun} per row{where}: {_mean(realized, 'realized', report)}."
+    if realized and realized["normalized"] is not None:
         scale = "0 is perfect, 1 is no better than one action for all"
         yield f"Normalized cost{where}: {realized['normalized']:z.3f} ({scale})."
 
