@@ -35,6 +35,18 @@ class Change(NamedTuple):
         is_clear = gain == np.inf or abs(gain) > _STANDARD_ERRORS * error
         return Change(float(shares @ before), float(shares @ after), bool(is_clear))
 
+    @property
+    def is_of_gains(self) -> bool:
+        return max(self.before, self.after) < 0
+
+    @property
+    def shown(self) -> "Change":
+        return Change(-self.before, -self.after, self.is_clear) if self.is_of_gains else self
+
+    @property
+    def noun(self) -> str:
+        return "gain" if self.is_of_gains else "cost"
+
     def cells(self) -> list[str]:
         return column(self[:2]) if np.isfinite(self.before) else ["infinite", number(self.after)]
 
@@ -76,8 +88,8 @@ def summarize(
     if changes:
         subject = "If every outcome is in, calibration" if is_in_doubt else "Calibration"
         blocks.append(Paragraph(f"{subject} {_verdict(*changes, costs.currency, warn)}", "lead"))
-        lines = zip(("before", "after"), *(change.cells() for change in changes), strict=True)
-        blocks.append(TextTable(("On held-out rows", "Mean cost", "Log loss"), list(lines)))
+        lines = zip(("before", "after"), *(change.shown.cells() for change in changes), strict=True)
+        blocks.append(TextTable(("On held-out rows", f"Mean {changes[0].noun}", "Log loss"), list(lines)))
         if costs.priors.deploy is not None:
             blocks.append(Paragraph("These figures are for the class shares in priors.deploy.", "note"))
         if costs.limits or costs.constraints:
@@ -87,15 +99,17 @@ def summarize(
 
 
 def _verdict(cost: Change, log_loss: Change, currency: str | None, warn: Warn) -> str:
-    move = f"the mean cost on held-out rows from {number(cost.before)} to {money(cost.after, currency)}."
+    before, after, _ = cost.shown
+    move = f"the mean {cost.noun} on held-out rows from {number(before)} to {money(after, currency)}."
+    verb = "lowers" if after < before else "raises"
     is_cheaper, is_sharper = cost.after < cost.before, log_loss.is_clear and log_loss.after < log_loss.before
     if is_cheaper and cost.is_clear:
-        return f"lowers {move}"
+        return f"{verb} {move}"
     if is_cheaper and is_sharper:
-        return f"lowers {move} That could be chance, but the scores do get more accurate."
+        return f"{verb} {move} That could be chance, but the scores do get more accurate."
     if cost.is_clear:
         warn("calibration makes the decisions dearer under these costs, so do without it")
-        return f"raises {move}"
+        return f"{verb} {move}"
     advice = "though the scores get more accurate" if is_sharper else "so do without it"
     warn(f"calibration does not help under these costs, {advice}")
     return f"moves {move} That could be chance." if cost.after != cost.before else "does not change the cost."

@@ -14,7 +14,7 @@ from bayescost_cli.core.errors import BayescostError, counted, quoted
 from bayescost_cli.core.texts import JOINT
 from bayescost_cli.costs.constraints import Constraint
 from bayescost_cli.costs.file import CostFile
-from bayescost_cli.report.document import Block, Paragraph, Section, table
+from bayescost_cli.report.document import Block, Paragraph, Section, cost_or_gain, table
 
 _MOST_GROUPS = 12
 _NOTABLY_UNUSED = 0.02  # of a bound
@@ -50,7 +50,10 @@ def _kept(constraint: Constraint, file: CostFile, history: History, actions: Ind
         yield from _by_pool(history, constraint, cells)
     else:
         price = " ".join(filter(None, [f"at a price of {prices[0]:.15g}", file.currency]))
-        price = price if prices[0] else "with no price needed"
+        if not prices[0]:
+            price = "with no price needed"
+        elif constraint.is_mean:  # whose price is for no unit that the user has
+            price = "at its price"
         found = "counts no row" if np.isnan(values[0]) else f"comes to {shown(values[0])}{on_average}"
         yield Paragraph(
             f"{name}: {price}, it {found}; the bound is {constraint.side} {shown(pools.bounds[0])}."
@@ -66,7 +69,7 @@ def _against_solving(file: CostFile, history: History) -> Paragraph:
         alone = history.cost(history.decided(file))
     except BayescostError as error:  # of a hard bound
         return Paragraph(f"Row by row, a run on these rows would stop: {error.message}.", "warning")
-    text = f"Decided one by one, these rows are expected to cost {money(alone, file.currency)}"
+    text = f"Decided one by one, these rows are expected to {cost_or_gain(alone, file.currency)}"
     expected = (each for each in file.constraints.values() if each.confidence is None)
     try:
         whole = history.cost(history.decided(with_constraints(file, expected, price=None)))
@@ -104,7 +107,11 @@ def _guaranteed(guarantee: Guarantee, file: CostFile, history: History, actions:
         for values in (is_let_through, history.realized)
     )
     figures = {} if set(shares) <= {None, 1} else {"Rows accepted": list(map(percent, shares))}
-    yield table({"With a bound of": list(map(as_percent, offers))}, figures | {"Cost per row": column(costs)})
+    if all(cost is None or cost < 0 for cost in costs):
+        figures["Gain per row"] = column([cost and -cost for cost in costs])
+    else:
+        figures["Cost per row"] = column(costs)
+    yield table({"With a bound of": list(map(as_percent, offers))}, figures)
     if None in costs:
         yield Paragraph("A dash: these labels cannot guarantee that bound.", "note")
     if len(file.constraints) > 1:
@@ -120,8 +127,9 @@ def _about_guarantees(pricing: Pricing, actions: Indices) -> Iterator[Block]:
         rising = int(np.bincount(actions[is_moved]).argmax())
         now, before = (percent(np.mean(each == rising)) for each in (actions, without))
         moves = f"{now} of the rows get {quoted(file.actions[rising])} instead of {before}"
-        cost = f"{money(dear, file.currency)}, which is {_difference(dear, cheap, file.currency)}"
-        yield Paragraph(f"To keep {'them' if several else 'it'}, {moves}. A row then costs {cost}.")
+        kept = "the guarantees" if several else "the guarantee"
+        cost = f"{cost_or_gain(dear, file.currency)}, which is {_difference(dear, cheap, file.currency)}"
+        yield Paragraph(f"To keep {kept}, {moves}. The average row would then {cost}.")
     text = "This assumes that later rows are like these, and that the scores were not fitted on these labels."
     text += " The confidence is that all the guarantees hold together." if several else ""
     if sum(_prices(each, history).any() for each in file.constraints.values()) > 1:
@@ -149,5 +157,7 @@ def _prices(constraint: Constraint, history: History) -> Floats:
 
 
 def _difference(cost: float, other: float, currency: str | None) -> str:
+    """Say how much more or less a cost is than another, or, if it is negative, a gain."""
+    is_more = cost < other if cost < 0 else cost > other
     share = f" ({percent(abs(cost / other - 1))})" if other and cost * other > 0 else ""
-    return f"{money(abs(cost - other), currency)}{share} {'less' if cost < other else 'more'}"
+    return f"{money(abs(cost - other), currency)}{share} {'more' if is_more else 'less'}"

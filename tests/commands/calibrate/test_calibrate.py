@@ -62,6 +62,14 @@ def test_the_costs_before_and_after_are_those_that_report_finds(work, scores):
     assert stated_costs(summary) == pytest.approx([each["mean"] for each in expected], rel=1e-3)
 
 
+def test_a_gain_is_called_a_gain(work, scores):
+    work.write("costs.yaml", "costs:\n  ok: {pass: -5, check: -4}\n  fraud: {pass: amount - 5, check: -4}\n")
+    summary = calibrate(work, BOLD)
+    assert summary.startswith("Calibration raises the mean gain")
+    before, after = stated_costs(summary)
+    assert 0 < before < after
+
+
 def test_the_costs_follow_the_deploy_priors(work, scores):
     work.write(
         "costs.yaml", COSTS + "priors: {train: {ok: 0.5, fraud: 0.5}, deploy: {ok: 0.9, fraud: 0.1}}\n"

@@ -183,6 +183,19 @@ def test_the_summary_sets_the_cost_beside_solving_whole(work, capsys):
     assert said(capsys) == "Priced on 600 rows, taken as 1 run (--runs)."
 
 
+def test_the_summary_calls_a_gain_a_gain(work, capsys):
+    costs = {
+        "costs": {"well": {"hire": -10, "pass": 0}, "sick": {"hire": 20, "pass": 0}},
+        "constraints": {
+            "ill": {"mean": 'truth == "sick"', "among": 'action == "hire"', "at_most": "5%"},
+        },
+    }
+    priced(work, yaml.safe_dump(costs))
+    summary = said(capsys)
+    assert "expected to gain" in summary
+    assert "more than all at once" not in summary
+
+
 def test_priced_costs_can_be_saved_and_pickled(work):
     table = patients()
     live = api.price(table, costs_with("time", "beds"), prob=SCORES, runs=0.5)
