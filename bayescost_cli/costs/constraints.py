@@ -13,24 +13,13 @@ from bayescost_cli.core.flags.forms import split_list
 from bayescost_cli.core.texts import ANY_OTHER, JOINT, aliases_of, group_values, on_or_off, text_key
 from bayescost_cli.costs.document import Entry
 from bayescost_cli.costs.formula.parser import ACTION, Scope
-from bayescost_cli.costs.formula.tree import (
-    Amount,
-    Apply,
-    ByName,
-    ByText,
-    Formula,
-    Node,
-    Number,
-    Param,
-    leaves_in,
-)
+from bayescost_cli.costs.formula.tree import Amount, Apply, ByName, Formula, Number, is_yes_or_no, leaves_in
 from bayescost_cli.costs.values import read_formula, read_names, read_number
 from bayescost_cli.tables.cells.times import split_key
 
 Term = Formula | Mapping[int, Formula]
 """One formula, or one for each of some actions, with 0 for the others."""
 
-_TESTS = ("<", "<=", ">", ">=", "==", "!=", "not")
 MOST_CONSTRAINTS = 100
 MOST_PRICES = 10_000  # of one constraint, besides "*"
 
@@ -132,12 +121,10 @@ class Constraint:
         """Checked for what depends on the params."""
         tests: set[str] = set()
         for name, param in params.items():
-            if not isinstance(param.tree, Number) and _is_yes_or_no(param.tree, tests):
+            if not isinstance(param.tree, Number) and is_yes_or_no(param.tree, tests):
                 tests.add(name)
-        value, among = (
-            all(_is_yes_or_no(formula.tree, tests) for formula in _formulas(term))
-            for term in (self.value, self.among)
-        )
+        value = all(is_yes_or_no(formula.tree, tests) for formula in _formulas(self.value))
+        among = all(is_yes_or_no(formula.tree, tests) for formula in _formulas(self.among))
         checked = replace(self, is_yes_or_no=value and among, is_share=self.is_mean and value)
         checked = replace(checked, is_among_some=self.among is not None and among)
         if self.confidence is not None and not (self.is_mean and checked.is_yes_or_no and self.reads_truth):
@@ -184,25 +171,6 @@ def _formulas(term: Term | None) -> list[Formula]:
     if isinstance(term, Mapping):
         return list(term.values())
     return [term] if term else []
-
-
-def _is_yes_or_no(node: Node, params: set[str]) -> bool:
-    """`params` are those that are."""
-    match node:
-        case Apply(operator, arguments) if operator in ("and", "or", "*", "min", "max", "if"):
-            results = {"if": arguments[1:], "and": arguments[-1:]}.get(operator, arguments)
-            return all(_is_yes_or_no(result, params) for result in results)
-        case Apply(operator):
-            return operator in _TESTS
-        case Param(name):
-            return name in params
-        case Number(value):
-            return value in (0, 1)
-        case ByName(values=values):
-            return all(value in (0, 1) or math.isnan(value) for value in values)
-        case ByText(values=by_key, otherwise=otherwise):
-            return all(value in (0, 1) or math.isnan(value) for value in (*by_key.values(), otherwise))
-    return False
 
 
 def read_constraints(section: Entry, scope: Scope) -> dict[str, Constraint]:

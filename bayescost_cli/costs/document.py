@@ -109,12 +109,8 @@ class _Composer:
         self._size = 0
 
     def document(self) -> Entry:
-        roots = [
-            self._entry(next(self._events), 0)
-            for event in self._events
-            if isinstance(event, yaml.DocumentStartEvent)
-        ]
-        roots = [root for root in roots if root.value != ""]
+        starts = (event for event in self._events if isinstance(event, yaml.DocumentStartEvent))
+        roots = [root for _ in starts if (root := self._entry(next(self._events), 0)).value != ""]
         if not roots:
             hint = "bayescost init writes a starter" if "cost" in self._what else None
             raise BayescostError(f"{self._what} is empty", Place(self._source), hint)

@@ -3,7 +3,7 @@
 Stored reports hold sums by these buckets, so a group must get the same one in every release.
 """
 
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -26,34 +26,26 @@ ALONE = BUCKETS
 _MOST_GUESSES = 4
 
 
-def group_flag(**roles: Unpack[flags.Roles]) -> Any:
+def group_flag() -> Any:
     help = "Rows that share this, such as a customer's, count as one case in intervals, tests and guarantees."
-    return flags.flag("COLUMN", help, **roles)
+    return flags.flag("COLUMN", help)
 
 
-class BucketReader:
+class BucketReader(KeyReader):
     """Reads each way in which the rows may be grouped: that of the flag, or else by each of the ids."""
 
     def __init__(self, header: Header, group: str | None, truth: TruthOptions, id_names_rows: bool) -> None:
-        self._given = None if group is None else KeyReader(header, [group], "--group", are_ids=True)
-        self.ways = [self._given.keys] if self._given else []
-        if self._given:
-            if truth.label is not None and {*header.positions(truth.label)} & {*self._given.positions}:
-                raise UsageError("--group cannot name the label", hint="name what rows share, as a customer")
-            return
-        own = [] if truth.id is None else [header.find(truth.id, "--id")]
-        alike = [at for at, name in enumerate(header.columns) if truth.label and is_named_like_an_id(name)]
-        others = [at for at in alike if at not in (*own, *header.positions(truth.label or ""))]
-        columns = [*([] if id_names_rows else own), *others[:_MOST_GUESSES]]
-        self.ways = [[Key(at, None, header.columns[at], is_id=True)] for at in columns]
-
-    @property
-    def positions(self) -> list[int]:
-        return [key.column for keys in self.ways for key in keys]
-
-    def check(self, rows: Rows) -> None:
-        if self._given:
-            self._given.check(rows)
+        super().__init__(header, [] if group is None else [group], "--group", are_ids=True)
+        labels = [] if truth.label is None else header.positions(truth.label)
+        if {*labels} & {*self.positions}:
+            raise UsageError("--group cannot name the label", hint="name what rows share, as a customer")
+        if group is None:
+            own = [] if truth.id is None else [header.find(truth.id, "--id")]
+            ids = [at for at, name in enumerate(header.columns) if truth.label and is_named_like_an_id(name)]
+            others = [at for at in ids if at not in (*own, *labels)]
+            columns = [*([] if id_names_rows else own), *others[:_MOST_GUESSES]]
+            self.keys = [Key(at, None, header.columns[at], is_id=True) for at in columns]
+        self.ways = [[key] for key in self.keys] if group is None else [self.keys]
 
     def read(self, rows: Rows) -> Indices | None:
         """Give the good rows' buckets, as (way, row)."""

@@ -28,22 +28,17 @@ class Placement:
     prices: Floats | None
 
 
-class ConstraintReader:
+class ConstraintReader(KeyReader):
+    """Its keys are those of `per`, if any."""
+
     def __init__(self, header: Header, constraint: Constraint) -> None:
+        with naming(constraint.name, constraint.place):
+            super().__init__(header, constraint.per, "per", are_ids=True)
         self.constraint = constraint
-        self.keys: KeyReader | None = None
-        if constraint.per:
-            with naming(constraint.name, constraint.place):
-                self.keys = KeyReader(header, constraint.per, "per", are_ids=True)
-        self.positions = self.keys.positions if self.keys else []
         self._prices = cache(constraint.prices_by_values)
 
-    def check(self, rows: Rows) -> None:
-        if self.keys:
-            self.keys.check(rows)
-
     def place(self, rows: Rows) -> Placement:
-        values = {key: values_of(key, rows, rows.good) for key in self.keys.keys} if self.keys else {}
+        values = {key: values_of(key, rows, rows.good) for key in self.keys}
         # The periods of a time key share a price.
         prices = self._row_prices(rows, {key: each for key, each in values.items() if not key.period})
         return Placement(without_twins(crossed(list(values.values()))) if values else None, prices)
@@ -53,7 +48,7 @@ class ConstraintReader:
         if stray is not None:
             group = 0 if placement.groups is None else int(placement.groups.positions[stray])
             name = placement.groups.names[group] if placement.groups else ""
-            raise uneven_bound(self.constraint, name, bounds[group], terms.bound[stray])
+            raise _uneven_bound(self.constraint, name, bounds[group], terms.bound[stray])
         return Use.of(terms, posteriors, placement.groups, bounds, placement.prices)
 
     def _row_prices(self, rows: Rows, values: Mapping[Key, Grouping]) -> Floats | None:
@@ -72,14 +67,11 @@ class ConstraintReader:
         return row_prices
 
 
-def uneven_bound(constraint: Constraint, group: str, one: float, other: float) -> BayescostError:
+def _uneven_bound(constraint: Constraint, group: str, one: float, other: float) -> BayescostError:
     where = f"in the group {quoted(group)}" if constraint.per else "for all rows"
-    problem = (
-        f"the bound {quoted(constraint.bound.text)} must be one number {where}, "
-        f"but is both {one:,.12g} and {other:,.12g}"
-    )
+    problem = f"the bound {quoted(constraint.bound.text)} must be one number {where}"
     hint = "a bound may read only columns that are constant within each group of per"
-    return constraint.error(problem, hint)
+    return constraint.error(f"{problem}, but is both {one:,.12g} and {other:,.12g}", hint)
 
 
 @dataclass(frozen=True)
@@ -122,7 +114,7 @@ class Groups:
         self._bounds[found[found >= known]] = bounds[found >= known]
         if (uneven := np.flatnonzero(self._bounds[found] != bounds)).size:
             group = int(uneven[0])
-            raise uneven_bound(self._constraint, names[group], self._bounds[found[group]], bounds[group])
+            raise _uneven_bound(self._constraint, names[group], self._bounds[found[group]], bounds[group])
         if earlier is not None:
             self.earlier = grown(np.empty(0) if self.earlier is None else self.earlier, len(numbers))
             self.earlier[found] = earlier

@@ -84,11 +84,8 @@ class FormulaColumns:
             if isinstance(read, ByText) and np.isnan(self.texts.number(read, cell, is_decimal)):
                 message = f"{read.written} has no value for {quoted_cell(cell)}"
                 return Fault(message, 'add that key to the lookup, or "*" for any other', column)
-        values = ", ".join(
-            f"{quoted(rows.names[column])} is {rows.amounts(column)[row]:g}"
-            for read, column in reads
-            if isinstance(read, Column)
-        )
+        numeric = [column for read, column in reads if isinstance(read, Column)]
+        values = ", ".join(f"{quoted(rows.names[at])} is {rows.amounts(at)[row]:g}" for at in numeric)
         message = f"{quoted(formula.text)} ({formula.place}) is not a finite number"
         hint = "guard the formula against a division by zero or the log of a negative"
         return Fault(f"{message} where {values}" if values else message, hint)

@@ -63,11 +63,9 @@ class LabelFile:
         matched, unmatched = self.counts()
         if unmatched > matched:
             examples = [self._ids[slot].as_py() for slot in np.flatnonzero(~self._is_matched[:-1])[:3]]
-            warn(
-                f"MOST LABELS MATCH NO ROW: {unmatched:,} of {counted(matched + unmatched, 'id')} in "
-                f"{self.name} are not in the input, such as {listed(examples)}. "
-                "Does it cover another period?"
-            )
+            found = f"{unmatched:,} of {counted(matched + unmatched, 'id')} in {self.name}"
+            message = f"MOST LABELS MATCH NO ROW: {found} are not in the input, such as {listed(examples)}"
+            warn(f"{message}. Does it cover another period?")
 
     def _find(self, columns: list[str]) -> tuple[int, int]:
         return Header(columns).find(self._id, "--id"), Header(columns).find(self._label, "--label")

@@ -35,7 +35,7 @@ def entries(decisions: Decisions, tally: Tally) -> dict[str, Entry]:
 class Ledger:
     def __init__(self, reader: ConstraintReader) -> None:
         self._constraint = reader.constraint
-        self._per = [key.name for key in reader.keys.keys] if reader.keys else []
+        self._per = [key.name for key in reader.keys]
         self._groups = Groups(reader.constraint)
         self._sums: Sums = {}
         self._prices: Floats = np.empty(0)

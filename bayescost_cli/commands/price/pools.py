@@ -22,9 +22,8 @@ class Pools:
 
     def __init__(self, reader: ConstraintReader, runs: float) -> None:
         self._constraint = reader.constraint
-        keys = reader.keys.keys if reader.keys else []
-        self.time_keys = [key for key in keys if key.period]
-        self._value_keys = [key for key in keys if not key.period]
+        self.time_keys = [key for key in reader.keys if key.period]
+        self._value_keys = [key for key in reader.keys if not key.period]
         self.keys = [key.name for key in self._value_keys]
         # How many runs each group's rows stand for:
         self.runs = 1 if self.time_keys or self._constraint.is_mean else runs

@@ -8,7 +8,7 @@ import json
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import Field, dataclass, field, fields, is_dataclass, replace
 from enum import Enum
-from typing import Any, TypedDict, TypeVar, Unpack
+from typing import Any, TypeVar
 
 from bayescost_cli.core.errors import UsageError
 from bayescost_cli.core.flags.forms import Choice, Data, Form, Inline, Listed, Pairs, Repeated, Switch, Whole
@@ -56,50 +56,36 @@ class Flag:
         return command in self.only_for if self.only_for else command not in self.not_for
 
 
-class Roles(TypedDict, total=False):
-    """The fields of `Flag` that any declaration may set."""
-
-    short: str
-    file: File
-    effect: Effect
-    adds_up: bool
-    displaces: Collection[str]
-    only_for: Collection[str]
-    not_for: Collection[str]
-
-
-def flag(
-    metavar: str, help: str, form: Form | None = None, default: Any = None, **roles: Unpack[Roles]
-) -> Any:
-    """A field for the flag of its name."""
+def flag(metavar: str, help: str, form: Form | None = None, default: Any = None, **roles: Any) -> Any:
+    """Make a field for the flag of its name. `roles` are the other fields of `Flag`."""
     if roles.get("file") is File.WRITTEN:
         roles["effect"] = Effect.NONE
     declared = Flag(metavar, help, form or Form(), default, **roles)
     return field(default_factory=lambda: default, metadata={"flag": declared})
 
 
-def switch(help: str, *, default: bool | None = False, **roles: Unpack[Roles]) -> Any:
+def switch(help: str, *, default: bool | None = False, **roles: Any) -> Any:
     """With no default, there is also a `--no-` form."""
     return flag("", help, Switch(), default, **roles)
 
 
-def whole(help: str, default: int | None = None, **roles: Unpack[Roles]) -> Any:
+def whole(help: str, default: int | None = None, **roles: Any) -> Any:
     return flag("N", help, Whole(), default, **roles)
 
 
-def choice(metavar: str, help: str, kind: Any, default: Any = None, **roles: Unpack[Roles]) -> Any:
+def choice(metavar: str, help: str, kind: Any, default: Any = None, **roles: Any) -> Any:
     return flag(metavar, help, Choice(kind), default, **roles)
 
 
-def listed(metavar: str, help: str, item: Form | None = None, **roles: Unpack[Roles]) -> Any:
+def listed(metavar: str, help: str, item: Form | None = None, **roles: Any) -> Any:
     return flag(metavar, help, Listed(item or Form()), (), **roles)
 
 
-def repeated(metavar: str, help: str, **roles: Unpack[Roles]) -> Any:
+def repeated(metavar: str, help: str, **roles: Any) -> Any:
     return flag(metavar, help, Repeated(), (), **roles)
 
 
-def pairs(metavar: str, help: str, value: Form | None = None, **roles: Unpack[Roles]) -> Any:
+def pairs(metavar: str, help: str, value: Form | None = None, **roles: Any) -> Any:
     return flag(metavar, help, Pairs(metavar, value or Form()), {}, **roles)
 
 

@@ -57,10 +57,8 @@ class Cells:
                 self.fixed[truths, columns] = tree.value
                 continue
             if len(self.by_row) + len(cells) > MOST_ROW_CELLS:
-                message = (
-                    f"{quoted(formula.text)} depends on the row in more cells of the matrix "
-                    f"than the limit of {MOST_ROW_CELLS:,}"
-                )
+                excess = f"more cells of the matrix than the limit of {MOST_ROW_CELLS:,}"
+                message = f"{quoted(formula.text)} depends on the row in {excess}"
                 raise BayescostError(message, formula.place, "use columns for fewer classes or actions")
             places = zip(truths.tolist(), columns.tolist(), strict=True)
             self.by_row |= dict.fromkeys(places, replace(formula, tree=tree))

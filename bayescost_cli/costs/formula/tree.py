@@ -1,5 +1,6 @@
 """What a formula is once it is parsed: a tree whose leaves are numbers, params and reads of columns."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -120,6 +121,25 @@ class Formula:
 
 def leaves_in(formulas: Iterable[Formula], kind: type[_Kind]) -> list[_Kind]:
     return [leaf for formula in formulas for leaf in formula.leaves() if isinstance(leaf, kind)]
+
+
+def is_yes_or_no(node: Node, params: set[str]) -> bool:
+    """Tell whether it can only be 0 or 1. `params` are those that can."""
+    match node:
+        case Apply(operator, arguments) if operator in ("and", "or", "*", "min", "max", "if"):
+            results = {"if": arguments[1:], "and": arguments[-1:]}.get(operator, arguments)
+            return all(is_yes_or_no(result, params) for result in results)
+        case Apply(operator):
+            return operator in ("<", "<=", ">", ">=", "==", "!=", "not")
+        case Param(name):
+            return name in params
+        case Number(value):
+            return value in (0, 1)
+        case ByName(values=values):
+            return all(value in (0, 1) or math.isnan(value) for value in values)
+        case ByText(values=by_key, otherwise=otherwise):
+            return all(value in (0, 1) or math.isnan(value) for value in (*by_key.values(), otherwise))
+    return False
 
 
 class NamedTexts:

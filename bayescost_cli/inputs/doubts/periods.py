@@ -10,12 +10,13 @@ DOUBT = Doubt("periods", "A `hard` bound has a time key, and `decide` has no `--
 
 
 def bound_without_memory(constraints: Iterable[ConstraintReader]) -> Evidence | None:
-    for reader in (each for each in constraints if each.constraint.hard):
-        for period in (key.period for key in (reader.keys.keys if reader.keys else ()) if key.period):
-            message = (
-                f"the hard bound of {quoted(reader.constraint.name)} is for each {period}, "
-                f"but this run cannot know what other runs use in the same {period}"
+    for reader in constraints:
+        constraint, period = reader.constraint, next((key.period for key in reader.keys if key.period), None)
+        if constraint.hard and period:
+            return Evidence(
+                f"the hard bound of {quoted(constraint.name)} is for each {period}, "
+                f"but this run cannot know what other runs use in the same {period}",
+                f"pass --state FILE to keep the count, unless this input holds whole {period}s",
+                constraint.place,
             )
-            cure = f"pass --state FILE to keep the count, unless this input holds whole {period}s"
-            return Evidence(message, cure, reader.constraint.place)
     return None

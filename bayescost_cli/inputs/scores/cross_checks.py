@@ -2,25 +2,26 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import cache
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats
+from bayescost_cli.core.errors import Place
+from bayescost_cli.core.texts import without_point_zero
 from bayescost_cli.inputs.doubts import scores as checks
+from bayescost_cli.inputs.doubts.doubt import Trusted
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.inputs.scores.columns import ScoreColumns, sibling_column
 from bayescost_cli.inputs.scores.options import ScoreOptions, ScoreSearch
-from bayescost_cli.inputs.scores.vectors import (
-    ScoreCells,
-    check_indexed_order,
-    class_lists,
-    refuse_other_orders,
-)
+from bayescost_cli.inputs.scores.vectors import ScoreCells, check_spark_order, refuse_other_orders
 from bayescost_cli.inputs.vocabulary import UNKNOWN, Vocabulary
 from bayescost_cli.rule.posteriors import SUM_TOLERANCE, ScoreKind, bayes
 from bayescost_cli.tables import arrow
-from bayescost_cli.tables.batch import Batch, Layout
+from bayescost_cli.tables.batch import Batch, BlankBatch, Layout
+from bayescost_cli.tables.cells.vectors import names_in
 from bayescost_cli.tables.header import Header
+from bayescost_cli.tables.io.table import Table
 
 PREDICTED = re.compile(
     r"pred|guess|y_?hat|^(label|class)$|(top|best|scored)[ _]?(label|class)", re.IGNORECASE
@@ -31,39 +32,39 @@ _SURELY_PREDICTED = re.compile(
 _ABOUT_CLASSES = re.compile("pred|label|class|name|categor", re.IGNORECASE)
 _WHOLE = re.compile(r"-?[0-9]+")
 _DIGIT = re.compile(r"\d")
+_FIRST_ROWS = 20
 _MOST_CLASSES = 300  # to set against predicted ones, pair by pair
 
 
 class CrossChecks:
-    """Sets the scores against the table's other columns. It waits for `start`, which has those read."""
+    """Sets the scores against the table's other columns. It waits for `inspect`, which has those read."""
 
     def __init__(self, search: ScoreSearch, classes: Vocabulary, scores: ScoreColumns) -> None:
         self._search, self._classes, self._scores = search, classes, scores
         self._names, self._kind = search.header.columns, search.options.kind
+        self._own_names = tuple(self._names[at] for at in scores.positions)
         if len(scores.positions) == 1:  # a lone score, or a vector with no column of classes
             _reach_neighbours(search.header, scores.positions[0])
         self._others = sorted({*range(len(self._names))} - {*search.taken, *scores.positions})
-        self._has_started = False
+        self._is_inspected = False
         self._lists: list[int] = []
         self._predicted: dict[int, bool] = {}  # whether each such column surely holds predictions
         self._sibling: int | None = None
 
-    def start(self, layouts: Sequence[Layout], first_rows: Callable[[], Batch]) -> set[int]:
-        """Refuses a vector whose order an input denies, and gives the columns that are to be watched."""
-        self._has_started = True
-        vector = self._scores.vector
-        if vector is not None and self._scores.classes is None:
-            first = Rows(first_rows(), self._names)
-            cells = ScoreCells(first.trial(), self._classes, vector, None)
-            if cells.by_position.any() or not cells.listed.any():
-                for layout in layouts:
-                    check_indexed_order(layout, self._classes, self._search.warn)
-                self._lists = class_lists(first.batch, self._others, self._classes)
-                for column in self._lists:
-                    refuse_other_orders(first, cells.by_position, column, self._classes)
-                # Skipping such rows would keep only those whose first class is the likeliest.
-                if not first.batch.faults and (error := next(first.errors(), None)):
-                    raise error
+    def inspect(self, table: Table, trusted: Trusted) -> set[int]:
+        """Refuse what an input denies of its scores, and give the columns that are to be watched."""
+
+        @cache
+        def first_rows() -> Batch:
+            block = next(table.blocks(_FIRST_ROWS, again=True), None)
+            return block() if block else BlankBatch(table.layouts[0])
+
+        self._is_inspected = True
+        if not (self._search.options.names_columns or self._search.taken):  # or else the header is sure
+            for layout in table.layouts:
+                self._check_header(layout, first_rows, trusted)
+        if self._scores.vector is not None and self._scores.classes is None:
+            self._check_order(table.layouts, Rows(first_rows(), self._names), self._scores.vector)
         by_action = self._search.options.by_action
         if not (by_action or self._kind.is_likelihood or len(self._classes.names) > _MOST_CLASSES):
             self._find_predictions(first_rows)
@@ -71,6 +72,29 @@ class CrossChecks:
             if self._kind is ScoreKind.PROBABILITY and sibling in self._others:
                 self._sibling = sibling
         return {at for at in (*self._lists, *self._predicted, self._sibling) if at is not None}
+
+    def _check_header(self, layout: Layout, first_rows: Callable[[], Batch], trusted: Trusted) -> None:
+        cells = doubtful_cells(layout, self._own_names, self._search.options)
+        if cells and not _names_a_column_of_numbers(first_rows()):
+            evidence = checks.header_as_row(cells, Place(layout.file, layout.header_line))
+            if are_numbered([without_point_zero(cell) for cell in cells]):  # as pandas saves classes
+                self._search.warn(f"{evidence.place}: {evidence.message}; {evidence.cure}")
+            else:
+                checks.DOUBT.stop(evidence, trusted)
+
+    def _check_order(self, layouts: Sequence[Layout], first: Rows, vector: int) -> None:
+        cells = ScoreCells(first.trial(), self._classes, vector, None)
+        if cells.listed.any() and not cells.by_position.any():
+            return
+        for layout in layouts:
+            check_spark_order(layout, self._classes, self._search.warn)
+        for column in self._others:
+            if any(self._classes.order_of(names_in(text)) for text in arrow.distinct(first.text(column))[0]):
+                self._lists.append(column)
+                refuse_other_orders(first, cells.by_position, column, self._classes)
+        # Skipping such rows would keep only those whose first class is the likeliest.
+        if not first.batch.faults and (error := next(first.errors(), None)):
+            raise error
 
     def _find_predictions(self, first_rows: Callable[[], Batch]) -> None:
         for column in self._others:
@@ -85,26 +109,25 @@ class CrossChecks:
         """`scores` are as the table has them, with the other class's filled in beside a lone one."""
         if not self._predicted and self._sibling is None:
             return
-        names = tuple(self._names[at] for at in self._scores.positions)
         classes, by_class = tuple(self._classes.names), self._scores.by_class
         owner = next(iter(by_class)) if len(by_class) == 1 else None
         if self._sibling is not None and rows.size and rows.batch.first_line < 2 * checks.SIBLING_ROWS:
-            sibling = checks.Sibling(names[0], self._names[self._sibling])
+            sibling = checks.Sibling(self._own_names[0], self._names[self._sibling])
             # Apart from the job's own reading, so that nothing in this column makes a row bad.
             others = rows.batch.style(self._sibling).read(rows.text(self._sibling))
             rows.show(sibling, *sibling.marks(scores[owner], others))
         for column, is_sure in self._predicted.items():
-            about = names, classes, self._names[column], is_sure
+            about = self._own_names, classes, self._names[column], is_sure
             predicted = self._classes.codes(rows.text(column))
             rows.show(checks.Swapped(*about), scores, predicted)
             rows.show(checks.ScoreOfPrediction(*about, owner), self._shares(scores), predicted)
 
     def show_vectors(self, rows: Rows, cells: ScoreCells) -> None:
-        name, classes = self._names[self._scores.positions[0]], tuple(self._classes.names)
+        name, classes = self._own_names[0], tuple(self._classes.names)
         if self._scores.classes is not None:
             is_lone = cells.listed & (cells.listed.sum(axis=0) == 1)
             rows.show(checks.BelowEvenShare(name, classes), cells.scores, is_lone)
-        if not self._has_started or not cells.by_position.any():
+        if not self._is_inspected or not cells.by_position.any():
             return
         for column in self._lists:
             refuse_other_orders(rows, cells.by_position, column, self._classes)
@@ -139,7 +162,7 @@ def doubtful_cells(layout: Layout, columns: Sequence[str], options: ScoreOptions
     return cells if is_row and not are_numbered(cells) else []
 
 
-def names_a_column_of_numbers(batch: Batch) -> bool:
+def _names_a_column_of_numbers(batch: Batch) -> bool:
     """Whether a word stands above numbers, which only a header does."""
     style, names = batch.layout.style, batch.layout.columns
     is_word = np.isnan(style.read(texts := arrow.from_texts(names))) & ~style.gaps(texts, among_numbers=True)

@@ -95,10 +95,8 @@ class ScoreOptions:
             return replace(alike, prob_vector=text)
         if len(self.prob) == 1:
             return replace(alike, prob=dict.fromkeys(self.prob, text))
-        raise UsageError(
-            f"nothing says which class --versus {quoted(text)} scores",
-            hint="write --versus CLASS=COLUMN, or a pattern with one {} for the class, as in 'old_{}'",
-        )
+        hint = "write --versus CLASS=COLUMN, or a pattern with one {} for the class, as in 'old_{}'"
+        raise UsageError(f"nothing says which class --versus {quoted(text)} scores", hint=hint)
 
 
 @dataclass(frozen=True)

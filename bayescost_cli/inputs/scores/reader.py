@@ -1,32 +1,25 @@
 """Reading and checking the scores of a batch. Arrays are (class, row)."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices, Mask, any_of, has_any, total
-from bayescost_cli.core.errors import Place, UsageError, listed, quoted_cell, shell_word
-from bayescost_cli.core.texts import without_point_zero
+from bayescost_cli.core.errors import UsageError, listed, quoted_cell, shell_word
 from bayescost_cli.inputs.doubts.doubt import Trusted
-from bayescost_cli.inputs.doubts.scores import DOUBT, SharesAsLogarithms, header_as_row
+from bayescost_cli.inputs.doubts.scores import SharesAsLogarithms
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.inputs.scores.columns import find_score_columns
-from bayescost_cli.inputs.scores.cross_checks import (
-    CrossChecks,
-    are_numbered,
-    doubtful_cells,
-    names_a_column_of_numbers,
-)
+from bayescost_cli.inputs.scores.cross_checks import CrossChecks
 from bayescost_cli.inputs.scores.hints import scale_hint
 from bayescost_cli.inputs.scores.options import ACTION, ScoreSearch
 from bayescost_cli.inputs.scores.vectors import ScoreCells
 from bayescost_cli.inputs.vocabulary import Vocabulary
 from bayescost_cli.rule.posteriors import SUM_TOLERANCE, ScoreKind, bayes, log
-from bayescost_cli.tables.batch import Batch, BlankBatch, Fault
+from bayescost_cli.tables.batch import Fault
 from bayescost_cli.tables.io.table import Table
 
-_FIRST_ROWS = 20
 _IMPOSSIBLE = Fault("the scores leave no class possible")
 
 _Cure = Callable[[], str | None]
@@ -35,7 +28,7 @@ _Cure = Callable[[], str | None]
 
 class ScoreReader:
     def __init__(self, search: ScoreSearch, classes: Sequence[str], action: str | None = None) -> None:
-        header, options, self._warn = search.header, search.options, search.warn
+        header, options = search.header, search.options
         if options.forecast is not None or options.kind.is_forecast:
             flag = "--forecast" if options.forecast is not None else f"--scores {options.kind}"
             hint = "it needs a cost file with truth: number; the scores of classes go by --prob"
@@ -49,7 +42,6 @@ class ScoreReader:
         self._names = [header.columns[column] for column in self.columns.positions]
         self._classes = Vocabulary(classes, "classes")
         self._is_lone = len(self.columns.by_class) == 1
-        self._header_is_sure = options.names_columns or bool(search.taken)  # the job names a column
         self._cross_checks = CrossChecks(search, self._classes, self.columns)
         if self.columns.strays and not options.must_sum_to_one:
             strays = listed(self.columns.strays)
@@ -71,22 +63,7 @@ class ScoreReader:
 
     def inspect(self, table: Table, trusted: Trusted) -> set[int]:
         """Check what each input says of itself, before any output. Gives the other columns to be read."""
-
-        @cache
-        def first_rows() -> Batch:
-            block = next(table.blocks(_FIRST_ROWS, again=True), None)
-            return block() if block else BlankBatch(table.layouts[0])
-
-        if not self._header_is_sure:
-            for layout in table.layouts:
-                cells = doubtful_cells(layout, self._names, self.options)
-                if cells and not names_a_column_of_numbers(first_rows()):
-                    evidence = header_as_row(cells, Place(layout.file, layout.header_line))
-                    if are_numbered([without_point_zero(cell) for cell in cells]):  # as pandas saves classes
-                        self._warn(f"{evidence.place}: {evidence.message}; {evidence.cure}")
-                    else:
-                        DOUBT.stop(evidence, trusted)
-        return self._cross_checks.start(table.layouts, first_rows)
+        return self._cross_checks.inspect(table, trusted)
 
     def probabilities(self, rows: Rows) -> Floats:
         """Each row rescaled to sum to 1, with no prior applied."""
@@ -134,7 +111,8 @@ class ScoreReader:
         cure = cache(lambda: scale_hint(scores[list(by_class)], self._names, self.kind))
         if has_any(~(valid := self._valid(scores))):
             for index, column in by_class.items():
-                self._refuse_cells(rows, any_of(~valid) if self._is_lone else ~valid[index], column, cure)
+                invalid = any_of(~valid) if self._is_lone else ~valid[index]
+                rows.refuse(invalid, partial(self._not_a_score, column, cure))
         return scores, cure
 
     def _read_cells(self, rows: Rows, column: int) -> tuple[Floats, _Cure]:
@@ -180,12 +158,9 @@ class ScoreReader:
     def _valid(self, scores: Floats) -> Mask:
         return scores < np.inf if self.kind.is_log else (scores >= 0) & (scores < np.inf)
 
-    def _refuse_cells(self, rows: Rows, invalid: Mask, column: int, cure: _Cure) -> None:
-        def why(rows: Rows, row: int) -> Fault:
-            fault = rows.unreadable(column, row, f"a {self.kind}")
-            return fault._replace(hint=cure()) if np.isfinite(rows.numbers(column)[row]) else fault
-
-        rows.refuse(invalid, why)
+    def _not_a_score(self, column: int, cure: _Cure, rows: Rows, row: int) -> Fault:
+        fault = rows.unreadable(column, row, f"a {self.kind}")
+        return fault._replace(hint=cure()) if np.isfinite(rows.numbers(column)[row]) else fault
 
     def _wrong_sum(self, found: float, cure: str | None) -> Fault:
         if cure is None:

@@ -1,7 +1,7 @@
 """Scores that share a cell. Without names they are in the cost file's order, unless the input denies it."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -20,7 +20,7 @@ from bayescost_cli.core.errors import (
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.inputs.vocabulary import Vocabulary
 from bayescost_cli.tables import arrow
-from bayescost_cli.tables.batch import Batch, Fault, Layout
+from bayescost_cli.tables.batch import Fault, Layout
 from bayescost_cli.tables.cells.vectors import Vectors, names_in, read_names
 
 _OUTCOME = re.compile("label|pred|target|class|outcome", re.IGNORECASE)
@@ -104,15 +104,6 @@ def _only(vectors: Vectors, rows: Mask) -> Vectors:
     return Vectors(vectors.lengths * rows, vectors.numbers[items], names)
 
 
-def class_lists(batch: Batch, columns: Sequence[int], classes: Vocabulary) -> list[int]:
-    """Those of these columns in which some row lists all the classes."""
-    return [
-        column
-        for column in columns
-        if any(classes.order_of(names_in(text)) for text in arrow.distinct(batch.text(column))[0])
-    ]
-
-
 def refuse_other_orders(rows: Rows, by_position: Mask, column: int, classes: Vocabulary) -> None:
     texts, positions = arrow.distinct(rows.text(column))
     is_other = np.array([_is_other(classes.order_of(names_in(text))) for text in texts], np.bool_)
@@ -125,7 +116,7 @@ def refuse_other_orders(rows: Rows, by_position: Mask, column: int, classes: Voc
     rows.refuse(is_other[positions] & by_position, why)
 
 
-def check_indexed_order(layout: Layout, classes: Vocabulary, warn: Warn) -> None:
+def check_spark_order(layout: Layout, classes: Vocabulary, warn: Warn) -> None:
     """Spark numbers classes by frequency, and keeps their names with the column that it indexed."""
     stated = indexed_outcomes(layout, lambda names: classes.order_of(names) is not None)
     others = {name: order for name, names in stated.items() if _is_other(order := classes.order_of(names))}

@@ -60,10 +60,6 @@ class NumberStyle:
     missing: tuple[str, ...] = ()  # the user's own words for a gap
     dates: DateOrder | None = None
 
-    @property
-    def other_mark(self) -> str:
-        return OTHER_MARK[self.mark]
-
     def read(self, texts: pa.Array) -> Floats:
         """NaN for a text that is no number, is ambiguous, or is a gap."""
         return self.without_gaps(self._read(texts))
@@ -89,11 +85,8 @@ class NumberStyle:
             values[is_money] = amounts if has_sign.all() else np.where(has_sign, amounts, self._read(bare))
         return self.without_gaps(values)
 
-    def is_gap(self, text: str, among_numbers: bool = False) -> bool:
-        word = text.strip().lower()
-        if word in self._gap_words or (among_numbers and word in map(str.lower, _MISSING_NUMBERS)):
-            return True
-        return self._is_gap_number(text)
+    def is_gap(self, text: str) -> bool:
+        return text.strip().lower() in self._gap_words or self._is_gap_number(text)
 
     def gaps(self, texts: pa.Array, among_numbers: bool = False) -> Mask:
         words = [*self._gap_words, *map(str.lower, _MISSING_NUMBERS if among_numbers else ())]
@@ -161,12 +154,13 @@ class NumberStyle:
         return None
 
     def _read_any_spelling(self, texts: pa.Array) -> Floats:
-        own, other = (arrow.matches(texts, _SPELLINGS[mark]) for mark in (self.mark, self.other_mark))
+        other_mark = OTHER_MARK[self.mark]
+        own, other = (arrow.matches(texts, _SPELLINGS[mark]) for mark in (self.mark, other_mark))
         both, other = own & other, other & ~own
         if not self.declared:
-            own = own & ~(both & arrow.to_mask(pc.match_substring(texts, self.other_mark)))
+            own = own & ~(both & arrow.to_mask(pc.match_substring(texts, other_mark)))
         values = np.full(len(texts), np.nan)
-        for rows, mark, thousands in ((own, self.mark, self.other_mark), (other, self.other_mark, self.mark)):
+        for rows, mark, thousands in ((own, self.mark, other_mark), (other, other_mark, self.mark)):
             if rows.any():
                 plain = arrow.select(texts, rows)
                 plain = pc.replace_substring_regex(plain, rf"[{thousands}{_SPACERS}\pZ]", "")

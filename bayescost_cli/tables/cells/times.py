@@ -62,12 +62,9 @@ _YEAR_FIRST = re.compile(r"(\d{4})([-/.])(\d\d?|[a-z]+)(?:\2(\d\d?))?")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)")
 _DAY, _NAME, _YEAR = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?", r"(?P<month>[a-z]+)\.?", r"(?P<year>\d{4}|\d\d)"
 _NAMED = [
-    re.compile(pattern)
-    for pattern in (
-        rf"{_DAY}[-/ ]*{_NAME}[-/, ]*{_YEAR}",
-        rf"{_NAME}[-/ ]*{_DAY}[-/, ]+{_YEAR}",
-        rf"{_NAME}[-/, ]+(?P<year>\d{{4}})",
-    )
+    re.compile(rf"{_DAY}[-/ ]*{_NAME}[-/, ]*{_YEAR}"),
+    re.compile(rf"{_NAME}[-/ ]*{_DAY}[-/, ]+{_YEAR}"),
+    re.compile(rf"{_NAME}[-/, ]+(?P<year>\d{{4}})"),
 ]
 
 
@@ -87,8 +84,7 @@ def read_times(texts: pa.Array, order: DateOrder | None = None) -> Floats:
 def read_offsets(texts: pa.Array) -> Floats:
     """Give each time's seconds east of UTC, or NaN where it states none."""
     zones, positions = arrow.distinct(_parts(texts)["zone"])
-    offsets: Floats = np.array([_offset(zone) for zone in zones], np.float64)[positions]
-    return offsets
+    return np.array([_offset(zone) for zone in zones], np.float64)[positions]
 
 
 def in_zone(seconds: Floats, offsets: Floats, zone: float) -> Floats:
@@ -129,9 +125,8 @@ def _parts(texts: pa.Array) -> dict[str, pa.Array]:
 
 
 def _with_colons(text: str) -> str:
-    found = re.match(_SHORT_ISO_CLOCK, text)
-    assert found
-    return f"{found[1]}t{found[2]}:{found[3] or '00'}:{found[4] or '00'}{found[5] or ''}"
+    day, hour, minute, second, zone = re.findall(_SHORT_ISO_CLOCK, text)[0]
+    return f"{day}t{hour}:{minute or '00'}:{second or '00'}{zone}"
 
 
 def _seconds_of_day(parts: dict[str, pa.Array]) -> Floats:

@@ -149,8 +149,8 @@ def test_a_score_takes_no_currency():
 )
 def test_gaps(text, among_words, among_numbers):
     style = NumberStyle(missing=("unknown", "-99"))
-    for numeric, expected in ((False, among_words), (True, among_numbers)):
-        assert style.is_gap(text, numeric) == style.gaps(arrow.from_texts([text]), numeric)[0] == expected
+    assert style.is_gap(text) == style.gaps(arrow.from_texts([text]))[0] == among_words
+    assert style.gaps(arrow.from_texts([text]), among_numbers=True)[0] == among_numbers
 
 
 def test_a_number_that_is_called_a_gap_is_no_number():

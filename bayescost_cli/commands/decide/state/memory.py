@@ -99,5 +99,5 @@ class Memory:
 def _counts(reader: ConstraintReader, binding: Binding) -> str:
     """Spell what a bound adds up, and by which groups. Its size and its price may change between runs."""
     term = reader.constraint.resolved(binding.job.costs.actions)["sum"]
-    keys = [fold(key.name) for key in reader.keys.keys] if reader.keys else []
+    keys = [fold(key.name) for key in reader.keys]
     return json.dumps({"sum": term, "per": keys}, ensure_ascii=False, sort_keys=True)
