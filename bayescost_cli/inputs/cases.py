@@ -75,7 +75,7 @@ def written(decisions: Decisions) -> Decided:
     return decided
 
 
-def contender(decisions: Decisions, challenger: str | None, step: int | None = None) -> Decided | None:
+def contender(decisions: Decisions, challenger: str | None, step: int | None) -> Decided | None:
     """One side of a contest. Prices suit only the scores that they were made for, so no side pays any."""
     unpriced = Scenario("unpriced", challenger, step)
     return decisions[unpriced if unpriced in decisions else Scenario("rule", challenger, step)]

@@ -3,7 +3,7 @@
 import ast
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from bayescost_cli.core.errors import BayescostError, Place, choices, quoted
@@ -176,7 +176,7 @@ class FormulaParser(ArithmeticParser):
             return self._is_one_of(left, [other.literal])
         if other.axis and isinstance(left, ast.Constant) and type(left.value) in (int, float):
             return self._is_one_of(right, [str(left.value)])
-        codes = _codes(other.known)
+        codes = {key: float(code) for code, key in enumerate(dict.fromkeys(map(_key, other.known)))}
         if (column := self.name_of(left)) is not None:
             if other.axis and isinstance(left, ast.Name) and Names(other.axis.names).matches(column):
                 name = quoted(column)
@@ -247,7 +247,3 @@ def _as_text(value: Value) -> str:
 
 def _key(value: Value) -> str:
     return text_key(_as_text(value))
-
-
-def _codes(values: Iterable[Value]) -> dict[str, float]:
-    return {key: float(code) for code, key in enumerate(dict.fromkeys(map(_key, values)))}

@@ -52,10 +52,12 @@ def shifted_twice(columns: Collection[str]) -> Evidence | None:
     )
 
 
-@dataclass(frozen=True)
-class _BesidePredictions(Check):
-    doubt = DOUBT
+class _OfScores(Check):
+    doubt: ClassVar[Doubt | None] = DOUBT
 
+
+@dataclass(frozen=True)
+class _BesidePredictions(_OfScores):
     columns: tuple[str, ...]
     classes: tuple[str, ...]
     predicted: str
@@ -145,10 +147,8 @@ class Swapped(_BesidePredictions):
 
 
 @dataclass(frozen=True)
-class BelowEvenShare(Check):
+class BelowEvenShare(_OfScores):
     """Under `--prob-classes`, a lone score is too low for its class to have been predicted."""
-
-    doubt = DOUBT
 
     column: str
     classes: tuple[str, ...]
@@ -172,10 +172,8 @@ class BelowEvenShare(Check):
 
 
 @dataclass(frozen=True)
-class AlwaysSorted(Check):
+class AlwaysSorted(_OfScores):
     """Sorted vectors are no surprise on a quiet night, or from a weak model, unless many are close calls."""
-
-    doubt = DOUBT
 
     column: str
 
@@ -205,9 +203,7 @@ class AlwaysSorted(Check):
 
 
 @dataclass(frozen=True)
-class Sibling(Check):
-    doubt = DOUBT
-
+class Sibling(_OfScores):
     column: str
     sibling: str
 
@@ -228,9 +224,7 @@ class Sibling(Check):
 
 
 @dataclass(frozen=True)
-class SharesAsLogarithms(Check):
-    doubt = DOUBT
-
+class SharesAsLogarithms(_OfScores):
     columns: tuple[str, ...]
     kind: str
 
@@ -244,10 +238,8 @@ class SharesAsLogarithms(Check):
 
 
 @dataclass(frozen=True)
-class Reversed(Check):
+class Reversed(_OfScores):
     """A class's rows get far lower scores for it than the other rows do."""
-
-    doubt: ClassVar[Doubt | None] = DOUBT
 
     classes: tuple[str, ...]
     other_way_round: str | None  # the flag that takes a lone score for the other class's

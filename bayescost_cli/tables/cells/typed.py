@@ -64,10 +64,6 @@ def _float_text(value: float) -> str:
     return f"{value:.0f}" if value.is_integer() and abs(value) < _LONGEST_IN_FULL else repr(float(value))
 
 
-def _is_pandas_type(kind: pa.DataType) -> bool:
-    return getattr(kind, "extension_name", None) in ("pandas.period", "pandas.interval")
-
-
 def _pandas_texts(values: pa.Array) -> pa.Array:
     """Periods and intervals, which only pandas can spell."""
     positions, distinct = values.to_pandas().factorize()
@@ -166,7 +162,7 @@ def cell_texts(values: pa.Array) -> pa.Array:
     kind = values.type
     if pa.types.is_dictionary(kind):
         return text_cells(cell_texts(values.dictionary).take(values.indices))
-    if _is_pandas_type(kind):
+    if getattr(kind, "extension_name", None) in ("pandas.period", "pandas.interval"):
         return _pandas_texts(values)
     if pa.types.is_timestamp(kind) or pa.types.is_time(kind):
         return _times(values)
