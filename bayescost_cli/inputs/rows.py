@@ -89,8 +89,8 @@ class Rows:
 
     def times(self, column: int) -> Floats:
         """Read a column as seconds since 1970, as written. A cell that is no time gives NaN."""
-        order = self.batch.style(column).dates
-        return self._once("times", column, lambda at: times.read_times(self.text(at), order))
+        style = self.batch.style
+        return self._once("times", column, lambda at: times.read_times(self.text(at), style(at).dates))
 
     def offsets(self, column: int) -> Floats:
         return self._once("offsets", column, lambda at: times.read_offsets(self.text(at)))

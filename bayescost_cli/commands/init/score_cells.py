@@ -11,9 +11,8 @@ import pyarrow as pa
 from bayescost_cli.commands.init.score_sets import MOST_ODD_ROWS
 from bayescost_cli.core.arrays import Indices
 from bayescost_cli.inputs.scan import Scan
-from bayescost_cli.inputs.scores.cross_checks import PREDICTED
+from bayescost_cli.inputs.scores.cross_checks import PREDICTED, indexed_outcomes
 from bayescost_cli.inputs.scores.options import ScoreOptions
-from bayescost_cli.inputs.scores.vectors import indexed_outcomes
 from bayescost_cli.rule.posteriors import SUM_TOLERANCE, ScoreKind
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Batch

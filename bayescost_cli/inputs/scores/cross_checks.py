@@ -6,19 +6,19 @@ from functools import cache
 
 import numpy as np
 
-from bayescost_cli.core.arrays import Floats
-from bayescost_cli.core.errors import Place
+from bayescost_cli.core.arrays import Floats, Mask
+from bayescost_cli.core.errors import BayescostError, Place, listed, quoted, shell_word
 from bayescost_cli.core.texts import without_point_zero
 from bayescost_cli.inputs.doubts import scores as checks
 from bayescost_cli.inputs.doubts.doubt import Trusted
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.inputs.scores.columns import ScoreColumns, sibling_column
 from bayescost_cli.inputs.scores.options import ScoreOptions, ScoreSearch
-from bayescost_cli.inputs.scores.vectors import ScoreCells, check_spark_order, refuse_other_orders
+from bayescost_cli.inputs.scores.vectors import ScoreCells
 from bayescost_cli.inputs.vocabulary import UNKNOWN, Vocabulary
 from bayescost_cli.rule.posteriors import SUM_TOLERANCE, ScoreKind, bayes
 from bayescost_cli.tables import arrow
-from bayescost_cli.tables.batch import Batch, BlankBatch, Layout
+from bayescost_cli.tables.batch import Batch, BlankBatch, Fault, Layout
 from bayescost_cli.tables.cells.vectors import names_in
 from bayescost_cli.tables.header import Header
 from bayescost_cli.tables.io.table import Table
@@ -30,6 +30,7 @@ _SURELY_PREDICTED = re.compile(
     r"(y_?)?(pred(s|ict|icted|ictions?)?|guess|hat|top|best|scored)[ _]?(label|class|y)?", re.IGNORECASE
 )
 _ABOUT_CLASSES = re.compile("pred|label|class|name|categor", re.IGNORECASE)
+_OUTCOME = re.compile("label|pred|target|class|outcome", re.IGNORECASE)
 _WHOLE = re.compile(r"-?[0-9]+")
 _DIGIT = re.compile(r"\d")
 _FIRST_ROWS = 20
@@ -87,14 +88,41 @@ class CrossChecks:
         if cells.listed.any() and not cells.by_position.any():
             return
         for layout in layouts:
-            check_spark_order(layout, self._classes, self._search.warn)
+            self._check_spark_order(layout)
         for column in self._others:
             if any(self._classes.order_of(names_in(text)) for text in arrow.distinct(first.text(column))[0]):
                 self._lists.append(column)
-                refuse_other_orders(first, cells.by_position, column, self._classes)
+                self._refuse_other_orders(first, cells.by_position, column)
         # Skipping such rows would keep only those whose first class is the likeliest.
         if not first.batch.faults and (error := next(first.errors(), None)):
             raise error
+
+    def _check_spark_order(self, layout: Layout) -> None:
+        """Spark numbers classes by frequency, and keeps their names with the column that it indexed."""
+        order_of = self._classes.order_of
+        stated = indexed_outcomes(layout, lambda names: order_of(names) is not None)
+        others = {name: order for name, names in stated.items() if _is_other(order := order_of(names))}
+        if not others:
+            return
+        name, order = next(iter(others.items()))
+        theirs = ", ".join(quoted(self._classes.names[code]) for code in order or ())
+        message = f"Spark's metadata on {quoted(name)} orders the classes {theirs}, unlike the cost file"
+        if len(others) == len(stated):
+            hint = f"if that is the column of labels, write classes: [{theirs}] in the cost file"
+            raise BayescostError(message, Place(layout.file), hint)
+        risk = "if that is the column of labels, the scores are misread"
+        self._search.warn(f"{layout.file}: {message}; {risk}")
+
+    def _refuse_other_orders(self, rows: Rows, by_position: Mask, column: int) -> None:
+        texts, positions = arrow.distinct(rows.text(column))
+        is_other = np.array([_is_other(self._classes.order_of(names_in(text))) for text in texts], np.bool_)
+
+        def why(rows: Rows, row: int) -> Fault:
+            cell, order = quoted(rows.cell(column, row)), listed(self._classes.names)
+            hint = f"if the scores are in this order, pass --prob-classes {shell_word(rows.names[column])}"
+            return Fault(f"{cell} is not the cost file's order, {order}", hint, column)
+
+        rows.refuse(is_other[positions] & by_position, why)
 
     def _find_predictions(self, first_rows: Callable[[], Batch]) -> None:
         for column in self._others:
@@ -130,7 +158,7 @@ class CrossChecks:
         if not self._is_inspected or not cells.by_position.any():
             return
         for column in self._lists:
-            refuse_other_orders(rows, cells.by_position, column, self._classes)
+            self._refuse_other_orders(rows, cells.by_position, column)
         if len(classes) > 2 and not (self._lists or self._kind.is_likelihood):
             rows.show(checks.AlwaysSorted(name), self._shares(cells.scores), cells.by_position)
 
@@ -144,6 +172,20 @@ def _reach_neighbours(header: Header, column: int) -> None:
         for field in header.columns.near(header.columns[column].rpartition(".")[0] + "."):
             if _ABOUT_CLASSES.search(field.keys[-1]):
                 header.select(field.name)
+
+
+def indexed_outcomes(layout: Layout, fit: Callable[[list[str]], bool]) -> dict[str, list[str]]:
+    """The indexed columns whose values `fit`. A feature's may too, so a label's name is preferred."""
+    if layout.schema is None:
+        return {}
+    from bayescost_cli.tables.io.parquet.metadata import indexed_columns
+
+    found = {name: values for name, values in indexed_columns(layout.schema) if fit(values)}
+    return {name: values for name, values in found.items() if _OUTCOME.search(name)} or found
+
+
+def _is_other(order: list[int] | None) -> bool:
+    return order is not None and order != sorted(order)
 
 
 def doubtful_cells(layout: Layout, columns: Sequence[str], options: ScoreOptions) -> list[str]:

@@ -1,29 +1,17 @@
-"""Scores that share a cell. Without names they are in the cost file's order, unless the input denies it."""
+"""Scores that share a cell. Without names they are in the cost file's order."""
 
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Mask
-from bayescost_cli.core.errors import (
-    BayescostError,
-    Place,
-    Warn,
-    choices,
-    counted,
-    listed,
-    quoted,
-    shell_word,
-)
+from bayescost_cli.core.errors import choices, counted, quoted
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.inputs.vocabulary import Vocabulary
 from bayescost_cli.tables import arrow
-from bayescost_cli.tables.batch import Fault, Layout
-from bayescost_cli.tables.cells.vectors import Vectors, names_in, read_names
-
-_OUTCOME = re.compile("label|pred|target|class|outcome", re.IGNORECASE)
+from bayescost_cli.tables.batch import Fault
+from bayescost_cli.tables.cells.vectors import Vectors, read_names
 
 
 class ScoreCells:
@@ -102,44 +90,3 @@ def _only(vectors: Vectors, rows: Mask) -> Vectors:
     items = np.repeat(rows, vectors.lengths)
     names = None if vectors.names is None else arrow.select(vectors.names, items)
     return Vectors(vectors.lengths * rows, vectors.numbers[items], names)
-
-
-def refuse_other_orders(rows: Rows, by_position: Mask, column: int, classes: Vocabulary) -> None:
-    texts, positions = arrow.distinct(rows.text(column))
-    is_other = np.array([_is_other(classes.order_of(names_in(text))) for text in texts], np.bool_)
-
-    def why(rows: Rows, row: int) -> Fault:
-        message = f"{quoted(rows.cell(column, row))} is not the cost file's order, {listed(classes.names)}"
-        flag = f"--prob-classes {shell_word(rows.names[column])}"
-        return Fault(message, f"if the scores are in this order, pass {flag}", column)
-
-    rows.refuse(is_other[positions] & by_position, why)
-
-
-def check_spark_order(layout: Layout, classes: Vocabulary, warn: Warn) -> None:
-    """Spark numbers classes by frequency, and keeps their names with the column that it indexed."""
-    stated = indexed_outcomes(layout, lambda names: classes.order_of(names) is not None)
-    others = {name: order for name, names in stated.items() if _is_other(order := classes.order_of(names))}
-    if not others:
-        return
-    name, order = next(iter(others.items()))
-    theirs = ", ".join(quoted(classes.names[code]) for code in order or ())
-    message = f"Spark's metadata on {quoted(name)} orders the classes {theirs}, unlike the cost file"
-    if len(others) == len(stated):
-        hint = f"if that is the column of labels, write classes: [{theirs}] in the cost file"
-        raise BayescostError(message, Place(layout.file), hint)
-    warn(f"{layout.file}: {message}; if that is the column of labels, the scores are misread")
-
-
-def indexed_outcomes(layout: Layout, fit: Callable[[list[str]], bool]) -> dict[str, list[str]]:
-    """The indexed columns whose values `fit`. A feature's may too, so a label's name is preferred."""
-    if layout.schema is None:
-        return {}
-    from bayescost_cli.tables.io.parquet.metadata import indexed_columns
-
-    found = {name: values for name, values in indexed_columns(layout.schema) if fit(values)}
-    return {name: values for name, values in found.items() if _OUTCOME.search(name)} or found
-
-
-def _is_other(order: list[int] | None) -> bool:
-    return order is not None and order != sorted(order)
