@@ -56,16 +56,15 @@ class Adder:
 
     def moments(self, values: Floats) -> Floats:
         squares = values * values
-        if self._weights is None:
-            cubes = (
-                self.total(squares * values)
-                if self.is_grouped
-                else np.einsum("...r,...r", squares, values)[None]
-            )
-            sums = {1: self.total(values), 2: self.total(squares), 3: cubes}
-            return np.stack([sums[j] for _, j in MOMENTS], axis=-1)
-        powers = {1: values, 2: squares, 3: squares * values}
-        return np.stack([self.total(powers[j], i) for i, j in MOMENTS], axis=-1)
+        if self._weights is not None:
+            powers = {1: values, 2: squares, 3: squares * values}
+            return np.stack([self.total(powers[j], i) for i, j in MOMENTS], axis=-1)
+        sums = {1: self.total(values), 2: self.total(squares)}
+        if self.is_grouped:
+            sums[3] = self.total(squares * values)
+        else:
+            sums[3] = np.einsum("...r,...r", squares, values)[None]
+        return np.stack([sums[j] for _, j in MOMENTS], axis=-1)
 
     def _weigh(self, values: Floats | None, power: int) -> Floats | None:
         if self._weights is None:

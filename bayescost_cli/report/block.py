@@ -108,9 +108,8 @@ class DecidedRows:
 
     def mean(self, values: Floats) -> Floats:
         """Averages (class, row) values under each row's posteriors."""
-        result: Floats = np.einsum(
-            "yr,yr->r", self.posteriors, np.broadcast_to(values, self.posteriors.shape)
-        )
+        values = np.broadcast_to(values, self.posteriors.shape)
+        result: Floats = np.einsum("yr,yr->r", self.posteriors, values)
         return result
 
 
@@ -138,10 +137,7 @@ def regret(taken: Indices, best: Decided | None) -> Floats:
     """How many rows were not given their `best` action, and what that loses by its expected costs."""
     if best is None:
         return np.full(2, np.nan)
-    differs, values, weights = (
-        np.flatnonzero(taken != best.actions),
-        best.cases.expected.values,
-        best.cases.weights,
-    )
+    differs = np.flatnonzero(taken != best.actions)
+    values, weights = best.cases.expected.values, best.cases.weights
     losses = values[taken[differs], differs] - values[best.actions[differs], differs]
     return np.array([len(differs), losses.sum() if weights is None else losses @ weights[differs]])

@@ -21,7 +21,6 @@ from bayescost_cli.report.topics import (
     sources,
     sweep,
     ties,
-    training,
     versus,
 )
 from bayescost_cli.report.topics.costs import figures as cost_figures
@@ -44,7 +43,6 @@ TOPICS: Sequence[Topic] = (
     bins.TOPIC,
     groups.TOPIC,
     ties.TOPIC,
-    training.TOPIC,
     sources.TOPIC,
 )
 
@@ -57,14 +55,13 @@ PLACES = (
     "answer/calibration", "answer/warnings",
     "counterfactual", "versus", "costs", "decisions", "confusion", "quantiles", "rates", "accuracy",
     "limits", "constraints", "constraints/detail", "cells", "sweep", "bounds",
-    "drift", "drift/detail", "priors", "priors/detail", "groups", "groups/detail", "groups/counterfactual",
-    "sources",
+    "drift", "drift/detail", "priors", "priors/detail", "groups", "groups/detail", "sources",
 )  # fmt: skip
 
 # `decide` prints the answer, the counts, the bounds, and what a flag asked for. It leaves these to a report.
 DETAILS = {
     "counterfactual", "costs", "confusion", "quantiles", "rates", "accuracy", "constraints/detail",
-    "cells", "drift/detail", "priors/detail", "groups/detail", "groups/counterfactual", "sources",
+    "cells", "drift/detail", "priors/detail", "groups/detail", "sources",
 }  # fmt: skip
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeVar
 
-from bayescost_cli.core.digits import DASH, column_style, money
+from bayescost_cli.core.digits import DASH, column, column_style, money
 from bayescost_cli.core.errors import counted
-from bayescost_cli.report.schema import Interval
+from bayescost_cli.report.schema import Mean
 
 
 class Paragraph(NamedTuple):
@@ -34,6 +34,14 @@ class Section(NamedTuple):
     title: str | None
     blocks: Sequence[Block]
     key: str = ""  # lets a page place its plots
+
+
+class Series(NamedTuple):
+    """A line of a chart, or a column of a table."""
+
+    name: str
+    values: Sequence[float | None]
+    role: Literal["main", "rival", "guide", "bound"] = "rival"
 
 
 Item = TypeVar("Item")
@@ -68,9 +76,13 @@ def side_by_side(corner: str, names: Sequence[str], columns: Sequence[Column]) -
         yield TextTable([corner, *headers], list(zip(names, *figures, strict=True)))
 
 
-def intervals(bounds: Sequence[Interval | None], means: Sequence[float | None] = ()) -> list[str]:
-    style = column_style([*means, *(end for interval in bounds for end in interval or ())])
-    return [f"{style(interval[0])} to {style(interval[1])}" if interval else DASH for interval in bounds]
+def with_intervals(header: str, amounts: Sequence[Mean | None]) -> dict[str, list[str]]:
+    """Give a column of means, and one of their intervals."""
+    means = [each and each["mean"] for each in amounts]
+    bounds = [each and each["interval"] for each in amounts]
+    style = column_style([*means, *(end for ends in bounds for end in ends or ())])
+    intervals = [" to ".join(map(style, ends)) if ends else DASH for ends in bounds]
+    return {header: column(means), "95% interval": intervals}
 
 
 def cost_or_gain(cost: float | None, currency: str | None, past: bool = False) -> str:

@@ -104,10 +104,12 @@ class Sample:
         self.sums = with_effects(sums, context.effects, self.ties)
         self.context = context
         self.setting = context.setting
+        self.cost_file = context.setting["run"]["costs"] or {}  # merged runs may have had different ones
         self.undefined: dict[str, str] = {}
         self.rows = int(sums["decisions"].sum())
         self.has_labels = "realized" in sums
         self.labelled_rows = int(sums["labelled_by_class"].sum()) if self.has_labels else 0
+        self.labelled_weight = float(sums["labelled_weight_powers"][0]) if self.has_labels else 0.0
         self.is_partly_labelled = self.has_labels and self.labelled_rows < self.rows
         self.no_labels = self._why_no_labels() or context.flattered
         self.biased = self.no_labels or self._why_biased()
@@ -193,7 +195,7 @@ class Sample:
             return _NO_LOG if self.context.is_experiment else _NO_LABELS
         if not self.sums["labelled_by_class"].any():
             return "no row has a label"
-        return None if self.sums["labelled_weight_powers"][0] > 0 else "the labelled rows' weights sum to 0"
+        return None if self.labelled_weight > 0 else "the labelled rows' weights sum to 0"
 
     def _why_biased(self) -> str | None:
         if self.context.is_experiment:

@@ -1,4 +1,7 @@
-"""From a tally to every topic's figures, and from those to its words."""
+"""Every topic's stages in turn: from rows to a tally, from that to figures, and from those to words.
+
+In the topics, `w` is a row's weight, and 1 without weights.
+"""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -8,17 +11,40 @@ from typing import cast
 import numpy as np
 
 from bayescost_cli.core.errors import Warn
+from bayescost_cli.inputs.cases import Decisions, written
 from bayescost_cli.inputs.doubts.scores import REVERSED
-from bayescost_cli.report.contents import DETAILS, PLACES, TOPICS
+from bayescost_cli.report.block import DecidedRows, Inputs
+from bayescost_cli.report.contents import DETAILS, PLACES, SUMS, TOPICS
 from bayescost_cli.report.document import Paragraph, Section
 from bayescost_cli.report.sample import Context, Sample
 from bayescost_cli.report.schema import FORMAT, Figures, Setting, Summary
-from bayescost_cli.report.tally import MOST_GROUPS, Tally
+from bayescost_cli.report.tally import MOST_GROUPS, Keyed, Tally
 from bayescost_cli.report.topic import Passage, Report, Room
 
 _OPENING_KEYS = ("rows", "bad_rows", "undecided_rows", "empty_rows", "classes", "actions", "currency")
 _CLOSING_KEYS = ("groups", "undefined", "warnings", "columns", "worst_cell", "merged", "run")
 _SHOWN_WITHOUT_ROWS = ("answer", "sources")
+
+
+def count(
+    decisions: Decisions,
+    uncounted: Mapping[str, int],
+    with_bins: bool,
+    with_priors: bool = True,
+    inputs: Inputs | None = None,
+) -> Tally:
+    """`uncounted` says how many rows of the block are not among the decisions, by the reason."""
+    cases, rows = written(decisions).cases, DecidedRows.of(decisions, with_bins, with_priors, inputs)
+    overall = {name: np.array(float(number)) for name, number in uncounted.items()}
+    tally = Tally(Keyed.of(cases.group_names, {}), overall, rules=SUMS)
+    for topic in TOPICS:
+        topic.count(tally, rows)
+    if cases.hidden is not None:
+        tally.by_group["hidden_rows"] = rows.add.unweighted().total(cases.hidden.astype(np.float64))
+    if labelled := rows.labelled():
+        for topic in TOPICS:
+            topic.count_labelled(tally, labelled)
+    return tally
 
 
 @np.errstate(all="ignore")

@@ -86,11 +86,11 @@ class Keyed:
         self.sums = merged
 
     def to_json(self) -> dict[str, Any]:
-        return {"groups": list(self.groups), "by_group": _pack_all(self.sums)}
+        return {"groups": list(self.groups), "by_group": _pack(self.sums)}
 
     @staticmethod
     def from_json(stored: Mapping[str, Any]) -> "Keyed":
-        return Keyed.of(stored["groups"], _unpack_all(stored["by_group"]))
+        return Keyed.of(stored["groups"], _unpack(stored["by_group"]))
 
 
 class _Addition(NamedTuple):
@@ -142,14 +142,12 @@ class Tally:
         self.grouped.add(other.grouped, addition)
         check_group_count(len(self.grouped.groups))
         self.overall = addition.add(self.overall, other.overall)
-        self.tables = {
-            name: self.tables.get(name, Keyed()) for name in addition.known(self.tables, other.tables)
-        }
+        known = addition.known(self.tables, other.tables)
+        self.tables = {name: self.tables.get(name, Keyed()) for name in known}
+        to_nothing = _Addition(self.rules, set(Over), (), are_runs)
         for name in self.tables.keys() & other.tables.keys():
             table = self.tables[name]
-            table.add(
-                other.tables[name], addition if table.sums else _Addition(self.rules, set(Over), (), are_runs)
-            )
+            table.add(other.tables[name], addition if table.sums else to_nothing)
             if len(table.groups) > MOST_GROUPS:
                 del self.tables[name]
 
@@ -176,7 +174,7 @@ class Tally:
             "version": VERSION,
             "checksum": self._checksum(axes),
             **self.grouped.to_json(),
-            "overall": _pack_all(self.overall),
+            "overall": _pack(self.overall),
             "tables": {name: table.to_json() for name, table in self.tables.items()},
         }
 
@@ -186,13 +184,12 @@ class Tally:
     ) -> "Tally":
         """Raises ValueError, or another of Python's own errors, if it is not what `to_json` gave."""
         tables = {name: Keyed.from_json(table) for name, table in stored.get("tables", {}).items()}
-        tally = Tally(Keyed.from_json(stored), _unpack_all(stored["overall"]), tables, rules)
+        tally = Tally(Keyed.from_json(stored), _unpack(stored["overall"]), tables, rules)
         if tally._checksum(axes) != stored["checksum"]:
             raise ValueError("the checksum differs")
         # There is no telling how a later version's sums merge.
-        tally.drop(
-            *(name for name in (*tally.by_group, *tally.overall, *tables) if _family(name) not in rules)
-        )
+        names = (*tally.by_group, *tally.overall, *tables)
+        tally.drop(*(name for name in names if _family(name) not in rules))
         for table in tables.values():
             table.sums = {name: sums for name, sums in table.sums.items() if _family(name) in rules}
         return tally
@@ -218,23 +215,19 @@ def check_group_count(count: int) -> None:
         raise BayescostError(f"there are more groups than the limit of {MOST_GROUPS:,}", hint=hint)
 
 
-def _pack_all(held: Sums) -> dict[str, Any]:
-    return {name: _pack(sums) for name, sums in held.items()}
+def _pack(held: Sums) -> dict[str, Any]:
+    """The form is sparse, since most cells of a large confusion table are 0."""
+    stored = {}
+    for name, sums in held.items():
+        at = np.flatnonzero(sums)
+        values = sums.ravel()[at]
+        listed = np.where(np.isfinite(values), values, np.array(None)).tolist()
+        stored[name] = {"shape": sums.shape, "at": at.tolist(), "values": listed}
+    return stored
 
 
-def _unpack_all(stored: Mapping[str, Any]) -> Sums:
-    return {name: _unpack(packed) for name, packed in stored.items()}
-
-
-def _pack(sums: Floats) -> dict[str, Any]:
-    """Sparse, since most cells of a large confusion table are 0."""
-    at = np.flatnonzero(sums)
-    values = sums.ravel()[at]
-    listed = np.where(np.isfinite(values), values, np.array(None)).tolist()
-    return {"shape": sums.shape, "at": at.tolist(), "values": listed}
-
-
-def _unpack(packed: Mapping[str, Any]) -> Floats:
-    sums = np.zeros(packed["shape"])
-    sums.flat[packed["at"]] = np.array(packed["values"], np.float64)
-    return sums
+def _unpack(stored: Mapping[str, Any]) -> Sums:
+    held = {name: np.zeros(packed["shape"]) for name, packed in stored.items()}
+    for name, packed in stored.items():
+        held[name].flat[packed["at"]] = np.array(packed["values"], np.float64)
+    return held

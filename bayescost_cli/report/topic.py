@@ -27,11 +27,6 @@ class Report(NamedTuple):
         return self.summary["currency"]
 
     @property
-    def cost_file(self) -> Mapping[str, Any]:
-        """It is empty where merged runs had different ones."""
-        return self.summary["run"]["costs"] or {}
-
-    @property
     def flags(self) -> Mapping[str, Any]:
         return self.summary["run"]["flags"] or {}
 

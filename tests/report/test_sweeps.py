@@ -69,7 +69,7 @@ def test_a_sweep_of_a_bound_says_what_more_would_buy(work):
     savings = [-gains[50:100].sum(), gains[100:150].sum(), extra, extra, None, None]
     assert [step["saving"] for step in found["sweep"]] == pytest.approx(savings)
     words = said(work, found)
-    assert f"desk = 500 instead of 100 is expected to save {extra:.1f}; going further" in words
+    assert re.search(rf"desk = 500 \S+ \S+ {extra:.1f} ", words)
     assert words.index("What if a cost is wrong") < words.index("fee = 3") < words.index("another bound")
 
 

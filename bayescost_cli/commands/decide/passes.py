@@ -25,8 +25,8 @@ from bayescost_cli.inputs.posteriors import PosteriorReader
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.inputs.scan import Scan, overlapped
 from bayescost_cli.report.block import Inputs
-from bayescost_cli.report.counting import count
 from bayescost_cli.report.sample import training_key
+from bayescost_cli.report.summary import count
 from bayescost_cli.report.tally import Tally
 from bayescost_cli.report.topics.drift.inputs import make_feature_tables
 from bayescost_cli.tables.batch import BlankBatch

@@ -114,7 +114,7 @@ def judge(sample: Sample) -> "Calibration":
 
 def _overrun(sample: Sample) -> tuple[float, float] | None:
     """Give the interval of its total."""
-    aside, weight = sample.aside(), float(sample.sums["labelled_weight_powers"][0])
+    aside, weight = sample.aside(), sample.labelled_weight
     interval = aside.amount(sample.sums["overrun"], "", z=normal_deviations(_FALSE_ALARMS / 2))["interval"]
     return interval and (interval[0] * weight, interval[1] * weight)
 

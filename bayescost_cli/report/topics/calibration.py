@@ -242,15 +242,9 @@ def _chance(count: Sequence[float], usual_weight: float) -> float:
     return min(chance, poisson_tail(gap, max(variance, expected * step), step)) if gap < 0 else chance
 
 
-def _verdict_in_words(report: Report) -> Iterator[Block]:
-    summary = report.summary
-    context = report.whole.context
-    if (
-        context.flattered
-        or context.prevented
-        or not summary["rows"]
-        or not (calibration := summary["calibration"])
-    ):
+def _verdict_in_words(report: Report, calibration: Calibration) -> Iterator[Block]:
+    summary, context = report.summary, report.whole.context
+    if context.flattered or context.prevented or not summary["rows"]:
         return
     if not summary["classes"]:
         yield from amounts.verdict_in_words(report, calibration)
@@ -260,7 +254,7 @@ def _verdict_in_words(report: Report) -> Iterator[Block]:
         yield Paragraph(f"{_cost_of_mistakes(report)} That gap could be chance.")
         return
     if may_be_young := _may_be_default_labels(summary["default_labels"], calibration):
-        is_waiting = "mature" in (summary["run"]["flags"] or {})
+        is_waiting = "mature" in report.flags
         cure = "Check that --mature waits long enough" if is_waiting else "Leave young rows out with --mature"
         text = f"Rows whose outcome is still to come count as {listed(summary['default_labels'] or ())}"
         yield Paragraph(f"{text}, by --label-default, which can mislead. {cure}.", "warning")
@@ -304,7 +298,7 @@ def _other_causes(report: Report) -> Iterator[str]:
     summary, whole = report
     if whole.context.were_taken or (whole.biased and "compare" in summary["columns"]):
         yield "Sound scores look like this too if whoever took the decisions knew more than they do."
-    elif whole.is_partly_labelled and "mature" not in (summary["run"]["flags"] or {}):
+    elif whole.is_partly_labelled and "mature" not in report.flags:
         yield "Sound scores look like this too if some outcomes get a label more often than others."
     if priors := summary["priors"]:
         yield f"The cause may be the {'estimated' if priors['estimated'] else 'given'} priors."
@@ -320,7 +314,7 @@ def _advice(report: Report, calibration: Calibration, may_be_young: bool) -> Ite
         text = f"They never give {quoted(worst['truth'])} a chance: that takes a model that knows the class."
     elif run["model"]:
         text = "If the model was learnt from older rows, it may be out of date."
-    elif any("{action}" in str(value) for value in (run["flags"] or {}).values()):
+    elif any("{action}" in str(value) for value in report.flags.values()):
         text = "With every label in, fit --treatment learns new scores for each action."
     elif summary["merged"]:
         text += " with bayescost calibrate, unless the runs used it already."
@@ -342,8 +336,8 @@ def _calibrate_command(run: Run) -> str:
 
 
 def _words(report: Report, _: Room) -> Iterator[Passage]:
-    yield Passage("answer/calibration", _verdict_in_words(report))
     if calibration := report.summary["calibration"]:
+        yield Passage("answer/calibration", _verdict_in_words(report, calibration))
         yield Passage("accuracy", accuracy.words(calibration), "Accuracy of the scores")
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TypedDict
 
-from bayescost_cli.core.digits import figure, money, number
+from bayescost_cli.core.digits import money, number
 from bayescost_cli.core.errors import counted
 from bayescost_cli.inputs.cases import Scenario
 from bayescost_cli.report.block import DecidedRows, regret
@@ -12,8 +12,8 @@ from bayescost_cli.report.sample import Sample
 from bayescost_cli.report.schema import Figures
 from bayescost_cli.report.tally import Over, Tally, sums_over
 from bayescost_cli.report.topic import Merge, Passage, Report, Room, Topic, common
+from bayescost_cli.report.topics.limits import Moved, moved
 
-# The rows that got another action than the rule's, and what that cost.
 SUMS = sums_over(Over.RARE_ROWS, "explored")
 
 
@@ -22,9 +22,8 @@ class Exploring(TypedDict):
     seed: int | None
 
 
-class Explored(Exploring):
-    changed: int
-    total: float | None
+class Explored(Exploring, Moved):
+    pass
 
 
 class SettingKeys(TypedDict):
@@ -41,10 +40,8 @@ def _count(tally: Tally, rows: DecidedRows) -> None:
 
 
 def _figures(whole: Sample, _: Figures) -> Keys:
-    if (exploring := whole.setting["explore"]) is None:
-        return {"explore": None}
-    changed, loss = whole.sums["explored"]
-    return {"explore": {**exploring, "changed": int(changed), "total": figure(loss)}}
+    exploring = whole.setting["explore"]
+    return {"explore": {**exploring, **moved(whole.sums, "explored")} if exploring else None}
 
 
 def _words(report: Report, _: Room) -> Iterator[Passage]:

@@ -6,11 +6,12 @@ from itertools import chain
 from bayescost_cli.core.digits import DASH, column, column_style, percent
 from bayescost_cli.core.errors import counted
 from bayescost_cli.core.texts import JOINT
-from bayescost_cli.report.document import Block, Column, Paragraph, largest, rest, side_by_side, table
+from bayescost_cli.report.document import Block, Paragraph, largest, rest, side_by_side, table, with_intervals
 from bayescost_cli.report.schema import Amount, Figures, Summary
 from bayescost_cli.report.topic import Passage, Report, Room, Topic
 from bayescost_cli.report.topics import amounts, versus
 from bayescost_cli.report.topics.constraints.figures import side_of
+from bayescost_cli.report.topics.counterfactual.words import savings_of
 from bayescost_cli.report.topics.decisions import printed_shares
 from bayescost_cli.report.topics.periods import Timeline, bounds_by_group, timeline_of
 from bayescost_cli.report.topics.rates import named_rates
@@ -36,7 +37,7 @@ def _words(report: Report, room: Room) -> Iterator[Passage]:
     yield Passage("groups", [table(first, costs), *notes, *others], f"By {by}")
     contest = versus.group_table(report, by, first[by], each)
     details = _shares(report, first, shown), _uses(summary, first, names), _rates(report, first, each)
-    yield Passage("groups/detail", chain(contest, *details))
+    yield Passage("groups/detail", chain(contest, *details, _savings(summary, first, each)))
 
 
 def _listed_groups(summary: Summary, room: Room) -> list[str]:
@@ -96,7 +97,7 @@ def _shares(report: Report, first: Columns, shown: Mapping[str, Figures]) -> Ite
 
 
 def _uses(summary: Summary, first: Columns, names: Sequence[str]) -> Iterator[Block]:
-    groups, columns = summary["groups"] or {}, list[Column]()
+    groups, columns = summary["groups"] or {}, list[tuple[str, Sequence[str]]]()
     for constraint, figures in (summary["constraints"] or {}).items():
         bounds = dict(zip(groups, bounds_by_group(summary, constraint), strict=True))
         measured = [(groups[name]["constraints"] or {})[constraint] for name in names]
@@ -120,6 +121,16 @@ def _rates(report: Report, first: Columns, groups: Sequence[Figures]) -> Iterato
     if any(set(cells) - {DASH} for cells in columns.values()):
         yield Paragraph(f"Each group's rates, with {named[0].truth} as the positive class:")
         yield table(first, columns)
+
+
+def _savings(summary: Summary, first: Columns, groups: Sequence[Figures]) -> Iterator[Block]:
+    """Every group of a log is held against the first action, which is most often to do nothing."""
+    action = summary["actions"][0]
+    others = [log["always"][action] for group in groups if (log := group["counterfactual"])]
+    for title, savings in savings_of(others).items():
+        if any(saving and saving["mean"] is not None for saving in savings):
+            yield Paragraph(f"{title}, against always choosing {action}:")
+            yield table(first, with_intervals("Per row", savings))
 
 
 TOPIC = Topic(words=_words)

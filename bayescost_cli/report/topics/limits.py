@@ -22,7 +22,9 @@ class Limit(TypedDict):
     price: float | None
 
 
-class LimitsCost(TypedDict):
+class Moved(TypedDict):
+    """The rows that got another action than their cheapest, and what that is expected to cost."""
+
     changed: int
     total: float | None
 
@@ -32,7 +34,7 @@ class SettingKeys(TypedDict):
 
 
 class Keys(SettingKeys):
-    limits_cost: LimitsCost | None
+    limits_cost: Moved | None
 
 
 def _count(tally: Tally, rows: DecidedRows) -> None:
@@ -40,15 +42,15 @@ def _count(tally: Tally, rows: DecidedRows) -> None:
         tally.overall["limits"] = regret(unexplored(rows.decisions).actions, unconstrained)
 
 
-def cost(whole: Sums) -> LimitsCost:
-    changed, loss = whole.get("limits", (0, 0))
+def moved(whole: Sums, name: str = "limits") -> Moved:
+    changed, loss = whole.get(name, (0, 0))
     return {"changed": int(changed), "total": figure(loss)}
 
 
 def _figures(whole: Sample, _: Figures) -> Keys:
     limits = whole.setting["limits"]
     is_alone = limits and not whole.setting["constraints"]
-    return {"limits": limits, "limits_cost": cost(whole.sums) if is_alone else None}
+    return {"limits": limits, "limits_cost": moved(whole.sums) if is_alone else None}
 
 
 def _words(report: Report, _: Room) -> Iterator[Passage]:
@@ -59,10 +61,9 @@ def _words(report: Report, _: Room) -> Iterator[Passage]:
         what = f"{changed}, at an expected cost of {total}" if loss["changed"] else "no decision"
         yield Passage("answer/bounds", [Paragraph(f"The {they} change {what}.")])
     for action, limit in (summary["limits"] or {}).items():
-        worth = (
-            f"; one more would save about {money(limit['price'], report.currency)}" if limit["price"] else ""
-        )
-        lines.append(Paragraph(f"{action}: {limit['used']:,} of {limit['limit']:,} used{worth}."))
+        text = f"{action}: {limit['used']:,} of {limit['limit']:,} used"
+        worth = f"one more would save about {money(limit['price'], report.currency)}"
+        lines.append(Paragraph(f"{text}; {worth}." if limit["price"] else f"{text}."))
     if summary["limits_cost"] and report.whole.context.is_weighted:
         lines.append(Paragraph("A limit counts rows, whatever their weights.", "note"))
     yield Passage("limits", lines, "Limits")
@@ -73,18 +74,12 @@ def _merge(merge: Merge) -> SettingKeys:
         return {"limits": merge.settings[0]["limits"]}
     each = [setting["limits"] or {} for setting in merge.settings]
     if any(each):
-        merge.notes.append(
-            "Each run met its limits alone: those that all had are added up, and have no price"
-        )
-    limits: dict[str, Limit] = {
-        action: {
-            "limit": sum(limits[action]["limit"] for limits in each),
-            "used": sum(limits[action]["used"] for limits in each),
-            "price": None,
-        }
-        for action in each[0]
-        if all(action in limits for limits in each)
-    }
+        note = "Each run met its limits alone: those that all had are added up, and have no price"
+        merge.notes.append(note)
+    limits: dict[str, Limit] = {}
+    for action in (action for action in each[0] if all(action in run for run in each)):
+        most, used = sum(run[action]["limit"] for run in each), sum(run[action]["used"] for run in each)
+        limits[action] = {"limit": most, "used": used, "price": None}
     return {"limits": limits or None}
 
 

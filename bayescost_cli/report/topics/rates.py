@@ -184,7 +184,4 @@ def _range(rate: Rate) -> str:
 
 
 def _with_range(rate: Rate) -> str:
-    if not rate["interval"]:
-        return DASH
-    low, high = rate["interval"]
-    return f"{percent(rate['value'])} ({100 * low:.1f} to {100 * high:.1f})"
+    return f"{percent(rate['value'])} ({_range(rate).replace('%', '')})" if rate["interval"] else DASH

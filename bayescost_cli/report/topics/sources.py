@@ -5,9 +5,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any, TypedDict
 
 from bayescost_cli.core.digits import figure, money, number
-from bayescost_cli.core.errors import counted, listed
+from bayescost_cli.core.errors import counted, listed, quoted
 from bayescost_cli.report.document import Block, Paragraph
+from bayescost_cli.report.sample import challengers_of, flattery
 from bayescost_cli.report.schema import ActionName, ClassName, ParamName, Setting
+from bayescost_cli.report.tally import Over, sums_over
 from bayescost_cli.report.topic import Merge, Part, Passage, Report, Room, Topic
 
 
@@ -99,6 +101,17 @@ def _makers(run: Run) -> Iterator[Block]:
         yield Paragraph(f"Made by bayescost {run['version']}.", "note")
 
 
+def _warnings(report: Report) -> Iterator[str]:
+    """Tell of a model that was given its own training rows. The sample withholds its figures."""
+    for name in (None, *challengers_of(report.whole.sums)):
+        if flattery(report.whole.sums, name):
+            yield (
+                f"{'the model' if name is None else quoted(name)} was fitted on some of these very rows, so "
+                "they cannot judge it; use other rows or the file that fit --held-out writes, or pass "
+                "--trust training to see the figures anyway"
+            )
+
+
 def _merge(merge: Merge) -> dict[str, object]:
     defaults = {name for setting in merge.settings for name in setting["default_labels"] or ()}
     return {
@@ -133,7 +146,9 @@ def _labels(settings: Sequence[Setting]) -> LabelCounts | None:
 
 
 TOPIC = Topic(
+    sums=sums_over(Over.RARE_ROWS, "training"),
     whole_figures=lambda whole, _: {key: whole.setting.get(key) for key in Keys.__annotations__},
     words=_words,
+    warnings=_warnings,
     merge=_merge,
 )

@@ -5,18 +5,15 @@ The first axis of each sum is the step, which is NaN where nothing can be decide
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import groupby
-from typing import Literal, NamedTuple, TypedDict, cast
+from typing import NamedTuple, TypedDict, cast
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, pick
-from bayescost_cli.core.digits import column, column_style, figure, money, whole_number
-from bayescost_cli.core.errors import joined
+from bayescost_cli.core.digits import column, column_style, figure, whole_number
 from bayescost_cli.inputs.cases import Decisions, Scenario, contender, unexplored, written
 from bayescost_cli.report.block import DecidedRows, constant_costs, regret
-from bayescost_cli.report.document import Block, Paragraph, rest, side_by_side
+from bayescost_cli.report.document import Block, Paragraph, Series, rest, side_by_side
 from bayescost_cli.report.sample import NOT_COUNTED, Sample, challengers_of, flattery
 from bayescost_cli.report.schema import ActionName, ChallengerName, Figures, Summary, spell
 from bayescost_cli.report.tally import Over, Tally, sums_over
@@ -36,7 +33,6 @@ _UNDECIDABLE = "that value leaves a cost undefined, or no way was found to keep 
 _REALIZED_KEYS = "realized", "always", "versus"
 _REWEIGHTED_KEYS = "deploy_mean", "deploy_always", "deploy_versus"
 _MOST_CONSTANTS = 3
-_MOST_STRETCHES = 6
 
 
 class SweptValue(TypedDict):
@@ -138,9 +134,8 @@ def _why_no_regret(changed: float, loss: float, sample: Sample) -> str | None:
     if not math.isfinite(loss):
         return "that value rules some of these decisions out"
     # Limits share their slots out by rows, so deciding anew need not lower a weighted total.
-    setting = sample.setting
-    is_weighted = setting["columns"].keys() & {"weight", "evidence"}
-    if changed and is_weighted and setting["limits"] and "constraints" not in (setting["run"]["costs"] or {}):
+    has_only_limits = sample.setting["limits"] and "constraints" not in sample.cost_file
+    if changed and sample.context.is_weighted and has_only_limits:
         return "limits ignore the weights, so there is no weighted best to compare with"
     if loss < -1e-9 * abs(float(sample.sums["expected"])):
         return "these decisions cost less than any found for that value, whose bounds they may break"
@@ -185,39 +180,17 @@ def _outcomes(sample: Sample, at: int, is_reweighted: bool) -> dict[str, object]
     }
 
 
-class Line(NamedTuple):
-    name: str
-    role: Literal["champion", "challenger", "constant"]
-    values: Sequence[float | None]
-
-
-@dataclass(frozen=True)
-class Curves:
+class Curves(NamedTuple):
     param: str
     steps: Sequence[SweepStep]
     is_bound: bool
     is_benefit: bool  # then the lines are gains per labelled row, and otherwise costs
     is_reweighted: bool  # then they are for a row at the deploy priors
-    lines: Sequence[Line]  # of realized figures; none without fair labels
+    lines: Sequence[Series]  # of realized figures, if the labels are fair. A constant action is a guide
 
     @property
     def place(self) -> str:
         return "bounds" if self.is_bound else "sweep"
-
-    @property
-    def sign(self) -> int:
-        """A line's value times this is a cost."""
-        return -1 if self.is_benefit else 1
-
-    @property
-    def shown_lines(self) -> list[Line]:
-        """Of many constant actions, only those that do best at the first, middle or last step are shown."""
-        constants = [line for line in self.lines if line.role == "constant"]
-        if len(constants) <= _MOST_CONSTANTS:
-            return list(self.lines)
-        costs = np.nan_to_num(self.sign * np.array([line.values for line in constants], float), nan=np.inf)
-        best = [constants[at] for at in costs[:, [0, len(self.steps) // 2, -1]].argmin(axis=0)]
-        return [line for line in self.lines if line.role != "constant" or line in best]
 
 
 def curves_of(report: Report) -> Iterator[Curves]:
@@ -228,31 +201,38 @@ def curves_of(report: Report) -> Iterator[Curves]:
         steps = [step for step in summary["sweep"] or () if step["param"] == param]
         is_bound = any(step["saving"] is not None for step in steps)
         lines = list(_lines(summary, steps, is_reweighted)) if is_fair else []
-        if is_benefit := _is_benefit(lines):
-            weight = 1 if is_reweighted else float(whole.sums["labelled_weight_powers"][0])
+        constants = [line for line in lines if line.role == "guide"]
+        # A net benefit is counted from an action that is always free.
+        has_free_action = any(not any(line.values) for line in constants)
+        is_benefit = has_free_action and any((value or 0) < 0 for line in lines for value in line.values)
+        lines = [line for line in lines if line.role != "guide"]
+        if not (summary["limits"] or summary["constraints"]):  # which one action for all would ignore
+            lines += _best_constants(constants)
+        if is_benefit:
+            weight = 1 if is_reweighted else whole.labelled_weight
             lines = [line._replace(values=[v and -v / weight for v in line.values]) for line in lines]
-        if whole.setting["limits"] or whole.setting["constraints"]:  # which one action for all would ignore
-            lines = [line for line in lines if line.role != "constant"]
         yield Curves(param, steps, is_bound, is_benefit, is_reweighted, lines)
 
 
-def _lines(summary: Summary, steps: Sequence[SweepStep], is_reweighted: bool) -> Iterator[Line]:
+def _lines(summary: Summary, steps: Sequence[SweepStep], is_reweighted: bool) -> Iterator[Series]:
     own = [step["deploy_mean" if is_reweighted else "realized"] for step in steps]
     versus = [step["deploy_versus" if is_reweighted else "versus"] or {} for step in steps]
     always = [step["deploy_always" if is_reweighted else "always"] or {} for step in steps]
     if all(value is None for value in own):
         return
-    yield Line(own_name(summary), "champion", own)
+    yield Series(own_name(summary), own, "main")
     for name in versus[0]:
-        yield Line(name, "challenger", [each.get(name) for each in versus])
+        yield Series(name, [each.get(name) for each in versus])
     for action in summary["actions"]:
-        yield Line(f"Always {action}", "constant", [each.get(action) for each in always])
+        yield Series(f"Always {action}", [each.get(action) for each in always], "guide")
 
 
-def _is_benefit(lines: Sequence[Line]) -> bool:
-    """Tell whether the costs are counted from an action that is always free, and some are gains."""
-    has_free_action = any(line.role == "constant" and not any(line.values) for line in lines)
-    return has_free_action and any((value or 0) < 0 for line in lines for value in line.values)
+def _best_constants(lines: list[Series]) -> list[Series]:
+    """Of many, only those that do best at the first, middle or last step are shown."""
+    if len(lines) <= _MOST_CONSTANTS:
+        return lines
+    costs = np.nan_to_num(np.array([line.values for line in lines], float), nan=np.inf)
+    return [lines[at] for at in np.unique(costs[:, [0, costs.shape[1] // 2, -1]].argmin(axis=0))]
 
 
 def _words(report: Report, room: Room) -> Iterator[Passage]:
@@ -261,14 +241,10 @@ def _words(report: Report, room: Room) -> Iterator[Passage]:
         yield Passage(curves.place, _blocks(report, curves, room.most_rows), title)
 
 
-def _value_text(value: float) -> str:
-    return f"{value:,.10g}"
-
-
 def _blocks(report: Report, curves: Curves, most_rows: int) -> Iterator[Block]:
     shown = _evenly(len(curves.steps), most_rows)
     steps = [curves.steps[at] for at in shown]
-    names = [f"{curves.param} = {_value_text(step['value'])}" for step in steps]
+    names = [f"{curves.param} = {step['value']:,.10g}" for step in steps]
     changed = "Decisions to change", column(step["changed"] for step in steps)
     total = f"Expected {report.noun}, deciding anew", column(report.signed(s["expected"] for s in steps))
     if not curves.is_bound:
@@ -278,7 +254,6 @@ def _blocks(report: Report, curves: Curves, most_rows: int) -> Iterator[Block]:
         text = "A priced bound keeps its price at every step. To see what it is worth, sweep without prices."
         yield Paragraph(text, "warning")
     else:
-        yield Paragraph(_purchase(report.summary, curves))
         saving = "Expected saving", column(step["saving"] for step in steps)
         yield from side_by_side("With", names, [changed, total, saving])
     yield from _dashes(report, curves)
@@ -292,19 +267,6 @@ def _evenly(count: int, most: int) -> list[int]:
     return sorted({*range(0, count, 1 if count <= most else -(-2 * count // most)), count - 1})
 
 
-def _purchase(summary: Summary, curves: Curves) -> str:
-    savings = {step["value"]: step["saving"] for step in curves.steps if step["saving"] is not None}
-    if (most := max(savings.values())) <= 1e-9 * abs(summary["expected"]["total"] or 0):
-        return f"None of these values of {curves.param} is expected to save anything."
-    now = (summary["run"]["params"] or {}).get(curves.param)
-    now = now if isinstance(now, int | float) else None
-    enough = [value for value, saving in savings.items() if saving >= most * (1 - 1e-9)]
-    best = _value_text(min(enough, key=lambda value: abs(value - (now or 0))))
-    instead = "" if now is None else f" instead of {_value_text(now)}"
-    text = f"{curves.param} = {best}{instead} is expected to save {money(most, summary['currency'])}"
-    return f"{text}; going further adds nothing." if len(enough) > 1 else f"{text}."
-
-
 def _dashes(report: Report, curves: Curves) -> Iterator[Block]:
     keys = ("", ".expected") if curves.is_bound else ("", ".regret")
     places = (at for at, step in enumerate(report.summary["sweep"] or ()) if step["param"] == curves.param)
@@ -313,7 +275,7 @@ def _dashes(report: Report, curves: Curves) -> Iterator[Block]:
 
 
 def _realized(report: Report, curves: Curves, shown: Sequence[int], names: Sequence[str]) -> Iterator[Block]:
-    whole, lines = report.whole, curves.shown_lines
+    whole, lines = report.whole, curves.lines
     row = "labelled row" if whole.is_partly_labelled else "row"
     rows = f"per {row}" if curves.is_reweighted else f"of all {row}s"
     sign, what = report.sign, f"Realized {report.noun} {rows}"
@@ -322,29 +284,9 @@ def _realized(report: Report, curves: Curves, shown: Sequence[int], names: Seque
     where = " at priors.deploy" if curves.is_reweighted else ""
     yield Paragraph(f"{what}{where}, deciding anew at each value:")
     # Treating everybody loses so much at a high threshold that its digits would blur the others'.
-    style = column_style(v for line in lines if line.role != "constant" for v in line.values)
+    style = column_style(v for line in lines if line.role != "guide" for v in line.values)
     columns = [(line.name, [style((v := line.values[at]) and sign * v) for at in shown]) for line in lines]
     yield from side_by_side("With", names, columns)
-    if len(lines) > 1 and (leaders := _leaders(curves)):
-        yield Paragraph(f"Best on these rows, perhaps by luck: {leaders}.")
-
-
-def _leaders(curves: Curves) -> str | None:
-    """Say who does best over which stretch of values, unless that changes too often to tell."""
-    best = list[tuple[str, tuple[str, ...]]]()
-    for at, step in sorted(enumerate(curves.steps), key=lambda pair: pair[1]["value"]):
-        costs = [(line, curves.sign * v) for line in curves.lines if (v := line.values[at]) is not None]
-        least = min((cost for _, cost in costs), default=0)
-        leading = [line for line, cost in costs if cost <= least + 1e-9 * abs(least)]
-        # Scores that only match one action for all add nothing to it.
-        leading = [line for line in leading if line.role == "constant"] or leading
-        best.append((_value_text(step["value"]), tuple(line.name for line in leading)))
-    stretches = []
-    for names, run in groupby(best, key=lambda pair: pair[1]):
-        first, *others = (value for value, _ in run)
-        values = f"from {first} to {others[-1]}" if others else f"at {first}"
-        stretches += [f"{joined(names, most=2)} {values}"] if names else []
-    return "; ".join(stretches) if len(stretches) <= _MOST_STRETCHES else None
 
 
 def _merge(merge: Merge) -> SettingKeys:

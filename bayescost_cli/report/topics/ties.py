@@ -48,7 +48,7 @@ def _words(report: Report, _: Room) -> Iterator[Passage]:
     if not (group := summary["columns"].get("group")) or not summary["rows"]:
         return
     text = f"Rows with the same {listed(group)} count as one case in telling what could be chance"
-    if "group" not in (summary["run"]["flags"] or {}) and not summary["merged"]:
+    if "group" not in report.flags and not summary["merged"]:
         why = "that id repeats" if group == summary["columns"].get("id") else "they tend to share their label"
         text += f", since {why}. To go by another column, pass --group"
     yield Passage("answer/uncounted", [Paragraph(f"{text}.", "note")])

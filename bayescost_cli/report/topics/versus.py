@@ -14,12 +14,12 @@ from typing import Literal, TypedDict
 import numpy as np
 
 from bayescost_cli.core.digits import DASH, column, money
-from bayescost_cli.core.errors import counted, listed, quoted
+from bayescost_cli.core.errors import listed, quoted
 from bayescost_cli.core.tails import normal_deviations
 from bayescost_cli.inputs.cases import Scenario
 from bayescost_cli.report.block import DecidedRows, LabelledRows
 from bayescost_cli.report.buckets import MOMENTS_OF
-from bayescost_cli.report.document import Block, Paragraph, capitalized, intervals, side_by_side, table
+from bayescost_cli.report.document import Block, Paragraph, capitalized, side_by_side, table, with_intervals
 from bayescost_cli.report.intervals import Z
 from bayescost_cli.report.sample import Sample, challengers_of, flattery
 from bayescost_cli.report.schema import ActionName, Amount, ChallengerName, Figures, Mean, Summary, spell
@@ -204,7 +204,7 @@ def _contest(sample: Sample, versus: Mapping[str, Challenger | None] | None) -> 
         return {**found, "verdict": "unknown", "reason": reason}
     # One that decides every row as the champion does is no second contestant.
     rivals = [name for name, each in versus.items() if each and each["changed"]]
-    aside = Sample(sample.sums, sample.context)  # its reasons for a null are not the report's
+    aside = sample.aside()
 
     def saving(first: str | None, second: str, z: float = Z) -> Mean:
         key = _pair_key(first, second)
@@ -260,9 +260,7 @@ class Entrants:
 
     def changed_rows(self, groups: Sequence[Figures]) -> dict[str, list[float | None]]:
         each = [group["versus"] or {} for group in groups]
-        return {
-            name: [(own := found.get(name)) and own["changed"] for found in each] for name in self.figures
-        }
+        return {name: [(own := g.get(name)) and own["changed"] for g in each] for name in self.figures}
 
     def _extra_cost(self, group: Figures, name: str) -> float | None:
         if (log := group["counterfactual"]) and (estimate := (log["versus"] or {}).get(name)):
@@ -299,39 +297,31 @@ def _outcome(summary: Summary, entrants: Entrants, contest: Contest) -> str:
     if contest["verdict"] != "too close":
         second = f"the next best, {second}," if len(rivals) > 1 and not cheapest else second
         return f"The winner is {first}, which beat {second} by {gap}."
-    if cheapest in contest["beat_champion"]:
-        return (
-            f"{first} beat {second} by {gap}, but it is too close to call between it and {listed(close, 3)}."
-        )
-    text = f"It is too close to call: {first} beat {second} by {gap}, which could be chance."
-    if better := contest["beat_champion"]:
-        text += f" {listed(better, 3)} beat {own} by less, but more surely."
-    return text
+    lead, better = f"{first} beat {second} by {gap}", contest["beat_champion"]
+    if cheapest in better:
+        return f"{lead}, but it is too close to call between it and {listed(close, 3)}."
+    surer = f" {listed(better, 3)} beat {own} by less, but more surely." if better else ""
+    return f"It is too close to call: {lead}, which could be chance.{surer}"
 
 
 def _table(report: Report, entrants: Entrants, held: Side | None) -> Iterator[Block]:
     summary, versus, gaps = report.summary, entrants.figures, [None, *entrants.savings.values()]
     sides: list[Summary | Side] = [held or summary, *versus.values()]
     key: Literal["deploy_mean", "total"] = "deploy_mean" if entrants.is_reweighted else "total"
-    figures = {f"Expected {report.noun}": column(report.signed(side["expected"]["total"] for side in sides))}
+    expected = report.signed(side["expected"]["total"] for side in sides)
+    figures = {f"Expected {report.noun}": column(expected)}
     if any(gaps):
         costs = [side["realized"] and side["realized"][key] for side in sides]
-        means = [saving and saving["mean"] for saving in gaps]
         title = "{} per row at priors.deploy" if entrants.is_reweighted else "Realized {}"
-        figures = {
-            capitalized(title.format(report.noun)): column(report.signed(costs)),
-            "Extra cost per row": column(means),
-            "95% interval": intervals([saving and saving["interval"] for saving in gaps], means),
-        }
+        figures = {capitalized(title.format(report.noun)): column(report.signed(costs))}
+        figures |= with_intervals("Extra cost per row", gaps)
     figures["Rows changed"] = column([None, *(each["changed"] for each in versus.values())])
     figures["Calibration"] = [calibration_word(side["calibration"]) for side in sides]
     yield table({summary["currency"] or "": [own_name(summary), *versus]}, figures)
     if not any(gaps):
         yield Paragraph("Each goes by its own scores, so a better figure may be overconfidence.", "note")
     elif report.whole.is_partly_labelled:
-        yield Paragraph(
-            f"The costs are of the {counted(report.whole.labelled_rows, 'labelled row')}.", "note"
-        )
+        yield Paragraph("The costs are of the labelled rows only.", "note")
     if held or (report.whole.context.were_taken and (summary["limits"] or summary["constraints"])):
         who = "Here each" if held else "Each challenger"
         yield Paragraph(f"{who} is held to the bounds over all these rows at once, without prices.", "note")

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from bayescost_cli.report.document import largest
+from bayescost_cli.report.document import Series, largest
 from bayescost_cli.report.formats.page.canvas import Placed, shortened
-from bayescost_cli.report.formats.page.charts import MOST_NAMED, Series, in_currency, line_chart, of_many
+from bayescost_cli.report.formats.page.charts import MOST_NAMED, in_currency, line_chart, of_many
 from bayescost_cli.report.schema import Figures
 from bayescost_cli.report.topic import Report
 from bayescost_cli.report.topics.constraints.figures import reads_truth, side_of

@@ -30,8 +30,8 @@ def baselines_plot(report: Report) -> Plot | None:
         return None
     # Totals over different rows do not compare.
     if is_of_fewer := whole.measure == "realized" and whole.is_partly_labelled:
-        weights = {"Expected": whole.sums["weight"], "Realized": whole.sums["labelled_weight_powers"][0]}
-        kinds = {kind: [cost and cost / float(weights[kind]) for cost in kinds[kind]] for kind in kinds}
+        weights = {"Expected": float(whole.sums["weight"]), "Realized": whole.labelled_weight}
+        kinds = {kind: [cost and cost / weights[kind] for cost in kinds[kind]] for kind in kinds}
     is_per_row = is_of_fewer or whole.measure == "deploy_mean" or whole.goes_by_evidence
     what = f"{report.noun.capitalize()} per row" if is_per_row else f"Total {report.noun}"
     caption = f"Further {'left' if report.sign > 0 else 'right'} is better; {_MEASURES[whole.measure]}."

@@ -6,8 +6,7 @@ import re
 import textwrap
 import unicodedata
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -108,7 +107,9 @@ def _drawn(plot: Plot, key: str, is_alone: bool) -> tuple[Markup, Markup]:
     The ids that remain are hashed with the key, so they are the same each time and unique in a page.
     """
     title = textwrap.wrap(shortened(plot.title, 2 * _TITLE_LETTERS), _TITLE_LETTERS) if is_alone else []
-    with _quiet():
+    # Matplotlib remarks on its cache folder and on glyphs that it lacks. The page needs neither.
+    logging.getLogger("matplotlib").setLevel(logging.ERROR)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
         import matplotlib
         from matplotlib.figure import Figure
 
@@ -156,16 +157,3 @@ def shortened(name: str, most: int) -> str:
     # Unmarked, two right-to-left names would swap places around an arrow.
     is_right_to_left = any(unicodedata.bidirectional(letter) in ("R", "AL") for letter in name)
     return name + "\N{LEFT-TO-RIGHT MARK}" if is_right_to_left else name
-
-
-@contextmanager
-def _quiet() -> Iterator[None]:
-    """Matplotlib remarks on its cache folder and on glyphs that it lacks. The page needs neither."""
-    logger = logging.getLogger("matplotlib")
-    level = logger.level
-    logger.setLevel(logging.ERROR)
-    try:
-        with warnings.catch_warnings(action="ignore", category=UserWarning):
-            yield
-    finally:
-        logger.setLevel(level)

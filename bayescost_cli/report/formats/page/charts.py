@@ -3,11 +3,12 @@
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import cycle
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from bayescost_cli.core.digits import column, percent
+from bayescost_cli.report.document import Series
 from bayescost_cli.report.formats.page.canvas import Axes, Colour, Plot, add_legend, label_ticks, shortened
 
 Values = Sequence[float | None]
@@ -45,12 +46,6 @@ def bar_chart(
     listed = (f"{name}: {' and '.join(texts)}" for name, *texts in zip(names, *figures, strict=True))
     description = f"Bar chart of {' and '.join(kinds)}. {'; '.join(listed)}."
     return Plot(title, caption, description, _LINE * (len(names) + 1) * (len(kinds) + 0.3), draw)
-
-
-class Series(NamedTuple):
-    name: str
-    values: Values
-    role: Literal["main", "rival", "guide", "bound"] = "rival"
 
 
 def line_chart(

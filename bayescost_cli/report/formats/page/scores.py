@@ -6,9 +6,9 @@ import numpy as np
 
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.digits import chance
-from bayescost_cli.report.document import cost_or_gain
+from bayescost_cli.report.document import Series, cost_or_gain
 from bayescost_cli.report.formats.page.canvas import Axes, Colour, Plot, add_legend, label_ticks, shortened
-from bayescost_cli.report.formats.page.charts import Series, in_currency, line_chart
+from bayescost_cli.report.formats.page.charts import in_currency, line_chart
 from bayescost_cli.report.topic import Report
 from bayescost_cli.report.topics.bins import EDGES, pool
 from bayescost_cli.report.topics.thresholds import Curves, threshold_curves
@@ -73,9 +73,7 @@ def reliability_plot(report: Report) -> Plot | None:
         caption += f" Read it with care ({reason})."
     if summary["default_labels"]:
         caption += " It takes the default labels as final."
-    listed = "; ".join(
-        f"claimed {chance(claimed)}, observed {chance(seen)}" for claimed, seen in shares[:2].T
-    )
+    listed = "; ".join(f"claimed {chance(due)}, observed {chance(seen)}" for due, seen in shares[:2].T)
     return Plot(f"Predicted and observed share of {name}", caption, f"Reliability plot: {listed}.", 3.5, draw)
 
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+from bayescost_cli.report.document import Series
 from bayescost_cli.report.formats.page.canvas import Placed, Plot
-from bayescost_cli.report.formats.page.charts import MOST_NAMED, Series, in_currency, line_chart, of_many
+from bayescost_cli.report.formats.page.charts import MOST_NAMED, in_currency, line_chart, of_many
 from bayescost_cli.report.topic import Report
 from bayescost_cli.report.topics.sweep import Curves, curves_of
 
@@ -15,12 +16,9 @@ def sweep_plots(report: Report) -> Iterator[Placed]:
 
 
 def _plot(report: Report, curves: Curves) -> Plot:
-    lines, expected = curves.shown_lines, [step["expected"] for step in curves.steps]
-    series = [
-        *(Series(line.name, line.values, "main") for line in lines if line.role == "champion"),
-        *[Series(line.name, line.values) for line in lines if line.role == "challenger"][:MOST_NAMED],
-        *(Series(line.name, line.values, "guide") for line in lines if line.role == "constant"),
-    ]
+    lines, expected = curves.lines, [step["expected"] for step in curves.steps]
+    rivals = [line for line in lines if line.role == "rival"]
+    series = [line for line in lines if line not in rivals[MOST_NAMED:]]
     what, y_label = f"Realized {report.noun}", f"Total {report.noun}"
     good = "lower is better" if report.sign > 0 else "higher is better"
     if not series:
@@ -37,7 +35,7 @@ def _plot(report: Report, curves: Curves) -> Plot:
     caption = f"Every row is decided anew at each value; {good}."
     if lines and curves.is_reweighted:
         caption += " The classes are as common as priors.deploy says."
-    caption += of_many(sum(line.role == "challenger" for line in lines), "other models")
+    caption += of_many(len(rivals), "other models")
     places, order = zip(*sorted((step["value"], at) for at, step in enumerate(curves.steps)), strict=True)
     for position, each in enumerate(series):
         values = [each.values[at] for at in order]

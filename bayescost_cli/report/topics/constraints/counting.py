@@ -12,14 +12,17 @@ from bayescost_cli.report.block import DecidedRows
 from bayescost_cli.report.tally import Keyed, Over, Sums, Tally, sums_over
 from bayescost_cli.rule.matrix import CostMatrix
 
+
+def _if_equal(ours: Floats, theirs: Floats) -> Floats:
+    return np.where(np.isclose(ours, theirs, 1e-9, 0), ours, np.nan)
+
+
 # A constraint's sums by --by are under "use/NAME" and "use_seen/NAME". By its own groups, they are under
 # those words in the table "constraint/NAME", with each group's bound and the runs that it was in.
 KINDS = "use", "use_seen"
 SUMS = {
     **sums_over(Over.ALL_ROWS, "constraint", "use", "use_actions", "use_unexplored", "bound", "runs"),
-    **sums_over(
-        Over.ALL_ROWS, "shared_bound", runs=lambda a, b: np.where(np.isclose(a, b, 1e-9, 0), a, np.nan)
-    ),
+    **sums_over(Over.ALL_ROWS, "shared_bound", runs=_if_equal),
     **sums_over(Over.ALL_ROWS, "valued_actions"),  # above 0 for those under which `v` may not be 0
     **sums_over(Over.LABELLED_ROWS, "use_seen"),
 }

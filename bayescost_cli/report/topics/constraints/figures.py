@@ -18,7 +18,7 @@ from bayescost_cli.report.schema import ConstraintName, Figures, Setting, spell
 from bayescost_cli.report.tally import Keyed, Sums, Tally
 from bayescost_cli.report.topic import Merge, all_agree, common
 from bayescost_cli.report.topics.constraints.counting import KINDS, Expected, Seen, shared_bounds
-from bayescost_cli.report.topics.limits import cost
+from bayescost_cli.report.topics.limits import Moved, moved
 from bayescost_cli.tables.cells.times import split_key
 
 _FALSE_ALARMS = 0.005  # of a run, over all its groups
@@ -71,9 +71,8 @@ class Gap(TypedDict):
     gap: float | None
 
 
-class ConstraintsCost(Gap):
-    changed: int
-    total: float | None
+class ConstraintsCost(Moved, Gap):
+    pass
 
 
 class GroupKeys(TypedDict):
@@ -202,7 +201,7 @@ def whole_figures(whole: Sample, figures: Figures) -> Keys:
     proof = whole.setting["constraints_cost"]
     return {
         "constraints": found or None,
-        "constraints_cost": {**cost(whole.sums), **proof} if proof else None,
+        "constraints_cost": {**moved(whole.sums), **proof} if proof else None,
     }
 
 
@@ -297,9 +296,8 @@ def merged(merge: Merge) -> SettingKeys:
         found[name] = facts[0] if len(facts) == 1 else _merged_facts(name, facts, notes)
         table = _table_of(name, merge.tally)
         if table and np.isnan(Standing(found[name], table).bounds).any():
-            notes.append(
-                f"The runs had different bounds for {quoted(name)}, so none holds for all their rows"
-            )
+            problem = f"The runs had different bounds for {quoted(name)}"
+            notes.append(f"{problem}, so none holds for all their rows")
     gaps = [setting["constraints_cost"] for setting in settings]
     # Each run's gap is against that run's own best, so a report of several claims none.
     gap: Gap | None = gaps[0] if len(gaps) == 1 else {"gap": None}

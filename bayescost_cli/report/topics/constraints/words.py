@@ -36,10 +36,8 @@ def _per(figures: ConstraintFigures) -> str:
 
 def _line(name: str, figures: ConstraintFigures, report: Report) -> Paragraph:
     is_of_truth, is_on_average = reads_truth(name, report.whole), figures["kept_by"] == "price"
-    bound = (
-        "a bound" if figures["bound"] is None else f"{side_of(figures)} {shown(figures['bound'], figures)}"
-    )
-    seen = None
+    size, seen = figures["bound"], None
+    bound = "a bound" if size is None else f"{side_of(figures)} {shown(size, figures)}"
     if is_of_truth and figures["realized"] is not None:
         where = "on the labelled rows" if report.whole.is_partly_labelled else "by the labels"
         seen = f"{shown(figures['realized'], figures)} {where}"
@@ -141,9 +139,7 @@ def _group_table(name: str, figures: ConstraintFigures, is_of_truth: bool, most_
         values["Realized"] = [group["realized"] for group in listed]
     values["Bound"] = [group["bound"] for group in listed]
     if figures["is_share"]:
-        values = {
-            f"{header}, %": [value and 100 * value for value in each] for header, each in values.items()
-        }
+        values = {f"{header}, %": [v and 100 * v for v in each] for header, each in values.items()}
     style = column_style(value for each in values.values() for value in each)
     columns = {header: list(map(style, each)) for header, each in values.items()}
     is_worth = figures["kept_by"] == "solving" and figures["kind"] == "sum"

@@ -189,12 +189,10 @@ def _normalized(sample: Sample) -> float | None:
 
 def best_constant(sample: Sample, among: Sequence[int] = ()) -> int:
     """Give the cheapest single action by the best measure at hand, by default of all."""
+    is_biased = sample.apart_from_the_model().biased
+    costs = sample.sums["expected_constant" if is_biased else "realized_constant"]
     if sample.measure == "deploy_mean" and "class_saving/constant" in sample.sums:
         costs = sample.reweighted(sample.sums["class_saving/constant"][..., 0])
-    else:
-        costs = sample.sums[
-            "expected_constant" if sample.apart_from_the_model().biased else "realized_constant"
-        ]
     return among[_cheapest(costs[among])] if among else _cheapest(costs)
 
 

@@ -49,10 +49,8 @@ def _answer(report: Report) -> Iterator[str]:
         yield _with_hidden_outcomes(report, realized["total"])
     yield f"{outcome}{comparison}." if whole.measure == "realized" else f"{outcome}."
     if whole.is_partly_labelled and expected["total"] is not None:
-        by_scores = (
-            f"By the {source} alone, all {whole.rows:,} would {cost_or_gain(expected['total'], currency)}"
-        )
-        yield f"{by_scores}." if whole.measure == "realized" else f"{by_scores}{comparison}."
+        whole_input = f"all {whole.rows:,} would {cost_or_gain(expected['total'], currency)}"
+        yield f"By the {source} alone, {whole_input}{'' if whole.measure == 'realized' else comparison}."
 
 
 def _these(report: Report, rows: int) -> str:
@@ -150,7 +148,7 @@ def _caveats(report: Report) -> Iterator[str]:
     if not (realized := summary["realized"]) or realized["total"] is None:
         return
     defaults, roles = summary["default_labels"], summary["columns"].keys()
-    if defaults and roles & {"decided", "compare"} and "observed" not in report.cost_file:
+    if defaults and roles & {"decided", "compare"} and "observed" not in report.whole.cost_file:
         yield (
             f"Every row without a label counts as {listed(defaults)}, whatever its action. If some actions "
             "hide the outcome, the comparison is wrong: list the others under observed in the cost file."

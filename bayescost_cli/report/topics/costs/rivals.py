@@ -57,7 +57,7 @@ def simple_rivals(report: Report) -> Iterator[Rival]:
 
 def _always(action: int, whole: Sample) -> Floats | None:
     """Count the decisions of one action for all. They are unknown where `allow` sends some rows elsewhere."""
-    if whole.context.actions[action] in (whole.setting["run"]["costs"] or {}).get("allow", ()):
+    if whole.context.actions[action] in whole.cost_file.get("allow", ()):
         return None
     return np.where(np.arange(len(whole.context.actions)) == action, float(whole.rows), 0.0)
 
@@ -66,7 +66,7 @@ def _keeps_bounds(decisions: Floats | None, whole: Sample) -> bool:
     """It is sure of a constraint only where no row gets an action that counts, and using none will do."""
     setting = whole.setting
     # Decisions that were taken have no limits in the report, but may have been taken under the file's.
-    limits = dict.fromkeys((setting["run"]["costs"] or {}).get("limits", ()), 0)
+    limits = dict.fromkeys(whole.cost_file.get("limits", ()), 0)
     limits |= {action: each["limit"] for action, each in (setting["limits"] or {}).items()}
     if decisions is None:
         return not limits and not setting["constraints"]

@@ -28,9 +28,8 @@ def count(tally: Tally, name: str, values: Floats, rows: LabelledRows) -> None:
     count_moments(tally, f"saving_{name}", values, rows.add)
     classes, actions = rows.costs.fixed.shape
     if rows.with_priors and (cells := classes * (actions if values.ndim > 1 else 1)) <= MOST_DENSE_CELLS:
-        count_cells(
-            tally, f"class_saving/{name}", cells, rows.add, partial(_by_class, rows.labels, classes, values)
-        )
+        by_class = partial(_by_class, rows.labels, classes, values)
+        count_cells(tally, f"class_saving/{name}", cells, rows.add, by_class)
 
 
 def _by_class(labels: Indices, classes: int, values: Floats, add: Adder) -> Floats:
@@ -63,9 +62,8 @@ def saving(sample: Sample, name: str, path: str, action: int | None = None, z: f
         powers, sizes = sample.sums["labelled_weight_powers"], np.nan_to_num(stakes[1] / stakes[0])
         sizes = sizes * design_effect(moments)
         below, above = np.maximum(unseen_events(z) * sizes / powers[0], z * standard_error(moments, powers))
-        amount["interval"] = as_interval(
-            (min(interval[0], mean - below), max(interval[1], mean + above)), True
-        )
+        widened = min(interval[0], mean - below), max(interval[1], mean + above)
+        amount["interval"] = as_interval(widened, may_be_negative=True)
     return amount
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from bayescost_cli.core.digits import DASH, column, column_style
 from bayescost_cli.core.errors import counted
-from bayescost_cli.report.document import Block, Paragraph, intervals, table
+from bayescost_cli.report.document import Block, Paragraph, table, with_intervals
 from bayescost_cli.report.schema import Amount
 from bayescost_cli.report.topic import Report
 from bayescost_cli.report.topics.costs.rivals import compared_costs, rivals
@@ -14,12 +14,10 @@ from bayescost_cli.report.topics.costs.rivals import compared_costs, rivals
 def cost_section(report: Report) -> Iterator[Block]:
     whole, others = report.whole, rivals(report)
     savings = [None, *(rival.saving(whole.measure) for rival in others[:-1]), None]  # nothing beats foresight
-    means = [saving and saving["mean"] for saving in savings]
     figures = {kind: column(report.signed(costs)) for kind, costs in compared_costs(report, others).items()}
-    figures["Extra gain per row" if report.sign < 0 else "Saving per row"] = column(means)
-    figures["95% interval"] = intervals([saving and saving["interval"] for saving in savings], means)
     names = [report.own_name, *(rival.name for rival in others)]
-    full = table({report.currency or "": names}, figures)
+    saved = with_intervals("Extra gain per row" if report.sign < 0 else "Saving per row", savings)
+    full = table({report.currency or "": names}, {**figures, **saved})
     yield replace(full, rows=[row for row in full.rows if set(row[1:]) != {DASH}])
     yield from map(Paragraph, _per_row(report))
     if whole.labelled_rows and whole.is_partly_labelled:
@@ -32,7 +30,7 @@ def cost_section(report: Report) -> Iterator[Block]:
 
 
 def notes_on_totals(report: Report, lines: Sequence[str]) -> Iterator[Paragraph]:
-    if any(f"Always {action}" in lines for action in report.cost_file.get("allow", ())):
+    if any(f"Always {action}" in lines for action in report.whole.cost_file.get("allow", ())):
         yield Paragraph("Under Always, a row that may not get the action takes its first open one.", "note")
     if "weight" in report.summary["columns"]:
         yield Paragraph("Totals are weighted, and a figure per row is per unit of weight.", "note")

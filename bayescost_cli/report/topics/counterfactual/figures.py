@@ -36,8 +36,6 @@ from bayescost_cli.report.topics.counterfactual.estimates import (
 
 _CHALLENGER = re.compile("counterfactual(?:/cost|_unmet)/versus/(.*)", re.DOTALL)
 _HIDDEN_COSTS = "some actions hid what they cost, and the propensities do not say which rows are like theirs"
-
-
 TINY_PROPENSITY = 0.001
 
 SUMS = {
@@ -96,9 +94,8 @@ def _count_labels(sums: Sums, taken: Decided, add: Adder) -> None:
     assert cases.propensities is not None
     is_seen, size = (cases.labels >= 0).astype(np.float64), len(cases.expected.values)
     is_due = np.ones(len(cases)) if cases.mature is None else cases.mature.astype(np.float64)
-    sums["counterfactual_due"] = add.by(
-        actions, size, is_due if cases.hidden is None else is_due * ~cases.hidden
-    )
+    is_due = is_due if cases.hidden is None else is_due * ~cases.hidden
+    sums["counterfactual_due"] = add.by(actions, size, is_due)
     sums["counterfactual_seen"] = add.by(actions, size, is_seen)
     sums["tiny_propensities"] = add.total(is_seen * (cases.propensities < TINY_PROPENSITY))
 

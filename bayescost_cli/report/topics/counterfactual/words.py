@@ -4,25 +4,18 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
-from bayescost_cli.core.digits import DASH, column, money, percent
+from bayescost_cli.core.digits import column, money, percent
 from bayescost_cli.core.errors import counted, joined
-from bayescost_cli.core.texts import JOINT
-from bayescost_cli.report.document import Block, Paragraph, capitalized, intervals, largest, rest, table
+from bayescost_cli.report.document import Block, Paragraph, capitalized, largest, rest, table, with_intervals
 from bayescost_cli.report.schema import Amount, Path, Summary, spell
 from bayescost_cli.report.topic import Passage, Report, Room
+from bayescost_cli.report.topics.costs.table import notes_on_totals
 from bayescost_cli.report.topics.counterfactual.estimates import NEGLIGIBLE_SHARE
 from bayescost_cli.report.topics.counterfactual.figures import TINY_PROPENSITY, Alternative, Counterfactual
-from bayescost_cli.report.topics.periods import timeline_of
 
 _MOST_NAMES = 3
-
-_Saving = Literal["taken_saves", "rule_saves"]
-_GROUP_SAVINGS: dict[_Saving, str] = {
-    "taken_saves": "the actions taken saved",
-    "rule_saves": "the rule would have saved",
-}
 
 
 class _Policy(NamedTuple):
@@ -59,7 +52,7 @@ def _constants(found: Counterfactual) -> list[_Policy]:
 
 def _headline(report: Report, found: Counterfactual) -> Iterator[str]:
     """Give a paragraph each to the actions taken, the rule and the current decisions."""
-    say, file = partial(_paragraph, report), report.summary["run"]["costs"] or {}
+    say, file = partial(_paragraph, report), report.whole.cost_file
     known = [each for each in _constants(found) if each.total < math.inf]
     best, deciders = sorted(known, key=lambda each: each.total)[:1], _deciders(found)
     if has_taken := found["taken"]["total"] is not None:
@@ -100,8 +93,8 @@ def _paragraph(report: Report, subject: str, amount: Amount, savings: Mapping[st
         total, ends = amount["total"], amount["interval"]
         if not total or not ends or ends[0] == ends[1]:
             return ""
-        low, high = sorted(end * math.copysign(weight, total) for end in ends)
-        return f" (95% interval {intervals([(low, high)], [total])[0]})"
+        _, low, high = column([total, *sorted(end * math.copysign(weight, total) for end in ends)])
+        return f" (95% interval {low} to {high})"
 
     sentences = [f"{subject} {'gained' if is_gain else 'cost'} {size(amount)}{interval(amount)}."]
     for phrase, saving in savings.items():
@@ -127,7 +120,6 @@ def passages(report: Report, room: Room) -> Iterator[Passage]:
         lead, *others = _headline(report, found)
         yield Passage("answer/costs", [Paragraph(lead, "lead"), *map(Paragraph, others)])
         yield Passage("counterfactual", _tables(report, found, room.most_rows), "Did it pay")
-        yield Passage("groups/counterfactual", _group_tables(report.summary, room.most_rows))
 
 
 def _tables(report: Report, found: Counterfactual, most_rows: int) -> Iterator[Block]:
@@ -139,22 +131,21 @@ def _tables(report: Report, found: Counterfactual, most_rows: int) -> Iterator[B
         names = ["Actions taken", *(each.name for each in policies)]
         amounts = amounts if report.sign > 0 else list(map(_reversed, amounts))
         totals = {f"Total {report.noun}": column(amount["total"] for amount in amounts)}
-        yield table({summary["currency"] or "": names}, totals | _per_row("Per row", amounts))
-    yield from _saving_table(policies, "taken_saves", "The actions taken saved")
-    yield from _saving_table(policies, "rule_saves", "The rule would save")
+        yield table({summary["currency"] or "": names}, totals | with_intervals("Per row", amounts))
+    for title, savings in savings_of([each.figures for each in policies]).items():
+        against = zip(policies, savings, strict=True)
+        if known := {each.name: saving for each, saving in against if saving and saving["mean"] is not None}:
+            yield table({"Against": list(known)}, with_intervals(f"{title}, per row", list(known.values())))
     yield from rest(len(constants) - len(shown), "costlier action")
     yield from (Paragraph(f"{capitalized(text)}.", "note") for text in _notes(summary, found))
+    yield from notes_on_totals(report, [each.name for each in shown])
 
 
-def _saving_table(policies: Sequence[_Policy], figure: _Saving, title: str) -> Iterator[Block]:
-    known = {p.name: saving for p in policies if (saving := p.figures[figure]) and saving["mean"] is not None}
-    if known:
-        yield table({"Against": list(known)}, _per_row(f"{title}, per row", list(known.values())))
-
-
-def _per_row(title: str, amounts: Sequence[Amount | None]) -> dict[str, Sequence[str]]:
-    means = [amount and amount["mean"] for amount in amounts]
-    return {title: column(means), "95% interval": intervals([a and a["interval"] for a in amounts], means)}
+def savings_of(others: Sequence[Alternative]) -> dict[str, list[Amount | None]]:
+    return {
+        "The actions taken saved": [each["taken_saves"] for each in others],
+        "The rule would save": [each["rule_saves"] for each in others],
+    }
 
 
 def _notes(summary: Summary, found: Counterfactual) -> Iterator[str]:
@@ -163,10 +154,6 @@ def _notes(summary: Summary, found: Counterfactual) -> Iterator[str]:
         yield f"no figure for the actions taken: {reason}"
     if left_out := summary["rows"] - found["rows"]:
         yield f"left out for want of a label: {counted(left_out, 'row')}"
-    if (summary["run"]["costs"] or {}).get("allow"):
-        yield "under Always, a row that may not get the action takes its first open one"
-    if "weight" in summary["columns"]:
-        yield "totals are weighted, and a figure per row is per unit of weight"
     yield (
         "this assumes that the propensities are the true chances, that no row's action affected another, "
         "and that no scores were fitted on these labels"
@@ -200,17 +187,3 @@ def _gaps(summary: Summary, found: Counterfactual) -> Iterator[str]:
                 lacking[what, reason].append(policy.phrase)
     for (what, reason), phrases in list(lacking.items())[: 2 * _MOST_NAMES]:
         yield f"no {what} for {joined(phrases, 'or', _MOST_NAMES)}: {reason}"
-
-
-def _group_tables(summary: Summary, most_rows: int) -> Iterator[Block]:
-    """Every group is held against the first action, which is most often to do nothing."""
-    groups = {name: found for name, g in (summary["groups"] or {}).items() if (found := g["counterfactual"])}
-    names = list(groups)
-    if not timeline_of(summary):
-        names = largest(names, [found["rows"] for found in groups.values()], most_rows)
-    first, by = summary["actions"][0], JOINT.join(summary["columns"].get("by", ()))
-    for figure, what in _GROUP_SAVINGS.items():
-        columns = _per_row("Per row", [groups[name]["always"][first][figure] for name in names])
-        if set(columns["Per row"]) - {DASH}:
-            yield Paragraph(f"What {what} in each group, against always choosing {first}:")
-            yield table({by: [name or "(empty)" for name in names]}, columns)

@@ -37,6 +37,8 @@ _NO_RECORD = {
     "features": "there is no model of features that describes its training rows, or not one for all rows",
 }
 
+_Measure = Literal["scores", "decisions"]
+
 
 class Shares(TypedDict):
     before: float | None
@@ -112,9 +114,8 @@ def _add_whole(found: Drift, sample: Sample, reference: ReferenceFacts) -> None:
 def _change(key: str, pair: Histograms, false_alarms: float, sample: Sample) -> str | None:
     """Say how the scores or the decisions have moved, if they have."""
     if key == "scores":
-        return (
-            _along_the_scale(pair, claim_name(sample.context.classes)) if pair.moved(false_alarms) else None
-        )
+        subject = claim_name(sample.context.classes)
+        return _along_the_scale(pair, subject) if pair.moved(false_alarms) else None
     at = int(pair.terms.argmax()) if pair.moved(false_alarms / 2) else pair.jump(false_alarms / 2)
     return None if at is None else f"{quoted(pair.names[at])} is decided for {_rows_in(pair, at)}"
 
@@ -153,9 +154,7 @@ def _add_groups(found: Drift, sample: Sample, earlier: str) -> None:
     found["moved"] += sorted(moved, key=moved.__getitem__)
 
 
-def _group_pairs(
-    before: Sums, now: Sums, whole: Sample
-) -> Iterator[tuple[Literal["scores", "decisions"], Histograms]]:
+def _group_pairs(before: Sums, now: Sums, whole: Sample) -> Iterator[tuple[_Measure, Histograms]]:
     of_row, of_weight = group_worth(now, whole.sums, whole.ties)
     scores, rows = before.get("drift_before/scores"), float(now["weight"] * of_weight)
     if scores is not None and "group_bins" in now and min(scores.sum(), rows) >= _FEWEST_IN_GROUP:
