@@ -11,6 +11,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import workload
 from measure import BAYESCOST, Command, Usage, measure, race
@@ -36,8 +37,8 @@ def print_row(job: str, against: str, ours: Usage, theirs: Usage, tenfold: Usage
 
 
 def require_same_decisions(ours: pl.DataFrame, theirs: pl.DataFrame, peer: str) -> None:
-    gaps = (theirs["expected_cost"] - ours["expected_cost"]).abs()
-    if not theirs["decision"].equals(ours["decision"]) or not (gaps <= 1e-9 * ours["expected_cost"]).all():
+    costs = (each["expected_cost"].to_numpy() for each in (ours, theirs))  # a gap is NaN, and equals nothing
+    if not theirs["decision"].equals(ours["decision"]) or not np.allclose(*costs, rtol=1e-9, atol=0):
         sys.exit(f"{peer} decides differently")
 
 
@@ -125,12 +126,15 @@ class Bench:
             commands[str(count)] = [BAYESCOST, "price", table, "-c", costs, "-o", self._out / f"{count}.yaml"]
         print_row("`price` with 50 limits", "5 limits", *race(commands, self._rounds, self._out).values())
 
-    def sweep(self) -> None:
+    def labelled(self) -> None:
+        """The ids are renamed, or the plain run would try them as groups too."""
         rows, costs = self._rows // 5, self._costs("formulas", workload.FORMULAS)
-        table = write_table(self._folder / "table.csv", rows)
+        table = write_table(self._folder / "table.csv", rows, lambda part: part.rename({"id": "customer"}))
         labelled = [BAYESCOST, "report", table, "-c", costs, "--label", "label", "-o", self._out / "r.json"]
-        usages = race({"sweep": [*labelled, "--sweep", "fee=1:10:1"], "alone": labelled}, self._rounds)
-        print_row(f"A sweep of ten steps on {rows:,} labelled rows", "no sweep", *usages.values())
+        flags = {"alone": [], "sweep": ["--sweep", "fee=1:10:1"], "group": ["--group", "customer"]}
+        alone, sweep, group = race({name: labelled + flags[name] for name in flags}, self._rounds).values()
+        print_row(f"A sweep of ten steps on {rows:,} labelled rows", "no sweep", sweep, alone)
+        print_row("`--group` on the same, with a group for each row", "no groups", group, alone)
 
     def _costs(self, name: str, text: str) -> Path:
         (path := self._folder / f"{name}.yaml").write_text(text)

@@ -6,7 +6,9 @@ import pytest
 from in_process import batches, cells, decided, output, refusal
 
 from bayescost_cli.commands.decide import passes
-from bayescost_cli.tables.io.jsonl.lines import BulkParser
+from bayescost_cli.tables.io.jsonl import batch as json_batch
+from bayescost_cli.tables.io.jsonl.flat import flat_cells
+from bayescost_cli.tables.io.jsonl.lines import BulkParser, parse_line
 
 ROW = '{"well":0.9,"sick":0.1}\n'
 TEXTS = [
@@ -129,6 +131,38 @@ def test_arrow_and_the_careful_reading_agree_also_on_bad_lines(work, monkeypatch
 
     fast = results()
     assert 0.1 < sum(in_bulk) / len(in_bulk) < 0.9
+    monkeypatch.setattr(BulkParser, "parse", lambda *_: None)
+    assert fast == results()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_flat_lines_and_the_careful_reading_agree_also_on_bad_lines(work, monkeypatch, seed):
+    rng, proven = random.Random(seed), []
+    records = [
+        {**{key: rng.choice(rng.choice(SCALARS)) for key in KEYS if key != '"'}, "sick": rng.random()}
+        for _ in range(120)
+    ]
+    lines = [json.dumps(each, separators=SPACINGS[seed % 2], ensure_ascii=False) for each in records]
+    lines[10::4] = [damaged(rng, line) for line in lines[10::4]]
+    lines = [
+        line
+        for line in lines
+        if not isinstance(read := parse_line(line), dict) or list(read) == list(records[0])
+    ]
+    monkeypatch.setattr(passes, "MOST_BATCH_ROWS", 2)
+    flags = "--prob sick=sick --on-bad blank --rejects bad.jsonl --trust scores"
+
+    def results():
+        return output(work, "\n".join(lines), flags, "in.jsonl"), work.read("bad.jsonl")
+
+    def noting(*arguments):
+        proven.append(flat_cells(*arguments))
+        return proven[-1]
+
+    monkeypatch.setattr(json_batch, "flat_cells", noting)
+    fast = results()
+    assert 0.1 < sum(map(bool, proven)) / len(proven) < 0.9
+    monkeypatch.setattr(json_batch, "flat_cells", lambda *_: None)
     monkeypatch.setattr(BulkParser, "parse", lambda *_: None)
     assert fast == results()
 

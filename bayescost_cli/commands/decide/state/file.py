@@ -4,7 +4,7 @@ import json
 import sqlite3
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -83,6 +83,7 @@ class StateFile:
         self._shares = defaultdict[str, dict[str, tuple[float, float]]](dict)
         with self._plain_errors():
             self._database = sqlite3.connect(path, timeout=0, isolation_level=None)
+        self._run("PRAGMA temp_store = MEMORY")
 
     def close(self) -> None:
         self._database.close()
@@ -171,10 +172,15 @@ class StateFile:
             matches.append(Match(Outcome(*outcome), rows, np.fromstring(cells, np.int64, sep=",")))
         return matches
 
-    def remember(self, ids: pa.Array, cells: NDArray[np.int64], outcome: Outcome) -> None:
-        pairs = arrow.join(json_cells(ids), pc.cast(arrow.from_numpy(cells), pa.string()), separator=":")
-        query = "INSERT INTO decided SELECT key, value, ?, ?, ?, ? FROM json_each(?)"
-        self._run(query, *outcome, self._now, f"{{{_json_items(pairs.sort())}}}")
+    def remember(self, groups: Iterable[tuple[pa.Array, NDArray[np.int64], Outcome]]) -> None:
+        """Store ids and their cells' hashes in one sweep through the file, whatever their outcomes."""
+        self._run("CREATE TEMP TABLE IF NOT EXISTS fresh (pairs, decision, why, propensity)")
+        for ids, cells, outcome in groups:
+            pairs = arrow.join(json_cells(ids), pc.cast(arrow.from_numpy(cells), pa.string()), separator=":")
+            self._run("INSERT INTO fresh VALUES (?, ?, ?, ?)", f"{{{_json_items(pairs)}}}", *outcome)
+        rows = "SELECT key, value, decision, why, propensity, ? FROM fresh, json_each(pairs) ORDER BY key"
+        self._run(f"INSERT INTO decided {rows}", self._now)
+        self._run("DELETE FROM fresh")
 
     def _write(self, bound: str, totals: Mapping[str, float]) -> None:
         rows = ((bound, _without_nul(group), total, self._now) for group, total in totals.items())

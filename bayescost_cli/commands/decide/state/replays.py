@@ -1,6 +1,6 @@
 """Under `--state` and `--id`: telling the rows that were decided before, and deciding them the same again."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -130,7 +130,10 @@ class Replays:
         return Grouping(positions, [*why.names, *(match.outcome.why for match in self._matches)])
 
     def remember(self, decided: Decided) -> None:
-        """Store the new rows, with one statement for all those that have the same outcome."""
+        self._state.remember((*self._identities.select(rows), each) for rows, each in self._outcomes(decided))
+
+    def _outcomes(self, decided: Decided) -> Iterator[tuple[Mask, Outcome]]:
+        """Group the new rows by their outcome."""
         (cases, actions), why = decided, decided.cases.why
         assert why is not None
         chances, kinds = cases.propensities, actions.astype(np.intp) * len(why.names) + why.positions
@@ -139,11 +142,10 @@ class Replays:
         for kind in np.unique(kinds[self.are_new]):
             row = (rows := self.are_new & (kinds == kind)).argmax()
             chance = None if chances is None else float(chances[row])
-            outcome = Outcome(self._names[actions[row]], why.names[why.positions[row]], chance)
-            self._state.remember(*self._identities.select(rows), outcome)
+            yield rows, Outcome(self._names[actions[row]], why.names[why.positions[row]], chance)
 
     def remember_as_seen(self) -> None:
-        self._state.remember(*self._identities.select(self.are_new), UNDECIDED)
+        self._state.remember([(*self._identities.select(self.are_new), UNDECIDED)])
 
 
 def _first_rows(ids: pa.Array) -> Indices:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 
 import numpy as np
@@ -12,9 +12,11 @@ import pyarrow.compute as pc
 from bayescost_cli.core.arrays import Indices, Mask
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Batch, Fault, Layout, NumberCells
+from bayescost_cli.tables.cells.numbers import NumberStyle
 from bayescost_cli.tables.cells.typed import text_cells, to_json
 from bayescost_cli.tables.cells.vectors import Vectors, typed_vectors
 from bayescost_cli.tables.header import Columns
+from bayescost_cli.tables.io.jsonl.flat import flat_cells
 from bayescost_cli.tables.io.jsonl.lines import BulkParser, parse_line
 from bayescost_cli.tables.io.jsonl.members import Members
 from bayescost_cli.tables.io.records import Records
@@ -40,7 +42,11 @@ class JsonBatch(Batch):
         self._line_numbers, self._objects = filled_lines(records)
         super().__init__(layout, len(self._objects))
         self._fields = Columns.of(layout.columns).fields
-        self._members: dict[tuple[str, ...], Members] = {}  # by the path of the objects that hold them
+        self._members: dict[tuple[str, ...], Members | Mapping[str, pa.Array]] = {}  # by their holder's path
+        self._typed: dict[int, pa.Array] = {}
+        if parser.flat_keys and (cells := flat_cells(records.data, self._objects, parser.flat_keys)):
+            self._members[()] = cells
+            return
         self._typed = dict(enumerate(parser.parse(records.data, self._objects) or ()))
         if not self._typed:
             self._check_each_line()
@@ -74,8 +80,12 @@ class JsonBatch(Batch):
 
     def number_cells(self, column: int, money: bool) -> NumberCells:
         if self._has_type(column, pa.float64()):
-            return NumberCells(self.style(column).without_gaps(arrow.to_floats(self._typed[column])))
-        return super().number_cells(column, money)
+            values = arrow.to_floats(self._typed[column])
+        elif arrow.holds_any(cells := self._spelled(column), '"'):
+            return super().number_cells(column, money)
+        else:
+            values = NumberStyle().read(cells)
+        return NumberCells(self.style(column).without_gaps(values))
 
     def vectors(self, column: int, longest: int) -> list[Vectors]:
         typed = typed_vectors(self._typed[column]) if column in self._typed else None
