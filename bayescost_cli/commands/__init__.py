@@ -2,16 +2,15 @@
 
 import importlib
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from bayescost_cli.core.flags import Flag, flags_of
 
 COMMANDS = ("decide", "report", "init", "explain", "fit", "calibrate", "price", "merge", "sql")
 
 
-@dataclass(frozen=True)
-class Command:
+class Command(NamedTuple):
     run: Callable[[Any], None]
     job: type
     flags: Mapping[str, Flag]

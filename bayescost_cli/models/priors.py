@@ -1,7 +1,7 @@
 """The class shares that best explain unlabelled rows, by EM (Saerens, Latinne and Decaestecker, 2002)."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,8 +12,7 @@ MOST_ROUNDS = 300
 _TOLERANCE = 1e-9
 
 
-@dataclass(frozen=True)
-class Estimate:
+class Estimate(NamedTuple):
     shares: Floats
     converged: bool
 

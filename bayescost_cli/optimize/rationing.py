@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,8 +12,7 @@ from bayescost_cli.optimize.usage import ByAction, taken
 from bayescost_cli.rule.rule import ExpectedCosts, decide
 
 
-@dataclass(frozen=True)
-class Ration:
+class Ration(NamedTuple):
     use: ByAction  # never negative
     groups: Indices  # (row,)
     bounds: Floats  # (group,)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,8 +27,7 @@ class Terms:
         return Terms(self.value.select(rows), among, self.bound[rows] if self.bound.ndim else self.bound)
 
 
-@dataclass(frozen=True)
-class Grouping:
+class Grouping(NamedTuple):
     """Which group each row of a block is in."""
 
     positions: Indices

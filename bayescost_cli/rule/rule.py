@@ -1,6 +1,6 @@
 """Bayes' minimum-cost rule: take the action `a` with the least `L(a) = Σ_y p(y|x) λ[y][a]`."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,8 +10,7 @@ from bayescost_cli.rule.matrix import CostMatrix
 TIE_TOLERANCE = 1e-12
 
 
-@dataclass(frozen=True)
-class ExpectedCosts:
+class ExpectedCosts(NamedTuple):
     values: Floats  # L as (action, row); infinite where the action is barred
     scale: Floats  # Σ_y p(y|x) |λ[y][a]|, which bounds the rounding error of L
 

@@ -1,8 +1,7 @@
 """Finding columns by name, and the fields of nested cells by a dotted path such as `output.probs`."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,8 +14,7 @@ Content: TypeAlias = pa.Field | Sequence[object]
 """What shows a column's keys: its type, or else a sample of its cells."""
 
 
-@dataclass(frozen=True)
-class Field:
+class Field(NamedTuple):
     """A value inside a column's cells."""
 
     name: str

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
-from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -41,8 +40,7 @@ _MOST_WORKING_CELLS = 1 << 20
 _PATIENCE = 5  # the seconds for which a signal waits for a slow reader to take a whole block
 
 
-@dataclass(frozen=True)
-class RunOutputs:
+class RunOutputs(NamedTuple):
     """What a run is to give besides the report's figures."""
 
     decisions: Destination | None = None
@@ -53,8 +51,7 @@ class RunOutputs:
     outlives_a_stop: bool = False  # a signal then ends the pass, and the report is of the rows that left
 
 
-@dataclass(frozen=True)
-class _Finished:
+class _Finished(NamedTuple):
     """All that is kept of a block while it waits for its turn."""
 
     formula_totals: Floats

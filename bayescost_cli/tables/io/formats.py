@@ -1,7 +1,6 @@
 """Which format and codec a path or a flag stands for."""
 
 import re
-from dataclasses import dataclass
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -63,8 +62,7 @@ _OWN_SIGNATURES = {
 }
 
 
-@dataclass(frozen=True)
-class Format:
+class Format(NamedTuple):
     kind: str
     codec: str | None = None
 

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from itertools import islice
+from typing import NamedTuple
 
 from bayescost_cli.core.errors import BayescostError, Place, UsageError
 from bayescost_cli.tables.batch import HeaderCheck
@@ -15,8 +15,7 @@ _NUMBER = re.compile(r"-?[\d.,]+([eE][+-]?\d+)?")
 _FRACTION = re.compile(r"-?\d*[.,]\d+([eE][+-]?\d+)?")
 
 
-@dataclass(frozen=True)
-class Candidate:
+class Candidate(NamedTuple):
     """One way to split one line."""
 
     cells: list[str]

@@ -3,7 +3,6 @@
 import codecs
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from itertools import chain, pairwise
 from typing import NamedTuple
 
@@ -31,8 +30,7 @@ class Start(NamedTuple):
 TOP = Start()
 
 
-@dataclass(frozen=True)
-class Records:
+class Records(NamedTuple):
     data: bytes
     quotes: Indices  # where quoted stretches open and close, in turn
     file: str

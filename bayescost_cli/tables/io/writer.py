@@ -3,8 +3,7 @@
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -17,8 +16,7 @@ from bayescost_cli.tables.io.sink import Sink
 DEFAULT_DIGITS = 10
 
 
-@dataclass(frozen=True)
-class Shape:
+class Shape(NamedTuple):
     """The columns of an output."""
 
     layouts: Sequence[Layout]

@@ -6,9 +6,9 @@ columns that are asked for are ever copied. Python's `csv` module is the oracle 
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -33,8 +33,7 @@ _ESCAPED_QUOTE = Fault(
 )
 
 
-@dataclass(frozen=True)
-class Dialect:
+class Dialect(NamedTuple):
     delimiter: str
     ends_rows: bool  # the delimiter also follows a row's last cell
     at_swallowed_rows: quotes.AtSwallowedRows
