@@ -1,8 +1,7 @@
 """Sentences and tables, for any format that people read. All their text is plain, never markup."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple
 
 from bayescost_cli.core.digits import DASH, column, column_style, money
 from bayescost_cli.core.errors import counted
@@ -20,8 +19,7 @@ class Command(NamedTuple):
     text: str
 
 
-@dataclass(frozen=True)
-class TextTable:
+class TextTable(NamedTuple):
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     name_columns: int = 1  # the first columns hold names, the others figures
@@ -43,8 +41,6 @@ class Series(NamedTuple):
     values: Sequence[float | None]
     role: Literal["main", "rival", "guide", "bound"] = "rival"
 
-
-Item = TypeVar("Item")
 
 Column = tuple[str, Sequence[str]]  # a header and its cells
 
@@ -100,9 +96,7 @@ def rest(count: int, noun: str, plural: str | None = None) -> Iterator[Block]:
         yield Paragraph(f"Not shown: {counted(count, noun, plural)}. JSON and CSV reports list them.", "note")
 
 
-def largest(items: Sequence[Item], sizes: Sequence[float], most: int) -> list[Item]:
+def largest(sizes: Mapping[str, float], most: int) -> list[str]:
     """A short list stays in its own order; a long one has the largest first."""
-    order = list(range(len(items)))
-    if len(items) > min(most, LONGEST_UNSORTED):
-        order.sort(key=lambda index: -sizes[index])
-    return [items[index] for index in order[:most]]
+    is_long = len(sizes) > min(most, LONGEST_UNSORTED)
+    return sorted(sizes, key=lambda name: -sizes[name])[:most] if is_long else list(sizes)

@@ -85,7 +85,7 @@ def _table(report: Report, most_rows: int) -> Iterator[Block]:
     if written := amounts.range_of(report.summary):
         yield table({"Actions": [written]}, amounts.sizes_of([decisions]))
         return
-    actions = largest(list(decisions), list(decisions.values()), most_rows)
+    actions = largest(decisions, most_rows)
     printed = printed_shares(report.whole.sums, report.whole.context)
     share = "Chance" if report.whole.context.rows_are_outcomes else "Share"
     figures = {"Rows": column(decisions[a] for a in actions), share: [printed[a] for a in actions]}

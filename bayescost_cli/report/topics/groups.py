@@ -25,28 +25,21 @@ def _words(report: Report, room: Room) -> Iterator[Passage]:
     summary = report.summary
     if not (groups := summary["groups"]):
         return
-    by, names = JOINT.join(summary["columns"]["by"]), _listed_groups(summary, room)
-    first: Columns = {by: [name or "(empty)" for name in names]}
-    shown = {name: groups[name] for name in names}
-    each = list(shown.values())
-    costs, left_out = _costs(report, each), len(groups) - len(names)
-    others = rest(left_out, "group with a smaller total", "groups with smaller totals")
     if timeline := timeline_of(summary):
-        others = chain(rest(left_out, f"earlier {timeline.period}"), _absent(timeline))
+        names = list(groups)[-room.most_rows :] if room.is_brief else list(groups)
+        others = [*rest(len(groups) - len(names), f"earlier {timeline.period}"), *_absent(timeline)]
+    else:
+        totals = {name: _realized(g)["total"] or g["expected"]["total"] or 0 for name, g in groups.items()}
+        names = largest({name: abs(total) for name, total in totals.items()}, room.most_rows)
+        others = [*rest(len(groups) - len(names), "group with a smaller total", "groups with smaller totals")]
+    by, shown = JOINT.join(summary["columns"]["by"]), [groups[name] for name in names]
+    first: Columns = {by: [name or "(empty)" for name in names]}
+    costs = _costs(report, shown)
     notes = (Paragraph(text, "note") for text in _notes(report, costs))
     yield Passage("groups", [table(first, costs), *notes, *others], f"By {by}")
-    contest = versus.group_table(report, by, first[by], each)
-    details = _shares(report, first, shown), _uses(summary, first, names), _rates(report, first, each)
-    yield Passage("groups/detail", chain(contest, *details, _savings(summary, first, each)))
-
-
-def _listed_groups(summary: Summary, room: Room) -> list[str]:
-    """Give the periods in order, or else the groups with the largest totals."""
-    groups = summary["groups"] or {}
-    if timeline_of(summary):
-        return list(groups)[-room.most_rows :] if room.is_brief else list(groups)
-    totals = [_realized(group)["total"] or group["expected"]["total"] or 0 for group in groups.values()]
-    return largest(list(groups), [abs(total) for total in totals], room.most_rows)
+    yield Passage("groups/detail", versus.group_table(report, by, first[by], shown))
+    yield Passage("groups/detail", chain(_shares(report, first, names), _uses(summary, first, names)))
+    yield Passage("groups/detail", chain(_rates(report, first, shown), _savings(summary, first, shown)))
 
 
 def _absent(timeline: Timeline) -> Iterator[Block]:
@@ -83,14 +76,15 @@ def _notes(report: Report, costs: Mapping[str, Sequence[str]]) -> Iterator[str]:
         yield f"{young} {chance}" if report.summary["default_labels"] else chance
 
 
-def _shares(report: Report, first: Columns, shown: Mapping[str, Figures]) -> Iterator[Block]:
+def _shares(report: Report, first: Columns, names: Sequence[str]) -> Iterator[Block]:
     if amounts.range_of(report.summary):
+        counts = [(report.summary["groups"] or {})[name]["decisions"] for name in names]
         yield Paragraph("The actions in each group:")
-        yield table(first, amounts.sizes_of([group["decisions"] for group in shown.values()]))
+        yield table(first, amounts.sizes_of(counts))
         return
     decisions = report.summary["decisions"]
-    groups = [printed_shares(report.tally.grouped.group(name), report.whole.context) for name in shown]
-    actions = largest(list(decisions), list(decisions.values()), _MOST_ACTIONS)
+    groups = [printed_shares(report.tally.grouped.group(name), report.whole.context) for name in names]
+    actions = largest(decisions, _MOST_ACTIONS)
     yield Paragraph("The share of each group's rows that got each action:")
     yield table(first, {action: [group[action] for group in groups] for action in actions})
     yield from rest(len(decisions) - len(actions), "rarer action")

@@ -26,7 +26,7 @@ def _words(report: Report, room: Room) -> Iterator[Passage]:
     if not (priors := report.summary["priors"]):
         return
     deploy, train = priors["deploy"], priors["train"] or {}
-    classes = largest(list(deploy), list(deploy.values()), room.most_rows)
+    classes = largest(deploy, room.most_rows)
     figures = {
         "In training": [percent(train.get(name)) for name in classes],
         "Estimated now" if priors["estimated"] else "Now": [percent(deploy[name]) for name in classes],

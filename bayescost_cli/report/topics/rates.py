@@ -167,7 +167,7 @@ def _by_name(named: list[NamedRate], rates: AllRates) -> Iterator[Block]:
 def _by_class(weights: dict[str, dict[str, float]], rates: AllRates, most_rows: int) -> Iterator[Block]:
     """Only a class that has an action of its name has a recall and a precision."""
     sizes = {name: n for name, row in weights.items() if name in rates[name] and (n := sum(row.values()))}
-    if not (classes := largest(list(sizes), list(sizes.values()), most_rows)):
+    if not (classes := largest(sizes, most_rows)):
         return
     figures = {
         "Recall": [_with_range(rates[name][name]["of_class"]) for name in classes],

@@ -35,13 +35,9 @@ def plots_of(report: Report) -> list[Placed]:
     if not report.summary["rows"]:
         return []
     singles = (Placed(key, key, plot) for key, make in _SINGLE_PLOTS.items() if (plot := make(report)))
+    families = (each for make in (sweep_plots, drift_plots, backtest_plots) for each in make(report))
     placed: dict[str, Placed] = {}
-    for section, wanted, plot in (
-        *singles,
-        *sweep_plots(report),
-        *drift_plots(report),
-        *backtest_plots(report),
-    ):
+    for section, wanted, plot in (*singles, *families):
         name = re.sub(r"\W+", "-", wanted)[:_LONGEST_NAME].strip("-")
         while name.casefold() in placed:
             name += "_"

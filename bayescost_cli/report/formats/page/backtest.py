@@ -90,7 +90,7 @@ def _shares(report: Report, groups: Sequence[Figures]) -> _Lines:
     if len(counts) > 1 and counts[commonest] > report.summary["rows"] / 2:
         del counts[commonest]
         caption = f"The rows that got {commonest}, the commonest action, are not drawn."
-    actions = largest(list(counts), list(counts.values()), MOST_NAMED)
+    actions = largest(counts, MOST_NAMED)
     series = [Series(action, [group["shares"][action] for group in groups]) for action in actions]
     return _Lines("Actions", caption + of_many(len(counts), "actions"), series, "Share of rows", True)
 

@@ -1,7 +1,6 @@
 """The table of what these decisions and their rivals cost, or gain."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from bayescost_cli.core.digits import DASH, column, column_style
 from bayescost_cli.core.errors import counted
@@ -18,7 +17,7 @@ def cost_section(report: Report) -> Iterator[Block]:
     names = [report.own_name, *(rival.name for rival in others)]
     saved = with_intervals("Extra gain per row" if report.sign < 0 else "Saving per row", savings)
     full = table({report.currency or "": names}, {**figures, **saved})
-    yield replace(full, rows=[row for row in full.rows if set(row[1:]) != {DASH}])
+    yield full._replace(rows=[row for row in full.rows if set(row[1:]) != {DASH}])
     yield from map(Paragraph, _per_row(report))
     if whole.labelled_rows and whole.is_partly_labelled:
         yield Paragraph(f"Realized is of the {counted(whole.labelled_rows, 'labelled row')} only.", "note")

@@ -123,9 +123,9 @@ def passages(report: Report, room: Room) -> Iterator[Passage]:
 
 
 def _tables(report: Report, found: Counterfactual, most_rows: int) -> Iterator[Block]:
-    summary, constants = report.summary, _constants(found)
-    shown = largest(constants, [-each.total for each in constants], most_rows)
-    policies = _deciders(found) + shown
+    summary, constants = report.summary, {each.name: each for each in _constants(found)}
+    cheapest = largest({name: -each.total for name, each in constants.items()}, most_rows)
+    policies = _deciders(found) + [constants[name] for name in cheapest]
     amounts = [found["taken"], *(each.figures for each in policies)]
     if any(amount["total"] is not None for amount in amounts):
         names = ["Actions taken", *(each.name for each in policies)]
@@ -136,9 +136,9 @@ def _tables(report: Report, found: Counterfactual, most_rows: int) -> Iterator[B
         against = zip(policies, savings, strict=True)
         if known := {each.name: saving for each, saving in against if saving and saving["mean"] is not None}:
             yield table({"Against": list(known)}, with_intervals(f"{title}, per row", list(known.values())))
-    yield from rest(len(constants) - len(shown), "costlier action")
+    yield from rest(len(constants) - len(cheapest), "costlier action")
     yield from (Paragraph(f"{capitalized(text)}.", "note") for text in _notes(summary, found))
-    yield from notes_on_totals(report, [each.name for each in shown])
+    yield from notes_on_totals(report, cheapest)
 
 
 def savings_of(others: Sequence[Alternative]) -> dict[str, list[Amount | None]]:
