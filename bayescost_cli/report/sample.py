@@ -151,8 +151,13 @@ class Sample:
         sample.undefined = {}
         return sample
 
-    def null(self, reason: str, *paths: str) -> None:
-        self.undefined |= dict.fromkeys(paths, reason)
+    def null(self, reason: str | None, *paths: str) -> None:
+        """Note why these figures are null, if there is a reason."""
+        self.undefined |= dict.fromkeys(paths, reason) if reason else {}
+
+    def withholds(self, reason: str | None, *paths: str) -> bool:
+        self.null(reason, *paths)
+        return bool(reason)
 
     def by_action(self, name: str) -> dict[str, int]:
         return dict(zip(self.context.actions, map(int, self.sums[name]), strict=True))
@@ -166,13 +171,10 @@ class Sample:
 
     def amount(self, moments: Floats, path: str, may_be_negative: bool = True, z: float = Z) -> Amount:
         """The moments are those of the labelled rows."""
-        if self.no_labels:
-            self.null(self.no_labels, f"{path}.total", f"{path}.mean", f"{path}.interval")
+        if self.withholds(self.no_labels, f"{path}.total", f"{path}.mean", f"{path}.interval"):
             return {"total": None, "mean": None, "interval": None}
         powers, interval = self.sums["labelled_weight_powers"], None
-        if self.too_few:
-            self.null(self.too_few, f"{path}.interval")
-        else:
+        if not self.withholds(self.too_few, f"{path}.interval"):
             interval = as_interval(skewed_interval(moments, powers, z), may_be_negative)
         return {"total": figure(moments[0]), "mean": figure(moments[0] / powers[0]), "interval": interval}
 

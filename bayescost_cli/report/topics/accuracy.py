@@ -57,8 +57,7 @@ def figures(sample: Sample) -> Accuracy:
     # Of two classes, only one's error counts.
     errors = sums["squared_errors"] @ factors / (2 if is_binary else 1)
     found["brier"] = figure(errors / (sums["class_weight"] @ factors))
-    if no_ranks := _why_no_ranks(sample):
-        sample.null(no_ranks, "calibration.auc", "calibration.slope")
+    if sample.withholds(_why_no_ranks(sample), "calibration.auc", "calibration.slope"):
         return found
     found["auc"], found["slope"] = _auc(*sums["ranks"]), _slope(*sums["ranks"] * factors[:, None])
     if found["auc"] is None:

@@ -33,9 +33,8 @@ class Keys(SettingKeys):
 
 
 def _figures(sample: Sample) -> GroupKeys:
-    if no_scores := sample.context.no_scores:
-        sample.null(no_scores, "expected", "calibration")
-    if sample.no_labels and not sample.has_labels:
+    sample.null(sample.context.no_scores, "expected", "calibration")
+    if not sample.has_labels:
         sample.null(sample.no_labels, "realized", "calibration")
     return {"rows": sample.rows, "decisions": sample.by_action("decisions"), "shares": shares(sample)}
 

@@ -113,8 +113,8 @@ def _figures(sample: Sample, _: Figures) -> Keys:
     sums, steps, bounds = sample.sums, list[SweepStep](), _bounds(sample)
     for at, value in enumerate(sample.setting["sweep"] or ()):
         changed, loss = sums["regrets"][at].tolist()
-        if reason := _why_no_regret(changed, loss, sample):
-            sample.null(reason, f"sweep[{at}]" + ("" if math.isnan(changed) else ".regret"))
+        reason = _why_no_regret(changed, loss, sample)
+        sample.null(reason, f"sweep[{at}]" + ("" if math.isnan(changed) else ".regret"))
         if "sweep_expected" not in sums:
             sample.null(NOT_COUNTED, f"sweep[{at}].expected")
         found = {
@@ -169,9 +169,8 @@ def _outcomes(sample: Sample, at: int, is_reweighted: bool) -> dict[str, object]
 
     def of_model(challenger: str | None, *path: str) -> float | None:
         cost = figure(costs("realized" if challenger is None else f"versus/{challenger}"))
-        if reason := flattery(sums, challenger) or (cost is None and _UNDECIDABLE):
-            sample.null(reason, spell(("sweep", at, *path)))
-        return None if reason else cost
+        reason = flattery(sums, challenger) or (_UNDECIDABLE if cost is None else None)
+        return None if sample.withholds(reason, spell(("sweep", at, *path))) else cost
 
     return {
         own: of_model(None, own),

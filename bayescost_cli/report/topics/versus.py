@@ -151,21 +151,17 @@ def _challenger(ours: Sample, name: str) -> Challenger | None:
         return None
     theirs = _sample_of(ours, name)
     found: Challenger = {**_side(theirs), "changed": int(changed), "saving": None, "deploy_saving": None}
-    if reason := ours.biased or theirs.context.flattered or (ours.sums.get("versus/unmet/") and _UNMET):
-        theirs.null(reason, "saving", "deploy_saving")
-    else:
+    unmet = _UNMET if ours.sums.get("versus/unmet/") else None
+    if not theirs.withholds(ours.biased or theirs.context.flattered or unmet, "saving", "deploy_saving"):
         found["saving"] = savings.saving(theirs, key := _pair_key(None, name), "saving")
-        if not theirs.not_reweighted and (by_class := theirs.sums.get(f"class_saving/{key}")) is not None:
+        if (by_class := savings.class_sums(theirs, key, "deploy_saving")) is not None:
             found["deploy_saving"] = savings.deploy_saving(theirs, by_class, "deploy_saving")
-        elif theirs.context.deploy is not None:
-            theirs.null(theirs.not_reweighted or theirs.why_no_cells(), "deploy_saving")
     ours.undefined |= {f"{path}.{key}": reason for key, reason in theirs.undefined.items()}
     return found
 
 
 def _side(sample: Sample) -> Side:
-    if sample.biased:
-        sample.null(sample.biased, "realized", "calibration")
+    sample.null(sample.biased, "realized", "calibration")
     return {
         "decisions": sample.by_action("decisions"),
         "shares": shares(sample),

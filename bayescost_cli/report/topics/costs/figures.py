@@ -147,9 +147,8 @@ def expected(sample: Sample) -> Amount:
         sample.null(reason, "expected.mean", "expected.interval")
         return {"total": figure(total), "mean": None, "interval": None}
     interval = None
-    if no_interval := _NO_SAMPLE if context.rows_are_outcomes else context.no_spread:
-        sample.null(no_interval, "expected.interval")
-    else:
+    no_interval = _NO_SAMPLE if context.rows_are_outcomes else context.no_spread
+    if not sample.withholds(no_interval, "expected.interval"):
         variance = float(sample.sums["expected_variance"]) * sample.outcome_ties
         interval = as_interval(normal_interval(total, variance, weight), context.has_gains)
     return {"total": figure(total), "mean": figure(total / weight), "interval": interval}
@@ -163,7 +162,7 @@ def realized(sample: Sample) -> Realized:
         amount["interval"] = None
         sample.null("the labelled rows' costs vary too little to show their spread", "realized.interval")
     normalized = _normalized(sample)
-    if sample.not_reweighted and sample.context.deploy is not None:
+    if sample.context.deploy is not None:
         sample.null(sample.not_reweighted, "realized.deploy_mean")
     return {
         "rows": sample.labelled_rows,
@@ -212,24 +211,18 @@ def baseline(sample: Sample, name: str, action: int | None = None) -> Baseline:
     sums, context, at = sample.sums, sample.context, ... if action is None else action
     path = f"baselines.{name if action is None else 'best_constant'}"
     found = cast(Baseline, dict.fromkeys(Baseline.__annotations__))
-    if reason := context.no_foresight if name in _FORESEEING else context.no_scores:
-        sample.null(reason, f"{path}.expected")
-    else:
+    unforeseen = context.no_foresight if name in _FORESEEING else context.no_scores
+    judged = sample if name == "most_probable" else sample.apart_from_the_model()
+    if not sample.withholds(unforeseen, f"{path}.expected"):
         found["expected"] = figure(sums[f"expected_{name}"][at])
-    if reason := (sample if name == "most_probable" else sample.apart_from_the_model()).biased:
-        sample.null(reason, f"{path}.realized")
-    else:
+    if not sample.withholds(judged.biased, f"{path}.realized"):
         found["realized"] = figure(sums[f"realized_{name}"][at])
-    if sample.biased:
-        sample.null(sample.biased, f"{path}.saving")
-    else:
+    if not sample.withholds(sample.biased, f"{path}.saving"):
         found["saving"] = savings.saving(sample, name, f"{path}.saving", action)
-    if not sample.not_reweighted and (by_class := sums.get(f"class_saving/{name}")) is not None:
+    by_class = savings.class_sums(sample, name, f"{path}.deploy_mean", f"{path}.deploy_saving")
+    if by_class is not None:
         found["deploy_mean"] = figure(sample.reweighted(sums["class_cost"] + by_class[at][:, 0]))
         found["deploy_saving"] = savings.deploy_saving(sample, by_class[at], f"{path}.deploy_saving")
-    elif context.deploy is not None:
-        reason = sample.not_reweighted or sample.why_no_cells()
-        sample.null(reason, f"{path}.deploy_mean", f"{path}.deploy_saving")
     return found
 
 

@@ -67,13 +67,19 @@ def saving(sample: Sample, name: str, path: str, action: int | None = None, z: f
     return amount
 
 
+def class_sums(sample: Sample, name: str, *paths: str) -> Floats | None:
+    """Give what `deploy_saving` needs, or else note why these figures at the deploy priors are null."""
+    sums = None if sample.not_reweighted else sample.sums.get(f"class_saving/{name}")
+    if sums is None and sample.context.deploy is not None:
+        sample.null(sample.not_reweighted or sample.why_no_cells(), *paths)
+    return sums
+
+
 def deploy_saving(sample: Sample, by_class: Floats, path: str, z: float = Z) -> Mean:
     """The classes' shares are given, so only the spread within each class counts."""
     wx, w2x, w2x2 = by_class.T
     mean, interval = float(sample.reweighted(wx)), None
-    if sample.too_few:
-        sample.null(sample.too_few, f"{path}.interval")
-    else:
+    if not sample.withholds(sample.too_few, f"{path}.interval"):
         means = np.nan_to_num(wx / sample.sums["class_weight"])
         squares = centred_squares(means, sample.sums["class_weight_squares"], w2x, w2x2) * sample.ties.labels
         z *= unseen_weight(sample.sums["labelled_weight_powers"])

@@ -157,8 +157,7 @@ class _Figures:
         sums, actions = self._sums, self._sample.context.actions
         challengers = [found[1] for name in sums if (found := _CHALLENGER.fullmatch(name))]
         is_compared = "compare" in self._sample.setting["columns"]
-        if no_scores := self._sample.context.no_scores:
-            self._sample.null(no_scores, "counterfactual.rule")
+        self._sample.null(self._sample.context.no_scores, "counterfactual.rule")
         return {
             "rows": self._rows,
             "unlabelled_rows": int(sums["counterfactual_due"].sum() - sums["counterfactual_seen"].sum()),
@@ -200,16 +199,13 @@ class _Figures:
 
     def _amount(self, series: str, support: Support, steps: Sequence[str]) -> Amount:
         sample = self._sample
-        if support.no_figure:
-            sample.null(support.no_figure, spell(("counterfactual", *steps)))
+        if sample.withholds(support.no_figure, spell(("counterfactual", *steps))):
             return {"total": None, "mean": None, "interval": None}
         moments, weight, interval = self._sums[f"counterfactual/{series}"], self._powers[0], None
         if (control := self._sums.get(f"counterfactual_control/{series}")) is not None:
             moments = controlled(moments, control)
         mean = moments[0] / weight
-        if support.no_interval:
-            sample.null(support.no_interval, spell(("counterfactual", *steps, "interval")))
-        else:
+        if not sample.withholds(support.no_interval, spell(("counterfactual", *steps, "interval"))):
             ends = skewed_interval(moments, self._powers, is_two_sided=not series.startswith("cost/"))
             reach, bias = Z * math.sqrt(support.variance) / weight, support.bias / weight
             below, above = (math.hypot(end - mean, reach) + bias for end in ends)
