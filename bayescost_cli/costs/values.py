@@ -126,7 +126,8 @@ class Limit:
 
 def read_limit(text: str, place: Place) -> Limit:
     text = text.strip()
-    tree = read_formula(text, place).tree
+    has_words = re.search(r"\s[^\W\d]", text)  # as in "12 per day"
+    tree = None if has_words else read_formula(text, place).tree
     if isinstance(tree, Number) and tree.value >= 0:
         amount = Fraction(repr(tree.value))  # as a float, 29% of 100 would round down to 28
         if text.endswith("%") and amount <= 1:
@@ -134,4 +135,6 @@ def read_limit(text: str, place: Place) -> Limit:
         if amount.denominator == 1 and not re.search(r"%|\.000$", text):
             return Limit(text, amount, is_share=False)
     hint = "write a whole number of rows, as in 200, or a share up to 100%, as in 1%"
+    if has_words:
+        hint += "; for each day or group, write a constraint with per"
     raise BayescostError(f"{quoted(text)} is not a limit", place, hint)

@@ -55,6 +55,8 @@ def class_order(stored: StoredModel, costs: CostFile) -> list[int]:
         theirs = f"{kind} of {costs.source} are {listed(scored)}"
         message = f"the model's classes are {listed(classes)}, but {theirs}"
         hint = "use the same classes in both, and list under unscored just those that the model lacks"
+        if len(classes) > len(costs.classes):
+            hint = "give each class its costs; if a label means not yet known, fit with --missing COLUMN=WORD"
         raise BayescostError(message, Place(stored.source), hint)
     return order
 

@@ -41,6 +41,8 @@ def test_overrides():
         file.with_params({"fees": "5"})
     with pytest.raises(UsageError, match="--set fee"):
         file.with_params({"fee": "5 +"})
+    with pytest.raises(UsageError, match="constraint with per"):
+        file.with_limits({"B": "12 per day"})
     with pytest.raises(UsageError, match="not a limit"):
         file.with_limits({"a": "0.5"})
 

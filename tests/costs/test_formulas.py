@@ -108,6 +108,8 @@ def test_a_long_chain_of_params_is_not_nesting():
         ("x == True", '"true"'), ("x.real", "cannot"), ("x[0]", "not a lookup"), ("(lambda: 1)()", "cannot"),
         ("open('f')", "unknown function"), ("(x := 1)", "cannot"), ("2 x", "neither"), ("x * 0,5", "comma"),
         ("x# note", "comment"), ("x * 1e999", "finite"), ("x * 2j", "cannot"), ("x * 5%", "0.05"),
+        ("Claim amount", 'col("Claim amount")'), ("1 if x else 0.2 * Order Value", 'col("Order Value")'),
+        ("x if y", "a formula has"),
     ],
 )  # fmt: skip
 def test_anything_else_is_refused(formula, words):

@@ -45,8 +45,9 @@ _CURES = {
     "[&|]": "join conditions with and, or",
     "[0-9],0[0-9]": "write numbers like 1000 or 0.5",
     r"\bin\b": 'list the cases in brackets, as in tier in ["gold", "silver"]',
-    r"^[^\W\d]\w*( \w+)+$": 'if that is the name of a column, write it as in col("Credit amount")',
 }
+_NO_KEYWORD = r"\b(?!(?:and|or|not|if|else|in)\b)"
+_NAME_WITH_SPACES = re.compile(rf"{_NO_KEYWORD}[^\W\d]\w*( {_NO_KEYWORD}\w+)+")
 
 
 class ArithmeticParser:
@@ -119,6 +120,8 @@ class ArithmeticParser:
         return self._source[node.col_offset : node.end_col_offset].decode()
 
     def _cure(self, otherwise: str = _GRAMMAR) -> str:
+        if name := _NAME_WITH_SPACES.search(self._code):
+            otherwise = f"if {quoted(name[0])} is a column, write col({quoted(name[0])})"
         return next((cure for slip, cure in _CURES.items() if re.search(slip, self._code)), otherwise)
 
     def _operation(self, node: ast.expr) -> tuple[str, list[ast.expr]]:

@@ -13,6 +13,10 @@ from bayescost_cli.rule.posteriors import ScoreKind
 from bayescost_cli.tables.header import Header
 
 MOST_SAMPLES = 10_000
+ONLY_MEANS = (
+    "write each cost as A + B * truth, since fit --treatment learns only means; "
+    "or give quantiles or samples for each action"
+)
 
 _NUMBER = re.compile(r"\d*\.?\d+%?")
 _SPREAD = "--scores quantiles or --scores samples"
@@ -47,7 +51,11 @@ def find_forecast_columns(search: ScoreSearch) -> ForecastColumns:
         if is_pattern:
             hint = f"say what they are with {_SPREAD}; for a column for each action, write {ACTION}"
             raise UsageError(f"--forecast {quoted(name)} names several columns", hint=hint)
-        require_straight_lines(costs, f"give the forecast's spread, with {_SPREAD}, or fit --truth number")
+        if kind is ScoreKind.MEAN:
+            for each in names:
+                header.find(each, "--forecast")
+        spread = f"give the forecast's spread, with {_SPREAD}, or fit --truth number"
+        require_straight_lines(costs, ONLY_MEANS if ACTION in name else spread)
     if kind is ScoreKind.UPLIFT:
         return ForecastColumns(kind, _uplifts(header, costs, name, names))
     if not is_pattern:

@@ -10,7 +10,12 @@ from bayescost_cli.costs.amounts import Forecast
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.inputs.doubts import guarantee
 from bayescost_cli.inputs.doubts.tails import Tails
-from bayescost_cli.inputs.forecasts.columns import MOST_SAMPLES, find_forecast_columns, require_straight_lines
+from bayescost_cli.inputs.forecasts.columns import (
+    MOST_SAMPLES,
+    ONLY_MEANS,
+    find_forecast_columns,
+    require_straight_lines,
+)
 from bayescost_cli.inputs.forecasts.quantiles import Interpolation
 from bayescost_cli.inputs.posteriors import RowPosteriors, Scorer
 from bayescost_cli.inputs.rows import Rows
@@ -104,8 +109,7 @@ class _ModelForecasts(Scorer):
             raise BayescostError(message, Place(stored.source), "make one with fit --truth number")
         self._model, self._actions = model, action_order(stored, costs)
         if model.residuals is None:
-            cure = "a model from --treatment knows only means; give quantiles or samples for each action"
-            require_straight_lines(costs, cure)
+            require_straight_lines(costs, ONLY_MEANS)
         self._features = FeatureReader(header, model.features)
         self.role, self.positions = "features", self._features.positions
         self.origin, self.by_action = guarantee.of_model(stored.sha256), self._actions is not None

@@ -202,6 +202,7 @@ def test_a_mean_serves_straight_lines_and_claims_no_spread():
     assert (report["expected"]["interval"], report["baselines"]["perfect"]["expected"]) == (None, None)
     bent = costs | {"constraints": {"big": {"sum": "(truth > 2) * action", "at_most": 1}}}
     assert "not a straight line" in refusal(table, bent, forecast="m")
+    assert "no column" in refusal(table, bent, forecast="P10,P50,P90")
 
 
 def test_uplifts_are_against_the_action_without_a_column():

@@ -272,3 +272,10 @@ def test_held_out_lines_up_with_the_input_under_on_bad_blank(fit, work):
     held = work.read("held.csv").splitlines()
     assert [held.pop(51).strip(","), held.pop(1).strip(",")] == ["", ""]
     assert held == work.read("whole.csv").splitlines()
+
+
+def test_a_class_that_the_costs_lack_may_be_an_outcome_still_to_come(work):
+    rows = "".join(f"{row},{('well', 'sick', 'open')[row % 3]}\n" for row in range(30))
+    job = work.job("x,y\n" + rows)
+    work.run("fit table.csv --label y --features x --method lda -o m.json")
+    assert "--missing" in work.fail(f"decide {job} --model m.json")
