@@ -41,6 +41,8 @@ def summarize(
     elif fit.judged.any():
         judged = outcomes.select(fit.judged).with_mean_weight_one()
         blocks.append(_accuracy(model, fit.held_out[:, fit.judged], judged, warn))
+        note = "Less is better. For what the model is worth in money, run report on the file of --held-out."
+        blocks.append(Paragraph(note, "note"))
         if early := len(outcomes) - len(judged):
             blocks.append(Paragraph(f"The earliest {counted(early, 'row')} cannot be judged.", "note"))
     if job.may_be_immature:

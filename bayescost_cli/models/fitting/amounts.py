@@ -51,7 +51,7 @@ def fit_amounts(sample: Sample, keys: FoldKeys, seed: int, listener: Listener, *
     else:
         scores = np.where(folds.judged, scores, mean.scores(sample.columns)[0])
         model, scores = _with_residuals(model, _Rows.of(amounts, scores), folds, learn)
-    return Fit(model, ("lines", "trees")[: len(mean.estimators)], np.atleast_2d(scores), folds.judged)
+    return Fit(model, ("ridge", "boosting")[: len(mean.estimators)], np.atleast_2d(scores), folds.judged)
 
 
 def _by_period(sample: Sample, keys: FoldKeys) -> FoldKeys:

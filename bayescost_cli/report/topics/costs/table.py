@@ -24,7 +24,7 @@ def cost_section(report: Report) -> Iterator[Block]:
     if unbound := [rival.name for rival in others[:-1] if not rival.keeps_bounds]:
         yield Paragraph(f"Not held to the bounds: {', '.join([*unbound, others[-1].name])}.", "note")
     if whole.context.were_taken and not whole.context.no_foresight:
-        yield Paragraph("The other lines are wrong if an action changes the outcome.", "note")
+        yield Paragraph("The rest of the table assumes that no action changes the outcome.", "note")
     yield from notes_on_totals(report, names)
 
 

@@ -198,7 +198,7 @@ def _why_off(share: float) -> str:
         return "the log has no outcome of these actions for such rows"
     found = f"by their propensities, the labels that tell of it stand for {percent(share)} of the rows"
     if share > 1:
-        return f"{found}, so those are too small"
+        return f"{found}, so the propensities are too small"
     return f"{found}: the log almost never took these actions for the rest, or the propensities are too large"
 
 
