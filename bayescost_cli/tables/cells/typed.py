@@ -91,6 +91,8 @@ def text_cells(values: pa.Array) -> pa.Array:
 
 
 def json_cells(values: pa.Array) -> pa.Array:
+    if pa.types.is_dictionary(values.type):
+        return _unless_null(values, json_cells(values.dictionary).take(values.indices), "null")
     values = _plain(values)
     kind = values.type
     if pa.types.is_struct(kind):
@@ -101,7 +103,8 @@ def json_cells(values: pa.Array) -> pa.Array:
         texts = _one_by_one(to_json, values)
     elif pa.types.is_floating(kind):
         is_finite = pc.is_finite(pc.cast(values, pa.float64()))
-        texts = pc.if_else(is_finite, text_cells(values), arrow.scalar("null"))
+        texts = text_cells(values)
+        texts = pc.if_else(is_finite, texts, arrow.scalar("null")) if is_finite.false_count else texts
     elif pa.types.is_integer(kind) or pa.types.is_boolean(kind) or pa.types.is_decimal(kind):
         texts = text_cells(values)
     else:

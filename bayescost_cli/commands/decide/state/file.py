@@ -27,6 +27,7 @@ MOST_SECONDS_WAITED = 60
 _QUIET_SECONDS = 1
 _POLL_SECONDS = 0.005
 _CACHE_KIB = 32_000
+_PAGE_BYTES = 16_384  # ids in no order touch nearly every page in each block, so fewer pages are quicker
 _APPLICATION = int.from_bytes(b"bcst")
 _SCHEMA = (
     f"PRAGMA application_id = {_APPLICATION}",
@@ -83,6 +84,7 @@ class StateFile:
         self._shares = defaultdict[str, dict[str, tuple[float, float]]](dict)
         with self._plain_errors():
             self._database = sqlite3.connect(path, timeout=0, isolation_level=None)
+        self._run(f"PRAGMA page_size = {_PAGE_BYTES}")
         self._run("PRAGMA temp_store = MEMORY")
 
     def close(self) -> None:
