@@ -85,7 +85,6 @@ class StateFile:
         with self._plain_errors():
             self._database = sqlite3.connect(path, timeout=0, isolation_level=None)
         self._run(f"PRAGMA page_size = {_PAGE_BYTES}")
-        self._run("PRAGMA temp_store = MEMORY")
 
     def close(self) -> None:
         self._database.close()
@@ -181,7 +180,8 @@ class StateFile:
             pairs = arrow.join(json_cells(ids), pc.cast(arrow.from_numpy(cells), pa.string()), separator=":")
             self._run("INSERT INTO fresh VALUES (?, ?, ?, ?)", f"{{{_json_items(pairs)}}}", *outcome)
         rows = "SELECT key, value, decision, why, propensity, ? FROM fresh, json_each(pairs) ORDER BY key"
-        self._run(f"INSERT INTO decided {rows}", self._now)
+        # A plain INSERT would first copy each page that it changes, so as to be undone by itself.
+        self._run(f"INSERT OR ROLLBACK INTO decided {rows}", self._now)
         self._run("DELETE FROM fresh")
 
     def _write(self, bound: str, totals: Mapping[str, float]) -> None:
