@@ -46,7 +46,7 @@ def said(work, content, more="--label y", costs=COSTS, suffix="txt"):
             "--label y --limit refuse=50",
             "less than always choosing lend. The limits change 250 decisions",
         ),
-        (SOUND, "--label y --decided old", "wrong if an action changes the outcome"),
+        (SOUND, "--label y --decided old", "assumes that no action changes the outcome"),
         (SOUND, "--label y", "Sensitivity (recall) bad that got refuse 87.5%"),
         (SOUND, "--label y", "Specificity good that got lend 70.4%"),
         (
