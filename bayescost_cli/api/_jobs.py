@@ -97,7 +97,7 @@ class Call(Request):
             raise hard.error(problem, hint)
         writer = FrameWriter()
         with open_state(options.state, listener) as state:
-            decide_table(job, self.table, RunOutputs(writer.open, state=state), listener)
+            decide_table(job, self.table, RunOutputs(writer.open, state=state, details=False), listener)
             decided = _frames.beside(self._data, *writer.gathered(), self.names(*self._class_lists))
             if state:
                 state.commit()

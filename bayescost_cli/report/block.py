@@ -28,6 +28,14 @@ class Inputs(NamedTuple):
     costs: FormulaColumns | None  # only where the report may be kept as a reference, or has one
 
 
+class Extras(NamedTuple):
+    """Which of the sums that not every run needs are counted."""
+
+    details: bool = True  # the brief report of rows without labels does without
+    bins: bool = False  # for the plots and drift
+    priors: bool = True  # to reweight the baselines to the deploy priors
+
+
 @dataclass(frozen=True)
 class DecidedRows:
     decisions: Decisions  # every scenario's, and always for the whole block
@@ -39,12 +47,11 @@ class DecidedRows:
     rivals: dict[str, Indices]  # the actions of the baselines that choose by row
     expected: Floats  # (action, row), finite also where barred: a past decision may have broken the bar
     least: Floats  # (class, row) or (class, 1)
-    with_bins: bool  # only the plots and drift need them
-    with_priors: bool  # only a run with deploy priors can reweight its baselines
+    extras: Extras
     inputs: Inputs | None
 
     @staticmethod
-    def of(decisions: Decisions, with_bins: bool, with_priors: bool, inputs: Inputs | None) -> "DecidedRows":
+    def of(decisions: Decisions, extras: Extras, inputs: Inputs | None) -> "DecidedRows":
         cases, actions = written(decisions)
         is_amount = isinstance(cases.costs, AmountCosts)
         likeliest = np.full(len(cases), MEAN) if is_amount else most_probable(cases.posteriors)
@@ -61,8 +68,7 @@ class DecidedRows:
             rivals,
             cases.unbarred,
             cases.costs.least(len(cases)),
-            with_bins,
-            with_priors,
+            extras,
             inputs,
         )
 

@@ -13,7 +13,7 @@ import numpy as np
 from bayescost_cli.core.errors import Warn
 from bayescost_cli.inputs.cases import Decisions, written
 from bayescost_cli.inputs.doubts.scores import REVERSED
-from bayescost_cli.report.block import DecidedRows, Inputs
+from bayescost_cli.report.block import DecidedRows, Extras, Inputs
 from bayescost_cli.report.contents import DETAILS, PLACES, SUMS, TOPICS
 from bayescost_cli.report.document import Paragraph, Section
 from bayescost_cli.report.sample import Context, Sample
@@ -27,14 +27,10 @@ _SHOWN_WITHOUT_ROWS = ("answer", "sources")
 
 
 def count(
-    decisions: Decisions,
-    uncounted: Mapping[str, int],
-    with_bins: bool,
-    with_priors: bool = True,
-    inputs: Inputs | None = None,
+    decisions: Decisions, uncounted: Mapping[str, int], extras: Extras, inputs: Inputs | None = None
 ) -> Tally:
     """`uncounted` says how many rows of the block are not among the decisions, by the reason."""
-    cases, rows = written(decisions).cases, DecidedRows.of(decisions, with_bins, with_priors, inputs)
+    cases, rows = written(decisions).cases, DecidedRows.of(decisions, extras, inputs)
     overall = {name: np.array(float(number)) for name, number in uncounted.items()}
     tally = Tally(Keyed.of(cases.group_names, {}), overall, rules=SUMS)
     for topic in TOPICS:

@@ -149,3 +149,13 @@ def test_each_figure_of_a_forecast_has_a_row_of_its_own_in_a_sheet_and_its_quant
     figures = {row["figure"]: row["value"] for row in parse_csv(work.read("out.csv"))}
     assert float(figures["calibration.quantiles.2.above"]) == pytest.approx((demand > 26).mean())
     assert "Quantile of the forecast" in work.read("plots/quantiles.svg")
+
+
+@pytest.mark.parametrize(
+    ("costs", "flags"),
+    [(COSTS, "--by region --compare old"), (COSTS, "--limit review=20 --weight amount"), (GAINS, "")],
+)
+def test_the_sums_that_only_a_full_report_needs_change_nothing_that_is_printed(work, capfd, costs, flags):
+    alone = printed(work, capfd, payments(300), costs, f"--prob fraud=p {flags}")
+    gate = "--fail-if 'expected.interval[1] > 1e9'"  # a null would fire it
+    assert printed(work, capfd, payments(300), costs, f"--prob fraud=p {flags} {gate}") == alone

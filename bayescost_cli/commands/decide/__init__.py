@@ -41,7 +41,8 @@ def main(options: DecidingJob) -> None:
         state = stack.enter_context(open_state(options.state, console))
         if state and not stream:
             outputs.around_publishing = state.stored_with_output
-        wanted = RunOutputs(decisions, rejected, bins, state, stream, outlives_a_stop=bool(stream and sink))
+        details = bool(sink or plots or options.delivery.fail_if)
+        wanted = RunOutputs(decisions, rejected, bins, state, stream, bool(stream and sink), details)
         with console:
             result = decide_table(job, table, wanted, console)
         plots.write(result, outputs)

@@ -23,7 +23,7 @@ from bayescost_cli.inputs.output_columns import output_shape
 from bayescost_cli.inputs.posteriors import PosteriorReader
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.inputs.scan import Scan, overlapped
-from bayescost_cli.report.block import Inputs
+from bayescost_cli.report.block import Extras, Inputs
 from bayescost_cli.report.sample import training_key
 from bayescost_cli.report.summary import count
 from bayescost_cli.report.tally import Tally
@@ -49,6 +49,7 @@ class RunOutputs(NamedTuple):
     state: "StateFile | None" = None
     stream: Sink | None = None  # where the decisions go, if they leave as they are written
     outlives_a_stop: bool = False  # a signal then ends the pass, and the report is of the rows that left
+    details: bool = True  # the figures that a brief report leaves out
 
 
 class _Finished(NamedTuple):
@@ -77,13 +78,12 @@ class Passes:
         self._listener = listener
         self._sketches = binding.job.sketches
         self._needs_histograms = outputs.bins or binding.job.reference is not None
-        priors = binding.job.costs.priors
-        self._count = partial(
-            count,
-            with_bins=self._needs_histograms and bool(binding.scorers and binding.job.costs.classes),
-            with_priors=priors.deploy is not None or priors.estimate,
-        )
         options, costs = binding.job.options, binding.job.costs
+        self._extras = Extras(
+            details=outputs.details or options.truth.label is not None or options.analysis.weight_by_evidence,
+            bins=self._needs_histograms and bool(binding.scorers and costs.classes),
+            priors=costs.priors.has_deploy,
+        )
         self._keeps_bad_rows = options.bad_rows.handling is OnBad.BLANK
         fate = "left without a decision" if outputs.decisions and self._keeps_bad_rows else "left out"
         fate = fate if options.bad_rows.fallback is None else "given the fallback"
@@ -182,7 +182,7 @@ class Passes:
     def _tally(self, batch: BatchCases, decisions: Decisions) -> Tally:
         costs = self._binding.costs.reads if self._needs_histograms else None
         inputs = Inputs(batch.rows, batch.cases.weights, self._binding.job.features, costs)
-        tally = self._count(decisions, batch.rows.uncounted, inputs=inputs)
+        tally = count(decisions, batch.rows.uncounted, self._extras, inputs)
         if (labels := batch.cases.labels) is not None:
             for name, (features, sketch) in self._sketches.items():
                 matrix, good = batch.rows.matrices[features], batch.rows.good

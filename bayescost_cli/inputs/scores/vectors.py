@@ -46,8 +46,10 @@ class ScoreCells:
         assert names is not None
         codes, owners = self._classes.codes(names), np.repeat(np.arange(rows.size), vectors.lengths)
         is_class = codes >= 0
-        self.scores[codes[is_class], owners[is_class]] = vectors.numbers[is_class]
-        self.listed[codes[is_class], owners[is_class]] = True
+        known_ones = slice(None) if is_class.all() else is_class
+        places = (codes.astype(np.intp) * rows.size + owners)[known_ones]
+        self.scores.put(places, vectors.numbers[known_ones])
+        self.listed.put(places, True)
 
         def why(rows: Rows, row: int) -> Fault:
             start, stop = np.searchsorted(owners, [row, row + 1])

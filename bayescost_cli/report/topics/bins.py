@@ -36,7 +36,7 @@ SUMS = {
 
 
 def _count(tally: Tally, rows: DecidedRows) -> None:
-    if not rows.with_bins:
+    if not rows.extras.bins:
         return
     bins, add = _bins(rows), rows.add.overall()
     tally.overall["bins_weight"] = add.by(bins, BINS)[0]
@@ -47,7 +47,7 @@ def _count(tally: Tally, rows: DecidedRows) -> None:
 
 
 def _count_labelled(tally: Tally, rows: LabelledRows) -> None:
-    if not rows.with_bins:
+    if not rows.extras.bins:
         return
     bins, is_binary, add = _bins(rows), len(rows.posteriors) == 2, rows.add.overall()
     came_true = (rows.labels == (1 if is_binary else rows.likeliest)).astype(np.float64)
@@ -60,7 +60,7 @@ def _count_labelled(tally: Tally, rows: LabelledRows) -> None:
     if is_binary:
         realized = rows.always(rows.realized)
         tally.overall["bins_realized"] = add.by(bins, BINS, realized)[0]
-        if rows.with_priors:
+        if rows.extras.priors:
             tally.overall["bins_second_realized"] = add.by(bins, BINS, realized * came_true)[0]
 
 

@@ -53,7 +53,7 @@ class Keys(TypedDict):
 
 
 def _count(tally: Tally, rows: DecidedRows) -> None:
-    if not rows.has_classes or rows.costs.fixed.size > _MOST_EXPECTED_CELLS:
+    if not (rows.extras.details and rows.has_classes) or rows.costs.fixed.size > _MOST_EXPECTED_CELLS:
         return
     add = rows.add.overall()
     weights = add.by(rows.actions, len(rows.expected), rows.posteriors)[0]
@@ -149,7 +149,8 @@ def costly_cells(report: Report) -> tuple[bool, list[Cell]]:
 def _words(report: Report, room: Room) -> Iterator[Passage]:
     yield Passage("confusion", _confusion_table(report), "Decisions by true class")
     yield Passage("rates", rates_table(report, room.most_rows // 3), "Sensitivity and precision")
-    yield Passage("cells", _cells_table(report, room.most_rows // 3), f"Where the {report.noun} comes from")
+    title = "Where the cost comes from" if report.sign > 0 else "Where the gains and costs come from"
+    yield Passage("cells", _cells_table(report, room.most_rows // 3), title)
 
 
 def _confusion_table(report: Report) -> Iterator[Block]:

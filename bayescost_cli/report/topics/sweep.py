@@ -80,7 +80,7 @@ def _count(tally: Tally, rows: DecidedRows) -> None:
     tally.overall |= {"regrets": regrets, "sweep_expected": expected}
     tally.overall |= {"sweep_recosted": recosted, "sweep_rebounded": rebounded}
     if cases.labels is not None:
-        _count_realized(tally, decisions, len(steps), rows.with_priors)
+        _count_realized(tally, decisions, len(steps), rows.extras.priors)
 
 
 def _count_realized(tally: Tally, decisions: Decisions, steps: int, with_priors: bool) -> None:

@@ -11,7 +11,7 @@ from bayescost_cli.core.errors import quoted
 from bayescost_cli.report.block import DecidedRows, LabelledRows
 from bayescost_cli.report.buckets import count_moments
 from bayescost_cli.report.intervals import normal_interval
-from bayescost_cli.report.sample import Sample, as_interval
+from bayescost_cli.report.sample import NOT_COUNTED, Sample, as_interval
 from bayescost_cli.report.schema import ActionName, Amount, Mean
 from bayescost_cli.report.tally import Over, Tally, sums_over
 from bayescost_cli.report.topic import Merge
@@ -73,13 +73,12 @@ class GroupKeys(BaselineKeys):
 
 def count_own_expected(tally: Tally, rows: DecidedRows) -> None:
     """The sums that depend on the decisions, and not on the baselines."""
-    add, outcomes = rows.add, rows.costs.taking(rows.actions)
-    chosen = pick(rows.expected, rows.actions)
-    tally.grouped.sums |= {
-        "decisions": add.unweighted().by(rows.actions, len(rows.expected)),
-        "expected": add.total(chosen),
-        "expected_variance": add.total(rows.mean(np.square(outcomes - chosen)), power=2),
-    }
+    add, chosen = rows.add, pick(rows.expected, rows.actions)
+    tally.by_group["decisions"] = add.unweighted().by(rows.actions, len(rows.expected))
+    tally.by_group["expected"] = add.total(chosen)
+    if rows.extras.details:
+        spread = rows.mean(np.square(rows.costs.taking(rows.actions) - chosen))
+        tally.by_group["expected_variance"] = add.total(spread, power=2)
 
 
 def count_expected(tally: Tally, rows: DecidedRows) -> None:
@@ -127,7 +126,7 @@ def count_realized(tally: Tally, rows: LabelledRows) -> None:
     if (current := rows.rivals.get("current")) is not None:
         tally.by_group["labelled_by_current"] = add.unweighted().by(current, actions)
         savings.count_stakes(tally, "current", rows, current)
-    if rows.with_priors:
+    if rows.extras.priors:
         tally.by_group["class_weight_squares"] = add.by(labels, classes, power=2)
 
 
@@ -148,6 +147,7 @@ def expected(sample: Sample) -> Amount:
         return {"total": figure(total), "mean": None, "interval": None}
     interval = None
     no_interval = _NO_SAMPLE if context.rows_are_outcomes else context.no_spread
+    no_interval = no_interval or (None if "expected_variance" in sample.sums else NOT_COUNTED)
     if not sample.withholds(no_interval, "expected.interval"):
         variance = float(sample.sums["expected_variance"]) * sample.outcome_ties
         interval = as_interval(normal_interval(total, variance, weight), context.has_gains)

@@ -27,7 +27,7 @@ def count(tally: Tally, name: str, values: Floats, rows: LabelledRows) -> None:
     """`values` is what each row saved, or (action, row) for each constant action."""
     count_moments(tally, f"saving_{name}", values, rows.add)
     classes, actions = rows.costs.fixed.shape
-    if rows.with_priors and (cells := classes * (actions if values.ndim > 1 else 1)) <= MOST_DENSE_CELLS:
+    if rows.extras.priors and (cells := classes * (actions if values.ndim > 1 else 1)) <= MOST_DENSE_CELLS:
         by_class = partial(_by_class, rows.labels, classes, values)
         count_cells(tally, f"class_saving/{name}", cells, rows.add, by_class)
 

@@ -141,7 +141,7 @@ class CsvBatch(Batch):
             if self.empty_rows or (needless := self._quoting.needless(delimiter)) is None:
                 return None
             if len(needless):
-                shifts = np.searchsorted(needless, ends)
+                shifts = _count_before(needless, starts, ends)
                 starts, ends = starts - np.append(0, shifts[:-1]), ends - shifts
                 data = arrow.without(data, needless)
         if self._has_returns and (np.frombuffer(data, np.uint8)[starts[starts > 0] - 1] != LF).any():
@@ -251,6 +251,14 @@ def _ragged_stops(separators: Indices, is_line_end: Mask, width: int) -> tuple[I
     chosen = np.minimum((last - widths + 1)[:, None] + np.arange(width), last[:, None])
     chosen[:, -1] = last
     return separators[chosen], widths
+
+
+def _count_before(positions: Indices, starts: Indices, ends: Indices) -> Indices:
+    """Count the positions before each row's end. Mostly every row has as many, which saves a search."""
+    each, rest = divmod(len(positions), len(ends))
+    if not rest and (positions[::each] >= starts).all() and (positions[each - 1 :: each] < ends).all():
+        return np.arange(each, len(positions) + 1, each)
+    return np.searchsorted(positions, ends)
 
 
 def _is_digit(text: NDArray[np.uint8]) -> Mask:

@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pyarrow as pa
 
 from bayescost_cli.core.arrays import Mask
 from bayescost_cli.core.errors import BayescostError, quoted
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Batch
-from bayescost_cli.tables.cells.significant import rounded
+from bayescost_cli.tables.cells.significant import rounded, written
 from bayescost_cli.tables.cells.typed import json_cells, to_json
 from bayescost_cli.tables.io.sink import Sink
 from bayescost_cli.tables.io.writer import FileWriter, Shape
+
+_LEAST_SPELLED_APART = 1e9  # JSON writes large whole numbers in full, and null for what is not finite
 
 
 class JsonLinesWriter(FileWriter):
@@ -28,9 +31,7 @@ class JsonLinesWriter(FileWriter):
         else:
             self._refuse_late_clash(batch)
             parts, cells = [objects], []
-        for values in added:
-            is_float = values.type == pa.float64()
-            cells.append(json_cells(rounded(values, self.shape.digits) if is_float else values))
+        cells += map(self._spell, added)
         for key, cell in zip(self._keys[-len(cells) :], cells, strict=True):
             parts += [key, cell]
         records = arrow.join(*parts, "}\n")
@@ -38,6 +39,13 @@ class JsonLinesWriter(FileWriter):
 
     def write(self, encoded: pa.Buffer) -> None:
         self.sink.write(encoded)
+
+    def _spell(self, values: pa.Array) -> pa.Array:
+        if values.type != pa.float64():
+            return json_cells(values)
+        if (np.abs(arrow.to_floats(values)) < _LEAST_SPELLED_APART).all():
+            return written(values, self.shape.digits)
+        return json_cells(rounded(values, self.shape.digits))
 
     def _refuse_late_clash(self, batch: Batch) -> None:
         if clashes := batch.late_columns.keys() & set(self.shape.added.names):
