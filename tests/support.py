@@ -7,15 +7,19 @@ import json
 import os
 import re
 import shlex
+import signal
 import subprocess
 import sys
 import tempfile
+import threading
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 STORED = ROOT / "tests/stored"
+PATIENCE = 60  # seconds, only against hanging
 ENVIRONMENT = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 # Words and quotes that a shell would only split. A device may be one of the pipes that a shell line gets.
 _NEEDS_NO_SHELL = re.compile(r"""(?!.*/dev/)(?:[\w ./,:=%@+-]|'[^']*'|"[^"$`\\]*")*""")
@@ -124,3 +128,21 @@ def parse_json(text):
 
 def decisions(rows):
     return [(row["decision"], round(float(row["expected_cost"]), 8)) for row in rows]
+
+
+@contextmanager
+def running(work, line, **streams):
+    # A test runner in the background ignores SIGINT, and its children would inherit that.
+    def heed_signals():
+        for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
+            signal.signal(number, signal.SIG_DFL)
+
+    streams = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE) | streams
+    with work.start(f"exec {line}", preexec_fn=heed_signals, **streams) as process:
+        watchdog = threading.Timer(PATIENCE, process.kill)
+        watchdog.start()
+        try:
+            yield process
+        finally:
+            watchdog.cancel()
+            process.kill()

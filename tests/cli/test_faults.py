@@ -4,11 +4,8 @@ import gzip
 import os
 import signal
 import stat
-import threading
 import time
-from contextlib import contextmanager
 from pathlib import Path
-from subprocess import PIPE
 from unittest.mock import Mock
 
 import pytest
@@ -16,12 +13,11 @@ import pytest
 from bayescost_cli.core.errors import BayescostError
 from bayescost_cli.tables.io.sink import Outputs
 
-from support import PATIENT_DECISIONS, PATIENTS, SICK_COSTS, decisions, parse_csv
+from support import PATIENCE, PATIENT_DECISIONS, PATIENTS, SICK_COSTS, decisions, parse_csv, running
 
 DECIDE = "bayescost decide -c costs.yaml -q"
 MANY = "id,well,sick\n" + "a,0.9,0.1\n" * 600_000
 FILES = ["costs.yaml", "in.csv", "out.csv"]
-PATIENCE = 60  # seconds, only against hanging
 
 needs_dev_full = pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
 
@@ -47,24 +43,6 @@ def assert_fails(work, line, *naming, status=1):
 
 def assert_decided(text):
     assert decisions(parse_csv(text)) == PATIENT_DECISIONS
-
-
-@contextmanager
-def running(work, line, **streams):
-    # A test runner in the background ignores SIGINT, and its children would inherit that.
-    def heed_signals():
-        for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
-            signal.signal(number, signal.SIG_DFL)
-
-    streams = {"stdin": PIPE, "stdout": PIPE, "stderr": PIPE} | streams
-    with work.start(f"exec {line}", preexec_fn=heed_signals, **streams) as process:
-        watchdog = threading.Timer(PATIENCE, process.kill)
-        watchdog.start()
-        try:
-            yield process
-        finally:
-            watchdog.cancel()
-            process.kill()
 
 
 def send(process, text):

@@ -1,7 +1,6 @@
 """What a live system needs of each row: a reason, an action though it is bad, and a report after a stop."""
 
 import signal
-from subprocess import PIPE
 
 import pytest
 from in_process import output
@@ -9,7 +8,7 @@ from in_process import output
 from bayescost_cli.commands.decide import passes
 from bayescost_cli.core.errors import BayescostError
 
-from support import PATIENTS, SICK_COSTS, parse_csv, parse_json
+from support import PATIENTS, SICK_COSTS, parse_csv, parse_json, running
 
 
 def reasons(work, table, more, flags=""):
@@ -88,8 +87,7 @@ class TestStopped:
     @staticmethod
     def start(work, source=""):
         work.write("costs.yaml", SICK_COSTS)
-        line = f"exec bayescost decide {source} -c costs.yaml --on-bad skip --report r.json"
-        return work.start(line, stdin=PIPE, stdout=PIPE, stderr=PIPE)
+        return running(work, f"bayescost decide {source} -c costs.yaml --on-bad skip --report r.json")
 
     @pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, -signal.SIGINT), (signal.SIGHUP, 129)])
     def test_an_idle_pipe(self, work, number, status):
