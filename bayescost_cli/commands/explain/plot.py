@@ -60,7 +60,7 @@ def _draw_line(
 def _draw_triangle(classes: Sequence[str], shapes: Mapping[str, Floats], axes: Axes) -> None:
     marks = []
     for colour, corners in zip(_COLOURS, shapes.values(), strict=False):
-        marks += axes.fill(*(corners @ _CORNERS).T, facecolor=(colour, _SHADE), edgecolor=Colour.MUTED)
+        marks += axes.fill(*(corners @ _CORNERS).T, facecolor=colour, alpha=_SHADE, edgecolor=Colour.MUTED)
     sides = ("left", "top", -6), ("right", "top", -6), ("center", "bottom", 4)
     for name, corner, (across, down, gap) in zip(classes, _CORNERS, sides, strict=True):
         text = f"100% {shortened(name, _LONGEST_NAME)}"

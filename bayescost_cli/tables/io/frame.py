@@ -5,6 +5,7 @@ from contextlib import contextmanager, suppress
 from copy import copy
 from dataclasses import replace
 from functools import cache, partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -59,12 +60,8 @@ class Frame:
             _FrameBatch, self.layouts[0], lambda at: array(at).slice(start, most_rows), index, start
         )
         end = self._frame.iloc[start : start + most_rows].tail(LAST_ROWS)
-        return Piece(
-            parse,
-            len(index),
-            0,
-            any_names_a_total([*end.index.get_level_values(0), *end.to_numpy(object).flat]),
-        )
+        cells = chain(end.index.get_level_values(0), *end.itertuples(index=False, name=None))
+        return Piece(parse, len(index), 0, any_names_a_total(cells))
 
     def _search(self, path: str) -> list[Field]:
         """A named level of the index counts as a field, so it is never a feature unasked."""
