@@ -190,9 +190,14 @@ class Scan:
             self._scales.advise(self.listener.warn)
 
 
+def _pool(workers: int) -> ThreadPoolExecutor:
+    # A bad row is NaN until it has been screened out.
+    return ThreadPoolExecutor(workers, initializer=lambda: np.seterr(all="ignore"))
+
+
 def overlapped(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """Like `in_order`, for items that must be drawn in this thread. Each result waits for the next item."""
-    with ThreadPoolExecutor(1, initializer=lambda: np.seterr(all="ignore")) as pool:
+    with _pool(1) as pool:
         pending = deque[Future[Result]]()
         for item in items:
             pending.append(pool.submit(work, item))
@@ -205,8 +210,7 @@ def in_order(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[
     """Like `map`. Items are drawn in a thread of their own, so that a slow pipe holds no result back."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     workers = min(cores, _MOST_WORKERS)
-    # A bad row is NaN until it has been screened out.
-    pool = ThreadPoolExecutor(workers, initializer=lambda: np.seterr(all="ignore"))
+    pool = _pool(workers)
     pending: queue.Queue[Future[Result] | BaseException | None] = queue.Queue(workers + 1)
 
     def feed() -> None:
