@@ -1,11 +1,6 @@
 """One pass over a table, for every command: its rows in batches and in order, with memory flat."""
 
-import os
-import queue
-import threading
-from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
@@ -14,6 +9,7 @@ import numpy as np
 
 from bayescost_cli.core.errors import BayescostError
 from bayescost_cli.core.listener import Listener
+from bayescost_cli.core.workers import in_order
 from bayescost_cli.inputs.bad_rows import BadRows, Screening
 from bayescost_cli.inputs.doubts import repeats
 from bayescost_cli.inputs.doubts.doubt import Scales, Shown, Trusted
@@ -24,8 +20,6 @@ from bayescost_cli.tables.io.table import MOST_BATCH_ROWS, Table
 Item = TypeVar("Item")
 Step = TypeVar("Step")
 Result = TypeVar("Result")
-
-_MOST_WORKERS = 4  # more would mostly wait for Python's lock, and each holds a block
 
 
 class _Findings(NamedTuple):
@@ -188,51 +182,3 @@ class Scan:
                 self.listener.warn(note)
             self.bad_rows.finish(self.listener.warn)
             self._scales.advise(self.listener.warn)
-
-
-def _pool(workers: int) -> ThreadPoolExecutor:
-    # A bad row is NaN until it has been screened out.
-    return ThreadPoolExecutor(workers, initializer=lambda: np.seterr(all="ignore"))
-
-
-def overlapped(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """Like `in_order`, for items that must be drawn in this thread. Each result waits for the next item."""
-    with _pool(1) as pool:
-        pending = deque[Future[Result]]()
-        for item in items:
-            pending.append(pool.submit(work, item))
-            if len(pending) > 1:
-                yield pending.popleft().result()
-        yield from (result.result() for result in pending)
-
-
-def in_order(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """Like `map`. Items are drawn in a thread of their own, so that a slow pipe holds no result back."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    workers = min(cores, _MOST_WORKERS)
-    pool = _pool(workers)
-    pending: queue.Queue[Future[Result] | BaseException | None] = queue.Queue(workers + 1)
-
-    def feed() -> None:
-        try:
-            for item in items:
-                pending.put(pool.submit(work, item))
-            pending.put(None)
-        except BaseException as error:  # also how the thread ends once the pool is shut down
-            pending.put(error)
-
-    try:
-        threading.Thread(target=feed, daemon=True).start()
-        while (result := pending.get()) is not None:
-            if isinstance(result, BaseException):
-                raise result
-            yield result.result()
-    except RuntimeError as error:
-        if "can't start new thread" not in str(error):
-            raise
-        hint = "raise the limit on memory or on processes (ulimit -v, ulimit -u)"
-        raise BayescostError("the system refused to start a thread", hint=hint) from None
-    finally:
-        pool.shutdown(cancel_futures=True)
-        while not pending.empty():
-            pending.get()

@@ -15,6 +15,7 @@ from bayescost_cli.commands.decide.scenarios import Scenarios
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.listener import Listener
 from bayescost_cli.core.stops import SIGNALS, Stopped
+from bayescost_cli.core.workers import overlapped
 from bayescost_cli.inputs.bad_rows import BadRows
 from bayescost_cli.inputs.cases import Decisions, written
 from bayescost_cli.inputs.doubts import training
@@ -22,7 +23,7 @@ from bayescost_cli.inputs.options import OnBad
 from bayescost_cli.inputs.output_columns import output_shape
 from bayescost_cli.inputs.posteriors import PosteriorReader
 from bayescost_cli.inputs.rows import Rows
-from bayescost_cli.inputs.scan import Scan, overlapped
+from bayescost_cli.inputs.scan import Scan
 from bayescost_cli.report.block import Extras, Inputs
 from bayescost_cli.report.sample import training_key
 from bayescost_cli.report.summary import count

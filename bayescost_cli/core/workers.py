@@ -1,0 +1,104 @@
+"""Work that is shared among threads, with its results in order and only a few of them held at a time."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, InvalidStateError, ThreadPoolExecutor
+from contextlib import suppress
+from queue import SimpleQueue
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from bayescost_cli.core.errors import BayescostError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_MOST_WORKERS = 4  # more would mostly wait for Python's lock, and each holds a block
+
+
+def in_order(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Like `map`. The workers draw the items, so a slow pipe holds no result back, and no item lies idle."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return _Workers(work, iter(items), min(cores, _MOST_WORKERS)).results()
+
+
+def overlapped(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Like `in_order`, for items that must be drawn in this thread. Each result waits for the next item."""
+    with ThreadPoolExecutor(1, initializer=_allow_nan) as pool:
+        pending = deque[Future[Result]]()
+        for item in items:
+            pending.append(pool.submit(work, item))
+            if len(pending) > 1:
+                yield pending.popleft().result()
+        yield from (result.result() for result in pending)
+
+
+def _allow_nan() -> None:
+    """A bad row is NaN until it has been screened out."""
+    np.seterr(all="ignore")
+
+
+class _NoMoreItemsError(Exception):
+    pass
+
+
+class _Workers(Generic[Item, Result]):
+    def __init__(self, work: Callable[[Item], Result], items: Iterator[Item], count: int) -> None:
+        self._work, self._items, self._count = work, items, count
+        self._drawing = threading.Lock()
+        self._room = threading.Semaphore(count + 1)
+        self._pending = SimpleQueue[Future[Result]]()
+        self._is_over = False
+
+    def results(self) -> Iterator[Result]:
+        try:
+            for _ in range(self._count):
+                _start_thread(self._serve)
+            while True:
+                yield self._pending.get().result()
+                self._room.release()
+        except _NoMoreItemsError:
+            return
+        finally:
+            self._stop()
+
+    def _stop(self) -> None:
+        """Wait for the work that has begun, but not for an item, which may never come."""
+        self._is_over = True
+        self._room.release(self._count)
+        while not self._pending.empty():
+            if not (result := self._pending.get()).cancel():
+                result.exception()
+
+    def _serve(self) -> None:
+        _allow_nan()
+        while self._room.acquire() and not self._is_over:
+            self._take_turn()
+
+    def _take_turn(self) -> None:
+        result = Future[Result]()
+        try:
+            with self._drawing:
+                self._pending.put(result)
+                item = self._draw()
+            if not self._is_over and result.set_running_or_notify_cancel():
+                result.set_result(self._work(item))
+        except BaseException as error:
+            with suppress(InvalidStateError):  # it is no longer wanted
+                result.set_exception(error)
+
+    def _draw(self) -> Item:
+        for item in () if self._is_over else self._items:
+            return item
+        raise _NoMoreItemsError
+
+
+def _start_thread(target: Callable[[], None]) -> None:
+    try:
+        threading.Thread(target=target, daemon=True).start()
+    except RuntimeError:
+        hint = "raise the limit on memory or on processes (ulimit -v, ulimit -u)"
+        raise BayescostError("the system refused to start a thread", hint=hint) from None

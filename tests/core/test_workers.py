@@ -1,0 +1,58 @@
+import itertools
+import threading
+import time
+
+import pytest
+
+from bayescost_cli.core.workers import in_order
+
+
+def test_results_keep_the_order_of_the_items():
+    def uneven(n):
+        time.sleep(0.001 * (n % 3 == 0))
+        return n
+
+    assert list(in_order(uneven, range(100))) == list(range(100))
+    assert list(in_order(uneven, [])) == []
+
+
+@pytest.mark.parametrize("where", ["drawing", "work"])
+def test_an_error_comes_in_its_turn(where):
+    def check(n):
+        if n >= 20:
+            raise KeyError(n)
+        return n
+
+    items = range(99)
+    results = in_order(check, items) if where == "work" else in_order(int, map(check, items))
+    assert list(itertools.islice(results, 20)) == list(range(20))
+    with pytest.raises(KeyError, match="20"):
+        next(results)
+
+
+def test_an_item_that_does_not_come_holds_up_neither_a_result_nor_the_end():
+    comes, worked = threading.Event(), []
+
+    def items():
+        yield 1
+        comes.wait(60)
+        yield 2
+
+    results = in_order(lambda n: worked.append(n) or n, items())
+    assert next(results) == 1
+    results.close()
+    assert worked == [1]
+    comes.set()
+
+
+def test_few_items_are_drawn_ahead_and_the_threads_end():
+    before, items = set(threading.enumerate()), itertools.count()
+    results = in_order(int, items)
+    assert [next(results), next(results)] == [0, 1]
+    threads = set(threading.enumerate()) - before
+    results.close()
+    for thread in threads:
+        thread.join(60)
+    assert threads
+    assert not any(thread.is_alive() for thread in threads)
+    assert next(items) <= 6
