@@ -9,6 +9,8 @@ from bayescost_cli.core.arrays import Floats, Indices, Mask
 from bayescost_cli.report.intervals import MOMENTS
 from bayescost_cli.report.tally import Tally
 
+_MOST_COUNTED_ONE_BY_ONE = 4  # which is quicker than `bincount`
+
 
 @dataclass(frozen=True, eq=False)
 class Adder:
@@ -74,6 +76,8 @@ class Adder:
 
 
 def _bincount(index: Indices, size: int, values: Floats | None) -> Floats:
+    if values is None and size <= _MOST_COUNTED_ONE_BY_ONE:
+        return np.array([np.count_nonzero(index == each) for each in range(size)], np.float64)
     if values is None or values.ndim == 1:
         return np.bincount(index, values, size).astype(np.float64, copy=False)
     return np.array([np.bincount(index, line, size) for line in values], np.float64)

@@ -87,13 +87,14 @@ def count_expected(tally: Tally, rows: DecidedRows) -> None:
     tally.grouped.sums |= {
         "weight": add.total(),
         "expected_constant": add.total(rows.always(rows.expected)),
-        "expected_perfect": add.total(rows.mean(rows.least)),
         **{f"expected_{name}": add.total(pick(rows.expected, rival)) for name, rival in rows.rivals.items()},
     }
+    if rows.extras.details:
+        tally.by_group["expected_perfect"] = add.total(rows.mean(rows.least))
     if (current := rows.rivals.get("current")) is not None:
         tally.by_group["current_decisions"] = add.unweighted().by(current, len(rows.expected))
-    likeliest = np.bincount(rows.rivals["most_probable"], minlength=len(rows.expected))
-    tally.overall["most_probable_decisions"] = likeliest.astype(np.float64)
+    likeliest = add.unweighted().overall().by(rows.rivals["most_probable"], len(rows.expected))
+    tally.overall["most_probable_decisions"] = likeliest[0]
     tally.overall["weight_squares"] = add.overall().total(power=2)[0]
     tally.overall["gains"] = np.array(float(rows.costs.has_gains))
 
@@ -212,6 +213,7 @@ def baseline(sample: Sample, name: str, action: int | None = None) -> Baseline:
     path = f"baselines.{name if action is None else 'best_constant'}"
     found = cast(Baseline, dict.fromkeys(Baseline.__annotations__))
     unforeseen = context.no_foresight if name in _FORESEEING else context.no_scores
+    unforeseen = unforeseen or (None if f"expected_{name}" in sums else NOT_COUNTED)
     judged = sample if name == "most_probable" else sample.apart_from_the_model()
     if not sample.withholds(unforeseen, f"{path}.expected"):
         found["expected"] = figure(sums[f"expected_{name}"][at])
