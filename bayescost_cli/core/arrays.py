@@ -35,14 +35,16 @@ def mix(weights: Floats, table: Floats) -> Floats:
 
 def first_true(mask: Mask) -> Indices:
     """`argmax` over the first axis, several times faster; the last index where none is true."""
+    if len(mask) == 1:
+        return np.zeros(mask.shape[1], np.intp)
     if mask.shape[1] == 1:
         first: Indices = mask.argmax(axis=0)
         return first if mask[first[0], 0] else first + len(mask) - 1
-    index: Indices = np.zeros(mask.shape[1], np.int8 if len(mask) < 128 else np.int32)
-    searching = np.ones(mask.shape[1], np.bool_)
-    for line in mask[:-1]:
+    searching = ~mask[0]
+    index: Indices = searching.astype(np.int8 if len(mask) < 128 else np.int32)
+    for line in mask[1:-1]:
         searching &= ~line
-        index += searching
+        index += searching.view(np.int8)
     return index.astype(np.intp)
 
 
@@ -56,10 +58,22 @@ def any_of(masks: Mask) -> Mask:
     return np.asarray(masks.any(axis=0))
 
 
+def running_parity(mask: Mask) -> Mask:
+    """`np.logical_xor.accumulate`, on 64 places at a time."""
+    packed = np.packbits(mask, bitorder="little")
+    words = np.append(packed, np.zeros(-len(packed) % 8, np.uint8)).view("<i8")
+    for shift in (1, 2, 4, 8, 16, 32):
+        words ^= words << shift
+    words[1:] ^= np.bitwise_xor.accumulate(words[:-1] >> 63)  # all ones where the last bit is set
+    return np.unpackbits(words.view(np.uint8), count=len(mask), bitorder="little").view(np.bool_)
+
+
 def pick(values: NDArray[Any], index: Indices) -> NDArray[Any]:
     """`values[index[row], row]` for every row."""
     rows = values.shape[1]
-    return np.ascontiguousarray(values).ravel().take(index * np.intp(rows) + np.arange(rows))
+    places = index * np.intp(rows)
+    places += np.arange(rows)
+    return np.ascontiguousarray(values).ravel().take(places)
 
 
 def join(parts: list[NDArray[Any]]) -> NDArray[Any]:

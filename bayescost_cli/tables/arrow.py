@@ -36,30 +36,6 @@ def from_offsets(data: bytes | pa.Buffer, offsets: Indices, valid: Mask | None =
     return pa.Array.from_buffers(pa.string(), len(offsets) - 1, buffers)
 
 
-def slices(data: bytes | pa.Buffer, starts: Indices, stops: Indices) -> pa.Array:
-    if len(starts) and (starts[1:] == stops[:-1]).all():
-        return from_offsets(data, np.append(starts, stops[-1]))
-    wanted = from_numpy(np.arange(1, 2 * len(starts), 2, dtype=np.int32))
-    return pc.take(from_offsets(data, _with_spaces(starts, stops)), wanted, boundscheck=False)
-
-
-def slices_as_floats(data: bytes, starts: Indices, stops: Indices) -> Floats:
-    """Parse them where they lie. Raise ValueError unless each is a bare number."""
-    if len(starts) == 1:  # a cast's fixed cost is a tenth of all that a live pipe spends on a row
-        return np.array([float(data[starts[0] : stops[0]])])
-    is_wanted = np.zeros(2 * len(starts), np.bool_)
-    is_wanted[1::2] = True
-    texts = from_offsets(data, _with_spaces(starts, stops), is_wanted)
-    return _values(pc.cast(texts, pa.float64()), np.float64)[1::2].copy()
-
-
-def _with_spaces(starts: Indices, stops: Indices) -> Indices:
-    """Arrow's texts must touch, so these offsets make a text of the space before each slice too."""
-    offsets = np.zeros(2 * len(starts) + 1, np.int32)
-    offsets[1::2], offsets[2::2] = starts, stops
-    return offsets
-
-
 def without(data: bytes, positions: Indices) -> pa.Buffer:
     """Drop the bytes at these positions, twice as fast as numpy does."""
     is_kept = np.ones(len(data), np.bool_)
@@ -105,13 +81,19 @@ def to_mask(array: pa.Array) -> Mask:
     return _unpack(array.buffers()[1], array) if len(array) else np.empty(0, np.bool_)
 
 
+def offsets(texts: pa.Array) -> Indices:
+    """Where in its buffer each text starts, and where the last one stops."""
+    if not len(texts):
+        return np.zeros(1, np.int32)
+    return np.frombuffer(texts.buffers()[1], np.int32, len(texts) + 1, 4 * texts.offset)
+
+
 def to_bytes(texts: pa.Array) -> pa.Buffer:
     """All the texts of a string array, end to end, without a copy."""
     if not len(texts):
         return pa.py_buffer(b"")
-    _, offsets, data = texts.buffers()
-    first, last = np.frombuffer(offsets, np.int32, texts.offset + len(texts) + 1)[[texts.offset, -1]]
-    return data.slice(first, last - first)
+    bounds = offsets(texts)
+    return texts.buffers()[2][bounds.item(0) : bounds.item(-1)]
 
 
 def byte_lengths(texts: pa.Array) -> Indices:
@@ -128,13 +110,6 @@ def join(*parts: pa.Array | str, separator: str = "") -> pa.Array:
     """Concatenate row by row."""
     arguments = [scalar(part) if isinstance(part, str) else part for part in (*parts, separator)]
     return pc.binary_join_element_wise(*arguments)
-
-
-def weave(heads: pa.Array, words: pa.Array, chosen: Indices, tails: pa.Array) -> pa.Buffer:
-    """Put each row's head, chosen word and tail end to end. One `take` needs half the time of `join`."""
-    rows = np.arange(len(heads), dtype=np.int32)
-    order = np.stack([rows, chosen + 2 * len(rows), rows + len(rows)], axis=1).ravel()
-    return to_bytes(pc.take(pa.concat_arrays([heads, tails, words]), from_numpy(order), boundscheck=False))
 
 
 def rewrite(texts: pa.Array, rows: pa.Array, change: Callable[[str], str]) -> pa.Array:

@@ -18,6 +18,7 @@ from bayescost_cli.tables.cells.numbers import NumberStyle
 from bayescost_cli.tables.cells.typed import json_cells
 from bayescost_cli.tables.cells.vectors import Vectors, read_vectors
 from bayescost_cli.tables.history import History, Stop
+from bayescost_cli.tables.slices import Slices
 
 HeaderCheck = Callable[[list[str]], object]
 """Raises BayescostError unless these column names hold what the job needs."""
@@ -147,14 +148,14 @@ class Batch(ABC):
     def json(self, column: int) -> pa.Array:
         return json_cells(self.values(column))
 
-    def csv_lines(self, delimiter: str) -> pa.Array | None:
+    def csv_lines(self, delimiter: str) -> Slices | None:
         """The records as we would write them, where no cell need be taken apart.
 
         Each is led by LF, but for the first, which may be bare.
         """
         return None
 
-    def json_objects(self) -> pa.Array | None:
+    def json_objects(self) -> Slices | None:
         """The records as they stand, without their closing brace, where they are JSON."""
         return None
 

@@ -17,7 +17,6 @@ from bayescost_cli.core.arrays import Floats, Mask
 from bayescost_cli.core.errors import quoted, quoted_cell
 from bayescost_cli.core.texts import loose_key
 from bayescost_cli.tables import arrow
-from bayescost_cli.tables.cells.significant import written
 from bayescost_cli.tables.cells.times import DateOrder
 
 MARKS = ".,"
@@ -115,13 +114,6 @@ class NumberStyle:
         if self._is_gap_number(text):
             return f"{quoted(text)} is a gap by --missing, but must be {wanted}", None
         return f"{quoted_cell(text)} is not {wanted}", None
-
-    def write(self, values: pa.Array, digits: int) -> pa.Array:
-        """A float64 array as text, with "" for null."""
-        texts = written(values, digits)
-        if self.mark != ".":
-            texts = pc.replace_substring(texts, ".", self.mark)
-        return pc.coalesce(texts, arrow.scalar("")) if texts.null_count else texts
 
     @cached_property
     def _gap_words(self) -> frozenset[str]:

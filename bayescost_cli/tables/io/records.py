@@ -15,6 +15,7 @@ from bayescost_cli.core.errors import BayescostError, Place
 MOST_RECORD_BYTES = 16 << 20
 LF, CR, QUOTE = b'\n\r"'
 
+_SPACE = ord(" ")
 _MOST_TAIL_BYTES = 1 << 14
 _NO_QUOTES: Indices = np.empty(0, np.intp)
 _QUOTE_HINT = 'close the quote, or write a quote inside a quoted cell as ""'
@@ -111,41 +112,56 @@ def unclosed_quote(place: Place, how: str = "is never closed") -> BayescostError
     return BayescostError(f"a quote opens on this line and {how}", place, _QUOTE_HINT)
 
 
-def find_quotes(data: bytes, delimiter: str | None) -> Indices:
-    """Where quoted stretches open and close, for data that starts at the start of a record.
+def _with_quotes(data: bytes, delimiter: str | None) -> tuple[bytes, Indices]:
+    """The data with no spaces before an opening quote, and where its quoted stretches open and close."""
+    if delimiter is None or QUOTE not in data:
+        return data, _NO_QUOTES
+    quotes, before = _find_quotes(data)
+    if (
+        delimiter != " "
+        and _SPACE in before
+        and (tidy := _with_spaces_inside_quotes(data, delimiter)) is not data
+    ):
+        data, (quotes, before) = tidy, _find_quotes(tidy)
+    return data, _edges(quotes, before, delimiter)
+
+
+def _find_quotes(data: bytes) -> tuple[Indices, NDArray[np.uint8]]:
+    """Each with the byte before it, for data that starts at the start of a record."""
+    text = np.frombuffer(data, np.uint8)
+    quotes = np.flatnonzero(text == QUOTE)
+    before = text.take(quotes - 1)
+    if quotes[0] == 0:
+        before[0] = LF
+    return quotes, before
+
+
+def _edges(quotes: Indices, before: NDArray[np.uint8], delimiter: str) -> Indices:
+    """Those of the quotes that open or close a stretch.
 
     A run of an even number of quotes changes nothing. An odd run closes an open stretch; otherwise it
     opens one only at the start of a cell (not in `5" disk`). So a run at a cell's start flips the state,
     and any other leaves us outside: the state is the parity of the flips since the last of those.
     """
-    if delimiter is None or QUOTE not in data:
-        return _NO_QUOTES
-    text = np.frombuffer(data, np.uint8)
-    starts = np.flatnonzero(text == QUOTE)
-    stops = starts + 1
-    if (touch := starts[1:] == stops[:-1]).any():
-        starts, stops = starts.compress(np.append(True, ~touch)), stops.compress(np.append(~touch, True))
-        is_odd = (stops - starts) & 1 == 1
-        starts, stops = starts.compress(is_odd), stops.compress(is_odd)
-    before = text.take(starts - 1)
-    flips = (before == ord(delimiter)) | (before == LF) | (before == CR) | (starts == 0)
+    starts = lasts = quotes
+    if not (starts_run := before != QUOTE).all():
+        starts, lasts = quotes.compress(starts_run), quotes.compress(np.append(starts_run[1:], True))
+        is_odd = (lasts - starts) & 1 == 0
+        starts, lasts, before = (
+            each.compress(is_odd) for each in (starts, lasts, before.compress(starts_run))
+        )
+    flips = (before == ord(delimiter)) | (before == LF) | (before == CR)
     if flips[::2].all():  # the usual case: no stray quote, so they simply take turns
-        edges = starts.copy()
-        edges[1::2] = stops[1::2] - 1
-        return edges
+        starts[1::2] = lasts[1::2]
+        return starts
     count = np.cumsum(flips, dtype=np.int32)
     inside: Mask = (count - np.maximum.accumulate(np.where(flips, 0, count))) & 1 == 1
     changes: Mask = np.diff(inside, prepend=False)
-    return np.where(inside, starts, stops - 1)[changes]
+    return np.where(inside, starts, lasts)[changes]
 
 
-def _with_spaces_inside_quotes(data: bytes, delimiter: str | None) -> bytes:
+def _with_spaces_inside_quotes(data: bytes, delimiter: str) -> bytes:
     """`a, "b,c"` becomes `a," b,c"`. Only a whole cell on one line counts, and nothing changes its offset."""
-    if delimiter in (None, " ") or QUOTE not in data:
-        return data
-    text = np.frombuffer(data, np.uint8)
-    if not ((text[1:] == QUOTE) & (text[:-1] == ord(" "))).any():
-        return data
     edge = re.escape(f"{delimiter}\r\n").encode()
     spaced = rb'( ++)(")((?:[^"\r\n]|"")*+")(?= *+[%b])' % edge
     if not re.search(rb" (?<![^%b] )" % edge + spaced.replace(b"( ++)", b" *+"), data):
@@ -170,8 +186,7 @@ def cut(
         if not may_end_a_record and len(data) <= MOST_RECORD_BYTES:
             rest = data  # so that a huge record is not searched again for each chunk
             continue
-        tidy = _with_spaces_inside_quotes(data, delimiter)
-        pending = Records(tidy, find_quotes(tidy, delimiter), file, line, end_offset=offset)
+        pending = Records(*_with_quotes(data, delimiter), file, line, end_offset=offset)
         end = _last_record_end(pending)
         _check_length(pending, end)
         if end:

@@ -8,6 +8,7 @@ import pytest
 from in_process import batches
 
 from bayescost_cli.tables import arrow
+from bayescost_cli.tables.cells import spelling
 from bayescost_cli.tables.cells.numbers import NumberStyle, mark_of_rows
 
 POINT, COMMA = NumberStyle("."), NumberStyle(",")
@@ -159,7 +160,7 @@ def test_a_number_that_is_called_a_gap_is_no_number():
 
 
 def written(values, digits=10, style=POINT):
-    return style.write(arrow.from_numpy(np.array(values, np.float64)), digits).to_pylist()
+    return spelling.written(arrow.from_numpy(np.array(values, np.float64)), digits, style.mark).to_pylist()
 
 
 def test_output_drops_float_noise():

@@ -1,3 +1,4 @@
+import itertools
 import json
 import random
 import re
@@ -7,8 +8,8 @@ from in_process import batches, cells, decided, output, refusal
 
 from bayescost_cli.commands.decide import passes
 from bayescost_cli.tables.io.jsonl import batch as json_batch
-from bayescost_cli.tables.io.jsonl.flat import flat_cells
-from bayescost_cli.tables.io.jsonl.lines import BulkParser, parse_line
+from bayescost_cli.tables.io.jsonl.lines import BulkParser
+from bayescost_cli.tables.io.jsonl.template import Template
 
 ROW = '{"well":0.9,"sick":0.1}\n'
 TEXTS = [
@@ -93,7 +94,7 @@ def test_lines_of_any_shape_are_read_in_bulk_as_the_json_module_reads_them(work,
     assert cells(batch) == [list(map(as_text, row)) for row in values]
     for column, expected in enumerate(zip(*values, strict=True)):
         assert batch.json(column).to_pylist() == list(map(compact, expected))
-    assert batch.json_objects().to_pylist() == [line[:-1] for line in lines]
+    assert batch.json_objects().texts().to_pylist() == [line[:-1] for line in lines]
     assert batch.line(19) == 1 + 19 * end.count("\n")
 
 
@@ -135,35 +136,107 @@ def test_arrow_and_the_careful_reading_agree_also_on_bad_lines(work, monkeypatch
     assert fast == results()
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_flat_lines_and_the_careful_reading_agree_also_on_bad_lines(work, monkeypatch, seed):
-    rng, proven = random.Random(seed), []
-    records = [
-        {**{key: rng.choice(rng.choice(SCALARS)) for key in KEYS if key != '"'}, "sick": rng.random()}
-        for _ in range(120)
-    ]
-    lines = [json.dumps(each, separators=SPACINGS[seed % 2], ensure_ascii=False) for each in records]
+@pytest.fixture
+def by_template(monkeypatch):
+    """Whether a template fitted each block, however short."""
+    fitted, make = [], Template.of
+
+    def noting(data):
+        template = make(data)
+        fitted.append(template is not None)
+        return template
+
+    monkeypatch.setattr(json_batch, "_FEWEST_FOR_A_TEMPLATE", 1)
+    monkeypatch.setattr(Template, "of", noting)
+    return fitted
+
+
+def read_carefully(monkeypatch):
+    monkeypatch.setattr(Template, "of", lambda _: None)
+    monkeypatch.setattr(BulkParser, "parse", lambda *_: None)
+
+
+PLAIN_TEXTS = [text for text in TEXTS if '"' not in text and not text.endswith("\\")]
+PLAIN_KEYS = ["a", "b", "P (y=1)", "", "p.*[", ": ", "x,y", "é", "}"]
+
+
+def uniform_maker(rng, depth):
+    """Give a function that makes values which differ only in their scalars."""
+    if not depth or rng.random() < 0.3:
+        values = rng.choice([PLAIN_TEXTS, SCALARS[2], SCALARS[2], [None, True, 1, "a"]])
+        return lambda: rng.choice(values)
+    parts = [uniform_maker(rng, depth - 1) for _ in range(rng.randint(0, 3))]
+    if rng.random() < 0.5:
+        parts = parts if rng.random() < 0.3 else parts[:1] * len(parts)
+        return lambda: [part() for part in parts]
+    keys = rng.sample(PLAIN_KEYS, len(parts))
+    return lambda: {key: part() for key, part in zip(keys, parts, strict=True)}
+
+
+def scores_in(batch, column):
+    """Each row's items, if all are numbers. Else the row is bad in any case."""
+    found = [[] for _ in range(batch.size)]
+    for vectors in batch.vectors(column, 9):
+        names = [None] * len(vectors.numbers) if vectors.names is None else vectors.names.to_pylist()
+        items = zip(names, vectors.numbers.tolist(), strict=True)
+        for row, length in enumerate(vectors.lengths):
+            found[row] += itertools.islice(items, length)
+    return [row if all(number == number for _, number in row) else [] for row in found]
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_lines_of_one_shape_are_read_by_a_template_as_they_are_carefully(
+    work, monkeypatch, by_template, seed
+):
+    rng = random.Random(seed)
+    members = {key: uniform_maker(rng, 3) for key in rng.sample(PLAIN_KEYS, 4)}
+    records = [{"id": row, **{key: make() for key, make in members.items()}} for row in range(20)]
+    spacing, end = rng.choice(SPACINGS), rng.choice(["\n", "\r\n", " \n"])
+    lines = [json.dumps(record, separators=spacing, ensure_ascii=seed % 2) for record in records]
+    path = work.write("in.jsonl", end.join(lines) + end)
+
+    def reading():
+        [batch] = batches(path)
+        columns = [(batch.json(at).to_pylist(), scores_in(batch, at)) for at in batch.columns]
+        return cells(batch), columns, batch.json_objects().texts().to_pylist(), batch.line(19)
+
+    fast = reading()
+    assert by_template == [True]
+    assert fast[0] == [list(map(as_text, record.values())) for record in records]
+    read_carefully(monkeypatch)
+    assert fast == reading()
+
+
+@pytest.mark.parametrize("format", ["jsonl", "csv"])
+@pytest.mark.parametrize("shape", ["flat", "list", "object", "entries"])
+def test_a_template_and_the_careful_reading_agree_also_on_bad_lines(
+    work, monkeypatch, by_template, shape, format
+):
+    rng = random.Random(shape + format)
+    spacing = rng.choice(SPACINGS)
+
+    def line():
+        sick = rng.choice([rng.random(), 0.1, 0, 1, 1e-30])
+        scores = {"well": 1 - sick, "sick": sick}
+        entries = [{"label": name, "score": scores[name]} for name in rng.sample(list(scores), 2)]
+        top = {"list": list(scores.values()), "object": scores, "entries": entries}.get(shape)
+        members = {"out": {"top": top}} if top else scores
+        return json.dumps(
+            {"note": rng.choice(PLAIN_TEXTS), **members, "id": rng.random()}, separators=spacing
+        )
+
+    lines = [line() for _ in range(240)]
     lines[10::4] = [damaged(rng, line) for line in lines[10::4]]
-    lines = [
-        line
-        for line in lines
-        if not isinstance(read := parse_line(line), dict) or list(read) == list(records[0])
-    ]
-    monkeypatch.setattr(passes, "MOST_BATCH_ROWS", 2)
-    flags = "--prob sick=sick --on-bad blank --rejects bad.jsonl --trust scores"
+    monkeypatch.setattr(passes, "MOST_BATCH_ROWS", 3)
+    flags = f"--on-bad blank --rejects bad.jsonl --trust scores --output-format {format}"
+    flags += "" if shape == "flat" else " --prob-vector out.top"
 
     def results():
         return output(work, "\n".join(lines), flags, "in.jsonl"), work.read("bad.jsonl")
 
-    def noting(*arguments):
-        proven.append(flat_cells(*arguments))
-        return proven[-1]
-
-    monkeypatch.setattr(json_batch, "flat_cells", noting)
     fast = results()
-    assert 0.1 < sum(map(bool, proven)) / len(proven) < 0.9
-    monkeypatch.setattr(json_batch, "flat_cells", lambda *_: None)
-    monkeypatch.setattr(BulkParser, "parse", lambda *_: None)
+    assert 0.1 < sum(by_template) / len(by_template) < 0.9
+    read_carefully(monkeypatch)
     assert fast == results()
 
 

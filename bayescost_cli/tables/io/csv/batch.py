@@ -23,6 +23,7 @@ from bayescost_cli.tables.cells.numbers import OTHER_MARK
 from bayescost_cli.tables.io.csv import quotes
 from bayescost_cli.tables.io.header_search import MOST_COLUMNS
 from bayescost_cli.tables.io.records import CR, LF, QUOTE, Records
+from bayescost_cli.tables.slices import Slices
 
 _BARE_NUMBER = re.compile(rb"[-+.\deE]+")
 _CELLS_TRIED = 8
@@ -107,7 +108,7 @@ class CsvBatch(Batch):
         # A cast is slow to fail.
         if style.mark == "." and all(_BARE_NUMBER.fullmatch(data, *span) for span in first_cells):
             with suppress(ValueError):
-                values = arrow.slices_as_floats(data, starts, stops)
+                values = Slices(data, starts, stops).floats()
                 large = (np.abs(values) >= 1).nonzero()[0]
                 is_two_faced = len(large) > 0 and self._has_three_places(starts[large], stops[large])
                 return NumberCells(style.without_gaps(values), partial(self.text, column), True, is_two_faced)
@@ -133,7 +134,7 @@ class CsvBatch(Batch):
     def line(self, row: int) -> int:
         return int(self._lines[row])
 
-    def csv_lines(self, delimiter: str) -> pa.Array | None:
+    def csv_lines(self, delimiter: str) -> Slices | None:
         if self.faults or self.is_empty is not None or delimiter != self._delimiter:
             return None
         data, starts, ends = self._records.data, self._starts, self._ends
@@ -146,7 +147,7 @@ class CsvBatch(Batch):
                 data = arrow.without(data, needless)
         if self._has_returns and (np.frombuffer(data, np.uint8)[starts[starts > 0] - 1] != LF).any():
             return None
-        return arrow.slices(data, np.maximum(starts - 1, 0), ends)
+        return Slices(data, np.maximum(starts - 1, 0), ends)
 
     @cached_property
     def _lines(self) -> Indices:
@@ -156,22 +157,21 @@ class CsvBatch(Batch):
     def _find_cells(self, width: int) -> Indices | None:
         """Sets where rows and cells start and stop. Gives each row's own width, unless all are right."""
         records, text, delimiter = self._records, self._records.bytes, ord(self._delimiter)
-        is_line_end = records.is_line_end()
         is_separator = text == delimiter
         if self._dialect.ends_rows:
             is_separator[:-1] &= (text[1:] != LF) & (text[1:] != CR)
-        is_separator |= is_line_end
+        is_separator |= records.is_line_end() if self._has_returns else text == LF
         self._quoting = quotes.Quoting(records, is_separator) if QUOTE in records.data else None
         separators = self._quoting.separators if self._quoting else np.flatnonzero(is_separator)
         ends = separators[width - 1 :: width]
-        if len(separators) == records.line_count * width and is_line_end[ends].all():
+        if len(separators) == records.line_count * width and delimiter not in text.take(ends):
             stops, widths = separators.reshape(-1, width), None
         else:
             quotes.check_they_end_their_cells(records, self._delimiter)
             quotes.check_they_swallow_no_rows(
                 records, self._delimiter, np.flatnonzero(is_separator), width, self._dialect.at_swallowed_rows
             )
-            stops, widths = _ragged_stops(separators, is_line_end, width)
+            stops, widths = _ragged_stops(separators, text.take(separators) != delimiter, width)
         self._stops = np.asfortranarray(stops, np.int32)  # they are read by column
         ends = self._stops[:, -1]
         self._starts = np.concatenate([[0], ends[:-1] + 1], dtype=np.int32)
@@ -202,16 +202,16 @@ class CsvBatch(Batch):
     def _cells(self, starts: Indices, stops: Indices) -> pa.Array:
         data = self._records.data
         if not self._quoting or not (is_quoted := self._records.bytes[starts] == QUOTE).any():
-            return arrow.slices(data, starts, stops)
+            return Slices(data, starts, stops).texts()
         is_closed = is_quoted & (self._records.bytes[stops - 1] == QUOTE)
-        cells = arrow.slices(data, starts + is_closed, stops - is_closed)
+        cells = Slices(data, starts + is_closed, stops - is_closed).texts()
         is_odd = is_quoted & ~is_closed  # such as "Big" Joe
         if arrow.holds_any(cells, '"'):
             marks, pairs = (arrow.to_indices(pc.count_substring(cells, text)) for text in ('"', '""'))
             is_odd |= is_closed & (marks != 2 * pairs)
             cells = pc.if_else(arrow.from_numpy(is_closed), pc.replace_substring(cells, '""', '"'), cells)
         if is_odd.any():
-            mended = map(quotes.unquote, arrow.slices(data, starts[is_odd], stops[is_odd]).to_pylist())
+            mended = map(quotes.unquote, Slices(data, starts[is_odd], stops[is_odd]).texts().to_pylist())
             cells = pc.replace_with_mask(cells, arrow.from_numpy(is_odd), arrow.from_texts(mended))
         return cells
 
@@ -224,8 +224,8 @@ class CsvBatch(Batch):
     def _find_blank_lines(self) -> Mask:
         """Those without any value."""
         text = self._records.bytes
-        first = text[self._starts]
-        if self._quoting:
+        first = text.take(self._starts)
+        if self._quoting and QUOTE in first:
             first = np.where(first == QUOTE, text.take(self._starts + 1, mode="clip"), first)
         is_blank: Mask = (first <= QUOTE) | (first == ord(self._delimiter))
         if is_blank.any():
@@ -239,14 +239,14 @@ class CsvBatch(Batch):
         return is_empty
 
     def _match(self, rows: Mask, pattern: str) -> Mask:
-        lines = arrow.slices(self._records.data, self._starts[rows], self._ends[rows])
+        lines = Slices(self._records.data, self._starts[rows], self._ends[rows]).texts()
         pattern = pattern.format(delimiter=rf"\x{ord(self._delimiter):02x}")
         return arrow.matches(lines, pattern)
 
 
-def _ragged_stops(separators: Indices, is_line_end: Mask, width: int) -> tuple[Indices, Indices]:
+def _ragged_stops(separators: Indices, are_line_ends: Mask, width: int) -> tuple[Indices, Indices]:
     """Where each record's cells stop, as (record, column), and how many cells it really has."""
-    last = np.flatnonzero(is_line_end[separators])
+    last = np.flatnonzero(are_line_ends)
     widths = np.diff(last, prepend=-1)
     chosen = np.minimum((last - widths + 1)[:, None] + np.arange(width), last[:, None])
     chosen[:, -1] = last

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from bayescost_cli.core.arrays import Indices, Mask
+from bayescost_cli.core.arrays import Indices, Mask, running_parity
 from bayescost_cli.core.errors import BayescostError, Place
 from bayescost_cli.tables.io.records import CR, LF, QUOTE, Records, unclosed_quote
 
@@ -26,31 +26,36 @@ def unquote(cell: str) -> str:
 
 
 class Quoting:
-    """One index of a block's quotes, separators and line ends, for a block that holds quotes."""
+    """Which separators and line ends stand in quotes, for a block that holds quotes."""
 
     def __init__(self, records: Records, is_separator: Mask) -> None:
-        self._text = text = records.bytes
-        marks = np.flatnonzero(is_separator | (text == QUOTE))
-        is_edge = is_quote = text.take(marks) == QUOTE
-        self._ranks = np.flatnonzero(is_quote)  # of the quotes among the marks
-        self._quotes = marks.take(self._ranks)
-        if len(self._quotes) != len(records.quotes):  # some are doubled, or stand bare
-            edges = np.zeros(len(text), np.bool_)
-            edges[records.quotes] = True
-            is_edge = edges.take(marks)
-        self.separators: Indices = marks.compress(~(np.logical_xor.accumulate(is_edge) | is_quote))
+        self._text, self._quotes = records.bytes, records.quotes
+        is_edge = self._text == QUOTE
+        if np.count_nonzero(is_edge) != len(records.quotes):  # some are doubled, or stand bare
+            self._quotes = np.flatnonzero(is_edge)
+            is_edge[:] = False
+            is_edge[records.quotes] = True
+        is_enclosed = running_parity(is_edge)
+        is_enclosed &= is_separator
+        self._enclosed = np.flatnonzero(is_enclosed)
+        self.separators: Indices = np.flatnonzero(
+            is_separator ^ is_enclosed if len(self._enclosed) else is_separator
+        )
 
     def needless(self, delimiter: str) -> Indices | None:
         """Those around cells that hold nothing special. None if a quote stands bare, as in `5" disk`."""
-        quotes, ranks = self._quotes, self._ranks
+        quotes = self._quotes
         # Before the block's first byte, the index wraps round to its last, which is a line end.
         before, after = self._text.take(quotes[::2] - 1), self._text.take(quotes[1::2] + 1)
-        if len(quotes) % 2 or (before.tobytes() + after.tobytes()).translate(
-            None, f'{delimiter}"\r\n'.encode()
-        ):
+        neighbours = np.append(before, after)
+        is_edge = (
+            (neighbours == ord(delimiter)) | (neighbours == LF) | (neighbours == CR) | (neighbours == QUOTE)
+        )
+        if len(quotes) % 2 or not is_edge.all():
             return None
-        is_needless = (ranks[1::2] - ranks[::2] == 1) & (before != QUOTE) & (after != QUOTE)
-        return quotes.reshape(-1, 2).compress(is_needless, axis=0).ravel()
+        is_needless = (before != QUOTE) & (after != QUOTE)
+        is_needless[quotes.searchsorted(self._enclosed) // 2] = False
+        return quotes if is_needless.all() else quotes.reshape(-1, 2).compress(is_needless, axis=0).ravel()
 
 
 def stray_closes(records: Records, delimiter: str) -> Indices:

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from bayescost_cli.core.arrays import Mask
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Batch
-from bayescost_cli.tables.cells.numbers import NumberStyle
+from bayescost_cli.tables.cells.spelling import framed, written
 from bayescost_cli.tables.cells.typed import text_cells
 from bayescost_cli.tables.io.records import LF
 from bayescost_cli.tables.io.sink import Sink
@@ -21,7 +21,8 @@ class CsvWriter(FileWriter):
         self._delimiter = delimiter
         style = shape.layout.style
         # Programs that read the output expect a point, except between semicolons.
-        self._style = style if style.declared or shape.layout.delimiter == ";" else NumberStyle()
+        self._mark = style.mark if style.declared or shape.layout.delimiter == ";" else "."
+        self._numbers_are_bare = delimiter not in f"{self._mark}0123456789+-einfa"
         # Held back, so that an input that fails in its first rows leaves no output at all.
         self._header = delimiter.join(self._spell(arrow.from_texts(shape.names)).to_pylist()) + "\n"
 
@@ -29,15 +30,19 @@ class CsvWriter(FileWriter):
         self.refuse_late_columns(batch)
         lines = batch.csv_lines(self._delimiter) if self.shape.kept is None else None
         match added:  # the usual run adds a decision and its cost to every line
-            case [pa.DictionaryArray(null_count=0) as names, costs] if lines is not None and rows is None:
-                words = arrow.join("", self._spell(names.dictionary), "", separator=self._delimiter)
-                return arrow.weave(lines, words, arrow.to_indices(names.indices), self._spell_added(costs))
+            case [pa.DictionaryArray(null_count=0) as names, costs] if lines and self._numbers_are_bare:
+                cells = self._spell(names.dictionary).to_pylist()
+                words = tuple(self._delimiter + cell + self._delimiter for cell in cells)
+                tails = framed(costs, self.shape.digits, words, arrow.to_indices(names.indices), self._mark)
+                return lines.select(rows).weave(tails.select(rows))
         cells = list(map(self._spell_added, added))
         # A record is led by its LF, not ended by it, so that the input's own lines can be used as they lie.
         if lines is None:
             first, *cells = [self._spell(batch.values(column)) for column in self.shape.columns] + cells
-            lines = arrow.join("\n", first)
-        records = arrow.join(lines, *cells, separator=self._delimiter)
+            heads = arrow.join("\n", first)
+        else:
+            heads = lines.texts()
+        records = arrow.join(heads, *cells, separator=self._delimiter)
         return arrow.to_bytes(arrow.select(records, rows))
 
     def write(self, encoded: pa.Buffer) -> None:
@@ -53,7 +58,7 @@ class CsvWriter(FileWriter):
 
     def _spell_added(self, values: pa.Array) -> pa.Array:
         is_float = pa.types.is_floating(values.type)
-        return self._spell(self._style.write(values, self.shape.digits) if is_float else values)
+        return self._spell(written(values, self.shape.digits, self._mark) if is_float else values)
 
     def _spell(self, values: pa.Array) -> pa.Array:
         cells = text_cells(values)

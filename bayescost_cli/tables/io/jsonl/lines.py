@@ -54,9 +54,9 @@ class BulkParser:
     """Takes only lines whose keys and types the first ones have shown, so that Arrow infers nothing."""
 
     def __init__(self, samples: Mapping[str, Sequence[object]]) -> None:
+        self.keys = set(samples)
         self._key_count = 0
         schema = pa.schema(self._fields(samples))
-        self.flat_keys = [] if any(map(pa.types.is_nested, schema.types)) else list(samples)
         self._options = arrow_json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="error")
 
     def parse(self, data: bytes, lines: pa.Array) -> list[pa.Array] | None:

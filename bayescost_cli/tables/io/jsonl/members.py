@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bayescost_cli.tables import arrow
+from bayescost_cli.tables.slices import Slices
 
 _QUOTE, _COLON, _COMMA, _SPACE, _OPEN, _CLOSE = b'":, {}'
 _AS_BRACE = ord("{") - ord("[")  # the one bit in which a bracket differs from a brace
@@ -35,7 +36,7 @@ class Members:
         is_outermost = (depths + closes == 1) & ~is_space
         marks, colons = marks.compress(is_outermost), np.flatnonzero(kinds.compress(is_outermost) == _COLON)
 
-        keys, self._key_codes = arrow.distinct(arrow.slices(data, marks[colons - 1] + 1, marks[colons]))
+        keys, self._key_codes = arrow.distinct(Slices(data, marks[colons - 1] + 1, marks[colons]).texts())
         self._keys = [json.loads(key) for key in keys]
         self._data, self._ends = data, ends
         self._starts, self._stops = marks[colons] + 1, marks[colons + 1]
@@ -43,7 +44,7 @@ class Members:
     def __getitem__(self, key: str) -> pa.Array:
         """A text that has no such member gives `null`."""
         found = np.flatnonzero(np.array([each == key for each in self._keys], np.bool_).take(self._key_codes))
-        values = arrow.slices(self._data, self._starts[found], self._stops[found])
+        values = Slices(self._data, self._starts[found], self._stops[found]).texts()
         if len(found) == len(self._ends):
             return values
         rows = np.zeros(len(self._ends), np.bool_)

@@ -7,7 +7,7 @@ from bayescost_cli.core.errors import BayescostError, Place
 from bayescost_cli.tables.batch import Batch, Block, HeaderCheck, Request
 from bayescost_cli.tables.header import Columns
 from bayescost_cli.tables.io.header_search import check_columns
-from bayescost_cli.tables.io.jsonl.batch import JsonBatch, filled_lines
+from bayescost_cli.tables.io.jsonl.batch import filled_lines, json_batch
 from bayescost_cli.tables.io.jsonl.lines import FORMAT_HINT, BulkParser, parse_line
 from bayescost_cli.tables.io.options import ReadOptions
 from bayescost_cli.tables.io.records import Records, cut
@@ -45,7 +45,7 @@ class JsonLinesReader:
         return Piece(partial(self._batch, records), records.line_count, len(records.data), may_end_in_total)
 
     def _batch(self, records: Records) -> Batch:
-        batch = JsonBatch(records, self.layout, self._parser)
+        batch = json_batch(records, self.layout, self._parser)
         batch.share_read = self._source.share(records.end_offset)
         return batch
 

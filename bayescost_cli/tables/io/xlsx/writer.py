@@ -14,7 +14,7 @@ from bayescost_cli.core.arrays import Indices, Mask
 from bayescost_cli.core.errors import BayescostError, Place
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Batch
-from bayescost_cli.tables.cells.numbers import NumberStyle
+from bayescost_cli.tables.cells.spelling import written
 from bayescost_cli.tables.cells.typed import cell_texts, text_cells
 from bayescost_cli.tables.io.sink import Sink
 from bayescost_cli.tables.io.writer import FileWriter, Shape
@@ -85,7 +85,7 @@ class XlsxWriter(FileWriter):
         cells = [self._kept(batch, column) for column in self.shape.columns]
         for values in added:
             if pa.types.is_floating(values.type):
-                texts = NumberStyle().write(values, self.shape.digits)
+                texts = written(values, self.shape.digits)
                 numbers = arrow.join("<c><v>", texts, "</v></c>")
                 cells.append(pc.if_else(pc.is_finite(values), numbers, arrow.scalar("<c/>")))
             else:
