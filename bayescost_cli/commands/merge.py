@@ -1,13 +1,13 @@
 """`bayescost merge`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from bayescost_cli.commands import command
 from bayescost_cli.commands.decide.job import DecidingJob
 from bayescost_cli.commands.delivery import Gates, PlotFolder, write_report
 from bayescost_cli.core import flags
 from bayescost_cli.core.errors import UsageError
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.core.listener import Console
 from bayescost_cli.inputs.options import Job
 from bayescost_cli.report.formats import format_of
@@ -20,7 +20,7 @@ FREE_FLAGS = flags.names_with(DecidingJob, flags.Effect.NONE, flags.Effect.RECOR
 """Merged runs need not agree on these."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class MergeJob(Job):
     inputs: Sequence[str] = flags.repeated("REPORT.json", "JSON reports; - is stdin.", file=flags.File.READ)
     delivery: DeliveryOptions = flags.group(DeliveryOptions)

@@ -6,7 +6,8 @@ import re
 import shlex
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
+
+from bayescost_cli.core.frozen import frozen
 
 Warn = Callable[[str], None]
 """Receives what the user should know although the run goes on."""
@@ -16,7 +17,7 @@ _as_json = json.JSONEncoder(ensure_ascii=False).encode
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
-@dataclass(frozen=True)
+@frozen
 class Place:
     file: str
     line: int | None = None

@@ -4,12 +4,13 @@ A row's outcomes are its classes. Two more come first, which have no chance: its
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices, Mask, pick, total
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.costs.formula.outcomes import OutcomeFormula
 from bayescost_cli.rule.matrix import CostMatrix
 
@@ -19,7 +20,7 @@ _BY_ROW = "averages", "known", "lowest", "shifts"
 _CELLS_AT_ONCE = 1 << 15  # so that a formula's temporaries stay in the cache
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Forecast:
     """What each row's outcome may be."""
 
@@ -49,7 +50,7 @@ class Forecast:
         return np.asarray(np.take_along_axis(self.outcomes, actions[None, None], axis=0)[0])
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class AmountCosts(CostMatrix):
     """Cells by (outcome, action, row) are too many to hold, so one pass keeps what is asked of them.
 

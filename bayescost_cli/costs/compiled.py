@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Mask
 from bayescost_cli.core.errors import BayescostError, quoted
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.costs.constraints import Constraint, Term, naming, weighted
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.costs.formula.cells import Cells
@@ -18,7 +18,7 @@ from bayescost_cli.costs.formula.tree import ByName, Formula, Number, leaves_in
 _UNDEFINED_HINT = "look for a division by zero, or the log or root of a negative, here and in its params"
 
 
-@dataclass(frozen=True)
+@frozen
 class CompiledTerms:
     """These become an `optimize.usage.Terms` once there are rows."""
 

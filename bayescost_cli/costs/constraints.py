@@ -4,12 +4,13 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
 from bayescost_cli.core.errors import BayescostError, Place, quoted, reworded
 from bayescost_cli.core.flags.forms import split_list
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.core.texts import ANY_OTHER, JOINT, aliases_of, group_values, on_or_off, text_key
 from bayescost_cli.costs.document import Entry
 from bayescost_cli.costs.formula.parser import ACTION, Scope
@@ -30,7 +31,7 @@ _EXAMPLE = '{sum: action == "review", at_most: 200}'
 _SHARE_HINT = "write a share from 50% to below 100%, as in 95%"
 
 
-@dataclass(frozen=True)
+@frozen
 class Constraint:
     name: str
     place: Place

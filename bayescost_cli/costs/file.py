@@ -2,7 +2,7 @@
 
 import keyword
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ import numpy as np
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.errors import BayescostError, Place, UsageError, as_usage_error, choices, quoted
 from bayescost_cli.core.flags.forms import Inline
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.core.texts import ANSWER_WORDS, fold, yes_or_no
 from bayescost_cli.costs.axis import Axis
 from bayescost_cli.costs.constraints import Constraint, read_constraints
@@ -30,7 +31,7 @@ _KEYS = (
 )  # fmt: skip
 
 
-@dataclass(frozen=True)
+@frozen
 class Priors:
     train: Floats | None = None
     deploy: Floats | None = None
@@ -42,7 +43,7 @@ class Priors:
         return self.deploy is not None or self.estimate
 
 
-@dataclass(frozen=True)
+@frozen
 class CostFile:
     source: str
     grid: Grid

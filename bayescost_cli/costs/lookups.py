@@ -3,11 +3,12 @@
 import math
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from bayescost_cli.core.errors import BayescostError, Place, quoted
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.core.texts import ANY_OTHER, text_key
 from bayescost_cli.costs.document import MOST_ITEMS, Entry
 from bayescost_cli.costs.tables import open_table, sound_batches, table_path
@@ -20,7 +21,7 @@ Value = float | str
 _CODE = re.compile(r"0[0-9]+|[0-9]{16,}")  # as a number it would lose a zero, or its last digits
 
 
-@dataclass(frozen=True)
+@frozen
 class Lookup:
     written: Mapping[str, Value]  # by the keys as they were typed; all numbers, or all text
     values: Mapping[str, Value]  # by `text_key`, without "*"

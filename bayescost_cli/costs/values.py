@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 
@@ -11,6 +11,7 @@ import numpy as np
 
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.errors import BayescostError, Place, quoted, reworded
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.costs.axis import Axis
 from bayescost_cli.costs.document import Entry
 from bayescost_cli.costs.formula.evaluate import evaluate
@@ -112,7 +113,7 @@ def read_number(entry: Entry, what: str, is_valid: Callable[[float], bool], hint
     return number
 
 
-@dataclass(frozen=True)
+@frozen
 class Limit:
     """At most so many rows, or so large a share of them."""
 

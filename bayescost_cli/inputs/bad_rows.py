@@ -1,13 +1,13 @@
 """What becomes of bad rows: the run stops, or they are counted and perhaps written out."""
 
 import re
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from bayescost_cli.core.errors import BayescostError, UsageError, Warn, counted, quoted
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.inputs.options import OnBad
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.inputs.second_header import find_second_header
@@ -24,7 +24,7 @@ _NO_VALUE = re.compile(r"\b(nan|inf|null|none|na)\b|\[\s*\]|\{\s*\}", re.IGNOREC
 _REJECT_COLUMNS = {"file": pa.string(), "line": pa.int64(), "reason": pa.string()}
 
 
-@dataclass(frozen=True)
+@frozen
 class Screening:
     """The bad rows of one batch."""
 

@@ -1,18 +1,19 @@
 """Rows that are ready to be decided, and the ways in which one run decides them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices, Mask
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.optimize.usage import Grouping, Use
 from bayescost_cli.rule.matrix import CostMatrix
 from bayescost_cli.rule.rule import ExpectedCosts
 
 
-@dataclass(frozen=True)
+@frozen
 class Cases:
     """The good rows of a block, under one set of scores and one of costs."""
 

@@ -1,7 +1,6 @@
 """What a batch's rows would use of each constraint, in which groups, and at which prices."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -9,6 +8,7 @@ import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices, grown
 from bayescost_cli.core.errors import BayescostError, counted, listed, quoted
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.core.texts import ANY_OTHER, group_keys
 from bayescost_cli.costs.constraints import Constraint, naming, price_key
 from bayescost_cli.inputs.doubts.doubt import Check, Evidence
@@ -20,7 +20,7 @@ from bayescost_cli.tables.header import Header
 _EXAMPLES = 3
 
 
-@dataclass(frozen=True)
+@frozen
 class Placement:
     """What holds for the good rows of a batch whatever the scores and the params."""
 
@@ -74,7 +74,7 @@ def _uneven_bound(constraint: Constraint, group: str, one: float, other: float) 
     return constraint.error(f"{problem}, but is both {one:,.12g} and {other:,.12g}", hint)
 
 
-@dataclass(frozen=True)
+@frozen
 class _UnpricedGroups(Check):
     takes_whole_blocks = True
     constraint: str

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +10,7 @@ import pyarrow.compute as pc
 from bayescost_cli.core.arrays import Mask, distinct
 from bayescost_cli.core.errors import BayescostError, choices, quoted
 from bayescost_cli.core.flags.forms import split_list
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.core.texts import JOINT, WHOLE_WITH_POINT, as_part_of_group, group_keys
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.optimize.usage import Grouping
@@ -21,7 +21,7 @@ from bayescost_cli.tables.header import Header
 _ID_NAME = re.compile(r"(?i:(.*[\W_])?(id|uuid)|index|unnamed: \d+)|.*[a-z]I[dD]")
 
 
-@dataclass(frozen=True)
+@frozen
 class Key:
     column: int
     period: Period | None

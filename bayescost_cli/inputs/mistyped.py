@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import islice, takewhile
 from typing import Any
 from unicodedata import normalize
 
 from bayescost_cli.core.errors import quoted
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.core.texts import NO, YES, loose_key
 from bayescost_cli.inputs.doubts.doubt import Check, Evidence
 from bayescost_cli.tables.cells.numbers import NumberStyle
@@ -16,7 +16,7 @@ _MOST_SAMPLED = 500  # of a column's other values, and of the texts that match n
 _SHORTEST_TYPO = 4
 
 
-@dataclass(frozen=True)
+@frozen
 class Mistyped(Check):
     """All texts here are by `text_key`."""
 

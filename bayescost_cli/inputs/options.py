@@ -1,7 +1,7 @@
 """The flags that several commands share. What rules each other out is checked here."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import StrEnum
 from functools import partial
 from typing import Any
@@ -10,6 +10,7 @@ from bayescost_cli.core import flags
 from bayescost_cli.core.errors import UsageError
 from bayescost_cli.core.flags import Effect, File
 from bayescost_cli.core.flags.forms import Choice, FileOrInline
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.costs.file import CostFile, load_cost_file
 from bayescost_cli.inputs.doubts import quotes
 from bayescost_cli.inputs.doubts.doubt import DoubtName
@@ -28,14 +29,14 @@ def job_flag() -> Any:
     return flags.flag("FILE", help, file=File.READ, effect=Effect.NONE)
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Job:
     """What every command has."""
 
     output: str | None = flags.flag("FILE", "Write here, not to stdout.", short="-o", file=File.WRITTEN)
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class TableJob(Job):
     """What every command that reads a table has."""
 
@@ -61,7 +62,7 @@ class TableJob(Job):
         return paths
 
 
-@dataclass(frozen=True)
+@frozen
 class CostOptions:
     costs: str | None = flags.flag(
         "FILE",
@@ -95,7 +96,7 @@ class CostOptions:
         return (file or self.load()).with_params(self.set).with_limits(self.limit)
 
 
-@dataclass(frozen=True)
+@frozen
 class TruthOptions:
     label: str | None = flags.flag("COLUMN", "The true outcome; empty where it is not known.")
     weight: str | None = flags.flag("COLUMN", "Row weights, for the report and for fitting.")
@@ -133,7 +134,7 @@ class OnBad(StrEnum):
     BLANK = "blank"
 
 
-@dataclass(frozen=True)
+@frozen
 class BadRowOptions:
     on_bad: OnBad = flags.choice(
         "stop|skip|blank", "Stop at a bad row, leave it out, or keep it undecided.", OnBad, OnBad.STOP

@@ -1,7 +1,6 @@
 """The columns of a written table: those of the input that are kept, and the names of those added."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from enum import StrEnum
 
 import pyarrow as pa
@@ -9,6 +8,7 @@ import pyarrow as pa
 from bayescost_cli.core import flags
 from bayescost_cli.core.errors import BayescostError, Place, UsageError, listed
 from bayescost_cli.core.flags.forms import Choice
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.core.texts import fold
 from bayescost_cli.tables.batch import Layout
 from bayescost_cli.tables.cells.significant import MOST_DIGITS
@@ -38,7 +38,7 @@ class Extra(StrEnum):
     WHY = "why"
 
 
-@dataclass(frozen=True)
+@frozen
 class ColumnOptions:
     keep: Sequence[str] = flags.listed(
         "A,B", "Keep only these input columns.", effect=flags.Effect.NONE, not_for=["report", "sql"]

@@ -2,12 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.errors import BayescostError, Place, UsageError, Warn, quoted
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.costs.amounts import Forecast
 from bayescost_cli.costs.file import CostFile, Priors
 from bayescost_cli.inputs.doubts import guarantee
@@ -23,7 +24,7 @@ from bayescost_cli.tables.batch import Fault
 from bayescost_cli.tables.io.table import Table
 
 
-@dataclass(frozen=True)
+@frozen
 class RowPosteriors:
     posteriors: Floats  # (class, row), or (action, class, row) where the action changes them
     log_likelihoods: Floats | None = None  # of the scored classes; these two only for likelihoods

@@ -1,8 +1,8 @@
 """A model file as a job uses it."""
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.tables.io.source import read_whole
 
 if TYPE_CHECKING:  # a run without a model should not wait for these
@@ -10,7 +10,7 @@ if TYPE_CHECKING:  # a run without a model should not wait for these
     from bayescost_cli.models.model import Predictor
 
 
-@dataclass(frozen=True)
+@frozen
 class StoredModel:
     model: "Predictor"
     source: str

@@ -7,6 +7,7 @@ import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices, Mask
 from bayescost_cli.core.errors import UsageError, Warn, choices, quoted
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.costs.amounts import LABEL
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.inputs.amount_labels import AmountVocabulary, read_amounts
@@ -21,7 +22,7 @@ from bayescost_cli.tables.io.options import ReadOptions
 from bayescost_cli.tables.io.table import Files
 
 
-@dataclass(frozen=True)
+@frozen
 class RowTruth:
     labels: Indices | None  # MISSING for an unlabelled row
     weights: Floats | None

@@ -1,17 +1,16 @@
 """What an outcome that is a number may be: its mean, plus the residuals of training rows like it."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats
+from bayescost_cli.core.frozen import frozen
 
 MOST_DECIMALS = 60
 
 _MOST_LOG = 40.0
 
 
-@dataclass(frozen=True)
+@frozen
 class Link:
     """A score stands for the mean `centre + unit × score`, or with `is_log` for `unit × exp(score)`."""
 
@@ -32,7 +31,7 @@ class Link:
         return self.unit * np.minimum(self.in_units(scores), self.reach) ** power
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Residuals:
     """Their distribution at each point of a grid over two scores: the mean's and the spread's."""
 

@@ -4,11 +4,11 @@ For a generative model the intercepts are the log priors and the terms are log l
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.models.terms import Bell, CategoryScores, Curve, Gaussian, Kernel, Line
 from bayescost_cli.models.trees import Trees
 from bayescost_cli.rule.posteriors import bayes
@@ -16,7 +16,7 @@ from bayescost_cli.rule.posteriors import bayes
 Term = CategoryScores | Line | Curve | Bell | Gaussian | Kernel | Trees
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Estimator:
     intercepts: Floats
     terms: tuple[Term, ...]
@@ -42,7 +42,7 @@ class Estimator:
         return totals
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Calibration:
     """`log p(y|x) = Σ_e scale[e] × score_e[y] + bias[y]`, up to a constant per row."""
 
@@ -62,7 +62,7 @@ class Calibration:
         return result
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Blend:
     estimators: tuple[Estimator, ...]
     calibration: Calibration
@@ -76,7 +76,7 @@ def floored(scores: Floats, floor: float) -> Floats:
     return np.maximum(scores - bayes(scores)[1], floor)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class Effect(Estimator):
     """An action's scores are `scale` times those that all actions share, plus these."""
 

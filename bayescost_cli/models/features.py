@@ -3,7 +3,7 @@
 import re
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import StrEnum
 from itertools import accumulate
 from typing import Any
@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bayescost_cli.core.arrays import Floats
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.tables.cells.times import DateOrder
 
 UNSEEN = -1
@@ -55,7 +56,7 @@ PARTS = {
 """The categories of each part of a time."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Distribution:
     """A number's bins end at each of `cuts`, and a category in `cuts` is a bin.
 
@@ -73,7 +74,7 @@ class Distribution:
         return self.shares[-1]
 
 
-@dataclass(frozen=True)
+@frozen
 class Feature:
     name: str  # of its column, which the parts of a time share
     categories: tuple[str, ...] | None = None  # None for a numeric feature

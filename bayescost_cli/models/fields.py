@@ -1,13 +1,13 @@
 """Checked access to the parts of a model file, so that a refusal can name the part."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.errors import BayescostError, Place, listed
+from bayescost_cli.core.frozen import frozen
 
 LARGEST = 1e40
 """No fit gives a larger parameter, and no sum of products of such parameters overflows."""
@@ -15,7 +15,7 @@ LARGEST = 1e40
 Part = TypeVar("Part")
 
 
-@dataclass(frozen=True)
+@frozen
 class Field:
     value: Any
     source: str

@@ -6,7 +6,6 @@ first turn in the lowest bit, so a row's leaf is found by halving each level's a
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -14,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bayescost_cli.core.arrays import Floats, Indices
+from bayescost_cli.core.frozen import frozen
 
 DEEPEST_TREE = 8  # a leaf's position fits a byte
 
@@ -76,7 +76,7 @@ def _ask(tests: Sequence[Any], values: NDArray[np.float32]) -> list[NDArray[np.u
     return list(chain.from_iterable(parts))
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Forest:
     levels: Sequence[Indices]  # each has the number of every question, as (position, tree)
     scores: NDArray[np.float32]  # (tree, position)

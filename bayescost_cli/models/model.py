@@ -1,12 +1,12 @@
 """What a model file holds: a model of features, or a calibrator of somebody else's scores."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.models.amounts import Link, Residuals
 from bayescost_cli.models.estimator import Blend, Calibration, Effect
 from bayescost_cli.models.features import Feature, scaled
@@ -28,7 +28,7 @@ class Method(StrEnum):
     BOOSTING = "boosting"
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class FeatureModel(Blend):
     classes: tuple[str, ...]
     priors: Floats  # the classes' shares in training
@@ -74,7 +74,7 @@ class FeatureModel(Blend):
         return totals
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class AmountModel(FeatureModel):
     """A model of an outcome that is a number. It has one score in place of one for each class: the mean's."""
 
@@ -91,7 +91,7 @@ class AmountModel(FeatureModel):
         return self.residuals.outcomes(self.link, scores[0], spreads[0])
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Calibrator:
     classes: tuple[str, ...]
     priors: Floats  # the classes' shares among the labels that it learnt from

@@ -2,12 +2,12 @@
 
 from base64 import b64decode, b64encode
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bayescost_cli.core.arrays import Floats, scrambled
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.models.features import Feature
 from bayescost_cli.models.fields import Field
 
@@ -15,7 +15,7 @@ _MOST_HASHES = 2048
 _ALL_HASHES = 2**32
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Sketch:
     """It has only rows that were unique, since a row that came twice may well come again."""
 

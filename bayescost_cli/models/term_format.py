@@ -1,11 +1,11 @@
 """Reading the terms of an estimator from the model file."""
 
-from dataclasses import dataclass
 from typing import Any, get_args
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.models import terms
 from bayescost_cli.models.estimator import Estimator, Term
 from bayescost_cli.models.features import Feature
@@ -20,7 +20,7 @@ _LARGEST_IN_TREE = 1e20  # trees work in 32-bit floats
 _LEAST_EIGENVALUE = 1e-12
 
 
-@dataclass(frozen=True)
+@frozen
 class EstimatorReader:
     classes: int
     features: tuple[Feature, ...]

@@ -1,12 +1,12 @@
 """The terms of an estimator, other than trees. Each turns (feature, row) columns into (class, row) scores."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices, Mask, mix, total
+from bayescost_cli.core.frozen import frozen
 
 _CELLS_AT_ONCE = 1 << 20
 REACH = 10.0
@@ -14,7 +14,7 @@ REACH = 10.0
 _KERNEL_CELLS_AT_ONCE = 1 << 16
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class CategoryScores:
     """A score for each category."""
 
@@ -28,7 +28,7 @@ class CategoryScores:
         return _fill_gaps(found, codes, self.missing)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Line:
     """A score in proportion to the value."""
 
@@ -41,7 +41,7 @@ class Line:
         return _fill_gaps(self.slopes[:, None] * x, x, self.missing)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Curve:
     """A score that runs straight from knot to knot, and is level beyond the outer ones."""
 
@@ -59,7 +59,7 @@ class Curve:
         return _fill_gaps(result, x, self.missing)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Bell:
     """The log density of a normal distribution for each class. A missing value drops out."""
 
@@ -80,7 +80,7 @@ def _fill_gaps(scores: Floats, x: Floats, missing: Floats) -> Floats:
     return scores
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Gaussian:
     """The log density of several features that are jointly normal, as in LDA and QDA."""
 
@@ -172,7 +172,7 @@ def _solve(matrices: Floats, vectors: Floats) -> Floats:
     return np.linalg.solve(matrices, vectors[:, :, None])[:, :, 0].astype(np.float64, copy=False)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Kernel:
     """`Σ_m weights[class, m] × exp(−‖point − landmarks[m]‖²)`, for the point `x / widths`; a gap is 0."""
 

@@ -1,19 +1,20 @@
 """Boosted trees, as a term. XGBoost grows them, and is not needed to run them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.models.forest import Answers, Forest, Questions, Tree, spell
 
 _ROWS_AT_ONCE = 1 << 15
 _VISITS_AT_ONCE = 1 << 17  # leaves times rows
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class TreeShap:
     """Each feature's Shapley value in a sum of trees (Lundberg and others, 2020), leaf by leaf.
 
@@ -79,7 +80,7 @@ class TreeShap:
         return worths
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Trees:
     trees: tuple[tuple[Tree, ...], ...]  # by class, whose score is their sum
     rows: tuple[list[float], ...] | None = None  # by class, the training rows in every leaf, left to right

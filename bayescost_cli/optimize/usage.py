@@ -1,12 +1,13 @@
 """What each row would use of a constraint, under each action."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices, Mask
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.rule.matrix import CostMatrix
 from bayescost_cli.rule.rule import TIE_TOLERANCE
 
@@ -14,7 +15,7 @@ ByAction = Mapping[int, Floats]
 """A value for each row under some actions; under the others it is 0."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Terms:
     """A constraint's formulas on a block. A matrix that does not depend on the truth has one class only."""
 
@@ -34,7 +35,7 @@ class Grouping(NamedTuple):
     names: Sequence[str]
 
 
-@dataclass(frozen=True)
+@frozen
 class Use:
     """The terms in expectation under the posteriors, without the rows' weights."""
 

@@ -1,18 +1,19 @@
 """Weighted sums over a block's rows, for each group at once."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices, Mask
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.report.intervals import MOMENTS
 from bayescost_cli.report.tally import Tally
 
 _MOST_COUNTED_ONE_BY_ONE = 4  # which is quicker than `bincount`
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Adder:
     """The last axis of the values is the row, and the first axis of a result is the group."""
 

@@ -1,12 +1,13 @@
 """A block of decided rows, with what several topics need of it worked out once."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices, first_true, pick
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.costs.amounts import MEAN, AmountCosts
 from bayescost_cli.inputs.cases import Decided, Decisions, Scenario, written
 from bayescost_cli.inputs.formulas import FormulaColumns
@@ -36,7 +37,7 @@ class Extras(NamedTuple):
     priors: bool = True  # to reweight the baselines to the deploy priors
 
 
-@dataclass(frozen=True)
+@frozen
 class DecidedRows:
     decisions: Decisions  # every scenario's, and always for the whole block
     add: Adder
@@ -119,7 +120,7 @@ class DecidedRows:
         return result
 
 
-@dataclass(frozen=True)
+@frozen
 class LabelledRows(DecidedRows):
     labels: Indices
 

@@ -1,14 +1,14 @@
 """How a finished report is delivered."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from bayescost_cli.core import flags
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.report import schema
 from bayescost_cli.report.formats import ReportFormat
 
 
-@dataclass(frozen=True)
+@frozen
 class DeliveryOptions:
     format: ReportFormat | None = flags.choice(
         "FORMAT",
@@ -28,7 +28,7 @@ class DeliveryOptions:
     )
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class UsersNames:
     """The names that the paths in `--fail-if` may have as keys."""
 

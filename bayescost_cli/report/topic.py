@@ -1,9 +1,10 @@
 """What a topic of the report is, and what it is given at each stage."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, NamedTuple, TypeVar
 
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.report.block import DecidedRows, LabelledRows
 from bayescost_cli.report.document import Block
 from bayescost_cli.report.sample import Sample
@@ -108,7 +109,7 @@ def _nothing(*_: object) -> Any:
     return {}
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Topic:
     """One subject of the report, stage by stage. A topic gives only the stages that it has."""
 

@@ -1,16 +1,17 @@
 """The costs `λ[y][a]` of a block of rows."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices, Mask, has_any, mix
+from bayescost_cli.core.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class CostMatrix:
     """A (class, action) matrix in which only the cells that differ from row to row take a vector."""
 

@@ -1,6 +1,5 @@
 """Which posteriors lead to which action. Matrices are (class, action)."""
 
-from dataclasses import dataclass
 from fractions import Fraction
 from itertools import groupby, pairwise
 from operator import itemgetter
@@ -8,6 +7,7 @@ from operator import itemgetter
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.rule.matrix import CostMatrix
 from bayescost_cli.rule.rule import TIE_TOLERANCE, decide, expected_costs
 
@@ -15,7 +15,7 @@ _SOLVER_TOLERANCE = 1e-9
 _BALANCING_ROUNDS = 10
 
 
-@dataclass(frozen=True)
+@frozen
 class Region:
     """A range of the second class's posterior. It is one point for an action that only wins a tie."""
 

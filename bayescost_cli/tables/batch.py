@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from bayescost_cli.core.arrays import Floats, Mask
 from bayescost_cli.core.errors import Place
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.core.texts import fold
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.cells.numbers import NumberStyle
@@ -24,7 +25,7 @@ HeaderCheck = Callable[[list[str]], object]
 """Raises BayescostError unless these column names hold what the job needs."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Layout:
     file: str
     columns: list[str]

@@ -1,6 +1,5 @@
 """Reading the scores and the labels, and fitting the correction."""
 
-from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
@@ -14,6 +13,7 @@ from bayescost_cli.commands.fit.job import LearningJob
 from bayescost_cli.core import flags
 from bayescost_cli.core.arrays import Floats, Mask
 from bayescost_cli.core.errors import BayescostError, UsageError, Warn, listed, quoted
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.core.listener import Listener
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.inputs.costs import CostReader
@@ -38,7 +38,7 @@ _LEAST_SHARE = 1e-12
 _LEAST_GAIN_FROM_REVERSING = 7.0  # of total log loss: chance gives that once in 10,000 tables
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class CalibrateJob(LearningJob):
     costs: CostOptions = flags.group(CostOptions)
     scores: ScoreOptions = flags.group(ScoreOptions)

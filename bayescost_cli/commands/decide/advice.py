@@ -1,7 +1,6 @@
 """Warnings about a run that is valid, but probably not what the user meant."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from bayescost_cli.commands.decide.job import LoadedJob
 from bayescost_cli.core.arrays import Floats, Indices
 from bayescost_cli.core.errors import Warn, counted, listed, quoted
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.inputs.doubts.doubt import Check, Evidence
 from bayescost_cli.inputs.doubts.scores import DOUBT, shifted_twice
 from bayescost_cli.inputs.output_columns import earlier_decisions
@@ -42,7 +42,7 @@ def advise_on_default_labels(job: LoadedJob, warn: Warn) -> None:
         )
 
 
-@dataclass(frozen=True)
+@frozen
 class BarredActions(Check):
     """Sees how many rows a column of decisions gives an action that `allow` bars."""
 
@@ -58,7 +58,7 @@ class BarredActions(Check):
         )
 
 
-@dataclass(frozen=True)
+@frozen
 class LikelihoodSums(Check):
     """Sees each class's sum of likelihoods."""
 

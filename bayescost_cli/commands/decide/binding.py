@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -12,6 +11,7 @@ from bayescost_cli.commands.decide.advice import BarredActions, LikelihoodSums
 from bayescost_cli.commands.decide.job import LoadedJob
 from bayescost_cli.core.arrays import Floats, Indices, Mask, pick
 from bayescost_cli.core.errors import UsageError, Warn
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.costs.amounts import Forecast
 from bayescost_cli.inputs.buckets import BucketReader
 from bayescost_cli.inputs.cases import Cases
@@ -48,7 +48,7 @@ Variant = tuple[str | None, int | None]
 """A scenario's challenger and step: whose scores, under which costs."""
 
 
-@dataclass(frozen=True)
+@frozen
 class BatchCases:
     """A batch's good rows, under each of the scores and costs that the run's scenarios need."""
 

@@ -1,13 +1,14 @@
 """What `decide` and `report` are told, and the same with its files loaded."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from bayescost_cli.core import flags
 from bayescost_cli.core.errors import UsageError, quoted
 from bayescost_cli.core.flags import Effect, File
 from bayescost_cli.core.flags.forms import Keys, Line, Share
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.inputs.buckets import group_flag
 from bayescost_cli.inputs.doubts import training
@@ -25,7 +26,7 @@ if TYPE_CHECKING:  # most runs should not wait for these
     from bayescost_cli.report.topics.drift.reference import Reference
 
 
-@dataclass(frozen=True)
+@frozen
 class AnalysisOptions:
     by: Sequence[str] = flags.flag(
         "KEY",
@@ -55,7 +56,7 @@ class AnalysisOptions:
     )
 
 
-@dataclass(frozen=True)
+@frozen
 class ExploreOptions:
     explore: float | None = flags.flag(
         "SHARE",
@@ -72,7 +73,7 @@ class ExploreOptions:
             raise UsageError("--seed must be 0 or more")
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class DecidingJob(TableJob):
     costs: CostOptions = flags.group(CostOptions)
     scores: ScoreOptions = flags.group(ScoreOptions)
@@ -155,7 +156,7 @@ class DecidingJob(TableJob):
         return LoadedJob(options, costs, model, challengers, earlier)
 
 
-@dataclass(frozen=True)
+@frozen
 class LoadedJob:
     options: DecidingJob
     costs: CostFile

@@ -1,7 +1,6 @@
 """`bayescost explain`."""
 
 import json
-from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import PurePath
 
@@ -12,6 +11,7 @@ from bayescost_cli.commands.explain.plot import regions_plot
 from bayescost_cli.commands.explain.words import sections_of
 from bayescost_cli.core import flags
 from bayescost_cli.core.errors import UsageError
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.core.listener import Console, appearance
 from bayescost_cli.inputs.options import CostOptions, Job
 from bayescost_cli.report.formats.page.canvas import to_svg_file
@@ -25,7 +25,7 @@ class _Format(StrEnum):
     SVG = "svg"
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class ExplainJob(Job):
     costs: CostOptions = flags.group(CostOptions)
     format: _Format | None = flags.choice(

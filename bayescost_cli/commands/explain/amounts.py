@@ -1,7 +1,7 @@
 """What a cost file means whose outcome is a number."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from bayescost_cli.commands.explain.explanation import Explanation
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.digits import figure, number, percent
 from bayescost_cli.core.errors import joined
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.costs.formula.outcomes import is_straight
 from bayescost_cli.costs.values import plain_number
@@ -20,7 +21,7 @@ _MOST_OUTCOMES = 200
 _MOST_ACTIONS = 20
 
 
-@dataclass(frozen=True)
+@frozen
 class AmountExplanation(Explanation):
     fractile: float | None = None  # the best action is this quantile of the outcome
     break_even: Mapping[str, float] | None = None  # the uplift at which each action ties with the first

@@ -1,12 +1,12 @@
 """The matrix for one imagined row, whose columns come from --set."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.errors import BayescostError, UsageError, choices, joined, quoted, shell_word
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.core.texts import ANY_OTHER, Names, group_values, text_key
 from bayescost_cli.costs.compiled import CompiledCosts
 from bayescost_cli.costs.constraints import Constraint
@@ -23,7 +23,7 @@ from bayescost_cli.tables.cells.times import read_time
 _BAD_ROW = "a row with these values would be a bad row"
 
 
-@dataclass(frozen=True)
+@frozen
 class Example:
     compiled: CompiledCosts
     cells: Mapping[str, str]  # the row

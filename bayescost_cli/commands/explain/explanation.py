@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from bayescost_cli.commands.explain.example import Example, example_row
 from bayescost_cli.core.arrays import Floats
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.costs.transposed import transposed_warning
 from bayescost_cli.rule.regions import Region, always_as_good, never_chosen, regions
@@ -16,7 +17,7 @@ from bayescost_cli.rule.regions import Region, always_as_good, never_chosen, reg
 _KEYS_AS_GIVEN = ("priors", "limits", "allow", "observed", "currency", "unscored", "lookups", "constraints")
 
 
-@dataclass(frozen=True)
+@frozen
 class Explanation:
     """What the example row lacks the columns for is None, as is what does not apply."""
 

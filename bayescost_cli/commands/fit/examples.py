@@ -1,7 +1,7 @@
 """Reading a whole table to learn from it: the part that `fit` and `calibrate` share."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from bayescost_cli.commands.fit.job import LearningJob
 from bayescost_cli.core.arrays import Floats, Indices, Mask
 from bayescost_cli.core.digits import percent
 from bayescost_cli.core.errors import BayescostError, Place, Warn, counted, listed, quoted, shell_word
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.core.listener import Listener
 from bayescost_cli.inputs.bad_rows import BadRows
 from bayescost_cli.inputs.output_columns import earlier_decisions
@@ -31,7 +32,7 @@ _DEVIATIONS = 4
 _NEGLIGIBLE_SHARE = 0.05
 
 
-@dataclass(frozen=True)
+@frozen
 class SideOutputs:
     """What is wanted besides the model."""
 
@@ -39,14 +40,14 @@ class SideOutputs:
     rejects: Destination | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Fitted:
     model: Predictor
     summary: list[Section]
     left_out: Sequence[tuple[str, str]] = ()  # the columns that were not used as features, and why
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Examples:
     """Each array has an entry for every row of the input."""
 

@@ -3,13 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from bayescost_cli.core import flags
 from bayescost_cli.core.arrays import Floats, Indices
 from bayescost_cli.core.errors import BayescostError, UsageError, listed, quoted
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.core.texts import fold
 from bayescost_cli.inputs import output_columns as added
 from bayescost_cli.inputs.keys import is_named_like_an_id
@@ -48,14 +48,14 @@ _QUANTITY = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class FeatureOptions:
     features: Sequence[str] = flags.listed("A,B", "Use only these columns; by default all but the label.")
     exclude: Sequence[str] = flags.listed("A,B", "Do not use these columns.")
     categorical: Sequence[str] = flags.listed("A,B", "Read these columns as names, even if they are numbers.")
 
 
-@dataclass(frozen=True)
+@frozen
 class FeatureChoice:
     columns: list[int]
     categorical: set[int]

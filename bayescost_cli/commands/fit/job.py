@@ -1,17 +1,17 @@
 """What `fit` and `calibrate` are told."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from bayescost_cli.commands.fit.feature_choice import FeatureOptions
 from bayescost_cli.core import flags
 from bayescost_cli.core.errors import UsageError
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.inputs.options import BadRowOptions, OnBad, TableJob, TruthOptions
 from bayescost_cli.inputs.output_columns import ColumnOptions
 from bayescost_cli.models.fitting.options import FitOptions
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class LearningJob(TableJob):
     truth: TruthOptions = flags.group(TruthOptions)
     group: str | None = flags.flag("COLUMN", "Hold out the rows of each value, such as a customer, together.")
@@ -52,7 +52,7 @@ class LearningJob(TableJob):
         return self.truth.label_default is not None and self.truth.mature is None
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class FitJob(LearningJob):
     time: str | None = flags.flag("COLUMN", "Times or years: judge each period by a model of earlier ones.")
     treatment: str | None = flags.flag("COLUMN", "The actions taken: learn how each changes the outcome.")

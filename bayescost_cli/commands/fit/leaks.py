@@ -1,7 +1,7 @@
 """Noticing what makes a model look better on held-out rows than on new ones: leaks, groups and copies."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from bayescost_cli.commands.fit.feature_choice import FeatureChoice
 from bayescost_cli.core.arrays import Floats, Indices, Mask
 from bayescost_cli.core.errors import Warn, listed, quoted, shell_word
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.inputs.keys import is_named_like_an_id
 from bayescost_cli.inputs.rows import Rows
 from bayescost_cli.models.features import Feature
@@ -31,7 +32,7 @@ _MOST_COLUMNS_KEPT = 10
 _MOST_ROWS_PER_SMALL_GROUP = 50
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Groups:
     """Rows that belong together, though no flag says so."""
 

@@ -1,7 +1,7 @@
 """The features of a table that no model describes yet, as a matrix."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from bayescost_cli.commands.fit.feature_choice import FeatureChoice, no_features
 from bayescost_cli.commands.fit.feature_types import ColumnProfile
 from bayescost_cli.core.arrays import Floats, Indices, Mask
 from bayescost_cli.core.errors import Warn, listed, quoted
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.core.texts import text_key
 from bayescost_cli.inputs.features import read_numbers, read_seconds, time_part
 from bayescost_cli.inputs.rows import Rows
@@ -27,7 +28,7 @@ _MANY_CATEGORIES = 20
 _OVER_A_YEAR = 400 * SECONDS_A_DAY  # until a month has come twice, a season and a trend look the same
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class TrainingTable:
     features: tuple[Feature, ...]
     matrix: Floats  # (row, feature), for every row of the input

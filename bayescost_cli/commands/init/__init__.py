@@ -3,7 +3,6 @@
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from bayescost_cli.commands import command
@@ -12,6 +11,7 @@ from bayescost_cli.commands.init.starter import amounts_starter, starter
 from bayescost_cli.commands.init.survey import Survey, survey
 from bayescost_cli.core import flags
 from bayescost_cli.core.errors import UsageError, printable, quoted
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.inputs.options import TableJob
 from bayescost_cli.inputs.scores.options import ScoreOptions
 from bayescost_cli.models.fitting.options import TruthKind
@@ -19,7 +19,7 @@ from bayescost_cli.tables.io.sink import Outputs, replaces_a_file
 from bayescost_cli.tables.io.source import STDIN
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class InitJob(TableJob):
     trust: Sequence[str] = ("quotes",)  # a draft of a cost file is none the worse for a lost row
     label: str | None = flags.flag("COLUMN", "The true outcome; empty where it is not known.")

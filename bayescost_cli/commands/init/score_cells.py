@@ -3,13 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 
 from bayescost_cli.commands.init.score_sets import MOST_ODD_ROWS
 from bayescost_cli.core.arrays import Indices
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.inputs.scan import Scan
 from bayescost_cli.inputs.scores.cross_checks import PREDICTED, indexed_outcomes
 from bayescost_cli.inputs.scores.options import ScoreOptions
@@ -25,7 +26,7 @@ _SCORES = re.compile("prob|score|confidence|pred|logit|posterior", re.IGNORECASE
 _NAMES = re.compile("label|class|name|categor", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
+@frozen
 class ScoreCell:
     column: int
     names: int | None = None  # the column that holds the classes, which may be the same

@@ -3,12 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from os.path import commonprefix
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.inputs.scores.columns import SCORE_WORD
 from bayescost_cli.rule.posteriors import SUM_TOLERANCE
 
@@ -17,7 +17,7 @@ _OUTCOME_WORD = re.compile("outcome|actual|result|observed|truth", re.IGNORECASE
 MOST_ODD_ROWS = 0.25  # as a share; a few bad rows should not hide the scores
 
 
-@dataclass(frozen=True)
+@frozen
 class ScoreSet:
     pattern: str  # as for --prob-pattern
     classes: list[str]

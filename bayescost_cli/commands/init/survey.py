@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from decimal import Decimal
 
 import numpy as np
@@ -11,6 +11,7 @@ from bayescost_cli.commands.init.score_cells import MOST_CLASSES, ScoreCell, fin
 from bayescost_cli.commands.init.score_sets import ScoreSet, are_shares, score_sets, sum_to_one
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.errors import BayescostError, Place, listed, quoted
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.core.texts import loose_key, without_point_zero
 from bayescost_cli.inputs.amount_labels import check_classes
 from bayescost_cli.inputs.doubts.scores import header_as_row
@@ -31,7 +32,7 @@ _SAMPLE_ROWS = 1000
 _NAME_THE_CLASSES = "pass --label COLUMN for the column of true classes, or --classes a,b"
 
 
-@dataclass(frozen=True)
+@frozen
 class Survey:
     classes: Sequence[str]
     scores: ScoreOptions | None = None  # what `decide` must be told; None if no scores were found

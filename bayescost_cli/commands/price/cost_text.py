@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ import yaml
 
 from bayescost_cli.commands.price.yaml_text import NotEditableError, YamlText, flow
 from bayescost_cli.core.errors import BayescostError, Place, UsageError, Warn, printable, quoted
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.costs.constraints import Constraint
 from bayescost_cli.costs.document import Entry, decode, read_document
 from bayescost_cli.costs.file import CostFile, parse_cost_file
@@ -24,7 +25,7 @@ _ORIGIN = "# bayescost price: "
 _EARLIER_ORIGIN = re.compile(f"^{_ORIGIN}.*\n", re.MULTILINE)
 
 
-@dataclass(frozen=True)
+@frozen
 class CostText:
     file: CostFile
     origin: Sequence[str] = ()  # what the prices were made from

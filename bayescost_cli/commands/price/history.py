@@ -1,7 +1,7 @@
 """The rows that prices are made from, held to be decided again at any prices, and what they stand for."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from statistics import median
 
@@ -13,6 +13,7 @@ from bayescost_cli.commands.decide.policies.priced import charged
 from bayescost_cli.commands.price.pools import Pools
 from bayescost_cli.core.arrays import Floats, Indices, Mask, pick
 from bayescost_cli.core.errors import Warn, counted, listed, quoted
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.inputs.cases import Cases
 from bayescost_cli.optimize.constraints.linear import holds
@@ -23,7 +24,7 @@ from bayescost_cli.rule.rule import ExpectedCosts, decide
 _FEW_ROWS = 20  # for a price of their own
 
 
-@dataclass(frozen=True)
+@frozen
 class Usage:
     """By pool: a constraint's expected sum in one run or period, or its mean."""
 

@@ -1,13 +1,13 @@
 """What `price` is told."""
 
 import math
-from dataclasses import dataclass
 
 from bayescost_cli.commands.decide.job import DecidingJob
 from bayescost_cli.core import flags
 from bayescost_cli.core.errors import UsageError, quoted
 from bayescost_cli.core.flags import Effect, File
 from bayescost_cli.core.flags.forms import Form
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.inputs.buckets import group_flag
 from bayescost_cli.inputs.options import BadRowOptions, CostOptions, TableJob, TruthOptions
 from bayescost_cli.inputs.scores.options import ScoreOptions
@@ -26,7 +26,7 @@ class _Runs(Form):
         return runs
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class PricingJob(TableJob):
     costs: CostOptions = flags.group(CostOptions)
     scores: ScoreOptions = flags.group(ScoreOptions)

@@ -4,7 +4,7 @@ import json
 import keyword
 import shlex
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from bayescost_cli.commands.decide.job import LoadedJob
 from bayescost_cli.commands.decide.passes import Passes, RunOutputs
@@ -17,6 +17,7 @@ from bayescost_cli.commands.price.samples import check_sample, require_usable_la
 from bayescost_cli.commands.price.settling import settle, with_constraints
 from bayescost_cli.core import flags
 from bayescost_cli.core.errors import BayescostError, Place, counted, listed, quoted
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.core.listener import Listener
 from bayescost_cli.costs.constraints import Constraint, read_constraints
 from bayescost_cli.costs.document import Entry
@@ -26,7 +27,7 @@ from bayescost_cli.tables.io.destination import Destination
 from bayescost_cli.tables.io.table import TableSource
 
 
-@dataclass(frozen=True)
+@frozen
 class Pricing:
     text: CostText
     data: bytes

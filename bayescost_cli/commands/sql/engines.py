@@ -1,13 +1,14 @@
 """Where engines differ in ways that sqlglot does not translate."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import reduce
 
 from sqlglot import Generator, exp
 
 from bayescost_cli.commands.sql.nodes import Sql, sql
 from bayescost_cli.core.errors import BayescostError, UsageError, choices, quoted
+from bayescost_cli.core.frozen import frozen
 
 # A bare cast would read 12d, 0x1F or 1_000 as a number on one engine or another.
 _NUMBER = """CASE WHEN is_typed THEN CAST(x AS DOUBLE)
@@ -18,7 +19,7 @@ _ISO_TIME = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Engine:
     """The fields that end in `_sql` are in the engine's own SQL, where `cell` stands for the argument."""
 

@@ -2,18 +2,18 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from bayescost_cli.core import flags
 from bayescost_cli.core.errors import UsageError, quoted
 from bayescost_cli.core.flags import File
 from bayescost_cli.core.flags.forms import Share
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.inputs.options import CostOptions, Job, job_flag, trust_flag
 from bayescost_cli.inputs.output_columns import ColumnOptions
 from bayescost_cli.inputs.scores.options import ScoreOptions
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class SqlJob(Job):
     table: str = flags.flag("NAME", "The table or view, as name or schema.name. Required.")
     columns: Sequence[str] = flags.listed(

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache, reduce
 
 from sqlglot import exp, parse_one
+
+from bayescost_cli.core.frozen import frozen
 
 LARGEST = 1e300
 """A guard makes anything larger undefined."""
@@ -26,7 +27,7 @@ _OPPOSITES: dict[type[Sql], type[Sql]] = {
 }  # fmt: skip
 
 
-@dataclass(frozen=True)
+@frozen
 class Value:
     """A number that is finite or NULL, and what is known of it."""
 

@@ -1,7 +1,7 @@
 """From score columns to posteriors in SQL. On a bad row, every posterior is NULL."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from sqlglot import exp
@@ -9,6 +9,7 @@ from sqlglot import exp
 from bayescost_cli.commands.sql.arithmetic import Arithmetic, choose, literal, negative
 from bayescost_cli.commands.sql.nodes import BEYOND, LARGEST, Sql, Value, double, extreme, sql
 from bayescost_cli.core.arrays import Floats
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.models.estimator import Calibration
 from bayescost_cli.rule.posteriors import SUM_TOLERANCE, ScoreKind
 
@@ -17,7 +18,7 @@ _LOG_SCORE = """CASE WHEN x BETWEEN -LARGEST AND LARGEST THEN x
     WHEN x < 0.0 OR t IN ('-inf', '-infinity') THEN -BEYOND END"""
 
 
-@dataclass(frozen=True)
+@frozen
 class Scores:
     columns: Sequence[str | None]  # by class; None for the other class of a lone column
     kind: ScoreKind

@@ -1,7 +1,7 @@
 """The rule in SQL: expected costs with any charges, their minimum, and the first action that ties."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from sqlglot import exp
 
@@ -10,6 +10,7 @@ from bayescost_cli.commands.sql.arithmetic import absolute, literal
 from bayescost_cli.commands.sql.formulas import Formulas
 from bayescost_cli.commands.sql.nodes import Sql, Value, are_known, case, node, sql
 from bayescost_cli.commands.sql.texts import by_texts
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.core.texts import ANY_OTHER
 from bayescost_cli.costs.constraints import Constraint
 from bayescost_cli.costs.formula.cells import Cells
@@ -48,7 +49,7 @@ class Expectations:
         return replace(self._math.sum(terms), most=max(cell.most for cell in column.values()))
 
 
-@dataclass(frozen=True)
+@frozen
 class ExpectedCost:
     true: Sql  # without the charges
     value: Sql  # with them; BEYOND where the action is barred

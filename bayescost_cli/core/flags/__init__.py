@@ -6,12 +6,13 @@ what a merge compares all follow from it.
 
 import json
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import Field, dataclass, field, fields, is_dataclass, replace
+from dataclasses import Field, field, fields, is_dataclass, replace
 from enum import Enum
 from typing import Any, TypeVar
 
 from bayescost_cli.core.errors import UsageError
 from bayescost_cli.core.flags.forms import Choice, Data, Form, Inline, Listed, Pairs, Repeated, Switch, Whole
+from bayescost_cli.core.frozen import frozen
 
 Options = TypeVar("Options")
 
@@ -34,7 +35,7 @@ class Effect(Enum):
     NONE = "none"  # it says where things come from or go, or how they are shown
 
 
-@dataclass(frozen=True)
+@frozen
 class Flag:
     metavar: str
     help: str

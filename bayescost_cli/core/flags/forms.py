@@ -5,13 +5,14 @@ import io
 import json
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from decimal import Decimal
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
 from bayescost_cli.core.errors import UsageError, choices, quoted
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.core.texts import on_or_off
 
 Data = str | Sequence["Data"] | Mapping[str, "Data"]
@@ -76,7 +77,7 @@ class Form:
         return value
 
 
-@dataclass(frozen=True)
+@frozen
 class Spelled(Form):
     """Text that is hard to type has a word."""
 
@@ -137,7 +138,7 @@ class Share(Form):
         return f"{value * 100:.12g}%"
 
 
-@dataclass(frozen=True)
+@frozen
 class Choice(Form):
     kind: type[StrEnum]
 
@@ -172,7 +173,7 @@ class Keys(Repeated):
         return ",".join(value)
 
 
-@dataclass(frozen=True)
+@frozen
 class Listed(Form):
     """`a,b`, which may also be repeated."""
 
@@ -202,7 +203,7 @@ class Line(Form):
         return join_list(value)
 
 
-@dataclass(frozen=True)
+@frozen
 class Pairs(Form):
     """`name=value`, repeated for each name."""
 

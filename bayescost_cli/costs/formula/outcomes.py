@@ -1,16 +1,17 @@
 """Formulas in which `truth` is a number."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices, Mask
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.costs.formula.evaluate import RowValues, evaluate
 from bayescost_cli.costs.formula.tree import Amount, Apply, ByName, Formula, Node, Param
 
 
-@dataclass(frozen=True)
+@frozen
 class OutcomeFormula:
     """A formula on some rows, of which only the parts that read `truth` or `action` are left to work out."""
 

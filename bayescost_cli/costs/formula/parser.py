@@ -4,9 +4,10 @@ import ast
 import math
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from bayescost_cli.core.errors import BayescostError, Place, choices, quoted
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.core.texts import Names, text_key
 from bayescost_cli.costs.axis import Axis
 from bayescost_cli.costs.formula.arithmetic import ArithmeticParser
@@ -19,7 +20,7 @@ from bayescost_cli.tables.cells.times import read_offsets, read_time
 TRUTH, ACTION = "truth", "action"
 
 
-@dataclass(frozen=True)
+@frozen
 class Scope:
     """The names that are not columns."""
 
@@ -34,7 +35,7 @@ class Scope:
 NO_NAMES = Scope()
 
 
-@dataclass(frozen=True)
+@frozen
 class _Options:
     """A part of a formula that takes one of a few known values: a text, a lookup, `truth` or `action`."""
 

@@ -3,32 +3,32 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
 
 from bayescost_cli.core.errors import Place
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.core.texts import aliases_of, fold, text_key
 
 
-@dataclass(frozen=True)
+@frozen
 class Number:
     value: float
 
 
-@dataclass(frozen=True)
+@frozen
 class Param:
     name: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Column:
     """A column read as a number."""
 
     name: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Time:
     """A column read as seconds since 1970, as written.
 
@@ -39,7 +39,7 @@ class Time:
     zone: float | None = None
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class ByText:
     """A number that depends on a column's text. All text in a formula comes down to this, or to `ByName`."""
 
@@ -49,7 +49,7 @@ class ByText:
     written: str  # the part of the formula that it stands for
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class ByName:
     """A number for each class, or for each action."""
 
@@ -58,14 +58,14 @@ class ByName:
     written: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Amount:
     """`truth`, where it is a number."""
 
     NAME = "truth"  # its value goes by this name among the params, where no param can have it
 
 
-@dataclass(frozen=True)
+@frozen
 class Apply:
     """An operator or a function. `+`, `min`, `max`, `and` and `or` take any number of arguments.
 
@@ -95,7 +95,7 @@ Node = Leaf | Apply
 _Kind = TypeVar("_Kind", bound=Leaf)
 
 
-@dataclass(frozen=True)
+@frozen
 class Formula:
     text: str
     tree: Node

@@ -1,7 +1,6 @@
 """A cost that is known only afterwards. A rule that reads it is told the outcome, and claims the saving."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from math import lgamma, log
 from typing import Any
 
@@ -9,6 +8,7 @@ import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices, Mask, any_of
 from bayescost_cli.core.errors import quoted
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.costs.formula.tree import ByText, Column
 from bayescost_cli.inputs.costs import CostReader
 from bayescost_cli.inputs.doubts.doubt import Check, Doubt, Evidence
@@ -69,7 +69,7 @@ def _columns(costs: CostReader, rows: Rows) -> Iterator[tuple[int, Mask]]:
             yield column, arrow.byte_lengths(rows.text(column)) > 0
 
 
-@dataclass(frozen=True)
+@frozen
 class GivenAway(Check):
     doubt = DOUBT
     takes_whole_blocks = True  # an empty cell may have made its row bad

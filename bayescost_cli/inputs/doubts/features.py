@@ -1,11 +1,11 @@
 """A feature that no longer arrives as it did in training. The model would decide on, unaware."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from bayescost_cli.core.arrays import Indices
 from bayescost_cli.core.digits import percent
 from bayescost_cli.core.errors import quoted
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.core.tails import binomial_tail
 from bayescost_cli.inputs.doubts.doubt import Check, Doubt, Evidence
 
@@ -21,7 +21,7 @@ _FALSE_ALARMS = 1e-5
 _LONG_TABLE = 1_000_000
 
 
-@dataclass(frozen=True)
+@frozen
 class OddCells(Check):
     """Most cells of a feature are of a kind that few were in training."""
 
@@ -49,7 +49,7 @@ class OddCells(Check):
         )
 
 
-@dataclass(frozen=True)
+@frozen
 class Unknown(Check):
     """A model file of the first release does not say how many such cells are usual, so this only warns."""
 
@@ -61,7 +61,7 @@ class Unknown(Check):
         return Evidence(f"in {seen[0]:,} of {rows:,} rows, {message}") if is_odd else None
 
 
-@dataclass(frozen=True)
+@frozen
 class Respelt(Check):
     """A code is taken for a category only because both are the same number, as `07` and `7` are."""
 

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import reduce
 from typing import Any
 
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 
 from bayescost_cli.core.arrays import Indices, Mask
 from bayescost_cli.core.errors import Place, quoted
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.inputs.doubts.doubt import Check, Doubt, Evidence
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Batch, Layout
@@ -46,7 +46,7 @@ class _Windows:
         self.parts: list[tuple[_Hashes, Indices, pa.Array]] = []
 
 
-@dataclass(frozen=True)
+@frozen
 class RepeatedRows(Check):
     """A restart sends its last rows again, or starts over. A hash has 64 bits, so none matches by chance."""
 

@@ -1,7 +1,6 @@
 """Scores that are valid in every row, but are not what they are taken for. Arrays are (class, row)."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from bayescost_cli.core.arrays import Floats, Indices, Mask, pick
 from bayescost_cli.core.digits import percent
 from bayescost_cli.core.errors import Place, listed, quoted, shell_word
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.inputs.doubts.doubt import Check, Doubt, Evidence
 from bayescost_cli.inputs.output_columns import POSTERIOR_OF
 from bayescost_cli.rule.posteriors import SUM_TOLERANCE
@@ -56,7 +56,7 @@ class _OfScores(Check):
     doubt: ClassVar[Doubt | None] = DOUBT
 
 
-@dataclass(frozen=True)
+@frozen
 class _BesidePredictions(_OfScores):
     columns: tuple[str, ...]
     classes: tuple[str, ...]
@@ -64,7 +64,7 @@ class _BesidePredictions(_OfScores):
     is_sure: bool  # by its name, and so no column of true classes or of another model's predictions
 
 
-@dataclass(frozen=True)
+@frozen
 class ScoreOfPrediction(_BesidePredictions):
     """One class is always the likeliest, also where another is predicted."""
 
@@ -117,7 +117,7 @@ def _could_be_true_classes(agreeing: Indices, opposed: Indices) -> bool:
     return bool(opposed @ deviations < -2 * np.sqrt(share * (1 - share) * (both @ deviations**2)) - 1e-9)
 
 
-@dataclass(frozen=True)
+@frozen
 class Swapped(_BesidePredictions):
     """A threshold moves rows from one class to another. Only a wrong order also moves them back."""
 
@@ -146,7 +146,7 @@ class Swapped(_BesidePredictions):
         )
 
 
-@dataclass(frozen=True)
+@frozen
 class BelowEvenShare(_OfScores):
     """Under `--prob-classes`, a lone score is too low for its class to have been predicted."""
 
@@ -171,7 +171,7 @@ class BelowEvenShare(_OfScores):
         )
 
 
-@dataclass(frozen=True)
+@frozen
 class AlwaysSorted(_OfScores):
     """Sorted vectors are no surprise on a quiet night, or from a weak model, unless many are close calls."""
 
@@ -202,7 +202,7 @@ class AlwaysSorted(_OfScores):
         )
 
 
-@dataclass(frozen=True)
+@frozen
 class Sibling(_OfScores):
     column: str
     sibling: str
@@ -223,7 +223,7 @@ class Sibling(_OfScores):
         )
 
 
-@dataclass(frozen=True)
+@frozen
 class SharesAsLogarithms(_OfScores):
     columns: tuple[str, ...]
     kind: str
@@ -237,7 +237,7 @@ class SharesAsLogarithms(_OfScores):
         )
 
 
-@dataclass(frozen=True)
+@frozen
 class Reversed(_OfScores):
     """A class's rows get far lower scores for it than the other rows do."""
 

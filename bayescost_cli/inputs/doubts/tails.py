@@ -1,12 +1,12 @@
 """Decisions that turn on what a forecast of quantiles leaves unsaid."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, pick
 from bayescost_cli.core.errors import quoted
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.costs.amounts import AmountCosts
 from bayescost_cli.inputs.cases import Cases, Decided
 from bayescost_cli.inputs.doubts.doubt import Check, Doubt, Evidence
@@ -19,7 +19,7 @@ _MOST_SWING = 0.5  # of a constraint's use
 _EARLY = 10  # times as much, for the first rows of a table that may be sorted
 
 
-@dataclass(frozen=True)
+@frozen
 class Tails(Check):
     """Sets the shortest tails that the quantiles leave likely against the longest."""
 

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from bayescost_cli.core.errors import BayescostError, UsageError, choices, listed, quoted
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.costs.formula.outcomes import is_straight
 from bayescost_cli.inputs.scores.columns import NoScoresError
@@ -22,7 +22,7 @@ _NUMBER = re.compile(r"\d*\.?\d+%?")
 _SPREAD = "--scores quantiles or --scores samples"
 
 
-@dataclass(frozen=True)
+@frozen
 class ForecastColumns:
     kind: ScoreKind
     by_action: Sequence[Sequence[int]]  # one entry may stand for all; the uplifts' base has no column

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import product
 
 from bayescost_cli.core.errors import BayescostError, UsageError, choices, listed, quoted, shell_word
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.core.texts import NO, YES, yes_or_no
 from bayescost_cli.inputs.output_columns import COST_OF
 from bayescost_cli.inputs.scores.options import ScoreOptions
@@ -19,7 +19,7 @@ class NoScoresError(BayescostError):
     """No flag names the score columns, and none were found."""
 
 
-@dataclass(frozen=True)
+@frozen
 class ScoreColumns:
     by_class: dict[int, int]  # one entry for a lone column, none for a vector
     vector: int | None = None

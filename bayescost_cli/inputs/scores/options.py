@@ -1,11 +1,12 @@
 """Where the scores are, and what kind they are."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from bayescost_cli.core import flags
 from bayescost_cli.core.errors import UsageError, Warn, quoted
 from bayescost_cli.core.flags.forms import split_pair
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.costs.file import CostFile
 from bayescost_cli.rule.posteriors import ScoreKind
 from bayescost_cli.tables.header import Header
@@ -14,7 +15,7 @@ ACTION = "{action}"
 """In a column's name, this gives each action scores of its own."""
 
 
-@dataclass(frozen=True)
+@frozen
 class ScoreOptions:
     prob: Mapping[str, str] = flags.pairs(
         "CLASS=COLUMN",
@@ -99,7 +100,7 @@ class ScoreOptions:
         raise UsageError(f"nothing says which class --versus {quoted(text)} scores", hint=hint)
 
 
-@dataclass(frozen=True)
+@frozen
 class ScoreSearch:
     """What a job knows when it looks for its scores or its forecast."""
 

@@ -1,7 +1,7 @@
 """Learning an outcome that is a number: its mean, its spread, and how held-out rows fell around those."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import compress, product
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices, Mask
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.core.listener import Listener
 from bayescost_cli.models.amounts import MOST_DECIMALS, Link, Residuals, nearness_to_grid
 from bayescost_cli.models.estimator import Blend, Calibration
@@ -131,7 +132,7 @@ def _with_residuals(
     return replace(model, residuals=residuals, spread=spread if grid[2] > 1 else None), held_out
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class _Rows:
     """Rows with their held-out scores of the mean and of the spread."""
 

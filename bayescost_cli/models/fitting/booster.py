@@ -7,7 +7,6 @@ one, and keeps rare categories, which a tree would only memorise, out of the spl
 import json
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
 
@@ -16,6 +15,7 @@ from numpy.typing import NDArray
 
 from bayescost_cli.core.arrays import Floats, Indices
 from bayescost_cli.core.errors import BayescostError
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.models.features import FARTHEST, Cells
 from bayescost_cli.models.fitting.folds import Fold
 from bayescost_cli.models.fitting.sample import Amounts, Sample
@@ -32,7 +32,7 @@ Singles = NDArray[np.float32]
 _SETTINGS = {"max_bin": _MOST_BINS, "verbosity": 0, "nthread": 1, "seed_per_iteration": True}
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class NumberBins:
     feature: int
     edges: Singles
@@ -60,7 +60,7 @@ class NumberBins:
         return Split(self.feature, shortest, missing_goes_left, left, right)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class CategoryBins:
     """A rare category is treated as a gap."""
 

@@ -3,11 +3,11 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.models.estimator import Estimator
 from bayescost_cli.models.fitting.booster import Binned, Booster
 from bayescost_cli.models.fitting.design import Design, Matrix, dense
@@ -35,7 +35,7 @@ _TREE_SETTINGS = {
 }
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Contrast:
     """What an action adds to a class's score, beyond the average action."""
 
@@ -45,7 +45,7 @@ class Contrast:
     weights: Floats  # their precisions
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class ContrastFit:
     held_out: Floats  # (action, class, row)
     estimator: Callable[[int, float], Estimator]  # of an action, times a factor

@@ -1,7 +1,7 @@
 """Cross-validation: a row is scored by a fit that has not seen it, nor its group, nor any later row."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices, Mask
 from bayescost_cli.core.errors import BayescostError
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.models.estimator import Estimator
 from bayescost_cli.models.fitting.sample import Outcomes
 
@@ -22,7 +23,7 @@ _NEVER_HELD_OUT = -1
 TOO_FEW = f"there are too few labels: it takes {_FEWEST_ROWS}, with {_FEWEST_IN_CLASS} in each of two classes"
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class FoldKeys:
     """The rows' groups and times, which keep them from being dealt at random."""
 
@@ -43,7 +44,7 @@ class Fold(NamedTuple):
         return Fold(np.ones(rows, np.bool_), np.zeros(rows, np.bool_))
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Folds:
     parts: list[Fold]
     outcomes: Outcomes
@@ -95,7 +96,7 @@ class Folds:
         return self.gather(score(*fold) for fold in self)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Validated:
     estimator: Estimator
     held_out: Floats  # (class, row) scores

@@ -3,12 +3,13 @@
 Its scores are no log posteriors until a calibration has scaled them, so it serves only in a blend.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Mask
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.models.estimator import Estimator
 from bayescost_cli.models.fitting.folds import Folds, Validated
 from bayescost_cli.models.fitting.sample import Outcomes, Sample
@@ -44,7 +45,7 @@ def validate_kernel(sample: Sample, folds: Folds) -> Validated:
     return Validated(Estimator(np.zeros(sample.outcomes.classes), (fit(whole),)), folds.cross(score))
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class _Ridges:
     landmarks: Floats
     points: Floats

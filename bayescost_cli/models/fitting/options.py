@@ -1,10 +1,10 @@
 """What the user chooses about a fit. This module loads no heavy library."""
 
-from dataclasses import dataclass
 from enum import StrEnum
 
 from bayescost_cli.core import flags
 from bayescost_cli.core.errors import UsageError
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.models.model import Method
 
 SEED_HELP = "The same input and seed give the same model file."
@@ -17,7 +17,7 @@ class TruthKind(StrEnum):
     NUMBER = "number"
 
 
-@dataclass(frozen=True)
+@frozen
 class FitOptions:
     truth: TruthKind | None = flags.choice("class|number", "What kind of outcome the label is.", TruthKind)
     method: Method = flags.choice("NAME", "One of " + ", ".join(Method) + ".", Method, Method.AUTO)

@@ -1,12 +1,11 @@
 """What a fit gives. This module loads no heavy library."""
 
-from dataclasses import dataclass
-
 from bayescost_cli.core.arrays import Floats, Mask
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.models.model import FeatureModel
 
 
-@dataclass(frozen=True)
+@frozen
 class Targeting:
     action: int  # the best for all rows alike
     share: float  # of the class under that action, or the mean amount
@@ -14,7 +13,7 @@ class Targeting:
     least_gain: float  # the low end of its 95% interval
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Fit:
     """`held_out` has what the model's `log_posteriors` would give, or for an amount its `outcomes`."""
 

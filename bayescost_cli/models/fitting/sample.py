@@ -1,7 +1,7 @@
 """The labelled rows that an estimator learns from."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bayescost_cli.core.arrays import Floats, Indices, Mask, pick
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.models.amounts import Link
 from bayescost_cli.models.features import Feature, described, scaled
 from bayescost_cli.rule.posteriors import bayes
@@ -23,7 +24,7 @@ _LEAST_SHARE_OF_SHARED_CELLS = 0.2
 _MOST_PIECES = 50_000
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Outcomes:
     labels: Indices
     weights: Floats  # all positive
@@ -92,7 +93,7 @@ class Outcomes:
         return float(self.weights @ losses), self.errors(means) * self.weights
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Amounts(Outcomes):
     """Outcomes that are numbers. A row has one score, and its label is its band, by which folds are dealt.
 
@@ -167,7 +168,7 @@ class Amounts(Outcomes):
         return (means ** (2 - self.power) if self.link.is_log else np.ones_like(means)) / self.dispersion
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Sample:
     features: tuple[Feature, ...]
     columns: Floats  # (feature, row), scaled
@@ -203,7 +204,7 @@ def varies(column: Floats) -> bool:
     return bool(np.fmin.reduce(column) < np.fmax.reduce(column))
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Pieces:
     """The rows as cross-validation should deal them."""
 

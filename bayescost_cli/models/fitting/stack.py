@@ -1,12 +1,13 @@
 """Weighing the kinds of effect: `scale[a] × shared + bias[a] + Σ factor[m] × member_m[a]`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from scipy.optimize import minimize
 
 from bayescost_cli.core.arrays import Floats, Indices, Mask
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.models.fitting.sample import Outcomes
 
 # Weak priors, which keep an action with few rows, or with no row of some class, near the others.
@@ -15,7 +16,7 @@ _SCALE_PRECISION = 4.0
 _MOST_FACTOR = 2.0
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Form:
     """What may differ from action to action."""
 
@@ -31,7 +32,7 @@ class Form:
         return replace(self, members=[member.compress(rows, axis=-1) for member in self.members])
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Stack:
     scales: Floats  # by action
     biases: Floats  # (action, class)

@@ -1,12 +1,12 @@
 """HiGHS, silent and repeatable: minimise `costs · x` with `matrix @ x ≤ bounds` and `0 ≤ x ≤ most`."""
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices
+from bayescost_cli.core.frozen import frozen
 
 TOLERANCE = 1e-9
 _OPTIONS = {
@@ -18,7 +18,7 @@ _OPTIONS = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Model:
     costs: Floats
     most: Floats

@@ -1,11 +1,11 @@
 """A linear constraint on an assignment of actions to rows, and what it means for one to hold."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices, Mask
+from bayescost_cli.core.frozen import frozen
 
 ROUNDING = 1e-11
 _GLANCE = 1000  # rows enough to tell most other constraints
@@ -17,7 +17,7 @@ def holds(total: Floats | float, bound: Floats | float, size: Floats | float) ->
     return np.asarray(total <= bound + ROUNDING * size)
 
 
-@dataclass(frozen=True)
+@frozen
 class LinearConstraint:
     """In each group, `Σ_rows use[action taken][row] ≤ bound`."""
 

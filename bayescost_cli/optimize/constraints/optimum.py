@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices, pick
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.optimize.constraints.linear import LinearConstraint, as_count
 from bayescost_cli.optimize.constraints.problem import Problem, sample
 from bayescost_cli.optimize.constraints.relaxation import UnboundedError, relax
@@ -32,7 +33,7 @@ class UnsolvedError(Exception):
     is_impossible: bool  # it is proved that there are none; otherwise the search gave up
 
 
-@dataclass(frozen=True)
+@frozen
 class Optimum:
     problem: Problem
     units: Floats  # how much of each line as it was given makes a unit of the problem's

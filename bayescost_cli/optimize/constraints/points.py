@@ -1,10 +1,9 @@
 """What a set of prices implies: each row's action, a lower bound, and the moves that are in doubt."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices, batches, first_true, pick
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.optimize.constraints.linear import ROUNDING, LinearConstraint
 from bayescost_cli.optimize.constraints.problem import Problem, nth_least, typical
 from bayescost_cli.optimize.constraints.programme import Programme, Split
@@ -12,7 +11,7 @@ from bayescost_cli.optimize.constraints.programme import Programme, Split
 TIE = 1e-9
 
 
-@dataclass(frozen=True)
+@frozen
 class Point:
     prices: Floats
     actions: Indices  # the cheapest at these prices

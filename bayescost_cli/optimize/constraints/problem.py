@@ -4,7 +4,7 @@ Each group of each constraint is a *line* of the programme. Bounds, prices and r
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import Self
@@ -12,6 +12,7 @@ from typing import Self
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices, Mask, first_true, pick, stratified
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.optimize.constraints.linear import ROUNDING, LinearConstraint
 
 _GLANCE = 2000
@@ -21,7 +22,7 @@ _FEW_ROWS = 2000  # too few for a sample to pay
 _SMALL_GROUP = 200  # rows, of which a sample would say too little
 
 
-@dataclass(frozen=True)
+@frozen
 class Moves:
     """Changes of action, and what each does to the constraints."""
 
@@ -41,7 +42,7 @@ class Moves:
         return np.asarray(self.costs + (prices[self.lines] * self.changes).sum(axis=0))
 
 
-@dataclass(frozen=True)
+@frozen
 class Problem:
     costs: Floats  # (action, row), above the cost of the row's plain action; infinite where barred
     plain: Indices

@@ -4,13 +4,14 @@ Rows whose moves are alike share columns, so that heavy ties do not make it larg
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bayescost_cli.core.arrays import Floats, Indices, Mask
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.optimize.constraints import highs
 from bayescost_cli.optimize.constraints.problem import Moves, typical
 
@@ -23,7 +24,7 @@ _SLIVER = 1e-9  # of a row
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
-@dataclass(frozen=True)
+@frozen
 class Split:
     shares: Floats  # how much of its row takes each move
     prices: Floats

@@ -13,6 +13,7 @@ from math import isqrt
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices, Mask
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.optimize.constraints.linear import ROUNDING
 from bayescost_cli.optimize.constraints.points import TIE, CloseCalls, Point, point_at, repriced
 from bayescost_cli.optimize.constraints.problem import Moves, Problem, sample
@@ -29,7 +30,7 @@ class UnboundedError(Exception):
     prices: Floats
 
 
-@dataclass(frozen=True)
+@frozen
 class Relaxation:
     point: Point
     actions: Indices  # split rows have the part that uses least of the finest constraint, or else the largest

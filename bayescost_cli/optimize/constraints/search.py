@@ -1,10 +1,11 @@
 """From the relaxation to whole actions that meet every constraint, and a proof of how good they are."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices, Mask
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.optimize.constraints.packing import pack
 from bayescost_cli.optimize.constraints.points import Point
 from bayescost_cli.optimize.constraints.problem import Moves, Problem, nth_least
@@ -22,7 +23,7 @@ _MOST_PASSES = 5
 _AT_ONCE = 512
 
 
-@dataclass(frozen=True)
+@frozen
 class Found:
     actions: Indices
     cost: float

@@ -6,11 +6,11 @@ and `_savings` says what more room is worth, or `refusals` explains a refusal.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.optimize.constraints.linear import LinearConstraint, all_met
 from bayescost_cli.optimize.constraints.optimum import Optimum, optimize
 from bayescost_cli.optimize.constraints.points import CloseCalls, point_at, repriced
@@ -23,7 +23,7 @@ _MOST_GROUPS = 10_000  # past these, the other constraints' prices are taken as 
 _MOVES = 2000
 
 
-@dataclass(frozen=True)
+@frozen
 class Solution:
     actions: Indices
     prices: list[Floats]  # by constraint and group, what one more unit of slack would save

@@ -12,6 +12,7 @@ from math import fsum
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices, Mask, batches, first_true, pick
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.optimize.limits.graphs import reachable, shortest_paths
 from bayescost_cli.optimize.limits.transport import Placement, place
 from bayescost_cli.rule.rule import TIE_TOLERANCE
@@ -20,7 +21,7 @@ from bayescost_cli.rule.rule import TIE_TOLERANCE
 _HEADROOM = 2.0**-24
 
 
-@dataclass(frozen=True)
+@frozen
 class Assignment:
     actions: Indices
     prices: dict[int, float]  # for each limited action, what one more slot would save
@@ -35,7 +36,7 @@ class InfeasibleLimitsError(Exception):
     slots: int
 
 
-@dataclass(frozen=True)
+@frozen
 class _Problem:
     """The rows in terms of nodes: the limited actions in order, and last the row's best unlimited one."""
 

@@ -1,10 +1,9 @@
 """Paths and cycles in a graph of a few nodes, given as a matrix of weights with `inf` for no edge."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Mask
+from bayescost_cli.core.frozen import frozen
 
 Edge = tuple[int, int]
 
@@ -12,7 +11,7 @@ Edge = tuple[int, int]
 _FRACTION_BITS = 1074
 
 
-@dataclass(frozen=True)
+@frozen
 class ShortestPaths:
     """The shortest path into each node from any node; meaningless if there is a negative cycle."""
 

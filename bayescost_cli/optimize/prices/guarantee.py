@@ -6,11 +6,11 @@ fails. A wrong rule passes only if the first wrong one does, so the many tests n
 """
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices, Mask, pick
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.core.tails import binomial_tail
 from bayescost_cli.optimize.constraints.linear import LinearConstraint
 from bayescost_cli.optimize.prices.keeping import least_prices
@@ -21,7 +21,7 @@ _SPACING = 4  # between the numbers of rows at which testing starts
 _EARLY_SHARE = 1 / 10  # of the risk, for a start before the main one
 
 
-@dataclass(frozen=True)
+@frozen
 class Rates:
     """As (action, row): whether the row would count, and whether it would be a miss; or their chances."""
 
@@ -35,7 +35,7 @@ class Rates:
         return int(pick(self.counts, actions).sum()), int(pick(self.misses, actions).sum())
 
 
-@dataclass(frozen=True)
+@frozen
 class Charge:
     """`price × (miss − aim × count)`, in expectation."""
 

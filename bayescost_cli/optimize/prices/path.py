@@ -1,18 +1,18 @@
 """What the rule decides as one price rises from 0: each row takes the least of `costs + price × slopes`."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices, pick
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.rule.rule import TIE_TOLERANCE
 
 _CLEARANCE = 100 * TIE_TOLERANCE  # so that no engine's rounding can put a row on the other side
 NEAR = 1e-3  # how far above a tie a price may lie, for the sake of fewer digits
 
 
-@dataclass(frozen=True)
+@frozen
 class Switches:
     """At `prices`, give or take `doubts`, `rows` go from the actions `before` to those `after`."""
 

@@ -2,7 +2,6 @@
 
 import json
 import math
-from dataclasses import dataclass
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints, is_typeddict
 
@@ -10,6 +9,7 @@ import numpy as np
 
 from bayescost_cli.core.errors import BayescostError, Place
 from bayescost_cli.core.flags.forms import join_list
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.core.texts import Names
 from bayescost_cli.report.contents import SUMS, Setting
 from bayescost_cli.report.schema import FORMAT
@@ -18,7 +18,7 @@ from bayescost_cli.report.topics.sweep import SweepStep
 from bayescost_cli.tables.io.source import read_whole
 
 
-@dataclass(frozen=True)
+@frozen
 class StoredReport:
     name: str
     setting: Setting

@@ -1,10 +1,9 @@
 """Sums by bins of the posterior, for the plots and for drift, and how often each claim came true."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.report.block import DecidedRows, LabelledRows
 from bayescost_cli.report.buckets import Ties
 from bayescost_cli.report.intervals import equal_rows, wilson_interval
@@ -82,7 +81,7 @@ def effective_rows(whole: Sums) -> float:
     return float(equal_rows(whole["weight"], whole["weight_squares"])) / Ties.of(whole).rows
 
 
-@dataclass(frozen=True)
+@frozen
 class Pools:
     """Runs of neighbouring bins. `low` and `high` are the 95% interval of `observed`."""
 

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
 
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.core.texts import JOINT, as_spelled_in, group_key
 from bayescost_cli.report.schema import Summary
 from bayescost_cli.tables.cells.times import Period
@@ -19,7 +19,7 @@ _SHAPES = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Timeline:
     period: Period
     names: Sequence[str]  # in time order

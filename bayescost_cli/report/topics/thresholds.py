@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats
 from bayescost_cli.core.errors import BayescostError
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.costs.compiled import CompiledCosts
 from bayescost_cli.costs.file import parse_cost_file
 from bayescost_cli.report.schema import Summary
@@ -19,7 +19,7 @@ from bayescost_cli.rule.regions import Region, regions
 _KEYS_OF_THE_MATRIX = ("classes", "actions", "costs", "abstain", "params", "lookups")
 
 
-@dataclass(frozen=True)
+@frozen
 class Curve:
     """One boundary moves between its neighbours, which stay where they are."""
 
@@ -30,7 +30,7 @@ class Curve:
     totals: Floats
 
 
-@dataclass(frozen=True)
+@frozen
 class Curves:
     curves: Sequence[Curve]
     is_realized: bool

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from decimal import Decimal
 from functools import cached_property
 from string import ascii_lowercase
@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 
 from bayescost_cli.core.arrays import Floats, Mask
 from bayescost_cli.core.errors import quoted, quoted_cell
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.core.texts import loose_key
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.cells.times import DateOrder
@@ -50,7 +51,7 @@ _ONLY_WITH = {
 _IP_ADDRESS = r"^\d+(\.\d+){3}$"
 
 
-@dataclass(frozen=True)
+@frozen
 class NumberStyle:
     """How a column is written. The other decimal mark is read too, wherever it can mean only one thing."""
 

@@ -8,7 +8,6 @@ import json
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from math import nan
 from typing import TypeAlias
 
@@ -17,6 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bayescost_cli.core.arrays import Floats, Indices, Mask
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.cells.numbers import NumberStyle
 from bayescost_cli.tables.cells.typed import is_number, text_cells, typed_numbers
@@ -42,7 +42,7 @@ _STRUCTURE = ":=>\"'[({"
 _NAME_KEY = re.compile("label|class|name", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
+@frozen
 class Vectors:
     """The items of a batch's cells, end to end."""
 

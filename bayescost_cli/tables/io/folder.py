@@ -4,7 +4,7 @@ import os
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import partial
 from pathlib import Path
 from urllib.parse import unquote
@@ -12,6 +12,7 @@ from urllib.parse import unquote
 import pyarrow as pa
 
 from bayescost_cli.core.errors import BayescostError, Place, UsageError
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.core.texts import Names
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.batch import Batch, Block, HeaderCheck, Reader, Request
@@ -27,7 +28,7 @@ _LONGEST_HEADER = 4096  # bytes that are compared
 _PLAIN_SUFFIXES = ("", ".txt", ".dat")
 
 
-@dataclass(frozen=True)
+@frozen
 class TableFile:
     path: str
     partition: Mapping[str, str | None] = field(default_factory=dict)

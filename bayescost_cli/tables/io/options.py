@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any, NamedTuple
 
 from bayescost_cli.core import flags
 from bayescost_cli.core.errors import BayescostError, UsageError, choices, quoted
 from bayescost_cli.core.flags.forms import Line, Spelled
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.core.texts import fold
 from bayescost_cli.tables.batch import Layout
 from bayescost_cli.tables.cells.numbers import NumberStyle
@@ -25,7 +26,7 @@ class ColumnDefaults(NamedTuple):
     dates: DateOrder | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class ReadOptions:
     input_format: str | None = flags.flag(
         "FORMAT", "csv, tsv, jsonl, parquet or xlsx, with .gz, .bz2 or .zst if compressed."

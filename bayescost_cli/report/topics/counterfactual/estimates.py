@@ -5,7 +5,6 @@ The estimate is `L(a) + reach × (λ[y][a] − L(a))`. A row's reach is how many
 """
 
 import math
-from dataclasses import dataclass
 from math import comb
 from typing import NamedTuple
 
@@ -13,6 +12,7 @@ import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices, Mask, first_true, pick
 from bayescost_cli.core.digits import percent
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.inputs.cases import Cases
 from bayescost_cli.report.adder import Adder
 from bayescost_cli.report.intervals import MOMENTS
@@ -25,7 +25,7 @@ _UNSEEN_OUTCOMES = 1.5  # a rare outcome may be missing from the few rows that w
 _MIXED = [(i, j - k, k) for i, j in MOMENTS for k in range(1, j + 1)]  # of each Σ wⁱ xʲ gᵏ
 
 
-@dataclass(frozen=True)
+@frozen
 class Estimate:
     """Each field has a value for each row, under one policy."""
 
@@ -150,7 +150,7 @@ def support_sums(estimate: Estimate, add: Adder, among: Mask | None = None) -> F
     return np.stack([add.total(values, power) for values, power in powers], axis=-1)
 
 
-@dataclass(frozen=True)
+@frozen
 class Support:
     no_figure: str | None = None  # why there can be none
     no_interval: str | None = None

@@ -1,13 +1,13 @@
 """A histogram of these rows beside one of earlier rows, and whether the two differ beyond chance."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import TypedDict
 
 import numpy as np
 
 from bayescost_cli.core.arrays import Floats, Indices
 from bayescost_cli.core.digits import figure
+from bayescost_cli.core.frozen import frozen
 from bayescost_cli.core.tails import binomial_tail, chi_squared_tail
 from bayescost_cli.report.buckets import Ties
 from bayescost_cli.report.tally import Keyed, Over, Sums, sums_over
@@ -43,7 +43,7 @@ def scale_names(ends: Sequence[str]) -> list[str]:
     return [*(f"up to {end}" for end in ends), f"over {ends[-1]}"] if ends else ["any value"]
 
 
-@dataclass(frozen=True)
+@frozen
 class Histograms:
     names: Sequence[str]
     before: Floats  # shares
