@@ -156,12 +156,13 @@ class Scan:
         """A file's last result waits for the last weighing, so a short one that is doubted writes nothing."""
         waiting: list[Result] = []
         with self._earlier_doubts_first():
-            for result, findings in results:
+            for number, (result, findings) in enumerate(results):
                 if waiting:
                     yield waiting.pop()
                 self._record(findings)
                 waiting.append(result)
-                if findings.share_read is None:  # a pipe, whose next rows may be long in coming
+                # A pipe's next rows may be long in coming, and in the middle of a file they are sure to.
+                if findings.share_read is None or (number and findings.share_read < 1):
                     yield waiting.pop()
         self._scales.weigh()
         yield from waiting

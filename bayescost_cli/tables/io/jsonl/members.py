@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from bayescost_cli.core.arrays import running_parity
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.slices import Slices
 
@@ -21,10 +22,10 @@ class Members:
         unescaped = data.replace(b"\\\\", b"__").replace(b'\\"', b"__") if b"\\" in data else data
         text = np.frombuffer(unescaped, np.uint8)
         braces = text | _AS_BRACE
-        is_mark = (text == _QUOTE) | (text == _COLON) | (text == _COMMA) | (text <= _SPACE)
-        marks = np.flatnonzero(is_mark | (braces == _OPEN) | (braces == _CLOSE))
-        is_quote = text.take(marks) == _QUOTE
-        marks = marks.compress(~(np.logical_xor.accumulate(is_quote) | is_quote))  # those outside strings
+        is_mark = (
+            (text == _COLON) | (text == _COMMA) | (text <= _SPACE) | (braces == _OPEN) | (braces == _CLOSE)
+        )
+        marks = np.flatnonzero(is_mark & ~running_parity(text == _QUOTE))  # those outside strings
 
         kinds, ends = text.take(marks), np.cumsum(arrow.byte_lengths(texts))
         opens, closes = (kinds | _AS_BRACE == brace for brace in (_OPEN, _CLOSE))

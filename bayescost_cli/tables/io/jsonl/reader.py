@@ -16,7 +16,6 @@ from bayescost_cli.tables.io.totals import LAST_ROWS, Piece, any_names_a_total, 
 
 RECORDS_SEARCHED = 1000
 _BYTES_SAMPLED = 2 << 20  # further on, long lists and texts are not kept
-_CHUNK_BYTES = 5 << 18  # parsing takes several times as much memory
 
 Keys = dict[str, list[object]]
 """Each with a sample of its cells."""
@@ -36,7 +35,7 @@ class JsonLinesReader:
         self.layout = options.layout(source.name, columns.settled())
 
     def blocks(self, request: Request) -> Iterator[Block]:
-        blocks = cut(self._source.chunks(_CHUNK_BYTES), self._source.name, None, request.most_rows)
+        blocks = cut(self._source.chunks(), self._source.name, None, request.most_rows)
         return marking_totals(map(self._piece, blocks))
 
     def _piece(self, records: Records) -> Piece:
@@ -63,7 +62,7 @@ def shared_keys(sources: Sequence[Source]) -> Keys:
 def _first_keys(source: Source, check: HeaderCheck | None = None) -> Keys:
     keys: Keys = {}
     complaint = None
-    for records in cut(source.chunks(_CHUNK_BYTES), source.name, None, RECORDS_SEARCHED):
+    for records in cut(source.chunks(), source.name, None, RECORDS_SEARCHED):
         numbers, lines = filled_lines(records)
         for number, text in zip(numbers.tolist(), lines.to_pylist(), strict=True):
             if text.startswith("[") and not keys:  # skipping bad lines would keep only its last item
