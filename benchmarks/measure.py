@@ -1,5 +1,6 @@
 """Timing whole commands, in turn, so that the machine's mood weighs on all alike."""
 
+import compileall
 import json
 import os
 import statistics
@@ -7,6 +8,7 @@ import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 BAYESCOST = str(Path(sys.executable).with_name("bayescost"))
@@ -41,14 +43,26 @@ def measure(command: Command) -> Usage:
     return Usage([seconds], peak * (1 if sys.platform == "darwin" else 1024) / 1e6)
 
 
-def race(commands: Mapping[str, Command], rounds: int, output: Path | None = None) -> dict[str, Usage]:
-    """The commands take turns. The folder `output` is emptied before every round."""
+@cache
+def _compile_the_package() -> None:
+    """As installing it does. Where Python may write no bytecode, each start would compile what was edited."""
+    compileall.compile_dir(Path(__file__).parent.parent / "bayescost_cli", quiet=1)
+
+
+def race(
+    commands: Mapping[str, Command], rounds: int, output: Path | None = None, keep_order: bool = False
+) -> dict[str, Usage]:
+    """The commands take turns. The folder `output` is emptied before every round.
+
+    Whichever runs first gets the memory that this frees, so every other round is run backwards.
+    """
+    _compile_the_package()
     runs: dict[str, list[Usage]] = {name: [] for name in commands}
-    for _ in range(rounds):
+    for number in range(rounds):
         for stale in output.iterdir() if output else ():
             stale.unlink()
-        for name, command in commands.items():
-            runs[name].append(measure(command))
+        for name in reversed(runs) if number % 2 and not keep_order else runs:
+            runs[name].append(measure(commands[name]))
     return {
         name: Usage([u.seconds for u in usages], max(u.megabytes for u in usages))
         for name, usages in runs.items()

@@ -68,8 +68,7 @@ def drip(command: Command, lines: Sequence[str]) -> tuple[float, pl.DataFrame]:
             return [process.stdout.readline() for _ in rows]
 
         def spent() -> float:
-            threads = Path(f"/proc/{process.pid}/task").glob("*/schedstat")
-            return sum(int(each.read_text().split()[0]) for each in threads) / 1e9
+            return time.clock_gettime(~process.pid << 3 | 2)  # Linux's id for a process's CPU clock
 
         found, before = answers(lines[:-LONE_ROWS]), spent()
         for line in lines[-LONE_ROWS:]:
@@ -161,7 +160,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts, nargs="+", default=parts)
     parser.add_argument("--rows", type=int, default=5_000_000)
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=10)
     arguments = parser.parse_args()
     print(HEAD)
     with tempfile.TemporaryDirectory() as folder:

@@ -47,7 +47,7 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder, rows = Path(name), options.rows
-        usages = race(commands(folder, rows), options.rounds, folder / "out")
+        usages = race(commands(folder, rows), options.rounds, folder / "out", keep_order=True)
         print_table(f"{rows:,} synthetic rows", usages, "No state")
         size = (folder / "out/ids.db").stat().st_size
         shutil.rmtree(folder / "out")

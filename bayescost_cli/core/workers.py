@@ -74,9 +74,17 @@ class _Workers(Generic[Item, Result]):
                 result.exception()
 
     def _serve(self) -> None:
+        """Take one turn, and leave the next to a new thread if the system grants one.
+
+        glibc keeps a thread's scraps of memory until it ends. They lie all over the heap, which would have
+        to grow by a third, and on and on, to find room for the blocks between them.
+        """
         _allow_nan()
         while self._room.acquire() and not self._is_over:
             self._take_turn()
+            with suppress(BayescostError):
+                _start_thread(self._serve)
+                return
 
     def _take_turn(self) -> None:
         result = Future[Result]()

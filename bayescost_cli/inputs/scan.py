@@ -161,7 +161,7 @@ class Scan:
                     yield waiting.pop()
                 self._record(findings)
                 waiting.append(result)
-                # A pipe's next rows may be long in coming, and in the middle of a file they are sure to.
+                # A pipe's next rows may be long in coming, and the middle of a file is not its end.
                 if findings.share_read is None or (number and findings.share_read < 1):
                     yield waiting.pop()
         self._scales.weigh()

@@ -28,8 +28,12 @@ class Slices(NamedTuple):
     def texts(self) -> pa.Array:
         if len(self.starts) and (self.starts[1:] == self.stops[:-1]).all():
             return arrow.from_offsets(self.data, np.append(self.starts, self.stops[-1]))
-        wanted = arrow.from_numpy(np.arange(1, 2 * len(self.starts), 2, dtype=np.int32))
-        return pc.take(arrow.from_offsets(self.data, self._offsets()[:-1]), wanted, boundscheck=False)
+        offsets = self._offsets()[:-1]
+        # Arrow reserves the mean length for each text that it takes, and goes by the first and last offsets.
+        # In a wide table, the spaces would make that the size of a row. The first text is never read.
+        offsets[0] = max(0, offsets[-1] - 2 * int((self.stops - self.starts + 1).sum()))
+        wanted = arrow.from_numpy(np.arange(1, len(offsets), 2, dtype=np.int32))
+        return pc.take(arrow.from_offsets(self.data, offsets), wanted, boundscheck=False)
 
     def floats(self) -> Floats:
         """Raise ValueError unless each is a bare number."""
@@ -41,13 +45,11 @@ class Slices(NamedTuple):
 
     def weave(self, tails: "Slices") -> pa.Buffer:
         """Put each slice and its tail end to end, in a third of the time that Arrow's `join` takes."""
-        are_tails = pa.Array.from_buffers(
-            pa.bool_(), 2 * len(self.starts), [None, _every_other(len(self.starts))]
-        )
-        heads = arrow.from_offsets(self.data, self._offsets()[1:])
-        return arrow.to_bytes(
-            pc.if_else(are_tails, arrow.from_offsets(tails.data, tails._offsets()[:-1]), heads)
-        )
+        pairs = len(self.starts)
+        are_tails = pa.Array.from_buffers(pa.bool_(), 2 * pairs, [None, _every_other(pairs)])
+        even = arrow.from_offsets(self.data, self._offsets()[1:])
+        odd = arrow.from_offsets(tails.data, tails._offsets()[:-1])
+        return arrow.to_bytes(pc.if_else(are_tails, odd, even))
 
     def _offsets(self) -> Indices:
         """Arrow's texts must touch, so these make one of each space too, and an empty one at each end."""

@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from bayescost_cli.core.errors import BayescostError
 from bayescost_cli.core.workers import in_order
 
 
@@ -49,10 +50,26 @@ def test_few_items_are_drawn_ahead_and_the_threads_end():
     before, items = set(threading.enumerate()), itertools.count()
     results = in_order(int, items)
     assert [next(results), next(results)] == [0, 1]
-    threads = set(threading.enumerate()) - before
     results.close()
-    for thread in threads:
-        thread.join(60)
-    assert threads
-    assert not any(thread.is_alive() for thread in threads)
+    deadline = time.monotonic() + 60
+    while set(threading.enumerate()) - before:
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
     assert next(items) <= 6
+
+
+@pytest.mark.parametrize("granted", [False, True])
+def test_only_the_first_threads_are_needed(monkeypatch, granted):
+    start, first = threading.Thread.start, threading.current_thread()
+
+    def stingy(thread):
+        if not granted or threading.current_thread() is not first:
+            raise RuntimeError("can't start new thread")
+        start(thread)
+
+    monkeypatch.setattr(threading.Thread, "start", stingy)
+    if granted:
+        assert list(in_order(int, range(50))) == list(range(50))
+    else:
+        with pytest.raises(BayescostError, match="refused to start a thread"):
+            next(in_order(int, range(50)))

@@ -117,12 +117,9 @@ def _with_quotes(data: bytes, delimiter: str | None) -> tuple[bytes, Indices]:
     if delimiter is None or QUOTE not in data:
         return data, _NO_QUOTES
     quotes, before = _find_quotes(data)
-    if (
-        delimiter != " "
-        and _SPACE in before
-        and (tidy := _with_spaces_inside_quotes(data, delimiter)) is not data
-    ):
-        data, (quotes, before) = tidy, _find_quotes(tidy)
+    may_be_spaced = delimiter != " " and _SPACE in before
+    if may_be_spaced and (tidy := _with_spaces_inside_quotes(data, delimiter)) is not data:
+        return tidy, _edges(*_find_quotes(tidy), delimiter)
     return data, _edges(quotes, before, delimiter)
 
 
@@ -147,9 +144,8 @@ def _edges(quotes: Indices, before: NDArray[np.uint8], delimiter: str) -> Indice
     if not (starts_run := before != QUOTE).all():
         starts, lasts = quotes.compress(starts_run), quotes.compress(np.append(starts_run[1:], True))
         is_odd = (lasts - starts) & 1 == 0
-        starts, lasts, before = (
-            each.compress(is_odd) for each in (starts, lasts, before.compress(starts_run))
-        )
+        starts, lasts = starts.compress(is_odd), lasts.compress(is_odd)
+        before = before.compress(starts_run).compress(is_odd)
     flips = (before == ord(delimiter)) | (before == LF) | (before == CR)
     if flips[::2].all():  # the usual case: no stray quote, so they simply take turns
         starts[1::2] = lasts[1::2]

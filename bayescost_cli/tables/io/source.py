@@ -18,7 +18,7 @@ import pyarrow as pa
 from bayescost_cli.core.errors import BayescostError, Place, UsageError
 
 STDIN = "-"
-CHUNK_BYTES = 2 << 20  # smaller blocks spend longer in Python, and larger ones only take more memory
+CHUNK_BYTES = 5 << 19  # smaller blocks spend longer in Python, and larger ones only take more memory
 
 _MOST_SPOOLED_IN_MEMORY = 4 << 20
 _PIPE_PATIENCE = 0.05  # seconds that a row waits for others to fill its block

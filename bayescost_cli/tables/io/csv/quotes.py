@@ -38,9 +38,7 @@ class Quoting:
         is_enclosed = running_parity(is_edge)
         is_enclosed &= is_separator
         self._enclosed = np.flatnonzero(is_enclosed)
-        self.separators: Indices = np.flatnonzero(
-            is_separator ^ is_enclosed if len(self._enclosed) else is_separator
-        )
+        self.separators: Indices = np.flatnonzero(is_separator ^ is_enclosed)
 
     def needless(self, delimiter: str) -> Indices | None:
         """Those around cells that hold nothing special. None if a quote stands bare, as in `5" disk`."""
@@ -48,10 +46,8 @@ class Quoting:
         # Before the block's first byte, the index wraps round to its last, which is a line end.
         before, after = self._text.take(quotes[::2] - 1), self._text.take(quotes[1::2] + 1)
         neighbours = np.append(before, after)
-        is_edge = (
-            (neighbours == ord(delimiter)) | (neighbours == LF) | (neighbours == CR) | (neighbours == QUOTE)
-        )
-        if len(quotes) % 2 or not is_edge.all():
+        may_adjoin = np.logical_or.reduce([neighbours == byte for byte in (ord(delimiter), LF, CR, QUOTE)])
+        if len(quotes) % 2 or not may_adjoin.all():
             return None
         is_needless = (before != QUOTE) & (after != QUOTE)
         is_needless[quotes.searchsorted(self._enclosed) // 2] = False

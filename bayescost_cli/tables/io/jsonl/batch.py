@@ -22,7 +22,7 @@ from bayescost_cli.tables.io.jsonl.template import Template
 from bayescost_cli.tables.io.records import Records
 from bayescost_cli.tables.slices import Slices
 
-_FEWEST_FOR_A_TEMPLATE = 100  # lines, or making it takes longer than parsing them
+_FEWEST_FOR_A_TEMPLATE = 1000  # lines, or making it takes longer than parsing them
 _STRING = r'"(?:[^"\\]++|\\.)*+"'
 _STRING_OR_CONSTANT = re.compile(f"({_STRING})|NaN|-?Infinity")
 

@@ -5,12 +5,13 @@ import json
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
-from bayescost_cli.core.arrays import running_parity
+from bayescost_cli.core.arrays import Indices, running_parity
 from bayescost_cli.tables import arrow
 from bayescost_cli.tables.slices import Slices
 
-_QUOTE, _COLON, _COMMA, _SPACE, _OPEN, _CLOSE = b'":, {}'
+_QUOTE, _COLON, _SPACE, _OPEN, _CLOSE = b'": {}'
 _AS_BRACE = ord("{") - ord("[")  # the one bit in which a bracket differs from a brace
 
 
@@ -21,19 +22,14 @@ class Members:
         data = arrow.to_bytes(texts).to_pybytes()
         unescaped = data.replace(b"\\\\", b"__").replace(b'\\"', b"__") if b"\\" in data else data
         text = np.frombuffer(unescaped, np.uint8)
-        braces = text | _AS_BRACE
-        is_mark = (
-            (text == _COLON) | (text == _COMMA) | (text <= _SPACE) | (braces == _OPEN) | (braces == _CLOSE)
-        )
-        marks = np.flatnonzero(is_mark & ~running_parity(text == _QUOTE))  # those outside strings
-
+        marks = _marks(text)
         kinds, ends = text.take(marks), np.cumsum(arrow.byte_lengths(texts))
         opens, closes = (kinds | _AS_BRACE == brace for brace in (_OPEN, _CLOSE))
         depths = np.cumsum(opens.view(np.int8) - closes, dtype=np.int8)
         if (is_space := kinds <= _SPACE).any():
             spaces = marks.compress(is_space)
             data = arrow.without(data, spaces)
-            marks, ends = marks - np.cumsum(is_space), ends - np.searchsorted(spaces, ends)
+            marks, ends = marks - np.cumsum(is_space, dtype=np.int32), ends - np.searchsorted(spaces, ends)
         is_outermost = (depths + closes == 1) & ~is_space
         marks, colons = marks.compress(is_outermost), np.flatnonzero(kinds.compress(is_outermost) == _COLON)
 
@@ -51,3 +47,12 @@ class Members:
         rows = np.zeros(len(self._ends), np.bool_)
         rows[np.searchsorted(self._ends, self._stops[found])] = True
         return pc.coalesce(arrow.spread(values, rows), arrow.scalar("null"))
+
+
+def _marks(text: NDArray[np.uint8]) -> Indices:
+    """Find the punctuation and the spaces outside strings."""
+    is_mark = text <= _SPACE
+    for mark in b":,{}[]":
+        is_mark |= text == mark
+    is_mark &= ~running_parity(text == _QUOTE)
+    return np.flatnonzero(is_mark).astype(np.int32)

@@ -8,7 +8,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import count
+from itertools import chain, count
 from typing import TypeAlias
 
 import numpy as np
@@ -23,11 +23,12 @@ from bayescost_cli.tables.slices import Slices
 _Shape: TypeAlias = "int | list[_Shape] | dict[str, _Shape]"
 """A value, in which each scalar is replaced by its position among those of the line."""
 
-_MOST_SCALARS, _MOST_LITERAL_BYTES = 200, 8000  # beyond them, the expression costs more than it saves
+_LONGEST_LINE = 2000  # beyond which the expression costs more than it saves
 _NUMBER = r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?"
 _STRING = r'"(?:[^"\\\x00-\x1f]|\\[\\/bfnrt]|\\u[0-9a-fA-F]{4})*"'  # no \", so that quotes take turns
 _SCALAR = f"(?:{_NUMBER}|{_STRING}|true|false|null)"
-_KEY_OR_SCALAR = rb'"[^"]*+"\s*+:|("[^"]*+"|[-\w.+]++)'
+_KEY_OR_SCALAR = re.compile(rb'"[^"]*+"\s*+:|("[^"]*+"|[-\w.+]++)')
+_ESCAPED_QUOTE_OR_LONE_CR = re.compile(rb'\\"|\r(?!\n)')
 _COMMA = ord(",")
 
 
@@ -52,15 +53,13 @@ class Template:
     def of(data: bytes) -> "Template | None":
         """None unless all lines are JSON objects of one shape, which `parse_line` would not refuse."""
         line = data[: data.find(LF) + 1]
-        if not line.startswith(b"{") or b'\\"' in line or len(line.splitlines()) > 1:
+        if len(line) > _LONGEST_LINE or not line.startswith(b"{") or _ESCAPED_QUOTE_OR_LONE_CR.search(line):
             return None
-        if line.count(b",") >= _MOST_SCALARS or not isinstance(record := parse_line(line.decode()), dict):
+        spans = [found.span(1) for found in _KEY_OR_SCALAR.finditer(line) if found[1]]
+        if not spans or not isinstance(record := parse_line(line.decode()), dict):
             return None
-        spans = [found.span(1) for found in re.finditer(_KEY_OR_SCALAR, line) if found[1]]
-        edges = [0, *(edge for span in spans for edge in span), len(line)]
-        literals = [line[start:stop] for start, stop in zip(edges[::2], edges[1::2], strict=True)]
-        if not spans or sum(map(len, literals)) > _MOST_LITERAL_BYTES:
-            return None
+        edges = [0, *chain.from_iterable(spans), len(line)]
+        literals = (line[start:stop] for start, stop in zip(edges[::2], edges[1::2], strict=True))
         pattern = _SCALAR.join(re.escape(literal.decode()) for literal in literals)
         if not arrow.matches(arrow.from_offsets(data, np.array([0, len(data)])), f"^(?:{pattern})+$")[0]:
             return None
@@ -124,9 +123,8 @@ class Template:
         if not arrow.holds_any(texts, "\\"):
             return texts
         different, positions = arrow.distinct(texts)
-        return arrow.from_texts(json.loads(f'"{text}"') for text in different).take(
-            arrow.from_numpy(positions)
-        )
+        unescaped = arrow.from_texts(json.loads(f'"{text}"') for text in different)
+        return unescaped.take(arrow.from_numpy(positions))
 
 
 def _shape_of(value: object, positions: Iterator[int]) -> _Shape:

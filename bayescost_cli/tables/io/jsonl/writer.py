@@ -64,6 +64,5 @@ class JsonLinesWriter(FileWriter):
 
 def _are_as_in_csv(values: pa.Array) -> bool:
     """Tell whether these are floats that JSON spells as CSV does."""
-    return values.type == pa.float64() and bool(
-        (np.abs(arrow.to_floats(values)) < _LEAST_SPELLED_APART).all()
-    )
+    is_float = values.type == pa.float64()
+    return bool(is_float and (np.abs(arrow.to_floats(values)) < _LEAST_SPELLED_APART).all())
