@@ -59,7 +59,8 @@ class ScoreCells:
             name = names[start + is_class[start:stop].argmin()].as_py()
             if not name.strip():
                 cell = quoted(rows.cell(column, row))
-                return Fault(f"{cell} does not give each score a class", column=column)
+                hint = "give each entry a class, its score and no third key"
+                return Fault(f"{cell} does not give each score a class", hint, column)
             hint = choices(name, known, "scored classes") + ": name them in the cost file as the scores do"
             return Fault(f"{quoted(name)} has a score, but is not one of the scored classes", hint, column)
 
