@@ -1,7 +1,7 @@
-"""Frozen dataclasses that are quick to declare.
+"""Dataclasses that mypy keeps frozen, and nothing does at run time.
 
-The standard ones compile six methods each, which took a fifth of the start-up time. These compile only
-`__init__`. It is mypy that refuses a change to a field.
+The standard frozen ones compile six methods each, which would take a fifth of the start-up time. These
+compile only `__init__`.
 """
 
 from collections.abc import Callable
@@ -24,7 +24,9 @@ def frozen(cls: Any = None, /, *, eq: bool = True, kw_only: bool = False) -> Any
         cls.__repr__ = _repr
         if eq:
             key = attrgetter("__class__", *(each.name for each in fields(cls) if each.compare))
-            cls.__eq__ = lambda self, other: type(other) is type(self) and key(self) == key(other)
+            cls.__eq__ = lambda self, other: (
+                key(self) == key(other) if type(other) is type(self) else NotImplemented
+            )
             cls.__hash__ = vars(cls).get("__hash__", lambda self: hash(key(self)))
         return cls
 

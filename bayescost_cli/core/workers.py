@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, InvalidStateError, ThreadPoolExecutor
 from contextlib import suppress
+from itertools import islice
 from queue import SimpleQueue
 from typing import Generic, TypeVar
 
@@ -41,28 +42,24 @@ def _allow_nan() -> None:
     np.seterr(all="ignore")
 
 
-class _NoMoreItemsError(Exception):
-    pass
-
-
 class _Workers(Generic[Item, Result]):
     def __init__(self, work: Callable[[Item], Result], items: Iterator[Item], count: int) -> None:
         self._work, self._items, self._count = work, items, count
         self._drawing = threading.Lock()
         self._room = threading.Semaphore(count + 1)
-        self._pending = SimpleQueue[Future[Result]]()
+        self._pending = SimpleQueue[Future[list[Result]]]()  # each of one result, or of none at the end
         self._is_over = False
 
     def results(self) -> Iterator[Result]:
+        awaited = Future[list[Result]]()
         try:
             for _ in range(self._count):
                 _start_thread(self._serve)
-            while True:
-                yield self._pending.get().result()
+            while results := (awaited := self._pending.get()).result():
+                yield results.pop()
                 self._room.release()
-        except _NoMoreItemsError:
-            return
         finally:
+            self._pending.put(awaited)
             self._stop()
 
     def _stop(self) -> None:
@@ -70,8 +67,8 @@ class _Workers(Generic[Item, Result]):
         self._is_over = True
         self._room.release(self._count)
         while not self._pending.empty():
-            if not (result := self._pending.get()).cancel():
-                result.exception()
+            if not (turn := self._pending.get()).cancel():
+                turn.exception()
 
     def _serve(self) -> None:
         """Take one turn, and leave the next to a new thread if the system grants one.
@@ -82,26 +79,21 @@ class _Workers(Generic[Item, Result]):
         _allow_nan()
         while self._room.acquire() and not self._is_over:
             self._take_turn()
-            with suppress(BayescostError):
+            with suppress(BayescostError, MemoryError):
                 _start_thread(self._serve)
                 return
 
     def _take_turn(self) -> None:
-        result = Future[Result]()
+        turn = Future[list[Result]]()
         try:
             with self._drawing:
-                self._pending.put(result)
-                item = self._draw()
-            if not self._is_over and result.set_running_or_notify_cancel():
-                result.set_result(self._work(item))
+                self._pending.put(turn)
+                drawn = [] if self._is_over else list(islice(self._items, 1))
+            if not self._is_over and turn.set_running_or_notify_cancel():
+                turn.set_result([self._work(item) for item in drawn])
         except BaseException as error:
             with suppress(InvalidStateError):  # it is no longer wanted
-                result.set_exception(error)
-
-    def _draw(self) -> Item:
-        for item in () if self._is_over else self._items:
-            return item
-        raise _NoMoreItemsError
+                turn.set_exception(error)
 
 
 def _start_thread(target: Callable[[], None]) -> None:

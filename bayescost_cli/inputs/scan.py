@@ -161,8 +161,9 @@ class Scan:
                     yield waiting.pop()
                 self._record(findings)
                 waiting.append(result)
-                # A pipe's next rows may be long in coming, and the middle of a file is not its end.
-                if findings.share_read is None or (number and findings.share_read < 1):
+                share = findings.share_read  # none for a pipe, whose next rows may be long in coming
+                may_be_last = share is not None and (share >= 1 or number == 0)  # recoding blurs the share
+                if not may_be_last:
                     yield waiting.pop()
         self._scales.weigh()
         yield from waiting

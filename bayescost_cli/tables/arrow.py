@@ -30,9 +30,9 @@ def from_numpy(values: NDArray[Any], valid: Mask | None = None) -> pa.Array:
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [_bits(valid), data])
 
 
-def from_offsets(data: bytes | pa.Buffer, offsets: Indices, valid: Mask | None = None) -> pa.Array:
+def from_offsets(data: bytes | pa.Buffer, offsets: Indices) -> pa.Array:
     """The texts between successive offsets, without a copy."""
-    buffers = [_bits(valid), pa.py_buffer(offsets.astype(np.int32, copy=False)), pa.py_buffer(data)]
+    buffers = [None, pa.py_buffer(offsets.astype(np.int32, copy=False)), pa.py_buffer(data)]
     return pa.Array.from_buffers(pa.string(), len(offsets) - 1, buffers)
 
 

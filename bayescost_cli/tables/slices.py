@@ -30,7 +30,8 @@ class Slices(NamedTuple):
             return arrow.from_offsets(self.data, np.append(self.starts, self.stops[-1]))
         offsets = self._offsets()[:-1]
         # Arrow reserves the mean length for each text that it takes, and goes by the first and last offsets.
-        # In a wide table, the spaces would make that the size of a row. The first text is never read.
+        # In a wide table, the gaps would make that half a row. So the first text, which is never read, is
+        # given an invalid length that makes up for them.
         offsets[0] = max(0, offsets[-1] - 2 * int((self.stops - self.starts + 1).sum()))
         wanted = arrow.from_numpy(np.arange(1, len(offsets), 2, dtype=np.int32))
         return pc.take(arrow.from_offsets(self.data, offsets), wanted, boundscheck=False)
@@ -52,7 +53,7 @@ class Slices(NamedTuple):
         return arrow.to_bytes(pc.if_else(are_tails, odd, even))
 
     def _offsets(self) -> Indices:
-        """Arrow's texts must touch, so these make one of each space too, and an empty one at each end."""
+        """Arrow's texts must touch, so these make one of each gap too, and an empty one at each end."""
         offsets = np.zeros(2 * len(self.starts) + 2, np.int32)
         offsets[1:-1:2], offsets[2::2] = self.starts, self.stops
         offsets[0], offsets[-1] = offsets[1], offsets[-2]

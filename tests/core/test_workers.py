@@ -1,6 +1,10 @@
+import gc
 import itertools
 import threading
 import time
+import weakref
+from concurrent.futures import Future
+from unittest.mock import Mock
 
 import pytest
 
@@ -58,18 +62,53 @@ def test_few_items_are_drawn_ahead_and_the_threads_end():
     assert next(items) <= 6
 
 
-@pytest.mark.parametrize("granted", [False, True])
-def test_only_the_first_threads_are_needed(monkeypatch, granted):
+@pytest.mark.parametrize("refusal", [RuntimeError, MemoryError])
+def test_only_the_first_threads_are_needed(monkeypatch, refusal):
     start, first = threading.Thread.start, threading.current_thread()
 
     def stingy(thread):
-        if not granted or threading.current_thread() is not first:
-            raise RuntimeError("can't start new thread")
+        if threading.current_thread() is not first:
+            raise refusal
         start(thread)
 
     monkeypatch.setattr(threading.Thread, "start", stingy)
-    if granted:
-        assert list(in_order(int, range(50))) == list(range(50))
-    else:
-        with pytest.raises(BayescostError, match="refused to start a thread"):
-            next(in_order(int, range(50)))
+    assert list(in_order(int, range(50))) == list(range(50))
+
+
+def test_no_thread_at_all_is_a_clear_error(monkeypatch):
+    monkeypatch.setattr(threading.Thread, "start", Mock(side_effect=RuntimeError))
+    with pytest.raises(BayescostError, match="refused to start a thread"):
+        next(in_order(int, range(50)))
+
+
+def test_an_interruption_waits_for_the_work_that_has_begun(monkeypatch):
+    has_begun, finished = threading.Event(), []
+
+    def work(n):
+        has_begun.set()
+        time.sleep(0.1)
+        finished.append(n)
+
+    def interrupted(_):
+        has_begun.wait(60)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Future, "result", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        next(in_order(work, [0]))
+    assert finished == [0]
+
+
+def test_the_work_is_let_go_without_the_collector():
+    def work(n):
+        return n
+
+    is_gone = threading.Event()
+    weakref.finalize(work, is_gone.set)
+    gc.disable()
+    try:
+        assert list(in_order(work, range(9))) == list(range(9))
+        del work
+        assert is_gone.wait(60)
+    finally:
+        gc.enable()

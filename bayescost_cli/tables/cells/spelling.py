@@ -93,7 +93,8 @@ def _with_room_for_the_mark(values: Floats, digits: int) -> tuple[Floats, NDArra
     if has_any(is_odd):
         units[is_odd], places[is_odd] = 0, digits - 1
         is_odd &= values != 0
-    return units + 9 * power * np.floor(units / power), places.astype(np.int8), is_odd
+    whole = power * np.floor(units / power)  # which is to move one place to the left
+    return units + 9 * whole, places.astype(np.int8), is_odd
 
 
 @cache

@@ -22,7 +22,7 @@ LINES = {
 HEADERS = {"semicolons.csv": "sick;amount;note\n", "in.jsonl": ""}
 
 
-@pytest.mark.parametrize("flags", ["", "--prefix 4", "--add margin"])
+@pytest.mark.parametrize("flags", ["", "--precision 4", "--add margin"])
 @pytest.mark.parametrize("name", LINES)
 def test_the_length_of_the_blocks_changes_no_byte(work, monkeypatch, name, flags):
     rng = random.Random(0)
@@ -35,3 +35,9 @@ def test_the_length_of_the_blocks_changes_no_byte(work, monkeypatch, name, flags
     assert all(action in in_one_block for action in ("wait", "treat", "é"))
     monkeypatch.setattr(passes, "MOST_BATCH_ROWS", 400)
     assert output(work, content, flags, name, COSTS) == in_one_block
+
+
+def test_a_report_does_not_count_the_blocks_that_have_gains(work, monkeypatch):
+    monkeypatch.setattr(passes, "MOST_BATCH_ROWS", 2)
+    output(work, "sick,amount\n" + "0.5,3\n" * 9, "--prob sick=sick --report r.json", costs=COSTS)
+    assert json.loads(work.read("r.json"))["tally"]["overall"]["gains"] == 1

@@ -24,7 +24,8 @@ _FORESEEING = ("most_probable", "perfect")  # those that act on a class, guessed
 _NO_SAMPLE = "the rows are possible outcomes, not a sample of cases"
 
 SUMS = {
-    **sums_over(Over.ALL_ROWS, "decisions", "weight", "weight_squares", "gains"),
+    **sums_over(Over.ALL_ROWS, "decisions", "weight", "weight_squares"),
+    **sums_over(Over.ALL_ROWS, "gains", blocks=np.fmax, runs=np.fmax),
     **sums_over(Over.ALL_ROWS, "current_decisions", "most_probable_decisions"),
     **sums_over(Over.ALL_ROWS, "expected", "expected_variance", *(f"expected_{name}" for name in _BASELINES)),
     **sums_over(Over.LABELLED_ROWS, "labelled_by_action", "labelled_by_current", "labelled_by_class"),

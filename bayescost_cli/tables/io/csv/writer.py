@@ -13,6 +13,9 @@ from bayescost_cli.tables.cells.typed import text_cells
 from bayescost_cli.tables.io.records import LF
 from bayescost_cli.tables.io.sink import Sink
 from bayescost_cli.tables.io.writer import FileWriter, Shape
+from bayescost_cli.tables.slices import Slices
+
+_IN_NUMBERS = "0123456789+-einfa"  # as in 1e-7, inf and nan
 
 
 class CsvWriter(FileWriter):
@@ -22,15 +25,15 @@ class CsvWriter(FileWriter):
         style = shape.layout.style
         # Programs that read the output expect a point, except between semicolons.
         self._mark = style.mark if style.declared or shape.layout.delimiter == ";" else "."
-        self._numbers_are_bare = delimiter not in f"{self._mark}0123456789+-einfa"
+        self._numbers_are_bare = delimiter not in self._mark + _IN_NUMBERS
         # Held back, so that an input that fails in its first rows leaves no output at all.
         self._header = delimiter.join(self._spell(arrow.from_texts(shape.names)).to_pylist()) + "\n"
 
     def encode(self, batch: Batch, added: Sequence[pa.Array], rows: Mask | None = None) -> pa.Buffer:
         self.refuse_late_columns(batch)
         lines = batch.csv_lines(self._delimiter) if self.shape.kept is None else None
-        match added:  # the usual run adds a decision and its cost to every line
-            case [pa.DictionaryArray(null_count=0) as names, costs] if lines and self._numbers_are_bare:
+        match lines, added:  # the usual run adds a decision and its cost to every line
+            case Slices(), [pa.DictionaryArray(null_count=0) as names, costs] if self._numbers_are_bare:
                 cells = self._spell(names.dictionary).to_pylist()
                 words = tuple(self._delimiter + cell + self._delimiter for cell in cells)
                 tails = framed(costs, self.shape.digits, words, arrow.to_indices(names.indices), self._mark)

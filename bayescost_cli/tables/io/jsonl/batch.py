@@ -111,7 +111,8 @@ class _UniformBatch(_JsonBatch):
     def _at(self, path: tuple[str, ...]) -> pa.Array:
         if not path:
             return self._template.lines
-        return scalars.texts() if (scalars := self._template.spelled(path)) else super()._at(path)
+        scalars = self._template.spelled(path)
+        return super()._at(path) if scalars is None else scalars.texts()
 
 
 class _ParsedBatch(_JsonBatch):

@@ -16,7 +16,7 @@ from bayescost_cli.tables.io.sink import Sink
 from bayescost_cli.tables.io.writer import FileWriter, Shape
 from bayescost_cli.tables.slices import Slices
 
-_LEAST_SPELLED_APART = 1e9  # JSON writes large whole numbers in full, and null for what is not finite
+_AS_IN_CSV_BELOW = 1e9  # JSON writes large whole numbers in full, and null for what is not finite
 
 
 class JsonLinesWriter(FileWriter):
@@ -27,7 +27,7 @@ class JsonLinesWriter(FileWriter):
 
     def encode(self, batch: Batch, added: Sequence[pa.Array], rows: Mask | None = None) -> pa.Buffer:
         objects = batch.json_objects() if self.shape.kept is None else None
-        if objects:
+        if objects is not None:
             self._refuse_late_clash(batch)
             return objects.select(rows).weave(self._tails(added).select(rows))
         self.refuse_late_columns(batch)
@@ -65,4 +65,4 @@ class JsonLinesWriter(FileWriter):
 def _are_as_in_csv(values: pa.Array) -> bool:
     """Tell whether these are floats that JSON spells as CSV does."""
     is_float = values.type == pa.float64()
-    return bool(is_float and (np.abs(arrow.to_floats(values)) < _LEAST_SPELLED_APART).all())
+    return bool(is_float and (np.abs(arrow.to_floats(values)) < _AS_IN_CSV_BELOW).all())
