@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, InvalidStateError, ThreadPoolExecutor
@@ -18,6 +19,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _MOST_WORKERS = 4  # more would mostly wait for Python's lock, and each holds a block
+_SHIFT = 0.008  # seconds of CPU time: about one full block, or several lone rows
 
 
 def in_order(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
@@ -71,7 +73,7 @@ class _Workers(Generic[Item, Result]):
                 turn.exception()
 
     def _serve(self) -> None:
-        """Take one turn, and leave the next to a new thread if the system grants one.
+        """Take turns for a short while, and leave the rest to a new thread if the system grants one.
 
         glibc keeps a thread's scraps of memory until it ends. They lie all over the heap, which would have
         to grow by a third, and on and on, to find room for the blocks between them.
@@ -79,9 +81,10 @@ class _Workers(Generic[Item, Result]):
         _allow_nan()
         while self._room.acquire() and not self._is_over:
             self._take_turn()
-            with suppress(BayescostError, MemoryError):
-                _start_thread(self._serve)
-                return
+            if time.thread_time() > _SHIFT:
+                with suppress(BayescostError, MemoryError):
+                    _start_thread(self._serve)
+                    return
 
     def _take_turn(self) -> None:
         turn = Future[list[Result]]()

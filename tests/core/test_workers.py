@@ -8,11 +8,15 @@ from unittest.mock import Mock
 
 import pytest
 
+from bayescost_cli.core import workers
 from bayescost_cli.core.errors import BayescostError
 from bayescost_cli.core.workers import in_order
 
 
-def test_results_keep_the_order_of_the_items():
+@pytest.mark.parametrize("shift", [-1, 60])
+def test_results_keep_the_order_of_the_items(monkeypatch, shift):
+    monkeypatch.setattr(workers, "_SHIFT", shift)
+
     def uneven(n):
         time.sleep(0.001 * (n % 3 == 0))
         return n
@@ -72,6 +76,7 @@ def test_only_the_first_threads_are_needed(monkeypatch, refusal):
         start(thread)
 
     monkeypatch.setattr(threading.Thread, "start", stingy)
+    monkeypatch.setattr(workers, "_SHIFT", -1)
     assert list(in_order(int, range(50))) == list(range(50))
 
 

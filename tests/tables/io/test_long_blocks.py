@@ -40,4 +40,4 @@ def test_the_length_of_the_blocks_changes_no_byte(work, monkeypatch, name, flags
 def test_a_report_does_not_count_the_blocks_that_have_gains(work, monkeypatch):
     monkeypatch.setattr(passes, "MOST_BATCH_ROWS", 2)
     output(work, "sick,amount\n" + "0.5,3\n" * 9, "--prob sick=sick --report r.json", costs=COSTS)
-    assert json.loads(work.read("r.json"))["tally"]["overall"]["gains"] == 1
+    assert json.loads(work.read("r.json"))["tally"]["overall"]["gains"]["values"] == [1]
