@@ -68,7 +68,7 @@ class Template:
 
     @property
     def lines(self) -> pa.Array:
-        return arrow.from_offsets(self._data, np.append(0, self._afters[:, -1] + 1))
+        return arrow.from_offsets(self._data, np.concatenate([[0], self._afters[:, -1] + 1]))
 
     @property
     def objects(self) -> Slices:
