@@ -136,6 +136,7 @@ def test_classes_that_are_numbers(work):
         ("{cat: 0.5, dog: -0.1}", "", "does not give a probability"),
         ("{cat: 0,5, dog: 0,5}", "", "does not give a probability"),
         ("{cat: 0.5", "", "does not give a probability"),
+        ("[{label: cat, score: 0.5, rank: 1}]", "", "does not give each score a class"),
         ("[{label: cat, score: 0.5, rank: 1}]", "", "no third key"),
         ("[{label: cat, score: null}]", "", "does not give a probability"),
         ("{cat: 70, dog: 20}", "--normalize", "leave out a class"),

@@ -8,7 +8,7 @@ from in_process import batches, cells, decided, output, refusal
 
 from bayescost_cli.commands.decide import passes
 from bayescost_cli.tables.io.jsonl import batch as json_batch
-from bayescost_cli.tables.io.jsonl.lines import BulkParser
+from bayescost_cli.tables.io.jsonl.lines import BulkParser, parse_line
 from bayescost_cli.tables.io.jsonl.template import Template
 
 ROW = '{"well":0.9,"sick":0.1}\n'
@@ -205,6 +205,32 @@ def test_lines_of_one_shape_are_read_by_a_template_as_they_are_carefully(
     assert fast[0] == [list(map(as_text, record.values())) for record in records]
     read_carefully(monkeypatch)
     assert fast == reading()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_flat_lines_and_the_careful_reading_agree_also_on_bad_lines(work, monkeypatch, by_template, seed):
+    rng = random.Random(seed)
+    keys = [key for key in KEYS if key not in ('"', "x\\")]  # with either, no template is made
+    records = [
+        {**{key: rng.choice(rng.choice(SCALARS)) for key in keys}, "sick": rng.random()} for _ in range(120)
+    ]
+    lines = [json.dumps(each, separators=SPACINGS[seed % 2], ensure_ascii=False) for each in records]
+    lines[10::4] = [damaged(rng, line) for line in lines[10::4]]
+    lines = [
+        line
+        for line in lines
+        if not isinstance(read := parse_line(line), dict) or list(read) == list(records[0])
+    ]
+    monkeypatch.setattr(passes, "MOST_BATCH_ROWS", 2)
+    flags = "--prob sick=sick --on-bad blank --rejects bad.jsonl --trust scores"
+
+    def results():
+        return output(work, "\n".join(lines), flags, "in.jsonl"), work.read("bad.jsonl")
+
+    fast = results()
+    assert 0.1 < sum(by_template) / len(by_template) < 0.9
+    read_carefully(monkeypatch)
+    assert fast == results()
 
 
 @pytest.mark.parametrize("format", ["jsonl", "csv"])
