@@ -22,7 +22,7 @@ class Slices(NamedTuple):
         offsets = arrow.offsets(texts)
         return Slices(texts.buffers()[2] or b"", offsets[:-1], offsets[1:])
 
-    def select(self, rows: Mask | Indices | None) -> "Slices":
+    def select(self, rows: Mask | None) -> "Slices":
         return self if rows is None else Slices(self.data, self.starts[rows], self.stops[rows])
 
     def texts(self) -> pa.Array:

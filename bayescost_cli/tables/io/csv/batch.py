@@ -160,7 +160,7 @@ class CsvBatch(Batch):
         is_separator = text == delimiter
         if self._dialect.ends_rows:
             is_separator[:-1] &= (text[1:] != LF) & (text[1:] != CR)
-        is_separator |= records.is_line_end() if self._has_returns else text == LF
+        is_separator |= records.is_line_end()
         self._quoting = quotes.Quoting(records, is_separator) if QUOTE in records.data else None
         separators = self._quoting.separators if self._quoting else np.flatnonzero(is_separator)
         ends = separators[width - 1 :: width]

@@ -29,7 +29,6 @@ _STRING_OR_CONSTANT = re.compile(f"({_STRING})|NaN|-?Infinity")
 
 def filled_lines(records: Records) -> tuple[Indices, pa.Array]:
     """Give the numbers and the texts of the lines that are not blank."""
-    records.check_text()
     lines = pc.ascii_trim_whitespace(arrow.from_offsets(records.data, np.append(0, records.record_ends())))
     is_filled = arrow.byte_lengths(lines) > 0
     return records.first_line + np.flatnonzero(is_filled), arrow.select(lines, is_filled)
@@ -129,9 +128,9 @@ class _ParsedBatch(_JsonBatch):
                 self._typed[column] = field.of_array(self._typed[field.column])
 
     def text(self, column: int) -> pa.Array:
-        return (
-            text_cells(self._typed[column]) if self._has_type(column, pa.string()) else super().text(column)
-        )
+        if not self._has_type(column, pa.string()):
+            return super().text(column)
+        return text_cells(self._typed[column])
 
     def number_cells(self, column: int, money: bool) -> NumberCells:
         if not self._has_type(column, pa.float64()):

@@ -63,6 +63,7 @@ def _first_keys(source: Source, check: HeaderCheck | None = None) -> Keys:
     keys: Keys = {}
     complaint = None
     for records in cut(source.chunks(), source.name, None, RECORDS_SEARCHED):
+        records.check_text()
         numbers, lines = filled_lines(records)
         for number, text in zip(numbers.tolist(), lines.to_pylist(), strict=True):
             if text.startswith("[") and not keys:  # skipping bad lines would keep only its last item
